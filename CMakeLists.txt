@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(Headscope VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEADSCOPE_GUI "Build the window and the Qt Test suites" ON)
+option(HEADSCOPE_CUDA "Link LibTorch's CUDA half where the wheel has it" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/packaging/cmake)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # Relative paths let separate checkouts share the cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE_PROGRAM})
+endif()
+
+# Options structs are filled with designated initialisers that leave the defaults out.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 reports overlapping copies inside std::string's own concatenation (GCC bug 105329).
+    add_compile_options(-Wno-restrict)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_subdirectory(engine)
+add_subdirectory(app/cli)
+
+if(HEADSCOPE_GUI)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
+    find_package(QCustomPlotQt6 REQUIRED)
+    set(CMAKE_AUTOMOC ON)
+    # Qt 6.4's moc cannot parse libstdc++'s <concepts> and <filesystem>; their include guards make it skip them.
+    set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS -D_GLIBCXX_FILESYSTEM)
+    add_subdirectory(widgets)
+    add_subdirectory(app/gui)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

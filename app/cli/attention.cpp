@@ -1,0 +1,60 @@
+#include "app/cli/commands.h"
+#include "app/cli/engine.h"
+
+#include <fmt/core.h>
+
+namespace headscope::cli {
+namespace {
+
+Json toJson(const AttentionMap& map) {
+    auto rows = Json::array();
+    for (auto row = map.weights.begin(); row != map.weights.end(); row += map.keys)
+        rows.push_back(std::vector(row, row + map.keys));
+    return rows;
+}
+
+std::string toTable(HeadId head, const Inspection& inspection) {
+    const auto& map = inspection.attention.at(head);
+    auto text = fmt::format("\n{:<12}", head.name());
+    for (const auto& key : inspection.keyTokens(head.layer.kind))
+        text += fmt::format(" {:>7.7}", key);
+    for (int query = 0; query < map.queries; ++query) {
+        text += fmt::format("\n{:<12.12}", inspection.queryTokens(head.layer.kind)[query]);
+        for (int key = 0; key < map.keys; ++key)
+            text += fmt::format(" {:>7.3f}", map.at(query, key));
+    }
+    return text + '\n';
+}
+
+} // namespace
+
+Report runAttention(const Arguments& arguments) {
+    Engine engine(arguments);
+    const auto workspace = engine.open(arguments);
+    const auto& info = infoOf(workspace);
+    const auto shown = HeadMask::parse(arguments.shownHeads.empty() ? "*.*.*" : arguments.shownHeads, info.layout);
+    const auto inspection =
+        engine.run<Inspection>(&Session::inspect, workspace,
+                               InspectionRequest{arguments.text, arguments.pair,
+                                                 HeadMask::parse(arguments.off, info.layout), arguments.decoding});
+    for (const auto& note : inspection.notes)
+        printNote(note);
+
+    Report report{{{"tokens", inspection.sourceTokens}, {"output", inspection.after.text}},
+                  fmt::format("Output: {}\n", inspection.after.text)};
+    if (info.task == Task::Translation)
+        report.json["target_tokens"] = inspection.targetTokens;
+    if (!inspection.mask.isEmpty()) {
+        report.json["baseline_output"] = inspection.before.text;
+        report.text += fmt::format("With all heads: {}\n", inspection.before.text);
+    }
+    for (const auto head : shown.offHeads()) {
+        if (arguments.json)
+            report.json["weights"][head.name()] = toJson(inspection.attention.at(head));
+        else
+            report.text += toTable(head, inspection);
+    }
+    return report;
+}
+
+} // namespace headscope::cli

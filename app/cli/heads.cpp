@@ -1,0 +1,66 @@
+#include "app/cli/commands.h"
+#include "app/cli/engine.h"
+#include "engine/api/textfiles.h"
+
+#include <fmt/core.h>
+
+namespace headscope::cli {
+namespace {
+
+Json toJson(const HeadScores& scores, const HeadLayout& layout) {
+    Json json;
+    for (const auto head : layout.heads())
+        json[std::string(kindName(head.layer.kind))][head.layer.index][head.index] = valueOrNull(scores.at(head));
+    return json;
+}
+
+std::string toTable(const HeadScores& scores, const HeadLayout& layout, const HeadMask& mask) {
+    auto text = fmt::format("{:<9}", "head");
+    for (int head = 0; head < layout.widestLayer(); ++head)
+        text += fmt::format("{:>8}", head);
+    for (const auto layer : layout.layers()) {
+        text += fmt::format("\n{:<9}", layer.name());
+        for (const auto head : layout.heads(layer)) {
+            const auto score = scores.at(head);
+            text += score ? fmt::format("{:>8.4f}", *score) : fmt::format("{:>8}", mask.isOff(head) ? "off" : "n/a");
+        }
+    }
+    return text + '\n';
+}
+
+std::string toCsv(const HeadScores& scores, const HeadLayout& layout, ScoreKind kind) {
+    auto text = fmt::format("name,kind,layer,head,{}\n", scoreName(kind));
+    for (const auto head : layout.heads()) {
+        const auto score = scores.at(head);
+        text += fmt::format("{},{},{},{},{}\n", head.name(), kindName(head.layer.kind), head.layer.index, head.index,
+                            score ? fmt::format("{}", *score) : "");
+    }
+    return text;
+}
+
+} // namespace
+
+Report runHeads(const Arguments& arguments) {
+    checkOutputFile(arguments);
+    Engine engine(arguments);
+    const auto workspace = engine.open(arguments);
+    const auto& info = infoOf(workspace);
+    auto request = arguments.score;
+    request.mask = HeadMask::parse(arguments.off, info.layout);
+
+    const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
+    if (map.total < map.available)
+        printNote(fmt::format("Scored on a seeded sample of {} of {} {}; --positions changes that.", map.total,
+                              map.available, map.unit));
+    const auto& scores = arguments.raw ? map.raw : map.scaled;
+    if (!arguments.output.empty())
+        saveText(arguments.output, toCsv(scores, info.layout, map.kind));
+    return {{{"score", scoreName(map.kind)},
+             {"examples", info.examples.size()},
+             {"sample", {{"unit", map.unit}, {"used", map.total}, {"available", map.available}}},
+             {"scores", toJson(scores, info.layout)},
+             {"seconds", engine.seconds()}},
+            toTable(scores, info.layout, map.mask)};
+}
+
+} // namespace headscope::cli

@@ -1,0 +1,16 @@
+# A library, so that the tests drive the same window that the program shows.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(headscope_gui STATIC ${sources})
+target_link_libraries(headscope_gui PUBLIC headscope_api headscope_widgets PRIVATE Qt6::Svg)
+qt_add_resources(headscope_gui resources
+    BASE ${PROJECT_SOURCE_DIR}/resources
+    PREFIX /
+    FILES
+        ${PROJECT_SOURCE_DIR}/resources/icons/headscope.svg
+        ${PROJECT_SOURCE_DIR}/resources/samples/english-german.tsv
+        ${PROJECT_SOURCE_DIR}/resources/samples/sentiment.tsv)
+
+add_executable(headscope main.cpp)
+target_link_libraries(headscope PRIVATE headscope_gui)
+target_compile_definitions(headscope PRIVATE HEADSCOPE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,65 @@
+#include "app/gui/exportdialog.h"
+
+#include "app/gui/pathfield.h"
+#include "app/gui/paths.h"
+#include "engine/core/strings.h"
+#include "widgets/look.h"
+
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QPushButton>
+
+namespace headscope {
+
+ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWidget* parent)
+    : QDialog(parent), m_parent(new PathField("parent", QFileDialog::Directory, {})),
+      m_name(new QLineEdit(shortModelName(info.request.model) + "-pruned")) {
+    setWindowTitle(tr("Export pruned checkpoint"));
+    setMinimumWidth(600);
+    m_parent->edit()->setText(QDir::homePath());
+    m_name->setObjectName("name");
+
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    auto* accept = buttons->addButton(tr("Export"), QDialogButtonBox::AcceptRole);
+    accept->setObjectName("export");
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    auto* problem = plainLabel({}, Tone::Bad);
+    const auto validate = [this, accept, problem] {
+        const auto target = fromPath(folder());
+        const bool isNamed = !m_name->text().trimmed().isEmpty();
+        const bool isTaken =
+            isNamed && QFileInfo::exists(target) && !(QFileInfo(target).isDir() && QDir(target).isEmpty());
+        problem->setText(isTaken ? tr("That name is taken, and nothing is overwritten.") : QString());
+        accept->setEnabled(isNamed && !isTaken);
+    };
+    connect(m_parent->edit(), &QLineEdit::textChanged, this, validate);
+    connect(m_name, &QLineEdit::textChanged, this, validate);
+    validate();
+
+    const auto heads = mask.isEmpty()
+                           ? tr("None: the export will equal the original.")
+                           : tr("%1 of %2: %3")
+                                 .arg(formatCount(mask.count()), formatCount(std::ssize(info.layout.heads())),
+                                      toQString(replaceAll(excerpt(mask.spelling(info.layout)), ",", ", ")));
+    auto* form = new QFormLayout(this);
+    form->addRow(tr("Heads off"), asParagraph(plainLabel(heads)));
+    form->addRow(tr("Format"), asParagraph(plainLabel(
+                                   tr("Compatible: the heads' output weights are set to zero, and it loads in stock "
+                                      "Transformers. It is no smaller (%1 MB) and no faster than the original.")
+                                       .arg(formatNumber(static_cast<double>(info.weightBytes) / 1e6, 1)))));
+    form->addRow(tr("Save &in"), m_parent);
+    form->addRow(tr("New &folder"), m_name);
+    form->addRow(QString(), problem);
+    form->addRow(buttons);
+    accept->setDefault(true);
+    m_name->setFocus();
+}
+
+std::filesystem::path ExportDialog::folder() const {
+    return toPath(m_parent->text()) / toPath(m_name->text().trimmed());
+}
+
+} // namespace headscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLayout;
+class QPushButton;
+
+namespace headscope {
+
+class ScorePanel;
+
+/// The three heatmaps, linked in hover, selection and zoom, under their controls.
+class HeatmapSection : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit HeatmapSection(Workbench& workbench, QWidget* parent = nullptr);
+
+    void zoom(double factor);
+    void resetZoom();
+
+private:
+    QLayout* createControls();
+    void link(ScorePanel* panel);
+    void showWorkspace();
+    void refresh(ScoreKind kind);
+    void refreshAll();
+    QString describe(HeadId head) const;
+    void showMenu(HeadId head, const QPoint& position);
+
+    Workbench& m_workbench;
+    std::map<ScoreKind, ScorePanel*> m_panels;
+    QComboBox* m_shown;
+    QComboBox* m_scaling;
+    QComboBox* m_sample;
+    QPushButton* m_rescore;
+};
+
+} // namespace headscope

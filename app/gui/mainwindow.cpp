@@ -1,0 +1,217 @@
+#include "app/gui/mainwindow.h"
+
+#include "app/gui/appicon.h"
+#include "app/gui/exportdialog.h"
+#include "app/gui/heatmapsection.h"
+#include "app/gui/opendialog.h"
+#include "app/gui/paths.h"
+#include "app/gui/welcomepage.h"
+#include "app/gui/workspacepage.h"
+
+#include "engine/core/strings.h"
+#include "widgets/activitybar.h"
+#include "widgets/messagebar.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QLabel>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QRegularExpression>
+#include <QScreen>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <QToolBar>
+#include <QVBoxLayout>
+
+namespace headscope {
+
+MainWindow::MainWindow(QWidget* parent)
+    : QMainWindow(parent), m_messages(new MessageBar), m_pages(new QStackedWidget), m_welcome(new WelcomePage),
+      m_workspace(new WorkspacePage(m_workbench)), m_toolBar(addToolBar(tr("Main"))), m_description(headingLabel({})) {
+    setWindowTitle("Headscope");
+    setWindowIcon(appIcon(128));
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    m_pages->addWidget(m_welcome);
+    m_pages->addWidget(m_workspace);
+    setCentralWidget(new QWidget);
+    auto* layout = new QVBoxLayout(centralWidget());
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_messages);
+    layout->addWidget(m_pages, 1);
+
+    m_description->setContentsMargins(8, 0, 8, 0);
+    m_description->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    m_description->setMinimumWidth(1);
+    m_toolBar->addWidget(m_description);
+    m_toolBar->setMovable(false);
+    m_toolBar->toggleViewAction()->setVisible(false);
+    m_toolBar->hide();
+    createFileMenu();
+    createEditMenu();
+    createViewMenu();
+    createHelpMenu();
+
+    auto* activity = new ActivityBar;
+    statusBar()->addWidget(activity, 1);
+    statusBar()->hide();
+    for (auto* bar : {activity, m_welcome->activityBar()}) {
+        connect(&m_workbench, &Workbench::activityChanged, bar,
+                [this, bar] { bar->setProgress(m_workbench.activity()); });
+        connect(bar, &ActivityBar::cancelClicked, &m_workbench, &Workbench::cancelActivity);
+    }
+    connect(m_welcome, &WelcomePage::openClicked, this, &MainWindow::showOpenDialog);
+    connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
+    connect(&m_workbench, &Workbench::opened, this, &MainWindow::showWorkspace);
+    connect(&m_workbench, &Workbench::exported, this, &MainWindow::reportExport);
+    connect(&m_workbench, &Workbench::failed, this,
+            [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
+}
+
+MainWindow::~MainWindow() {
+    // The views read the workbench, which as a member would go before them.
+    delete takeCentralWidget();
+}
+
+void MainWindow::open(const OpenRequest& request, const QString& off) {
+    m_lastRequest = request;
+    m_messages->hide();
+    m_workbench.open(request, off);
+}
+
+QAction* MainWindow::needingWorkspace(QAction* action, const char* name) {
+    action->setObjectName(name);
+    action->setEnabled(false);
+    connect(&m_workbench, &Workbench::opened, action, [action] { action->setEnabled(true); });
+    return action;
+}
+
+void MainWindow::createFileMenu() {
+    auto* menu = menuBar()->addMenu(tr("&File"));
+    m_toolBar->addAction(menu->addAction(tr("&Open…"), QKeySequence::Open, this, &MainWindow::showOpenDialog));
+    auto* sampleMenu = menu->addMenu(tr("Open &sample"));
+    for (const auto& sample : samples())
+        sampleMenu->addAction(sample.title, this, [this, sample] { openSample(sample); });
+    menu->addSeparator();
+    auto* exportAction =
+        menu->addAction(tr("&Export pruned checkpoint…"), tr("Ctrl+E"), this, &MainWindow::showExportDialog);
+    exportAction->setIconText(tr("Export…"));
+    m_toolBar->addAction(needingWorkspace(exportAction, "exportAction"));
+    menu->addSeparator();
+    menu->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::createEditMenu() {
+    auto* menu = menuBar()->addMenu(tr("&Edit"));
+    auto* undo = m_workbench.undoStack()->createUndoAction(this);
+    undo->setObjectName("undo");
+    undo->setIconText(tr("Undo"));
+    undo->setShortcut(QKeySequence::Undo);
+    auto* redo = m_workbench.undoStack()->createRedoAction(this);
+    redo->setObjectName("redo");
+    redo->setIconText(tr("Redo"));
+    redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
+    menu->addActions({undo, redo});
+    auto* reset = menu->addAction(tr("Re&set: all heads on"), tr("Ctrl+R"), this,
+                                  [this] { m_workbench.changeMask({}, tr("Reset")); });
+    reset->setIconText(tr("Reset"));
+    m_toolBar->addSeparator();
+    m_toolBar->addActions({undo, redo, needingWorkspace(reset, "reset")});
+
+    menu->addSeparator();
+    const auto copyMask = [this] {
+        QApplication::clipboard()->setText(toQString(m_workbench.mask().spelling(m_workbench.info()->layout)));
+    };
+    needingWorkspace(menu->addAction(tr("&Copy mask"), QKeySequence::Copy, this, copyMask), "copyMask");
+    needingWorkspace(menu->addAction(tr("&Paste mask"), QKeySequence::Paste, this, &MainWindow::pasteMask),
+                     "pasteMask");
+}
+
+void MainWindow::createViewMenu() {
+    constexpr double step = 1.5;
+    auto* menu = menuBar()->addMenu(tr("&View"));
+    auto* heatmaps = m_workspace->heatmaps();
+    needingWorkspace(menu->addAction(tr("Zoom &in"), QKeySequence::ZoomIn, this, [heatmaps] { heatmaps->zoom(step); }),
+                     "zoomIn");
+    needingWorkspace(
+        menu->addAction(tr("Zoom &out"), QKeySequence::ZoomOut, this, [heatmaps] { heatmaps->zoom(1 / step); }),
+        "zoomOut");
+    needingWorkspace(menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
+                     "resetZoom");
+}
+
+void MainWindow::createHelpMenu() {
+    auto* menu = menuBar()->addMenu(tr("&Help"));
+    menu->addAction(tr("&Mouse and keys"), QKeySequence::HelpContents, this, [this] {
+        m_messages->showMessage(
+            tr("Click a head to switch it off or on, a row's label for its layer, or drag over a range. "
+               "Right-click to show a head's attention without switching it. Arrow keys move and Space "
+               "switches. Ctrl+wheel zooms a map; the wheel and Shift+wheel scroll it."),
+            Tone::Muted);
+    });
+    menu->addAction(tr("&About Headscope"), this, [this] {
+        QMessageBox::about(this, tr("About Headscope"),
+                           tr("Headscope %1\n\nSee which attention heads of a Transformer matter, and remove the rest. "
+                              "After Michel et al. (2019) and Voita et al. (2019).\n\nFree software under the GNU GPL, "
+                              "version 3 or later. Built with Qt, QCustomPlot, LibTorch and SentencePiece.")
+                               .arg(QApplication::applicationVersion()));
+    });
+}
+
+void MainWindow::showOpenDialog() {
+    auto* dialog = new OpenDialog(m_lastRequest, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { open(dialog->request()); });
+    dialog->open();
+}
+
+void MainWindow::showExportDialog() {
+    auto* dialog = new ExportDialog(*m_workbench.info(), m_workbench.mask(), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workbench.exportTo(dialog->folder()); });
+    // It describes the model that was open when it appeared.
+    connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
+    dialog->open();
+}
+
+void MainWindow::openSample(const Sample& sample) {
+    try {
+        auto request = sample.unpack();
+        request.device = m_lastRequest.device;
+        open(request);
+    } catch (const std::runtime_error& error) {
+        m_messages->showMessage(error.what(), Tone::Bad);
+    }
+}
+
+void MainWindow::pasteMask() {
+    static const QRegularExpression flagAndQuotes(R"(^\s*--off[\s=]|["'])");
+    const auto text = QApplication::clipboard()->text().remove(flagAndQuotes);
+    if (text.trimmed().isEmpty())
+        m_messages->showMessage(tr("The clipboard holds no mask. Copy one such as enc.0.3,enc.2.* first."), Tone::Bad);
+    else
+        m_workbench.setMaskFromText(text, tr("Paste mask"));
+}
+
+void MainWindow::showWorkspace() {
+    const auto& info = *m_workbench.info();
+    setWindowTitle(shortModelName(info.request.model) + " – Headscope");
+    m_description->setText(describeWorkspace(info));
+    m_description->setToolTip(plainToolTip(fromPath(info.folder) + '\n' + fromPath(info.request.data.path)));
+    m_pages->setCurrentWidget(m_workspace);
+    m_workspace->heatmaps()->setFocus();
+    m_toolBar->show();
+    statusBar()->show();
+    if (!info.notes.empty())
+        m_messages->showMessage(toQString(join(info.notes, "\n")), Tone::Caution);
+}
+
+void MainWindow::reportExport(const ExportReport& report) {
+    m_messages->showMessage(
+        tr("Exported to %1. It was reloaded, and its logits differ from the masked model's by at most %2.")
+            .arg(fromPath(report.folder), QString::number(report.maxLogitDifference, 'g', 2)),
+        Tone::Good);
+}
+
+} // namespace headscope

@@ -1,0 +1,29 @@
+#include "app/gui/samples.h"
+
+#include "app/gui/paths.h"
+#include "engine/api/textfiles.h"
+
+#include <QStandardPaths>
+
+namespace headscope {
+
+OpenRequest Sample::unpack() const {
+    const QDir folder(QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation) + "/headscope/samples");
+    folder.mkpath(".");
+    QFile embedded(":/samples/" + fileName);
+    embedded.open(QIODevice::ReadOnly);
+    const auto path = toPath(folder.filePath(fileName));
+    saveText(path, embedded.readAll().toStdString());
+    return {.model = model, .data = {.path = path}, .prefix = prefix};
+}
+
+std::vector<Sample> samples() {
+    return {{QObject::tr("Sentiment"),
+             QObject::tr("DistilBERT, 72 heads, on 200 short reviews.\nDownloads 268 MB the first time."),
+             "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "sentiment.tsv", ""},
+            {QObject::tr("English to German"),
+             QObject::tr("T5-small, 144 heads, on 200 sentences.\nDownloads 244 MB the first time."),
+             "google-t5/t5-small", "english-german.tsv", "translate English to German: "}};
+}
+
+} // namespace headscope

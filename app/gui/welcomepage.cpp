@@ -1,0 +1,79 @@
+#include "app/gui/welcomepage.h"
+
+#include "app/gui/appicon.h"
+#include "widgets/activitybar.h"
+#include "widgets/look.h"
+
+#include <QLabel>
+#include <QPushButton>
+#include <QVBoxLayout>
+
+namespace headscope {
+namespace {
+
+QPushButton* card(const QString& title, const QString& description) {
+    auto* button = new QPushButton;
+    button->setAccessibleName(title);
+    button->setAccessibleDescription(description);
+    button->setCursor(Qt::PointingHandCursor);
+    button->setStyleSheet(
+        "QPushButton { background: palette(base); border: 1px solid palette(mid); border-radius: 6px; }"
+        "QPushButton:hover, QPushButton:focus { border: 2px solid palette(highlight); outline: none; }"
+        "QPushButton:pressed { background: palette(midlight); }");
+    auto* layout = new QVBoxLayout(button);
+    layout->setContentsMargins(18, 14, 18, 14);
+    layout->addWidget(headingLabel(title, 1.25));
+    layout->addWidget(plainLabel(description, Tone::Muted));
+    layout->setSizeConstraint(QLayout::SetMinimumSize);
+    button->setMinimumSize(layout->sizeHint());
+    return button;
+}
+
+} // namespace
+
+WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new ActivityBar) {
+    auto* icon = new QLabel;
+    icon->setPixmap(appIcon(72, devicePixelRatioF()));
+    auto* words = new QVBoxLayout;
+    words->addWidget(headingLabel("Headscope", 2.8));
+    words->addWidget(plainLabel(tr("See which attention heads of a Transformer matter, and remove the rest.")));
+    auto* heading = new QHBoxLayout;
+    heading->setSpacing(20);
+    words->setSpacing(2);
+    heading->addWidget(icon);
+    heading->addLayout(words, 1);
+
+    auto* open = card(tr("Open…"), tr("A checkpoint folder or Hub id, and your test set.\n"
+                                      "BERT and DistilBERT classifiers; T5 and Marian translators."));
+    open->setObjectName("open");
+    connect(open, &QPushButton::clicked, this, &WelcomePage::openClicked);
+    auto* sampleRow = new QHBoxLayout;
+    sampleRow->setSpacing(14);
+    for (const auto& sample : samples()) {
+        auto* button = card(sample.title, sample.description);
+        button->setObjectName(sample.fileName);
+        connect(button, &QPushButton::clicked, this, [this, sample] { emit sampleClicked(sample); });
+        sampleRow->addWidget(button);
+    }
+
+    auto* column = new QVBoxLayout;
+    column->setSpacing(10);
+    column->addStretch(2);
+    column->addLayout(heading);
+    column->addSpacing(24);
+    column->addWidget(open);
+    column->addSpacing(14);
+    column->addWidget(headingLabel(tr("Or try a sample")));
+    column->addLayout(sampleRow);
+    column->addWidget(
+        plainLabel(tr("The sample texts were written for Headscope and are model-labelled."), Tone::Muted));
+    column->addSpacing(14);
+    column->addWidget(m_activity);
+    column->addStretch(3);
+    auto* layout = new QHBoxLayout(this);
+    layout->addStretch();
+    layout->addLayout(column);
+    layout->addStretch();
+}
+
+} // namespace headscope

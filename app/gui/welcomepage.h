@@ -1,0 +1,27 @@
+#pragma once
+
+#include "app/gui/samples.h"
+
+#include <QWidget>
+
+namespace headscope {
+
+class ActivityBar;
+
+/// What the window shows until something is open.
+class WelcomePage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit WelcomePage(QWidget* parent = nullptr);
+    ActivityBar* activityBar() const { return m_activity; }
+
+signals:
+    void openClicked();
+    void sampleClicked(const headscope::Sample& sample);
+
+private:
+    ActivityBar* m_activity;
+};
+
+} // namespace headscope

@@ -1,0 +1,32 @@
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TorchWheel 2.11 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+pkg_check_modules(SentencePiece REQUIRED IMPORTED_TARGET sentencepiece)
+pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+# Each folder is one library, which may link only those above it in this file.
+function(add_engine_library folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_library(headscope_${folder} STATIC ${sources})
+    target_link_libraries(headscope_${folder} ${ARGN})
+endfunction()
+
+add_engine_library(core)
+add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
+add_engine_library(io
+    PUBLIC headscope_core nlohmann_json::nlohmann_json
+    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Utf8proc)
+add_engine_library(text PUBLIC headscope_io PRIVATE OpenSSL::Crypto PkgConfig::SentencePiece PkgConfig::Utf8proc)
+add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP)
+add_engine_library(task PUBLIC headscope_model headscope_jobs)
+add_engine_library(export PUBLIC headscope_model)
+add_engine_library(analysis PUBLIC headscope_task)
+# Private links keep LibTorch's headers from reaching the applications.
+add_engine_library(api PUBLIC headscope_core PRIVATE headscope_analysis headscope_export)
+
+set_source_files_properties(io/http.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(model/cpukernels.cpp model/panelproduct.cpp
+    PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")

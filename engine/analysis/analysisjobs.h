@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/core/inspection.h"
+#include "engine/core/listener.h"
+#include "engine/core/requests.h"
+#include "engine/jobs/job.h"
+
+namespace headscope {
+
+class Workspace;
+
+/// Publishes one score's running mean.
+std::unique_ptr<Job> createScoreJob(std::shared_ptr<Workspace> workspace, ScoreRequest request,
+                                    Listener<ScoreMap> listener);
+
+/// Runs one sentence with and without the mask, and records every head's attention.
+std::unique_ptr<Job> createInspectionJob(std::shared_ptr<Workspace> workspace, InspectionRequest request,
+                                         Listener<Inspection> listener);
+
+} // namespace headscope

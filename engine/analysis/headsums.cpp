@@ -1,0 +1,29 @@
+#include "engine/analysis/scorers.h"
+
+namespace headscope {
+
+void HeadSums::add(LayerId layer, const Tensor& sums, double weight) {
+    requireFinite(sums);
+    int head = 0;
+    for (const float sum : toFloats(sums))
+        m_sums[{layer, head++}] += sum;
+    m_weights[layer] += weight;
+}
+
+HeadSums& HeadSums::operator+=(const HeadSums& other) {
+    for (const auto& [head, sum] : other.m_sums)
+        m_sums[head] += sum;
+    for (const auto& [layer, weight] : other.m_weights)
+        m_weights[layer] += weight;
+    return *this;
+}
+
+HeadScores HeadSums::means(const HeadMask& mask) const {
+    HeadScores scores;
+    for (const auto& [head, sum] : m_sums)
+        if (const double weight = m_weights.at(head.layer); weight > 0 && !mask.isOff(head))
+            scores.set(head, sum / weight);
+    return scores;
+}
+
+} // namespace headscope

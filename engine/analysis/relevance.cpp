@@ -1,0 +1,136 @@
+#include "engine/analysis/gradients.h"
+#include "engine/analysis/scorers.h"
+
+#include <ATen/ops/cat.h>
+
+// Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/methods.md states them.
+// A relevance has the shape of the activation that it explains. Norms and activations pass it on unchanged.
+
+namespace headscope {
+namespace {
+
+/// Relevance per unit of an operation's output. The guard keeps outputs near zero from dominating.
+Tensor perUnit(const Tensor& relevance, const Tensor& output) {
+    const auto guard = output.abs().mean(1, true) * 0.01 + 1e-30;
+    return relevance / (output + guard.where(output >= 0, -guard));
+}
+
+/// [sentences, 1]
+Tensor totals(const Tensor& relevance, const Sentences& sentences) {
+    return sentences.sum(relevance.sum(1, true));
+}
+
+Tensor quotientOrZero(const Tensor& numerator, const Tensor& denominator) {
+    return (numerator / denominator).masked_fill_(denominator <= 0, 0);
+}
+
+Tensor rescaled(const Tensor& relevance, const Tensor& wantedTotals, const Sentences& sentences) {
+    return quotientOrZero(relevance, sentences.spread(totals(relevance, sentences))) * sentences.spread(wantedTotals);
+}
+
+Tensor throughLinear(const Tensor& relevance, const Linear& linear, const Tensor& input, const Sentences& sentences) {
+    const auto positive = linear.weight.clamp_min(0);
+    const auto shares = (input * perUnit(relevance, input.mm(positive)).mm(positive.t())).abs_();
+    return rescaled(shares, totals(relevance, sentences), sentences);
+}
+
+/// One backward sweep, in which every sentence of the batch carries its own unit of relevance.
+class RelevanceSweep {
+public:
+    RelevanceSweep(const TracedBatch& batch, Cancellation cancellation)
+        : m_batch(batch), m_model(batch.model), m_cancellation(std::move(cancellation)),
+          m_sources(batch.sources, m_model.device()), m_oneRowEach(std::ssize(batch.sources.spans), m_model.device()),
+          m_sourceRelevance(batch.tape.front().residual.new_zeros(batch.tape.front().residual.sizes())) {}
+
+    HeadSums run() {
+        const std::span tape(m_batch.tape);
+        if (m_model.architecture.task() == Task::Classification) {
+            const auto features = seed(classifierFeatures(m_model, m_batch.states), m_batch.states);
+            m_sourceRelevance.index_put_(
+                {indexTensor(m_batch.sources.firstRows(), m_model.device())},
+                throughLinear(features, m_model.classifierHidden, m_batch.states, m_oneRowEach));
+        } else {
+            const auto lastRows = indexTensor(m_batch.decoderInputs.lastRows(), m_model.device());
+            const auto last = m_batch.states.index_select(0, lastRows);
+            const auto relevance = last.new_zeros(m_batch.states.sizes()).index_put_({lastRows}, seed(last, last));
+            descend(tape.subspan(m_batch.encoderBranches), relevance, {m_batch.decoderInputs, m_model.device()});
+        }
+        descend(tape.first(m_batch.encoderBranches), m_sourceRelevance, m_sources);
+        return m_sums;
+    }
+
+private:
+    /// The linear rule for the top logit alone, whose denominator the rescaling cancels.
+    Tensor seed(const Tensor& features, const Tensor& states) const {
+        const auto top = logitsOf(m_model, states).argmax(1);
+        const auto shares = (features * m_model.output.weight.index_select(1, top).t().clamp_min(0)).abs();
+        return quotientOrZero(shares, shares.sum(1, true));
+    }
+
+    void descend(std::span<const BranchTrace> branches, Tensor relevance, const Sentences& sentences) {
+        for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
+            m_cancellation.check();
+            relevance = throughBranch(*branch, relevance, sentences);
+        }
+    }
+
+    Tensor throughBranch(const BranchTrace& branch, const Tensor& relevance, const Sentences& sentences) {
+        const auto unit = perUnit(relevance, branch.residual + branch.output);
+        const auto residual = (branch.residual * unit).abs_();
+        const auto& projection = branch.attention ? branch.attention->output : branch.feedForward->output;
+        auto hidden = throughLinear((branch.output * unit).abs_(), projection, branch.hidden, sentences);
+        // Where no head is live the hidden relevance is zero, and this hands everything to the residual.
+        const auto scale = sentences.spread(
+            quotientOrZero(totals(relevance, sentences), totals(residual, sentences) + totals(hidden, sentences)));
+        hidden = hidden * scale;
+        if (!branch.attention)
+            return residual * scale + throughLinear(hidden, branch.feedForward->input, branch.input, sentences);
+        recordHeads(*branch.attention, hidden, sentences);
+        return residual * scale + throughAttention(branch, hidden, sentences);
+    }
+
+    void recordHeads(const Attention& attention, const Tensor& hidden, const Sentences& sentences) {
+        const auto perHead = sentences.sum(hidden.unflatten(1, {attention.heads, -1}).sum(2));
+        const auto total = perHead.sum(1, true);
+        m_sums.add(attention.id, quotientOrZero(perHead, total).sum(0), (total > 0).sum().item<double>());
+    }
+
+    Tensor throughAttention(const BranchTrace& branch, const Tensor& relevance, const Sentences& sentences) {
+        const auto& attention = *branch.attention;
+        std::vector<Tensor> inputs;
+        for (const auto& input : {branch.projected.query, branch.projected.key, branch.projected.value})
+            inputs.push_back(input.detach().requires_grad_());
+        const auto output = attendInBuckets({inputs[0], inputs[1], inputs[2], attention.heads}, *branch.plan);
+        auto shares = gradientsOf(output, perUnit(relevance, output.detach()), inputs);
+        for (std::size_t index = 0; index < shares.size(); ++index)
+            shares[index] = (inputs[index].detach() * shares[index]).abs_();
+
+        const auto incoming = totals(relevance, sentences);
+        if (attention.id.kind != AttentionKind::Cross)
+            return throughLinear(rescaled(at::cat(shares, 1), incoming, sentences), attention.fused, branch.input,
+                                 sentences);
+        const auto keyValue = at::cat({shares[1], shares[2]}, 1);
+        const auto scale = quotientOrZero(incoming, totals(shares[0], sentences) + totals(keyValue, m_sources));
+        m_sourceRelevance +=
+            throughLinear(keyValue * m_sources.spread(scale), attention.keyValue, m_batch.encoded, m_sources);
+        return throughLinear(shares[0] * sentences.spread(scale), attention.query, branch.input, sentences);
+    }
+
+    const TracedBatch& m_batch;
+    const Model& m_model;
+    Cancellation m_cancellation;
+    Sentences m_sources;
+    Sentences m_oneRowEach;
+    /// At the encoder's output.
+    Tensor m_sourceRelevance;
+    HeadSums m_sums;
+};
+
+} // namespace
+
+ScoreSums sumRelevance(const std::vector<TraceItem>& items, Pass pass) {
+    const TracedBatch batch(items, pass);
+    return {RelevanceSweep(batch, std::move(pass.cancellation)).run()};
+}
+
+} // namespace headscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/analysis/tracedbatch.h"
+#include "engine/core/headscores.h"
+
+namespace headscope {
+
+/// Sums per head and a weight per layer. Sums of different batches merge, and their quotient is the score.
+class HeadSums {
+public:
+    /// `sums` has one element per head.
+    void add(LayerId layer, const Tensor& sums, double weight);
+    HeadSums& operator+=(const HeadSums& other);
+    /// Leaves out heads that are off and layers without weight.
+    HeadScores means(const HeadMask& mask) const;
+
+private:
+    std::map<HeadId, double> m_sums;
+    std::map<LayerId, double> m_weights;
+};
+
+struct ScoreSums {
+    HeadSums score;
+    HeadSums lossChangeGuess;
+};
+
+/// Michel et al.: the magnitude of the gradient of each sentence's loss with respect to a gate on the head.
+ScoreSums sumImportance(const std::vector<TraceItem>& items, Pass pass);
+/// Voita et al.: each head's share of the relevance of the top prediction at each item's last target position.
+ScoreSums sumRelevance(const std::vector<TraceItem>& items, Pass pass);
+/// Voita et al.: each token's largest attention weight, special tokens and the task prefix left out.
+ScoreSums sumConfidence(const std::vector<TraceItem>& items, Pass pass);
+
+} // namespace headscope

@@ -1,0 +1,91 @@
+#include "engine/api/session.h"
+
+#include "engine/analysis/analysisjobs.h"
+#include "engine/export/exporter.h"
+#include "engine/io/checkpoint.h"
+#include "engine/jobs/jobrunner.h"
+#include "engine/model/runtime.h"
+#include "engine/task/evaluationjob.h"
+#include "engine/task/workspace.h"
+
+namespace headscope {
+namespace {
+
+/// Runs `work(cancellation, progress)` in one step and publishes what it returns.
+template <typename Result, typename Work>
+Cancellation submitWhole(JobRunner& runner, const std::string& channel, Listener<Result> listener, Work work) {
+    auto ended = [report = listener.ended](const Ending& ending) {
+        releaseWorkerThreads();
+        report(ending);
+    };
+    auto job = std::make_unique<SingleStepJob>(
+        [listener = std::move(listener), work = std::move(work)](const Cancellation& cancellation) {
+            listener.result(work(cancellation, listener.progress));
+        });
+    return runner.submit(std::move(job), channel, std::move(ended));
+}
+
+} // namespace
+
+struct Session::Threads {
+    JobRunner engine;
+    JobRunner loader;
+    JobRunner writer;
+};
+
+const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace) {
+    return workspace->info();
+}
+
+Session::Session(const SessionOptions& options) : m_pace(options.pace), m_threads(std::make_unique<Threads>()) {
+    configureRuntime(options.threads);
+}
+
+Session::~Session() = default;
+
+Cancellation Session::open(OpenRequest request, Listener<WorkspaceHandle> listener) {
+    return submitWhole(m_threads->loader, "open", std::move(listener),
+                       [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
+                           return std::make_shared<Workspace>(request, pace, cancellation, progress);
+                       });
+}
+
+Cancellation Session::tokenize(TokenizeRequest request, Listener<Tokenization> listener) {
+    auto work = [request = std::move(request)](const Cancellation& cancellation, const ProgressCallback& progress) {
+        const auto tokenizer = Tokenizer::load(locateCheckpoint(
+            {.model = request.model, .needsWeights = false, .progress = progress, .cancellation = cancellation}));
+        const auto ids = tokenizer->encode(request.text, {Side::Source, request.prefix, request.pair}).ids;
+        return Tokenization{ids, tokenizer->pieces(ids, Side::Source)};
+    };
+    return submitWhole(m_threads->loader, "tokenize", std::move(listener), std::move(work));
+}
+
+Cancellation Session::evaluate(WorkspaceHandle workspace, EvaluationRequest request, Listener<Evaluation> listener) {
+    auto ended = listener.ended;
+    return m_threads->engine.submit(createEvaluationJob(std::move(workspace), std::move(request), std::move(listener)),
+                                    "evaluate", std::move(ended));
+}
+
+Cancellation Session::scoreHeads(WorkspaceHandle workspace, ScoreRequest request, Listener<ScoreMap> listener) {
+    auto ended = listener.ended;
+    std::string channel(scoreName(request.kind));
+    return m_threads->engine.submit(createScoreJob(std::move(workspace), std::move(request), std::move(listener)),
+                                    std::move(channel), std::move(ended));
+}
+
+Cancellation Session::inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener) {
+    auto ended = listener.ended;
+    return m_threads->engine.submit(createInspectionJob(std::move(workspace), std::move(request), std::move(listener)),
+                                    "inspect", std::move(ended));
+}
+
+Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest request,
+                                       Listener<ExportReport> listener) {
+    auto work = [workspace = std::move(workspace), request = std::move(request)](const auto& cancellation,
+                                                                                 const auto& progress) {
+        return exportCompatible(workspace->model(), request, cancellation, progress);
+    };
+    return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
+}
+
+} // namespace headscope

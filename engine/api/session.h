@@ -1,0 +1,66 @@
+#pragma once
+
+#include "engine/core/cancellation.h"
+#include "engine/core/inspection.h"
+#include "engine/core/listener.h"
+#include "engine/core/pace.h"
+#include "engine/core/workspaceinfo.h"
+
+namespace headscope {
+
+class Workspace;
+
+/// An open model with its test set and caches. It lives while a handle or a job holds it, and belongs to the session
+/// that opened it.
+using WorkspaceHandle = std::shared_ptr<Workspace>;
+
+/// Safe on any thread.
+const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace);
+
+struct SessionOptions {
+    Pace pace = Pace::Interactive;
+    /// For the whole process. Zero: one per core.
+    int threads = 0;
+};
+
+struct TokenizeRequest {
+    std::string model;
+    std::string text;
+    std::optional<std::string> pair;
+    std::string prefix;
+};
+
+struct Tokenization {
+    std::vector<std::int64_t> ids;
+    std::vector<std::string> tokens;
+};
+
+/// The engine. Every call returns at once, with a means to cancel it, and answers through its listener.
+/// A request cancels an unfinished one of its kind (for scores, of the same score); exports are never superseded.
+class Session {
+public:
+    explicit Session(const SessionOptions& options = {});
+    /// Cancels all requests and waits for their `ended` callbacks.
+    ~Session();
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    /// Workspaces that are open stay usable, whether this succeeds or not.
+    Cancellation open(OpenRequest request, Listener<WorkspaceHandle> listener);
+    /// Needs no weights.
+    Cancellation tokenize(TokenizeRequest request, Listener<Tokenization> listener);
+
+    /// At the interactive pace these two publish running results before the complete one.
+    Cancellation evaluate(WorkspaceHandle workspace, EvaluationRequest request, Listener<Evaluation> listener);
+    Cancellation scoreHeads(WorkspaceHandle workspace, ScoreRequest request, Listener<ScoreMap> listener);
+
+    Cancellation inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener);
+    Cancellation exportCheckpoint(WorkspaceHandle workspace, ExportRequest request, Listener<ExportReport> listener);
+
+private:
+    struct Threads;
+    Pace m_pace;
+    std::unique_ptr<Threads> m_threads;
+};
+
+} // namespace headscope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+/// Calls that need no model. They block, and throw InputError.
+namespace headscope {
+
+struct TranslationScores {
+    int examples = 0;
+    double bleu = 0;
+    double chrf = 0;
+    std::string bleuSignature;
+    std::string chrfSignature;
+};
+
+/// Scores a file of translations as sacreBLEU does.
+TranslationScores scoreTranslations(const std::filesystem::path& hypotheses,
+                                    const std::vector<std::filesystem::path>& references);
+
+/// Checks before long work that its result can be saved at `path`, which must be none of `inputs`.
+void requireOutputPath(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);
+/// Replaces the file whole or not at all.
+void saveText(const std::filesystem::path& path, const std::string& text);
+
+} // namespace headscope

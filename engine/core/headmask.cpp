@@ -1,0 +1,87 @@
+#include "engine/core/headmask.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+
+#include <algorithm>
+
+namespace headscope {
+namespace {
+
+std::string describe(const HeadLayout& layout) {
+    std::vector<std::string> ranges;
+    for (const auto kind : attentionKinds) {
+        if (const int layers = layout.layerCount(kind)) {
+            const LayerId last{kind, layers - 1};
+            ranges.push_back(concat(kindName(kind), ".0.0 to ", HeadId{last, layout.headCount(last) - 1}.name()));
+        }
+    }
+    return join(ranges, ", ");
+}
+
+bool matches(const std::string& pattern, int index) {
+    return pattern == "*" || parseInteger(pattern) == index;
+}
+
+std::vector<HeadId> headsNamed(const std::string& name, const HeadLayout& layout) {
+    const auto parts = split(asciiLower(name), '.');
+    const auto isIndex = [](const std::string& part) { return part == "*" || parseInteger(part).has_value(); };
+    const auto namesKind = [&parts](AttentionKind kind) { return parts[0] == "*" || parts[0] == kindName(kind); };
+    if (parts.size() != 3 || std::ranges::none_of(attentionKinds, namesKind) || !isIndex(parts[1]) ||
+        !isIndex(parts[2])) {
+        throw InputError("'", excerpt(name), "' is not a head name. Write kind.layer.head, as in enc.0.3 or ",
+                         "enc.2.*; this model has ", describe(layout), ".");
+    }
+    auto heads = layout.heads();
+    std::erase_if(heads, [&](HeadId head) {
+        return !namesKind(head.layer.kind) || !matches(parts[1], head.layer.index) || !matches(parts[2], head.index);
+    });
+    if (heads.empty())
+        throw InputError("This model has no head ", name, ". Its heads are ", describe(layout), ".");
+    return heads;
+}
+
+} // namespace
+
+HeadMask HeadMask::parse(std::string_view text, const HeadLayout& layout) {
+    HeadMask mask;
+    for (const auto& item : split(replaceAll(std::string(text), "\n", ","), ','))
+        if (const auto name = trimmed(item); !name.empty())
+            for (const auto head : headsNamed(name, layout))
+                mask.setOff(head);
+    return mask;
+}
+
+std::string HeadMask::spelling(const HeadLayout& layout) const {
+    std::vector<std::string> names;
+    for (const auto layer : layout.layers()) {
+        const auto heads = layout.heads(layer);
+        if (!heads.empty() && areAllOff(heads)) {
+            names.push_back(layer.name() + ".*");
+            continue;
+        }
+        for (const auto head : heads)
+            if (isOff(head))
+                names.push_back(head.name());
+    }
+    return join(names, ",");
+}
+
+void HeadMask::setOff(HeadId head, bool off) {
+    if (off)
+        m_off.insert(head);
+    else
+        m_off.erase(head);
+}
+
+void HeadMask::toggle(const std::vector<HeadId>& heads) {
+    const bool off = !areAllOff(heads);
+    for (const auto head : heads)
+        setOff(head, off);
+}
+
+bool HeadMask::areAllOff(const std::vector<HeadId>& heads) const {
+    return std::ranges::all_of(heads, [this](HeadId head) { return isOff(head); });
+}
+
+} // namespace headscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/core/headlayout.h"
+
+#include <set>
+
+namespace headscope {
+
+/// The heads that are switched off.
+class HeadMask {
+public:
+    /// Reads "enc.0.3,cross.5.*". Throws InputError for a misspelt head or one that the layout lacks.
+    static HeadMask parse(std::string_view text, const HeadLayout& layout);
+    /// The spelling that parse() reads, with whole layers shortened to "*".
+    std::string spelling(const HeadLayout& layout) const;
+
+    bool isOff(HeadId head) const { return m_off.contains(head); }
+    void setOff(HeadId head, bool off = true);
+    /// Switches the heads off, or on if all are off already.
+    void toggle(const std::vector<HeadId>& heads);
+
+    const std::set<HeadId>& offHeads() const { return m_off; }
+    int count() const { return static_cast<int>(m_off.size()); }
+    bool isEmpty() const { return m_off.empty(); }
+    bool operator==(const HeadMask&) const = default;
+
+private:
+    bool areAllOff(const std::vector<HeadId>& heads) const;
+
+    std::set<HeadId> m_off;
+};
+
+} // namespace headscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/core/headmask.h"
+
+#include <cstdint>
+#include <optional>
+
+namespace headscope {
+
+/// A value per head. A head that is off, or whose value is undefined, has none.
+class HeadScores {
+public:
+    enum class Norm { Sum, Euclidean };
+
+    void set(HeadId head, double value) { m_values[head] = value; }
+    std::optional<double> at(HeadId head) const;
+    const std::map<HeadId, double>& values() const { return m_values; }
+
+    /// Each layer divided by its norm. A layer of zeros has no shares, so its heads lose their values.
+    HeadScores normalisedPerLayer(Norm norm) const;
+
+private:
+    std::map<HeadId, double> m_values;
+};
+
+enum class ScoreKind { Importance, Relevance, Confidence };
+
+/// "importance", "lrp" or "confidence".
+std::string_view scoreName(ScoreKind kind);
+
+/// The running mean of one score.
+struct ScoreMap {
+    ScoreKind kind = ScoreKind::Importance;
+    HeadMask mask;
+    HeadScores raw;
+    /// Importance over its layer's L2 norm, relevance summing to 1 per layer, confidence unchanged.
+    HeadScores scaled;
+    /// Importance only: the first-order change in loss if the head alone were switched off.
+    HeadScores lossChangeGuess;
+    std::int64_t done = 0;
+    std::int64_t total = 0;
+    /// What `total` was drawn from.
+    std::int64_t available = 0;
+    /// What the counts count: "examples" or "target positions".
+    std::string unit;
+
+    bool isComplete() const { return done == total; }
+};
+
+} // namespace headscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/core/headmask.h"
+
+namespace headscope {
+
+/// One head's attention weights, a row per query.
+struct AttentionMap {
+    int queries = 0;
+    int keys = 0;
+    std::vector<float> weights;
+
+    float at(int query, int key) const { return weights[static_cast<std::size_t>(query) * keys + key]; }
+};
+
+struct Prediction {
+    std::string text;                  ///< A label's name, or a translation.
+    std::vector<double> probabilities; ///< Classifiers only, by label.
+};
+
+/// One sentence through the original and the masked model.
+struct Inspection {
+    HeadMask mask;
+    Prediction before;
+    Prediction after;
+    std::vector<std::string> sourceTokens;
+    /// What the decoder read while it wrote `after`: the start token, then each token but the last.
+    std::vector<std::string> targetTokens;
+    /// Of the masked model. A head that is off still attends; only its output is dropped.
+    std::map<HeadId, AttentionMap> attention;
+    std::vector<std::string> notes;
+
+    const std::vector<std::string>& queryTokens(AttentionKind kind) const {
+        return kind == AttentionKind::Encoder ? sourceTokens : targetTokens;
+    }
+    const std::vector<std::string>& keyTokens(AttentionKind kind) const {
+        return kind == AttentionKind::Decoder ? targetTokens : sourceTokens;
+    }
+};
+
+} // namespace headscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace headscope {
+
+struct Progress {
+    std::string activity;
+    std::int64_t done = 0;
+    std::int64_t total = 0; ///< Zero where unknown.
+};
+
+using ProgressCallback = std::function<void(const Progress&)>;
+
+struct Ending {
+    enum class Status { Done, Cancelled, BadInput, Failed };
+    Status status = Status::Done;
+    std::string message;
+};
+
+/// Callbacks of one request, all called on an engine thread. `ended` comes last, exactly once.
+template <typename Result>
+struct Listener {
+    std::function<void(Result)> result = [](const Result&) {};
+    ProgressCallback progress = [](const Progress&) {};
+    std::function<void(const Ending&)> ended = [](const Ending&) {};
+};
+
+} // namespace headscope

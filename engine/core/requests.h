@@ -1,0 +1,82 @@
+#pragma once
+
+#include "engine/core/evaluation.h"
+#include "engine/core/headscores.h"
+
+#include <filesystem>
+
+namespace headscope {
+
+struct DataOptions {
+    /// A TSV file with a header, or plain text with one example a line.
+    std::filesystem::path path;
+    /// Translations of a plain-text `path`, line by line.
+    std::vector<std::filesystem::path> references;
+    /// Each a name or a number counted from 1. Empty: found by the usual names.
+    std::string textColumn;
+    std::string pairColumn;
+    std::string labelColumn;
+    /// The data's label for each model output, in order.
+    std::vector<std::string> labels;
+    /// Keeps the first so many examples; zero keeps all.
+    int limit = 0;
+};
+
+struct OpenRequest {
+    /// A checkpoint folder or a Hub id.
+    std::string model;
+    /// Without a path, the workspace serves inspection and export only.
+    DataOptions data;
+    /// Put before each source text, exactly as given.
+    std::string prefix;
+    /// "auto", "cpu", "cuda" or "cuda:N".
+    std::string device = "auto";
+    /// Fixes the shuffle behind running estimates, and samples.
+    std::uint64_t seed = 0;
+    /// Room for cached residual streams. Unset: a quarter of free memory, up to 2 GiB.
+    std::optional<std::int64_t> cacheBytes;
+};
+
+struct DecodingOptions {
+    int beam = 1;
+    int maxNewTokens = 200;
+};
+
+struct EvaluationRequest {
+    HeadMask mask;
+    /// Empty: all of the task's.
+    std::vector<Metric> metrics;
+    DecodingOptions decoding;
+};
+
+struct ScoreRequest {
+    ScoreKind kind = ScoreKind::Importance;
+    HeadMask mask;
+    /// Scores a seeded sample of so many examples; zero takes all.
+    int examples = 0;
+    /// LRP on a translator samples so many target positions instead.
+    int targetPositions = 256;
+};
+
+struct InspectionRequest {
+    std::string text;
+    std::optional<std::string> pair;
+    HeadMask mask;
+    DecodingOptions decoding;
+};
+
+struct ExportRequest {
+    HeadMask mask;
+    /// Must be new or empty.
+    std::filesystem::path folder;
+};
+
+struct ExportReport {
+    std::filesystem::path folder;
+    std::int64_t parameters = 0;
+    std::int64_t bytes = 0;
+    /// Between the reloaded export and the masked model.
+    double maxLogitDifference = 0;
+};
+
+} // namespace headscope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/core/example.h"
+#include "engine/core/requests.h"
+
+namespace headscope {
+
+/// What an open model and its test set are. It never changes.
+struct WorkspaceInfo {
+    OpenRequest request;
+    std::filesystem::path folder;
+    std::string family;
+    Task task = Task::Classification;
+    HeadLayout layout;
+    std::string device;
+    std::int64_t parameters = 0;
+    /// Of the weights as they are stored.
+    std::int64_t weightBytes = 0;
+    std::vector<std::string> labels;
+    std::vector<Example> examples;
+    /// What the user should know: rows left out, inputs cut short, settings not applied.
+    std::vector<std::string> notes;
+};
+
+} // namespace headscope

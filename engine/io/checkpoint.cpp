@@ -1,0 +1,27 @@
+#include "engine/io/checkpoint.h"
+
+#include "engine/core/errors.h"
+#include "engine/io/hub.h"
+
+namespace headscope {
+
+fs::path locateCheckpoint(const CheckpointRequest& request) {
+    if (request.model.empty())
+        throw InputError("No model is named. Give a checkpoint folder or a Hub id such as google-t5/t5-small.");
+    const fs::path path = request.model;
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) {
+        if (!fs::exists(path / "config.json"))
+            throw InputError(request.model, " has no config.json. Choose the folder that save_pretrained() wrote.");
+        request.vet(path);
+        return fs::absolute(path);
+    }
+    if (fs::exists(path, ignored))
+        throw InputError(request.model, " is a file. Choose the checkpoint's folder, which holds config.json.");
+    if (!isHubId(request.model))
+        throw InputError("There is no folder ", request.model, ". Give a checkpoint folder or a Hub id such as ",
+                         "google-t5/t5-small.");
+    return fetchFromHub(request);
+}
+
+} // namespace headscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/core/example.h"
+#include "engine/core/requests.h"
+
+namespace headscope {
+
+struct Dataset {
+    std::vector<Example> examples;
+    /// What the user should know about how the file was read.
+    std::vector<std::string> notes;
+};
+
+/// Reads a TSV table or parallel text files. Never empty.
+Dataset readDataset(const DataOptions& options, Task task);
+
+/// An example per line of `path`, empty lines included, with the same line of each reference file.
+std::vector<Example> readParallelText(const std::filesystem::path& path,
+                                      const std::vector<std::filesystem::path>& references);
+
+} // namespace headscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/io/files.h"
+
+#include <cstdint>
+#include <map>
+
+namespace headscope {
+
+/// Where one tensor lies in a safetensors file.
+struct StoredTensor {
+    fs::path file;
+    std::string type; ///< As safetensors spells it: "F32", "BF16" ...
+    std::vector<std::int64_t> shape;
+    std::uint64_t offset = 0; ///< From the start of the file.
+    std::uint64_t bytes = 0;
+
+    std::int64_t elementCount() const;
+    /// Fills `bytes` bytes.
+    void read(void* into) const;
+};
+
+/// The index of a checkpoint's safetensors weights, sharded or not. Opening checks it and reads no tensor.
+class TensorStore {
+public:
+    static constexpr const char* singleFileName = "model.safetensors";
+    static constexpr const char* indexFileName = "model.safetensors.index.json";
+
+    explicit TensorStore(const fs::path& folder);
+
+    /// The file names that a shard index lists.
+    static std::vector<std::string> shardNames(const fs::path& indexFile);
+
+    const std::map<std::string, StoredTensor>& tensors() const { return m_tensors; }
+    /// Names of the files that make up the weights, the index included.
+    const std::vector<std::string>& fileNames() const { return m_fileNames; }
+
+private:
+    void addFile(const fs::path& path);
+
+    std::map<std::string, StoredTensor> m_tensors;
+    std::vector<std::string> m_fileNames;
+};
+
+} // namespace headscope

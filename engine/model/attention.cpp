@@ -1,0 +1,143 @@
+#include "engine/model/attention.h"
+
+#include "engine/model/cpukernels.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/cat.h>
+#include <numeric>
+
+namespace headscope {
+namespace {
+
+using Bucket = AttentionPlan::Bucket;
+
+/// A bucket may waste this many query-key pairs on padding, plus as many as it uses, before another is opened.
+constexpr std::int64_t freePadding = 4096;
+
+/// [rows, heads * size] to [spans, heads, positions, size].
+Tensor gatherHeads(const Tensor& packed, const Tensor& rows, std::int64_t heads) {
+    return packed.index_select(0, rows.flatten()).view({rows.size(0), rows.size(1), heads, -1}).transpose(1, 2);
+}
+
+Tensor weightsOf(const Bucket& bucket, const AttentionInputs& inputs, double scale) {
+    const auto query = gatherHeads(inputs.query, bucket.queryRows, inputs.heads);
+    const auto key = gatherHeads(inputs.key, bucket.keyRows, inputs.heads);
+    return bucket.bias.add(query.matmul(key.transpose(2, 3)), scale).softmax(-1);
+}
+
+} // namespace
+
+const AttentionPlan::Padding& AttentionPlan::padding(at::Device device) const {
+    if (!m_padding.buckets.empty())
+        return m_padding;
+    const auto area = [this](std::size_t span) { return m_spans[span].queries * m_spans[span].keys; };
+    std::vector<std::size_t> order(m_spans.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), area);
+
+    Padding padding;
+    std::vector<std::int64_t> paddedRows(m_spans.back().firstQuery + m_spans.back().queries);
+    std::int64_t nextRow = 0;
+    for (auto first = order.begin(); first != order.end();) {
+        const auto last =
+            std::find_if(first, order.end(), [&](auto span) { return area(*first) > 2 * area(span) + freePadding; });
+        const auto& bucket = padding.buckets.emplace_back(pad({first, last}, device));
+        for (; first != last; ++first, nextRow += bucket.queryRows.size(1))
+            std::iota(&paddedRows[m_spans[*first].firstQuery],
+                      &paddedRows[m_spans[*first].firstQuery] + m_spans[*first].queries, nextRow);
+    }
+    padding.paddedRows = indexTensor(paddedRows, device);
+    return m_padding = std::move(padding);
+}
+
+Bucket AttentionPlan::pad(std::vector<std::size_t> spans, at::Device device) const {
+    std::int64_t queries = 0;
+    std::int64_t keys = 0;
+    for (const auto index : spans) {
+        queries = std::max(queries, m_spans[index].queries);
+        keys = std::max(keys, m_spans[index].keys);
+    }
+    // Padding repeats the last real row, because unwritten rows of a KV cache may hold anything.
+    std::vector<std::int64_t> queryRows, keyRows, queryPositions, lastVisible;
+    for (const auto index : spans) {
+        const auto& span = m_spans[index];
+        for (std::int64_t query = 0; query < queries; ++query) {
+            const auto real = std::min(query, span.queries - 1);
+            queryRows.push_back(span.firstQuery + real);
+            queryPositions.push_back(span.position + real);
+            lastVisible.push_back(m_options.isCausal ? span.position + real : span.keys - 1);
+        }
+        for (std::int64_t key = 0; key < keys; ++key)
+            keyRows.push_back(span.firstKey + std::min(key, span.keys - 1));
+    }
+    std::vector<std::int64_t> positions(keys);
+    std::iota(positions.begin(), positions.end(), 0);
+    const auto keyPositions = indexTensor(positions, device);
+
+    const auto count = std::ssize(spans);
+    const auto isHidden = keyPositions > indexTensor(lastVisible, device).view({count, 1, queries, 1});
+    auto bias = isHidden.new_zeros(isHidden.sizes(), at::kFloat)
+                    .masked_fill_(isHidden, -std::numeric_limits<float>::infinity());
+    if (const auto& table = m_options.positionBias; table.defined()) {
+        const auto reach = table.size(1) / 2;
+        const auto distance = keyPositions - indexTensor(queryPositions, device).unsqueeze(1);
+        const auto columns = distance.clamp(-reach, reach).flatten() + reach;
+        bias = bias + table.index_select(1, columns).view({-1, count, queries, keys}).transpose(0, 1);
+    }
+    return {std::move(spans), indexTensor(queryRows, device).view({count, queries}),
+            indexTensor(keyRows, device).view({count, keys}), bias};
+}
+
+Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan) {
+    const bool needsGradient = inputs.query.requires_grad() || inputs.key.requires_grad();
+    return inputs.query.is_cpu() && !needsGradient ? attendOnCpu(inputs, plan) : attendInBuckets(inputs, plan);
+}
+
+Tensor attendInBuckets(const AttentionInputs& inputs, const AttentionPlan& plan) {
+    const auto& padding = plan.padding(inputs.query.device());
+    std::vector<Tensor> outputs;
+    for (const auto& bucket : padding.buckets) {
+        const auto mixed = weightsOf(bucket, inputs, plan.options().scale)
+                               .matmul(gatherHeads(inputs.value, bucket.keyRows, inputs.heads));
+        outputs.push_back(mixed.transpose(1, 2).reshape({-1, inputs.query.size(1)}));
+    }
+    return at::cat(outputs).index_select(0, padding.paddedRows);
+}
+
+Tensor attendOnCpu(const AttentionInputs& inputs, const AttentionPlan& plan) {
+    auto output = inputs.query.new_empty(inputs.query.sizes());
+    const auto& options = plan.options();
+    const bool hasBias = options.positionBias.defined();
+    const kernels::Attention problem{.query = rowsOf(inputs.query),
+                                     .key = rowsOf(inputs.key),
+                                     .value = rowsOf(inputs.value),
+                                     .output = output.mutable_data_ptr<float>(),
+                                     .heads = inputs.heads,
+                                     .headSize = inputs.query.size(1) / inputs.heads,
+                                     .scale = static_cast<float>(options.scale),
+                                     .isCausal = options.isCausal,
+                                     .positionBias = rowsOf(options.positionBias),
+                                     .biasReach = hasBias ? options.positionBias.size(1) / 2 : 0};
+    // Threads share heads, not spans, so that spans of unequal length load them equally.
+    at::parallel_for(0, inputs.heads * std::ssize(plan.spans()), 1, [&](std::int64_t begin, std::int64_t end) {
+        const auto count = std::ssize(plan.spans());
+        for (std::int64_t span = 0; span < count; ++span)
+            kernels::attend(problem, plan.spans()[span], (begin - span + count - 1) / count,
+                            (end - span + count - 1) / count);
+    });
+    return output;
+}
+
+std::vector<Tensor> attentionWeights(const AttentionInputs& inputs, const AttentionPlan& plan) {
+    std::vector<Tensor> weights(plan.spans().size());
+    for (const auto& bucket : plan.padding(inputs.query.device()).buckets) {
+        const auto padded = weightsOf(bucket, inputs, plan.options().scale);
+        std::int64_t row = 0;
+        for (const auto index : bucket.spans)
+            weights[index] =
+                padded[row++].narrow(1, 0, plan.spans()[index].queries).narrow(2, 0, plan.spans()[index].keys);
+    }
+    return weights;
+}
+
+} // namespace headscope

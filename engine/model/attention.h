@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/model/attentionspan.h"
+#include "engine/model/tensor.h"
+
+namespace headscope {
+
+/// Who attends to whom, and how. One plan serves every layer of a stack.
+class AttentionPlan {
+public:
+    struct Options {
+        bool isCausal = false;
+        double scale = 1;
+        /// [heads, 2 * reach + 1], by key position minus query position, clamped to the reach. May be undefined.
+        Tensor positionBias;
+    };
+
+    /// Spans of similar length, padded to one shape.
+    struct Bucket {
+        std::vector<std::size_t> spans;
+        Tensor queryRows; ///< [spans, queries]
+        Tensor keyRows;   ///< [spans, keys]
+        Tensor bias;      ///< [spans, heads or 1, queries, keys]: position bias, and -inf on hidden keys.
+    };
+
+    struct Padding {
+        std::vector<Bucket> buckets;
+        /// For each packed query, its row among all buckets' padded queries.
+        Tensor paddedRows;
+    };
+
+    /// The spans' queries must tile the packed rows in order.
+    AttentionPlan(std::vector<AttentionSpan> spans, Options options)
+        : m_spans(std::move(spans)), m_options(std::move(options)) {}
+
+    const std::vector<AttentionSpan>& spans() const { return m_spans; }
+    const Options& options() const { return m_options; }
+    /// Built on first use; the CPU kernel needs none.
+    const Padding& padding(at::Device device) const;
+
+private:
+    Bucket pad(std::vector<std::size_t> spans, at::Device device) const;
+
+    std::vector<AttentionSpan> m_spans;
+    Options m_options;
+    mutable Padding m_padding;
+};
+
+/// Each [rows, heads * head size].
+struct AttentionInputs {
+    Tensor query;
+    Tensor key;
+    Tensor value;
+    std::int64_t heads = 0;
+};
+
+/// The heads' outputs side by side, shaped like the query. Picks the faster of the two ways below.
+Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan);
+/// On any device, and differentiable.
+Tensor attendInBuckets(const AttentionInputs& inputs, const AttentionPlan& plan);
+/// Reads the packed rows in place.
+Tensor attendOnCpu(const AttentionInputs& inputs, const AttentionPlan& plan);
+
+/// For each span, its weights as [heads, queries, keys].
+std::vector<Tensor> attentionWeights(const AttentionInputs& inputs, const AttentionPlan& plan);
+
+} // namespace headscope

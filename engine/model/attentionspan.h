@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace headscope {
+
+/// One sentence's share of packed queries and keys. Whole sentences, decoding steps and cross-attention differ only
+/// in their spans.
+struct AttentionSpan {
+    std::int64_t firstQuery = 0;
+    std::int64_t queries = 0;
+    std::int64_t firstKey = 0;
+    std::int64_t keys = 0;
+    /// The first query's position in its sentence. Keys always start at position 0.
+    std::int64_t position = 0;
+};
+
+} // namespace headscope

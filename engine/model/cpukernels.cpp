@@ -1,0 +1,202 @@
+#include "engine/model/cpukernels.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+// One copy of a function per instruction set, chosen when the program starts.
+#if defined(__x86_64__) && !defined(__clang__)
+#define FOR_EACH_CPU __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
+#else
+#define FOR_EACH_CPU
+#endif
+
+namespace headscope::kernels {
+namespace {
+
+using Index = std::int64_t;
+
+// A matrix product is done in tiles that fit the vector registers.
+constexpr Index tileRows = 4;
+constexpr Index tileColumns = 16;
+
+Index roundUp(Index value, Index multiple) {
+    return (value + multiple - 1) / multiple * multiple;
+}
+
+/// exp(x) for x <= 0, to about one unit in the last place. Unlike std::exp, the compiler can vectorise it.
+float expOfNegative(float x) {
+    constexpr float log2OfE = 1.44269504F, ln2High = 0.693359375F, ln2Low = -2.12194440e-4F;
+    // Adding this leaves the nearest integer in the low bits.
+    constexpr float rounder = 12582912.0F;
+    // Lower results are dropped: products with them would be denormal, which is very slow.
+    constexpr float lowest = -60;
+    const float shifted = x * log2OfE + rounder;
+    const float exponent = shifted - rounder;
+    const float r = x - exponent * ln2High - exponent * ln2Low;
+    const float series =
+        1 +
+        r * (1 + r * (1.0F / 2 + r * (1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720 + r / 5040))))));
+    const auto power = std::bit_cast<float>((std::bit_cast<std::uint32_t>(shifted) + 127) << 23);
+    const std::uint32_t keep = x < lowest ? 0 : ~0U;
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(series * power) & keep);
+}
+
+float largest(const float* values, Index count) {
+    float top = values[0];
+#pragma omp simd reduction(max : top)
+    for (Index index = 0; index < count; ++index)
+        top = values[index] > top ? values[index] : top;
+    return top;
+}
+
+/// Turns one query's dot products into weights, and zeroes those of the keys that it cannot see.
+void softmax(const Attention& problem, Index head, Index position, float* scores, Index keys) {
+    const Index visible = problem.isCausal ? position + 1 : keys;
+#pragma omp simd
+    for (Index key = 0; key < visible; ++key)
+        scores[key] *= problem.scale;
+    if (problem.positionBias.data) {
+        const float* bias = problem.positionBias[head] + problem.biasReach;
+        for (Index key = 0; key < visible; ++key)
+            scores[key] += bias[std::clamp(key - position, -problem.biasReach, problem.biasReach)];
+    }
+    const float top = largest(scores, visible);
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (Index key = 0; key < visible; ++key) {
+        scores[key] = expOfNegative(scores[key] - top);
+        total += scores[key];
+    }
+    const float share = 1 / total;
+#pragma omp simd
+    for (Index key = 0; key < visible; ++key)
+        scores[key] *= share;
+    std::fill(scores + visible, scores + keys, 0.0F);
+}
+
+/// product[tileRows, columns] = left[tileRows, depth] * right[depth, columns]; `columns` is whole tiles.
+void multiplyTiles(const std::array<const float*, tileRows>& left, const float* right, Index depth, Index columns,
+                   float* product) {
+    using Lanes = float __attribute__((vector_size(tileColumns * sizeof(float) / 2)));
+    constexpr Index half = tileColumns / 2;
+    for (Index column = 0; column < columns; column += tileColumns) {
+        std::array<Lanes, tileRows> low{}, high{};
+        for (Index step = 0; step < depth; ++step) {
+            Lanes rightLow, rightHigh;
+            std::memcpy(&rightLow, right + step * columns + column, sizeof(Lanes));
+            std::memcpy(&rightHigh, right + step * columns + column + half, sizeof(Lanes));
+#pragma GCC unroll 4
+            for (Index row = 0; row < tileRows; ++row) {
+                low[row] += left[row][step] * rightLow;
+                high[row] += left[row][step] * rightHigh;
+            }
+        }
+#pragma GCC unroll 4
+        for (Index row = 0; row < tileRows; ++row) {
+            std::memcpy(product + row * columns + column, &low[row], sizeof(Lanes));
+            std::memcpy(product + row * columns + column + half, &high[row], sizeof(Lanes));
+        }
+    }
+}
+
+float* scratch(Index size) {
+    thread_local std::vector<float> buffer;
+    if (std::ssize(buffer) < size)
+        buffer.resize(size);
+    return buffer.data();
+}
+
+/// A decoding step is bound by memory, so keys and values are read once, in the order in which they lie.
+void attendOneQuery(const Attention& problem, const AttentionSpan& span, Index firstHead, Index endHead) {
+    const Index size = problem.headSize;
+    float* weights = scratch(problem.heads * span.keys);
+    const float* query = problem.query[span.firstQuery];
+    for (Index key = 0; key < span.keys; ++key) {
+        const float* row = problem.key[span.firstKey + key];
+        for (Index head = firstHead; head < endHead; ++head) {
+            float dot = 0;
+#pragma omp simd reduction(+ : dot)
+            for (Index feature = head * size; feature < (head + 1) * size; ++feature)
+                dot += query[feature] * row[feature];
+            weights[head * span.keys + key] = dot;
+        }
+    }
+    for (Index head = firstHead; head < endHead; ++head)
+        softmax(problem, head, span.position, weights + head * span.keys, span.keys);
+
+    float* output = problem.output + span.firstQuery * problem.heads * size;
+    std::fill(output + firstHead * size, output + endHead * size, 0.0F);
+    for (Index key = 0; key < span.keys; ++key) {
+        const float* row = problem.value[span.firstKey + key];
+        for (Index head = firstHead; head < endHead; ++head) {
+            const float weight = weights[head * span.keys + key];
+#pragma omp simd
+            for (Index feature = head * size; feature < (head + 1) * size; ++feature)
+                output[feature] += weight * row[feature];
+        }
+    }
+}
+
+void attendOneHead(const Attention& problem, const AttentionSpan& span, Index head) {
+    const Index size = problem.headSize;
+    const Index keyColumns = roundUp(span.keys, tileColumns);
+    const Index valueColumns = roundUp(size, tileColumns);
+    float* keysByFeature = scratch((size + tileRows) * keyColumns + (span.keys + tileRows) * valueColumns);
+    float* values = keysByFeature + size * keyColumns;
+    float* weights = values + span.keys * valueColumns;
+    float* mixed = weights + tileRows * keyColumns;
+    std::fill(keysByFeature, weights, 0.0F);
+    for (Index key = 0; key < span.keys; ++key) {
+        const float* row = problem.key[span.firstKey + key] + head * size;
+        for (Index feature = 0; feature < size; ++feature)
+            keysByFeature[feature * keyColumns + key] = row[feature];
+        std::copy_n(problem.value[span.firstKey + key] + head * size, size, values + key * valueColumns);
+    }
+
+    for (Index first = 0; first < span.queries; first += tileRows) {
+        const Index count = std::min(tileRows, span.queries - first);
+        std::array<const float*, tileRows> queryRows{}, weightRows{};
+        for (Index row = 0; row < tileRows; ++row) {
+            // A short last tile repeats its last row.
+            queryRows[row] = problem.query[span.firstQuery + first + std::min(row, count - 1)] + head * size;
+            weightRows[row] = weights + std::min(row, count - 1) * keyColumns;
+        }
+        multiplyTiles(queryRows, keysByFeature, size, keyColumns, weights);
+        for (Index row = 0; row < count; ++row)
+            softmax(problem, head, span.position + first + row, weights + row * keyColumns, span.keys);
+        multiplyTiles(weightRows, values, span.keys, valueColumns, mixed);
+        for (Index row = 0; row < count; ++row)
+            std::copy_n(mixed + row * valueColumns, size,
+                        problem.output + ((span.firstQuery + first + row) * problem.heads + head) * size);
+    }
+}
+
+} // namespace
+
+FOR_EACH_CPU void attend(const Attention& problem, const AttentionSpan& span, Index firstHead, Index endHead) {
+    if (span.queries == 1) {
+        attendOneQuery(problem, span, firstHead, endHead);
+        return;
+    }
+    for (Index head = firstHead; head < endHead; ++head)
+        attendOneHead(problem, span, head);
+}
+
+FOR_EACH_CPU Index argmax(const float* values, Index count) {
+    constexpr Index blockSize = 1024;
+    Index bestBlock = 0;
+    float top = values[0];
+    for (Index block = 0; block < count; block += blockSize) {
+        if (const float candidate = largest(values + block, std::min(blockSize, count - block)); candidate > top) {
+            top = candidate;
+            bestBlock = block;
+        }
+    }
+    return std::max_element(values + bestBlock, values + std::min(bestBlock + blockSize, count)) - values;
+}
+
+} // namespace headscope::kernels

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/model/attentionspan.h"
+
+/// Loops that ATen can do only through padded copies, or without vector instructions. Each runs on one thread.
+namespace headscope::kernels {
+
+struct Rows {
+    const float* data = nullptr;
+    std::int64_t stride = 0;
+
+    const float* operator[](std::int64_t row) const { return data + row * stride; }
+};
+
+struct Attention {
+    Rows query;
+    Rows key;
+    Rows value;
+    float* output = nullptr; ///< Dense, [queries, heads * headSize].
+    std::int64_t heads = 0;
+    std::int64_t headSize = 0;
+    float scale = 1;
+    bool isCausal = false;
+    Rows positionBias; ///< A row per head, or no data.
+    std::int64_t biasReach = 0;
+};
+
+void attend(const Attention& problem, const AttentionSpan& span, std::int64_t firstHead, std::int64_t endHead);
+
+/// The first index of the largest value.
+std::int64_t argmax(const float* values, std::int64_t count);
+
+} // namespace headscope::kernels

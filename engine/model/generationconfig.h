@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/text/vocabulary.h"
+
+#include <span>
+
+namespace headscope {
+
+enum class EarlyStopping { Heuristic, WhenBeamIsFull, Never };
+
+/// The checkpoint's rules for decoding. The beam size and the length limit are the user's.
+struct GenerationConfig {
+    TokenId start = 0;
+    TokenIds ends;
+    TokenIds forcedFirst;
+    TokenIds forcedLast;
+    std::vector<TokenIds> bannedSequences;
+    int minNewTokens = 0;
+    int noRepeatNgram = 0;
+    bool renormalises = false;
+    double lengthPenalty = 1;
+    EarlyStopping earlyStopping = EarlyStopping::Heuristic;
+    /// Settings that would change Transformers' output and are not applied, as "name = value".
+    std::vector<std::string> ignored;
+
+    bool isEnd(TokenId token) const;
+    /// In both, `written` begins with the start token.
+    TokenIds bannedAfter(std::span<const TokenId> written) const;
+    /// The only tokens allowed next; empty if any is.
+    TokenIds forcedAfter(std::span<const TokenId> written, int maxNewTokens) const;
+};
+
+/// From generation_config.json, or from config.json where an older checkpoint has none.
+GenerationConfig readGenerationConfig(const fs::path& folder, TokenId vocabularySize);
+
+} // namespace headscope

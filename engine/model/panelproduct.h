@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/model/cpukernels.h"
+
+/// Matrix products with weights that were rearranged once, into the order in which the processor reads them.
+/// BLAS repeats that work in every call, which costs most when there are few rows, as in decoding.
+namespace headscope::kernels {
+
+/// Columns per panel of the best kernel that this processor runs: 64 with AVX-512, 16 with AVX2, otherwise none.
+std::int64_t widestPanel();
+/// `weight` is [inputs, outputs]. The last panel is filled up with zeros.
+void packPanels(Rows weight, std::int64_t inputs, std::int64_t outputs, std::int64_t width, float* panels);
+
+/// output = input * weight + bias + addend
+struct Product {
+    Rows input;
+    const float* panels = nullptr;
+    std::int64_t panelWidth = 0;
+    const float* bias = nullptr; ///< May be null.
+    Rows addend;                 ///< May have no data.
+    float* output = nullptr;     ///< Dense.
+    std::int64_t rows = 0;
+    std::int64_t inputs = 0;
+    std::int64_t outputs = 0;
+};
+
+/// The product falls into parts that threads can compute independently.
+std::int64_t partCount(const Product& product);
+void multiply(const Product& product, std::int64_t firstPart, std::int64_t endPart);
+
+} // namespace headscope::kernels

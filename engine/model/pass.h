@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/model/attention.h"
+#include "engine/model/variant.h"
+
+namespace headscope {
+
+/// What one residual branch, an attention or a feed-forward, saw and made.
+struct BranchTrace {
+    const Attention* attention = nullptr;
+    const FeedForward* feedForward = nullptr;
+    Tensor residual; ///< The stream before the branch.
+    Tensor input;    ///< The same, normalised if the norm comes first.
+    /// What enters the output projection: the gated heads side by side, or the feed-forward's activations.
+    Tensor hidden;
+    Tensor output;
+    AttentionInputs projected;
+    std::shared_ptr<const AttentionPlan> plan;
+};
+
+/// Every branch of a pass, in order. Analyses read it, so the forward code knows none of them.
+using Tape = std::vector<BranchTrace>;
+
+/// What varies from one run of the model to the next.
+struct Pass {
+    const Variant& variant;
+    /// Checked before each layer.
+    Cancellation cancellation;
+    Tape* tape = nullptr;
+    /// Lets autograd differentiate with respect to activations.
+    bool tracksGradients = false;
+};
+
+} // namespace headscope

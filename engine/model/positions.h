@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/model/tensor.h"
+
+namespace headscope {
+
+/// [positions, width]: sines in the first half, cosines in the second.
+Tensor sinusoidalPositions(std::int64_t positions, std::int64_t width);
+
+enum class Direction { Both, Backward };
+
+/// T5's bias by distance, as AttentionPlan takes it, from its table of [buckets, heads].
+Tensor biasByDistance(const Tensor& table, std::int64_t maxDistance, Direction direction);
+
+} // namespace headscope

@@ -1,0 +1,56 @@
+#include "engine/model/runtime.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+
+#include <ATen/Parallel.h>
+#include <c10/util/Exception.h>
+#include <malloc.h>
+#include <omp.h>
+#include <torch/cuda.h>
+
+namespace headscope {
+namespace {
+
+/// By default glibc hands every large block back to the kernel, so each activation would fault its pages in anew.
+void keepFreedMemory() {
+    constexpr int mebibyte = 1 << 20;
+    mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);
+    mallopt(M_TRIM_THRESHOLD, 256 * mebibyte);
+    mallopt(M_TOP_PAD, 64 * mebibyte);
+}
+
+} // namespace
+
+void configureRuntime(int threads) {
+    // Each thread adopts this number when it first computes.
+    if (threads > 0)
+        at::set_num_threads(threads);
+    keepFreedMemory();
+}
+
+void releaseWorkerThreads() {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+std::string resolveDevice(const std::string& requested) {
+    if (requested == "cpu")
+        return requested;
+    const auto available = static_cast<int>(torch::cuda::device_count());
+    if (requested == "auto")
+        return available > 0 ? "cuda:0" : "cpu";
+    const auto parts = split(requested == "cuda" ? "cuda:0" : requested, ':');
+    const int index = parts.size() == 2 && parts[0] == "cuda" ? parseInteger(parts[1]).value_or(-1) : -1;
+    if (index < 0)
+        throw InputError("'", requested, "' is not a device. Use auto, cpu, cuda or cuda:N.");
+    if (index >= available)
+        throw InputError("There is no device ", requested, ": LibTorch sees ", available, " CUDA devices. Use cpu, ",
+                         "or check the NVIDIA driver and run the set-up with HEADSCOPE_CUDA=1.");
+    return concat("cuda:", index);
+}
+
+bool isDeviceOutOfMemory(const std::exception& error) {
+    return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr;
+}
+
+} // namespace headscope

@@ -1,0 +1,41 @@
+#include "engine/model/tensor.h"
+
+#include <ATen/ops/tensor.h>
+
+namespace headscope {
+namespace {
+
+template <typename Element>
+std::vector<Element> toVector(const Tensor& tensor) {
+    const auto dense = tensor.detach().to(at::kCPU, c10::CppTypeToScalarType<Element>::value).contiguous();
+    const auto* first = dense.template const_data_ptr<Element>();
+    return {first, first + dense.numel()};
+}
+
+} // namespace
+
+Tensor indexTensor(const std::vector<std::int64_t>& values, at::Device device) {
+    return at::tensor(values, at::kLong).to(device);
+}
+
+std::vector<float> toFloats(const Tensor& tensor) {
+    return toVector<float>(tensor);
+}
+
+std::vector<std::int64_t> toIndices(const Tensor& tensor) {
+    return toVector<std::int64_t>(tensor);
+}
+
+kernels::Rows rowsOf(const Tensor& tensor) {
+    if (!tensor.defined())
+        return {};
+    TORCH_CHECK(tensor.is_cpu() && (tensor.stride(-1) == 1 || tensor.size(-1) == 1), "kernels need contiguous rows");
+    return {tensor.const_data_ptr<float>(), tensor.stride(0)};
+}
+
+void requireFinite(const Tensor& tensor) {
+    if (!std::isfinite(tensor.detach().sum().item<float>()))
+        throw std::runtime_error("The model produced a value that is not finite. Its weights may be damaged.");
+}
+
+} // namespace headscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/model/cpukernels.h"
+
+// ATen/ATen.h declares every operator and doubles the time to compile; sources include the few that they call.
+#include <ATen/TensorOperators.h>
+#include <ATen/core/Tensor.h>
+
+#include <vector>
+
+namespace headscope {
+
+using at::Tensor;
+
+Tensor indexTensor(const std::vector<std::int64_t>& values, at::Device device);
+/// The elements in row-major order.
+std::vector<float> toFloats(const Tensor& tensor);
+std::vector<std::int64_t> toIndices(const Tensor& tensor);
+
+/// A matrix on the CPU as the kernels take it. An undefined tensor gives no data.
+kernels::Rows rowsOf(const Tensor& tensor);
+
+/// Throws if the model has produced an infinity or a NaN, which must never become a figure.
+void requireFinite(const Tensor& tensor);
+
+} // namespace headscope

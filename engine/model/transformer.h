@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/model/pass.h"
+#include "engine/model/tokenbatch.h"
+
+namespace headscope {
+
+/// The residual stream as it enters an encoder layer. Past the last layer it is the encoder's output.
+struct Stream {
+    int layer = 0;
+    Tensor states;
+};
+
+struct EncoderOptions {
+    /// Skips the layers before this stream's.
+    Stream resumeFrom;
+    /// Sees the stream after each layer that ran.
+    std::function<void(const Stream&)> onStream;
+};
+
+/// [tokens, width]. For a classifier, only each sentence's first token: [sentences, width].
+Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& options = {});
+
+/// A classifier's features just before its output layer.
+Tensor classifierFeatures(const Model& model, const Tensor& encoded);
+/// From what encode() returns for a classifier, or decode() for a translator.
+Tensor logitsOf(const Model& model, const Tensor& states);
+
+/// The keys and values that a decoder reads, each [rows, 2 * heads * head size] per layer.
+struct DecoderMemory {
+    std::vector<Tensor> source;
+    /// A KV cache, into which new tokens are written. Empty when whole sentences are decoded at once.
+    std::vector<Tensor> written;
+};
+
+/// Where each sentence of a decoder batch has its rows in the memory.
+struct MemoryRows {
+    std::int64_t firstSource = 0;
+    std::int64_t sources = 0;
+    std::int64_t firstWritten = 0;
+};
+
+std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded);
+Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::vector<MemoryRows>& rows,
+              const Pass& pass);
+/// Teacher forcing: sentence i of `targets` attends to sentence i of `sources`.
+Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const Tensor& encoded, const Pass& pass);
+
+/// Rows whose logits are computed at once, so that a large vocabulary takes bounded memory.
+std::int64_t logitRowsPerChunk(const Model& model);
+/// The cross-entropy of each row of `states` against its target, in nats.
+Tensor crossEntropy(const Model& model, const Tensor& states, const TokenIds& targets);
+
+} // namespace headscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/core/evaluation.h"
+#include "engine/task/outcome.h"
+
+namespace headscope {
+
+struct OutcomePair {
+    const Outcome* baseline;
+    const Outcome* masked;
+};
+
+/// The metric of both sides, and with enough examples a 95% interval and a p-value for their difference.
+Estimate compare(Metric metric, const std::vector<OutcomePair>& pairs);
+/// The metric of both sides only.
+Estimate measure(Metric metric, const std::vector<OutcomePair>& pairs);
+
+} // namespace headscope

@@ -1,0 +1,132 @@
+#include "engine/model/search.h"
+#include "engine/task/workspace.h"
+
+#include <numeric>
+
+namespace headscope {
+namespace {
+
+/// Drafts pay while few sentences run side by side and each step waits for the weights to arrive from memory.
+constexpr int draftedExamples = 32;
+
+class TranslationRun : public Run {
+public:
+    TranslationRun(Workspace& workspace, Variant variant, const RunOptions& options)
+        : Run(workspace.corpus().size()), m_workspace(workspace), m_variant(std::move(variant)), m_options(options) {}
+
+    void advance(const Run& baseline, const Cancellation& cancellation) override {
+        if (wantsMoreSentences())
+            admitBatch(baseline, cancellation);
+        else
+            for (auto& hypothesis : m_search->step(cancellation))
+                finishSentence(std::move(hypothesis));
+        if (isComplete())
+            suspend();
+    }
+
+    void suspend() override {
+        m_search.reset();
+        m_started.clear();
+        m_admitted = finished();
+    }
+
+private:
+    bool isInteractive() const { return m_workspace.budget().pace() == Pace::Interactive; }
+
+    bool wantsMoreSentences() const {
+        if (!m_search || m_search->size() == 0)
+            return true;
+        if (m_admitted == std::ssize(m_workspace.corpus()))
+            return false;
+        if (!isInteractive())
+            return m_search->size() < m_slots;
+        // Early estimates wait for their longest sentence, so the batch starts small and grows.
+        return finished() >= firstEstimateExamples && m_search->size() < std::min(m_slots, 2 * finished());
+    }
+
+    void admitBatch(const Run& baseline, const Cancellation& cancellation) {
+        const Pass pass{m_variant, cancellation};
+        const auto batch = m_workspace.encodeBatchAt(m_admitted, pass);
+        auto outcomes = m_options.needsLoss ? lossesOf(batch, pass) : std::vector<Outcome>(batch.end - batch.begin);
+        std::vector<Search::Source> sources;
+        for (int position = m_admitted; position < batch.end; ++position) {
+            if (outcome(position))
+                continue;
+            auto& started = outcomes[position - batch.begin];
+            if (!m_options.needsOutputs) {
+                record(position, std::move(started));
+                continue;
+            }
+            m_started[position] = std::move(started);
+            const auto* draft = isInteractive() && position < draftedExamples ? baseline.outcome(position) : nullptr;
+            sources.push_back(
+                {position, batch.tokens.spans[position - batch.begin], draft ? draft->tokens : TokenIds()});
+        }
+        if (!sources.empty())
+            search().add(sources, batch.encoded);
+        m_admitted = batch.end;
+    }
+
+    std::vector<Outcome> lossesOf(const EncodedBatch& batch, const Pass& pass) const {
+        const auto& model = m_variant.model();
+        TokenBatch inputs;
+        TokenIds targets;
+        for (int position = batch.begin; position < batch.end; ++position) {
+            const auto& target = m_workspace.corpus()[position].target;
+            inputs.addShifted(model.generation.start, target);
+            targets.insert(targets.end(), target.begin(), target.end());
+        }
+        const auto losses =
+            toFloats(crossEntropy(model, decodeWhole(inputs, batch.tokens, batch.encoded, pass), targets));
+        std::vector<Outcome> outcomes;
+        for (const auto& span : inputs.spans) {
+            const auto first = losses.begin() + span.firstQuery;
+            outcomes.push_back({.loss = std::accumulate(first, first + span.queries, 0.0),
+                                .predictions = static_cast<int>(span.queries)});
+        }
+        return outcomes;
+    }
+
+    Search& search() {
+        if (!m_search) {
+            SearchOptions options{m_options.decoding};
+            for (const auto& example : m_workspace.corpus())
+                options.longestSource = std::max(options.longestSource, example.source.size());
+            options.slots = m_slots =
+                std::min(static_cast<int>(m_workspace.corpus().size()),
+                         m_workspace.budget().searchSlots(options.decoding.beam,
+                                                          Search::bytesPerSlot(m_variant.model(), options)));
+            m_search = Search::create(m_variant, options);
+        }
+        return *m_search;
+    }
+
+    void finishSentence(Hypothesis hypothesis) {
+        const int position = hypothesis.sentence;
+        const auto& references = m_workspace.info().examples[m_workspace.corpus()[position].index].references;
+        auto result = std::move(m_started.extract(position).mapped());
+        result.output = m_workspace.tokenizer().decode(hypothesis.tokens);
+        result.tokens = std::move(hypothesis.tokens);
+        result.wasCapped = hypothesis.wasCapped;
+        result.bleu = countBleu(result.output, references);
+        result.chrf = countChrf(result.output, references);
+        record(position, std::move(result));
+    }
+
+    Workspace& m_workspace;
+    Variant m_variant;
+    RunOptions m_options;
+    std::unique_ptr<Search> m_search;
+    int m_slots = 1;
+    int m_admitted = 0;
+    /// Outcomes that wait for their translation, by position.
+    std::map<int, Outcome> m_started;
+};
+
+} // namespace
+
+std::shared_ptr<Run> createTranslationRun(Workspace& workspace, const Variant& variant, const RunOptions& options) {
+    return std::make_shared<TranslationRun>(workspace, variant, options);
+}
+
+} // namespace headscope

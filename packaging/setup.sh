@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# Set-up steps shared by run.sh, test.sh and CI. Source it; each step skips what is already done.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=${HEADSCOPE_DEPS:-${XDG_CACHE_HOME:-$HOME/.cache}/headscope}
+
+torch_wheel=torch==2.16.0
+# The only CUDA libraries that the wheel's libtorch_cpu.so cannot start without.
+torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
+
+build_packages=(
+    ca-certificates ccache cmake g++ ninja-build pkgconf python3 python3-venv
+    libcli11-dev libcurl4-openssl-dev libfmt-dev libsentencepiece-dev libssl-dev libutf8proc-dev nlohmann-json3-dev
+    fonts-dejavu-core libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
+)
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+install_packages() {
+    command -v dpkg-query >/dev/null ||
+        fail "this script needs Debian or a derivative; docs/building.md lists the dependencies for other systems"
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | sort -u) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing Debian packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || fail "sudo is missing; as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# install_wheels NAME DESCRIPTION PIP_ARGUMENT...: fills the virtual environment $deps/NAME.
+install_wheels() {
+    local folder=$deps/$1 description=$2
+    shift 2
+    grep -qxF -- "$*" "$folder/installed" 2>/dev/null && return 0
+    say "Installing $description into $folder: $*"
+    [[ -x $folder/bin/pip ]] || /usr/bin/python3 -m venv "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+    printf '%s\n' "$*" >>"$folder/installed"
+}
+
+wants_cuda() {
+    case ${HEADSCOPE_CUDA:-auto} in
+    1) true ;;
+    0) false ;;
+    auto) [[ -e /proc/driver/nvidia/version ]] || nvidia-smi -L &>/dev/null ;;
+    *) fail "HEADSCOPE_CUDA must be 1, 0 or auto" ;;
+    esac
+}
+
+install_libtorch() {
+    if wants_cuda; then
+        install_wheels torch "LibTorch with CUDA (about 5 GB on disk)" "$torch_wheel"
+    else
+        install_wheels torch "LibTorch for the CPU (about 1.3 GB on disk)" \
+            --no-deps "$torch_wheel" "${torch_cpu_companions[@]}"
+    fi
+}
+
+install_transformers() {
+    install_wheels reference "Transformers, sacreBLEU and all of PyTorch (about 5 GB on disk)" \
+        "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf
+}
+
+# set_up_and_build [TARGET...]
+set_up_and_build() {
+    install_packages "${build_packages[@]}"
+    install_libtorch
+    local torch_root=("$deps"/torch/lib/python3*/site-packages/torch) cuda=OFF
+    if wants_cuda; then cuda=ON; fi
+    local options=(-DTORCH_ROOT="${torch_root[0]}" -DHEADSCOPE_CUDA="$cuda") stamp=$root/build/configured-with
+    if [[ $(cat "$stamp" 2>/dev/null) != "${options[*]}" ]]; then
+        say "Configuring"
+        (cd "$root" && cmake --preset default "${options[@]}")
+        printf '%s' "${options[*]}" >"$stamp"
+    fi
+    say "Building"
+    cmake --build "$root/build" --parallel "$(nproc)" ${1:+--target "$@"}
+}

@@ -1,0 +1,30 @@
+find_package(Qt6 REQUIRED COMPONENTS Network)
+
+# LibTorch and Qt cannot share a source file, so tests reach the model's insides through plain functions.
+add_library(headscope_probes STATIC support/probes.cpp)
+target_link_libraries(headscope_probes PRIVATE headscope_analysis)
+set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
+
+# One executable for all suites, because linking LibTorch is slow.
+file(GLOB suites CONFIGURE_DEPENDS engine/*test.cpp app/*test.cpp)
+add_executable(headscope-tests support/main.cpp support/fixture.cpp support/mockhub.cpp ${suites})
+target_link_libraries(headscope-tests PRIVATE
+    headscope_gui headscope_io headscope_probes Qt6::Network Qt6::Test)
+add_dependencies(headscope-tests headscope-cli)
+set_source_files_properties(support/fixture.cpp PROPERTIES
+    COMPILE_DEFINITIONS FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+foreach(source IN LISTS suites)
+    get_filename_component(suite ${source} NAME_WE)
+    add_test(NAME ${suite} COMMAND headscope-tests ${suite})
+endforeach()
+
+foreach(script IN ITEMS transformers reference-cases)
+    add_test(NAME ${script}
+        COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-${script}.sh
+        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${script} PROPERTIES
+        SKIP_RETURN_CODE 77 LABELS downloads ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
+endforeach()
+
+add_executable(headscope-click-bench bench/clicklatency.cpp)
+target_link_libraries(headscope-click-bench PRIVATE headscope_gui Qt6::Test)

@@ -1,0 +1,153 @@
+#include "tests/support/fixture.h"
+#include "tests/support/mockhub.h"
+#include "tests/support/suite.h"
+
+#include <QProcess>
+#include <csignal>
+
+namespace headscope::test {
+namespace {
+
+struct Answer {
+    int status = 0;
+    QString output;
+    QString errors;
+
+    Config json() const { return Config::parse(output.toStdString(), "standard output"); }
+};
+
+QString program() {
+    return QCoreApplication::applicationDirPath() + "/headscope-cli";
+}
+
+Answer run(const QStringList& arguments) {
+    QProcess process;
+    process.setWorkingDirectory(fixtureFolder().c_str());
+    process.start(program(), arguments);
+    process.waitForFinished();
+    return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1, process.readAllStandardOutput(),
+            process.readAllStandardError()};
+}
+
+Answer run(const QString& commandLine) {
+    return run(QProcess::splitCommand(commandLine));
+}
+
+} // namespace
+
+class CliTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void evalReportsTheMaskedModelAgainstItsBaseline() {
+        const Scratch scratch;
+        const auto expected = Fixture("bert").expected;
+        const auto command =
+            QString("eval --model bert --data bert.tsv --off enc.0.1,enc.1.* --off enc.2.3 --outputs %1")
+                .arg(scratch.path("outputs").c_str());
+        const auto json = run(command + " --json").json();
+        const double accuracy = expected["masked"]["metrics"]["accuracy"].number();
+        const double baseline = expected["dense"]["metrics"]["accuracy"].number();
+        QCOMPARE(json["examples"].integer(), 48);
+        VERIFY_CLOSE(json["metrics"]["accuracy"].number(), accuracy, 1e-4);
+        VERIFY_CLOSE(json["baseline"]["accuracy"].number(), baseline, 1e-4);
+        VERIFY_CLOSE(json["delta"]["accuracy"].number(), accuracy - baseline, 1e-4);
+        QCOMPARE(json["interval"]["loss"].items().size(), 2U);
+        QVERIFY(json["p_value"]["accuracy"].number() < 0.01 && json["seconds"].number() > 0);
+        QCOMPARE(readLines(scratch.path("outputs")), texts(expected["masked"]["outputs"]));
+        VERIFY_CONTAINS(run(command).output, QString::number(accuracy, 'f', 2));
+    }
+
+    void evalComputesOnlyTheNamedMetricsAndExplainsMissingIntervals() {
+        const auto answer = run("eval --model t5 --data t5.tsv --limit 3 --off dec.0.0 --metrics chrf --json");
+        QCOMPARE(answer.json()["metrics"].keys(), std::vector<std::string>{"chrf"});
+        VERIFY_CONTAINS(answer.output, R"("p_value":{"chrf":null})");
+        VERIFY_CONTAINS(answer.errors, "at least 30 examples");
+    }
+
+    void headsPrintsNullForAHeadThatIsOff() {
+        const Scratch scratch;
+        const auto command =
+            QString("heads --score importance --model distilbert --data distilbert.tsv --limit 6 --json "
+                    "--off enc.0.1,enc.1.*,enc.2.3 --csv %1")
+                .arg(scratch.path("heads.csv").c_str());
+        const auto raw = run(command + " --raw").json()["scores"]["enc"].items().at(0).items();
+        VERIFY_CLOSE(raw.at(0).number(), Fixture("distilbert").expected["masked"]["importance"]["enc.0.0"].number(),
+                     1e-4);
+        QVERIFY(!raw.at(1));
+        const auto scaled = run(command).json()["scores"]["enc"].items().at(0).items();
+        VERIFY_CLOSE(std::hypot(scaled[0].number(), scaled[2].number(), scaled[3].number()), 1, 1e-9);
+        QCOMPARE(readLines(scratch.path("heads.csv")).at(2), "enc.0.1,enc,0,1,");
+    }
+
+    void tokenizeAndAttentionAgreeOnTheTokens() {
+        const auto tokens = run("tokenize --model marian --text Hello --json").json();
+        const auto attention = run("attention --model marian --text Hello --heads cross.1.2 --json").json();
+        QCOMPARE(texts(attention["tokens"]), texts(tokens["tokens"]));
+        QCOMPARE(attention["weights"].keys().size(), 1U);
+        const auto rows = attention["weights"]["cross.1.2"].items();
+        QCOMPARE(rows.size(), attention["target_tokens"].items().size());
+        QCOMPARE(rows.at(0).items().size(), tokens["ids"].items().size());
+    }
+
+    void scoreAndExportReportTheirKeys() {
+        const auto scores = run("score --hyp t5.tsv --ref marian.tsv --ref t5.tsv --json").json();
+        VERIFY_CLOSE(scores["metrics"]["bleu"].number(), 100, 1e-9);
+        VERIFY_CONTAINS(scores["signature"].text().c_str(), "nrefs:2");
+        const Scratch scratch;
+        const auto report =
+            run(QString("export --model t5 --off cross.*.* --json --out %1").arg(scratch.path("out").c_str())).json();
+        QVERIFY(report["parameters"].integer() > 0 && report["max_logit_difference"].number() < 1e-4);
+        QVERIFY(fs::exists(scratch.path("out/spiece.model")));
+    }
+
+    void answersBadInputWithOneLineAndStatus2_data() {
+        QTest::addColumn<QString>("complaint");
+        QTest::newRow("eval --model ./nowhere --data bert.tsv") << "no folder ./nowhere";
+        QTest::newRow("eval --model bert --data bert.tsv --off dec.0.0") << "no head dec.0.0";
+        QTest::newRow("eval --model bert --data bert.tsv --metrics bleu") << "has no bleu";
+        QTest::newRow("eval --model bert --data bert.tsv --device cuda:99") << "no device cuda:99";
+        QTest::newRow("eval --model bert --data bert.tsv --outputs nowhere/out") << "nowhere/out";
+        QTest::newRow("eval --model bert --data bert.tsv --limit 0") << "--limit";
+        QTest::newRow("eval --model bert") << "--data is required";
+        QTest::newRow("score --hyp t5.tsv --ref t5.json") << "misaligned";
+        QTest::newRow("evaluate") << "not a command";
+    }
+    void answersBadInputWithOneLineAndStatus2() {
+        QFETCH(const QString, complaint);
+        const auto answer = run(QString(QTest::currentDataTag()));
+        VERIFY_CONTAINS(answer.errors, complaint);
+        QCOMPARE(answer.errors.count('\n'), 1);
+        QCOMPARE(answer.status, 2);
+        QVERIFY(answer.output.isEmpty());
+    }
+
+    void neverWritesOverItsInput() {
+        const Scratch scratch;
+        const QString data = scratch.write("data.tsv", "text\tlabel\na\t0\n").c_str();
+        VERIFY_CONTAINS(run({"eval", "--model", "bert", "--data", data, "--outputs", data}).errors,
+                        "one of the inputs");
+    }
+
+    void showsAnExampleInEveryHelp() {
+        for (const QString command : {"tokenize", "eval", "score", "heads", "attention", "export"})
+            VERIFY_CONTAINS(run(command + " --help").output, "Example:\n  headscope-cli " + command);
+    }
+
+    void endsWithStatus130WhenInterrupted() {
+        MockHub hub(fixtureFolder() / "t5");
+        hub.stalls = true;
+        QProcess process;
+        process.start(program(), {"attention", "--model", MockHub::model, "--text", "a"});
+        QTRY_VERIFY_WITH_TIMEOUT(!hub.weightDownloads().empty(), 30'000);
+        kill(static_cast<pid_t>(process.processId()), SIGINT);
+        QVERIFY(process.waitForFinished());
+        QCOMPARE(process.exitCode(), 130);
+    }
+};
+
+static const bool isRegistered = registerSuite<CliTest>();
+
+} // namespace headscope::test
+
+#include "clitest.moc"

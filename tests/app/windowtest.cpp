@@ -1,0 +1,324 @@
+#include "app/gui/mainwindow.h"
+#include "app/gui/samples.h"
+#include "engine/io/dataset.h"
+#include "tests/support/fixture.h"
+#include "tests/support/mockhub.h"
+#include "tests/support/suite.h"
+#include "widgets/attentionview.h"
+#include "widgets/heatmapview.h"
+#include "widgets/look.h"
+#include "widgets/messagebar.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListView>
+#include <QPushButton>
+
+namespace headscope::test {
+namespace {
+
+constexpr int patience = 60'000;
+
+HeadId encoderHead(int layer, int head) {
+    return {{AttentionKind::Encoder, layer}, head};
+}
+
+/// The real window on the real engine, worked through mouse and keys.
+class Driver {
+public:
+    Driver() {
+        window.resize(1366, 730);
+        window.show();
+        activate();
+    }
+
+    void activate() {
+        window.activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&window));
+    }
+
+    template <typename Widget>
+    Widget* find(const QString& name = {}) {
+        for (auto* widget : window.findChildren<Widget*>(name))
+            if (widget->isVisible())
+                return widget;
+        throw std::runtime_error("No visible widget is called " + name.toStdString());
+    }
+
+    QString text(const QString& label) { return find<QLabel>(label)->text(); }
+    QString message() { return window.findChild<MessageBar*>()->text(); }
+    HeatmapView* heatmap(const QString& score = "importance") {
+        return find<QWidget>(score)->findChild<HeatmapView*>();
+    }
+    std::string mask() { return window.workbench().mask().spelling(window.workbench().info()->layout); }
+
+    void press(const QString& button) { QTest::mouseClick(find<QPushButton>(button), Qt::LeftButton); }
+    void shortcut(Qt::Key key) { QTest::keyClick(&window, key, Qt::ControlModifier); }
+    void click(HeadId head, const QString& score = "importance") {
+        QTest::mouseClick(heatmap(score), Qt::LeftButton, {}, heatmap(score)->cellRect(head).center());
+    }
+
+    /// Fills in the dialog that is showing, and accepts it.
+    void answerDialog(const std::map<QString, std::string>& fields) {
+        for (const auto& [name, value] : fields)
+            find<QLineEdit>(name)->setText(toQString(value));
+        QTest::keyClick(find<QDialog>(), Qt::Key_Return);
+        activate();
+    }
+
+    void open(const OpenRequest& request) {
+        shortcut(Qt::Key_O);
+        answerDialog({{"model", request.model}, {"data", request.data.path}, {"prefix", request.prefix}});
+        settle();
+    }
+
+    void settle() {
+        QTRY_VERIFY_WITH_TIMEOUT(!window.workbench().activity(), patience);
+        QTest::qWait(20);
+    }
+
+    MainWindow window;
+};
+
+QString accuracyOf(const Config& answers) {
+    return formatNumber(answers["metrics"]["accuracy"].number(), 2);
+}
+
+/// Large enough that work on it is still running when the test acts.
+OpenRequest longRequest(const Scratch& scratch) {
+    auto request = Fixture("marian").request;
+    const auto rows = readFile(request.data.path);
+    auto table = rows;
+    for (int copy = 0; copy < 100; ++copy)
+        table += rows.substr(rows.find('\n') + 1);
+    request.data.path = scratch.write("long.tsv", table);
+    return request;
+}
+
+} // namespace
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void opensClicksUndoesExportsAndReopens() {
+        Fixture fixture("distilbert");
+        const auto dense = accuracyOf(fixture.expected["dense"]);
+        const auto masked = accuracyOf(fixture.expected["masked"]);
+        Driver user;
+        user.press("open");
+        user.answerDialog({{"model", fixture.request.model}, {"data", fixture.request.data.path}});
+        user.settle();
+        QCOMPARE(user.text("value"), dense);
+        for (const char* score : {"importance", "lrp", "confidence"})
+            QCOMPARE(user.heatmap(score)->scores().values().size(), 12U);
+
+        user.click(encoderHead(0, 1));
+        QVERIFY(!user.text("status").startsWith("Final"));
+        user.click(encoderHead(2, 3), "confidence");
+        const QPoint rowLabel(8, user.heatmap()->cellRect(encoderHead(1, 0)).center().y());
+        QTest::mouseClick(user.heatmap(), Qt::LeftButton, {}, rowLabel);
+        user.settle();
+        QCOMPARE(user.mask(), fixture.expected["masked"]["off"].text());
+        QCOMPARE(user.text("value"), masked);
+        QVERIFY(user.text("change").startsWith("−"));
+        VERIFY_CONTAINS(user.text("interval"), "95% interval");
+        QCOMPARE(user.text("headsOff"), "6 of 12 heads off");
+
+        for (int edit = 0; edit < 3; ++edit)
+            user.shortcut(Qt::Key_Z);
+        QCOMPARE(user.text("value"), dense);
+        for (int edit = 0; edit < 3; ++edit)
+            user.shortcut(Qt::Key_Y);
+        QCOMPARE(user.text("value"), masked);
+
+        const Scratch scratch;
+        user.shortcut(Qt::Key_E);
+        user.answerDialog({{"parent", scratch.path()}, {"name", "pruned"}});
+        user.settle();
+        VERIFY_CONTAINS(user.message(), "Exported to");
+
+        fixture.request.model = scratch.path("pruned");
+        user.open(fixture.request);
+        QCOMPARE(user.text("headsOff"), "0 of 12 heads off");
+        QCOMPARE(user.text("value"), masked);
+        VERIFY_CONTAINS(user.message(), "already pruned");
+    }
+
+    void endsRapidTogglesOnTheLastMasksFigure() {
+        const Fixture fixture("t5-gated");
+        Driver user;
+        user.open(fixture.request);
+        const auto heads = user.window.workbench().info()->layout.heads();
+        for (std::size_t click = 0; click < 41; ++click) {
+            user.click(heads[click * 11 % heads.size()]);
+            QTest::qWait(static_cast<int>(click % 4));
+        }
+        user.settle();
+        BlockingSession cold;
+        const auto expected = cold.evaluate(cold.open(fixture.request), user.mask()).estimates.front();
+        QCOMPARE(user.text("value"), formatNumber(expected.value, 2));
+        QCOMPARE(user.text("change"), formatChange(expected.change(), 2));
+    }
+
+    void editsTheMaskByDragKeysAndClipboard() {
+        Driver user;
+        user.open(Fixture("bert").request);
+        auto* heatmap = user.heatmap("lrp");
+        QTest::mousePress(heatmap, Qt::LeftButton, {}, heatmap->cellRect(encoderHead(1, 2)).center());
+        QTest::mouseMove(heatmap, heatmap->cellRect(encoderHead(0, 1)).center());
+        QTest::mouseRelease(heatmap, Qt::LeftButton, {}, heatmap->cellRect(encoderHead(0, 1)).center());
+        for (const auto key : {Qt::Key_Left, Qt::Key_Left, Qt::Key_Down, Qt::Key_Down, Qt::Key_Space})
+            QTest::keyClick(heatmap, key);
+        user.shortcut(Qt::Key_C);
+        QCOMPARE(QApplication::clipboard()->text(), "enc.0.1,enc.0.2,enc.1.1,enc.1.2,enc.2.0");
+
+        user.shortcut(Qt::Key_R);
+        QCOMPARE(user.mask(), "");
+        QApplication::clipboard()->setText("--off \"enc.*.3\"");
+        user.shortcut(Qt::Key_V);
+        QCOMPARE(user.mask(), "enc.0.3,enc.1.3,enc.2.3");
+        QApplication::clipboard()->setText("enc.0.0,<b>enc.9.9</b>");
+        user.shortcut(Qt::Key_V);
+        VERIFY_CONTAINS(user.message(), "<b>enc.9.9</b>");
+        QCOMPARE(user.mask(), "enc.0.3,enc.1.3,enc.2.3");
+    }
+
+    void linksZoomAndSaysWhichMaskWasScored() {
+        Driver user;
+        user.open(Fixture("bert").request);
+        const auto whole = user.heatmap()->view();
+        user.window.findChild<QAction*>("zoomIn")->trigger();
+        QVERIFY(user.heatmap()->view() != whole);
+        QCOMPARE(user.heatmap("confidence")->view(), user.heatmap()->view());
+        user.shortcut(Qt::Key_0);
+        user.settle();
+
+        QVERIFY(!user.find<QPushButton>("rescore")->isEnabled());
+        user.click(encoderHead(0, 0));
+        VERIFY_CONTAINS(user.text("scoredMask"), "all heads on");
+        user.press("rescore");
+        user.settle();
+        VERIFY_CONTAINS(user.text("scoredMask"), "1 head off");
+        QVERIFY(!user.heatmap()->scores().at(encoderHead(0, 0)));
+    }
+
+    void showsAPickedOrTypedSentence() {
+        const Fixture fixture("distilbert");
+        Driver user;
+        user.window.open(fixture.request, toQString(fixture.expected["masked"]["off"].text()));
+        user.settle();
+        auto* list = user.find<QListView>();
+        for (int row = 1; row < 5; ++row) {
+            QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
+                              list->visualRect(list->model()->index(row, 0)).center());
+            user.settle();
+            VERIFY_CONTAINS(user.text("before"), toQString(texts(fixture.expected["dense"]["outputs"])[row]));
+            VERIFY_CONTAINS(user.text("after"), toQString(texts(fixture.expected["masked"]["outputs"])[row]));
+        }
+        auto* sentence = user.find<QLineEdit>("sentence");
+        sentence->clear();
+        QTest::keyClicks(sentence, "The city?");
+        QTest::keyClick(sentence, Qt::Key_Return);
+        user.settle();
+        QCOMPARE(user.find<AttentionView>()->keyLabels().join(' '), "[CLS] the city ? [SEP]");
+    }
+
+    void losesNothingWhenAnotherModelFailsToOpen() {
+        Fixture fixture("bert");
+        Driver user;
+        user.open(fixture.request);
+        user.click(encoderHead(0, 0));
+        user.settle();
+        const auto figure = user.text("value");
+
+        const Scratch scratch;
+        fixture.request.model = scratch.copyModel("distilbert");
+        fixture.request.data = Fixture("distilbert").request.data;
+        fs::resize_file(scratch.path("distilbert/model.safetensors"), 9000);
+        user.open(fixture.request);
+        VERIFY_CONTAINS(user.message(), "truncated");
+        QCOMPARE(user.text("value"), figure);
+        user.click(encoderHead(0, 1));
+        user.settle();
+        QCOMPARE(user.mask(), "enc.0.0,enc.0.1");
+        QVERIFY(user.text("status").startsWith("Final"));
+    }
+
+    void showsNoNanWithEveryHeadOffOnOneExample() {
+        const Scratch scratch;
+        auto request = Fixture("t5").request;
+        request.data = {scratch.write("source", "\n"), {scratch.write("target", "\n")}};
+        Driver user;
+        user.window.open(request, "*.*.*");
+        user.settle();
+        user.press("rescore");
+        user.settle();
+        QCOMPARE(user.message(), "");
+        QCOMPARE(user.text("value"), "0.00");
+        VERIFY_CONTAINS(user.text("interval"), "No interval");
+        for (const auto* label : user.window.findChildren<QLabel*>())
+            QVERIFY2(!label->text().contains(QRegularExpression("\\b(nan|inf)\\b")), qPrintable(label->text()));
+    }
+
+    void marksAStoppedEstimateAndResumesIt() {
+        const Scratch scratch;
+        Driver user;
+        user.window.open(longRequest(scratch));
+        QTRY_VERIFY_WITH_TIMEOUT(user.window.workbench().evaluation(), patience);
+        user.press("cancel");
+        QVERIFY(!user.window.workbench().activity());
+        QVERIFY(user.text("value").startsWith("≈"));
+        VERIFY_CONTAINS(user.text("status"), "Stopped at");
+        user.press("resume");
+        VERIFY_CONTAINS(user.text("status"), "Estimate from");
+    }
+
+    void cancelsAStalledDownloadAndGoesOn() {
+        MockHub hub(fixtureFolder() / "t5");
+        hub.stalls = true;
+        Driver user;
+        user.window.open({MockHub::model});
+        QTRY_VERIFY_WITH_TIMEOUT(!hub.weightDownloads().empty(), patience);
+        user.press("cancel");
+        user.open(Fixture("bert").request);
+        QCOMPARE(user.message(), "");
+        QVERIFY(user.text("status").startsWith("Final"));
+    }
+
+    void closesPromptlyInTheMiddleOfJobs() {
+        const Scratch scratch, target;
+        auto user = std::make_unique<Driver>();
+        user->window.open(longRequest(scratch), "enc.0.0");
+        QTRY_VERIFY_WITH_TIMEOUT(user->window.workbench().evaluation(), patience);
+        user->window.workbench().exportTo(target.path("pruned"));
+        QVERIFY(user->window.workbench().isEvaluating());
+        QElapsedTimer closing;
+        closing.start();
+        user.reset();
+        QVERIFY(closing.elapsed() < 10'000);
+        QVERIFY(fs::is_empty(target.path()) || fs::exists(target.path("pruned/config.json")));
+    }
+
+    void offersSamplesThatAreWellFormed() {
+        QCOMPARE(samples().size(), 2U);
+        for (const auto& sample : samples()) {
+            const auto task = sample.prefix.empty() ? Task::Classification : Task::Translation;
+            QCOMPARE(readDataset(sample.unpack().data, task).examples.size(), 200U);
+            // The tests run offline, so the click gets as far as asking for the model.
+            Driver user;
+            user.press(sample.fileName);
+            user.settle();
+            VERIFY_CONTAINS(user.message(), "Cannot download " + toQString(sample.model));
+        }
+    }
+};
+
+static const bool isRegistered = registerSuite<WindowTest>();
+
+} // namespace headscope::test
+
+#include "windowtest.moc"

@@ -1,0 +1,121 @@
+#include "tests/support/fixture.h"
+#include "tests/support/probes.h"
+#include "tests/support/suite.h"
+
+#include <QThread>
+
+namespace headscope::test {
+namespace {
+
+void verifySame(const Evaluation& actual, const Evaluation& expected) {
+    QCOMPARE(actual.outputs, expected.outputs);
+    for (std::size_t index = 0; index < expected.estimates.size(); ++index)
+        VERIFY_CLOSE(actual.estimates.at(index).value, expected.estimates[index].value, 1e-5);
+}
+
+Evaluation evaluateCold(Fixture fixture, const std::string& off) {
+    fixture.request.cacheBytes = 0;
+    BlockingSession session;
+    return session.evaluate(session.open(fixture.request), off, fixture.decoding);
+}
+
+} // namespace
+
+class FastPathTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void cachedEqualsCold_data() { Fixture::addFamilies(); }
+    void cachedEqualsCold() {
+        QFETCH(const QString, family);
+        Fixture fixture(family);
+        for (const std::int64_t budget : {50'000, 50'000'000}) {
+            fixture.request.cacheBytes = budget;
+            BlockingSession session(Pace::Interactive);
+            const auto workspace = session.open(fixture.request);
+            for (const char* off : {"enc.1.0", "enc.1.0,enc.0.2", "enc.0.2,enc.1.1", "enc.0.2,*.1.2", "enc.1.0", ""}) {
+                verifySame(session.evaluate(workspace, off, fixture.decoding), evaluateCold(fixture, off));
+                QVERIFY(cachedBytes(workspace) > 0 && cachedBytes(workspace) <= budget);
+            }
+        }
+    }
+
+    void recomputesOnlyFromTheChangedLayer() {
+        const Fixture fixture("t5");
+        BlockingSession session;
+        const auto workspace = session.open(fixture.request);
+        const auto layersFor = [&](const char* off) {
+            const auto before = encoderLayersComputed(workspace);
+            session.evaluate(workspace, off, fixture.decoding);
+            return encoderLayersComputed(workspace) - before;
+        };
+        const auto whole = layersFor("");
+        QVERIFY(whole >= 3);
+        QCOMPARE(layersFor("enc.2.0"), whole / 3);
+        QCOMPARE(layersFor("enc.2.0,dec.0.0,cross.1.1"), 0);
+        QCOMPARE(layersFor("enc.1.0"), whole * 2 / 3);
+        QCOMPARE(layersFor("enc.0.0"), whole);
+    }
+
+    void answersAMaskSeenBeforeInOneStep() {
+        const Fixture fixture("marian");
+        BlockingSession session(Pace::Interactive);
+        const auto workspace = session.open(fixture.request);
+        const auto first = session.evaluate(workspace, "dec.0.0", fixture.decoding);
+        QVERIFY(session.progress.size() > 1);
+        session.evaluate(workspace, "enc.0.0", fixture.decoding);
+        verifySame(session.evaluate(workspace, "dec.0.0", fixture.decoding), first);
+        QCOMPARE(session.progress.size(), 1U);
+    }
+
+    void estimatesFromAShuffleNotFromTheTopOfTheFile() {
+        // The same text is labelled 0 in the file's first half and 1 in its second, so half are right.
+        std::string table = "text\tlabel\n";
+        for (int row = 0; row < 1000; ++row)
+            table += row < 500 ? "same\t0\n" : "same\t1\n";
+        const Scratch scratch;
+        auto request = Fixture("distilbert").request;
+        request.data.path = scratch.write("sorted.tsv", table);
+        BlockingSession session(Pace::Interactive);
+        const auto workspace = session.open(request);
+        const auto estimates =
+            session.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, "enc.0.0")});
+        QVERIFY(estimates.size() > 5 && estimates.front().done < 10);
+        for (const auto& partial : estimates) {
+            QCOMPARE(partial.isComplete(), &partial == &estimates.back());
+            QCOMPARE(partial.estimates.front().interval.has_value(), partial.done >= fewestExamplesForInterval);
+            VERIFY_CLOSE(partial.estimates.front().baseline, 50, 3 * 50 / std::sqrt(partial.done));
+        }
+    }
+
+    void resumesAfterCancellingAtAnyStep_data() { Fixture::addFamilies(); }
+    void resumesAfterCancellingAtAnyStep() {
+        QFETCH(const QString, family);
+        const Fixture fixture(family);
+        BlockingSession session(Pace::Interactive);
+        const auto workspace = session.open(fixture.request);
+        for (int round = 0; round < 60; ++round) {
+            session.session.evaluate(
+                workspace, {maskOf(workspace, round % 2 == 0 ? "enc.0.1" : "enc.1.2"), {}, fixture.decoding}, {});
+            QThread::usleep(round * 50UL);
+        }
+        verifySame(session.evaluate(workspace, "enc.1.2", fixture.decoding), evaluateCold(fixture, "enc.1.2"));
+    }
+
+    void halvesBatchesWhenTheGpuRunsOutOfMemory() {
+        const Fixture fixture("t5");
+        BlockingSession session;
+        const auto workspace = session.open(fixture.request);
+        QCOMPARE(stepsToSurviveOutOfMemory(workspace, 8), 9);
+        verifySame(session.evaluate(workspace, "", fixture.decoding), evaluateCold(fixture, ""));
+        // By now each example is a batch of its own.
+        QCOMPARE(encoderLayersComputed(workspace), 3 * std::ssize(infoOf(workspace).examples));
+        VERIFY_CONTAINS(refusalOf([&] { stepsToSurviveOutOfMemory(workspace, 100); }), "out of memory");
+    }
+};
+
+static const bool isRegistered = registerSuite<FastPathTest>();
+
+} // namespace headscope::test
+
+#include "fastpathtest.moc"

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Runs the tests that compare with a live Transformers. Status 77 tells ctest that they were skipped.
+if [[ -z ${HEADSCOPE_REFERENCE_PYTHON:-} ]]; then
+    echo "Skipped: Transformers is not installed. Run packaging/test.sh --with-transformers."
+    exit 77
+fi
+exec "$HEADSCOPE_REFERENCE_PYTHON" -B "$(dirname "$0")/test_transformers.py" -v

@@ -1,0 +1,96 @@
+#include "tests/support/fixture.h"
+
+#include <QTest>
+#include <nlohmann/json.hpp>
+
+namespace headscope::test {
+namespace {
+
+void addRows(std::initializer_list<const char*> families) {
+    QTest::addColumn<QString>("family");
+    for (const char* family : families)
+        QTest::newRow(family) << family;
+}
+
+} // namespace
+
+fs::path fixtureFolder() {
+    return FIXTURE_FOLDER;
+}
+
+Fixture::Fixture(const QString& family) {
+    const auto base = (fixtureFolder() / family.toStdString()).string();
+    expected = Config::read(base + ".json");
+    request = {.model = base, .data = {.path = base + ".tsv"}, .prefix = expected["prefix"].text()};
+    decoding.maxNewTokens = expected["max_new_tokens"].size();
+}
+
+void Fixture::addFamilies() {
+    addRows({"bert", "distilbert", "t5", "t5-gated", "marian"});
+}
+
+void Fixture::addTranslators() {
+    addRows({"t5", "t5-gated", "marian"});
+}
+
+fs::path Scratch::write(const std::string& name, const std::string& contents) const {
+    writeFileAtomically(path(name), contents);
+    return path(name);
+}
+
+fs::path Scratch::copyModel(const std::string& family) const {
+    fs::copy(fixtureFolder() / family, path(family));
+    return path(family);
+}
+
+void Scratch::patchJson(const fs::path& file, const std::string& changes) {
+    auto json = nlohmann::json::parse(readFile(file));
+    json.merge_patch(nlohmann::json::parse(changes));
+    writeFileAtomically(file, json.dump());
+}
+
+std::vector<std::string> texts(const Config& list) {
+    std::vector<std::string> values;
+    for (const auto& item : list.items())
+        values.push_back(item.text());
+    return values;
+}
+
+std::vector<double> numbers(const Config& list) {
+    std::vector<double> values;
+    for (const auto& item : list.items())
+        values.push_back(item.number());
+    return values;
+}
+
+void waitFor(const std::atomic<bool>& flag) {
+    if (!QTest::qWaitFor([&flag] { return flag.load(); }, 120'000))
+        qFatal("A request never ended.");
+}
+
+HeadMask maskOf(const WorkspaceHandle& workspace, const std::string& off) {
+    return HeadMask::parse(off, infoOf(workspace).layout);
+}
+
+Evaluation BlockingSession::evaluate(const WorkspaceHandle& workspace, const std::string& off,
+                                     const DecodingOptions& decoding) {
+    return collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, off), {}, decoding})
+        .back();
+}
+
+ScoreMap BlockingSession::score(const WorkspaceHandle& workspace, ScoreKind kind, const std::string& off) {
+    return collect<ScoreMap>(&Session::scoreHeads, workspace, ScoreRequest{kind, maskOf(workspace, off), 0, 0}).back();
+}
+
+Inspection BlockingSession::inspect(const WorkspaceHandle& workspace, const Example& example, const std::string& off) {
+    const InspectionRequest request{example.text, example.pair, maskOf(workspace, off), Fixture("t5").decoding};
+    return collect<Inspection>(&Session::inspect, workspace, request).back();
+}
+
+ExportReport BlockingSession::exportTo(const WorkspaceHandle& workspace, const std::string& off,
+                                       const fs::path& folder) {
+    return collect<ExportReport>(&Session::exportCheckpoint, workspace, ExportRequest{maskOf(workspace, off), folder})
+        .back();
+}
+
+} // namespace headscope::test

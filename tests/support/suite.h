@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QTest>
+#include <functional>
+
+namespace headscope::test {
+
+/// Suites by their class's name in lower case, which is also their file's name.
+std::map<QString, std::function<std::unique_ptr<QObject>()>>& suites();
+
+template <typename Suite>
+bool registerSuite() {
+    const auto name = QString(Suite::staticMetaObject.className()).section("::", -1).toLower();
+    return suites().emplace(name, [] { return std::make_unique<Suite>(); }).second;
+}
+
+} // namespace headscope::test
+
+#define VERIFY_CLOSE(actual, expected, tolerance)                                                                      \
+    do {                                                                                                               \
+        const double actualValue = (actual), expectedValue = (expected);                                               \
+        QVERIFY2(std::abs(actualValue - expectedValue) <= (tolerance),                                                 \
+                 qPrintable(QString("%1, expected %2").arg(actualValue, 0, 'g', 10).arg(expectedValue, 0, 'g', 10)));  \
+    } while (false)
+
+#define VERIFY_CONTAINS(text, part)                                                                                    \
+    do {                                                                                                               \
+        const QString wholeText = (text);                                                                              \
+        QVERIFY2(wholeText.contains(part), qPrintable("The text is: " + wholeText));                                   \
+    } while (false)

@@ -1,0 +1,107 @@
+#include "widgets/look.h"
+
+#include <QApplication>
+#include <QLabel>
+#include <QLocale>
+#include <QProgressBar>
+
+namespace headscope {
+
+QColor colourOf(Tone tone, const QPalette& palette) {
+    const bool isDark = palette.color(QPalette::Window).lightness() < 128;
+    switch (tone) {
+    case Tone::Muted: return blend(palette.color(QPalette::WindowText), palette.color(QPalette::Window), 0.38F);
+    case Tone::Good: return isDark ? 0x5FD08A : 0x15753C;
+    case Tone::Bad: return isDark ? 0xFF8478 : 0xBE2A1D;
+    case Tone::Caution: return isDark ? 0xF0B650 : 0x955800;
+    case Tone::Plain: break;
+    }
+    return palette.color(QPalette::WindowText);
+}
+
+QColor blend(const QColor& from, const QColor& to, float share) {
+    const auto mix = [share](float first, float second) { return first + (second - first) * share; };
+    return QColor::fromRgbF(mix(from.redF(), to.redF()), mix(from.greenF(), to.greenF()),
+                            mix(from.blueF(), to.blueF()));
+}
+
+QLabel* plainLabel(const QString& text, Tone tone) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    setTone(label, tone);
+    return label;
+}
+
+QLabel* headingLabel(const QString& text, double scale) {
+    auto* label = plainLabel(text);
+    auto font = label->font();
+    font.setBold(true);
+    font.setPointSizeF(font.pointSizeF() * scale);
+    label->setFont(font);
+    return label;
+}
+
+void setTone(QLabel* label, Tone tone) {
+    QPalette palette;
+    if (tone != Tone::Plain)
+        palette.setColor(QPalette::WindowText, colourOf(tone, QApplication::palette()));
+    label->setPalette(palette);
+}
+
+QLabel* asParagraph(QLabel* label) {
+    label->setWordWrap(true);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    // Otherwise one long path would widen the window.
+    label->setMinimumWidth(1);
+    return label;
+}
+
+QProgressBar* thinProgressBar() {
+    auto* bar = new QProgressBar;
+    bar->setTextVisible(false);
+    bar->setFixedHeight(5);
+    bar->setStyleSheet("QProgressBar { border: none; background: palette(midlight); }"
+                       "QProgressBar::chunk { background: palette(highlight); }");
+    auto policy = bar->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    bar->setSizePolicy(policy);
+    return bar;
+}
+
+void setFraction(QProgressBar* bar, std::int64_t done, std::int64_t total) {
+    constexpr int steps = 1000;
+    bar->setMaximum(total > 0 ? steps : 0);
+    bar->setValue(total > 0 ? static_cast<int>(done * steps / total) : 0);
+}
+
+QString toQString(std::string_view text) {
+    return QString::fromUtf8(text.data(), std::ssize(text));
+}
+
+QString formatCount(std::int64_t count) {
+    return QLocale(QLocale::English).toString(static_cast<qlonglong>(count));
+}
+
+QString formatNumber(double value, int decimals) {
+    return QString::number(value, 'f', decimals);
+}
+
+QString formatChange(double value, int decimals) {
+    const auto magnitude = formatNumber(std::abs(value), decimals);
+    if (value == 0)
+        return magnitude;
+    return (value > 0 ? "+" : "−") + magnitude;
+}
+
+QString describeMask(const HeadMask& mask) {
+    if (mask.isEmpty())
+        return QObject::tr("all heads on");
+    return mask.count() == 1 ? QObject::tr("1 head off") : QObject::tr("%1 heads off").arg(formatCount(mask.count()));
+}
+
+QString plainToolTip(const QString& text) {
+    return "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
+}
+
+} // namespace headscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/core/headmask.h"
+
+#include <QColor>
+#include <QString>
+
+class QLabel;
+class QPalette;
+class QProgressBar;
+class QWidget;
+
+/// The few colours, labels and spellings that all views share. Colours derive from the palette, light or dark.
+namespace headscope {
+
+enum class Tone { Plain, Muted, Good, Bad, Caution };
+
+QColor colourOf(Tone tone, const QPalette& palette);
+QColor blend(const QColor& from, const QColor& to, float share);
+
+/// A label that never reads its text as markup.
+QLabel* plainLabel(const QString& text = {}, Tone tone = Tone::Plain);
+QLabel* headingLabel(const QString& text, double scale = 1);
+void setTone(QLabel* label, Tone tone);
+/// Wraps, and can be selected and copied.
+QLabel* asParagraph(QLabel* label);
+
+QProgressBar* thinProgressBar();
+/// A total of zero shows activity without an amount.
+void setFraction(QProgressBar* bar, std::int64_t done, std::int64_t total);
+
+QString toQString(std::string_view text);
+QString formatCount(std::int64_t count);
+QString formatNumber(double value, int decimals);
+QString formatChange(double value, int decimals);
+/// "all heads on", "1 head off" ...
+QString describeMask(const HeadMask& mask);
+/// Text as it must be given to a tooltip, which would otherwise guess at markup.
+QString plainToolTip(const QString& text);
+
+} // namespace headscope

@@ -1,0 +1,27 @@
+#include "widgets/plotstyle.h"
+
+#include "widgets/look.h"
+
+#include <qcustomplot.h>
+
+namespace headscope {
+
+void styleAxis(QCPAxis* axis, const QPalette& palette) {
+    auto font = QApplication::font();
+    font.setPointSizeF(font.pointSizeF() * 0.88);
+    axis->setBasePen(Qt::NoPen);
+    axis->setTickPen(Qt::NoPen);
+    axis->setSubTicks(false);
+    axis->setTickLength(0);
+    axis->setTickLabelPadding(4);
+    axis->setTickLabelFont(font);
+    axis->setTickLabelColor(colourOf(Tone::Plain, palette));
+    axis->setLabelFont(font);
+    axis->setLabelPadding(2);
+    axis->setLabelColor(colourOf(Tone::Muted, palette));
+    // The default format would typeset a token such as "1e5" as a power.
+    axis->setNumberFormat("g");
+    axis->grid()->setVisible(false);
+}
+
+} // namespace headscope
