@@ -14,7 +14,8 @@ constexpr int longestLabel = 14;
 QStringList labelsOf(const std::vector<std::string>& tokens) {
     QStringList labels;
     for (const auto& token : tokens)
-        labels << toQString(token);
+        // Many fonts draw SentencePiece's sign for a space as a heavy block.
+        labels << toQString(token).replace(QChar(0x2581), '_');
     return labels;
 }
 
@@ -39,7 +40,6 @@ void AttentionView::showHead(const Inspection& inspection, HeadId head) {
     const auto kind = head.layer.kind;
     m_map = inspection.attention.at(head);
     setLabels(labelsOf(inspection.queryTokens(kind)), labelsOf(inspection.keyTokens(kind)));
-    setAxisTitles({}, tr("from (row) to (column)"));
     setScale(0, 1, tr("attention weight"));
     m_image = QImage(m_map.keys, m_map.queries, QImage::Format_RGB32);
     for (int query = 0; query < m_map.queries; ++query) {
@@ -53,7 +53,6 @@ void AttentionView::clear() {
     m_map = {};
     m_image = {};
     setLabels({}, {});
-    setAxisTitles({}, {});
     clearScale();
 }
 

@@ -113,11 +113,6 @@ void GridPlot::setGrid(const QSizeF& size, std::vector<Tick> columns, std::vecto
     redraw();
 }
 
-void GridPlot::setAxisTitles(const QString& columns, const QString& rows) {
-    m_plot->xAxis->setLabel(columns);
-    m_plot->yAxis->setLabel(rows);
-}
-
 void GridPlot::slantColumnLabels() {
     m_plot->xAxis->setTickLabelRotation(-50);
 }

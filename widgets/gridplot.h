@@ -36,7 +36,6 @@ protected:
 
     /// Also resets the zoom.
     void setGrid(const QSizeF& size, std::vector<Tick> columns, std::vector<Tick> rows);
-    void setAxisTitles(const QString& columns, const QString& rows);
     void slantColumnLabels();
     void setScale(double low, double high, const QString& title);
     /// Hides the scale's numbers while there are no values.

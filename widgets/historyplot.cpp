@@ -16,7 +16,7 @@ HistoryPlot::HistoryPlot(QWidget* parent) : QWidget(parent), m_plot(new QCustomP
     wholeNumbers->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
     m_plot->xAxis->setTicker(wholeNumbers);
     m_plot->xAxis->setLabel(tr("change after each edit"));
-    m_plot->yAxis->ticker()->setTickCount(3);
+    m_plot->yAxis->ticker()->setTickCount(4);
     m_plot->axisRect()->setMinimumMargins({0, 6, 4, 0});
     m_plot->setFocusPolicy(Qt::NoFocus);
 }

@@ -7,7 +7,7 @@ namespace headscope::cli {
 /// Everything that the command line can say. Each command reads its own part.
 struct Arguments {
     OpenRequest open;
-    std::string off;
+    std::optional<std::string> off;
     DecodingOptions decoding;
     int threads = 0;
     bool json = false;

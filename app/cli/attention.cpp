@@ -33,10 +33,10 @@ Report runAttention(const Arguments& arguments) {
     const auto workspace = engine.open(arguments);
     const auto& info = infoOf(workspace);
     const auto shown = HeadMask::parse(arguments.shownHeads.empty() ? "*.*.*" : arguments.shownHeads, info.layout);
-    const auto inspection =
-        engine.run<Inspection>(&Session::inspect, workspace,
-                               InspectionRequest{arguments.text, arguments.pair,
-                                                 HeadMask::parse(arguments.off, info.layout), arguments.decoding});
+    const auto inspection = engine.run<Inspection>(
+        &Session::inspect, workspace,
+        InspectionRequest{arguments.text, arguments.pair, HeadMask::parse(arguments.off.value_or(""), info.layout),
+                          arguments.decoding});
     for (const auto& note : inspection.notes)
         printNote(note);
 
@@ -48,6 +48,7 @@ Report runAttention(const Arguments& arguments) {
         report.json["baseline_output"] = inspection.before.text;
         report.text += fmt::format("With all heads: {}\n", inspection.before.text);
     }
+    report.json["weights"] = Json::object();
     for (const auto head : shown.offHeads()) {
         if (arguments.json)
             report.json["weights"][head.name()] = toJson(inspection.attention.at(head));

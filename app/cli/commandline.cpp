@@ -8,9 +8,10 @@
 namespace headscope::cli {
 namespace {
 
-CLI::Range atLeast(int lowest, int highest = 1'000'000'000) {
-    return {lowest, highest, " "};
-}
+struct Range {
+    int lowest = 0;
+    int highest = 1'000'000'000;
+};
 
 /// Declares options on one command. All are declared here, because CLI11 is slow to compile.
 class Options {
@@ -57,7 +58,7 @@ public:
             ->required();
         m_command.add_flag("--raw", m_arguments.raw, "Do not normalise within layers");
         number("--positions", m_arguments.score.targetPositions,
-               "Target positions that LRP samples on a translator; 0 for all (default 256)", atLeast(0));
+               "Target positions that LRP samples on a translator; 0 for all (default 256)", {0});
         path("--csv", m_arguments.output, "Also write the scores as CSV");
     }
 
@@ -84,11 +85,13 @@ private:
 
     void inference() {
         model();
-        m_command.add_option("--off", m_arguments.off, "Heads to switch off, as in enc.0.3,cross.5.*")
-            ->multi_option_policy(CLI::MultiOptionPolicy::Join)
-            ->delimiter(',');
+        m_command
+            .add_option_function<std::vector<std::string>>(
+                "--off", [&off = m_arguments.off](const std::vector<std::string>& lists) { off = join(lists, ","); },
+                "Heads to switch off, as in enc.0.3,cross.5.*")
+            ->type_name("HEADS");
         m_command.add_option("--device", m_arguments.open.device, "auto (default), cpu, cuda or cuda:N");
-        number("--threads", m_arguments.threads, "CPU threads (default: all cores)", atLeast(1, 1024));
+        number("--threads", m_arguments.threads, "CPU threads (default: all cores)", {1, 1024});
         m_command.add_option("--precision", "Arithmetic precision")->check(CLI::IsMember({"fp32"}));
         m_command.add_option("--seed", m_arguments.open.seed, "Fixes shuffles and samples (default 0)");
     }
@@ -112,12 +115,12 @@ private:
                 data.labels.push_back(trimmed(label));
         };
         m_command.add_option_function<std::string>("--labels", labels, "The data's label for each model output: a,b,c");
-        number("--limit", data.limit, "Use the first N examples", atLeast(1));
+        number("--limit", data.limit, "Use the first N examples", {1});
     }
 
     void decoding() {
-        number("--beam", m_arguments.decoding.beam, "Beam size (default 1: greedy)", atLeast(1, 1024));
-        number("--max-new-tokens", m_arguments.decoding.maxNewTokens, "Longest translation (default 200)", atLeast(1));
+        number("--beam", m_arguments.decoding.beam, "Beam size (default 1: greedy)", {1, 1024});
+        number("--max-new-tokens", m_arguments.decoding.maxNewTokens, "Longest translation (default 200)", {1});
     }
 
     CLI::Option* references() {
@@ -136,8 +139,15 @@ private:
             ->type_name("PATH");
     }
 
-    void number(const char* name, int& target, const char* help, const CLI::Range& range) {
-        m_command.add_option(name, target, help)->check(CLI::Validator(range).description(""));
+    void number(const char* name, int& target, const char* help, Range range) {
+        // CLI11's own parser would read 010 as octal.
+        const auto store = [name, &target, range](const std::string& text) {
+            target = parseInteger(text).value_or(-1);
+            if (target < range.lowest || target > range.highest)
+                throw InputError(name, " takes a whole number from ", range.lowest, " to ", range.highest, ", not '",
+                                 excerpt(text), "'.");
+        };
+        m_command.add_option_function<std::string>(name, store, help)->type_name("N");
     }
 
     CLI::App& m_command;

@@ -31,7 +31,7 @@ Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, argume
 WorkspaceHandle Engine::open(const Arguments& arguments) {
     auto request = arguments.open;
     // Only a masked model reuses streams: those of the baseline, which runs beside it.
-    if (arguments.off.empty())
+    if (!arguments.off)
         request.cacheBytes = 0;
     auto workspace = run<WorkspaceHandle>(&Session::open, request);
     for (const auto& note : infoOf(workspace).notes)
@@ -73,11 +73,13 @@ void printNote(const std::string& note) {
     fmt::print(stderr, "note: {}\n", note);
 }
 
-void checkOutputFile(const Arguments& arguments) {
+void checkOutputFile(const Arguments& arguments, const WorkspaceInfo& info) {
+    if (arguments.output.empty())
+        return;
     auto inputs = arguments.open.data.references;
     inputs.push_back(arguments.open.data.path);
-    if (!arguments.output.empty())
-        requireOutputPath(arguments.output, inputs);
+    inputs.insert(inputs.end(), info.files.begin(), info.files.end());
+    requireOutputPath(arguments.output, inputs);
 }
 
 } // namespace headscope::cli

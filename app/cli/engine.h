@@ -45,6 +45,6 @@ private:
 
 void printNote(const std::string& note);
 /// Throws InputError if the output file that the arguments name could not be written, or is an input.
-void checkOutputFile(const Arguments& arguments);
+void checkOutputFile(const Arguments& arguments, const WorkspaceInfo& info);
 
 } // namespace headscope::cli

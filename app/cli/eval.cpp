@@ -9,12 +9,12 @@
 namespace headscope::cli {
 namespace {
 
-Json toJson(const Evaluation& evaluation, double seconds) {
+Json toJson(const Evaluation& evaluation, bool compares, double seconds) {
     Json json{{"examples", evaluation.total}};
     for (const auto& estimate : evaluation.estimates) {
         const std::string name(metricName(estimate.metric));
         json["metrics"][name] = estimate.value;
-        if (evaluation.mask.isEmpty())
+        if (!compares)
             continue;
         json["baseline"][name] = estimate.baseline;
         json["delta"][name] = estimate.change();
@@ -62,16 +62,17 @@ std::string toText(const Evaluation& evaluation, double seconds) {
 } // namespace
 
 Report runEval(const Arguments& arguments) {
-    checkOutputFile(arguments);
     Engine engine(arguments);
     const auto workspace = engine.open(arguments);
     const auto& info = infoOf(workspace);
+    checkOutputFile(arguments, info);
     if (!arguments.output.empty() && info.task == Task::Translation && arguments.metrics == std::vector{Metric::Loss})
         throw InputError("--metrics loss translates nothing, so --outputs would be empty. Add bleu to --metrics.");
 
-    const auto evaluation = engine.run<Evaluation>(
-        &Session::evaluate, workspace,
-        EvaluationRequest{HeadMask::parse(arguments.off, info.layout), arguments.metrics, arguments.decoding});
+    const auto evaluation =
+        engine.run<Evaluation>(&Session::evaluate, workspace,
+                               EvaluationRequest{HeadMask::parse(arguments.off.value_or(""), info.layout),
+                                                 arguments.metrics, arguments.decoding});
     if (!evaluation.mask.isEmpty() && evaluation.total < fewestExamplesForInterval)
         printNote(concat("Intervals and p-values need at least ", fewestExamplesForInterval, " examples."));
     if (!arguments.output.empty()) {
@@ -80,7 +81,7 @@ Report runEval(const Arguments& arguments) {
             lines += replaceAll(output, "\n", " ") + '\n';
         saveText(arguments.output, lines);
     }
-    return {toJson(evaluation, engine.seconds()), toText(evaluation, engine.seconds())};
+    return {toJson(evaluation, arguments.off.has_value(), engine.seconds()), toText(evaluation, engine.seconds())};
 }
 
 } // namespace headscope::cli

@@ -41,12 +41,12 @@ std::string toCsv(const HeadScores& scores, const HeadLayout& layout, ScoreKind 
 } // namespace
 
 Report runHeads(const Arguments& arguments) {
-    checkOutputFile(arguments);
     Engine engine(arguments);
     const auto workspace = engine.open(arguments);
     const auto& info = infoOf(workspace);
+    checkOutputFile(arguments, info);
     auto request = arguments.score;
-    request.mask = HeadMask::parse(arguments.off, info.layout);
+    request.mask = HeadMask::parse(arguments.off.value_or(""), info.layout);
 
     const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
     if (map.total < map.available)

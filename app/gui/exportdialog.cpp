@@ -49,13 +49,14 @@ ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWid
     form->addRow(tr("Format"), asParagraph(plainLabel(
                                    tr("Compatible: the heads' output weights are set to zero, and it loads in stock "
                                       "Transformers. It is no smaller (%1 MB) and no faster than the original.")
-                                       .arg(formatNumber(static_cast<double>(info.weightBytes) / 1e6, 1)))));
+                                       .arg(formatNumber(static_cast<double>(info.bytes) / 1e6, 1)))));
     form->addRow(tr("Save &in"), m_parent);
     form->addRow(tr("New &folder"), m_name);
     form->addRow(QString(), problem);
     form->addRow(buttons);
     accept->setDefault(true);
     m_name->setFocus();
+    resize(minimumWidth(), heightForWidth(minimumWidth()));
 }
 
 std::filesystem::path ExportDialog::folder() const {

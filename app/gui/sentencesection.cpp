@@ -43,7 +43,7 @@ SentenceSection::SentenceSection(Workbench& workbench, QWidget* parent)
     splitter->setHandleWidth(14);
     splitter->addWidget(createPicker());
     splitter->addWidget(createOutputs());
-    splitter->addWidget(m_attention);
+    splitter->addWidget(createAttention());
     splitter->setSizes({3000, 2600, 4400});
     column(this)->addWidget(splitter);
 
@@ -97,19 +97,31 @@ QWidget* SentenceSection::createOutputs() {
     scroller->setWidgetResizable(true);
     scroller->setWidget(texts);
 
+    auto* outputs = new QWidget;
+    auto* layout = column(outputs);
+    auto* heading = headingLabel(tr("Output"), 1.1);
+    heading->setMinimumHeight(m_head->sizeHint().height());
+    layout->addWidget(heading);
+    layout->addWidget(scroller, 1);
+    return outputs;
+}
+
+QWidget* SentenceSection::createAttention() {
     m_head->setAccessibleName(tr("Head whose attention is shown"));
     m_head->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     connect(m_head, &QComboBox::activated, this,
             [this](int index) { m_workbench.setCurrentHead(m_workbench.info()->layout.heads().at(index)); });
     auto* heading = new QHBoxLayout;
-    heading->addWidget(headingLabel(tr("Output"), 1.1), 1);
+    heading->setSpacing(8);
     heading->addWidget(headingLabel(tr("Attention of"), 1.1));
     heading->addWidget(m_head);
-    auto* outputs = new QWidget;
-    auto* layout = column(outputs);
+    heading->addWidget(plainLabel(tr("each row attends to the columns"), Tone::Muted), 1);
+    auto* attention = new QWidget;
+    auto* layout = column(attention);
+    layout->setSpacing(0);
     layout->addLayout(heading);
-    layout->addWidget(scroller, 1);
-    return outputs;
+    layout->addWidget(m_attention, 1);
+    return attention;
 }
 
 void SentenceSection::showWorkspace() {
@@ -154,8 +166,9 @@ void SentenceSection::showOutputs() {
     m_afterTitle->setText(tr("After: %1").arg(describeMask(m_workbench.mask())) +
                           (hasChanged ? tr(" (changed)") : QString()));
     setTone(m_afterTitle, hasChanged ? Tone::Bad : Tone::Muted);
-    m_before->setText(current ? describe(current->before) : "…");
-    m_after->setText(current ? describe(current->after) : "…");
+    const auto pending = m_workbench.isInspecting() ? QString("…") : tr("Not run. Press Enter in the sentence field.");
+    m_before->setText(current ? describe(current->before) : pending);
+    m_after->setText(current ? describe(current->after) : pending);
     m_notes->setText(current ? toQString(join(current->notes, "\n")) : QString());
 }
 

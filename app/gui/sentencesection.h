@@ -24,6 +24,7 @@ public:
 private:
     QWidget* createPicker();
     QWidget* createOutputs();
+    QWidget* createAttention();
     void showWorkspace();
     void pick(int row);
     void runTypedText();

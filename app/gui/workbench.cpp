@@ -15,6 +15,7 @@ Workbench::Workbench(QObject* parent) : QObject(parent) {
         connect(channel, &RequestChannel::failed, this, &Workbench::failed);
     }
     connect(&m_evaluating, &RequestChannel::runningChanged, this, &Workbench::evaluationChanged);
+    connect(&m_inspecting, &RequestChannel::runningChanged, this, &Workbench::inspectionChanged);
     connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::followMask);
 }
 
@@ -118,11 +119,16 @@ void Workbench::evaluate() {
 }
 
 void Workbench::setBeam(int beam) {
-    m_decoding.beam = beam;
+    if (std::exchange(m_decoding.beam, beam) == beam)
+        return;
     for (auto& entry : m_history)
         entry.evaluation.reset();
     evaluate();
     reinspect();
+}
+
+bool Workbench::isScoringAny() const {
+    return std::ranges::any_of(scoreKinds, [this](ScoreKind kind) { return isScoring(kind); });
 }
 
 bool Workbench::areScoresCurrent() const {
@@ -195,7 +201,7 @@ std::optional<Progress> Workbench::activity() const {
     for (const auto* channel : {&m_opening, &m_exporting, &m_evaluating})
         if (channel->isRunning())
             return channel->progress();
-    if (std::ranges::none_of(scoreKinds, [this](ScoreKind kind) { return isScoring(kind); }))
+    if (!isScoringAny())
         return m_inspecting.progress();
     constexpr std::int64_t stepsPerScore = 1000;
     Progress all{"Scoring heads", 0, stepsPerScore * std::ssize(m_scorings)};
@@ -209,10 +215,11 @@ void Workbench::cancelActivity() {
         m_opening.cancel();
     } else if (isExporting()) {
         m_exporting.requestStop();
+    } else if (!isEvaluating() && !isScoringAny()) {
+        m_inspecting.cancel();
     } else {
         // These take turns on the engine, so to the user they are one piece of work.
         m_evaluating.cancel();
-        m_inspecting.cancel();
         for (auto& scoring : m_scorings)
             scoring.channel.cancel();
     }

@@ -61,6 +61,7 @@ public:
     void setScoreSample(int size);
 
     const std::optional<Inspection>& inspection() const { return m_inspection; }
+    bool isInspecting() const { return m_inspecting.isRunning(); }
     bool isInspectionCurrent() const { return m_isInspectionCurrent; }
     void inspect(const std::string& text, const std::optional<std::string>& pair);
 
@@ -91,6 +92,7 @@ private:
     const Scoring& scoring(ScoreKind kind) const { return m_scorings.at(static_cast<std::size_t>(kind)); }
     Scoring& scoring(ScoreKind kind) { return m_scorings.at(static_cast<std::size_t>(kind)); }
     void adopt(WorkspaceHandle workspace, const QString& off);
+    bool isScoringAny() const;
     void followMask();
     void reinspect();
 

@@ -57,9 +57,9 @@ private:
         if (m_request.pair && (architecture.task() == Task::Translation || architecture.segmentCount == 1))
             throw InputError("This model takes one text, not a pair.");
         m_source = workspace().tokenizer().encode(
-            m_request.text, {Side::Source, workspace().info().request.prefix, m_request.pair, architecture.maxTokens});
+            m_request.text, {Side::Source, workspace().info().request.prefix, m_request.pair, workspace().maxTokens()});
         if (m_source.wasTruncated)
-            m_result.notes.push_back(concat("The text is cut to the limit of ", architecture.maxTokens, " tokens."));
+            m_result.notes.push_back(concat("The text is cut to the limit of ", workspace().maxTokens(), " tokens."));
     }
 
     /// One step towards the prediction. True once it is made.

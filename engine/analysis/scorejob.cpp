@@ -12,6 +12,9 @@ public:
     ScoreJob(std::shared_ptr<Workspace> workspace, ScoreRequest request, Listener<ScoreMap> listener)
         : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)) {}
 
+    /// A first rough map is worth more than a click's later examples.
+    Urgency urgency() const override { return m_map.done == 0 ? Urgency::Prompt : Urgency::Background; }
+
 private:
     State advance(const Cancellation& cancellation) override {
         if (!m_variant)

@@ -14,8 +14,9 @@ struct WorkspaceInfo {
     HeadLayout layout;
     std::string device;
     std::int64_t parameters = 0;
-    /// Of the weights as they are stored.
-    std::int64_t weightBytes = 0;
+    /// The checkpoint's files, and their total size.
+    std::vector<std::filesystem::path> files;
+    std::int64_t bytes = 0;
     std::vector<std::string> labels;
     std::vector<Example> examples;
     /// What the user should know: rows left out, inputs cut short, settings not applied.

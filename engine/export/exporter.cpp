@@ -16,23 +16,19 @@ constexpr std::uint64_t copyBlockBytes = 8 << 20;
 class CheckpointCopier {
 public:
     CheckpointCopier(const Variant& variant, const Cancellation& cancellation, const ProgressCallback& progress)
-        : m_variant(variant), m_source(variant.model().folder), m_store(m_source), m_names(m_store.fileNames()),
+        : m_variant(variant), m_store(variant.model().folder), m_files(checkpointFiles(variant.model().folder)),
           m_cancellation(cancellation), m_progress(progress) {
-        m_names.emplace_back("config.json");
-        for (const char* name : companionFileNames)
-            if (fs::exists(m_source / name))
-                m_names.emplace_back(name);
-        for (const auto& name : m_names)
-            m_totalBytes += static_cast<std::int64_t>(fs::file_size(m_source / name));
+        for (const auto& file : m_files)
+            m_totalBytes += static_cast<std::int64_t>(fs::file_size(file));
     }
 
     std::int64_t totalBytes() const { return m_totalBytes; }
 
     void copyTo(const fs::path& folder) {
-        for (const auto& name : m_names) {
-            File output(folder / name, File::Mode::Create);
-            copyFile(m_source / name, output);
-            foldGates(m_source / name, output);
+        for (const auto& file : m_files) {
+            File output(folder / file.filename(), File::Mode::Create);
+            copyFile(file, output);
+            foldGates(file, output);
             output.sync();
         }
     }
@@ -65,9 +61,8 @@ private:
     }
 
     const Variant& m_variant;
-    fs::path m_source;
     TensorStore m_store;
-    std::vector<std::string> m_names;
+    std::vector<fs::path> m_files;
     const Cancellation& m_cancellation;
     const ProgressCallback& m_progress;
     std::int64_t m_totalBytes = 0;
@@ -84,14 +79,16 @@ TokenBatch probeBatch(const StackDescription& stack, int maxTokens) {
     return batch;
 }
 
-Tensor probeLogits(const Pass& pass) {
-    const auto& model = pass.variant.model();
+Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
+    // Tracking gradients puts both models on the general path, so they round alike even if only one is packed.
+    const Pass pass{.variant = variant, .cancellation = cancellation, .tracksGradients = true};
+    const auto& model = variant.model();
     const auto& architecture = model.architecture;
     const auto sources = probeBatch(architecture.encoder, architecture.maxTokens);
     auto states = encode(sources, pass);
     if (architecture.task() == Task::Translation)
         states = decodeWhole(probeBatch(architecture.decoder, architecture.maxTokens), sources, states, pass);
-    return logitsOf(model, states);
+    return logitsOf(model, states).detach();
 }
 
 } // namespace
@@ -107,10 +104,8 @@ ExportReport exportCompatible(const std::shared_ptr<const Model>& model, const E
         loadModel(folder.stagingPath(), model->device().str(), cancellation, [&](const Progress& step) {
             progress({"Reloading the export to check it", step.done, step.total});
         });
-    const auto difference = (probeLogits({Variant(reloaded), cancellation}) - probeLogits({masked, cancellation}))
-                                .abs()
-                                .max()
-                                .item<double>();
+    const auto difference =
+        (probeLogits(Variant(reloaded), cancellation) - probeLogits(masked, cancellation)).abs().max().item<double>();
     if (difference > logitTolerance)
         throw InputError("The export was discarded: its logits differ from the masked model's by ", difference,
                          ". If the files in ", model->folder.string(), " have changed, open the model again.");

@@ -2,8 +2,20 @@
 
 #include "engine/core/errors.h"
 #include "engine/io/hub.h"
+#include "engine/io/tensorstore.h"
 
 namespace headscope {
+
+std::vector<fs::path> checkpointFiles(const fs::path& folder) {
+    std::vector files{folder / "config.json"};
+    for (const char* name : companionFileNames)
+        if (fs::exists(folder / name))
+            files.push_back(folder / name);
+    const TensorStore weights(folder);
+    for (const auto& name : weights.fileNames())
+        files.push_back(folder / name);
+    return files;
+}
 
 fs::path locateCheckpoint(const CheckpointRequest& request) {
     if (request.model.empty())
@@ -14,7 +26,7 @@ fs::path locateCheckpoint(const CheckpointRequest& request) {
         if (!fs::exists(path / "config.json"))
             throw InputError(request.model, " has no config.json. Choose the folder that save_pretrained() wrote.");
         request.vet(path);
-        return fs::absolute(path);
+        return fs::canonical(path);
     }
     if (fs::exists(path, ignored))
         throw InputError(request.model, " is a file. Choose the checkpoint's folder, which holds config.json.");

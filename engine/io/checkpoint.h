@@ -21,6 +21,9 @@ inline constexpr std::array companionFileNames{"generation_config.json",
                                                "source.spm",
                                                "target.spm"};
 
+/// The files in `folder` that make up its checkpoint.
+std::vector<fs::path> checkpointFiles(const fs::path& folder);
+
 struct CheckpointRequest {
     std::string model; ///< A folder or a Hub id.
     bool needsWeights = true;

@@ -10,6 +10,7 @@ namespace headscope {
 namespace {
 
 using Names = std::vector<std::string>;
+using Lines = std::vector<std::string>;
 
 struct PairNames {
     const char* first;
@@ -44,8 +45,8 @@ Columns findColumns(const Table& table, const DataOptions& options, Task task) {
         if (const auto column = chosen.empty() ? table.findColumn(usual) : table.column(chosen))
             return *column;
         throw InputError(options.path.string(), " has no ", what, " column: its header reads '",
-                         excerpt(join(table.header(), " | ")), "'. Call one '", usual.front(), "', or choose it (",
-                         flag, "). Columns are separated by tabs.");
+                         excerpt(join(table.header(), " | ")), "'. Call one '", what, "', or choose it (", flag,
+                         "). Columns are separated by tabs.");
     };
     Columns columns;
     auto usualText = textNames(task);
@@ -55,23 +56,33 @@ Columns findColumns(const Table& table, const DataOptions& options, Task task) {
         columns.pair = table.column(options.pairColumn);
     }
     for (const auto& names : pairNames) {
-        if (task == Task::Classification && options.textColumn.empty() && table.findColumn({names.first}) &&
-            table.findColumn({names.second})) {
+        const auto first = table.findColumn({names.first});
+        const auto second = table.findColumn({names.second});
+        if (task == Task::Classification && first && second &&
+            (options.textColumn.empty() || table.column(options.textColumn) == first)) {
             usualText = {names.first};
-            columns.pair = columns.pair ? columns.pair : table.findColumn({names.second});
+            columns.pair = columns.pair ? columns.pair : second;
             break;
         }
     }
     columns.text = require(options.textColumn, usualText, "text", "--text-column");
     columns.answer = require(options.labelColumn, answerNames(task), task == Task::Translation ? "reference" : "label",
                              "--label-column");
+    if (columns.text == columns.pair || columns.text == columns.answer)
+        throw InputError(options.path.string(), ": the column '", excerpt(table.header()[columns.text]),
+                         "' is taken as the text and as something else. Choose the text column (--text-column).");
     return columns;
 }
 
-Dataset readTable(const DataOptions& options, Task task) {
-    const Table table(options.path, readLines(options.path));
+Dataset readTable(const DataOptions& options, const Lines& lines, Task task) {
+    const Table table(options.path, lines);
     const auto columns = findColumns(table, options, task);
     Dataset dataset;
+    if (parseInteger(options.textColumn) && parseInteger(options.labelColumn))
+        dataset.notes.push_back("The first line is taken as the header: " + excerpt(join(table.header(), " | ")));
+    if (const auto line = table.firstMultilineRow())
+        dataset.notes.push_back(
+            concat("A quoted cell on line ", *line, " goes on over the next line, as one example."));
     int unlabelled = 0;
     for (const auto& row : table.rows()) {
         if (options.limit > 0 && std::ssize(dataset.examples) == options.limit)
@@ -102,21 +113,19 @@ void requireSupportedFormat(const fs::path& path) {
                              "with a header, or as plain text with one example a line.");
 }
 
-bool looksLikeTable(const DataOptions& options, Task task) {
+bool looksLikeTable(const DataOptions& options, const Lines& lines, Task task) {
     if (task == Task::Classification || asciiLower(options.path.extension().string()) == ".tsv" ||
         !options.textColumn.empty() || !options.labelColumn.empty())
         return true;
-    const auto lines = readLines(options.path);
     return !lines.empty() && lines.front().find('\t') != std::string::npos &&
            Table(options.path, {lines.front()}).findColumn(textNames(task));
 }
 
-} // namespace
-
-std::vector<Example> readParallelText(const fs::path& path, const std::vector<fs::path>& references) {
+std::vector<Example> alignWithReferences(const fs::path& path, const Lines& sources,
+                                         const std::vector<fs::path>& references) {
     std::vector<Example> examples;
-    for (auto& line : readLines(path))
-        examples.push_back({.text = std::move(line), .line = static_cast<int>(examples.size()) + 1});
+    for (const auto& line : sources)
+        examples.push_back({.text = line, .line = static_cast<int>(examples.size()) + 1});
     for (const auto& reference : references) {
         auto lines = readLines(reference);
         if (lines.size() != examples.size())
@@ -131,13 +140,21 @@ std::vector<Example> readParallelText(const fs::path& path, const std::vector<fs
     return examples;
 }
 
+} // namespace
+
+std::vector<Example> readParallelText(const fs::path& path, const std::vector<fs::path>& references) {
+    return alignWithReferences(path, readLines(path), references);
+}
+
 Dataset readDataset(const DataOptions& options, Task task) {
     requireSupportedFormat(options.path);
+    // Read once, because it may be a pipe.
+    const auto lines = readLines(options.path);
     if (options.references.empty()) {
-        if (!looksLikeTable(options, task))
+        if (!looksLikeTable(options, lines, task))
             throw InputError(options.path.string(), " has no reference translations. Name their file (--ref), or ",
                              "use a TSV file with the columns 'source' and 'target'.");
-        auto dataset = readTable(options, task);
+        auto dataset = readTable(options, lines, task);
         if (dataset.examples.empty())
             throw InputError(options.path.string(), " has a header but no labelled example.");
         return dataset;
@@ -145,10 +162,10 @@ Dataset readDataset(const DataOptions& options, Task task) {
     if (task == Task::Classification)
         throw InputError("This model is a classifier, so it takes no reference file. Give it a TSV file with the ",
                          "columns 'sentence' and 'label'.");
-    if (looksLikeTable(options, task))
+    if (looksLikeTable(options, lines, task))
         throw InputError(options.path.string(), " is a table, so its references belong in its 'target' column. ",
                          "A reference file goes with plain text.");
-    Dataset dataset{readParallelText(options.path, options.references)};
+    Dataset dataset{alignWithReferences(options.path, lines, options.references)};
     if (options.limit > 0 && std::ssize(dataset.examples) > options.limit)
         dataset.examples.resize(options.limit);
     return dataset;

@@ -95,7 +95,7 @@ std::vector<std::string> readLines(const fs::path& path) {
     auto contents = readFile(path);
     if (contents.starts_with(byteOrderMark))
         contents.erase(0, byteOrderMark.size());
-    auto lines = split(contents, '\n');
+    auto lines = split(contents, contents.find('\n') == std::string::npos ? '\r' : '\n');
     if (lines.back().empty())
         lines.pop_back();
     for (std::size_t index = 0; index < lines.size(); ++index) {
@@ -123,6 +123,8 @@ void writeFileAtomically(const fs::path& path, std::string_view contents) {
     const auto temporary = temporaryNameBeside(target);
     try {
         File file(temporary, File::Mode::Create);
+        if (fs::exists(target))
+            fs::permissions(temporary, fs::status(target).permissions());
         file.write(contents);
         file.sync();
         fs::rename(temporary, target);

@@ -37,7 +37,8 @@ private:
 };
 
 std::string readFile(const fs::path& path);
-/// The lines of a UTF-8 file, without byte-order mark and line endings. Only a line feed ends a line.
+/// The lines of a UTF-8 file, without byte-order mark and line endings. A line feed ends a line; a carriage return
+/// does only in a file that has no line feed.
 std::vector<std::string> readLines(const fs::path& path);
 /// Throws InputError unless a file could be written at `path`, so that long work is not wasted.
 void requireWritable(const fs::path& path);

@@ -13,6 +13,9 @@ StagedFolder::StagedFolder(const fs::path& target) {
             m_target = m_target.parent_path();
         if (fs::exists(m_target) && !(fs::is_directory(m_target) && fs::is_empty(m_target)))
             throw InputError(target.string(), " already exists, and nothing is overwritten. Choose a new folder.");
+        // Replacing it would leave the user's shell in a folder that no longer exists.
+        if (m_target == fs::current_path())
+            throw InputError(target.string(), " is the working folder. Name a new folder inside it.");
         m_staging = temporaryNameBeside(m_target);
         fs::create_directories(m_staging);
     } catch (const fs::filesystem_error& error) {

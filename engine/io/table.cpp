@@ -61,7 +61,11 @@ std::optional<Rows> splitQuoted(const std::vector<std::string>& lines) {
 Table::Table(fs::path path, const std::vector<std::string>& lines) : m_path(std::move(path)) {
     auto quoted = splitQuoted(lines);
     m_rows = quoted ? std::move(*quoted) : splitLiterally(lines);
-    std::erase_if(m_rows, [](const Row& row) { return trimmed(join(row.cells, "")).empty(); });
+    std::erase_if(m_rows, [](const Row& row) { return row.cells.size() == 1 && trimmed(row.cells.front()).empty(); });
+    // Spreadsheets save blank rows as tabs. Between examples, such a row keeps outputs in line with the file.
+    const auto hasText = [](const Row& row) { return !trimmed(join(row.cells, "")).empty(); };
+    m_rows.erase(std::find_if(m_rows.rbegin(), m_rows.rend(), hasText).base(), m_rows.end());
+    m_rows.erase(m_rows.begin(), std::ranges::find_if(m_rows, hasText));
     if (m_rows.empty())
         throw InputError(m_path.string(), " is empty. A table needs a header line and at least one example.");
     for (const auto& name : m_rows.front().cells)
@@ -73,6 +77,14 @@ Table::Table(fs::path path, const std::vector<std::string>& lines) : m_path(std:
                 throw InputError(m_path.string(), ", line ", row.line, ": ", row.cells.size(), " cells under a header ",
                                  "of ", m_header.size(),
                                  ". Remove the stray tab, or put the header on the first line.");
+}
+
+std::optional<int> Table::firstMultilineRow() const {
+    for (const auto& row : m_rows)
+        for (const auto& cell : row.cells)
+            if (cell.find('\n') != std::string::npos)
+                return row.line;
+    return std::nullopt;
 }
 
 std::optional<std::size_t> Table::findColumn(const std::vector<std::string>& names) const {

@@ -24,6 +24,9 @@ public:
     /// Throws InputError if the row is too short.
     const std::string& cell(const Row& row, std::size_t column) const;
 
+    /// The line of the first row with a line break in a cell, which a stray quote can also cause.
+    std::optional<int> firstMultilineRow() const;
+
     const std::vector<std::string>& header() const { return m_header; }
     const std::vector<Row>& rows() const { return m_rows; }
 

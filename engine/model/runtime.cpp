@@ -36,7 +36,7 @@ void releaseWorkerThreads() {
 std::string resolveDevice(const std::string& requested) {
     if (requested == "cpu")
         return requested;
-    const auto available = static_cast<int>(torch::cuda::device_count());
+    const int available = static_cast<unsigned char>(torch::cuda::device_count());
     if (requested == "auto")
         return available > 0 ? "cuda:0" : "cpu";
     const auto parts = split(requested == "cuda" ? "cuda:0" : requested, ':');

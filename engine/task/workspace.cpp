@@ -5,7 +5,6 @@
 #include "engine/core/strings.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/dataset.h"
-#include "engine/io/tensorstore.h"
 #include "engine/model/families/families.h"
 #include "engine/model/runtime.h"
 
@@ -41,6 +40,9 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
     if (const auto silent = silentHeads(model); !silent.isEmpty())
         info.notes.push_back(concat("Heads already pruned in this checkpoint (their output weights are zero): ",
                                     silent.count(), " (", excerpt(silent.spelling(info.layout)), ")."));
+    if (info.task == Task::Classification && !info.request.prefix.empty())
+        info.notes.push_back("This classifier reads each text after the prefix \"" + excerpt(info.request.prefix) +
+                             "\".");
     if (info.examples.empty())
         return;
     if (const auto advice = tokenizer.adviceOn(info.request.prefix + info.examples.front().text))
@@ -64,6 +66,9 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
         m_info.labels = architecture.classifier.labels;
         m_tokenizer = Tokenizer::load(folder);
         requireFittingVocabulary(*m_tokenizer, architecture, folder);
+        // T5's tokenizer states a limit that the model does not have, and translations are not cut at it.
+        m_maxTokens = m_info.task == Task::Translation ? architecture.maxTokens
+                                                       : std::min(architecture.maxTokens, m_tokenizer->maxTokens());
         if (request.data.path.empty())
             return;
         if (m_info.examples.empty()) {
@@ -73,14 +78,14 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
         }
         if (m_info.examples.front().pair && architecture.segmentCount == 1)
             throw InputError("This model has one token type, so it takes no pairs. Choose one text column.");
-        m_corpus = encodeCorpus(m_info, *m_tokenizer, architecture.maxTokens, cancellation);
+        m_corpus = encodeCorpus(m_info, *m_tokenizer, m_maxTokens, cancellation);
     };
     m_info.folder = locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation});
     m_model = loadModel(m_info.folder, m_info.device, cancellation, progress);
     m_info.parameters = m_model->parameterCount;
-    const TensorStore store(m_info.folder);
-    for (const auto& [name, tensor] : store.tensors())
-        m_info.weightBytes += static_cast<std::int64_t>(tensor.bytes);
+    m_info.files = checkpointFiles(m_info.folder);
+    for (const auto& file : m_info.files)
+        m_info.bytes += static_cast<std::int64_t>(fs::file_size(file));
     addModelNotes(m_info, *m_model, *m_tokenizer);
 
     m_budget = std::make_unique<StepBudget>(m_model->architecture, pace, m_model->device().is_cpu());
@@ -104,7 +109,8 @@ void Workspace::planBatches() {
         const int start = m_batchStarts.back();
         const bool isRampingUp =
             m_budget->pace() == Pace::Interactive && position - start >= std::max(firstEstimateExamples, start);
-        if (!m_budget->allows(batch += cost) || isRampingUp) {
+        batch += cost;
+        if (!m_budget->allows(batch) || isRampingUp) {
             if (position > start)
                 m_batchStarts.push_back(position);
             batch = cost;

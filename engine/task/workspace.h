@@ -33,6 +33,8 @@ public:
     const WorkspaceInfo& info() const { return m_info; }
     const std::shared_ptr<const Model>& model() const { return m_model; }
     const Tokenizer& tokenizer() const { return *m_tokenizer; }
+    /// Where inputs are cut.
+    int maxTokens() const { return m_maxTokens; }
     const std::vector<EncodedExample>& corpus() const { return m_corpus; }
     void requireData() const;
 
@@ -51,6 +53,7 @@ private:
     WorkspaceInfo m_info;
     std::shared_ptr<const Model> m_model;
     std::shared_ptr<const Tokenizer> m_tokenizer;
+    int m_maxTokens = 0;
     std::vector<EncodedExample> m_corpus;
 
     std::unique_ptr<StepBudget> m_budget;

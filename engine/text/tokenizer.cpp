@@ -33,11 +33,23 @@ std::shared_ptr<Tokenizer> loadByKind(const TokenizerFiles& files) {
 }
 
 /// Transformers' "longest_first": the shorter text stays whole while it takes no more than half the room.
-void truncatePair(TokenIds& first, TokenIds& second, std::size_t room) {
+void truncatePair(TokenIds& first, TokenIds& second, std::size_t room, bool fromLeft) {
+    const auto keep = [fromLeft](TokenIds& ids, std::size_t count) {
+        const auto excess = static_cast<std::ptrdiff_t>(ids.size() - count);
+        ids.erase(fromLeft ? ids.begin() : ids.end() - excess, fromLeft ? ids.begin() + excess : ids.end());
+    };
     auto& shorter = first.size() > second.size() ? second : first;
     auto& longer = &shorter == &first ? second : first;
-    shorter.resize(std::min(shorter.size(), room / 2));
-    longer.resize(room - shorter.size());
+    keep(shorter, std::min(shorter.size(), room / 2));
+    keep(longer, room - shorter.size());
+}
+
+/// Without token type ids from its tokenizer, a model reads both texts of a pair as the first.
+bool marksSegments(const Config& settings) {
+    if (const auto inputs = settings["model_input_names"])
+        return std::ranges::any_of(inputs.items(), [](const Config& name) { return name.text() == "token_type_ids"; });
+    const auto name = settings["tokenizer_class"].text("Bert");
+    return name.starts_with("Bert") || name.starts_with("Electra");
 }
 
 } // namespace
@@ -46,6 +58,12 @@ std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder) {
     const TokenizerFiles files(folder);
     auto tokenizer = loadByKind(files);
     tokenizer->m_cleansUpSpaces = files.settings["clean_up_tokenization_spaces"].flag(false);
+    tokenizer->m_marksSegments = marksSegments(files.settings);
+    tokenizer->m_truncatesLeft = files.settings["truncation_side"].text("right") == "left";
+    // "No limit" is stored as 1e30.
+    tokenizer->m_maxTokens = static_cast<int>(std::clamp(files.settings["model_max_length"].number(1e9), 3.0, 1e9));
+    if (files.settings["split_special_tokens"].flag(false))
+        files.settings["split_special_tokens"].reject("is not supported");
     return tokenizer;
 }
 
@@ -61,11 +79,11 @@ Encoding Tokenizer::encode(const std::string& text, const EncodeOptions& options
     const std::size_t room = std::max(0, options.maxTokens - frameSize);
     encoding.wasTruncated = first.size() + second.size() > room;
     if (encoding.wasTruncated)
-        truncatePair(first, second, room);
+        truncatePair(first, second, room, m_truncatesLeft);
 
-    const auto append = [&encoding](const TokenIds& ids, TokenId segment, bool isContent) {
+    const auto append = [&](const TokenIds& ids, TokenId segment, bool isContent) {
         encoding.ids.insert(encoding.ids.end(), ids.begin(), ids.end());
-        encoding.segments.resize(encoding.ids.size(), segment);
+        encoding.segments.resize(encoding.ids.size(), m_marksSegments ? segment : 0);
         encoding.isContent.resize(encoding.ids.size(), isContent);
     };
     // A token that straddles the end of the prefix counts as content.

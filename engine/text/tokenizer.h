@@ -11,7 +11,7 @@ enum class Side { Source, Target };
 /// A model's input: the text's tokens within the tokenizer's frame.
 struct Encoding {
     TokenIds ids;
-    TokenIds segments; ///< 1 for a pair's second text, else 0.
+    TokenIds segments; ///< 1 for a pair's second text, if the tokenizer marks it; else 0.
     /// False for the frame ([CLS], end of sentence) and for a task prefix.
     std::vector<bool> isContent;
     bool wasTruncated = false;
@@ -23,7 +23,7 @@ struct EncodeOptions {
     Side side = Side::Source;
     std::string prefix;
     std::optional<std::string> pair;
-    /// Longer inputs lose their ends, the longer text of a pair first.
+    /// Longer inputs are cut, the longer text of a pair first.
     int maxTokens = std::numeric_limits<int>::max();
 };
 
@@ -38,6 +38,9 @@ public:
     /// As Transformers' decode(skip_special_tokens=True).
     std::string decode(const TokenIds& ids) const;
     std::vector<std::string> pieces(const TokenIds& ids, Side side) const;
+
+    /// Where Transformers cuts an input when asked to.
+    int maxTokens() const { return m_maxTokens; }
 
     virtual const Vocabulary& vocabulary(Side side) const = 0;
     /// Advice about a source text that the model will probably mishandle, or nothing.
@@ -58,6 +61,9 @@ protected:
 
 private:
     bool m_cleansUpSpaces = false;
+    bool m_marksSegments = false;
+    bool m_truncatesLeft = false;
+    int m_maxTokens = 0;
 };
 
 } // namespace headscope

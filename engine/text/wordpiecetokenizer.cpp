@@ -56,6 +56,9 @@ BertNormaliser readNormaliser(const TokenizerFiles& files, WordPieceOptions opti
     for (const auto& stage : {normaliser["type"], files.definition["pre_tokenizer"]["type"]})
         if (!stage.text("").starts_with("Bert"))
             stage.reject("is not supported; WordPiece needs BERT's normaliser and pre-tokenizer");
+    const auto frame = files.definition["post_processor"];
+    if (frame["type"].text("") != "BertProcessing" && frame["single"].items().size() != 3)
+        frame.reject("is not supported; WordPiece needs BERT's [CLS] and [SEP] around a text");
     const bool lowers = normaliser["lowercase"].flag(true);
     return {normaliser["clean_text"].flag(true), normaliser["handle_chinese_chars"].flag(true),
             normaliser["strip_accents"].flag(lowers), lowers};

@@ -65,6 +65,13 @@ private slots:
         VERIFY_CONTAINS(answer.errors, "at least 30 examples");
     }
 
+    void evalKeepsItsKeysUnderAnEmptyMask() {
+        const auto json =
+            run({"eval", "--model", "bert", "--data", "bert.tsv", "--off", "", "--limit", "010", "--json"}).json();
+        QCOMPARE(json["delta"]["loss"].number(), 0.0);
+        QCOMPARE(json["examples"].integer(), 10);
+    }
+
     void headsPrintsNullForAHeadThatIsOff() {
         const Scratch scratch;
         const auto command =
@@ -127,6 +134,10 @@ private slots:
         const QString data = scratch.write("data.tsv", "text\tlabel\na\t0\n").c_str();
         VERIFY_CONTAINS(run({"eval", "--model", "bert", "--data", data, "--outputs", data}).errors,
                         "one of the inputs");
+        const QString model = scratch.copyModel("t5").c_str();
+        VERIFY_CONTAINS(
+            run({"eval", "--model", model, "--data", "t5.tsv", "--outputs", model + "/model.safetensors"}).errors,
+            "one of the inputs");
     }
 
     void showsAnExampleInEveryHelp() {

@@ -248,6 +248,19 @@ private slots:
         QVERIFY(user.text("status").startsWith("Final"));
     }
 
+    void keepsTheMaskForAnotherTestSet() {
+        auto request = Fixture("bert").request;
+        Driver user;
+        user.open(request);
+        user.click(encoderHead(0, 0));
+        const Scratch scratch;
+        request.model += "/";
+        request.data.path = scratch.write("other.tsv", "text\tlabel\na\t0\n");
+        user.open(request);
+        QCOMPARE(user.mask(), "enc.0.0");
+        VERIFY_CONTAINS(user.text("status"), "all examples (1)");
+    }
+
     void showsNoNanWithEveryHeadOffOnOneExample() {
         const Scratch scratch;
         auto request = Fixture("t5").request;

@@ -43,6 +43,25 @@ private slots:
         VERIFY_CONTAINS(dataset.notes.at(0).c_str(), "no label: 1");
     }
 
+    void keepsThePairWhenItsFirstTextIsNamed() {
+        const std::string table = "question\tsentence\tlabel\na\tb\t0\n";
+        QCOMPARE(readTsv(table, {.textColumn = "1"}).examples[0].pair, "b");
+        QVERIFY(!readTsv(table, {.textColumn = "sentence"}).examples[0].pair);
+        VERIFY_CONTAINS(refusalOf([&] { readTsv(table, {.pairColumn = "question"}); }), "--text-column");
+    }
+
+    void saysWhenARowMayHaveBeenSwallowed() {
+        VERIFY_CONTAINS(readTsv("a\t0\nb\t1\n", {.textColumn = "1", .labelColumn = "2"}).notes.at(0).c_str(),
+                        "header: a | 0");
+        VERIFY_CONTAINS(readTsv("text\tlabel\n\"a\t0\nb\"\t1\n").notes.at(0).c_str(), "line 2");
+    }
+
+    void keepsAnEmptyRowBetweenTranslations() {
+        const Scratch scratch;
+        const auto path = scratch.write("data.tsv", "source\ttarget\ra\tb\r\t\rc\td\r\t\r");
+        QCOMPARE(readDataset({path}, Task::Translation).examples.size(), 3U);
+    }
+
     void takesColumnsByNameOrNumberAndTheFirstRows() {
         const auto examples =
             readTsv("y\tx\n1\ta\n0\tb\n", {.textColumn = "X", .labelColumn = "1", .limit = 1}).examples;

@@ -60,7 +60,7 @@ private slots:
             const auto folder = scratch.copyModel(family.toStdString());
             Scratch::patchJson(folder / "generation_config.json", settings["values"].spelling());
             fixture.request.model = folder;
- fixture.request.data.limit = static_cast<int>(settings["outputs"].items().size());
+            fixture.request.data.limit = static_cast<int>(settings["outputs"].items().size());
             QCOMPARE(session.evaluate(session.open(fixture.request), "", fixture.decoding).outputs,
                      texts(settings["outputs"]));
         }

@@ -37,6 +37,21 @@ private slots:
         verifyIds(*Tokenizer::load(folder), Fixture("t5").expected);
     }
 
+    void obeysTheSettingsThatChangeWhatAModelReads() {
+        const Scratch scratch;
+        const auto folder = scratch.copyModel("bert");
+        const auto with = [&folder](const char* settings) {
+            Scratch::patchJson(folder / "tokenizer_config.json", settings);
+            return Tokenizer::load(folder);
+        };
+        QCOMPARE(with("{}")->encode("a", {.pair = "b"}).segments.back(), 1);
+        QCOMPARE(with(R"({"tokenizer_class": "TokenizersBackend"})")->encode("a", {.pair = "b"}).segments.back(), 0);
+        QCOMPARE(with(R"({"model_input_names": ["token_type_ids"]})")->encode("a", {.pair = "b"}).segments.back(), 1);
+        const auto left = with(R"({"truncation_side": "left", "model_max_length": 4})");
+        QCOMPARE(left->encode("a b c", {.maxTokens = left->maxTokens()}).ids, left->encode("b c").ids);
+        VERIFY_CONTAINS(refusalOf([&] { with(R"({"split_special_tokens": true})"); }), "split_special_tokens");
+    }
+
     void countsNeitherPrefixNorFrameAsContent() {
         const auto tokenizer = Tokenizer::load(fixtureFolder() / "t5");
         const auto encoding = tokenizer->encode("The bridge", {.prefix = "translate: "});
