@@ -14,7 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TIDY = ["clang-tidy-16", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+# GCC's omp.h serves, less one attribute: Debian's package of Clang's would uninstall that of other Clang versions.
+COMPILER_FLAGS = ["-Wno-unknown-warning-option", f"-idirafter{GCC_HEADERS}", "-D__malloc__(...)="]
+TIDY = ["clang-tidy-16", "--quiet", *(f"--extra-arg={flag}" for flag in COMPILER_FLAGS)]
 
 
 def includes_by_object(build: Path) -> dict[str, list[Path]]:

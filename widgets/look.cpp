@@ -88,7 +88,7 @@ QString formatNumber(double value, int decimals) {
 }
 
 QString formatChange(double value, int decimals) {
-    const auto magnitude = formatNumber(std::abs(value), decimals);
+    auto magnitude = formatNumber(std::abs(value), decimals);
     if (value == 0)
         return magnitude;
     return (value > 0 ? "+" : "−") + magnitude;

@@ -2,6 +2,7 @@
 #include "engine/analysis/scorers.h"
 
 #include <ATen/ops/cat.h>
+#include <ranges>
 
 // Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/methods.md states them.
 // A relevance has the shape of the activation that it explains. Norms and activations pass it on unchanged.
@@ -68,9 +69,9 @@ private:
     }
 
     void descend(std::span<const BranchTrace> branches, Tensor relevance, const Sentences& sentences) {
-        for (auto branch = branches.rbegin(); branch != branches.rend(); ++branch) {
+        for (const auto& branch : std::views::reverse(branches)) {
             m_cancellation.check();
-            relevance = throughBranch(*branch, relevance, sentences);
+            relevance = throughBranch(branch, relevance, sentences);
         }
     }
 

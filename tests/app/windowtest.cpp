@@ -283,7 +283,8 @@ private slots:
         user.window.open(longRequest(scratch));
         QTRY_VERIFY_WITH_TIMEOUT(user.window.workbench().evaluation(), patience);
         user.press("cancel");
-        QVERIFY(!user.window.workbench().activity());
+        QVERIFY(!user.window.workbench().isEvaluating());
+        user.settle();
         QVERIFY(user.text("value").startsWith("≈"));
         VERIFY_CONTAINS(user.text("status"), "Stopped at");
         user.press("resume");

@@ -25,6 +25,6 @@ bool registerSuite() {
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const QString wholeText = (text);                                                                              \
+        const QString& wholeText = (text);                                                                             \
         QVERIFY2(wholeText.contains(part), qPrintable("The text is: " + wholeText));                                   \
     } while (false)
