@@ -72,7 +72,7 @@ install_transformers() {
         "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf
 }
 
-# set_up_and_build [TARGET...]
+# set_up_and_build TARGET...
 set_up_and_build() {
     install_packages "${build_packages[@]}"
     install_libtorch
@@ -85,5 +85,5 @@ set_up_and_build() {
         printf '%s' "${options[*]}" >"$stamp"
     fi
     say "Building"
-    cmake --build "$root/build" --parallel "$(nproc)" ${1:+--target "$@"}
+    cmake --build "$root/build" --parallel "$(nproc)" --target "$@"
 }

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=packaging/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-set_up_and_build
+set_up_and_build all
 if [[ ${1:-} == --with-transformers ]]; then
     shift
     install_transformers

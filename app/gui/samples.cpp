@@ -12,8 +12,12 @@ OpenRequest Sample::unpack() const {
     folder.mkpath(".");
     QFile embedded(":/samples/" + fileName);
     embedded.open(QIODevice::ReadOnly);
-    const auto path = toPath(folder.filePath(fileName));
-    saveText(path, embedded.readAll().toStdString());
+    const auto contents = embedded.readAll();
+    QFile unpacked(folder.filePath(fileName));
+    const auto path = toPath(unpacked.fileName());
+    // Saving waits for the disk, and this is the GUI thread.
+    if (!unpacked.open(QIODevice::ReadOnly) || unpacked.readAll() != contents)
+        saveText(path, contents.toStdString());
     return {.model = model, .data = {.path = path}, .prefix = prefix};
 }
 

@@ -15,7 +15,9 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QListView>
+#include <QMenu>
 #include <QPushButton>
+#include <QToolTip>
 
 namespace headscope::test {
 namespace {
@@ -185,6 +187,27 @@ private slots:
         user.shortcut(Qt::Key_V);
         VERIFY_CONTAINS(user.message(), "<b>enc.9.9</b>");
         QCOMPARE(user.mask(), "enc.0.3,enc.1.3,enc.2.3");
+    }
+
+    void explainsAHeadAndKeepsItAloneFromItsMenu() {
+        Driver user;
+        user.open(Fixture("bert").request);
+        const auto cell = user.heatmap()->cellRect(encoderHead(1, 2)).center();
+        const auto toolTip = [&] {
+            QHelpEvent hover(QEvent::ToolTip, cell, user.heatmap()->mapToGlobal(cell));
+            QApplication::sendEvent(user.heatmap(), &hover);
+            return QToolTip::text();
+        };
+        VERIFY_CONTAINS(toolTip(), "enc.1.2");
+        VERIFY_CONTAINS(toolTip(), "Guess");
+
+        QContextMenuEvent rightClick(QContextMenuEvent::Mouse, cell, user.heatmap()->mapToGlobal(cell));
+        QApplication::sendEvent(user.heatmap(), &rightClick);
+        auto* menu = user.find<QMenu>();
+        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions().back()).center());
+        QCOMPARE(user.mask(), "enc.1.0,enc.1.1,enc.1.3");
+        VERIFY_CONTAINS(toolTip(), "enc.1.2");
+        QVERIFY(!toolTip().contains("Guess"));
     }
 
     void linksZoomAndSaysWhichMaskWasScored() {

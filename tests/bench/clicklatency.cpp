@@ -29,6 +29,7 @@ void measure(const char* name, const OpenRequest& request) {
     window.show();
     window.open(request);
     const auto hasEstimate = [&workbench] { return workbench.evaluation().has_value(); };
+    const auto hasInterval = [&workbench] { return workbench.evaluation()->done >= fewestExamplesForInterval; };
     require(QTest::qWaitFor(hasEstimate, patience), "The model did not open.");
     workbench.setScoreSample(0);
 
@@ -42,7 +43,7 @@ void measure(const char* name, const OpenRequest& request) {
     auto* heatmap = window.findChild<HeatmapView*>();
     const auto heads = workbench.info()->layout.heads();
     const auto order = shuffledIndices(static_cast<int>(heads.size()), 1);
-    std::vector<qint64> waits;
+    std::vector<qint64> waits, intervalWaits;
     for (int click = 0; click < clicks; ++click) {
         // Each click finds the engine at another point of a step, with one head off and nothing memoised for it.
         workbench.changeMask({}, {});
@@ -53,10 +54,14 @@ void measure(const char* name, const OpenRequest& request) {
         QTest::mouseClick(heatmap, Qt::LeftButton, {}, heatmap->cellRect(heads[order[click]]).center());
         require(workbench.mask().count() == 1 && QTest::qWaitFor(hasEstimate, patience), "A click had no effect.");
         waits.push_back(sinceClick.elapsed());
+        require(QTest::qWaitFor(hasInterval, patience), "No interval came.");
+        intervalWaits.push_back(sinceClick.elapsed());
     }
     std::ranges::sort(waits);
-    qInfo("%s: first estimate after %lld ms (median of %d clicks; %lld to %lld); longest stall of the window %lld ms",
-          name, waits[clicks / 2], clicks, waits.front(), waits.back(), longestStall);
+    std::ranges::sort(intervalWaits);
+    qInfo("%s: first estimate after %lld ms (median of %d clicks; %lld to %lld), first interval after %lld ms; longest "
+          "stall of the window %lld ms",
+          name, waits[clicks / 2], clicks, waits.front(), waits.back(), intervalWaits[clicks / 2], longestStall);
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+#include "engine/core/strings.h"
 #include "engine/io/tensorstore.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
@@ -73,6 +74,20 @@ private slots:
         VERIFY_CONTAINS(refusalToOpen(folder), "git lfs pull");
         fs::remove(folder / "vocab.txt");
         VERIFY_CONTAINS(refusalToOpen(folder), "no tokenizer");
+    }
+
+    void readsTensorFlowsNamesForNorms() {
+        const Scratch scratch;
+        Fixture fixture("distilbert");
+        fixture.request.model = scratch.copyModel("distilbert");
+        const auto file = scratch.path("distilbert/model.safetensors");
+        // The space keeps the header's length.
+        const auto renamed = replaceAll(readFile(file), R"(LayerNorm.weight")", R"(LayerNorm.gamma" )");
+        writeFileAtomically(file, replaceAll(renamed, "LayerNorm.bias", "LayerNorm.beta"));
+        QVERIFY(TensorStore(file.parent_path()).tensors().contains("distilbert.embeddings.LayerNorm.gamma"));
+        BlockingSession session;
+        QCOMPARE(session.evaluate(session.open(fixture.request), "").outputs,
+                 texts(fixture.expected["dense"]["outputs"]));
     }
 
     void keepsShardsInsideTheFolder() {
