@@ -129,8 +129,6 @@ void packForCpu(Model& model) {
                 linears.insert(linears.end(), {&cross->query, &cross->keyValue, &cross->output});
         }
     }
-    if (model.architecture.task() == Task::Classification)
-        linears.push_back(&model.encoder.blocks.back().selfAttention.keyValue);
     for (auto* linear : linears)
         linear->pack(width);
 }

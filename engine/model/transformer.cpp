@@ -48,28 +48,50 @@ Tensor closeBranch(BranchTrace branch, const Linear& projection, const Norm& nor
     return normComesFirst(pass) ? sum : norm.forward(sum);
 }
 
-Tensor attentionBranch(const Attention& attention, const Tensor& x, const Context& context, const Pass& pass) {
-    auto branch = openBranch(x, attention.norm, pass);
+AttentionInputs project(const Attention& attention, const Tensor& input, const Context& context) {
     const auto inner = attention.query.weight.size(1);
     Tensor query, keyValue;
     if (attention.id.kind == AttentionKind::Cross) {
-        query = attention.query.forward(branch.input);
+        query = attention.query.forward(input);
         keyValue = context.memory->source[attention.id.index];
-    } else if (context.keptRows.defined()) {
-        query = attention.query.forward(branch.input.index_select(0, context.keptRows));
-        keyValue = attention.keyValue.forward(branch.input);
-        branch.residual = x.index_select(0, context.keptRows);
     } else {
-        const auto fused = attention.fused.forward(branch.input);
+        const auto fused = attention.fused.forward(input);
         query = fused.narrow(1, 0, inner);
         keyValue = fused.narrow(1, inner, 2 * inner);
         if (context.cacheRows.defined())
             keyValue = context.memory->written[attention.id.index].index_put_({context.cacheRows}, keyValue);
     }
+    return {query, keyValue.narrow(1, 0, inner), keyValue.narrow(1, inner, inner), attention.heads};
+}
+
+/// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x
+/// times W. The keys' bias shifts all scores alike, so it drops out.
+Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const Context& context) {
+    const auto byHead = [&attention](const Tensor& matrix) {
+        return matrix.unflatten(1, {attention.heads, -1}).transpose(0, 1);
+    };
+    const auto bySentence = [](const Tensor& heads) { return heads.transpose(0, 1).contiguous(); };
+    const auto inner = attention.query.weight.size(1);
+    const auto key = attention.keyValue.outputs(0, inner);
+    const auto value = attention.keyValue.outputs(inner, inner);
+    const auto query = attention.query.forward(input.index_select(0, context.keptRows));
+    const auto wideQueries = bySentence(byHead(query).bmm(byHead(key.weight).transpose(1, 2))).flatten(0, 1);
+    const auto means = attend({wideQueries, input, input, 1}, *context.selfPlan).view({query.size(0), -1});
+    const auto heads = bySentence(byHead(means).bmm(byHead(value.weight))).flatten(1);
+    return value.bias.defined() ? heads + value.bias : heads;
+}
+
+Tensor attentionBranch(const Attention& attention, const Tensor& x, const Context& context, const Pass& pass) {
+    auto branch = openBranch(x, attention.norm, pass);
     branch.attention = &attention;
-    branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : context.selfPlan;
-    branch.projected = {query, keyValue.narrow(1, 0, inner), keyValue.narrow(1, inner, inner), attention.heads};
-    branch.hidden = attend(branch.projected, *branch.plan);
+    if (context.keptRows.defined()) {
+        branch.residual = x.index_select(0, context.keptRows);
+        branch.hidden = attendFromKeptRows(attention, branch.input, context);
+    } else {
+        branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : context.selfPlan;
+        branch.projected = project(attention, branch.input, context);
+        branch.hidden = attend(branch.projected, *branch.plan);
+    }
     if (const auto gates = pass.variant.featureGates(attention.id); gates.defined())
         branch.hidden = branch.hidden * gates;
     return closeBranch(std::move(branch), attention.output, attention.norm, pass);
@@ -109,8 +131,10 @@ Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass) {
 Context firstTokensOnly(const Model& model, const TokenBatch& batch) {
     std::vector<AttentionSpan> spans;
     spans.reserve(batch.spans.size());
+    // Each head is a query row of its own.
+    const auto heads = model.encoder.blocks.back().selfAttention.heads;
     for (const auto& whole : batch.spans)
-        spans.push_back({std::ssize(spans), 1, whole.firstKey, whole.keys});
+        spans.push_back({std::ssize(spans) * heads, heads, whole.firstKey, whole.keys});
     return {.selfPlan = makePlan(model, AttentionKind::Encoder, std::move(spans)),
             .keptRows = indexTensor(batch.firstRows(), model.device())};
 }
@@ -126,8 +150,8 @@ Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& o
     while (stream.layer < std::ssize(stack.blocks)) {
         const auto& block = stack.blocks[stream.layer++];
         const bool isLast = stream.layer == std::ssize(stack.blocks);
-        // A tape is to show every token, so it forgoes the short cut.
-        const bool skipsUnpooled = isLast && pools && !pass.tape;
+        // A tape is to show every token, and a position bias differs by head, so they forgo the short cut.
+        const bool skipsUnpooled = isLast && pools && !pass.tape && !stack.positionBias.defined();
         stream.states = runBlock(block, stream.states, skipsUnpooled ? firstTokensOnly(model, batch) : context, pass);
         if (isLast && pools && !skipsUnpooled)
             stream.states = stream.states.index_select(0, indexTensor(batch.firstRows(), model.device()));
