@@ -10,7 +10,8 @@ torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
 
 build_packages=(
     ca-certificates ccache cmake g++ ninja-build pkgconf python3 python3-venv
-    libcli11-dev libcurl4-openssl-dev libfmt-dev libsentencepiece-dev libssl-dev libutf8proc-dev nlohmann-json3-dev
+    libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
+    nlohmann-json3-dev
     fonts-dejavu-core libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
 )
 
@@ -69,7 +70,7 @@ install_libtorch() {
 
 install_transformers() {
     install_wheels reference "Transformers, sacreBLEU and all of PyTorch (about 5 GB on disk)" \
-        "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf
+        "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn
 }
 
 # set_up_and_build TARGET...

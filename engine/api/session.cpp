@@ -3,7 +3,9 @@
 #include "engine/analysis/analysisjobs.h"
 #include "engine/export/exporter.h"
 #include "engine/io/checkpoint.h"
+#include "engine/io/dataset.h"
 #include "engine/jobs/jobrunner.h"
+#include "engine/model/families/families.h"
 #include "engine/model/runtime.h"
 #include "engine/task/evaluationjob.h"
 #include "engine/task/workspace.h"
@@ -31,6 +33,8 @@ struct Session::Threads {
     JobRunner engine;
     JobRunner loader;
     JobRunner writer;
+    /// Its own, so that a preview does not wait for a download.
+    JobRunner reader;
 };
 
 const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace) {
@@ -50,10 +54,39 @@ Cancellation Session::open(OpenRequest request, Listener<WorkspaceHandle> listen
                        });
 }
 
+Cancellation Session::previewData(DataOptions options, Task task, Listener<DataPreview> listener) {
+    return submitWhole(
+        m_threads->reader, "data", std::move(listener),
+        [options = std::move(options), task](const auto&, const auto&) { return previewDataset(options, task); });
+}
+
+Cancellation Session::previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener) {
+    auto work = [model = std::move(model), options = std::move(options)](const auto& cancellation,
+                                                                         const auto& progress) {
+        const auto architecture = describeCheckpoint(locateCheckpoint({.model = model,
+                                                                       .needsWeights = false,
+                                                                       .progress = progress,
+                                                                       .cancellation = cancellation,
+                                                                       .options = options})
+                                                         .folder);
+        return ModelPreview{.family = architecture.family,
+                            .task = architecture.task(),
+                            .labels = architecture.classifier.labels,
+                            .maxTokens = architecture.maxTokens};
+    };
+    return submitWhole(m_threads->loader, "preview", std::move(listener), std::move(work));
+}
+
 Cancellation Session::tokenize(TokenizeRequest request, Listener<Tokenization> listener) {
     auto work = [request = std::move(request)](const Cancellation& cancellation, const ProgressCallback& progress) {
-        const auto tokenizer = Tokenizer::load(locateCheckpoint(
-            {.model = request.model, .needsWeights = false, .progress = progress, .cancellation = cancellation}));
+        const auto tokenizer =
+            Tokenizer::load(locateCheckpoint({.model = request.model,
+                                              .needsWeights = false,
+                                              .progress = progress,
+                                              .cancellation = cancellation,
+                                              .options = request.modelOptions})
+                                .tokenizer,
+                            {"", request.modelOptions.sourceLanguage, request.modelOptions.targetLanguage});
         const auto ids = tokenizer->encode(request.text, {Side::Source, request.prefix, request.pair}).ids;
         return Tokenization{ids, tokenizer->pieces(ids, Side::Source)};
     };

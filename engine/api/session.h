@@ -4,6 +4,7 @@
 #include "engine/core/inspection.h"
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
+#include "engine/core/previews.h"
 #include "engine/core/workspaceinfo.h"
 
 namespace headscope {
@@ -28,6 +29,9 @@ struct TokenizeRequest {
     std::string text;
     std::optional<std::string> pair;
     std::string prefix;
+    ModelOptions modelOptions;
+    /// Zero: nothing is cut.
+    int maxLength = 0;
 };
 
 struct Tokenization {
@@ -47,7 +51,9 @@ public:
 
     /// Workspaces that are open stay usable, whether this succeeds or not.
     Cancellation open(OpenRequest request, Listener<WorkspaceHandle> listener);
-    /// Needs no weights.
+    Cancellation previewData(DataOptions options, Task task, Listener<DataPreview> listener);
+    /// These two need no weights.
+    Cancellation previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener);
     Cancellation tokenize(TokenizeRequest request, Listener<Tokenization> listener);
 
     /// At the interactive pace these two publish running results before the complete one.

@@ -1,25 +1,67 @@
 #include "engine/core/evaluation.h"
 
 namespace headscope {
+namespace {
+
+struct MetricFacts {
+    std::string_view name;
+    std::string_view title;
+    int decimals;
+    bool isLowerBetter;
+};
+
+const MetricFacts& factsOf(Metric metric) {
+    static constexpr std::array<MetricFacts, allMetrics.size()> facts{{{"accuracy", "Accuracy", 2, false},
+                                                                       {"bleu", "BLEU", 2, false},
+                                                                       {"chrf", "chrF", 2, false},
+                                                                       {"loss", "Loss", 4, true},
+                                                                       {"perplexity", "Perplexity", 2, true},
+                                                                       {"macro_f1", "Macro-F1", 2, false},
+                                                                       {"mcc", "MCC", 2, false},
+                                                                       {"agreement", "Agreement with dense", 2, false},
+                                                                       {"kl", "KL to dense", 4, true}}};
+    return facts.at(static_cast<std::size_t>(metric));
+}
+
+} // namespace
+
+std::string_view taskName(Task task) {
+    constexpr std::array<std::string_view, 4> names{"classification", "translation", "causal language modelling",
+                                                    "masked language modelling"};
+    return names.at(static_cast<std::size_t>(task));
+}
 
 std::string_view metricName(Metric metric) {
-    constexpr std::array<std::string_view, 4> names{"accuracy", "bleu", "chrf", "loss"};
-    return names.at(static_cast<std::size_t>(metric));
+    return factsOf(metric).name;
 }
 
 std::string_view metricTitle(Metric metric) {
-    constexpr std::array<std::string_view, 4> titles{"Accuracy", "BLEU", "chrF", "Loss"};
-    return titles.at(static_cast<std::size_t>(metric));
+    return factsOf(metric).title;
 }
 
 int metricDecimals(Metric metric) {
-    return metric == Metric::Loss ? 4 : 2;
+    return factsOf(metric).decimals;
 }
 
-std::vector<Metric> metricsOf(Task task) {
+bool isLowerBetter(Metric metric) {
+    return factsOf(metric).isLowerBetter;
+}
+
+std::vector<Metric> metricsOf(Task task, bool hasAnswers) {
+    if (task == Task::CausalLanguageModelling)
+        return {Metric::Perplexity, Metric::Loss};
+    if (task == Task::MaskedLanguageModelling)
+        return {Metric::Accuracy, Metric::Perplexity, Metric::Loss};
+    if (!hasAnswers)
+        return {Metric::Agreement, Metric::Kl};
     if (task == Task::Classification)
         return {Metric::Accuracy, Metric::Loss};
     return {Metric::Bleu, Metric::Chrf, Metric::Loss};
+}
+
+std::string_view bleuTokenizerName(BleuTokenizer tokenizer) {
+    constexpr std::array<std::string_view, bleuTokenizers.size()> names{"13a", "intl", "zh", "char"};
+    return names.at(static_cast<std::size_t>(tokenizer));
 }
 
 } // namespace headscope

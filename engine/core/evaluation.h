@@ -1,21 +1,48 @@
 #pragma once
 
 #include "engine/core/headmask.h"
+#include "engine/core/labeloffer.h"
 
 #include <optional>
 
 namespace headscope {
 
-enum class Task { Classification, Translation };
-enum class Metric { Accuracy, Bleu, Chrf, Loss };
+enum class Task { Classification, Translation, CausalLanguageModelling, MaskedLanguageModelling };
 
-/// The spelling in flags and JSON keys: "accuracy", "bleu", "chrf", "loss".
+/// As in "causal language modelling".
+std::string_view taskName(Task task);
+/// A language model predicts the text itself, so its data has no labels or references.
+inline bool isLanguageModelling(Task task) {
+    return task == Task::CausalLanguageModelling || task == Task::MaskedLanguageModelling;
+}
+
+/// The last two compare with the dense model, and so need no answers.
+enum class Metric { Accuracy, Bleu, Chrf, Loss, Perplexity, MacroF1, Mcc, Agreement, Kl };
+
+inline constexpr std::array allMetrics{Metric::Accuracy, Metric::MacroF1,   Metric::Mcc,
+                                       Metric::Bleu,     Metric::Chrf,      Metric::Perplexity,
+                                       Metric::Loss,     Metric::Agreement, Metric::Kl};
+
+/// The spelling in flags and JSON keys, as in "macro_f1".
 std::string_view metricName(Metric metric);
-/// The spelling for people: "Accuracy", "BLEU", "chrF", "Loss".
+/// The spelling for people, as in "Macro-F1" or "KL to dense".
 std::string_view metricTitle(Metric metric);
 int metricDecimals(Metric metric);
-/// The task's metrics, the main one first.
-std::vector<Metric> metricsOf(Task task);
+bool isLowerBetter(Metric metric);
+inline bool comparesWithDense(Metric metric) {
+    return metric == Metric::Agreement || metric == Metric::Kl;
+}
+/// What is computed unless others are asked for, the main one first. Agreement and KL can always be asked for.
+std::vector<Metric> metricsOf(Task task, bool hasAnswers = true);
+
+/// sacreBLEU's tokenisers.
+enum class BleuTokenizer { Standard, International, Chinese, Character };
+
+inline constexpr std::array bleuTokenizers{BleuTokenizer::Standard, BleuTokenizer::International,
+                                           BleuTokenizer::Chinese, BleuTokenizer::Character};
+
+/// "13a", "intl", "zh" or "char".
+std::string_view bleuTokenizerName(BleuTokenizer tokenizer);
 
 /// Fewer examples than this get no interval and no p-value.
 inline constexpr int fewestExamplesForInterval = 30;
@@ -52,8 +79,11 @@ struct Evaluation {
     std::vector<Estimate> estimates;
     int changedOutputs = 0;
     std::optional<OutputHealth> health;
-    /// Label names or translations in input order. Filled only when complete.
+    /// In input order: label names, translations, next tokens or filled-in masks. Filled only when complete.
     std::vector<std::string> outputs;
+    /// Says so if the original classifier does no better than chance, or much better under `betterLabels`.
+    std::string labelWarning;
+    std::optional<LabelOffer> betterLabels;
 
     bool isComplete() const { return done == total; }
 };

@@ -21,11 +21,15 @@ std::vector<HeadId> HeadLayout::heads() const {
 }
 
 std::vector<HeadId> HeadLayout::heads(LayerId layer) const {
-    std::vector<HeadId> heads(headCount(layer));
-    int index = 0;
-    for (auto& head : heads)
-        head = {layer, index++};
+    std::vector<HeadId> heads;
+    for (int index = 0; index < headCount(layer); ++index)
+        if (contains({layer, index}))
+            heads.push_back({layer, index});
     return heads;
+}
+
+bool HeadLayout::contains(HeadId head) const {
+    return head.index >= 0 && head.index < headCount(head.layer) && !m_removed.contains(head);
 }
 
 int HeadLayout::layerCount(AttentionKind kind) const {

@@ -16,7 +16,8 @@ std::string describe(const HeadLayout& layout) {
             ranges.push_back(concat(kindName(kind), ".0.0 to ", HeadId{last, layout.headCount(last) - 1}.name()));
         }
     }
-    return join(ranges, ", ");
+    const auto removed = layout.removedHeads().size();
+    return join(ranges, ", ") + (removed > 0 ? concat(", less ", removed, " that were pruned from it") : "");
 }
 
 bool matches(const std::string& pattern, int index) {

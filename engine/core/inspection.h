@@ -14,8 +14,12 @@ struct AttentionMap {
 };
 
 struct Prediction {
-    std::string text;                  ///< A label's name, or a translation.
-    std::vector<double> probabilities; ///< Classifiers only, by label.
+    /// A label's name, a translation, the next token, or the tokens for the masks.
+    std::string text;
+    /// A classifier's, by label; or a language model's, of `candidates`.
+    std::vector<double> probabilities;
+    /// The likeliest next tokens, or those for the first mask, best first.
+    std::vector<std::string> candidates;
 };
 
 /// One sentence through the original and the masked model.
@@ -24,7 +28,8 @@ struct Inspection {
     Prediction before;
     Prediction after;
     std::vector<std::string> sourceTokens;
-    /// What the decoder read while it wrote `after`: the start token, then each token but the last.
+    /// What the decoder read: while it wrote `after`, the start token and then each token but the last. Without an
+    /// encoder, these are the source tokens.
     std::vector<std::string> targetTokens;
     /// Of the masked model. A head that is off still attends; only its output is dropped.
     std::map<HeadId, AttentionMap> attention;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "engine/core/labeloffer.h"
+
 #include <cstdint>
 #include <functional>
-#include <string>
+#include <optional>
 
 namespace headscope {
 
@@ -18,6 +20,8 @@ struct Ending {
     enum class Status { Done, Cancelled, BadInput, Failed };
     Status status = Status::Done;
     std::string message;
+    /// Set if opening failed on labels, and may be tried again with these.
+    std::optional<LabelOffer> labelOffer;
 };
 
 /// Callbacks of one request, all called on an engine thread. `ended` comes last, exactly once.

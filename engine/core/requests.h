@@ -7,12 +7,14 @@
 
 namespace headscope {
 
+enum class HeaderRow { Detect, Present, Absent };
+
 struct DataOptions {
-    /// A TSV file with a header, or plain text with one example a line.
+    /// A table (CSV, TSV, JSON, JSONL), TMX, or plain text with one example a line.
     std::filesystem::path path;
     /// Translations of a plain-text `path`, line by line.
     std::vector<std::filesystem::path> references;
-    /// Each a name or a number counted from 1. Empty: found by the usual names.
+    /// Each a name or a number counted from 1. In TMX, a language. Empty: found by the usual names.
     std::string textColumn;
     std::string pairColumn;
     std::string labelColumn;
@@ -20,6 +22,26 @@ struct DataOptions {
     std::vector<std::string> labels;
     /// Keeps the first so many examples; zero keeps all.
     int limit = 0;
+    HeaderRow header = HeaderRow::Detect;
+    /// As iconv names it. Empty: UTF-8, or what a byte-order mark says.
+    std::string encoding;
+    /// Reads the texts alone, so that figures compare with the dense model.
+    bool ignoresAnswers = false;
+    bool operator==(const DataOptions&) const = default;
+};
+
+/// How to come by a model, besides its name.
+struct ModelOptions {
+    /// A branch, tag or commit on the Hub. Empty: main.
+    std::string revision;
+    /// A folder or a Hub id. Empty: the model's own, its parent folder's, or for an adapter its base's.
+    std::string tokenizer;
+    /// For an adapter: a folder or a Hub id that replaces the base model that it names.
+    std::string base;
+    /// For M2M100 and NLLB, in the tokenizer's spelling: "de" or "deu_Latn".
+    std::string sourceLanguage;
+    std::string targetLanguage;
+    bool operator==(const ModelOptions&) const = default;
 };
 
 struct OpenRequest {
@@ -35,6 +57,10 @@ struct OpenRequest {
     std::uint64_t seed = 0;
     /// Room for cached residual streams. Unset: a quarter of free memory, up to 2 GiB.
     std::optional<std::int64_t> cacheBytes;
+    ModelOptions modelOptions;
+    /// Inputs are cut to so many tokens. Zero: the model's limit.
+    int maxLength = 0;
+    BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
 };
 
 struct DecodingOptions {
@@ -44,7 +70,7 @@ struct DecodingOptions {
 
 struct EvaluationRequest {
     HeadMask mask;
-    /// Empty: all of the task's.
+    /// Empty: the task's usual ones.
     std::vector<Metric> metrics;
     DecodingOptions decoding;
 };
@@ -54,7 +80,7 @@ struct ScoreRequest {
     HeadMask mask;
     /// Scores a seeded sample of so many examples; zero takes all.
     int examples = 0;
-    /// LRP on a translator samples so many target positions instead.
+    /// LRP on a translator or a language model samples so many target positions instead.
     int targetPositions = 256;
 };
 

@@ -21,6 +21,11 @@ struct WorkspaceInfo {
     std::vector<Example> examples;
     /// What the user should know: rows left out, inputs cut short, settings not applied.
     std::vector<std::string> notes;
+    /// False for a classifier's data without labels, or a translator's without references.
+    bool hasAnswers = true;
+
+    /// Every metric that can be asked for, the main one first.
+    std::vector<Metric> availableMetrics() const;
 };
 
 } // namespace headscope

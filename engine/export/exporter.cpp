@@ -16,8 +16,9 @@ constexpr std::uint64_t copyBlockBytes = 8 << 20;
 class CheckpointCopier {
 public:
     CheckpointCopier(const Variant& variant, const Cancellation& cancellation, const ProgressCallback& progress)
-        : m_variant(variant), m_store(variant.model().folder), m_files(checkpointFiles(variant.model().folder)),
-          m_cancellation(cancellation), m_progress(progress) {
+        : m_variant(variant), m_store(variant.model().folder),
+          m_files(checkpointFiles({variant.model().folder, variant.model().folder})), m_cancellation(cancellation),
+          m_progress(progress) {
         for (const auto& file : m_files)
             m_totalBytes += static_cast<std::int64_t>(fs::file_size(file));
     }

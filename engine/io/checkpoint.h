@@ -2,6 +2,7 @@
 
 #include "engine/core/cancellation.h"
 #include "engine/core/listener.h"
+#include "engine/core/requests.h"
 #include "engine/io/files.h"
 
 #include <array>
@@ -21,19 +22,31 @@ inline constexpr std::array companionFileNames{"generation_config.json",
                                                "source.spm",
                                                "target.spm"};
 
-/// The files in `folder` that make up its checkpoint.
-std::vector<fs::path> checkpointFiles(const fs::path& folder);
+/// The folders in which a model's parts lie.
+struct Checkpoint {
+    /// Holds config.json and the weights; for an adapter, its base's.
+    fs::path folder;
+    fs::path tokenizer;
+    /// A PEFT adapter, to be merged into the weights. Empty if there is none.
+    fs::path adapter;
+};
+
+/// The tokenizer's and the generation files. No two have one name.
+std::vector<fs::path> companionFiles(const Checkpoint& checkpoint);
+/// Every file that makes up the checkpoint.
+std::vector<fs::path> checkpointFiles(const Checkpoint& checkpoint);
 
 struct CheckpointRequest {
     std::string model; ///< A folder or a Hub id.
     bool needsWeights = true;
-    /// Sees the folder before any weights are downloaded, and throws to refuse the model.
-    std::function<void(const fs::path&)> vet = [](const fs::path&) {};
+    /// Sees the checkpoint before any weights but an adapter's are downloaded, and throws to refuse the model.
+    std::function<void(const Checkpoint&)> vet = [](const Checkpoint&) {};
     ProgressCallback progress = [](const Progress&) {};
     Cancellation cancellation;
+    ModelOptions options;
 };
 
-/// The folder that holds the model, after downloading what a Hub id lacks in the cache.
-fs::path locateCheckpoint(const CheckpointRequest& request);
+/// Downloads what a Hub id lacks in the cache.
+Checkpoint locateCheckpoint(const CheckpointRequest& request);
 
 } // namespace headscope

@@ -146,6 +146,21 @@ std::vector<Example> readParallelText(const fs::path& path, const std::vector<fs
     return alignWithReferences(path, readLines(path), references);
 }
 
+DataPreview previewDataset(const DataOptions& options, Task task) {
+    constexpr std::size_t shownRows = 20;
+    DataPreview preview{.columns = {"text"}, .textColumn = 0};
+    try {
+        auto dataset = readDataset(options, task);
+        preview.examples = static_cast<int>(dataset.examples.size());
+        preview.notes = std::move(dataset.notes);
+        for (std::size_t row = 0; row < std::min(shownRows, dataset.examples.size()); ++row)
+            preview.rows.push_back({dataset.examples[row].text});
+    } catch (const InputError& error) {
+        preview.problem = error.what();
+    }
+    return preview;
+}
+
 Dataset readDataset(const DataOptions& options, Task task) {
     requireSupportedFormat(options.path);
     // Read once, because it may be a pipe.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/example.h"
+#include "engine/core/previews.h"
 #include "engine/core/requests.h"
 
 namespace headscope {
@@ -9,10 +10,15 @@ struct Dataset {
     std::vector<Example> examples;
     /// What the user should know about how the file was read.
     std::vector<std::string> notes;
+    /// False for a classifier's data without labels, or a translator's without references.
+    bool hasAnswers = true;
 };
 
 /// Reads a TSV table or parallel text files. Never empty.
 Dataset readDataset(const DataOptions& options, Task task);
+
+/// Reports what readDataset() would throw as the preview's problem.
+DataPreview previewDataset(const DataOptions& options, Task task);
 
 /// An example per line of `path`, empty lines included, with the same line of each reference file.
 std::vector<Example> readParallelText(const std::filesystem::path& path,

@@ -99,7 +99,7 @@ public:
         fetch("config.json");
         for (const char* name : companionFileNames)
             fetch(name);
-        m_request.vet(folder);
+        m_request.vet({folder, folder});
         if (m_request.needsWeights && !fetch(TensorStore::singleFileName) && fetch(TensorStore::indexFileName))
             for (const auto& shard : TensorStore::shardNames(folder / TensorStore::indexFileName))
                 fetch(shard);
@@ -239,7 +239,7 @@ fs::path fetchFromHub(const CheckpointRequest& request) {
     const auto cached = cachedSnapshot(request);
     if (!cached)
         throw InputError("Cannot download ", request.model, ": ", reason, ".");
-    request.vet(*cached);
+    request.vet({*cached, *cached});
     return *cached;
 }
 

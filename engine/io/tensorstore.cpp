@@ -43,15 +43,17 @@ std::int64_t StoredTensor::elementCount() const {
     return count;
 }
 
-void StoredTensor::read(void* into) const {
+void StoredTensor::read(void* into, std::uint64_t firstByte, std::uint64_t count) const {
     File source(file, File::Mode::Read);
-    source.seek(offset);
-    if (source.read(static_cast<char*>(into), bytes) < bytes)
+    source.seek(offset + firstByte);
+    if (source.read(static_cast<char*>(into), count) < count)
         reportTruncated(file);
 }
 
-TensorStore::TensorStore(const fs::path& folder) {
-    if (fs::exists(folder / singleFileName)) {
+TensorStore::TensorStore(const fs::path& folder, Content content) {
+    if (content == Content::Adapter) {
+        addFile(folder / "adapter_model.safetensors");
+    } else if (fs::exists(folder / singleFileName)) {
         addFile(folder / singleFileName);
     } else if (fs::exists(folder / indexFileName)) {
         m_fileNames.emplace_back(indexFileName);

@@ -17,7 +17,9 @@ struct StoredTensor {
 
     std::int64_t elementCount() const;
     /// Fills `bytes` bytes.
-    void read(void* into) const;
+    void read(void* into) const { read(into, 0, bytes); }
+    /// A part of the tensor's bytes in row-major order.
+    void read(void* into, std::uint64_t firstByte, std::uint64_t count) const;
 };
 
 /// The index of a checkpoint's safetensors weights, sharded or not. Opening checks it and reads no tensor.
@@ -26,7 +28,9 @@ public:
     static constexpr const char* singleFileName = "model.safetensors";
     static constexpr const char* indexFileName = "model.safetensors.index.json";
 
-    explicit TensorStore(const fs::path& folder);
+    enum class Content { Model, Adapter };
+
+    explicit TensorStore(const fs::path& folder, Content content = Content::Model);
 
     /// The file names that a shard index lists.
     static std::vector<std::string> shardNames(const fs::path& indexFile);

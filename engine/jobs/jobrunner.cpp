@@ -65,6 +65,8 @@ std::optional<Ending> JobRunner::step(Entry& entry) {
         return Ending{};
     } catch (const Cancelled& cancelled) {
         return Ending{Ending::Status::Cancelled, cancelled.what()};
+    } catch (const LabelMismatch& mismatch) {
+        return Ending{Ending::Status::BadInput, mismatch.what(), mismatch.offer};
     } catch (const InputError& error) {
         return Ending{Ending::Status::BadInput, error.what()};
     } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/evaluation.h"
 #include "engine/task/counts.h"
 
 #include <optional>

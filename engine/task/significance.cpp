@@ -30,7 +30,7 @@ double score(Metric metric, const Pairs& pairs, SideOf side) {
     case Metric::Bleu: return bleuScore(sum(pairs, side, &Outcome::bleu));
     case Metric::Chrf: return chrfScore(sum(pairs, side, &Outcome::chrf));
     case Metric::Loss: return sum(pairs, side, &Outcome::loss) / sum(pairs, side, &Outcome::predictions);
-    case Metric::Accuracy: break;
+    default: break;
     }
     const auto correct = std::ranges::count_if(pairs, [side](const auto& pair) { return (pair.*side)->isCorrect; });
     return 100.0 * static_cast<double>(correct) / static_cast<double>(pairs.size());
@@ -125,6 +125,7 @@ Estimate compare(Metric metric, const Pairs& pairs) {
     case Metric::Loss: testLoss(estimate, pairs); break;
     case Metric::Bleu: testByBootstrap(estimate, pairs, &Outcome::bleu, bleuScore); break;
     case Metric::Chrf: testByBootstrap(estimate, pairs, &Outcome::chrf, chrfScore); break;
+    default: break;
     }
     // sacreBLEU's strict comparison would call identical outputs significant.
     if (estimate.change() == 0)

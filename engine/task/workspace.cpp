@@ -57,7 +57,8 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
                      const ProgressCallback& progress)
     : m_info{.request = request, .device = resolveDevice(request.device)} {
     // All that can be checked without the weights comes first, to spare a long download that ends in an error.
-    const auto readAllButWeights = [&](const fs::path& folder) {
+    const auto readAllButWeights = [&](const Checkpoint& checkpoint) {
+        const auto& folder = checkpoint.folder;
         progress({"Reading the tokenizer and the data"});
         const auto architecture = describeCheckpoint(folder);
         m_info.family = architecture.family;
@@ -80,10 +81,11 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
             throw InputError("This model has one token type, so it takes no pairs. Choose one text column.");
         m_corpus = encodeCorpus(m_info, *m_tokenizer, m_maxTokens, cancellation);
     };
-    m_info.folder = locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation});
+    m_info.folder =
+        locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation, request.modelOptions}).folder;
     m_model = loadModel(m_info.folder, m_info.device, cancellation, progress);
     m_info.parameters = m_model->parameterCount;
-    m_info.files = checkpointFiles(m_info.folder);
+    m_info.files = checkpointFiles({m_info.folder, m_info.folder});
     for (const auto& file : m_info.files)
         m_info.bytes += static_cast<std::int64_t>(fs::file_size(file));
     addModelNotes(m_info, *m_model, *m_tokenizer);

@@ -54,7 +54,7 @@ bool marksSegments(const Config& settings) {
 
 } // namespace
 
-std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder) {
+std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder, const TokenizerOptions&) {
     const TokenizerFiles files(folder);
     auto tokenizer = loadByKind(files);
     tokenizer->m_cleansUpSpaces = files.settings["clean_up_tokenization_spaces"].flag(false);
@@ -62,6 +62,7 @@ std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder) {
     tokenizer->m_truncatesLeft = files.settings["truncation_side"].text("right") == "left";
     // "No limit" is stored as 1e30.
     tokenizer->m_maxTokens = static_cast<int>(std::clamp(files.settings["model_max_length"].number(1e9), 3.0, 1e9));
+    tokenizer->m_maskToken = tokenizer->vocabulary(Side::Source).find(files.specialToken("mask_token", "[MASK]"));
     if (files.settings["split_special_tokens"].flag(false))
         files.settings["split_special_tokens"].reject("is not supported");
     return tokenizer;

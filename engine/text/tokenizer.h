@@ -27,11 +27,18 @@ struct EncodeOptions {
     int maxTokens = std::numeric_limits<int>::max();
 };
 
+struct TokenizerOptions {
+    /// config.json's, by which Transformers chooses a tokenizer whose files name no class. Empty: the folder's own.
+    std::string modelType;
+    std::string sourceLanguage;
+    std::string targetLanguage;
+};
+
 /// Immutable once loaded, so any thread may use it.
 class Tokenizer {
 public:
     /// Chooses by the folder's files. Throws InputError for a kind that is not supported.
-    static std::shared_ptr<const Tokenizer> load(const fs::path& folder);
+    static std::shared_ptr<const Tokenizer> load(const fs::path& folder, const TokenizerOptions& options = {});
     virtual ~Tokenizer() = default;
 
     Encoding encode(const std::string& text, const EncodeOptions& options = {}) const;
@@ -41,6 +48,11 @@ public:
 
     /// Where Transformers cuts an input when asked to.
     int maxTokens() const { return m_maxTokens; }
+    std::optional<TokenId> maskToken() const { return m_maskToken; }
+    /// The codes among which a multilingual translator's languages are chosen; empty for other tokenizers.
+    virtual std::vector<std::string> languages() const { return {}; }
+    /// The token with which a translation must begin, once a target language is chosen.
+    virtual std::optional<TokenId> targetLanguageToken() const { return std::nullopt; }
 
     virtual const Vocabulary& vocabulary(Side side) const = 0;
     /// Advice about a source text that the model will probably mishandle, or nothing.
@@ -64,6 +76,7 @@ private:
     bool m_marksSegments = false;
     bool m_truncatesLeft = false;
     int m_maxTokens = 0;
+    std::optional<TokenId> m_maskToken;
 };
 
 } // namespace headscope

@@ -1,0 +1,15 @@
+#include "engine/core/workspaceinfo.h"
+
+namespace headscope {
+
+std::vector<Metric> WorkspaceInfo::availableMetrics() const {
+    auto metrics = metricsOf(task, hasAnswers);
+    if (!hasAnswers)
+        return metrics;
+    if (task == Task::Classification)
+        metrics.insert(metrics.begin() + 1, {Metric::MacroF1, Metric::Mcc});
+    metrics.insert(metrics.end(), {Metric::Agreement, Metric::Kl});
+    return metrics;
+}
+
+} // namespace headscope
