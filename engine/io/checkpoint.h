@@ -9,18 +9,23 @@
 
 namespace headscope {
 
-/// What a checkpoint may hold besides config.json and its weights. All are fetched, and all are exported.
+/// What a checkpoint may hold besides config.json and its weights. They are fetched in this order, vocabularies last,
+/// so that an interrupted download never looks like a whole tokenizer.
 inline constexpr std::array companionFileNames{"generation_config.json",
                                                "tokenizer_config.json",
-                                               "tokenizer.json",
                                                "special_tokens_map.json",
                                                "added_tokens.json",
+                                               "chat_template.jinja",
+                                               "merges.txt",
+                                               "target_vocab.json",
+                                               "target.spm",
+                                               "tokenizer.json",
                                                "vocab.txt",
                                                "vocab.json",
-                                               "target_vocab.json",
                                                "spiece.model",
-                                               "source.spm",
-                                               "target.spm"};
+                                               "sentencepiece.bpe.model",
+                                               "tokenizer.model",
+                                               "source.spm"};
 
 /// The folders in which a model's parts lie.
 struct Checkpoint {
@@ -29,6 +34,8 @@ struct Checkpoint {
     fs::path tokenizer;
     /// A PEFT adapter, to be merged into the weights. Empty if there is none.
     fs::path adapter;
+    /// For the user: which cached copies served because the Hub failed.
+    std::vector<std::string> notes;
 };
 
 /// The tokenizer's and the generation files. No two have one name.
@@ -44,9 +51,11 @@ struct CheckpointRequest {
     ProgressCallback progress = [](const Progress&) {};
     Cancellation cancellation;
     ModelOptions options;
+    /// As `vet`, but before the tokenizer is looked for, so that an unsupported model is refused as such.
+    std::function<void(const Checkpoint&)> vetConfig = [](const Checkpoint&) {};
 };
 
-/// Downloads what a Hub id lacks in the cache.
+/// Downloads what a Hub id lacks in the cache. If a download fails and an older copy serves, that is vetted too.
 Checkpoint locateCheckpoint(const CheckpointRequest& request);
 
 } // namespace headscope

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace headscope {
@@ -22,24 +23,34 @@ struct HttpResponse {
     std::string redirect;                       ///< Absolute; empty unless this is a redirect.
 
     std::string header(const std::string& name) const;
+    /// The seconds that Retry-After or RateLimit asks a client to wait.
+    std::optional<std::int64_t> requestedWait() const;
 };
 
-/// Blocking requests over one reused connection.
+/// "scheme://host:port" in one spelling, without any password. Empty if the text is not a web address.
+std::string originOf(const std::string& url);
+/// Percent-encodes the text as one component of a URL's path.
+std::string urlComponent(std::string_view text);
+
+/// Blocking requests over reused connections, through the proxy that the environment names.
 class HttpClient {
 public:
-    /// Gets a successful response's body piece by piece, with its status.
-    using Sink = std::function<void(long status, std::string_view bytes)>;
+    /// Gets a successful response's body piece by piece.
+    using Sink = std::function<void(const HttpResponse& response, std::string_view bytes)>;
 
-    /// The token goes only to the host that a request names, never to one that it redirects to.
-    HttpClient(std::string bearerToken, Cancellation cancellation);
+    /// The token goes only to the scheme, host and port of `trustedUrl`, wherever redirects lead.
+    HttpClient(const std::string& trustedUrl, std::string bearerToken, Cancellation cancellation);
 
-    /// Follows redirects within the host and returns the first answer that leaves it.
-    HttpResponse head(std::string url);
-    HttpResponse get(const std::string& url, std::uint64_t fromByte, const Sink& sink);
+    /// Follows no redirect.
+    HttpResponse head(const std::string& url);
+    HttpResponse get(std::string url, std::uint64_t fromByte, const Sink& sink);
+
+    static constexpr int mostRedirects = 10;
 
 private:
     HttpResponse perform(const std::string& url, std::uint64_t fromByte, const Sink* sink);
 
+    std::string m_trustedOrigin;
     std::string m_token;
     Cancellation m_cancellation;
     std::unique_ptr<void, void (*)(void*)> m_handle;

@@ -6,20 +6,29 @@
 
 namespace headscope {
 
+/// Safe as one component of a path or a URL.
+bool isPlainName(const std::string& name);
+bool isHexadecimal(const std::string& text, std::size_t digits);
+/// A whole commit hash, as opposed to a name that may move.
+inline bool isCommitHash(const std::string& revision) {
+    return isHexadecimal(revision, 40);
+}
+
 /// One model's part of the cache that huggingface_hub keeps, in that library's layout.
 class HubCache {
 public:
     explicit HubCache(const std::string& modelId);
 
-    /// Where huggingface_hub keeps its token and, by default, its cache.
-    static fs::path home();
+    /// Where huggingface_hub saves the user's token.
+    static fs::path tokenFile();
 
     fs::path snapshot(const std::string& commit) const { return m_folder / "snapshots" / commit; }
     fs::path blob(const std::string& etag) const { return m_folder / "blobs" / etag; }
     fs::path lockFile(const std::string& etag) const;
 
-    std::optional<std::string> mainCommit() const;
-    void setMainCommit(const std::string& commit) const;
+    /// The cached commit for a branch, a tag or a commit.
+    std::optional<std::string> commitOf(const std::string& revision) const;
+    void setCommitOf(const std::string& revision, const std::string& commit) const;
     bool isKnownAbsent(const std::string& commit, const std::string& name) const;
     void markAbsent(const std::string& commit, const std::string& name) const;
     /// Makes a finished blob appear in the snapshot.

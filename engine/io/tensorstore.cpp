@@ -65,6 +65,12 @@ TensorStore::TensorStore(const fs::path& folder, Content content) {
     }
 }
 
+std::vector<std::string> TensorStore::entryNames(Content content) {
+    if (content == Content::Adapter)
+        return {"adapter_model.safetensors", "adapter_model.bin"};
+    return {singleFileName, indexFileName, "pytorch_model.bin", "pytorch_model.bin.index.json"};
+}
+
 std::vector<std::string> TensorStore::shardNames(const fs::path& indexFile) {
     const auto weightMap = Config::read(indexFile)["weight_map"];
     if (!weightMap)

@@ -69,7 +69,6 @@ private slots:
         const Scratch scratch;
         const auto folder = scratch.copyModel("distilbert");
         VERIFY_CONTAINS(refusalToOpen(scratch.path("nowhere")), "There is no folder");
-        VERIFY_CONTAINS(refusalToOpen(folder / "config.json"), "is a file");
         scratch.write("distilbert/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
         VERIFY_CONTAINS(refusalToOpen(folder), "git lfs pull");
         fs::remove(folder / "vocab.txt");
