@@ -1,8 +1,12 @@
 #include "engine/io/config.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/io/bytereader.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace headscope {
 namespace {
@@ -11,26 +15,82 @@ using Json = nlohmann::json;
 
 const Json absent;
 
+/// The largest tokenizer.json files in use have about 35 MB.
+constexpr std::uint64_t largestFile = 100'000'000;
+constexpr int deepestNesting = 100;
+/// Transformers 5 writes a number that JSON lacks as {"__float__": "Infinity"}.
+constexpr auto floatTag = "__float__";
+
+/// Checks the nesting, and tags Python's bare NaN and Infinity. Nothing if the text has neither.
+std::optional<std::string> withTaggedFloats(std::string_view text, const std::string& origin) {
+    std::string tagged;
+    std::size_t copied = 0;
+    int depth = 0;
+    bool isInString = false;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char letter = text[at];
+        if (letter == '"') {
+            isInString = !isInString;
+        } else if (isInString) {
+            at += letter == '\\' ? 1 : 0;
+        } else if (letter == '[' || letter == '{') {
+            if (++depth > deepestNesting)
+                throw InputError(origin, " nests more than ", deepestNesting,
+                                 " levels deep. Copy or download it again.");
+        } else if (letter == ']' || letter == '}') {
+            --depth;
+        } else if (letter == 'N' || letter == 'I' || letter == '-') {
+            for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+                if (!text.substr(at).starts_with(word))
+                    continue;
+                tagged.append(text, copied, at - copied).append(Json{{floatTag, word}}.dump());
+                copied = at + word.size();
+                at = copied - 1;
+                break;
+            }
+        }
+    }
+    return copied == 0 ? std::nullopt : std::optional(tagged.append(text, copied));
+}
+
+bool isInteger(const Json& value) {
+    return value.is_number_integer() &&
+           (!value.is_number_unsigned() || std::in_range<std::int64_t>(value.get<std::uint64_t>()));
+}
+
 } // namespace
 
 Config::Config() : m_value(std::shared_ptr<const Json>(), &absent) {}
 
 Config Config::read(const fs::path& path) {
-    return parse(readFile(path), path.string());
+    ByteReader file(path);
+    if (file.size() > largestFile)
+        throw InputError(path.string(), " has ", file.size() / 1'000'000, " MB, and a model's JSON files may have ",
+                         largestFile / 1'000'000, " MB. Check that it is the right file.");
+    return parse(file.text(file.size()), path.string());
 }
 
 Config Config::readIfPresent(const fs::path& path) {
-    return fs::exists(path) ? read(path) : parse("null", path.string());
+    std::error_code unreadable;
+    return fs::exists(path, unreadable) || unreadable ? read(path) : parse("null", path.string());
 }
 
 Config Config::parse(std::string_view text, const std::string& origin) {
     Config config;
     config.m_origin = origin;
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+        throw InputError(origin, " is UTF-16 text. Save it as UTF-8.");
+    const auto tagged = withTaggedFloats(text, origin);
+    if (tagged)
+        text = *tagged;
     try {
         config.m_value = std::make_shared<const Json>(Json::parse(text));
     } catch (const Json::parse_error& error) {
-        throw InputError(origin, " is not valid JSON (at byte ", error.byte,
+        const auto line = std::ranges::count(text.substr(0, error.byte - 1), '\n') + 1;
+        throw InputError(origin, " is not valid JSON (line ", line,
                          "). It may be damaged or cut short; copy or download it again.");
+    } catch (const Json::out_of_range&) {
+        throw InputError(origin, " holds a number that is too large. It may be damaged; copy or download it again.");
     }
     return config;
 }
@@ -92,15 +152,18 @@ Value Config::valueOr(bool rightType, const std::optional<Value>& fallback, std:
 }
 
 std::int64_t Config::integer(std::optional<std::int64_t> fallback) const {
-    return valueOr(m_value->is_number_integer(), fallback, "a whole number");
+    return valueOr(isInteger(*m_value), fallback, "a whole number");
 }
 
 int Config::size(std::optional<int> fallback) const {
-    const bool fits = m_value->is_number_integer() && integer() >= 1 && integer() <= 1 << 30;
+    const bool fits = isInteger(*m_value) && integer() >= 1 && integer() <= 1 << 30;
     return valueOr(fits, fallback, "a positive whole number");
 }
 
 double Config::number(std::optional<double> fallback) const {
+    // NaN may stand in a file, but is no value for a setting that is used.
+    if (const auto tag = m_value->find(floatTag); tag != m_value->end() && (*tag == "Infinity" || *tag == "-Infinity"))
+        return (*tag == "Infinity" ? 1 : -1) * std::numeric_limits<double>::infinity();
     return valueOr(m_value->is_number(), fallback, "a number");
 }
 
@@ -122,12 +185,12 @@ std::vector<std::int64_t> Config::integers() const {
 }
 
 std::string Config::spelling() const {
-    return m_value->dump(-1, ' ', true);
+    return m_value->dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 void Config::reject(std::string_view complaint) const {
     constexpr std::size_t longestQuote = 60;
-    throw InputError(m_origin, ": ", m_key.empty() ? "the content" : m_key, " (",
+    throw InputError(m_origin, ": ", m_key.empty() ? "the content" : excerpt(m_key), " (",
                      *this ? spelling().substr(0, longestQuote) : "missing", ") ", complaint, ".");
 }
 

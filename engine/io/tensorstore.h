@@ -7,13 +7,15 @@
 
 namespace headscope {
 
-/// Where one tensor lies in a safetensors file.
+/// Where one tensor lies in a weight file. Tied tensors may lie in the same place.
 struct StoredTensor {
     fs::path file;
     std::string type; ///< As safetensors spells it: "F32", "BF16" ...
     std::vector<std::int64_t> shape;
-    std::uint64_t offset = 0; ///< From the start of the file.
-    std::uint64_t bytes = 0;
+    std::uint64_t offset = 0; ///< Of the first element, from the start of the file.
+    std::uint64_t bytes = 0;  ///< Of all elements, however many of them share a place in the file.
+    /// In elements. Empty if the tensor lies in row-major order, as all in safetensors do.
+    std::vector<std::int64_t> strides;
 
     std::int64_t elementCount() const;
     /// Fills `bytes` bytes.
@@ -22,7 +24,8 @@ struct StoredTensor {
     void read(void* into, std::uint64_t firstByte, std::uint64_t count) const;
 };
 
-/// The index of a checkpoint's safetensors weights, sharded or not. Opening checks it and reads no tensor.
+/// The index of a checkpoint's weights: safetensors or else PyTorch's, sharded or not. Opening checks it and reads no
+/// tensor.
 class TensorStore {
 public:
     static constexpr const char* singleFileName = "model.safetensors";
