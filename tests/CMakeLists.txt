@@ -28,3 +28,7 @@ endforeach()
 
 add_executable(headscope-click-bench bench/clicklatency.cpp)
 target_link_libraries(headscope-click-bench PRIVATE headscope_gui Qt6::Test)
+
+add_executable(headscope-tokenize-lines reference/tokenizelines.cpp)
+target_link_libraries(headscope-tokenize-lines PRIVATE headscope_text)
+set_target_properties(headscope-tokenize-lines PROPERTIES AUTOMOC OFF)

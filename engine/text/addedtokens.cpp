@@ -1,101 +1,71 @@
 #include "engine/text/addedtokens.h"
 
-#include "engine/core/strings.h"
-#include "engine/io/utf8.h"
-#include "engine/text/unicode.h"
-
-#include <algorithm>
+#include "engine/text/bytes.h"
+#include "engine/text/characters.h"
 
 namespace headscope {
+namespace {
 
-AddedTokens::AddedTokens(const TokenizerFiles& files, std::vector<std::string> specials, Vocabulary& vocabulary,
-                         Normaliser normalise)
-    : m_normalise(std::move(normalise)) {
-    const auto byId = files.settings["added_tokens_decoder"];
-    for (const auto& key : byId.keys()) {
-        const auto id = parseInteger(key);
-        if (!id)
-            byId[key].reject("should be listed under its id");
-        add(byId[key], *id, vocabulary);
-    }
-    for (const auto& token : files.definition["added_tokens"].items())
-        add(token, token["id"].integer(), vocabulary);
-    const auto legacy = Config::readIfPresent(files.folder / "added_tokens.json");
-    for (const auto& content : legacy.keys()) {
-        const auto id = legacy[content].integer();
-        vocabulary.add(content, id);
-        if (std::ranges::find(m_tokens, id, &Token::id) == m_tokens.end())
-            m_tokens.push_back({.content = decodeUtf8(content), .id = id, .matchesNormalisedText = true});
-    }
-
-    for (const auto& list : {files.settings["additional_special_tokens"], files.settings["extra_special_tokens"],
-                             files.specialTokens["additional_special_tokens"]})
-        if (list.isList())
-            for (const auto& token : list.items())
-                specials.push_back(tokenContent(token));
-    for (const auto& content : specials) {
-        const auto id = vocabulary.find(content);
-        if (!id)
-            continue;
-        auto token = std::ranges::find(m_tokens, *id, &Token::id);
-        if (token == m_tokens.end())
-            token = m_tokens.insert(token, {.content = decodeUtf8(content), .id = *id});
-        token->isSpecial = true;
-        token->matchesNormalisedText = false;
-    }
-
-    for (auto& token : m_tokens)
-        if (token.matchesNormalisedText && m_normalise)
-            token.content = m_normalise(token.content);
-    std::erase_if(m_tokens, [](const Token& token) { return token.content.empty(); });
-    std::ranges::stable_sort(m_tokens, std::greater(), [](const Token& token) { return token.content.size(); });
+bool touchesWord(std::string_view text, std::size_t start, std::size_t end) {
+    return (start > 0 && isWordCharacter(codePointOf(characterBefore(text, start)))) ||
+           (end < text.size() && isWordCharacter(codePointOf(characterAt(text, end))));
 }
 
-void AddedTokens::add(const Config& token, TokenId id, Vocabulary& vocabulary) {
-    if (std::ranges::find(m_tokens, id, &Token::id) != m_tokens.end())
-        return;
-    if (token["single_word"].flag(false))
-        token["single_word"].reject("is not supported on added tokens");
-    const auto content = tokenContent(token);
-    const bool isSpecial = token["special"].flag(false);
-    vocabulary.add(content, id);
-    m_tokens.push_back({decodeUtf8(content), id, isSpecial, token["normalized"].flag(!isSpecial),
-                        token["lstrip"].flag(false), token["rstrip"].flag(false)});
+} // namespace
+
+AddedToken AddedToken::read(const Config& token, bool isSpecial) {
+    // Finding a token takes time in proportion to its length at every place in a text.
+    constexpr std::size_t longest = 1024;
+    const auto content = token.isObject() ? token["content"] : token;
+    if (content.text().size() > longest)
+        content.reject("is too long for a token");
+    isSpecial = isSpecial || token["special"].flag(false);
+    return {.content = content.text(),
+            .isSpecial = isSpecial,
+            .matchesNormalisedText = token["normalized"].flag(!isSpecial),
+            .stripsLeft = token["lstrip"].flag(false),
+            .stripsRight = token["rstrip"].flag(false),
+            .isSingleWord = token["single_word"].flag(false)};
 }
 
-TokenIds AddedTokens::encode(std::string_view text, const Splitter& split) const {
-    TokenIds all;
-    cut(decodeUtf8(text), false, all, [&](std::u32string_view raw, TokenIds& ids) {
-        cut(m_normalise ? m_normalise(raw) : std::u32string(raw), true, ids, split);
-    });
-    return all;
+AddedTokenFinder::AddedTokenFinder(std::vector<AddedToken> tokens, CharacterTest isStripped)
+    : m_tokens(std::move(tokens)), m_isStripped(isStripped) {
+    std::vector<Trie::Entry> entries;
+    entries.reserve(m_tokens.size());
+    for (const auto& token : m_tokens)
+        entries.push_back({token.content, std::ssize(entries)});
+    m_trie = Trie(std::move(entries));
 }
 
-bool AddedTokens::isSpecial(TokenId id) const {
-    return std::ranges::any_of(m_tokens, [id](const Token& token) { return token.id == id && token.isSpecial; });
-}
-
-void AddedTokens::cut(std::u32string_view text, bool isNormalised, TokenIds& ids, const Splitter& between) const {
+std::vector<AddedTokenFinder::Stretch> AddedTokenFinder::cut(std::string_view text) const {
+    std::vector<Stretch> stretches;
+    std::size_t taken = 0;
+    std::size_t spacesEnd = 0;
     for (std::size_t at = 0; at < text.size();) {
-        const auto token = std::ranges::find_if(m_tokens, [&](const Token& candidate) {
-            return candidate.content.front() == text[at] && candidate.matchesNormalisedText == isNormalised &&
-                   text.substr(at).starts_with(candidate.content);
-        });
-        if (token == m_tokens.end()) {
+        const auto found = m_trie.longestPrefix(text.substr(at));
+        if (!found) {
             ++at;
             continue;
         }
-        const auto before = token->stripsLeft ? withoutTrailing(text.substr(0, at), isWhiteSpace) : text.substr(0, at);
-        if (!before.empty())
-            between(before, ids);
-        ids.push_back(token->id);
-        text.remove_prefix(at + token->content.size());
-        if (token->stripsRight)
-            text = withoutLeading(text, isWhiteSpace);
-        at = 0;
+        const auto& token = m_tokens[found->value];
+        auto start = at;
+        at += found->key.size();
+        if (token.isSingleWord && touchesWord(text, start, at))
+            continue;
+        while (token.stripsLeft && start > taken && m_isStripped(codePointOf(characterBefore(text, start))))
+            start -= characterBefore(text, start).size();
+        if (taken < start)
+            stretches.push_back({std::nullopt, text.substr(taken, start - taken)});
+        stretches.push_back({token.id});
+        // Tokens are still found within stripped spaces, which must not be walked again for each.
+        spacesEnd = std::max(spacesEnd, at);
+        while (token.stripsRight && spacesEnd < text.size() && m_isStripped(codePointOf(characterAt(text, spacesEnd))))
+            spacesEnd += characterAt(text, spacesEnd).size();
+        taken = token.stripsRight ? spacesEnd : at;
     }
-    if (!text.empty())
-        between(text, ids);
+    if (taken < text.size())
+        stretches.push_back({std::nullopt, text.substr(taken)});
+    return stretches;
 }
 
 } // namespace headscope

@@ -1,41 +1,45 @@
 #pragma once
 
-#include "engine/text/tokenizerfiles.h"
-
-#include <functional>
+#include "engine/text/stages.h"
+#include "engine/text/trie.h"
+#include "engine/text/unicode.h"
+#include "engine/text/vocabulary.h"
 
 namespace headscope {
 
-/// Tokens that are cut out of the text whole before it is split: special ones, and those that a user added.
-class AddedTokens {
+/// A token that is cut out of the text whole before the rest is split: a special one, or one that a user added.
+struct AddedToken {
+    /// From plain text, or from an object with options.
+    static AddedToken read(const Config& token, bool isSpecial);
+
+    std::string content;
+    TokenId id = 0;
+    bool isSpecial = true;
+    bool matchesNormalisedText = false;
+    bool stripsLeft = false;
+    bool stripsRight = false;
+    bool isSingleWord = false;
+
+    bool operator==(const AddedToken&) const = default;
+};
+
+/// Finds added tokens from the left, the longest first.
+class AddedTokenFinder {
 public:
-    using Normaliser = std::function<std::u32string(std::u32string_view)>;
-    using Splitter = std::function<void(std::u32string_view, TokenIds&)>;
-
-    AddedTokens() = default;
-    /// Also enters the files' added tokens into `vocabulary`. `specials` are the tokenizer's own.
-    AddedTokens(const TokenizerFiles& files, std::vector<std::string> specials, Vocabulary& vocabulary,
-                Normaliser normalise = {});
-
-    /// Ids of the added tokens in `text`, and of what `split` makes of the normalised text between them.
-    TokenIds encode(std::string_view text, const Splitter& split) const;
-    bool isSpecial(TokenId id) const;
-
-private:
-    struct Token {
-        std::u32string content;
-        TokenId id = 0;
-        bool isSpecial = false;
-        bool matchesNormalisedText = false;
-        bool stripsLeft = false;
-        bool stripsRight = false;
+    /// An added token, or else the text between two.
+    struct Stretch {
+        std::optional<TokenId> id;
+        std::string_view text;
     };
 
-    void add(const Config& token, TokenId id, Vocabulary& vocabulary);
-    void cut(std::u32string_view text, bool isNormalised, TokenIds& ids, const Splitter& between) const;
+    explicit AddedTokenFinder(std::vector<AddedToken> tokens = {}, CharacterTest isStripped = isWhiteSpace);
 
-    std::vector<Token> m_tokens; ///< Longest first.
-    Normaliser m_normalise;
+    std::vector<Stretch> cut(std::string_view text) const;
+
+private:
+    std::vector<AddedToken> m_tokens;
+    CharacterTest m_isStripped;
+    Trie m_trie; ///< Of places in m_tokens.
 };
 
 } // namespace headscope

@@ -1,56 +1,111 @@
 #include "engine/text/sentencepiece.h"
 
 #include "engine/core/errors.h"
+#include "engine/io/utf8.h"
+#include "engine/text/charactermap.h"
 
-#include <openssl/evp.h>
+#include <cmath>
+#include <cstring>
 
 namespace headscope {
 namespace {
 
-std::unique_ptr<SentencePiece> fromBytes(const std::string& model, const std::string& origin) {
-    auto processor = std::make_unique<SentencePiece>();
-    if (!processor->LoadFromSerializedProto(model).ok())
-        throw InputError(origin, " is not a valid SentencePiece model. Copy or download it again.");
-    return processor;
-}
+// Field numbers from sentencepiece_model.proto.
+constexpr int modelPiece = 1, modelNormaliser = 3, modelDenormaliser = 5;
+constexpr int pieceText = 1, pieceScore = 2, pieceKind = 3, normaliserMap = 2;
 
-std::string decodeBase64(const std::string& text) {
-    std::vector<unsigned char> bytes(text.size());
-    const int size = EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(text.data()),
-                                     static_cast<int>(text.size()));
-    const auto padding = static_cast<int>(text.size() - (text.find_last_not_of('=') + 1));
-    if (size < padding)
-        throw InputError("The character map in tokenizer.json is damaged. Copy or download the file again.");
-    return {bytes.begin(), bytes.begin() + size - padding};
-}
+/// Steps through a protobuf message. SentencePiece's package ships no headers for its own.
+class Fields {
+public:
+    Fields(std::string_view message, const fs::path& path) : m_rest(message), m_path(path) {}
 
-// SentencePiece's package ships no protobuf headers, so the few fields needed are written by hand.
-std::string bytesField(int number, const std::string& value) {
-    std::string field(1, static_cast<char>(number << 3 | 2));
-    auto length = value.size();
-    for (; length >= 0x80; length >>= 7)
-        field += static_cast<char>(length | 0x80);
-    return field + static_cast<char>(length) + value;
-}
+    bool next() {
+        enum WireType { Varint = 0, EightBytes = 1, Counted = 2, FourBytes = 5 };
+        if (m_rest.empty())
+            return false;
+        const auto tag = varint();
+        const auto type = tag & 7;
+        if (tag > UINT32_MAX || (type != Varint && type != EightBytes && type != Counted && type != FourBytes))
+            fail();
+        m_number = tag >> 3;
+        m_integer = type == Varint ? varint() : 0;
+        m_bytes = take(type == Counted ? varint() : type == EightBytes ? 8 : type == FourBytes ? 4 : 0);
+        return true;
+    }
 
-std::string smallField(int number, char value) {
-    return {static_cast<char>(number << 3), value};
+    bool is(int number) const { return m_number == static_cast<std::uint64_t>(number); }
+    std::uint64_t integer() const { return m_integer; }
+    std::string_view bytes() const { return m_bytes; }
+    Fields inner() const { return {m_bytes, m_path}; }
+
+    [[noreturn]] void fail() const {
+        throw InputError(m_path.string(), " is not a valid SentencePiece model. Copy or download it again.");
+    }
+
+private:
+    std::string_view take(std::uint64_t count) {
+        if (count > m_rest.size())
+            fail();
+        const auto taken = m_rest.substr(0, count);
+        m_rest.remove_prefix(count);
+        return taken;
+    }
+
+    std::uint64_t varint() {
+        std::uint64_t value = 0;
+        for (int shift = 0; shift < 64; shift += 7) {
+            const auto byte = static_cast<unsigned char>(take(1).front());
+            value |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
+            if (byte < 0x80)
+                return value;
+        }
+        fail();
+    }
+
+    std::string_view m_rest;
+    const fs::path& m_path;
+    std::uint64_t m_number = 0;
+    std::uint64_t m_integer = 0;
+    std::string_view m_bytes;
+};
+
+SentencePieceFile::Piece readPiece(Fields fields) {
+    constexpr std::size_t longestPiece = 2048;
+    SentencePieceFile::Piece piece;
+    while (fields.next()) {
+        if (fields.is(pieceText))
+            piece.text = fields.bytes();
+        else if (fields.is(pieceScore) && fields.bytes().size() == sizeof piece.score)
+            std::memcpy(&piece.score, fields.bytes().data(), sizeof piece.score);
+        else if (fields.is(pieceKind))
+            piece.kind = static_cast<SentencePieceFile::Kind>(fields.integer());
+    }
+    if (piece.text.empty() || piece.text.size() > longestPiece || !isValidUtf8(piece.text) ||
+        !std::isfinite(piece.score))
+        fields.fail();
+    return piece;
 }
 
 } // namespace
 
-std::unique_ptr<SentencePiece> loadSentencePiece(const fs::path& path) {
-    return fromBytes(readFile(path), path.string());
-}
-
-std::unique_ptr<SentencePiece> sentencePieceNormaliser(const std::string& characterMap) {
-    // Field numbers and values from sentencepiece_model.proto.
-    constexpr int modelPiece = 1, modelNormaliser = 3, pieceText = 1, pieceType = 3, normaliserMap = 2;
-    constexpr char unknownType = 2;
-    const auto model = bytesField(modelPiece, bytesField(pieceText, "<unk>") + smallField(pieceType, unknownType)) +
-                       bytesField(modelPiece, bytesField(pieceText, std::string(spaceMark))) +
-                       bytesField(modelNormaliser, bytesField(normaliserMap, decodeBase64(characterMap)));
-    return fromBytes(model, "The normaliser in tokenizer.json");
+SentencePieceFile::SentencePieceFile(const fs::path& path) : bytes(readFile(path)) {
+    Fields model(bytes, path);
+    while (model.next()) {
+        if (model.is(modelPiece))
+            pieces.push_back(readPiece(model.inner()));
+        if (!model.is(modelNormaliser) && !model.is(modelDenormaliser))
+            continue;
+        for (auto rules = model.inner(); rules.next();) {
+            if (!rules.is(normaliserMap))
+                continue;
+            [[maybe_unused]] const CharacterMap checked(rules.bytes(), path.string());
+            if (model.is(modelNormaliser))
+                characterMap = rules.bytes();
+        }
+    }
+    // Every model has an unknown piece, and those in use have two more such before the ordinary ones.
+    if (pieces.size() < 3)
+        model.fail();
 }
 
 } // namespace headscope

@@ -2,20 +2,23 @@
 
 #include "engine/io/files.h"
 
-#include <memory>
-#include <sentencepiece_processor.h>
-
 namespace headscope {
 
-using SentencePiece = sentencepiece::SentencePieceProcessor;
+/// What Transformers takes from a SentencePiece model when it builds a tokenizer of its own.
+struct SentencePieceFile {
+    enum class Kind { Normal = 1, Unknown = 2, Control = 3, UserDefined = 4 };
+    struct Piece {
+        std::string text;
+        float score = 0;
+        Kind kind = Kind::Normal;
+    };
 
-/// The sign that SentencePiece writes for a space.
-inline constexpr std::string_view spaceMark = "\u2581";
+    /// Throws InputError for a damaged file, on which the SentencePiece library might crash.
+    explicit SentencePieceFile(const fs::path& path);
 
-std::unique_ptr<SentencePiece> loadSentencePiece(const fs::path& path);
-
-/// A model with no vocabulary, whose pieces therefore spell the normalised text. The character map comes in base 64,
-/// as tokenizer.json has it, and may be empty.
-std::unique_ptr<SentencePiece> sentencePieceNormaliser(const std::string& characterMap);
+    std::vector<Piece> pieces;
+    std::string characterMap;
+    std::string bytes;
+};
 
 } // namespace headscope

@@ -1,36 +1,12 @@
 #include "engine/text/tokenizer.h"
 
-#include "engine/core/errors.h"
-#include "engine/core/strings.h"
-#include "engine/text/tokenizers.h"
+#include "engine/text/bytes.h"
+#include "engine/text/tokenizerparts.h"
 
 #include <algorithm>
 
 namespace headscope {
 namespace {
-
-std::shared_ptr<Tokenizer> loadByKind(const TokenizerFiles& files) {
-    const auto named = files.settings["tokenizer_class"];
-    const auto name = replaceAll(named.text(""), "TokenizerFast", "Tokenizer");
-    const auto has = [&files](const char* file) { return fs::exists(files.folder / file); };
-    const auto algorithm = files.definition["model"]["type"].text("");
-    const bool isGeneric = name == "PreTrainedTokenizer" || name == "TokenizersBackend";
-    const bool isBert = name == "BertTokenizer" || name == "DistilBertTokenizer" || name == "ElectraTokenizer";
-
-    if (name == "MarianTokenizer" || (name.empty() && has("source.spm")))
-        return loadMarianTokenizer(files);
-    if (name == "T5Tokenizer" || (name.empty() && (has("spiece.model") || algorithm == "Unigram")))
-        return loadUnigramTokenizer(files);
-    if (isGeneric && algorithm == "WordPiece")
-        return loadWordPieceTokenizer(files, WordPieceOptions::FromDefinition);
-    // Early tokenizer.json files name no algorithm.
-    if (isBert || (name.empty() && (has("vocab.txt") || files.definition["model"]["continuing_subword_prefix"])))
-        return loadWordPieceTokenizer(files, WordPieceOptions::FromSettings);
-    if (named)
-        named.reject("is not supported. Headscope has BERT's, T5's and Marian's tokenizers");
-    throw InputError(files.folder.string(), " has no tokenizer that Headscope reads (WordPiece or SentencePiece). ",
-                     "Save the model's tokenizer there with tokenizer.save_pretrained().");
-}
 
 /// Transformers' "longest_first": the shorter text stays whole while it takes no more than half the room.
 void truncatePair(TokenIds& first, TokenIds& second, std::size_t room, bool fromLeft) {
@@ -44,79 +20,117 @@ void truncatePair(TokenIds& first, TokenIds& second, std::size_t room, bool from
     keep(longer, room - shorter.size());
 }
 
-/// Without token type ids from its tokenizer, a model reads both texts of a pair as the first.
-bool marksSegments(const Config& settings) {
-    if (const auto inputs = settings["model_input_names"])
-        return std::ranges::any_of(inputs.items(), [](const Config& name) { return name.text() == "token_type_ids"; });
-    const auto name = settings["tokenizer_class"].text("Bert");
-    return name.starts_with("Bert") || name.starts_with("Electra");
+/// The whole characters of which the bytes from `start` to `end` are part.
+std::string charactersAround(std::string_view bytes, std::size_t start, std::size_t end) {
+    constexpr int mostContinuations = 3;
+    for (int step = 0; step < mostContinuations; ++step) {
+        if (start > 0 && continuesCharacter(bytes[start]) && (bytes[start - 1] & 0x80))
+            --start;
+        if (end < bytes.size() && continuesCharacter(bytes[end]) && (bytes[end - 1] & 0x80))
+            ++end;
+    }
+    return repairedUtf8(bytes.substr(start, end - start));
+}
+
+std::string withVisibleSpaces(std::string text) {
+    for (const auto& [space, sign] : {std::pair{" ", "\u2581"}, {"\n", "\u21B5"}, {"\r", "\u240D"}, {"\t", "\u21E5"}})
+        text = replaced(text, space, sign);
+    return text;
 }
 
 } // namespace
 
-std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder, const TokenizerOptions&) {
-    const TokenizerFiles files(folder);
-    auto tokenizer = loadByKind(files);
-    tokenizer->m_cleansUpSpaces = files.settings["clean_up_tokenization_spaces"].flag(false);
-    tokenizer->m_marksSegments = marksSegments(files.settings);
-    tokenizer->m_truncatesLeft = files.settings["truncation_side"].text("right") == "left";
-    // "No limit" is stored as 1e30.
-    tokenizer->m_maxTokens = static_cast<int>(std::clamp(files.settings["model_max_length"].number(1e9), 3.0, 1e9));
-    tokenizer->m_maskToken = tokenizer->vocabulary(Side::Source).find(files.specialToken("mask_token", "[MASK]"));
-    if (files.settings["split_special_tokens"].flag(false))
-        files.settings["split_special_tokens"].reject("is not supported");
+std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder, const TokenizerOptions& options) {
+    auto tokenizer = std::make_shared<Tokenizer>();
+    tokenizer->m_parts = std::make_shared<const TokenizerParts>(loadTokenizerParts(folder, options));
     return tokenizer;
 }
 
 Encoding Tokenizer::encode(const std::string& text, const EncodeOptions& options) const {
-    auto first = tokenize(options.prefix + text, options.side);
-    auto second = options.pair ? tokenize(*options.pair, options.side) : TokenIds();
-    auto [opening, between, closing] = frame(options.side);
-    if (!options.pair)
-        between.clear();
+    const auto& [pipeline, frame] = m_parts->of(options.side);
+    auto first = pipeline->encode(options.prefix + text);
+    auto second = options.pair ? pipeline->encode(*options.pair) : TokenIds();
+    const auto& slots = options.pair ? frame.pair : frame.single;
 
     Encoding encoding;
-    const auto frameSize = static_cast<int>(opening.size() + between.size() + closing.size());
-    const std::size_t room = std::max(0, options.maxTokens - frameSize);
+    const auto frameSize = std::ssize(slots) - (options.pair ? 2 : 1);
+    const std::size_t room = std::max<std::ptrdiff_t>(0, options.maxTokens - frameSize);
     encoding.wasTruncated = first.size() + second.size() > room;
     if (encoding.wasTruncated)
-        truncatePair(first, second, room, m_truncatesLeft);
+        truncatePair(first, second, room, m_parts->truncatesLeft);
 
     const auto append = [&](const TokenIds& ids, TokenId segment, bool isContent) {
         encoding.ids.insert(encoding.ids.end(), ids.begin(), ids.end());
-        encoding.segments.resize(encoding.ids.size(), m_marksSegments ? segment : 0);
+        encoding.segments.resize(encoding.ids.size(), m_parts->marksSegments ? segment : 0);
         encoding.isContent.resize(encoding.ids.size(), isContent);
     };
     // A token that straddles the end of the prefix counts as content.
-    const auto prefix = tokenize(options.prefix, options.side);
+    const auto prefix = pipeline->encode(options.prefix);
     const auto prefixEnd = std::ranges::mismatch(first, prefix).in1;
-    append(opening, 0, false);
-    append({first.begin(), prefixEnd}, 0, false);
-    append({prefixEnd, first.end()}, 0, true);
-    append(between, 0, false);
-    append(second, 1, true);
-    append(closing, options.pair ? 1 : 0, false);
+    for (const auto& [id, segment] : slots) {
+        if (id == Frame::first) {
+            append({first.begin(), prefixEnd}, segment, false);
+            append({prefixEnd, first.end()}, segment, true);
+        } else if (id == Frame::second) {
+            append(second, segment, true);
+        } else {
+            append({id}, segment, false);
+        }
+    }
     return encoding;
 }
 
 std::string Tokenizer::decode(const TokenIds& ids) const {
-    std::vector<std::string> kept;
-    for (const auto id : ids)
-        if (auto piece = vocabulary(Side::Target).piece(id); !piece.empty() && !isSpecial(id))
-            kept.push_back(std::move(piece));
-    auto text = joinPieces(kept);
-    if (m_cleansUpSpaces)
-        for (const std::string spaced : {" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"})
-            text = replaceAll(std::move(text), spaced, trimmed(spaced));
-    return text;
+    auto text = m_parts->target.pipeline->decode(ids);
+    return m_parts->cleansUpSpaces ? cleanUpSpaces(std::move(text)) : text;
 }
 
 std::vector<std::string> Tokenizer::pieces(const TokenIds& ids, Side side) const {
     std::vector<std::string> pieces;
     pieces.reserve(ids.size());
     for (const auto id : ids)
-        pieces.push_back(vocabulary(side).piece(id));
+        pieces.push_back(m_parts->of(side).pipeline->piece(id));
     return pieces;
+}
+
+std::vector<std::string> Tokenizer::shownPieces(const TokenIds& ids, Side side) const {
+    std::string bytes;
+    std::vector<std::size_t> ends;
+    for (const auto id : ids) {
+        bytes += m_parts->of(side).pipeline->bytesOf(id);
+        ends.push_back(bytes.size());
+    }
+    std::vector<std::string> pieces;
+    std::size_t start = 0;
+    for (const auto end : ends) {
+        pieces.push_back(start == end ? "" : withVisibleSpaces(charactersAround(bytes, start, end)));
+        start = end;
+    }
+    return pieces;
+}
+
+int Tokenizer::maxTokens() const {
+    return m_parts->maxTokens;
+}
+
+std::optional<TokenId> Tokenizer::maskToken() const {
+    return m_parts->maskToken;
+}
+
+std::vector<std::string> Tokenizer::languages() const {
+    return m_parts->languages;
+}
+
+std::optional<TokenId> Tokenizer::targetLanguageToken() const {
+    return m_parts->targetLanguage;
+}
+
+const Vocabulary& Tokenizer::vocabulary(Side side) const {
+    return m_parts->of(side).pipeline->vocabulary();
+}
+
+std::optional<std::string> Tokenizer::adviceOn(const std::string& source) const {
+    return m_parts->advise ? m_parts->advise(source) : std::nullopt;
 }
 
 } // namespace headscope

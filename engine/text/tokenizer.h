@@ -34,49 +34,36 @@ struct TokenizerOptions {
     std::string targetLanguage;
 };
 
+struct TokenizerParts;
+
 /// Immutable once loaded, so any thread may use it.
 class Tokenizer {
 public:
-    /// Chooses by the folder's files. Throws InputError for a kind that is not supported.
+    /// Chooses as Transformers' AutoTokenizer does. Throws InputError for a kind that is not supported.
     static std::shared_ptr<const Tokenizer> load(const fs::path& folder, const TokenizerOptions& options = {});
-    virtual ~Tokenizer() = default;
 
     Encoding encode(const std::string& text, const EncodeOptions& options = {}) const;
-    /// As Transformers' decode(skip_special_tokens=True).
+    /// As Transformers' decode(skip_special_tokens=True). Always valid UTF-8.
     std::string decode(const TokenIds& ids) const;
+    /// As the vocabulary spells them.
     std::vector<std::string> pieces(const TokenIds& ids, Side side) const;
+    /// For people to read: bytes become the characters of which they are part, and spaces and line feeds are visible.
+    std::vector<std::string> shownPieces(const TokenIds& ids, Side side) const;
 
     /// Where Transformers cuts an input when asked to.
-    int maxTokens() const { return m_maxTokens; }
-    std::optional<TokenId> maskToken() const { return m_maskToken; }
+    int maxTokens() const;
+    std::optional<TokenId> maskToken() const;
     /// The codes among which a multilingual translator's languages are chosen; empty for other tokenizers.
-    virtual std::vector<std::string> languages() const { return {}; }
+    std::vector<std::string> languages() const;
     /// The token with which a translation must begin, once a target language is chosen.
-    virtual std::optional<TokenId> targetLanguageToken() const { return std::nullopt; }
+    std::optional<TokenId> targetLanguageToken() const;
 
-    virtual const Vocabulary& vocabulary(Side side) const = 0;
+    const Vocabulary& vocabulary(Side side) const;
     /// Advice about a source text that the model will probably mishandle, or nothing.
-    virtual std::optional<std::string> adviceOn(const std::string& /*source*/) const { return std::nullopt; }
-
-protected:
-    /// The special tokens around a text.
-    struct Frame {
-        TokenIds opening;
-        TokenIds between; ///< The texts of a pair.
-        TokenIds closing;
-    };
-
-    virtual TokenIds tokenize(const std::string& text, Side side) const = 0;
-    virtual Frame frame(Side side) const = 0;
-    virtual bool isSpecial(TokenId id) const = 0;
-    virtual std::string joinPieces(const std::vector<std::string>& pieces) const = 0;
+    std::optional<std::string> adviceOn(const std::string& source) const;
 
 private:
-    bool m_cleansUpSpaces = false;
-    bool m_marksSegments = false;
-    bool m_truncatesLeft = false;
-    int m_maxTokens = 0;
-    std::optional<TokenId> m_maskToken;
+    std::shared_ptr<const TokenizerParts> m_parts;
 };
 
 } // namespace headscope

@@ -10,6 +10,9 @@ namespace headscope {
 using TokenId = std::int64_t;
 using TokenIds = std::vector<TokenId>;
 
+/// An id as a tokenizer's files give it. Throws InputError for one that no model could have.
+TokenId readTokenId(const Config& id);
+
 class Vocabulary {
 public:
     /// From a JSON object of piece to id.
@@ -23,6 +26,9 @@ public:
     std::string piece(TokenId id) const;
     /// One more than the highest id.
     TokenId size() const { return m_size; }
+    /// Of different pieces.
+    TokenId count() const { return std::ssize(m_ids); }
+    const std::unordered_map<std::string, TokenId>& ids() const { return m_ids; }
 
 private:
     std::unordered_map<std::string, TokenId> m_ids;

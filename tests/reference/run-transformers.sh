@@ -4,4 +4,4 @@ if [[ -z ${HEADSCOPE_REFERENCE_PYTHON:-} ]]; then
     echo "Skipped: Transformers is not installed. Run packaging/test.sh --with-transformers."
     exit 77
 fi
-exec "$HEADSCOPE_REFERENCE_PYTHON" -B "$(dirname "$0")/test_transformers.py" -v
+exec "$HEADSCOPE_REFERENCE_PYTHON" -B -m unittest discover -v -s "$(dirname "$0")" -p "test_*.py"
