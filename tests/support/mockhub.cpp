@@ -5,35 +5,47 @@
 #include <QTcpSocket>
 
 namespace headscope::test {
-namespace {
 
-QByteArray head(int status, const QByteArray& headers, qsizetype length = 0) {
+MockHub::MockHub(const fs::path& folder) {
+    publish(model, "main", commit, folder);
+    for (const auto server : {Server::Hub, Server::Cdn, Server::Proxy}) {
+        if (!m_servers[server].listen(QHostAddress::LocalHost))
+            qFatal("Cannot listen on the loopback address.");
+        connect(&m_servers[server], &QTcpServer::newConnection, this, [this, server] { accept(server); });
+    }
+    for (const char* variable : {"HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME",
+                                 "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
+                                 "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN", "http_proxy", "HTTP_PROXY",
+                                 "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
+        m_formerEnvironment[variable] = qgetenv(variable);
+        qunsetenv(variable);
+    }
+    qputenv("HF_ENDPOINT", url(Server::Hub));
+    qputenv("HF_HUB_CACHE", m_cache.path().toUtf8());
+    qputenv("XDG_CACHE_HOME", m_cache.filePath("home").toUtf8());
+}
+
+MockHub::~MockHub() {
+    for (const auto& [variable, value] : m_formerEnvironment) {
+        if (value.isEmpty())
+            qunsetenv(variable);
+        else
+            qputenv(variable, value);
+    }
+}
+
+QByteArray MockHub::head(int status, const QByteArray& headers, qsizetype length) {
     return "HTTP/1.1 " + QByteArray::number(status) +
            " X\r\nConnection: close\r\nContent-Length: " + QByteArray::number(length) + "\r\n" + headers + "\r\n";
 }
 
-QByteArray urlOf(const QTcpServer& server) {
-    return "http://127.0.0.1:" + QByteArray::number(server.serverPort());
+void MockHub::publish(const QByteArray& id, const QByteArray& branch, const QByteArray& hash, const fs::path& folder) {
+    m_commits[id][branch] = m_commits[id][hash] = hash;
+    m_folders[hash] = folder;
 }
 
-} // namespace
-
-MockHub::MockHub(fs::path folder) : m_folder(std::move(folder)) {
-    for (auto* server : {&m_hub, &m_cdn}) {
-        if (!server->listen(QHostAddress::LocalHost))
-            qFatal("Cannot listen on the loopback address.");
-        connect(server, &QTcpServer::newConnection, this, [this, server] { accept(*server); });
-    }
-    qputenv("HF_ENDPOINT", urlOf(m_hub));
-    qputenv("HF_HUB_CACHE", m_cache.path().toUtf8());
-    qputenv("no_proxy", "127.0.0.1");
-    qunsetenv("HF_HUB_OFFLINE");
-}
-
-MockHub::~MockHub() {
-    qputenv("HF_HUB_OFFLINE", "1");
-    for (const char* variable : {"HF_ENDPOINT", "HF_HUB_CACHE", "HF_TOKEN"})
-        qunsetenv(variable);
+QByteArray MockHub::url(Server server) const {
+    return "http://127.0.0.1:" + QByteArray::number(m_servers.at(server).serverPort());
 }
 
 fs::path MockHub::cacheFolder() const {
@@ -41,8 +53,8 @@ fs::path MockHub::cacheFolder() const {
 }
 
 void MockHub::shutDown() {
-    m_hub.close();
-    m_cdn.close();
+    for (auto& [role, server] : m_servers)
+        server.close();
 }
 
 std::vector<MockHub::Request> MockHub::weightDownloads() const {
@@ -51,37 +63,62 @@ std::vector<MockHub::Request> MockHub::weightDownloads() const {
     return downloads;
 }
 
-void MockHub::accept(QTcpServer& server) {
-    auto* socket = server.nextPendingConnection();
-    connect(socket, &QTcpSocket::readyRead, this, [this, socket] {
+void MockHub::accept(Server server) {
+    auto* socket = m_servers[server].nextPendingConnection();
+    connect(socket, &QTcpSocket::readyRead, this, [this, socket, server] {
         if (!socket->peek(socket->bytesAvailable()).endsWith("\r\n\r\n"))
             return;
         const auto words = socket->readLine().split(' ');
-        requests.push_back({words[0], words[1], socket->readAll()});
-        socket->write(answer(requests.back()));
-        if (!stalls || !words[1].startsWith("/cdn/"))
+        const auto path = words[1].startsWith("http://") ? words[1].mid(words[1].indexOf('/', 7)) : words[1];
+        const auto& request = requests.emplace_back(Request{words[0], path, socket->readAll(), server});
+        const auto intercepted = intercept ? intercept(request) : std::nullopt;
+        socket->write(intercepted ? *intercepted : answer(request));
+        if (!stalls || !path.startsWith("/cdn/"))
             socket->disconnectFromHost();
     });
 }
 
 QByteArray MockHub::answer(const Request& request) const {
-    const auto name = request.path.split('/').back();
-    const bool isOnCdn = request.path.startsWith("/cdn/");
-    if (!isOnCdn && !request.path.startsWith(QByteArray("/") + model + "/resolve/"))
+    if (request.method == "CONNECT")
+        return head(403);
+    if (request.path.startsWith("/cdn/"))
+        return answerWithFile(request, request.path.split('/')[2]);
+    const auto parts = QRegularExpression("^(/api/models)?/(.+)/(?:resolve|revision)/([^/]+)").match(request.path);
+    const auto commits = m_commits.find(parts.captured(2).toUtf8());
+    if (commits == m_commits.end())
         return head(401, "X-Error-Code: RepoNotFound\r\n");
     if (isGated)
         return head(403, "X-Error-Code: GatedRepo\r\n");
-    const QByteArray commitHeader = QByteArray("X-Repo-Commit: ") + commit + "\r\n";
-    if (!fs::exists(m_folder / name.toStdString()))
+    const auto found = commits->second.find(QByteArray::fromPercentEncoding(parts.captured(3).toUtf8()));
+    if (found == commits->second.end())
+        return head(404, "X-Error-Code: RevisionNotFound\r\n");
+    return parts.captured(1).isEmpty() ? answerWithFile(request, found->second) : answerWithListing(found->second);
+}
+
+QByteArray MockHub::answerWithListing(const QByteArray& hash) const {
+    if (!listsFiles)
+        return head(404);
+    QByteArrayList siblings;
+    for (const auto& file : fs::directory_iterator(m_folders.at(hash)))
+        siblings += R"({"rfilename": ")" + QByteArray(file.path().filename().c_str()) + R"("})";
+    const QByteArray body = R"({"sha": ")" + hash + R"(", "siblings": [)" + siblings.join(',') + "]}";
+    return head(200, {}, body.size()) + body;
+}
+
+QByteArray MockHub::answerWithFile(const Request& request, const QByteArray& hash) const {
+    const auto name = request.path.split('/').back();
+    const auto file = m_folders.at(hash) / name.toStdString();
+    const QByteArray commitHeader = "X-Repo-Commit: " + hash + "\r\n";
+    if (!fs::exists(file))
         return head(404, commitHeader + "X-Error-Code: EntryNotFound\r\n");
 
-    const auto contents = QByteArray::fromStdString(readFile(m_folder / name.toStdString()));
+    const auto contents = QByteArray::fromStdString(readFile(file));
     const auto size = QByteArray::number(contents.size());
-    if (isOnCdn)
+    if (request.path.startsWith("/cdn/"))
         return answerWithWeights(request, contents);
-    if (name.endsWith(".safetensors"))
-        return head(302, commitHeader + "Location: " + urlOf(m_cdn) + "/cdn/" + name + "\r\nX-Linked-Size: " + size +
-                             "\r\nX-Linked-Etag: \"" +
+    if (name.endsWith(".safetensors") || name.endsWith(".bin"))
+        return head(302, commitHeader + "Location: " + url(Server::Cdn) + "/cdn/" + hash + '/' + name +
+                             "\r\nX-Linked-Size: " + size + "\r\nX-Linked-Etag: \"" +
                              QCryptographicHash::hash(contents, QCryptographicHash::Sha256).toHex() + "\"\r\n");
     const auto gitHash =
         QCryptographicHash::hash(QByteArray("blob " + size + '\0' + contents), QCryptographicHash::Sha1);
