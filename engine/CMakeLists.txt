@@ -4,6 +4,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TorchWheel 2.11 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(pugixml 1.11 REQUIRED)
 pkg_check_modules(Pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(SentencePiece REQUIRED IMPORTED_TARGET sentencepiece)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
@@ -19,12 +20,12 @@ add_engine_library(core)
 add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
 add_engine_library(io
     PUBLIC headscope_core nlohmann_json::nlohmann_json
-    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Utf8proc)
+    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Utf8proc pugixml::pugixml)
 add_engine_library(text
     PUBLIC headscope_io
     PRIVATE OpenSSL::Crypto PkgConfig::Pcre2 PkgConfig::SentencePiece PkgConfig::Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP)
-add_engine_library(task PUBLIC headscope_model headscope_jobs)
+add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE PkgConfig::Utf8proc)
 add_engine_library(export PUBLIC headscope_model)
 add_engine_library(analysis PUBLIC headscope_task)
 # Private links keep LibTorch's headers from reaching the applications.

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/engine.h"
 #include "engine/api/textfiles.h"
 
 #include <fmt/core.h>
@@ -6,7 +7,11 @@
 namespace headscope::cli {
 
 Report runScore(const Arguments& arguments) {
-    const auto scores = scoreTranslations(arguments.hypotheses, arguments.open.data.references);
+    const auto& data = arguments.open.data;
+    const auto scores =
+        scoreTranslations(arguments.hypotheses, data.references, arguments.open.bleuTokenizer, data.encoding);
+    for (const auto& note : scores.notes)
+        printNote(note);
     return {{{"examples", scores.examples},
              {"metrics", {{"bleu", scores.bleu}, {"chrf", scores.chrf}}},
              {"signature", fmt::format("BLEU|{} chrF2|{}", scores.bleuSignature, scores.chrfSignature)}},

@@ -8,18 +8,26 @@
 
 namespace headscope {
 
-TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vector<fs::path>& references) {
+TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vector<fs::path>& references,
+                                    BleuTokenizer tokenizer, const std::string& encoding) {
     if (references.empty())
         throw InputError("There is nothing to score against. Name at least one reference file.");
-    const auto examples = readParallelText(hypotheses, references);
+    auto dataset = readParallelText({.path = hypotheses, .references = references, .encoding = encoding});
+    const auto& examples = dataset.examples;
+    if (auto advice = bleuTokenizerAdvice(examples, tokenizer))
+        dataset.notes.push_back(std::move(*advice));
     BleuCounts bleu;
     ChrfCounts chrf;
     for (const auto& example : examples) {
-        bleu += countBleu(example.text, example.references);
+        bleu += countBleu(example.text, example.references, tokenizer);
         chrf += countChrf(example.text, example.references);
     }
-    return {static_cast<int>(examples.size()), bleuScore(bleu), chrfScore(chrf), bleuSignature(references.size()),
-            chrfSignature(references.size())};
+    return {static_cast<int>(examples.size()),
+            bleuScore(bleu),
+            chrfScore(chrf),
+            bleuSignature(references.size(), tokenizer),
+            chrfSignature(references.size()),
+            std::move(dataset.notes)};
 }
 
 void requireOutputPath(const fs::path& path, const std::vector<fs::path>& inputs) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/core/evaluation.h"
+
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -13,11 +15,15 @@ struct TranslationScores {
     double chrf = 0;
     std::string bleuSignature;
     std::string chrfSignature;
+    /// What the user should know about the files or the figures.
+    std::vector<std::string> notes;
 };
 
 /// Scores a file of translations as sacreBLEU does.
 TranslationScores scoreTranslations(const std::filesystem::path& hypotheses,
-                                    const std::vector<std::filesystem::path>& references);
+                                    const std::vector<std::filesystem::path>& references,
+                                    BleuTokenizer tokenizer = BleuTokenizer::Standard,
+                                    const std::string& encoding = {});
 
 /// Checks before long work that its result can be saved at `path`, which must be none of `inputs`.
 void requireOutputPath(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);

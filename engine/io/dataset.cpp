@@ -2,187 +2,240 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/io/table.h"
+#include "engine/io/columnclues.h"
+#include "engine/io/examples.h"
+#include "engine/io/header.h"
+#include "engine/io/tablereaders.h"
 
 #include <algorithm>
+#include <set>
 
 namespace headscope {
 namespace {
 
-using Names = std::vector<std::string>;
-using Lines = std::vector<std::string>;
-
-struct PairNames {
-    const char* first;
-    const char* second;
-};
-
-constexpr std::array pairNames{PairNames{"sentence1", "sentence2"}, PairNames{"premise", "hypothesis"},
-                               PairNames{"question1", "question2"}, PairNames{"question", "sentence"},
-                               PairNames{"text1", "text2"},         PairNames{"text_a", "text_b"},
-                               PairNames{"text", "text_pair"},      PairNames{"#1 string", "#2 string"}};
-
-Names textNames(Task task) {
-    if (task == Task::Translation)
-        return {"source", "src", "text", "sentence", "input"};
-    return {"sentence", "text", "review", "tweet", "input", "content"};
-}
-
-Names answerNames(Task task) {
-    if (task == Task::Translation)
-        return {"target", "reference", "tgt", "ref", "translation", "output"};
-    return {"gold_label", "label", "labels", "class", "category", "sentiment", "is_duplicate", "quality", "target"};
-}
-
-struct Columns {
-    std::size_t text = 0;
-    std::optional<std::size_t> pair;
-    std::size_t answer = 0;
-};
-
-Columns findColumns(const Table& table, const DataOptions& options, Task task) {
-    const auto require = [&](const std::string& chosen, const Names& usual, const char* what, const char* flag) {
-        if (const auto column = chosen.empty() ? table.findColumn(usual) : table.column(chosen))
-            return *column;
-        throw InputError(options.path.string(), " has no ", what, " column: its header reads '",
-                         excerpt(join(table.header(), " | ")), "'. Call one '", what, "', or choose it (", flag,
-                         "). Columns are separated by tabs.");
-    };
-    Columns columns;
-    auto usualText = textNames(task);
-    if (!options.pairColumn.empty()) {
-        if (task == Task::Translation)
-            throw InputError("A translator takes one text, not a pair. Leave out the pair column.");
-        columns.pair = table.column(options.pairColumn);
+Table tableOfLines(const fs::path& path, std::string_view text) {
+    Table table(path);
+    for (int line = 1; !text.empty(); ++line) {
+        table.startRow(line);
+        table.addCell(0, takeLine(text));
     }
-    for (const auto& names : pairNames) {
-        const auto first = table.findColumn({names.first});
-        const auto second = table.findColumn({names.second});
-        if (task == Task::Classification && first && second &&
-            (options.textColumn.empty() || table.column(options.textColumn) == first)) {
-            usualText = {names.first};
-            columns.pair = columns.pair ? columns.pair : second;
-            break;
+    table.columns = {"text"};
+    table.hasNames = true;
+    return table;
+}
+
+void requireRows(const Table& table) {
+    if (table.rowCount() == 0 || table.columns.empty())
+        throw InputError(table.path.string(),
+                         table.columns.empty() || !table.isPositional ? " is empty" : " has a header but no example",
+                         ". Put one example in each row.");
+}
+
+void addParallelText(Dataset& dataset, const Table& sources, const DataOptions& options) {
+    requireRows(sources);
+    auto& examples = dataset.examples;
+    const std::size_t wanted = options.limit > 0 ? options.limit : sources.rowCount();
+    examples.resize(std::min(wanted, sources.rowCount()));
+    for (std::size_t row = 0; row < examples.size(); ++row)
+        examples[row] = {.text = std::string(sources.cell(row, 0)), .line = sources.line(row)};
+    for (const auto& path : options.references) {
+        const auto lines = tableOfLines(path, readText(path, options.encoding, dataset.notes));
+        if (lines.rowCount() != sources.rowCount())
+            throw InputError("The files are misaligned: ", options.path.string(), " has ", sources.rowCount(),
+                             " lines but ", path.string(), " has ", lines.rowCount(),
+                             ". Each line needs its translation on the same line, empty lines included.");
+        for (std::size_t row = 0; row < examples.size(); ++row)
+            examples[row].references.emplace_back(lines.cell(row, 0));
+    }
+}
+
+/// Some sets write "1 a fine film", "__label__pos a fine film" or "a fine film@positive". Read as plain text, they
+/// would show the model its answers.
+void requireNoLabelsInLines(const Table& lines) {
+    constexpr std::size_t mostRows = 200;
+    std::set<std::string> starts;
+    std::set<std::string> ends;
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0; row < lines.rowCount() && rows.size() < mostRows; ++row) {
+        const auto line = trimmed(lines.cell(row, 0));
+        if (line.empty())
+            continue;
+        rows.push_back(row);
+        const auto start = line.substr(0, line.find_first_of(" ,;|\t"));
+        starts.insert(parseInteger(start) || start.starts_with("__label__") ? start : "");
+        const auto mark = line.find_last_of(",;|@\t");
+        const auto end = mark == std::string::npos ? "" : trimmed(line.substr(mark + 1));
+        ends.insert(parseNumber(end) || couldBeName(end) ? end : "");
+    }
+    for (const auto& values : {starts, ends})
+        if (!rows.empty() && !values.contains("") && 2 * values.size() <= rows.size())
+            throw InputError(lines.place(rows.front()), lines.quote(rows.front()), " seems to hold a label, as do the ",
+                             "lines after it. Put a tab between text and label, or read whole lines as texts ",
+                             "(--no-labels).");
+}
+
+/// Empties the first and last lines of a table that was copied with its Markdown code fence.
+void removeCodeFence(const fs::path& path, std::string& text) {
+    const auto extension = extensionOf(path);
+    const auto end = text.rfind("\n```");
+    if ((extension == ".csv" || extension == ".tsv" || extension.starts_with(".json")) && text.starts_with("```") &&
+        end != std::string::npos && isBlank(std::string_view(text).substr(end + 4))) {
+        text.resize(end + 1);
+        text.erase(0, text.find('\n'));
+    }
+}
+
+void requireOptionsOfTask(const DataOptions& options, Task task) {
+    if (task == Task::Classification && !options.references.empty())
+        throw InputError("This model is a classifier, so it takes no reference file (--ref). Give it a table with ",
+                         "the columns 'text' and 'label'.");
+    if (isLanguageModelling(task) && (!options.references.empty() || !options.labelColumn.empty()))
+        throw InputError("A language model predicts the text itself. Leave out the ",
+                         options.references.empty() ? "label column (--label-column)." : "reference file (--ref).");
+    if (task != Task::Classification && !options.pairColumn.empty())
+        throw InputError("Only a classifier takes pairs of texts. Leave out the pair column (--pair-column).");
+}
+
+/// Keeps what it has found out when a later step fails, for the preview.
+class DatasetReader {
+public:
+    DatasetReader(const DataOptions& options, Task task) : m_options(options), m_task(task) {}
+
+    void read() {
+        const bool isPlainText = readTable();
+        requireOptionsOfTask(m_options, m_task);
+        requireRows(table);
+        if (!m_options.references.empty() && !isPlainText)
+            throw InputError(m_options.path.string(), " is a table, so its references belong in its 'target' column. ",
+                             "A reference file (--ref) goes with plain text.");
+        if (!m_options.references.empty() && !m_options.ignoresAnswers) {
+            addParallelText(dataset, table, m_options);
+            return;
         }
+        if (isPlainText && m_task == Task::Classification && !m_options.ignoresAnswers)
+            requireNoLabelsInLines(table);
+        m_finder.emplace(table, m_options, m_task).find(dataset.notes);
+        auto used = m_finder->columns();
+        if (!isLanguageModelling(m_task) && !holdsAnswers(table, used, m_options, m_task)) {
+            if (!m_options.ignoresAnswers)
+                m_finder->requireNoOtherAnswers();
+            dataset.hasAnswers = false;
+            dataset.notes.push_back(whyNoAnswers(isPlainText) + ", so figures compare with the dense model.");
+            used.answers.clear();
+        }
+        addExamples(dataset, table, used, m_options, m_task);
     }
-    columns.text = require(options.textColumn, usualText, "text", "--text-column");
-    columns.answer = require(options.labelColumn, answerNames(task), task == Task::Translation ? "reference" : "label",
-                             "--label-column");
-    if (columns.text == columns.pair || columns.text == columns.answer)
-        throw InputError(options.path.string(), ": the column '", excerpt(table.header()[columns.text]),
-                         "' is taken as the text and as something else. Choose the text column (--text-column).");
-    return columns;
-}
 
-Dataset readTable(const DataOptions& options, const Lines& lines, Task task) {
-    const Table table(options.path, lines);
-    const auto columns = findColumns(table, options, task);
+    Columns columns() const {
+        if (m_finder)
+            return m_finder->columns();
+        return table.columns.size() == 1 ? Columns{.text = 0} : Columns{};
+    }
+
+    Table table;
     Dataset dataset;
-    if (parseInteger(options.textColumn) && parseInteger(options.labelColumn))
-        dataset.notes.push_back("The first line is taken as the header: " + excerpt(join(table.header(), " | ")));
-    if (const auto line = table.firstMultilineRow())
-        dataset.notes.push_back(
-            concat("A quoted cell on line ", *line, " goes on over the next line, as one example."));
-    int unlabelled = 0;
-    for (const auto& row : table.rows()) {
-        if (options.limit > 0 && std::ssize(dataset.examples) == options.limit)
-            break;
-        Example example{.text = table.cell(row, columns.text), .line = row.line};
-        if (columns.pair)
-            example.pair = table.cell(row, *columns.pair);
-        if (task == Task::Translation)
-            example.references = {table.cell(row, columns.answer)};
-        else
-            example.label = trimmed(table.cell(row, columns.answer));
-        // MNLI and SNLI mark a row without an agreed label with "-".
-        if (task == Task::Classification && (example.label.empty() || example.label == "-"))
-            ++unlabelled;
-        else
-            dataset.examples.push_back(std::move(example));
+
+private:
+    /// Returns whether the file is plain text.
+    bool readTable() {
+        const auto& path = m_options.path;
+        auto text = readText(path, m_options.encoding, dataset.notes);
+        removeCodeFence(path, text);
+        if (isBlank(text))
+            throw InputError(path.string(), " is empty. Put one example on each line.");
+        if (isXml(path, text)) {
+            table = readTmx(path, text, dataset.notes);
+        } else if (isJson(path, text)) {
+            table = readJsonTable(path, std::move(text));
+        } else if (auto delimited = readDelimited(text, m_options, m_task, dataset.notes)) {
+            table = std::move(*delimited);
+        } else {
+            table = tableOfLines(path, text);
+            return true;
+        }
+        if (table.isPositional && table.rowCount() > 0)
+            takeHeader(table, m_options, dataset.notes);
+        return false;
     }
-    if (unlabelled > 0)
-        dataset.notes.push_back(concat("Rows left out because they have no label: ", unlabelled, "."));
-    return dataset;
-}
 
-void requireSupportedFormat(const fs::path& path) {
-    const auto extension = asciiLower(path.extension().string());
-    for (const char* unsupported : {".csv", ".json", ".jsonl", ".tmx", ".parquet", ".xlsx", ".gz", ".zip"})
-        if (extension == unsupported)
-            throw InputError(path.string(), ": Headscope does not read ", extension, " files. Save the data as TSV ",
-                             "with a header, or as plain text with one example a line.");
-}
-
-bool looksLikeTable(const DataOptions& options, const Lines& lines, Task task) {
-    if (task == Task::Classification || asciiLower(options.path.extension().string()) == ".tsv" ||
-        !options.textColumn.empty() || !options.labelColumn.empty())
-        return true;
-    return !lines.empty() && lines.front().find('\t') != std::string::npos &&
-           Table(options.path, {lines.front()}).findColumn(textNames(task));
-}
-
-std::vector<Example> alignWithReferences(const fs::path& path, const Lines& sources,
-                                         const std::vector<fs::path>& references) {
-    std::vector<Example> examples;
-    for (const auto& line : sources)
-        examples.push_back({.text = line, .line = static_cast<int>(examples.size()) + 1});
-    for (const auto& reference : references) {
-        auto lines = readLines(reference);
-        if (lines.size() != examples.size())
-            throw InputError("The files are misaligned: ", path.string(), " has ", examples.size(), " lines but ",
-                             reference.string(), " has ", lines.size(), ". Each line needs its translation on the ",
-                             "same line, empty lines included.");
-        for (std::size_t index = 0; index < lines.size(); ++index)
-            examples[index].references.push_back(std::move(lines[index]));
+    std::string whyNoAnswers(bool isPlainText) const {
+        const std::string answers = m_task == Task::Translation ? "references" : "labels";
+        if (m_options.ignoresAnswers)
+            return "Any " + answers + " are ignored";
+        if (isPlainText)
+            return "The file is plain text without " + answers + (m_task == Task::Translation ? " (--ref)" : "");
+        if (const auto& found = m_finder->columns().answers; !found.empty())
+            return concat("Column '", excerpt(table.columns[found.front()]), "' holds no ", answers);
+        return concat("None of the columns (", excerpt(join(table.columns, ", ")), ") holds ", answers);
     }
-    if (examples.empty())
-        throw InputError(path.string(), " is empty. Put one example on each line.");
-    return examples;
+
+    const DataOptions& m_options;
+    Task m_task;
+    std::optional<ColumnFinder> m_finder;
+};
+
+/// A view need not lay out megabytes.
+std::string shortened(std::string text) {
+    constexpr std::size_t mostBytes = 2000;
+    auto length = mostBytes;
+    if (text.size() <= length)
+        return text;
+    while (length > 0 && (static_cast<unsigned char>(text[length]) & 0xC0) == 0x80)
+        --length;
+    return text.substr(0, length) + "...";
 }
 
 } // namespace
 
-std::vector<Example> readParallelText(const fs::path& path, const std::vector<fs::path>& references) {
-    return alignWithReferences(path, readLines(path), references);
+Dataset readDataset(const DataOptions& options, Task task) {
+    DatasetReader reader(options, task);
+    reader.read();
+    return std::move(reader.dataset);
 }
 
 DataPreview previewDataset(const DataOptions& options, Task task) {
     constexpr std::size_t shownRows = 20;
-    DataPreview preview{.columns = {"text"}, .textColumn = 0};
+    constexpr std::size_t mostLabels = 1000;
+    DataPreview preview;
+    DatasetReader reader(options, task);
+    const auto& examples = reader.dataset.examples;
     try {
-        auto dataset = readDataset(options, task);
-        preview.examples = static_cast<int>(dataset.examples.size());
-        preview.notes = std::move(dataset.notes);
-        for (std::size_t row = 0; row < std::min(shownRows, dataset.examples.size()); ++row)
-            preview.rows.push_back({dataset.examples[row].text});
+        reader.read();
+        preview.examples = static_cast<int>(examples.size());
     } catch (const InputError& error) {
         preview.problem = error.what();
+    }
+    const auto& table = reader.table;
+    const auto columns = reader.columns();
+    preview.notes = reader.dataset.notes;
+    preview.columns = table.columns;
+    preview.textColumn = columns.text;
+    preview.pairColumn = columns.pair;
+    if (!columns.answers.empty()) {
+        preview.answerColumn = columns.answers.front();
+        if (task == Task::Classification)
+            preview.labels = distinctLabels(table, columns, options, mostLabels);
+    }
+    for (std::size_t row = 0; row < std::min(shownRows, table.rowCount()); ++row) {
+        auto& cells = preview.rows.emplace_back();
+        for (std::size_t column = 0; column < table.columns.size(); ++column)
+            cells.push_back(shortened(join(table.values(row, column), " | ")));
+    }
+    if (preview.problem.empty() && !options.references.empty() && !options.ignoresAnswers) {
+        preview.answerColumn = 1;
+        for (const auto& path : options.references)
+            preview.columns.push_back(path.filename().string());
+        preview.rows.resize(std::min(preview.rows.size(), examples.size()));
+        for (std::size_t row = 0; row < preview.rows.size(); ++row)
+            std::ranges::transform(examples[row].references, std::back_inserter(preview.rows[row]), shortened);
     }
     return preview;
 }
 
-Dataset readDataset(const DataOptions& options, Task task) {
-    requireSupportedFormat(options.path);
-    // Read once, because it may be a pipe.
-    const auto lines = readLines(options.path);
-    if (options.references.empty()) {
-        if (!looksLikeTable(options, lines, task))
-            throw InputError(options.path.string(), " has no reference translations. Name their file (--ref), or ",
-                             "use a TSV file with the columns 'source' and 'target'.");
-        auto dataset = readTable(options, lines, task);
-        if (dataset.examples.empty())
-            throw InputError(options.path.string(), " has a header but no labelled example.");
-        return dataset;
-    }
-    if (task == Task::Classification)
-        throw InputError("This model is a classifier, so it takes no reference file. Give it a TSV file with the ",
-                         "columns 'sentence' and 'label'.");
-    if (looksLikeTable(options, lines, task))
-        throw InputError(options.path.string(), " is a table, so its references belong in its 'target' column. ",
-                         "A reference file goes with plain text.");
-    Dataset dataset{alignWithReferences(options.path, lines, options.references)};
-    if (options.limit > 0 && std::ssize(dataset.examples) > options.limit)
-        dataset.examples.resize(options.limit);
+Dataset readParallelText(const DataOptions& options) {
+    Dataset dataset;
+    addParallelText(dataset, tableOfLines(options.path, readText(options.path, options.encoding, dataset.notes)),
+                    options);
     return dataset;
 }
 

@@ -14,14 +14,14 @@ struct Dataset {
     bool hasAnswers = true;
 };
 
-/// Reads a TSV table or parallel text files. Never empty.
+/// Reads a table, TMX, plain text or parallel text files. Never empty. Examples may differ in their number of
+/// references.
 Dataset readDataset(const DataOptions& options, Task task);
 
 /// Reports what readDataset() would throw as the preview's problem.
 DataPreview previewDataset(const DataOptions& options, Task task);
 
-/// An example per line of `path`, empty lines included, with the same line of each reference file.
-std::vector<Example> readParallelText(const std::filesystem::path& path,
-                                      const std::vector<std::filesystem::path>& references);
+/// An example per line of the file, whatever it holds and empty lines included, with that line of each reference file.
+Dataset readParallelText(const DataOptions& options);
 
 } // namespace headscope

@@ -6,109 +6,104 @@
 #include <algorithm>
 
 namespace headscope {
-namespace {
 
-using Rows = std::vector<Table::Row>;
-
-Rows splitLiterally(const std::vector<std::string>& lines) {
-    Rows rows;
-    for (const auto& line : lines)
-        rows.push_back({static_cast<int>(rows.size()) + 1, split(line, '\t')});
-    return rows;
+void Table::startRow(int line) {
+    m_rows.push_back({line, static_cast<std::uint32_t>(m_cells.size())});
+    requireAtMost(DataLimits::rows, m_rows.size() + emptyLines.size(), "rows");
 }
 
-/// Reads the quoted field that opens at `at`, and moves past it. Nothing if it never closes.
-std::optional<std::string> readQuoted(const std::string& text, std::size_t& at) {
-    std::string cell;
-    while (true) {
-        const auto quote = text.find('"', at + 1);
-        if (quote == std::string::npos)
-            return std::nullopt;
-        cell.append(text, at + 1, quote - at - 1);
-        at = quote + 1;
-        if (text[at] != '"')
-            return cell;
-        cell += '"';
-    }
+void Table::addCell(std::size_t column, std::string_view text) {
+    requireAtMost(DataLimits::textBytes, text.size(), "bytes in one line or cell");
+    requireAtMost(DataLimits::columns, column + 1, "columns");
+    requireAtMost(DataLimits::cells, m_cells.size() + 1, "cells");
+    m_cells.push_back({m_text.size(), static_cast<std::uint32_t>(text.size()), static_cast<std::uint32_t>(column)});
+    m_text += text;
 }
 
-/// Nothing if any quote is not part of a well-formed quoted field.
-std::optional<Rows> splitQuoted(const std::vector<std::string>& lines) {
-    const auto text = join(lines, "\n") + '\n';
-    Rows rows;
-    int line = 1;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (at == 0 || text[at - 1] == '\n')
-            rows.push_back({line++});
-        std::optional<std::string> cell;
-        if (text[at] == '"') {
-            cell = readQuoted(text, at);
-        } else {
-            const auto end = text.find_first_of("\t\n\"", at);
-            cell = text.substr(at, end - at);
-            at = end;
-        }
-        if (!cell || (text[at] != '\t' && text[at] != '\n'))
-            return std::nullopt;
-        line += static_cast<int>(std::ranges::count(*cell, '\n'));
-        rows.back().cells.push_back(std::move(*cell));
-    }
-    return rows;
+void Table::addCell(const std::string& name, std::string_view text) {
+    requireAtMost(DataLimits::nameBytes, name.size(), "bytes in a column's name");
+    const auto [entry, isNew] = m_columnOfName.try_emplace(name, columns.size());
+    if (isNew)
+        columns.push_back(name);
+    hasNames = true;
+    addCell(entry->second, text);
 }
 
-} // namespace
-
-Table::Table(fs::path path, const std::vector<std::string>& lines) : m_path(std::move(path)) {
-    auto quoted = splitQuoted(lines);
-    m_rows = quoted ? std::move(*quoted) : splitLiterally(lines);
-    std::erase_if(m_rows, [](const Row& row) { return row.cells.size() == 1 && trimmed(row.cells.front()).empty(); });
-    // Spreadsheets save blank rows as tabs. Between examples, such a row keeps outputs in line with the file.
-    const auto hasText = [](const Row& row) { return !trimmed(join(row.cells, "")).empty(); };
-    m_rows.erase(std::find_if(m_rows.rbegin(), m_rows.rend(), hasText).base(), m_rows.end());
-    m_rows.erase(m_rows.begin(), std::ranges::find_if(m_rows, hasText));
-    if (m_rows.empty())
-        throw InputError(m_path.string(), " is empty. A table needs a header line and at least one example.");
-    for (const auto& name : m_rows.front().cells)
-        m_header.push_back(trimmed(name));
-    m_rows.erase(m_rows.begin());
-    for (const auto& row : m_rows)
-        for (auto extra = m_header.size(); extra < row.cells.size(); ++extra)
-            if (!trimmed(row.cells[extra]).empty())
-                throw InputError(m_path.string(), ", line ", row.line, ": ", row.cells.size(), " cells under a header ",
-                                 "of ", m_header.size(),
-                                 ". Remove the stray tab, or put the header on the first line.");
+void Table::finishRow() {
+    const auto cells = std::span(m_cells).subspan(m_rows.back().firstCell);
+    if (!std::ranges::is_sorted(cells, {}, &Cell::column))
+        std::ranges::stable_sort(cells, {}, &Cell::column);
 }
 
-std::optional<int> Table::firstMultilineRow() const {
-    for (const auto& row : m_rows)
-        for (const auto& cell : row.cells)
-            if (cell.find('\n') != std::string::npos)
-                return row.line;
-    return std::nullopt;
+void Table::finishRowUnlessBlank() {
+    finishRow();
+    if (filledWidth(m_rows.size() - 1) > 0)
+        return;
+    emptyLines.push_back(m_rows.back().line);
+    m_cells.resize(m_rows.back().firstCell);
+    m_rows.pop_back();
 }
 
-std::optional<std::size_t> Table::findColumn(const std::vector<std::string>& names) const {
-    for (const auto& name : names)
-        if (const auto found = std::ranges::find(m_header, asciiLower(name), asciiLower); found != m_header.end())
-            return found - m_header.begin();
-    return std::nullopt;
+void Table::dropFirstRows(std::size_t count) {
+    m_rows.erase(m_rows.begin(), m_rows.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
-std::size_t Table::column(const std::string& nameOrNumber) const {
-    if (const auto named = findColumn({nameOrNumber}))
-        return *named;
-    const int number = parseInteger(nameOrNumber).value_or(0);
-    if (number < 1 || number > std::ssize(m_header))
-        throw InputError(m_path.string(), " has no column '", nameOrNumber,
-                         "'. Its columns are: ", join(m_header, ", "), ".");
-    return number - 1;
+void Table::numberColumns(std::size_t count) {
+    columns.clear();
+    while (columns.size() < count)
+        columns.push_back(std::to_string(columns.size() + 1));
 }
 
-const std::string& Table::cell(const Row& row, std::size_t column) const {
-    if (column >= row.cells.size())
-        throw InputError(m_path.string(), ", line ", row.line, ": no cell for column '", m_header[column],
-                         "'. Separate the cells with tabs.");
-    return row.cells[column];
+std::size_t Table::width(std::size_t row) const {
+    const auto cells = cellsOf(row);
+    return cells.empty() ? 0 : cells.back().column + 1;
+}
+
+std::size_t Table::filledWidth(std::size_t row) const {
+    const auto cells = cellsOf(row);
+    const auto last = std::find_if(cells.rbegin(), cells.rend(), [this](auto cell) { return !isBlank(textOf(cell)); });
+    return last == cells.rend() ? 0 : last->column + 1;
+}
+
+std::string_view Table::cell(std::size_t row, std::size_t column) const {
+    const auto cells = cellsAt(row, column);
+    return cells.empty() ? std::string_view() : textOf(cells.front());
+}
+
+std::vector<std::string> Table::values(std::size_t row, std::size_t column) const {
+    std::vector<std::string> texts;
+    for (const auto& cell : cellsAt(row, column))
+        texts.emplace_back(textOf(cell));
+    return texts;
+}
+
+std::string Table::quote(std::size_t row) const {
+    std::vector<std::string> texts;
+    for (const auto& cell : cellsOf(row))
+        if (!isBlank(textOf(cell)))
+            texts.push_back(excerpt(textOf(cell)));
+    return concat("'", excerpt(join(texts, " | ")), "'");
+}
+
+std::string Table::place(std::size_t row) const {
+    return concat(path.string(), ", line ", line(row), ": ");
+}
+
+std::span<const Table::Cell> Table::cellsOf(std::size_t row) const {
+    const std::size_t end = row + 1 < m_rows.size() ? m_rows[row + 1].firstCell : m_cells.size();
+    return std::span(m_cells).first(end).subspan(m_rows[row].firstCell);
+}
+
+std::span<const Table::Cell> Table::cellsAt(std::size_t row, std::size_t column) const {
+    const auto cells = cellsOf(row);
+    const auto found = std::ranges::equal_range(cells, column, {}, &Cell::column);
+    return {found.begin(), found.end()};
+}
+
+void Table::requireAtMost(std::size_t limit, std::size_t count, std::string_view what) const {
+    if (count > limit)
+        throw InputError(place(m_rows.size() - 1), "more than the limit of ", limit, " ", what,
+                         ". Check that this is the right file, or save a part of it.");
 }
 
 } // namespace headscope

@@ -1,39 +1,76 @@
 #pragma once
 
-#include "engine/io/files.h"
+#include "engine/io/textfile.h"
 
 #include <optional>
+#include <span>
+#include <unordered_map>
 
 namespace headscope {
 
-/// Tab-separated text under a header line.
+/// The rows of a data file in any format. A row may lack a column, or hold a list of values in it.
+/// Building one throws InputError past the DataLimits.
 class Table {
 public:
-    struct Row {
-        int line = 0;
-        std::vector<std::string> cells;
-    };
+    explicit Table(fs::path file = {}) : path(std::move(file)) {}
 
-    /// Quotes are literal, unless every cell that has one is a well-formed quoted field. Blank lines are skipped.
-    Table(fs::path path, const std::vector<std::string>& lines);
+    void startRow(int line);
+    void addCell(std::size_t column, std::string_view text);
+    /// To the column of that name, which is added if it is new.
+    void addCell(const std::string& name, std::string_view text);
+    void finishRow();
+    /// Finishes the row, or if it is blank moves it to `emptyLines`.
+    void finishRowUnlessBlank();
+    void dropFirstRows(std::size_t count);
+    /// Names the first `count` columns "1", "2" and so on.
+    void numberColumns(std::size_t count);
 
-    /// The first of `names` that the header has, ignoring case.
-    std::optional<std::size_t> findColumn(const std::vector<std::string>& names) const;
-    /// By name, or by number counted from 1. Throws InputError if there is none.
-    std::size_t column(const std::string& nameOrNumber) const;
-    /// Throws InputError if the row is too short.
-    const std::string& cell(const Row& row, std::size_t column) const;
+    std::size_t rowCount() const { return m_rows.size(); }
+    int line(std::size_t row) const { return m_rows[row].line; }
+    /// One more than the last column that the row has.
+    std::size_t width(std::size_t row) const;
+    /// The same, without blank cells at the end.
+    std::size_t filledWidth(std::size_t row) const;
+    /// The first value, or an empty text.
+    std::string_view cell(std::size_t row, std::size_t column) const;
+    std::size_t valueCount(std::size_t row, std::size_t column) const { return cellsAt(row, column).size(); }
+    std::vector<std::string> values(std::size_t row, std::size_t column) const;
+    /// The start of the row, to quote in a message.
+    std::string quote(std::size_t row) const;
+    /// "FILE, line N: ", with which a message about the row begins.
+    std::string place(std::size_t row) const;
 
-    /// The line of the first row with a line break in a cell, which a stray quote can also cause.
-    std::optional<int> firstMultilineRow() const;
-
-    const std::vector<std::string>& header() const { return m_header; }
-    const std::vector<Row>& rows() const { return m_rows; }
+    fs::path path;
+    std::vector<std::string> columns;
+    /// False while the columns have only numbers.
+    bool hasNames = false;
+    /// Cells are told apart by their place in the row, so a row of another width may be broken.
+    bool isPositional = false;
+    /// Every column is a language, as in TMX.
+    bool holdsLanguages = false;
+    std::string sourceLanguage;
+    std::vector<int> emptyLines;
 
 private:
-    fs::path m_path;
-    std::vector<std::string> m_header;
+    struct Cell {
+        std::size_t start = 0;
+        std::uint32_t size = 0;
+        std::uint32_t column = 0;
+    };
+    struct Row {
+        int line = 0;
+        std::uint32_t firstCell = 0;
+    };
+
+    std::span<const Cell> cellsOf(std::size_t row) const;
+    std::span<const Cell> cellsAt(std::size_t row, std::size_t column) const;
+    std::string_view textOf(const Cell& cell) const { return std::string_view(m_text).substr(cell.start, cell.size); }
+    void requireAtMost(std::size_t limit, std::size_t count, std::string_view what) const;
+
+    std::string m_text;
+    std::vector<Cell> m_cells;
     std::vector<Row> m_rows;
+    std::unordered_map<std::string, std::size_t> m_columnOfName;
 };
 
 } // namespace headscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/evaluation.h"
+#include "engine/core/example.h"
 #include "engine/task/counts.h"
 
 #include <optional>
@@ -12,10 +13,17 @@ namespace headscope {
 /// Output length, reference length, then matches and totals for each order from 1 to 4.
 using BleuCounts = Counts<10>;
 
-/// sacreBLEU's defaults: mixed case, 13a tokens, exponential smoothing.
-BleuCounts countBleu(const std::string& hypothesis, const std::vector<std::string>& references);
+/// The words that BLEU counts.
+std::vector<std::u32string> tokenizeForBleu(const std::string& sentence, BleuTokenizer tokenizer);
+
+/// sacreBLEU's defaults: mixed case, exponential smoothing.
+BleuCounts countBleu(const std::string& hypothesis, const std::vector<std::string>& references,
+                     BleuTokenizer tokenizer = BleuTokenizer::Standard);
 double bleuScore(const BleuCounts& counts);
 std::optional<double> lengthRatio(const BleuCounts& counts);
-std::string bleuSignature(std::size_t references);
+std::string bleuSignature(std::size_t references, BleuTokenizer tokenizer = BleuTokenizer::Standard);
+
+/// A warning if the references are mostly in a script without spaces, which the tokeniser does not split.
+std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examples, BleuTokenizer tokenizer);
 
 } // namespace headscope

@@ -1,0 +1,125 @@
+#include "engine/io/columnclues.h"
+
+#include "engine/core/strings.h"
+
+#include <algorithm>
+
+namespace headscope {
+namespace {
+
+using Names = std::vector<std::string>;
+
+constexpr std::size_t longestName = 60;
+
+bool has(const Names& names, const std::string& name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+bool isSentence(std::string_view text) {
+    const auto words = 1 + std::ranges::count(text, ' ');
+    // In scripts without spaces, nearly every character takes three bytes.
+    const auto wideCharacters = std::ranges::count_if(text, [](unsigned char byte) { return byte >= 0xE0; });
+    return words > 2 || wideCharacters > 5 || text.ends_with('.') || text.ends_with('!') || text.ends_with('?');
+}
+
+} // namespace
+
+std::string plainName(std::string_view name) {
+    auto plain = asciiLower(std::string(name));
+    std::erase_if(plain, [](char letter) { return std::string_view(" \t\n_-\"").find(letter) != std::string::npos; });
+    return plain;
+}
+
+const Names& textNames(Task task) {
+    static const Names sources{"source", "src",       "sourcetext", "sourcesentence", "text",     "sentence",
+                               "input",  "inputtext", "inputs",     "article",        "document", "dialogue"};
+    static const Names texts{"sentence",  "text",    "review",    "tweet",      "input",       "content",
+                             "inputtext", "texts",   "sentences", "reviewtext", "commenttext", "comment",
+                             "utterance", "message", "document",  "article"};
+    return task == Task::Translation ? sources : texts;
+}
+
+const Names& answerNames(Task task) {
+    static const Names references{"target",     "targets", "targettext", "targetsentence", "reference",
+                                  "references", "tgt",     "ref",        "refs",           "translation",
+                                  "output",     "summary", "highlights"};
+    static const Names labels{"goldlabel",   "label",   "labels", "class",  "category", "sentiment",
+                              "isduplicate", "quality", "target", "intent", "polarity"};
+    return task == Task::Translation ? references : labels;
+}
+
+const std::vector<std::pair<std::string, std::string>>& pairNames() {
+    static const std::vector<std::pair<std::string, std::string>> names{
+        {"sentence1", "sentence2"}, {"premise", "hypothesis"}, {"question1", "question2"}, {"question", "sentence"},
+        {"question", "passage"},    {"text1", "text2"},        {"texta", "textb"},         {"sentencea", "sentenceb"},
+        {"text", "textpair"},       {"#1string", "#2string"}};
+    return names;
+}
+
+std::string referenceStem(const std::string& plain) {
+    for (const std::string_view stem : {"reference", "ref", "target", "tgt", "translation", "summary"}) {
+        if (!plain.starts_with(stem))
+            continue;
+        const auto suffix = std::string_view(plain).substr(stem.size());
+        if (suffix.empty() || parseInteger(suffix) || (suffix.size() == 1 && suffix[0] >= 'a' && suffix[0] <= 'h'))
+            return std::string(stem);
+    }
+    return {};
+}
+
+bool isTextName(const std::string& plain) {
+    return has(textNames(Task::Classification), plain) || has(textNames(Task::Translation), plain) ||
+           std::ranges::any_of(pairNames(), [&](const auto& names) { return plain == names.first; });
+}
+
+bool isAnswerName(const std::string& plain) {
+    return has(answerNames(Task::Classification), plain) || has(answerNames(Task::Translation), plain) ||
+           !referenceStem(plain).empty();
+}
+
+bool isMetadataName(const std::string& name) {
+    static const Names names{"id",    "idx",   "index", "uid",    "guid",     "uuid",      "qid1",
+                             "qid2",  "#1id",  "#2id",  "pairid", "promptid", "captionid", "docid",
+                             "genre", "split", "url",   "lang",   "language", "unnamed:0"};
+    return has(names, plainName(name)) || name.ends_with("_parse");
+}
+
+bool couldBeName(std::string_view cell) {
+    const auto name = trimmed(cell);
+    return name.size() <= longestName && std::ranges::count(name, ' ') < 4 && !parseNumber(name) &&
+           !name.ends_with('.') && !name.ends_with('!') && !name.ends_with('?');
+}
+
+ColumnSample::ColumnSample(const Table& table, std::size_t column, std::size_t firstRow) {
+    constexpr std::size_t mostRows = 1000;
+    const auto available = table.rowCount() - firstRow;
+    m_rows = std::min(mostRows, available);
+    for (std::size_t index = 0; index < m_rows; ++index) {
+        auto value = trimmed(table.cell(firstRow + index * available / m_rows, column));
+        if (value.empty())
+            continue;
+        ++m_filled;
+        if (parseNumber(value))
+            ++m_numbers;
+        else if (isSentence(value))
+            ++m_sentences;
+        m_values.insert(std::move(value));
+    }
+}
+
+bool ColumnSample::couldBeLabels() const {
+    if (isProse())
+        return 10 * m_values.size() <= m_filled;
+    // Labels need not repeat in a short file, but ten different numbers are identifiers.
+    const bool areIdentifiers = isNumeric() && m_values.size() == m_filled && m_filled >= 10;
+    return repeats() || (m_filled > 0 && m_filled < 200 && !areIdentifiers);
+}
+
+bool ColumnSample::isBoilerplate() const {
+    constexpr std::size_t sharedBytes = 8;
+    return m_filled > 1 && std::ranges::all_of(m_values, [this](const std::string& value) {
+               return value.compare(0, sharedBytes, *m_values.begin(), 0, sharedBytes) == 0;
+           });
+}
+
+} // namespace headscope

@@ -1,0 +1,224 @@
+#include "engine/io/examples.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/io/columnclues.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace headscope {
+namespace {
+
+/// Counts of rows, by what is to be said of them.
+class Tally {
+public:
+    void add(std::string_view remark, int line) { ++m_entries.try_emplace(remark, line, 0).first->second.second; }
+
+    std::vector<std::string> sentences() const {
+        std::vector<std::string> sentences;
+        for (const auto& [remark, entry] : m_entries)
+            sentences.push_back(concat(remark, ": ", entry.second, entry.second > 1 ? ", the first" : ",", " on line ",
+                                       entry.first, "."));
+        return sentences;
+    }
+
+private:
+    /// The first line, and the count.
+    std::map<std::string_view, std::pair<int, int>> m_entries;
+};
+
+/// GLUE's SNLI and MNLI end in each annotator's label and then the agreed one, and some rows have fewer annotators.
+std::size_t labelColumnOf(const Table& table, std::size_t row, std::size_t column) {
+    const auto width = table.width(row);
+    if (!table.isPositional || column + 1 != table.columns.size() || width > column || width == 0)
+        return column;
+    const auto name = plainName(table.columns[width - 1]);
+    const bool isAnnotators = name.starts_with("label") && parseInteger(std::string_view(name).substr(5));
+    return isAnnotators && plainName(table.columns[column]) == "goldlabel" ? width - 1 : column;
+}
+
+std::string labelOf(const Table& table, std::size_t row, const Columns& columns) {
+    return trimmed(table.cell(row, labelColumnOf(table, row, columns.answers.front())));
+}
+
+/// MNLI and SNLI mark a row without an agreed label with "-", and the Hub's data sets with -1.
+bool isMissing(const std::string& label, const DataOptions& options) {
+    const auto isMinusOne = [](const std::string& text) { return parseNumber(text) == -1.0; };
+    if (label == "-")
+        return std::ranges::count(options.labels, label) == 0;
+    return label.empty() || (isMinusOne(label) && std::ranges::none_of(options.labels, isMinusOne));
+}
+
+/// Whether -1 seems to be a class, as in sentiment data with the labels -1 and 1. If so, the first row that has it.
+std::optional<std::size_t> findMinusOneAsClass(const Table& table, const Columns& columns) {
+    std::optional<std::size_t> first;
+    std::size_t count = 0;
+    bool hasZero = false;
+    bool hasOne = false;
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        const auto number = parseNumber(labelOf(table, row, columns));
+        hasZero = hasZero || number == 0.0;
+        hasOne = hasOne || number == 1.0;
+        if (number == -1.0 && count++ == 0)
+            first = row;
+    }
+    const bool isCommon = count >= 5 && 10 * count > table.rowCount();
+    return (hasOne && !hasZero) || (isCommon && hasZero) ? first : std::nullopt;
+}
+
+bool isBroken(const Table& table, std::size_t row, const Columns& columns, Task task) {
+    if (!table.isPositional)
+        return false;
+    auto last = std::max(*columns.text, columns.pair.value_or(0));
+    if (!columns.answers.empty())
+        last = std::max(last, task == Task::Translation ? columns.answers.front()
+                                                        : labelColumnOf(table, row, columns.answers.front()));
+    // An empty name at the header's end is an exporter's stray separator, and must not hide one in a row.
+    auto width = table.columns.size();
+    while (width > last + 1 && table.columns[width - 1].empty())
+        --width;
+    return last >= table.width(row) || table.filledWidth(row) > width;
+}
+
+/// A few broken rows, as QQP has, are left out. More of them mean that the file is not what it seems.
+void requireFewBrokenRows(const Table& table, const Columns& columns, Task task) {
+    std::size_t count = 0;
+    std::size_t first = 0;
+    for (std::size_t row = 0; row < table.rowCount(); ++row)
+        if (isBroken(table, row, columns, task) && count++ == 0)
+            first = row;
+    if (100 * count <= table.rowCount())
+        return;
+    const auto width = table.width(first);
+    throw InputError(table.place(first), table.quote(first), " has ", width, width == 1 ? " cell" : " cells",
+                     ", which do not fit the table's columns (", excerpt(join(table.columns, " | ")),
+                     "). Rows like this: ", count, " of ", table.rowCount(),
+                     ". Give each row every cell, and put a cell that holds the separator or a line break in quotes.");
+}
+
+bool repeatsHeader(const Table& table, std::size_t row) {
+    if (!table.isPositional || !table.hasNames || table.columns.size() < 2)
+        return false;
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+        if (table.cell(row, column) != table.columns[column])
+            return false;
+    return true;
+}
+
+std::vector<std::string> referencesOf(const Table& table, std::size_t row, const Columns& columns) {
+    std::vector<std::string> references;
+    for (const auto column : columns.answers)
+        std::ranges::move(table.values(row, column), std::back_inserter(references));
+    // Beside other references, an empty cell only means that this source has fewer.
+    if (std::ranges::all_of(references, isBlank))
+        references.resize(std::min<std::size_t>(references.size(), 1));
+    else
+        std::erase_if(references, isBlank);
+    return references;
+}
+
+void requireSingleValues(const Table& table, std::size_t row, const Columns& columns, Task task) {
+    const auto require = [&](std::optional<std::size_t> column, const char* remedy) {
+        if (column && table.valueCount(row, *column) > 1)
+            throw InputError(table.place(row), "'", excerpt(table.columns[*column]), "' holds ",
+                             table.valueCount(row, *column), " values. ", remedy);
+    };
+    require(columns.text, "Join them into one text, or choose another column (--text-column).");
+    require(columns.pair, "Join them into one text, or choose another column (--pair-column).");
+    if (task == Task::Classification && !columns.answers.empty())
+        require(columns.answers.front(), "Give each example one label, or choose another column (--label-column).");
+}
+
+/// Fills the example, or says why the row is left out.
+std::string_view readRow(Example& example, const Table& table, std::size_t row, const Columns& columns,
+                         const DataOptions& options, Task task) {
+    if (isBroken(table, row, columns, task))
+        return "Rows left out because they have too few or too many cells";
+    if (repeatsHeader(table, row))
+        return "Rows left out because they repeat the header";
+    requireSingleValues(table, row, columns, task);
+    example = {.text = std::string(table.cell(row, *columns.text)), .line = table.line(row)};
+    if (columns.pair)
+        example.pair = table.cell(row, *columns.pair);
+    if (table.valueCount(row, *columns.text) == 0 || (columns.pair && table.valueCount(row, *columns.pair) == 0) ||
+        (columns.answers.empty() && isBlank(example.text) && isBlank(example.pair.value_or(""))))
+        return "Rows left out because they have no text";
+    if (columns.answers.empty())
+        return {};
+    if (task == Task::Translation) {
+        example.references = referencesOf(table, row, columns);
+        return example.references.empty() ? "Rows left out because they have no reference" : "";
+    }
+    example.label = labelOf(table, row, columns);
+    return isMissing(example.label, options) ? "Rows left out because they have no label" : "";
+}
+
+} // namespace
+
+bool holdsAnswers(const Table& table, const Columns& columns, const DataOptions& options, Task task) {
+    for (std::size_t row = 0; !columns.answers.empty() && row < table.rowCount(); ++row)
+        if (task == Task::Translation ? !std::ranges::all_of(referencesOf(table, row, columns), isBlank)
+                                      : !isMissing(labelOf(table, row, columns), options))
+            return true;
+    return false;
+}
+
+std::vector<std::string> distinctLabels(const Table& table, const Columns& columns, const DataOptions& options,
+                                        std::size_t most) {
+    const bool keepsMinusOne = findMinusOneAsClass(table, columns).has_value();
+    std::set<std::string> labels;
+    for (std::size_t row = 0; row < table.rowCount() && labels.size() <= most; ++row) {
+        if (repeatsHeader(table, row) || (columns.text && isBroken(table, row, columns, Task::Classification)))
+            continue;
+        auto label = labelOf(table, row, columns);
+        if (!isMissing(label, options) || (keepsMinusOne && parseNumber(label)))
+            labels.insert(std::move(label));
+    }
+    return labels.size() > most ? std::vector<std::string>() : std::vector(labels.begin(), labels.end());
+}
+
+void addExamples(Dataset& dataset, const Table& table, const Columns& columns, const DataOptions& options, Task task) {
+    requireFewBrokenRows(table, columns, task);
+    if (task == Task::Classification && !columns.answers.empty() && options.labels.empty())
+        if (const auto row = findMinusOneAsClass(table, columns))
+            throw InputError(table.place(*row), "the label -1 could be a class, or mark rows without a label. List ",
+                             "the data's label for each model output: with -1 if it is a class (--labels=-1,1), ",
+                             "without it to leave those rows out (--labels 0,1).");
+    Tally tally;
+    int lastLine = 0;
+    bool hasText = false;
+    auto& examples = dataset.examples;
+    const std::size_t wanted = options.limit > 0 ? options.limit : table.rowCount();
+    examples.reserve(std::min(wanted, table.rowCount()));
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        hasText = hasText || !isBlank(table.cell(row, *columns.text));
+        if (examples.size() == wanted)
+            continue;
+        lastLine = table.line(row);
+        Example example;
+        if (const auto reason = readRow(example, table, row, columns, options, task); !reason.empty()) {
+            tally.add(reason, lastLine);
+            continue;
+        }
+        if (isBlank(example.text))
+            tally.add("Examples with an empty text", lastLine);
+        if (!example.references.empty() && isBlank(example.references.front()))
+            tally.add("Examples with an empty reference", lastLine);
+        examples.push_back(std::move(example));
+    }
+    for (const int line : table.emptyLines)
+        if (line > table.line(0) && line < lastLine)
+            tally.add("Rows left out because they are empty", line);
+    if (!hasText)
+        throw InputError(table.path.string(), ": column '", excerpt(table.columns[*columns.text]),
+                         "' is empty in every row. Choose the column that has the text (--text-column).");
+    const auto sentences = tally.sentences();
+    if (examples.empty())
+        throw InputError(table.path.string(), " has no usable example. ", join(sentences, " "),
+                         " Fill them in, or choose other columns (--text-column, --label-column).");
+    dataset.notes.insert(dataset.notes.end(), sentences.begin(), sentences.end());
+}
+
+} // namespace headscope

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/io/files.h"
+
+#include <cstdint>
+
+namespace headscope {
+
+/// What a test set may hold at most. docs/data.md states the same figures.
+struct DataLimits {
+    static constexpr std::uintmax_t fileBytes = std::uintmax_t{1} << 30;
+    /// Of a line of plain text, or a cell.
+    static constexpr std::size_t textBytes = std::size_t{16} << 20;
+    static constexpr std::size_t rows = 10'000'000;
+    static constexpr std::size_t columns = 10'000;
+    static constexpr std::size_t cells = 100'000'000;
+    /// Of a JSON key with those above it, or a TMX language.
+    static constexpr std::size_t nameBytes = 1000;
+    static constexpr std::size_t nesting = 64;
+    /// In one JSON document, which is held whole; JSONL is read a record at a time.
+    static constexpr std::size_t jsonValues = 20'000'000;
+};
+
+/// A user's file as UTF-8 with line feeds and no byte-order mark. It is read once, so it may be a pipe.
+/// `encoding` is as in DataOptions. An encoding that had to be assumed is added to `notes`.
+std::string readText(const fs::path& path, const std::string& encoding, std::vector<std::string>& notes);
+
+/// In lower case, with its dot.
+std::string extensionOf(const fs::path& path);
+/// Removes the first line from `text`, and returns it without its line feed.
+std::string_view takeLine(std::string_view& text);
+/// Whether UTF-8 text is empty or all white space, Unicode's included.
+bool isBlank(std::string_view text);
+
+/// Turns offsets into line numbers, in linear time if they are asked for in order.
+class LineCounter {
+public:
+    explicit LineCounter(std::string_view text) : m_text(text) {}
+    int lineAt(std::size_t offset);
+
+private:
+    std::string_view m_text;
+    std::size_t m_offset = 0;
+    int m_line = 1;
+};
+
+} // namespace headscope
