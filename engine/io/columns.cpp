@@ -24,6 +24,10 @@ Indices preferring(const Table& table, const Indices& columns, Test test) {
     return passing.empty() ? columns : passing;
 }
 
+const char* headerHint(const Table& table) {
+    return table.hasDoubtfulNames ? " If these names are an example, say that there is no header (--header no)." : "";
+}
+
 /// "translation." for "translation.en".
 std::string parentOf(const std::string& name) {
     return name.substr(0, name.rfind('.') + 1);
@@ -89,6 +93,10 @@ void ColumnFinder::findText() {
         m_hasAssumed = true;
     } else if (m_table.hasNames) {
         m_columns.text = usual(textNames(m_task));
+        // Beside "text", a column "source" may only say where the text comes from.
+        if (m_columns.text && m_hasAssumed && !ColumnSample(m_table, *m_columns.text).isProse())
+            if (const auto next = usual(textNames(m_task)); next && ColumnSample(m_table, *next).isProse())
+                m_columns.text = next;
         // Between a source and its translation, only the user knows the direction.
         const bool mayInfer = !m_columns.text && m_task != Task::Translation;
         const auto texts = mayInfer ? where(m_table, unused(), &ColumnSample::isProse) : Indices();
@@ -162,7 +170,8 @@ void ColumnFinder::requireNoOtherAnswers() const {
         return;
     const auto* what = m_task == Task::Translation ? "references" : "labels";
     throw InputError(m_table.path.string(), ": the ", what, " may be in column ", titles(candidates),
-                     ". Choose their column (--label-column), or read the texts without ", what, " (--no-labels).");
+                     ". Choose their column (--label-column), or read the texts without ", what, " (--no-labels).",
+                     headerHint(m_table));
 }
 
 void ColumnFinder::requireDistinct() const {
@@ -183,7 +192,8 @@ void ColumnFinder::askForText() const {
                      titles(texts), ". Choose it (--text-column)",
                      hasSource && m_columns.answers.empty()               ? ", and the reference (--label-column)."
                      : m_task == Task::Classification && texts.size() > 1 ? ", and any second text (--pair-column)."
-                                                                          : ".");
+                                                                          : ".",
+                     headerHint(m_table));
 }
 
 Indices ColumnFinder::named(const std::string& plain, bool byLastPart) const {

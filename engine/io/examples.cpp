@@ -18,6 +18,7 @@ public:
 
     std::vector<std::string> sentences() const {
         std::vector<std::string> sentences;
+        sentences.reserve(m_entries.size());
         for (const auto& [remark, entry] : m_entries)
             sentences.push_back(concat(remark, ": ", entry.second, entry.second > 1 ? ", the first" : ",", " on line ",
                                        entry.first, "."));

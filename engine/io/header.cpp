@@ -139,6 +139,7 @@ void takeHeader(Table& table, const DataOptions& options, std::vector<std::strin
                                ". If it is an example, say so (--header no)."));
     table.numberColumns(table.width(row));
     table.hasNames = !countsFromZero(table, row);
+    table.hasDoubtfulNames = table.hasNames && !named && options.header == HeaderRow::Detect;
     for (std::size_t column = 0; table.hasNames && column < table.columns.size(); ++column)
         table.columns[column] = trimmed(table.cell(row, column));
     table.dropFirstRows(row + 1);

@@ -44,6 +44,8 @@ public:
     std::vector<std::string> columns;
     /// False while the columns have only numbers.
     bool hasNames = false;
+    /// The names come from a row that only looks like a header.
+    bool hasDoubtfulNames = false;
     /// Cells are told apart by their place in the row, so a row of another width may be broken.
     bool isPositional = false;
     /// Every column is a language, as in TMX.

@@ -191,6 +191,7 @@ private slots:
         addFile("labels beside empty ones", "a.tsv", "text\tlabel\tgold\nx\t\t1\n", "--no-labels");
         addFile("two label columns", "a.csv", "text,label,Label\nx,1,0\n", "columns 2 and 3");
         addFile("unclear header", "a.csv", "good,pos\nbad,neg\n", "--header");
+        addFile("example as header", "a.tsv", "Just fine\tjoy\nIt is bad.\tfear\n", "(--header no)");
         addFile("two texts, no header", "a.csv", "1,It is one.,It is two.\n", "column 2, 3");
         addFile("short row", "a.tsv", "text\tlabel\nok\t1\nshort\n", "line 3");
         addFile("long row", "a.csv", "label,text\n1,stray,comma\n", "line 2");
@@ -294,6 +295,7 @@ private slots:
         addFileColumns();
         addFile("TSV", "a.tsv", "source\ttarget\nGo on.\tWeiter.\nStop!\tHalt!\n");
         addFile("summaries", "a.csv", "id,article,highlights\nx,Go on.,Weiter.\ny,Stop!,Halt!\n");
+        addFile("source as origin", "a.csv", "source,text,target\nweb,Go on.,Weiter.\nweb,Stop!,Halt!\n", "'text'");
         addFile("Tatoeba", "a.txt", "Go on.\tWeiter.\tCC-BY 2.0 #1\nStop!\tHalt!\tCC-BY 2.0 #2\n", "answer from 2");
         addFile("TMX", "a.tmx", R"(<tmx version="1.4"><header srclang="en-GB"/><body>
             <tu><tuv xml:lang="de"><seg>Weiter<ph>&lt;br/></ph>.</seg></tuv>
