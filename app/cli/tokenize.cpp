@@ -1,17 +1,20 @@
 #include "app/cli/commands.h"
 #include "app/cli/engine.h"
+#include "engine/core/strings.h"
 
 #include <fmt/core.h>
 
 namespace headscope::cli {
 
 Report runTokenize(const Arguments& arguments) {
-    const auto [ids, tokens] =
-        Engine(arguments).run<Tokenization>(&Session::tokenize, TokenizeRequest{arguments.open.model, arguments.text,
-                                                                                arguments.pair, arguments.open.prefix});
+    const auto& open = arguments.open;
+    const auto [ids, tokens] = Engine(arguments).run<Tokenization>(
+        &Session::tokenize,
+        TokenizeRequest{open.model, arguments.text, arguments.pair, open.prefix, open.modelOptions, open.maxLength});
     Report report{{{"ids", ids}, {"tokens", tokens}}};
+    // Gemma has tokens that are line feeds.
     for (std::size_t index = 0; index < ids.size(); ++index)
-        report.text += fmt::format("{:>7}  {}\n", ids[index], tokens[index]);
+        report.text += fmt::format("{:>7}  {}\n", ids[index], replaceAll(tokens[index], "\n", "\\n"));
     return report;
 }
 

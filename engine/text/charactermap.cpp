@@ -48,7 +48,7 @@ CharacterMap::CharacterMap(std::string_view bytes, const std::string& origin) {
         std::memcpy(m_units.data(), bytes.data(), trieBytes);
         m_replacements = bytes.substr(trieBytes);
     }
-    if (!isSound())
+    if (!isSound() || !hasShortRules())
         throw InputError("The character map in ", origin, " is damaged. Copy or download the file again.");
 }
 
@@ -84,6 +84,25 @@ bool CharacterMap::isSound() const {
             return false;
     }
     return true;
+}
+
+/// SentencePiece has room for 32 matches at one place, and a loop in the trie would give it more.
+bool CharacterMap::hasShortRules() const {
+    constexpr int longestRule = 32;
+    std::vector<char> reached(m_units.size());
+    reached[childrenOf(0, m_units.front())] = 1;
+    for (int length = 0; length <= longestRule; ++length) {
+        std::vector<char> next(m_units.size());
+        for (std::size_t node = 0; node < m_units.size(); ++node) {
+            const auto parent = node ^ (m_units[node] & labelBits);
+            if (parent < reached.size() && reached[parent] != 0)
+                next[childrenOf(node, m_units[node])] = 1;
+        }
+        if (std::ranges::count(next, 1) == 0)
+            return true;
+        reached = std::move(next);
+    }
+    return false;
 }
 
 std::optional<std::string_view> CharacterMap::replacementOfShortestPrefix(std::string_view text) const {

@@ -19,6 +19,7 @@ public:
 
 private:
     bool isSound() const;
+    bool hasShortRules() const;
     std::optional<std::string_view> replacementOfShortestPrefix(std::string_view text) const;
 
     std::vector<std::uint32_t> m_units;

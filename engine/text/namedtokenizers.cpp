@@ -205,9 +205,11 @@ TokenizerParts loadXlmRoberta(const TokenizerFiles& files, const TokenizerOption
             pieces.insert(pieces.begin(), {specials.require(role)});
         pieces.push_back({specials.require("mask_token")});
     }
-    auto parts =
-        assemble(files, unigramStages(characterMapOf(files, file), files.settings["add_prefix_space"].flag(true)),
-                 unigramSplitter(pieces, {unknown}), specials);
+    // Null means no, although silence means yes.
+    const bool addsSpace =
+        files.settings["add_prefix_space"].flag(std::ranges::count(files.settings.keys(), "add_prefix_space") == 0);
+    auto parts = assemble(files, unigramStages(characterMapOf(files, file), addsSpace),
+                          unigramSplitter(pieces, {unknown}), specials);
     parts.setFrame(Frame::roberta(parts.idOf("bos_token"), parts.idOf("eos_token")));
     return parts;
 }

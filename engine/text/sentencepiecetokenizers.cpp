@@ -43,13 +43,40 @@ std::string stripped(const std::string& bytes) {
     return encodeUtf8(withoutLeading(withoutTrailing(decodeUtf8(repairedUtf8(bytes)), isPythonSpace), isPythonSpace));
 }
 
+/// A run of unknown characters becomes one token, which SentencePiece spells out in quadratic time. So the middle of
+/// a very long one is left out.
+std::string withShortUnknownRuns(std::string_view text, const Processor& processor) {
+    constexpr std::size_t blockSize = 512;
+    const auto isUnknown = [&](std::size_t start, std::size_t end) {
+        const auto ids = processor->EncodeAsIds(text.substr(start, end - start));
+        // A space mark may come first.
+        return !ids.empty() && processor->IsUnknown(ids.back()) &&
+               (ids.size() == 1 || (ids.size() == 2 && processor->IdToPiece(ids.front()) == spaceMark));
+    };
+    std::vector<std::size_t> cuts;
+    for (std::size_t at = 0; at < text.size(); ++at)
+        if (cuts.empty() || (at >= cuts.back() + blockSize && !continuesCharacter(text[at])))
+            cuts.push_back(at);
+    cuts.push_back(text.size());
+
+    std::string kept;
+    for (std::size_t block = 0; block + 1 < cuts.size(); ++block) {
+        const bool isWithinRun = block > 0 && block + 2 < cuts.size() && isUnknown(cuts[block - 1], cuts[block]) &&
+                                 isUnknown(cuts[block + 1], cuts[block + 2]) &&
+                                 isUnknown(cuts[block - 1], cuts[block + 2]);
+        if (!isWithinRun)
+            kept += text.substr(cuts[block], cuts[block + 1] - cuts[block]);
+    }
+    return kept;
+}
+
 /// SentencePiece gives the pieces, and a JSON file their ids.
 Splitter splitterOf(const Processor& processor, const fs::path& vocabularyFile, const SpecialTokens& specials) {
     const auto vocabulary = std::make_shared<const Vocabulary>(Vocabulary::fromObject(Config::read(vocabularyFile)));
     const auto unknown = vocabulary->require(specials.require("unk_token"));
     return {vocabulary, vocabulary->count(), [=](std::string_view text, TokenIds& ids) {
                 std::vector<std::string> pieces;
-                if (!processor->Encode(text, &pieces).ok())
+                if (!processor->Encode(withShortUnknownRuns(text, processor), &pieces).ok())
                     throw InputError("The SentencePiece model beside ", vocabularyFile.string(),
                                      " cannot split a text. Copy or download it again.");
                 for (const auto& piece : pieces)

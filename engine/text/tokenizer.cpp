@@ -4,6 +4,7 @@
 #include "engine/text/tokenizerparts.h"
 
 #include <algorithm>
+#include <malloc.h>
 
 namespace headscope {
 namespace {
@@ -43,6 +44,8 @@ std::string withVisibleSpaces(std::string text) {
 std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder, const TokenizerOptions& options) {
     auto tokenizer = std::make_shared<Tokenizer>();
     tokenizer->m_parts = std::make_shared<const TokenizerParts>(loadTokenizerParts(folder, options));
+    // The parsed JSON of a large tokenizer leaves hundreds of megabytes in the heap, which weights cannot reuse.
+    malloc_trim(0);
     return tokenizer;
 }
 

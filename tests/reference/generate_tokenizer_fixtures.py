@@ -58,6 +58,11 @@ def variants():
     llama2 = [stage("Prepend", prepend="▁"), stage("Replace", pattern={"String": " "}, content="▁")]
     tags = [added("Tag", single_word=True, normalized=True), added("tag", single_word=True), added("<b>", rstrip=True)]
     listed = {"added_tokens_decoder": {str(900 + index): token for index, token in enumerate(tags)}}
+    pieces = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(0x20, 0xE5)), *"▁Thea", "he", "▁T", "aa"]
+    bytes_and_letters = [[piece, -len(piece) / 2 - 1] for piece in pieces]
+    bert_frame = stage(
+        "BertProcessing", cls=["<bos>", 2], sep=["<eos>", 1], single=None, pair=None, special_tokens=None
+    )
     unnamed = {"tokenizer_class": None}
     result = {name: variant(name) for name in TOKENIZERS if name != "bart"}
     result |= {f"{name}, obeying tokenizer.json": variant(name, GENERIC) for name in ("roberta", "gemma3", "../bert")}
@@ -108,6 +113,12 @@ def variants():
         ),
         "nllb from sentencepiece.bpe.model": variant("nllb", without=[DEFINITION]),
         "nllb, legacy": variant("nllb", {"legacy_behaviour": True}),
+        "stages: unigram with bytes": variant(
+            "llama", GENERIC, {"model": stage("Unigram", unk_id=0, merges=None, vocab=bytes_and_letters)}
+        ),
+        "stages: unknown characters": variant(
+            "gemma3", GENERIC, {"model": {"fuse_unk": False, "byte_fallback": False}, "post_processor": bert_frame}
+        ),
         "stages: digits": with_stages("gpt2", [stage("NFKC"), stage("Lowercase")], digits),
         "stages: words": with_stages(
             "gpt2", [stage("NFKD"), stage("StripAccents")], [stage("Whitespace"), bytes_only], decoder=None
@@ -136,6 +147,13 @@ def merged(value, patch):
     return result
 
 
+def open_folder(folder, languages=None):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    if languages:
+        tokenizer.src_lang, tokenizer.tgt_lang = languages
+    return tokenizer
+
+
 def open_variant(case, folder):
     shutil.copytree(FIXTURES / "tokenizers" / case["base"], folder)
     for name in case["without"]:
@@ -143,10 +161,7 @@ def open_variant(case, folder):
     for name, patch in case["changes"].items():
         path = folder / name
         path.write_text(json.dumps(merged(json.loads(path.read_text()) if path.exists() else {}, patch)))
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    if case["base"] in LANGUAGES:
-        tokenizer.src_lang, tokenizer.tgt_lang = LANGUAGES[case["base"]]
-    return tokenizer
+    return open_folder(folder, LANGUAGES.get(case["base"]))
 
 
 def answer(tokenizer, question):

@@ -6,12 +6,14 @@ import random
 import subprocess
 import sys
 import tempfile
+import unicodedata
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import huggingface_hub
 import transformers
-from generate_tokenizer_fixtures import FIXTURES, LANGUAGES, ROOT, TEXTS, answer, open_variant, variants
+from generate_tokenizer_fixtures import FIXTURES, LANGUAGES, ROOT, TEXTS, answer, open_folder, open_variant, variants
 
 DATA = ROOT.parent / "shared/data"
 PROGRAM = Path(os.environ.get("HEADSCOPE_CLI", ROOT / "build/headscope-cli")).with_name("headscope-tokenize-lines")
@@ -48,7 +50,7 @@ def awkward_questions(tokenizer, count):
     def text():
         return "".join(generator.choices(FRAGMENTS, k=generator.randint(1, 12)))
 
-    questions = []
+    questions = [{"text": "a" + "日" * 1000 + gap + "本" * 1000 + "b"} for gap in ("", " ", "e", " " * 2000)]
     for _ in range(count):
         questions += [{"text": text()}, {"text": text(), "is_target": True}, {"text": text(), "pair": text()}]
         questions.append(generator.choices(range(len(tokenizer)), k=generator.randint(1, 8)))
@@ -63,24 +65,41 @@ def tokenizer_folder(model):
     return huggingface_hub.snapshot_download(model, allow_patterns=names)
 
 
+def our_answers(folder, questions, languages):
+    lines = "".join(json.dumps(question) + "\n" for question in questions).encode()
+    output = subprocess.run([PROGRAM, folder, *languages], input=lines, check=True, stdout=subprocess.PIPE).stdout
+    return map(json.loads, output.splitlines())
+
+
 class Tokenizers(unittest.TestCase):
-    def check(self, tokenizer, folder, questions, languages=()):
-        lines = "".join(json.dumps(question) + "\n" for question in questions).encode()
-        output = subprocess.run([PROGRAM, folder, *languages], input=lines, check=True, stdout=subprocess.PIPE).stdout
-        ours = map(json.loads, output.splitlines())
-        triples = zip(questions, ours, (answer(tokenizer, question) for question in questions), strict=True)
+    def check(self, tokenizer, folder, questions, languages=(), lines=()):
+        """`lines` are only encoded, in one batch, while our program runs alongside."""
+        with ThreadPoolExecutor() as pool:
+            ours = pool.submit(our_answers, folder, [*lines, *questions], languages)
+            theirs = tokenizer(lines, return_attention_mask=False)["input_ids"] if lines else []
+            theirs += [answer(tokenizer, question) for question in questions]
+        triples = zip([*lines, *questions], ours.result(), theirs, strict=True)
         wrong = [triple for triple in triples if triple[1] != triple[2]]
-        self.assertFalse(wrong[:1], f"{len(wrong)} of {len(questions)} differ: (question, ours, Transformers')")
+        self.assertFalse(wrong[:1], f"{len(wrong)} of {len(theirs)} differ: (question, ours, Transformers')")
 
     @unittest.skipUnless(DATA.is_dir(), "the public test sets are not in ../shared/data")
     def test_whole_files_and_awkward_text_get_transformers_ids(self):
-        lines = [{"text": line} for name in FILES for line in (DATA / name).read_bytes().decode().split("\n")[:-1]]
+        lines = [line for name in FILES for line in (DATA / name).read_bytes().decode().split("\n")[:-1]]
         print(len(lines), "lines for each tokenizer", file=sys.stderr)
         for name in REAL + TINY:
             with self.subTest(name):
                 folder = tokenizer_folder(name) if name in REAL else FIXTURES / "tokenizers" / name
-                tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-                self.check(tokenizer, folder, lines + awkward_questions(tokenizer, 300))
+                languages = LANGUAGES.get(name, ())
+                tokenizer = open_folder(folder, languages)
+                questions = [{"text": line} for line in lines[::50]] + awkward_questions(tokenizer, 200)
+                self.check(tokenizer, folder, questions, languages, lines)
+
+    def test_bert_cleans_and_splits_each_character_as_transformers_does(self):
+        """Every character that Python knows."""
+        characters = [chr(point) for point in range(0x30000) if unicodedata.category(chr(point)) not in ("Cs", "Cn")]
+        lines = [" ".join(f"a{c}a" for c in characters[start : start + 64]) for start in range(0, len(characters), 64)]
+        folder = FIXTURES / "distilbert"
+        self.check(open_folder(folder), folder, [], lines=lines)
 
     def test_each_layout_of_files_gets_transformers_ids_on_awkward_text(self):
         for name, case in variants().items():

@@ -12,8 +12,11 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// A list of ids is decoded. An object has a "text", and may have a "pair", "is_target" and "max_length".
+/// A text gets its ids, and a list of ids its text. An object has a "text", and may have a "pair", "is_target" and
+/// "max_length".
 Json answer(const Tokenizer& tokenizer, const Json& question) {
+    if (question.is_string())
+        return tokenizer.encode(question.get<std::string>()).ids;
     if (question.is_array())
         return tokenizer.decode(question.get<TokenIds>());
     EncodeOptions options{question.value("is_target", false) ? Side::Target : Side::Source};
