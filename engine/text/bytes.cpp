@@ -14,8 +14,9 @@ std::size_t lengthOfCharacter(unsigned char lead) {
 
 /// The second byte rules out overlong forms, surrogates and code points beyond U+10FFFF.
 bool mayFollow(unsigned char lead, unsigned char second) {
-    return lead >= 0xC2 && lead <= 0xF4 && !(lead == 0xE0 && second < 0xA0) && !(lead == 0xED && second > 0x9F) &&
-           !(lead == 0xF0 && second < 0x90) && !(lead == 0xF4 && second > 0x8F);
+    const int lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    const int highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    return lead >= 0xC2 && lead <= 0xF4 && second >= lowest && second <= highest;
 }
 
 /// Printable Latin-1 stands for itself, and the other bytes take the code points from U+0100 on.
