@@ -34,3 +34,11 @@ add_engine_library(api PUBLIC headscope_core PRIVATE headscope_analysis headscop
 set_source_files_properties(io/http.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(model/cpukernels.cpp model/panelproduct.cpp
     PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+
+# The outside libraries of io and text, for the sanitised build of those folders in tests/properties.
+get_target_property(io_links headscope_io LINK_LIBRARIES)
+get_target_property(text_links headscope_text LINK_LIBRARIES)
+set(parser_links ${io_links} ${text_links})
+list(FILTER parser_links EXCLUDE REGEX "^(headscope_|CURL::)")
+add_library(headscope_parser_dependencies INTERFACE)
+target_link_libraries(headscope_parser_dependencies INTERFACE ${parser_links})

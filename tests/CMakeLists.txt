@@ -26,6 +26,8 @@ foreach(script IN ITEMS transformers reference-cases)
         SKIP_RETURN_CODE 77 LABELS downloads ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
 endforeach()
 
+add_subdirectory(properties)
+
 add_executable(headscope-click-bench bench/clicklatency.cpp)
 target_link_libraries(headscope-click-bench PRIVATE headscope_gui Qt6::Test)
 

@@ -1,0 +1,136 @@
+#include "tests/properties/parsers.h"
+
+#include "engine/core/errors.h"
+#include "engine/io/checkpoint.h"
+#include "engine/io/dataset.h"
+#include "engine/io/tensorstore.h"
+#include "engine/io/utf8.h"
+#include "engine/text/tokenizer.h"
+
+#include <algorithm>
+#include <set>
+
+namespace headscope::test {
+namespace {
+
+const fs::path testsFolder = TESTS_FOLDER;
+
+void expect(bool promiseIsKept, const char* promise) {
+    if (!promiseIsKept)
+        throw std::logic_error(concat("It is not true that ", promise, "."));
+}
+
+/// In a fixed order, so that a seed always picks the same.
+std::set<fs::path> filesBelow(const fs::path& folder) {
+    return {fs::recursive_directory_iterator(folder), fs::recursive_directory_iterator()};
+}
+
+void readTensors(const fs::path& folder, Mutator& random) {
+    // An expanded tensor may rightly be far larger than its file.
+    constexpr std::uint64_t largestRead = 1 << 16;
+    const TensorStore store(folder);
+    for (const auto& [name, tensor] : store.tensors()) {
+        expect(std::cmp_greater_equal(tensor.bytes, tensor.elementCount()), "each element has a byte");
+        if (tensor.bytes > largestRead)
+            continue;
+        std::string whole(tensor.bytes, 'w');
+        const auto first = random.below(tensor.bytes);
+        std::string part(random.below(tensor.bytes - first + 1), 'p');
+        try {
+            tensor.read(whole.data());
+            tensor.read(part.data(), first, part.size());
+        } catch (const InputError&) {
+            expect(false, "an indexed tensor lies within its file");
+        }
+        expect(part == whole.substr(first, part.size()), "a part of a tensor equals that part of the whole");
+    }
+}
+
+std::vector<Sample> weightSamples(std::string_view prefix, const char* fileName) {
+    std::vector<Sample> samples;
+    for (const auto& file : filesBelow(testsFolder / "weights/awkward"))
+        if (file.filename().string().starts_with(prefix))
+            samples.push_back({file, {{fileName, readFile(file)}}, readTensors});
+    return samples;
+}
+
+void useTokenizer(const fs::path& folder, const std::string& modelType, Mutator& random) {
+    static const std::array<std::string, 4> texts{"", ">>deu<< The old  bridge won't close,\t3.5% of it.\n",
+                                                  "Cafe\u0301 \u00DCber \uFB01ne 日本語 \U0001F600\u00A0\u200B\u2581x",
+                                                  "a[SEP]b [MASK] <mask></s> <unk><extra_id_0><|endoftext|> <0x41>"};
+    auto tokenizer = Tokenizer::load(folder, {modelType});
+    if (const auto languages = tokenizer->languages(); !languages.empty())
+        tokenizer = Tokenizer::load(folder, {modelType, random.pick(languages), random.pick(languages)});
+    for (const auto& text : texts) {
+        EncodeOptions options{.side = random.oneIn(3) ? Side::Target : Side::Source};
+        if (random.oneIn(3))
+            options.pair = random.pick(texts);
+        if (random.oneIn(3))
+            options.maxTokens = static_cast<int>(3 + random.below(20));
+        auto [ids, segments, isContent, wasTruncated] = tokenizer->encode(text, options);
+        const auto size = tokenizer->vocabulary(options.side).size();
+        expect(segments.size() == ids.size() && isContent.size() == ids.size(), "each token has a segment and a role");
+        expect(std::ranges::all_of(ids, [size](TokenId id) { return id >= 0 && id < size; }),
+               "each id has a row in an embedding of the vocabulary's size");
+        expect(tokenizer->pieces(ids, options.side).size() == ids.size(), "each id has a piece");
+        // A model may put out any id, even one of its spare rows.
+        for (int extra = 0; extra < 8; ++extra)
+            ids.push_back(static_cast<TokenId>(random.below(size + 10)));
+        expect(isValidUtf8(tokenizer->decode(ids)), "decoded text is UTF-8");
+    }
+}
+
+std::vector<Sample> tokenizerSamples() {
+    std::vector<Sample> samples;
+    for (const auto& folder : filesBelow(testsFolder / "fixtures")) {
+        Sample sample{folder};
+        for (const std::string name : companionFileNames)
+            if (name != "generation_config.json" && fs::exists(folder / name))
+                sample.files[name] = readFile(folder / name);
+        if (sample.files.empty())
+            continue;
+        const auto modelType = Config::readIfPresent(folder / "config.json")["model_type"].text("");
+        sample.use = [modelType](const fs::path& copy, Mutator& random) { useTokenizer(copy, modelType, random); };
+        samples.push_back(std::move(sample));
+    }
+    return samples;
+}
+
+void readExamples(const fs::path& file, Task task, Mutator& random) {
+    const DataOptions options{.path = file, .ignoresAnswers = random.oneIn(8)};
+    previewDataset(options, task);
+    const auto examples = readDataset(options, task).examples;
+    expect(!examples.empty(), "a dataset has examples");
+    for (const auto& example : examples)
+        expect(isValidUtf8(example.text) && isValidUtf8(example.pair.value_or("")) && isValidUtf8(example.label) &&
+                   std::ranges::all_of(example.references, isValidUtf8),
+               "examples are UTF-8");
+}
+
+/// A file's name begins with its task.
+std::vector<Sample> tableSamples() {
+    std::vector<Sample> samples;
+    for (const auto& file : filesBelow(testsFolder / "properties/tables")) {
+        const auto name = file.filename().string();
+        const auto task = name.starts_with("classification") ? Task::Classification
+                          : name.starts_with("translation")  ? Task::Translation
+                                                             : Task::CausalLanguageModelling;
+        const auto use = [=](const fs::path& folder, Mutator& random) { readExamples(folder / name, task, random); };
+        samples.push_back({file, {{name, readFile(file)}}, use});
+    }
+    return samples;
+}
+
+} // namespace
+
+const std::map<std::string, Parser>& parsers() {
+    static const std::map<std::string, Parser> all{
+        {"safetensors", {[] { return weightSamples("model", "model.safetensors"); }, 3000}},
+        {"torch-zip", {[] { return weightSamples("zip", "pytorch_model.bin"); }, 5000}},
+        {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 5000}},
+        {"tokenizers", {tokenizerSamples, 400}},
+        {"tables", {tableSamples, 3000}}};
+    return all;
+}
+
+} // namespace headscope::test
