@@ -103,6 +103,9 @@ public:
         if (m_request.needsWeights && !model->obstacle().empty())
             requireWeights(*model, Content::Model);
         checkpoint.notes = m_hub.notes();
+        if (m_options.tokenizer.empty() && checkpoint.tokenizer != own->folder() && own->mayHide("tokenizer.json"))
+            checkpoint.notes.push_back(concat("The cache does not show whether ", own->name(),
+                                              " has a tokenizer of its own, so its base model's is used."));
         m_request.vet(checkpoint);
         if (m_request.needsWeights)
             requireWeights(*model, Content::Model);

@@ -34,7 +34,7 @@ struct Checkpoint {
     fs::path tokenizer;
     /// A PEFT adapter, to be merged into the weights. Empty if there is none.
     fs::path adapter;
-    /// For the user: which cached copies served because the Hub failed.
+    /// For the user: where a cached copy served that may be out of date or incomplete.
     std::vector<std::string> notes;
 };
 

@@ -46,6 +46,9 @@ public:
 
     bool isLocal() const override { return false; }
     std::string obstacle() const override { return m_obstacle; }
+    bool mayHide(const std::string& file) const override {
+        return !m_client && !holds(file) && !m_cache.isKnownAbsent(m_commit, file);
+    }
     const std::string& commit() const { return m_commit; }
     /// Set once a download has failed.
     const std::shared_ptr<HubRepository>& standIn() const { return m_standIn; }
@@ -56,8 +59,11 @@ public:
         std::string reason;
         try {
             return m_client && !m_cache.isKnownAbsent(m_commit, file) && download(file);
-        } catch (const NetworkError& error) {
+        } catch (const InputError& error) {
+            // From the network, or from a cache that is read-only or full.
             reason = error.what();
+            if (reason.ends_with('.'))
+                reason.pop_back();
         } catch (const fs::filesystem_error& error) {
             reason = concat("cannot write ", error.path1().string(), " (", error.code().message(),
                             "). Set HF_HOME to a folder with room");
@@ -144,7 +150,7 @@ std::shared_ptr<HubRepository> Hub::lookUp(const std::string& id, const std::str
     const HubCache cache(id);
     const auto cached = cache.commitOf(wish.revision);
     std::string reason = cached || wish.isExplicit ? "" : "there is no such folder, ";
-    reason += cached ? "HF_HUB_OFFLINE is set" : "it is not in the cache, and HF_HUB_OFFLINE is set";
+    reason += concat(cached ? "" : "it is not in the cache, and ", HubClient::offlineVariable(), " is set");
     try {
         if (!HubClient::isOffline()) {
             if (!m_client)

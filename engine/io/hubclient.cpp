@@ -85,8 +85,12 @@ HubClient::HubClient(Cancellation cancellation, ProgressCallback progress)
     : m_cancellation(std::move(cancellation)), m_progress(std::move(progress)), m_endpoint(endpoint()),
       m_hasToken(!accessToken().empty()), m_http(m_endpoint, accessToken(), m_cancellation) {}
 
+const char* HubClient::offlineVariable() {
+    return environmentVariable("HF_HUB_OFFLINE").empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE";
+}
+
 bool HubClient::isOffline() {
-    return isOn(environmentVariable("HF_HUB_OFFLINE").empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE");
+    return isOn(offlineVariable());
 }
 
 std::string HubClient::resolve(const std::string& model, const std::string& revision, Patience patience) {

@@ -29,6 +29,8 @@ class HubClient {
 public:
     HubClient(Cancellation cancellation, ProgressCallback progress);
 
+    /// The one that decides whether isOffline().
+    static const char* offlineVariable();
     static bool isOffline();
 
     /// The commit that a revision means now.

@@ -25,6 +25,8 @@ public:
     virtual bool isLocal() const { return true; }
     /// Why nothing more can be fetched, as a message for the user. Empty unless a cached copy stands in for the Hub.
     virtual std::string obstacle() const { return {}; }
+    /// Whether the obstacle leaves it open that the model has the file.
+    virtual bool mayHide(const std::string& /*file*/) const { return false; }
 
     /// False if there are none, or a shard is missing.
     bool fetchWeights(TensorStore::Content content);

@@ -22,7 +22,8 @@ constexpr auto thirdCommit = "3333333333333333333333333333333333333333";
 Checkpoint locate(const CheckpointRequest& request) {
     QEventLoop loop;
     auto result = std::async(std::launch::async, [&] {
-        const auto signalEnd = qScopeGuard([&loop] { QMetaObject::invokeMethod(&loop, &QEventLoop::quit, Qt::QueuedConnection); });
+        const auto signalEnd =
+            qScopeGuard([&loop] { QMetaObject::invokeMethod(&loop, &QEventLoop::quit, Qt::QueuedConnection); });
         return locateCheckpoint(request);
     });
     loop.exec();
@@ -161,7 +162,19 @@ private slots:
         const MockHub hub(fixtureFolder() / "t5");
         locate({MockHub::model, false});
         qputenv("TRANSFORMERS_OFFLINE", "1");
-        VERIFY_CONTAINS(refusalToDownload(), "The cache lacks its weights");
+        VERIFY_CONTAINS(refusalToDownload(), "TRANSFORMERS_OFFLINE is set. The cache lacks its weights");
+    }
+
+    void usesACacheThatItCannotAddTo() {
+        const MockHub hub(fixtureFolder() / "t5");
+        const auto spare = download() / "spiece.model";
+        const auto lock = hub.cacheFolder().parent_path() / ".locks/models--acme--tiny" /
+                          (fs::read_symlink(spare).filename().string() + ".lock");
+        fs::remove(spare);
+        // Permissions would not stop root.
+        fs::remove(lock);
+        fs::create_directory(lock);
+        VERIFY_CONTAINS(locate({MockHub::model}).notes.at(0).c_str(), "Cannot write");
     }
 
     void fetchesTorchWeightsOnlyWhereThereAreNoSafetensors() {
@@ -206,6 +219,9 @@ private slots:
             QVERIFY(fs::exists(checkpoint.tokenizer / "vocab.txt"));
             QCOMPARE(hub.weightDownloads().size(), 2U);
         }
+        QVERIFY(locate({MockHub::model}).notes.empty());
+        fs::remove_all(hub.cacheFolder() / ".no_exist");
+        VERIFY_CONTAINS(locate({MockHub::model}).notes.at(0).c_str(), "a tokenizer of its own");
     }
 
     void followsARenamedRepository() {
