@@ -30,8 +30,15 @@ void reportCaseAndExit(int) {
     ::_exit(1);
 }
 
-/// False if the sample was refused. Any other failure ends the program, and leaves the files in the folder.
-bool isAccepted(const Sample& sample, const fs::path& folder, Mutator& random, const std::string& description) {
+[[noreturn]] void fail(std::string_view cause) {
+    std::cerr << cause << '\n';
+    std::abort();
+}
+
+/// The message with which the sample was refused, if it was. Any other failure ends the program, and leaves the files
+/// in the folder.
+std::optional<std::string> refusalOf(const Sample& sample, const fs::path& folder, Mutator& random,
+                                     const std::string& description) {
     fs::remove_all(folder);
     fs::create_directory(folder);
     for (const auto& [name, contents] : sample.files)
@@ -41,12 +48,11 @@ bool isAccepted(const Sample& sample, const fs::path& folder, Mutator& random, c
     ::alarm(secondsUntilHang);
     try {
         sample.use(folder, random);
-        return true;
-    } catch (const InputError&) {
-        return false;
+        return std::nullopt;
+    } catch (const InputError& error) {
+        return error.what();
     } catch (const std::exception& error) {
-        std::cerr << error.what() << '\n';
-        std::abort();
+        fail(error.what());
     }
 }
 
@@ -55,8 +61,8 @@ int run(const std::string& parser, std::uint64_t firstSeed, std::uint64_t seeds)
     const auto folder = temporaryNameBeside(fs::temp_directory_path() / "headscope-properties");
     for (const auto& sample : samples) {
         Mutator random(0);
-        if (!isAccepted(sample, folder, random, "It was not mutated."))
-            std::abort();
+        if (const auto refusal = refusalOf(sample, folder, random, "It was not mutated."))
+            fail(*refusal);
     }
 
     std::uint64_t accepted = 0;
@@ -70,7 +76,7 @@ int run(const std::string& parser, std::uint64_t firstSeed, std::uint64_t seeds)
             else
                 random.mutate(file->first, file->second);
         } while (random.oneIn(3));
-        accepted += isAccepted(sample, folder, random, concat("To repeat: headscope-properties ", parser, " 1 ", seed));
+        accepted += !refusalOf(sample, folder, random, concat("To repeat: headscope-properties ", parser, " 1 ", seed));
     }
     fs::remove_all(folder);
     lastWordsSize = 0;

@@ -26,11 +26,11 @@ constexpr std::array edgeNumbers{"0",
                                  "1e999",
                                  "NaN",
                                  "-Infinity"};
-constexpr std::array syntax{"\""sv, "\"\""sv, ","sv,       ";"sv,        "\t"sv,           "\n"sv,       "\r"sv,
-                            "\0"sv, "\\"sv,   "["sv,       "]"sv,        "{"sv,            "}"sv,        "<"sv,
-                            "&"sv,  "<hi>"sv, "\\ud800"sv, "&#xD800;"sv, "\xEF\xBB\xBF"sv, "\xFF\xFE"sv, "\xC3"sv};
-constexpr std::array oddValues{"null", "true", "[]", "{}", "[[]]", "[null, 0]", R"("")", R"(" ")", R"("\u0000")",
-                               R"("\u2581")", R"("(")", R"("a*")", R"("<0xZZ>")"};
+constexpr std::array syntax{
+    "\""sv, "\"\""sv, ","sv, ";"sv, "\t"sv,   "\n"sv,      "\r"sv,       "\0"sv,           "\\"sv,       "["sv,   "]"sv,
+    "{"sv,  "}"sv,    "<"sv, "&"sv, "<hi>"sv, "\\ud800"sv, "&#xD800;"sv, "\xEF\xBB\xBF"sv, "\xFF\xFE"sv, "\xC3"sv};
+constexpr std::array oddValues{"null",   "true",        "[]",          "{}",     "[[]]",    "[null, 0]",  R"("")",
+                               R"(" ")", R"("\u0000")", R"("\u2581")", R"("(")", R"("a*")", R"("<0xZZ>")"};
 
 /// Each level is as likely as the next, so settings are hit as often as the many entries of a vocabulary.
 Json& descend(Json& root, Mutator& random, Json** parent = nullptr) {
@@ -138,7 +138,8 @@ void Mutator::changeJsonValue(std::string& text) {
         value = !value.get<bool>();
     else if (choice == 2 && value.is_string())
         value = value.get<std::string>().substr(0, below(value.get<std::string>().size()));
-    else if (const auto odd = Json::parse(value.is_number() || oneIn(4) ? pick(edgeNumbers) : pick(oddValues), nullptr, false);
+    else if (const auto odd =
+                 Json::parse(value.is_number() || oneIn(4) ? pick(edgeNumbers) : pick(oddValues), nullptr, false);
              !odd.is_discarded())
         value = odd;
     text = root.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -97,7 +97,11 @@ std::vector<Sample> tokenizerSamples() {
 }
 
 void readExamples(const fs::path& file, Task task, Mutator& random) {
-    const DataOptions options{.path = file, .ignoresAnswers = random.oneIn(8)};
+    DataOptions options{.path = file, .ignoresAnswers = random.oneIn(8)};
+    if (file.stem().string().ends_with("-en-de")) {
+        options.textColumn = "en";
+        options.labelColumn = "de";
+    }
     previewDataset(options, task);
     const auto examples = readDataset(options, task).examples;
     expect(!examples.empty(), "a dataset has examples");
@@ -107,7 +111,7 @@ void readExamples(const fs::path& file, Task task, Mutator& random) {
                "examples are UTF-8");
 }
 
-/// A file's name begins with its task.
+/// A file's name begins with its task, and ends in its direction if the file does not give one.
 std::vector<Sample> tableSamples() {
     std::vector<Sample> samples;
     for (const auto& file : filesBelow(testsFolder / "properties/tables")) {
