@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/io/bytereader.h"
 #include "engine/io/config.h"
 #include "engine/io/hub.h"
 
@@ -75,6 +76,10 @@ bool fetchTokenizer(ModelSource& source) {
     for (const char* name : companionFileNames)
         if (name != generationConfigName)
             source.fetch(name);
+    // Opening one refuses a Git LFS pointer. Beside tokenizer.json they are seldom read.
+    for (const char* name : vocabularyNames)
+        if (source.holds(name) && !source.holds("tokenizer.json"))
+            const ByteReader vocabulary(source.folder() / name);
     return std::ranges::any_of(vocabularyNames, [&source](const char* name) { return source.holds(name); });
 }
 

@@ -99,6 +99,12 @@ TokenizerParts loadTokenizerParts(const fs::path& folder, const TokenizerOptions
     const TokenizerFiles files(folder);
     auto parts = chooseClass(files, options)(files, options);
     applySettings(parts, files);
+    // A post-processor gives bare ids, and only the vocabulary is checked against the model's embedding.
+    for (const auto* slots : {&parts.source.frame.single, &parts.source.frame.pair})
+        for (const auto& slot : *slots)
+            if (slot.id >= parts.source.pipeline->vocabulary().size())
+                throw InputError(folder.string(), ": the tokenizer adds the id ", slot.id,
+                                 ", which its vocabulary lacks. Save it again with tokenizer.save_pretrained().");
     return parts;
 }
 

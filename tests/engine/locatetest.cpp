@@ -106,6 +106,13 @@ private slots:
         QCOMPARE(refusalOf([&] { locateCheckpoint({.model = model, .vetConfig = refuse}); }), "unsupported");
     }
 
+    void namesAVocabularyThatIsAGitLfsPointer() {
+        const Scratch scratch;
+        const auto model = makeFolder(scratch, "model", "config.json model.safetensors");
+        writeFileAtomically(model / "source.spm", "version https://git-lfs.github.com/spec/v1\n");
+        VERIFY_CONTAINS(refusalToLocate(model), "source.spm is a Git LFS pointer");
+    }
+
     void listsEachFileFromItsOwnFolder() {
         const Scratch scratch;
         const auto base = scratch.copyModel("t5");

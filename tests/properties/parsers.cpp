@@ -132,8 +132,8 @@ const std::map<std::string, Parser>& parsers() {
         {"safetensors", {[] { return weightSamples("model", "model.safetensors"); }, 3000}},
         {"torch-zip", {[] { return weightSamples("zip", "pytorch_model.bin"); }, 5000}},
         {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 5000}},
-        {"tokenizers", {tokenizerSamples, 400}},
-        {"tables", {tableSamples, 3000}}};
+        {"tokenizers", {tokenizerSamples, 2000}},
+        {"tables", {tableSamples, 5000}}};
     return all;
 }
 
