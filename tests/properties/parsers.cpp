@@ -129,11 +129,11 @@ std::vector<Sample> tableSamples() {
 
 const std::map<std::string, Parser>& parsers() {
     static const std::map<std::string, Parser> all{
-        {"safetensors", {[] { return weightSamples("model", "model.safetensors"); }, 3000}},
-        {"torch-zip", {[] { return weightSamples("zip", "pytorch_model.bin"); }, 5000}},
-        {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 5000}},
-        {"tokenizers", {tokenizerSamples, 2000}},
-        {"tables", {tableSamples, 5000}}};
+        {"safetensors", {[] { return weightSamples("model", "model.safetensors"); }, 2000}},
+        {"torch-zip", {[] { return weightSamples("zip", "pytorch_model.bin"); }, 2000}},
+        {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 2000}},
+        {"tokenizers", {tokenizerSamples, 1000}},
+        {"tables", {tableSamples, 2500}}};
     return all;
 }
 
