@@ -21,6 +21,8 @@ struct Arguments {
     ScoreRequest score;
     bool raw = false;
     std::string shownHeads;
+
+    HeadMask mask(const HeadLayout& layout) const { return HeadMask::parse(off.value_or(""), layout); }
 };
 
 } // namespace headscope::cli

@@ -35,14 +35,13 @@ Report runAttention(const Arguments& arguments) {
     const auto shown = HeadMask::parse(arguments.shownHeads.empty() ? "*.*.*" : arguments.shownHeads, info.layout);
     const auto inspection = engine.run<Inspection>(
         &Session::inspect, workspace,
-        InspectionRequest{arguments.text, arguments.pair, HeadMask::parse(arguments.off.value_or(""), info.layout),
-                          arguments.decoding});
+        InspectionRequest{arguments.text, arguments.pair, arguments.mask(info.layout), arguments.decoding});
     for (const auto& note : inspection.notes)
         printNote(note);
 
     Report report{{{"tokens", inspection.sourceTokens}, {"output", inspection.after.text}},
                   fmt::format("Output: {}\n", inspection.after.text)};
-    if (info.task == Task::Translation)
+    if (info.layout.layerCount(AttentionKind::Cross) > 0)
         report.json["target_tokens"] = inspection.targetTokens;
     if (!inspection.mask.isEmpty()) {
         report.json["baseline_output"] = inspection.before.text;

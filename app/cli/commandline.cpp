@@ -13,6 +13,20 @@ struct Range {
     int highest = 1'000'000'000;
 };
 
+std::string metricNames() {
+    std::vector<std::string> names(allMetrics.size());
+    std::ranges::transform(allMetrics, names.begin(), metricName);
+    return join(names, ", ");
+}
+
+Metric metricNamed(const std::string& spelling) {
+    const auto name = replaceAll(asciiLower(trimmed(spelling)), "-", "_");
+    const auto* metric = std::ranges::find(allMetrics, name == "f1" ? "macro_f1" : name, metricName);
+    if (metric == allMetrics.end())
+        throw InputError("--metrics: '", excerpt(spelling), "' is not one of ", metricNames(), ".");
+    return *metric;
+}
+
 /// Declares options on one command. All are declared here, because CLI11 is slow to compile.
 class Options {
 public:
@@ -30,19 +44,23 @@ public:
         data();
         decoding();
         const auto metrics = [&all = m_arguments.metrics](const std::vector<std::string>& names) {
-            for (const auto metric : {Metric::Accuracy, Metric::Bleu, Metric::Chrf, Metric::Loss})
-                if (std::ranges::count(names, metricName(metric)) > 0)
+            for (const auto& name : names)
+                if (const auto metric = metricNamed(name); std::ranges::count(all, metric) == 0)
                     all.push_back(metric);
         };
-        m_command.add_option_function<std::vector<std::string>>("--metrics", metrics, "Compute only these")
-            ->delimiter(',')
-            ->transform(CLI::IsMember({"accuracy", "bleu", "chrf", "loss"}, CLI::ignore_case));
+        m_command
+            .add_option_function<std::vector<std::string>>("--metrics", metrics,
+                                                           "Compute only these, of: " + metricNames())
+            ->delimiter(',');
+        bleuTokenizer();
         path("--outputs", m_arguments.output, "Write one prediction a line, in input order");
     }
 
     void score() {
         path("--hyp", m_arguments.hypotheses, "Translations, one a line")->required();
         references()->required();
+        encoding();
+        bleuTokenizer();
     }
 
     void heads() {
@@ -58,7 +76,7 @@ public:
             ->required();
         m_command.add_flag("--raw", m_arguments.raw, "Do not normalise within layers");
         number("--positions", m_arguments.score.targetPositions,
-               "Target positions that LRP samples on a translator; 0 for all (default 256)", {0});
+               "Target positions that LRP samples on a translator or a language model; 0 for all (default 256)", {0});
         path("--csv", m_arguments.output, "Also write the scores as CSV");
     }
 
@@ -81,6 +99,13 @@ private:
     void model() {
         m_command.add_option("--model", m_arguments.open.model, "A checkpoint folder or a Hub id")->required();
         m_command.add_option("--prefix", m_arguments.open.prefix, "Put before each source text, exactly as given");
+        auto& options = m_arguments.open.modelOptions;
+        m_command.add_option("--revision", options.revision, "A branch, tag or commit on the Hub (default: main)");
+        m_command.add_option("--tokenizer", options.tokenizer, "A folder or a Hub id, if the model has no tokenizer");
+        m_command.add_option("--base", options.base, "An adapter's base model, if it is not where the adapter says");
+        m_command.add_option("--source-lang", options.sourceLanguage, "For M2M100 (en) and NLLB (eng_Latn)");
+        m_command.add_option("--target-lang", options.targetLanguage, "For M2M100 (de) and NLLB (deu_Latn)");
+        number("--max-length", m_arguments.open.maxLength, "Cut inputs to N tokens (default: the model's limit)", {1});
     }
 
     void inference() {
@@ -105,7 +130,7 @@ private:
 
     void data() {
         auto& data = m_arguments.open.data;
-        path("--data", data.path, "A TSV file with a header, or plain text with one example a line")->required();
+        path("--data", data.path, "CSV, TSV, JSON, JSONL, TMX, or plain text with one example a line")->required();
         references();
         m_command.add_option("--text-column", data.textColumn, "By name, or by number from 1");
         m_command.add_option("--pair-column", data.pairColumn, "A pair's second text, by name or number");
@@ -116,6 +141,26 @@ private:
         };
         m_command.add_option_function<std::string>("--labels", labels, "The data's label for each model output: a,b,c");
         number("--limit", data.limit, "Use the first N examples", {1});
+        const auto header = [&data](const std::string& answer) {
+            data.header = answer == "yes" ? HeaderRow::Present : HeaderRow::Absent;
+        };
+        m_command.add_option_function<std::string>("--header", header, "Whether a table has one (default: detected)")
+            ->check(CLI::IsMember({"yes", "no"}));
+        encoding();
+        m_command.add_flag("--no-labels", data.ignoresAnswers, "Read only the texts, and compare with the dense model");
+    }
+
+    void encoding() {
+        m_command.add_option("--encoding", m_arguments.open.data.encoding,
+                             "Of the data files, as in cp1251 (default: UTF-8)");
+    }
+
+    void bleuTokenizer() {
+        const auto choose = [&chosen = m_arguments.open.bleuTokenizer](const std::string& name) {
+            chosen = *std::ranges::find(bleuTokenizers, name, bleuTokenizerName);
+        };
+        m_command.add_option_function<std::string>("--tokenize", choose, "sacreBLEU's tokeniser (default 13a)")
+            ->check(CLI::IsMember({"13a", "intl", "zh", "char"}));
     }
 
     void decoding() {

@@ -4,13 +4,14 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
+#include <algorithm>
 #include <fmt/core.h>
 
 namespace headscope::cli {
 namespace {
 
-Json toJson(const Evaluation& evaluation, bool compares, double seconds) {
-    Json json{{"examples", evaluation.total}};
+Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compares, double seconds) {
+    Json json{{"examples", evaluation.total}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
     for (const auto& estimate : evaluation.estimates) {
         const std::string name(metricName(estimate.metric));
         json["metrics"][name] = estimate.value;
@@ -26,30 +27,40 @@ Json toJson(const Evaluation& evaluation, bool compares, double seconds) {
         json["empty_outputs"] = health->empty;
         json["capped_outputs"] = health->capped;
     }
+    if (const auto& offer = evaluation.betterLabels)
+        json["suggested_labels"] = offer->labels;
+    json["notes"] = info.notes;
+    if (!evaluation.labelWarning.empty())
+        json["notes"].push_back(evaluation.labelWarning);
     json["seconds"] = seconds;
     return json;
 }
 
-std::string tableRow(const Estimate& estimate, bool isMasked) {
+std::string tableRow(const Estimate& estimate, bool isMasked, std::size_t titleWidth) {
     const int decimals = metricDecimals(estimate.metric);
-    auto row = fmt::format("{:<9}{:>9.{}f}", metricTitle(estimate.metric), estimate.value, decimals);
+    auto row = fmt::format("{:<{}} {:>9.{}f}", metricTitle(estimate.metric), titleWidth, estimate.value, decimals);
     if (isMasked)
-        row += fmt::format("{:>10.{}f}{:>+10.{}f}", estimate.baseline, decimals, estimate.change(), decimals);
-    if (estimate.interval && estimate.pValue)
-        row += fmt::format("{:>+11.{}f} to {:<+9.{}f}{:>9.2g}", estimate.interval->low, decimals,
-                           estimate.interval->high, decimals, *estimate.pValue);
+        row += fmt::format(" {:>9.{}f} {:>+9.{}f}", estimate.baseline, decimals, estimate.change(), decimals);
+    if (estimate.interval)
+        row += fmt::format(" {:>+10.{}f} to {:<+9.{}f}", estimate.interval->low, decimals, estimate.interval->high,
+                           decimals);
+    if (estimate.pValue)
+        row += fmt::format("{:>9.2g}", *estimate.pValue);
     return row + '\n';
 }
 
 std::string toText(const Evaluation& evaluation, double seconds) {
     const bool isMasked = !evaluation.mask.isEmpty();
     const bool hasIntervals = evaluation.total >= fewestExamplesForInterval;
+    std::size_t titleWidth = 0;
+    for (const auto& estimate : evaluation.estimates)
+        titleWidth = std::max(titleWidth, metricTitle(estimate.metric).size());
     std::string text;
     if (isMasked)
-        text = fmt::format("{:>18}{:>10}{:>10}{}\n", "masked", "original", "change",
+        text = fmt::format("{:>{}}{:>10}{:>10}{}\n", "masked", titleWidth + 10, "original", "change",
                            hasIntervals ? fmt::format("{:>19}{:>14}", "95% interval", "p") : "");
     for (const auto& estimate : evaluation.estimates)
-        text += tableRow(estimate, isMasked);
+        text += tableRow(estimate, isMasked, titleWidth);
     if (const auto& health = evaluation.health)
         text += fmt::format("{}; length ratio {}; {} empty, {} capped\n",
                             evaluation.beam == 1 ? "Greedy search" : concat("Beam ", evaluation.beam),
@@ -66,22 +77,28 @@ Report runEval(const Arguments& arguments) {
     const auto workspace = engine.open(arguments);
     const auto& info = infoOf(workspace);
     checkOutputFile(arguments, info);
-    if (!arguments.output.empty() && info.task == Task::Translation && arguments.metrics == std::vector{Metric::Loss})
-        throw InputError("--metrics loss translates nothing, so --outputs would be empty. Add bleu to --metrics.");
+    const auto translates = [](Metric metric) { return metric == Metric::Bleu || metric == Metric::Chrf; };
+    if (!arguments.output.empty() && info.task == Task::Translation && info.hasAnswers && !arguments.metrics.empty() &&
+        std::ranges::none_of(arguments.metrics, translates))
+        throw InputError("These metrics translate nothing, so --outputs would be empty. Add bleu to --metrics.");
 
     const auto evaluation =
         engine.run<Evaluation>(&Session::evaluate, workspace,
-                               EvaluationRequest{HeadMask::parse(arguments.off.value_or(""), info.layout),
-                                                 arguments.metrics, arguments.decoding});
+                               EvaluationRequest{arguments.mask(info.layout), arguments.metrics, arguments.decoding});
+    if (!evaluation.labelWarning.empty())
+        printNote(evaluation.labelWarning);
+    if (evaluation.mask.isEmpty() && std::ranges::all_of(evaluation.estimates, comparesWithDense, &Estimate::metric))
+        printNote("No head is off (--off), so the dense model is compared with itself.");
     if (!evaluation.mask.isEmpty() && evaluation.total < fewestExamplesForInterval)
         printNote(concat("Intervals and p-values need at least ", fewestExamplesForInterval, " examples."));
     if (!arguments.output.empty()) {
         std::string lines;
         for (const auto& output : evaluation.outputs)
-            lines += replaceAll(output, "\n", " ") + '\n';
+            lines += replaceAll(replaceAll(output, "\r", " "), "\n", " ") + '\n';
         saveText(arguments.output, lines);
     }
-    return {toJson(evaluation, arguments.off.has_value(), engine.seconds()), toText(evaluation, engine.seconds())};
+    return {toJson(evaluation, info, arguments.off.has_value(), engine.seconds()),
+            toText(evaluation, engine.seconds())};
 }
 
 } // namespace headscope::cli

@@ -8,7 +8,7 @@ namespace headscope::cli {
 Report runExport(const Arguments& arguments) {
     Engine engine(arguments);
     const auto workspace = engine.open(arguments);
-    const auto mask = HeadMask::parse(arguments.off.value_or(""), infoOf(workspace).layout);
+    const auto mask = arguments.mask(infoOf(workspace).layout);
     const auto report =
         engine.run<ExportReport>(&Session::exportCheckpoint, workspace, ExportRequest{mask, arguments.output});
     return {{{"folder", report.folder.string()},

@@ -9,8 +9,9 @@ namespace {
 
 Json toJson(const HeadScores& scores, const HeadLayout& layout) {
     Json json;
-    for (const auto head : layout.heads())
-        json[std::string(kindName(head.layer.kind))][head.layer.index][head.index] = valueOrNull(scores.at(head));
+    for (const auto layer : layout.layers())
+        for (int head = 0; head < layout.headCount(layer); ++head)
+            json[std::string(kindName(layer.kind))][layer.index][head] = valueOrNull(scores.at({layer, head}));
     return json;
 }
 
@@ -20,9 +21,10 @@ std::string toTable(const HeadScores& scores, const HeadLayout& layout, const He
         text += fmt::format("{:>8}", head);
     for (const auto layer : layout.layers()) {
         text += fmt::format("\n{:<9}", layer.name());
-        for (const auto head : layout.heads(layer)) {
+        for (HeadId head{layer}; head.index < layout.headCount(layer); ++head.index) {
             const auto score = scores.at(head);
-            text += score ? fmt::format("{:>8.4f}", *score) : fmt::format("{:>8}", mask.isOff(head) ? "off" : "n/a");
+            const char* reason = !layout.contains(head) ? "removed" : mask.isOff(head) ? "off" : "n/a";
+            text += score ? fmt::format("{:>8.4f}", *score) : fmt::format("{:>8}", reason);
         }
     }
     return text + '\n';
@@ -46,12 +48,14 @@ Report runHeads(const Arguments& arguments) {
     const auto& info = infoOf(workspace);
     checkOutputFile(arguments, info);
     auto request = arguments.score;
-    request.mask = HeadMask::parse(arguments.off.value_or(""), info.layout);
+    request.mask = arguments.mask(info.layout);
 
     const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
     if (map.total < map.available)
         printNote(fmt::format("Scored on a seeded sample of {} of {} {}; --positions changes that.", map.total,
                               map.available, map.unit));
+    if (!info.hasAnswers)
+        printNote("The dense model's own outputs stand in for the missing labels or references.");
     const auto& scores = arguments.raw ? map.raw : map.scaled;
     if (!arguments.output.empty())
         saveText(arguments.output, toCsv(scores, info.layout, map.kind));

@@ -2,23 +2,33 @@
 
 namespace headscope {
 
-ScoreSums sumConfidence(const std::vector<TraceItem>& items, Pass pass) {
+ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
     const TracedBatch batch(items, std::move(pass));
     const auto device = batch.model.device();
-    const auto sourceIsContent =
-        indexTensor({batch.sourceIsContent.begin(), batch.sourceIsContent.end()}, device).to(at::kFloat);
-    // A decoder's only special input is the start token.
-    const auto targetIsContent = (indexTensor(batch.decoderInputs.positions, device) > 0).to(at::kFloat);
+    std::vector<std::int64_t> source, target;
+    for (const auto& item : items) {
+        const auto& isContent = item.source->isContent;
+        source.insert(source.end(), isContent.begin(), isContent.end());
+        // A decoder reads the start token first; then a translation, or for a classifier the source again.
+        target.push_back(0);
+        if (batch.model.architecture.task == Task::Classification)
+            target.insert(target.end(), isContent.begin(), isContent.end() - 1);
+        else if (!item.target.empty())
+            target.insert(target.end(), item.target.size() - 1, 1);
+    }
+    const auto sourceIsContent = indexTensor(source, device).to(at::kFloat);
+    const auto targetIsContent =
+        batch.model.architecture.hasBothStacks() ? indexTensor(target, device).to(at::kFloat) : sourceIsContent;
 
     ScoreSums sums;
     for (const auto& branch : batch.tape) {
-        if (!branch.attention)
+        if (!branch.hasHeads())
             continue;
         const auto layer = branch.attention->id;
         const auto& queries = layer.kind == AttentionKind::Encoder ? sourceIsContent : targetIsContent;
         const auto& keys = layer.kind == AttentionKind::Decoder ? targetIsContent : sourceIsContent;
         const auto weights = attentionWeights(branch.projected, *branch.plan);
-        auto total = queries.new_zeros({branch.attention->heads});
+        auto total = queries.new_zeros({branch.projected.heads});
         auto tokens = queries.new_zeros({});
         for (std::size_t sentence = 0; sentence < weights.size(); ++sentence) {
             const auto& span = branch.plan->spans()[sentence];
@@ -27,7 +37,7 @@ ScoreSums sumConfidence(const std::vector<TraceItem>& items, Pass pass) {
             total += (weights[sentence] * countedKeys).amax(2).mv(countedQueries);
             tokens += countedQueries.sum();
         }
-        sums.score.add(layer, total, tokens.item<double>());
+        sums.score.add(*branch.attention, total, tokens.item<double>());
     }
     return sums;
 }

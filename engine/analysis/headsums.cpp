@@ -2,12 +2,12 @@
 
 namespace headscope {
 
-void HeadSums::add(LayerId layer, const Tensor& sums, double weight) {
+void HeadSums::add(const Attention& attention, const Tensor& sums, double weight) {
     requireFinite(sums);
-    int head = 0;
+    auto head = attention.heads.begin();
     for (const float sum : toFloats(sums))
-        m_sums[{layer, head++}] += sum;
-    m_weights[layer] += weight;
+        m_sums[*head++] += sum;
+    m_weights[attention.id] += weight;
 }
 
 HeadSums& HeadSums::operator+=(const HeadSums& other) {

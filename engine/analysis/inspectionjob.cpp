@@ -8,15 +8,18 @@
 namespace headscope {
 namespace {
 
+constexpr std::int64_t shownCandidates = 5;
+
 std::map<HeadId, AttentionMap> attentionOf(const Tape& tape) {
     std::map<HeadId, AttentionMap> maps;
     for (const auto& branch : tape) {
-        if (!branch.attention)
+        if (!branch.hasHeads())
             continue;
         const auto weights = attentionWeights(branch.projected, *branch.plan).front();
-        for (int head = 0; head < branch.attention->heads; ++head)
-            maps[{branch.attention->id, head}] = {static_cast<int>(weights.size(1)), static_cast<int>(weights.size(2)),
-                                                  toFloats(weights[head])};
+        std::int64_t index = 0;
+        for (const auto head : branch.attention->heads)
+            maps[head] = {static_cast<int>(weights.size(1)), static_cast<int>(weights.size(2)),
+                          toFloats(weights[index++])};
     }
     return maps;
 }
@@ -53,61 +56,88 @@ private:
     }
 
     void encodeSource() {
-        const auto& architecture = workspace().model()->architecture;
-        if (m_request.pair && (architecture.task() == Task::Translation || architecture.segmentCount == 1))
-            throw InputError("This model takes one text, not a pair.");
-        m_source = workspace().tokenizer().encode(
-            m_request.text, {Side::Source, workspace().info().request.prefix, m_request.pair, workspace().maxTokens()});
-        if (m_source.wasTruncated)
-            m_result.notes.push_back(concat("The text is cut to the limit of ", workspace().maxTokens(), " tokens."));
+        const auto& encoder = workspace().encoder();
+        encoder.requireTargetLanguage();
+        m_example = encoder.encodeTyped(m_request.text, m_request.pair);
+        if (m_example.source.wasTruncated)
+            m_result.notes.push_back(concat("The text is cut to the limit of ", encoder.maxTokens(), " tokens."));
+        if (workspace().info().task == Task::CausalLanguageModelling) {
+            // Only the token after the text is predicted, so the target is a placeholder.
+            m_example.target = {0};
+            m_example.positions = {m_example.source.size() - 1};
+        }
+    }
+
+    Prediction predictAtOnce(const Tensor& encoded, const Pass& pass) const {
+        const auto& model = pass.variant.model();
+        const auto states = ForcedBatch(model, {itemOf(m_example)}).states(encoded, pass);
+        if (states.size(0) == 0)
+            return {};
+        const auto logits = logitsOf(model, states);
+        const auto best = bestOfEachRow(logits);
+        auto probabilities = logits[0].softmax(0);
+        const auto& encoder = workspace().encoder();
+        Prediction prediction;
+        if (model.architecture.task == Task::Classification) {
+            prediction.text = model.architecture.labels[best.front()];
+        } else {
+            const bool isCausal = model.architecture.task == Task::CausalLanguageModelling;
+            prediction.text = isCausal ? encoder.spelling(best.front()) : encoder.spelling(best);
+            const auto [values, tokens] = probabilities.topk(std::min(shownCandidates, probabilities.size(0)));
+            probabilities = values;
+            for (const auto token : toIndices(tokens))
+                prediction.candidates.push_back(encoder.spelling(token));
+        }
+        const auto values = toFloats(probabilities);
+        prediction.probabilities.assign(values.begin(), values.end());
+        return prediction;
     }
 
     /// One step towards the prediction. True once it is made.
     bool predict(const HeadMask& mask, Prediction& prediction, const Cancellation& cancellation) {
         if (!m_search) {
             const Variant variant(workspace().model(), mask);
+            const Pass pass{variant, cancellation};
             TokenBatch batch;
-            batch.add(m_source);
-            const auto encoded = encode(batch, {variant, cancellation});
-            if (workspace().info().task == Task::Classification) {
-                const auto logits = logitsOf(variant.model(), encoded).flatten();
-                const auto probabilities = toFloats(logits.softmax(0));
-                prediction = {workspace().info().labels[logits.argmax().item<std::int64_t>()],
-                              {probabilities.begin(), probabilities.end()}};
+            batch.add(m_example.source);
+            const auto encoded = encode(batch, pass);
+            if (workspace().info().task != Task::Translation) {
+                prediction = predictAtOnce(encoded, pass);
                 return true;
             }
-            auto search = Search::create(variant, {m_request.decoding, 1, m_source.size()});
-            search->add({{0, batch.spans.front(), m_output}}, encoded);
+            auto search = Search::create(variant, {m_request.decoding, 1, m_example.source.size()});
+            search->add({{0, batch.spans.front(), m_example.target}}, encoded);
             m_search = std::move(search);
         }
         const auto finished = m_search->step(cancellation);
         if (finished.empty())
             return false;
-        m_output = finished.front().tokens;
-        prediction = {workspace().tokenizer().decode(m_output)};
+        m_example.target = finished.front().tokens;
+        prediction = {workspace().encoder().tokenizer().decode(m_example.target)};
         m_search.reset();
         return true;
     }
 
     void publish(const Cancellation& cancellation) {
         const auto& budget = workspace().budget();
-        budget.requireRoomFor(budget.costOf(StepBudget::Work::Analysis, m_source.ids.size(), m_output.size()));
+        budget.requireRoomFor(
+            budget.costOf(StepBudget::Work::Analysis, m_example.source.ids.size(), m_example.target.size()));
         const Variant variant(workspace().model(), m_request.mask);
-        const TracedBatch batch({{&m_source, m_output}}, {variant, cancellation});
+        const TracedBatch batch({itemOf(m_example)}, {variant, cancellation});
+        const auto& tokenizer = workspace().encoder().tokenizer();
         m_result.attention = attentionOf(batch.tape);
         m_result.mask = m_request.mask;
-        m_result.sourceTokens = workspace().tokenizer().pieces(m_source.ids, Side::Source);
-        m_result.targetTokens = workspace().tokenizer().pieces(batch.decoderInputs.ids, Side::Target);
+        m_result.sourceTokens = tokenizer.pieces(m_example.source.ids, Side::Source);
+        m_result.targetTokens = tokenizer.pieces(batch.queriesOf(AttentionKind::Decoder).ids, Side::Target);
         m_listener.result(std::move(m_result));
     }
 
     InspectionRequest m_request;
     Listener<Inspection> m_listener;
     Stage m_stage = Stage::Encoding;
-    Encoding m_source;
+    /// A translator's target is its latest translation: the original's is the draft for the masked model's.
+    EncodedExample m_example;
     std::unique_ptr<Search> m_search;
-    /// The latest translation: the original's is the draft for the masked model's.
-    TokenIds m_output;
     Inspection m_result;
 };
 

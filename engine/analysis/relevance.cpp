@@ -1,5 +1,6 @@
 #include "engine/analysis/gradients.h"
 #include "engine/analysis/scorers.h"
+#include "engine/model/predictions.h"
 
 #include <ATen/ops/cat.h>
 #include <ranges>
@@ -30,7 +31,7 @@ Tensor rescaled(const Tensor& relevance, const Tensor& wantedTotals, const Sente
 }
 
 Tensor throughLinear(const Tensor& relevance, const Linear& linear, const Tensor& input, const Sentences& sentences) {
-    const auto positive = linear.weight.clamp_min(0);
+    const auto positive = linear.weight.dense().clamp_min(0);
     const auto shares = (input * perUnit(relevance, input.mm(positive)).mm(positive.t())).abs_();
     return rescaled(shares, totals(relevance, sentences), sentences);
 }
@@ -45,26 +46,37 @@ public:
 
     HeadSums run() {
         const std::span tape(m_batch.tape);
-        if (m_model.architecture.task() == Task::Classification) {
-            const auto features = seed(classifierFeatures(m_model, m_batch.states), m_batch.states);
-            m_sourceRelevance.index_put_(
-                {indexTensor(m_batch.sources.firstRows(), m_model.device())},
-                throughLinear(features, m_model.classifierHidden, m_batch.states, m_oneRowEach));
-        } else {
-            const auto lastRows = indexTensor(m_batch.decoderInputs.lastRows(), m_model.device());
-            const auto last = m_batch.states.index_select(0, lastRows);
-            const auto relevance = last.new_zeros(m_batch.states.sizes()).index_put_({lastRows}, seed(last, last));
-            descend(tape.subspan(m_batch.encoderBranches), relevance, {m_batch.decoderInputs, m_model.device()});
+        auto relevance = atLastStates();
+        if (m_model.architecture.hasBothStacks()) {
+            descend(tape.subspan(m_batch.inputBranches), relevance, {m_batch.decoderInputs, m_model.device()});
+            relevance = m_sourceRelevance;
         }
-        descend(tape.first(m_batch.encoderBranches), m_sourceRelevance, m_sources);
+        descend(tape.first(m_batch.inputBranches), relevance, m_sources);
         return m_sums;
     }
 
 private:
+    Tensor atLastStates() const {
+        std::vector<std::int64_t> explained, rows;
+        for (const auto end : m_batch.ends) {
+            explained.push_back(end - 1);
+            rows.push_back(m_batch.rows[end - 1]);
+        }
+        const auto states = m_batch.predicting.index_select(0, indexTensor(explained, m_model.device()));
+        auto relevance = seed(states);
+        if (m_model.hidden)
+            relevance = throughLinear(relevance, *m_model.hidden, states, m_oneRowEach);
+        const auto& all = m_batch.lastStates;
+        if (m_model.architecture.output.pooling != Pooling::Mean)
+            return all.new_zeros(all.sizes()).index_put_({indexTensor(rows, m_model.device())}, relevance);
+        const auto shares = (all * m_sources.spread(perUnit(relevance, states))).abs_();
+        return rescaled(shares, totals(relevance, m_oneRowEach), m_sources);
+    }
+
     /// The linear rule for the top logit alone, whose denominator the rescaling cancels.
-    Tensor seed(const Tensor& features, const Tensor& states) const {
+    Tensor seed(const Tensor& states) const {
         const auto top = logitsOf(m_model, states).argmax(1);
-        const auto shares = (features * m_model.output.weight.index_select(1, top).t().clamp_min(0)).abs();
+        const auto shares = (outputFeatures(m_model, states) * m_model.output.weight.columns(top).clamp_min(0)).abs();
         return quotientOrZero(shares, shares.sum(1, true));
     }
 
@@ -86,35 +98,38 @@ private:
         hidden = hidden * scale;
         if (!branch.attention)
             return residual * scale + throughLinear(hidden, branch.feedForward->input, branch.input, sentences);
+        if (!branch.hasHeads())
+            return residual * scale;
         recordHeads(*branch.attention, hidden, sentences);
         return residual * scale + throughAttention(branch, hidden, sentences);
     }
 
     void recordHeads(const Attention& attention, const Tensor& hidden, const Sentences& sentences) {
-        const auto perHead = sentences.sum(hidden.unflatten(1, {attention.heads, -1}).sum(2));
+        const auto perHead = sentences.sum(hidden.unflatten(1, {std::ssize(attention.heads), -1}).sum(2));
         const auto total = perHead.sum(1, true);
-        m_sums.add(attention.id, quotientOrZero(perHead, total).sum(0), (total > 0).sum().item<double>());
+        m_sums.add(attention, quotientOrZero(perHead, total).sum(0), (total > 0).sum().item<double>());
     }
 
     Tensor throughAttention(const BranchTrace& branch, const Tensor& relevance, const Sentences& sentences) {
         const auto& attention = *branch.attention;
+        auto projected = branch.projected;
         std::vector<Tensor> inputs;
-        for (const auto& input : {branch.projected.query, branch.projected.key, branch.projected.value})
-            inputs.push_back(input.detach().requires_grad_());
-        const auto output = attendInBuckets({inputs[0], inputs[1], inputs[2], attention.heads}, *branch.plan);
+        for (auto* input : {&projected.query, &projected.key, &projected.value})
+            inputs.push_back(*input = input->detach().requires_grad_());
+        const auto output = attendInBuckets(projected, *branch.plan);
         auto shares = gradientsOf(output, perUnit(relevance, output.detach()), inputs);
         for (std::size_t index = 0; index < shares.size(); ++index)
             shares[index] = (inputs[index].detach() * shares[index]).abs_();
 
         const auto incoming = totals(relevance, sentences);
         if (attention.id.kind != AttentionKind::Cross)
-            return throughLinear(rescaled(at::cat(shares, 1), incoming, sentences), attention.fused, branch.input,
+            return throughLinear(rescaled(at::cat(shares, 1), incoming, sentences), attention.input, branch.input,
                                  sentences);
         const auto keyValue = at::cat({shares[1], shares[2]}, 1);
         const auto scale = quotientOrZero(incoming, totals(shares[0], sentences) + totals(keyValue, m_sources));
         m_sourceRelevance +=
-            throughLinear(keyValue * m_sources.spread(scale), attention.keyValue, m_batch.encoded, m_sources);
-        return throughLinear(shares[0] * sentences.spread(scale), attention.query, branch.input, sentences);
+            throughLinear(keyValue * m_sources.spread(scale), attention.source, m_batch.encoded, m_sources);
+        return throughLinear(shares[0] * sentences.spread(scale), attention.input, branch.input, sentences);
     }
 
     const TracedBatch& m_batch;
@@ -129,7 +144,7 @@ private:
 
 } // namespace
 
-ScoreSums sumRelevance(const std::vector<TraceItem>& items, Pass pass) {
+ScoreSums sumRelevance(const std::vector<Item>& items, Pass pass) {
     const TracedBatch batch(items, pass);
     return {RelevanceSweep(batch, std::move(pass.cancellation)).run()};
 }

@@ -7,16 +7,24 @@
 namespace headscope {
 namespace {
 
+/// Where outputs must be made before positions can be sampled from them, one is made for so many positions.
+constexpr int positionsPerOutput = 4;
+
 class ScoreJob : public WorkspaceJob {
 public:
     ScoreJob(std::shared_ptr<Workspace> workspace, ScoreRequest request, Listener<ScoreMap> listener)
         : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)) {}
 
     /// A first rough map is worth more than a click's later examples.
-    Urgency urgency() const override { return m_map.done == 0 ? Urgency::Prompt : Urgency::Background; }
+    Urgency urgency() const override {
+        return m_map.done == 0 && (!m_dense || m_variant) ? Urgency::Prompt : Urgency::Background;
+    }
 
 private:
     State advance(const Cancellation& cancellation) override {
+        workspace().requireData();
+        if (!m_variant && !hasTargets(cancellation))
+            return State::Running;
         if (!m_variant)
             start();
         const auto items = nextBatch();
@@ -36,32 +44,77 @@ private:
         return m_request.kind == ScoreKind::Relevance ? sumRelevance : sumConfidence;
     }
 
+    /// LRP explains one prediction a sweep, so where an example has many, an item is a target cut off after one.
+    bool samplesPositions() const {
+        return m_request.kind == ScoreKind::Relevance && workspace().info().task != Task::Classification;
+    }
+
+    /// How many leading examples of the shuffle the items come from.
+    int poolSize() const {
+        const auto all = static_cast<int>(workspace().corpus().size());
+        int wanted = m_request.examples;
+        if (samplesPositions())
+            wanted = workspace().info().hasAnswers
+                         ? 0
+                         : (m_request.targetPositions + positionsPerOutput - 1) / positionsPerOutput;
+        return wanted > 0 ? std::min(wanted, all) : all;
+    }
+
+    /// Without labels or references, the dense model's outputs stand in. Takes a step towards them.
+    bool hasTargets(const Cancellation& cancellation) {
+        if (workspace().info().hasAnswers)
+            return true;
+        if (!m_dense)
+            m_dense = workspace().runFor(Variant(workspace().model()), {.needsLoss = false});
+        if (m_dense->finished() >= poolSize())
+            return true;
+        m_dense->advance(*m_dense, cancellation);
+        m_listener.progress({"Running the dense model", std::min(m_dense->finished(), poolSize()), poolSize()});
+        return false;
+    }
+
     void start() {
-        workspace().requireData();
-        // LRP explains one prediction a sweep, so a translator's item is a target cut off after one position.
-        const bool byPosition = m_request.kind == ScoreKind::Relevance && workspace().info().task == Task::Translation;
-        std::vector<TraceItem> items;
-        for (const auto& example : workspace().corpus())
-            for (auto length = byPosition ? 1 : example.target.size(); length <= example.target.size(); ++length)
-                items.push_back({&example.source, std::span(example.target).first(length)});
+        const int pool = poolSize();
+        std::vector<Item> items;
+        // For each item, the number of target positions up to its end.
+        std::vector<int> ends;
+        for (int position = 0; position < pool; ++position) {
+            auto& item = items.emplace_back(itemOf(workspace().corpus()[position]));
+            if (m_dense)
+                item.target = m_dense->outcome(position)->tokens;
+            ends.push_back((ends.empty() ? 0 : ends.back()) + static_cast<int>(item.target.size()));
+        }
         m_map = {.kind = m_request.kind,
                  .mask = m_request.mask,
-                 .available = std::ssize(items),
-                 .unit = byPosition ? "target positions" : "examples"};
-        const int sample = byPosition ? m_request.targetPositions : m_request.examples;
-        m_map.total = sample > 0 ? std::min<std::int64_t>(sample, m_map.available) : m_map.available;
-
-        m_items = items;
-        if (byPosition)
-            std::ranges::transform(shuffledIndices(static_cast<int>(items.size()), workspace().info().request.seed),
-                                   m_items.begin(), [&items](int index) { return items[index]; });
-        m_items.resize(m_map.total);
+                 .available = std::ssize(workspace().corpus()),
+                 .unit = "examples"};
+        if (samplesPositions()) {
+            m_map.available = ends.back();
+            m_map.unit = "target positions";
+            m_items = samplePositions(items, ends);
+        } else {
+            m_items = std::move(items);
+        }
+        m_map.total = std::ssize(m_items);
         m_variant = std::make_unique<Variant>(workspace().model(), m_request.mask);
     }
 
-    std::vector<TraceItem> nextBatch() const {
+    std::vector<Item> samplePositions(const std::vector<Item>& items, const std::vector<int>& ends) const {
+        auto drawn = shuffledIndices(ends.back(), workspace().info().request.seed);
+        if (m_request.targetPositions > 0)
+            drawn.resize(std::min<std::size_t>(drawn.size(), m_request.targetPositions));
+        std::vector<Item> sample;
+        for (const int position : drawn) {
+            const auto end = std::ranges::upper_bound(ends, position);
+            const auto& item = items[end - ends.begin()];
+            sample.push_back(item.upTo(item.target.size() - (*end - position - 1)));
+        }
+        return sample;
+    }
+
+    std::vector<Item> nextBatch() const {
         const auto& budget = workspace().budget();
-        std::vector<TraceItem> batch;
+        std::vector<Item> batch;
         Cost cost;
         for (const auto& item : std::span(m_items).subspan(m_map.done)) {
             cost += budget.costOf(StepBudget::Work::Analysis, item.source->ids.size(), item.target.size());
@@ -84,8 +137,9 @@ private:
 
     ScoreRequest m_request;
     Listener<ScoreMap> m_listener;
+    std::shared_ptr<Run> m_dense;
     std::unique_ptr<Variant> m_variant;
-    std::vector<TraceItem> m_items;
+    std::vector<Item> m_items;
     ScoreSums m_sums;
     ScoreMap m_map;
 };

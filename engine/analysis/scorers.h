@@ -9,7 +9,7 @@ namespace headscope {
 class HeadSums {
 public:
     /// `sums` has one element per head.
-    void add(LayerId layer, const Tensor& sums, double weight);
+    void add(const Attention& attention, const Tensor& sums, double weight);
     HeadSums& operator+=(const HeadSums& other);
     /// Leaves out heads that are off and layers without weight.
     HeadScores means(const HeadMask& mask) const;
@@ -25,10 +25,10 @@ struct ScoreSums {
 };
 
 /// Michel et al.: the magnitude of the gradient of each sentence's loss with respect to a gate on the head.
-ScoreSums sumImportance(const std::vector<TraceItem>& items, Pass pass);
+ScoreSums sumImportance(const std::vector<Item>& items, Pass pass);
 /// Voita et al.: each head's share of the relevance of the top prediction at each item's last target position.
-ScoreSums sumRelevance(const std::vector<TraceItem>& items, Pass pass);
+ScoreSums sumRelevance(const std::vector<Item>& items, Pass pass);
 /// Voita et al.: each token's largest attention weight, special tokens and the task prefix left out.
-ScoreSums sumConfidence(const std::vector<TraceItem>& items, Pass pass);
+ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass);
 
 } // namespace headscope

@@ -4,20 +4,13 @@
 
 namespace headscope {
 
-TracedBatch::TracedBatch(const std::vector<TraceItem>& items, Pass pass) : model(pass.variant.model()) {
-    const bool translates = model.architecture.task() == Task::Translation;
-    for (const auto& [source, target] : items) {
-        sources.add(*source);
-        sourceIsContent.insert(sourceIsContent.end(), source->isContent.begin(), source->isContent.end());
-        targets.insert(targets.end(), target.begin(), target.end());
-        if (translates)
-            decoderInputs.addShifted(model.generation.start, target);
-    }
+TracedBatch::TracedBatch(const std::vector<Item>& items, Pass pass) : ForcedBatch(pass.variant.model(), items) {
     pass.tape = &tape;
     encoded = encode(sources, pass);
-    encoderBranches = tape.size();
-    states = translates ? decodeWhole(decoderInputs, sources, encoded, pass) : encoded;
-    requireFinite(states);
+    inputBranches = tape.size();
+    lastStates = finalStates(encoded, pass);
+    requireFinite(lastStates);
+    predicting = predictingStates(lastStates, pass);
 }
 
 Sentences::Sentences(const TokenBatch& batch, at::Device device)

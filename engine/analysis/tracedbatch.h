@@ -1,35 +1,21 @@
 #pragma once
 
-#include "engine/model/transformer.h"
+#include "engine/model/forcedbatch.h"
 
 namespace headscope {
 
-/// A source, and the label or the target tokens to predict from it.
-struct TraceItem {
-    const Encoding* source = nullptr;
-    std::span<const TokenId> target;
-};
-
 /// A teacher-forced pass, with its tape.
-struct TracedBatch {
+struct TracedBatch : ForcedBatch {
     /// The pass's own tape is ignored.
-    TracedBatch(const std::vector<TraceItem>& items, Pass pass);
+    TracedBatch(const std::vector<Item>& items, Pass pass);
 
-    const Model& model;
-    TokenBatch sources;
-    TokenBatch decoderInputs;
-    std::vector<bool> sourceIsContent;
-    /// One for each row of `states`.
-    TokenIds targets;
+    /// What the input stack made, what the last stack made, and the latter's row for each target.
     Tensor encoded;
-    Tensor states;
+    Tensor lastStates;
+    Tensor predicting;
     Tape tape;
-    /// How many of the tape's branches are the encoder's.
-    std::size_t encoderBranches = 0;
-
-    const TokenBatch& queriesOf(AttentionKind kind) const {
-        return kind == AttentionKind::Encoder ? sources : decoderInputs;
-    }
+    /// How many of the tape's branches are the input stack's.
+    std::size_t inputBranches = 0;
 };
 
 /// Sums the rows of a packed tensor by sentence, and spreads per-sentence values back over the rows.

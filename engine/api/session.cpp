@@ -63,31 +63,35 @@ Cancellation Session::previewData(DataOptions options, Task task, Listener<DataP
 Cancellation Session::previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener) {
     auto work = [model = std::move(model), options = std::move(options)](const auto& cancellation,
                                                                          const auto& progress) {
-        const auto architecture = describeCheckpoint(locateCheckpoint({.model = model,
-                                                                       .needsWeights = false,
-                                                                       .progress = progress,
-                                                                       .cancellation = cancellation,
-                                                                       .options = options})
-                                                         .folder);
-        return ModelPreview{.family = architecture.family,
-                            .task = architecture.task(),
-                            .labels = architecture.classifier.labels,
-                            .maxTokens = architecture.maxTokens};
+        const auto checkpoint = locateCheckpoint({.model = model,
+                                                  .needsWeights = false,
+                                                  .progress = progress,
+                                                  .cancellation = cancellation,
+                                                  .options = options});
+        const auto architecture = describeCheckpoint(checkpoint);
+        const InputEncoder encoder(checkpoint, architecture, {.modelOptions = options});
+        return ModelPreview{architecture.family,
+                            architecture.task,
+                            architecture.labels,
+                            architecture.taskPrefixes,
+                            encoder.tokenizer().languages(),
+                            encoder.maxTokens()};
     };
     return submitWhole(m_threads->loader, "preview", std::move(listener), std::move(work));
 }
 
 Cancellation Session::tokenize(TokenizeRequest request, Listener<Tokenization> listener) {
     auto work = [request = std::move(request)](const Cancellation& cancellation, const ProgressCallback& progress) {
-        const auto tokenizer =
-            Tokenizer::load(locateCheckpoint({.model = request.model,
-                                              .needsWeights = false,
-                                              .progress = progress,
-                                              .cancellation = cancellation,
-                                              .options = request.modelOptions})
-                                .tokenizer,
-                            {"", request.modelOptions.sourceLanguage, request.modelOptions.targetLanguage});
-        const auto ids = tokenizer->encode(request.text, {Side::Source, request.prefix, request.pair}).ids;
+        const auto checkpoint = locateCheckpoint({.model = request.model,
+                                                  .needsWeights = false,
+                                                  .progress = progress,
+                                                  .cancellation = cancellation,
+                                                  .options = request.modelOptions});
+        const auto tokenizer = loadTokenizer(checkpoint, request.modelOptions);
+        EncodeOptions options{Side::Source, request.prefix, request.pair};
+        if (request.maxLength > 0)
+            options.maxTokens = request.maxLength;
+        const auto ids = tokenizer->encode(request.text, options).ids;
         return Tokenization{ids, tokenizer->pieces(ids, Side::Source)};
     };
     return submitWhole(m_threads->loader, "tokenize", std::move(listener), std::move(work));

@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <sys/resource.h>
 
 namespace headscope {
 namespace {
@@ -34,11 +35,20 @@ std::int64_t roomInGroups(const fs::path& mount, fs::path group, const char* lim
     }
 }
 
+/// What is left under a limit that `ulimit` or a batch system has set.
+std::int64_t roomUnderLimit(int resource, const char* usageKey) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur > static_cast<rlim_t>(unlimited))
+        return unlimited;
+    return static_cast<std::int64_t>(limit.rlim_cur) - numberIn("/proc/self/status", usageKey).value_or(0) * 1024;
+}
+
 } // namespace
 
 std::int64_t freeMemory() {
     const auto kibibytes = numberIn("/proc/meminfo", "MemAvailable:");
     std::int64_t room = kibibytes ? *kibibytes * 1024 : unlimited;
+    room = std::min({room, roomUnderLimit(RLIMIT_DATA, "VmData:"), roomUnderLimit(RLIMIT_AS, "VmSize:")});
     std::ifstream groups("/proc/self/cgroup");
     for (std::string line; std::getline(groups, line);) {
         const fs::path group = line.substr(line.find(':', line.find(':') + 1) + 1);

@@ -4,18 +4,41 @@
 
 namespace headscope {
 
+int Architecture::outputCount() const {
+    return task == Task::Classification ? static_cast<int>(labels.size()) : outputStack().vocabularySize;
+}
+
 HeadLayout Architecture::headLayout() const {
     HeadLayout layout;
     for (const auto kind : attentionKinds)
-        for (int layer = 0; layer < stackOf(kind).layers; ++layer)
-            layout.addLayer({kind, layer}, stackOf(kind).heads);
+        if (kind != AttentionKind::Cross || hasBothStacks())
+            for (int layer = 0; layer < stackOf(kind).layers; ++layer)
+                layout.addLayer({kind, layer}, stackOf(kind).heads);
+    for (const auto head : removedHeads)
+        layout.remove(head);
     return layout;
 }
 
-std::string Architecture::outputProjectionName(LayerId layer) const {
+AttentionNames Architecture::attentionNames(LayerId layer) const {
     const auto& stack = stackOf(layer.kind);
-    const auto& names = layer.kind == AttentionKind::Cross ? stack.crossAttention : stack.selfAttention;
-    return nameInLayer(names.output, layer.index) + ".weight";
+    auto names = layer.kind == AttentionKind::Cross ? stack.crossAttention : stack.selfAttention;
+    for (auto* name : {&names.query, &names.key, &names.value, &names.output, &names.norm, &names.outputNorm,
+                       &names.queryNorm, &names.keyNorm})
+        *name = nameInLayer(*name, layer.index);
+    if (stack.lacksFirstNorm && layer.index == 0)
+        names.norm.clear();
+    return names;
+}
+
+bool Architecture::isTransposed(const std::string& name) const {
+    return !transposedPrefix.empty() && canonicalName(name).starts_with(canonicalName(transposedPrefix));
+}
+
+std::string Architecture::canonicalName(const std::string& name) const {
+    // Checkpoints converted from TensorFlow keep its names for a norm's parameters.
+    const auto current =
+        replaceAll(replaceAll(name, "LayerNorm.gamma", "LayerNorm.weight"), "LayerNorm.beta", "LayerNorm.bias");
+    return current.starts_with(namePrefix) ? current.substr(namePrefix.size()) : current;
 }
 
 std::string nameInLayer(const std::string& pattern, int layer) {

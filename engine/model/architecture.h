@@ -8,33 +8,46 @@
 namespace headscope {
 
 enum class Activation { Relu, Gelu, GeluTanh, Silu, Tanh };
-enum class NormKind { Layer, RootMeanSquare };
+/// The last stores its weights less one.
+enum class NormKind { Layer, RootMeanSquare, RootMeanSquareFromOne };
 enum class NormPlacement { BeforeBranch, AfterResidual };
-enum class Positions { Learned, Sinusoidal, RelativeBuckets };
+enum class Positions { Learned, Sinusoidal, FairseqSinusoidal, RelativeBuckets, Rotary };
+/// The token, or tokens, from whose final state a classifier predicts.
+enum class Pooling { First, Mean, LastBeforePadding, LastEndOfSentence };
 
 // Names below are those of modules, to which ".weight" and ".bias" are added. "{}" stands for the layer's index.
 // An empty name means that the model has no such part.
 
 struct AttentionNames {
+    /// Holds the key's and the value's projection too, if they have no names.
     std::string query;
     std::string key;
     std::string value;
     std::string output;
     std::string norm;
+    /// Normalises the branch's output before it joins the stream.
+    std::string outputNorm;
+    /// These normalise each head.
+    std::string queryNorm;
+    std::string keyNorm;
 };
 
 struct FeedForwardNames {
     std::string input;
-    /// In a gated feed-forward, the projection whose activation multiplies that of `input`.
+    /// In a gated feed-forward, the projection whose activation multiplies that of `input`. Under the same name as
+    /// `input`, it is that module's first half.
     std::string gate;
     std::string output;
     std::string norm;
+    std::string outputNorm;
 };
 
 /// An encoder or a decoder.
 struct StackDescription {
     int layers = 0;
     int heads = 0;
+    /// Set if groups of consecutive heads share their keys and values.
+    std::optional<int> keyValueHeads;
     int headSize = 0;
     int feedForwardSize = 0;
     int vocabularySize = 0;
@@ -48,27 +61,62 @@ struct StackDescription {
     AttentionNames selfAttention;
     AttentionNames crossAttention;
     FeedForwardNames feedForward;
+    /// The embedding's norm serves as the first attention's.
+    bool lacksFirstNorm = false;
 };
 
-/// Reads the first token's final state.
-struct ClassifierDescription {
+/// From a final state to logits: an optional hidden layer, then a projection to labels or to the vocabulary.
+struct OutputDescription {
     std::string hidden;
     Activation activation = Activation::Tanh;
-    std::string output;
-    std::vector<std::string> labels;
-};
-
-struct GeneratorDescription {
+    std::string norm;
     /// Candidates, as for a token embedding.
     std::vector<std::string> projection;
-    /// A whole tensor's name. It counts as zero where the file lacks it.
-    std::string bias;
+    /// Candidates, as whole tensors' names.
+    std::vector<std::string> bias;
+    /// Then it counts as zero where the file lacks it.
+    bool biasIsOptional = false;
     double inputScale = 1;
+    /// If set, logits are squashed to this size.
+    std::optional<double> softCap;
+    Pooling pooling = Pooling::First;
+    /// The padding or the end of sentence by which it pools.
+    std::int64_t poolingToken = -1;
+};
+
+struct Biases {
+    bool queryKeyValue = true;
+    bool attentionOutput = true;
+    bool feedForward = true;
+    bool layerNorms = true;
+    bool hiddenOutput = true;
+
+    static Biases none() { return {false, false, false, false, false}; }
+};
+
+/// Feature i of a head turns against feature i + size / 2, by the position times frequency i.
+struct Rotary {
+    std::vector<float> frequencies;
+    double amplitude = 1;
+};
+
+/// Layers whose self-attention sees only nearby tokens.
+struct LocalAttention {
+    std::set<int> layers;
+    /// The largest distance seen.
+    int reach = 0;
+    Rotary rotary;
 };
 
 /// All that the one Transformer needs to know of a checkpoint: its options and where its tensors are.
 struct Architecture {
     std::string family;
+    Task task = Task::Classification;
+    /// Transformers' class for this family and task.
+    std::string className;
+    std::vector<std::string> labels;
+    /// Those with which the model was trained, for the user to choose from.
+    std::vector<std::string> taskPrefixes;
     int width = 0;
     int maxTokens = 0;
     int segmentCount = 0;
@@ -76,27 +124,51 @@ struct Architecture {
     NormKind norm = NormKind::Layer;
     NormPlacement normPlacement = NormPlacement::AfterResidual;
     double normEpsilon = 1e-12;
-    bool hasBiases = true;
-    bool scalesAttention = true;
+    Biases biases;
+    /// Unset: one over the root of the head size.
+    std::optional<double> attentionScale;
+    bool dividesAttentionByDepth = false;
     double embeddingScale = 1;
+
     Positions positions = Positions::Learned;
+    /// The first token's row in the position table.
+    int positionOffset = 0;
+    /// Set if this token takes the row before the offset, and does not count as a position.
+    std::optional<std::int64_t> positionlessToken;
     int relativeBuckets = 0;
     int relativeMaxDistance = 0;
+    Rotary rotary;
+    LocalAttention local;
 
+    /// Either may have no layers.
     StackDescription encoder;
-    StackDescription decoder; ///< No layers in a classifier.
-    ClassifierDescription classifier;
-    GeneratorDescription generator;
-    /// Tensors that a file may hold and that play no part. Any other unused one is an error.
+    StackDescription decoder;
+    OutputDescription output;
+    /// Their rows and columns are missing from the stored tensors.
+    std::set<HeadId> removedHeads;
+
+    /// A checkpoint saved without its task's head leaves this off its names.
+    std::string namePrefix;
+    /// Matrices whose names begin with this are stored as [inputs, outputs].
+    std::string transposedPrefix;
+    /// Parts of the names of tensors that a file may hold and that play no part. Any other unused one is an error.
     std::vector<std::string> ignoredTensors;
 
-    Task task() const { return decoder.layers > 0 ? Task::Translation : Task::Classification; }
+    bool hasBothStacks() const { return encoder.layers > 0 && decoder.layers > 0; }
+    /// The kind of self-attention in the stack that reads the input text.
+    AttentionKind inputKind() const { return encoder.layers > 0 ? AttentionKind::Encoder : AttentionKind::Decoder; }
     const StackDescription& stackOf(AttentionKind kind) const {
         return kind == AttentionKind::Encoder ? encoder : decoder;
     }
+    const StackDescription& inputStack() const { return stackOf(inputKind()); }
+    const StackDescription& outputStack() const { return decoder.layers > 0 ? decoder : encoder; }
+    /// The number of logits.
+    int outputCount() const;
     HeadLayout headLayout() const;
-    /// The stored name of the weight that mixes a layer's heads.
-    std::string outputProjectionName(LayerId layer) const;
+    AttentionNames attentionNames(LayerId layer) const;
+    bool isTransposed(const std::string& name) const;
+    /// Equal for all spellings of one tensor's name.
+    std::string canonicalName(const std::string& name) const;
 };
 
 std::string nameInLayer(const std::string& pattern, int layer);

@@ -19,10 +19,25 @@ Tensor gatherHeads(const Tensor& packed, const Tensor& rows, std::int64_t heads)
     return packed.index_select(0, rows.flatten()).view({rows.size(0), rows.size(1), heads, -1}).transpose(1, 2);
 }
 
-Tensor weightsOf(const Bucket& bucket, const AttentionInputs& inputs, double scale) {
+/// Rotates queries and keys, and gives each head its own keys and values.
+AttentionInputs prepared(AttentionInputs inputs, const AttentionPlan::Options& options) {
+    const auto headSize = inputs.query.size(1) / inputs.heads;
+    if (options.cosines.defined()) {
+        for (auto* rows : {&inputs.query, &inputs.key}) {
+            const auto halves = rows->unflatten(1, {-1, 2, headSize / 2});
+            *rows = (halves * options.cosines + halves.flip(2) * options.sines).flatten(1);
+        }
+    }
+    if (inputs.keyValueOfHead.defined())
+        for (auto* rows : {&inputs.key, &inputs.value})
+            *rows = rows->unflatten(1, {-1, headSize}).index_select(1, inputs.keyValueOfHead).flatten(1);
+    return inputs;
+}
+
+Tensor weightsOf(const Bucket& bucket, const AttentionInputs& inputs) {
     const auto query = gatherHeads(inputs.query, bucket.queryRows, inputs.heads);
     const auto key = gatherHeads(inputs.key, bucket.keyRows, inputs.heads);
-    return bucket.bias.add(query.matmul(key.transpose(2, 3)), scale).softmax(-1);
+    return bucket.bias.add(query.matmul(key.transpose(2, 3)), inputs.scale).softmax(-1);
 }
 
 } // namespace
@@ -75,12 +90,13 @@ Bucket AttentionPlan::pad(std::vector<std::size_t> spans, at::Device device) con
     const auto keyPositions = indexTensor(positions, device);
 
     const auto count = std::ssize(spans);
-    const auto isHidden = keyPositions > indexTensor(lastVisible, device).view({count, 1, queries, 1});
+    const auto distance = keyPositions - indexTensor(queryPositions, device).view({count, 1, queries, 1});
+    const auto isHidden = (keyPositions > indexTensor(lastVisible, device).view({count, 1, queries, 1})) |
+                          (distance.abs() > m_options.reach);
     auto bias = isHidden.new_zeros(isHidden.sizes(), at::kFloat)
                     .masked_fill_(isHidden, -std::numeric_limits<float>::infinity());
     if (const auto& table = m_options.positionBias; table.defined()) {
         const auto reach = table.size(1) / 2;
-        const auto distance = keyPositions - indexTensor(queryPositions, device).unsqueeze(1);
         const auto columns = distance.clamp(-reach, reach).flatten() + reach;
         bias = bias + table.index_select(1, columns).view({-1, count, queries, keys}).transpose(0, 1);
     }
@@ -93,18 +109,19 @@ Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan) {
     return inputs.query.is_cpu() && !needsGradient ? attendOnCpu(inputs, plan) : attendInBuckets(inputs, plan);
 }
 
-Tensor attendInBuckets(const AttentionInputs& inputs, const AttentionPlan& plan) {
+Tensor attendInBuckets(const AttentionInputs& projected, const AttentionPlan& plan) {
+    const auto inputs = prepared(projected, plan.options());
     const auto& padding = plan.padding(inputs.query.device());
     std::vector<Tensor> outputs;
     for (const auto& bucket : padding.buckets) {
-        const auto mixed = weightsOf(bucket, inputs, plan.options().scale)
-                               .matmul(gatherHeads(inputs.value, bucket.keyRows, inputs.heads));
+        const auto mixed = weightsOf(bucket, inputs).matmul(gatherHeads(inputs.value, bucket.keyRows, inputs.heads));
         outputs.push_back(mixed.transpose(1, 2).reshape({-1, inputs.query.size(1)}));
     }
     return at::cat(outputs).index_select(0, padding.paddedRows);
 }
 
-Tensor attendOnCpu(const AttentionInputs& inputs, const AttentionPlan& plan) {
+Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan) {
+    const auto inputs = prepared(projected, plan.options());
     auto output = inputs.query.new_empty(inputs.query.sizes());
     const auto& options = plan.options();
     const bool hasBias = options.positionBias.defined();
@@ -114,8 +131,9 @@ Tensor attendOnCpu(const AttentionInputs& inputs, const AttentionPlan& plan) {
                                      .output = output.mutable_data_ptr<float>(),
                                      .heads = inputs.heads,
                                      .headSize = inputs.query.size(1) / inputs.heads,
-                                     .scale = static_cast<float>(options.scale),
+                                     .scale = static_cast<float>(inputs.scale),
                                      .isCausal = options.isCausal,
+                                     .reach = options.reach,
                                      .positionBias = rowsOf(options.positionBias),
                                      .biasReach = hasBias ? options.positionBias.size(1) / 2 : 0};
     // Threads share heads, not spans, so that spans of unequal length load them equally.
@@ -128,10 +146,11 @@ Tensor attendOnCpu(const AttentionInputs& inputs, const AttentionPlan& plan) {
     return output;
 }
 
-std::vector<Tensor> attentionWeights(const AttentionInputs& inputs, const AttentionPlan& plan) {
+std::vector<Tensor> attentionWeights(const AttentionInputs& projected, const AttentionPlan& plan) {
+    const auto inputs = prepared(projected, plan.options());
     std::vector<Tensor> weights(plan.spans().size());
     for (const auto& bucket : plan.padding(inputs.query.device()).buckets) {
-        const auto padded = weightsOf(bucket, inputs, plan.options().scale);
+        const auto padded = weightsOf(bucket, inputs);
         std::int64_t row = 0;
         for (const auto index : bucket.spans)
             weights[index] =

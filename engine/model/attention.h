@@ -5,14 +5,19 @@
 
 namespace headscope {
 
-/// Who attends to whom, and how. One plan serves every layer of a stack.
+/// Who attends to whom, and how. One plan serves many layers.
 class AttentionPlan {
 public:
     struct Options {
         bool isCausal = false;
-        double scale = 1;
         /// [heads, 2 * reach + 1], by key position minus query position, clamped to the reach. May be undefined.
         Tensor positionBias;
+        /// The largest distance that a query sees.
+        std::int64_t reach = std::numeric_limits<int>::max();
+        /// Of each packed row's angles, [rows, 1, 2, head size / 2]; undefined without rotary positions.
+        /// The sines' first half is negated.
+        Tensor cosines;
+        Tensor sines;
     };
 
     /// Spans of similar length, padded to one shape.
@@ -46,22 +51,25 @@ private:
     mutable Padding m_padding;
 };
 
-/// Each [rows, heads * head size].
+/// Each [rows, its heads * head size], and not yet rotated.
 struct AttentionInputs {
     Tensor query;
     Tensor key;
     Tensor value;
     std::int64_t heads = 0;
+    double scale = 1;
+    /// For each head, which of the key's and the value's it reads. Undefined if each has its own.
+    Tensor keyValueOfHead;
 };
 
 /// The heads' outputs side by side, shaped like the query. Picks the faster of the two ways below.
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan);
 /// On any device, and differentiable.
-Tensor attendInBuckets(const AttentionInputs& inputs, const AttentionPlan& plan);
+Tensor attendInBuckets(const AttentionInputs& projected, const AttentionPlan& plan);
 /// Reads the packed rows in place.
-Tensor attendOnCpu(const AttentionInputs& inputs, const AttentionPlan& plan);
+Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan);
 
 /// For each span, its weights as [heads, queries, keys].
-std::vector<Tensor> attentionWeights(const AttentionInputs& inputs, const AttentionPlan& plan);
+std::vector<Tensor> attentionWeights(const AttentionInputs& projected, const AttentionPlan& plan);
 
 } // namespace headscope

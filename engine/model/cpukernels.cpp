@@ -55,7 +55,12 @@ float largest(const float* values, Index count) {
 
 /// Turns one query's dot products into weights, and zeroes those of the keys that it cannot see.
 void softmax(const Attention& problem, Index head, Index position, float* scores, Index keys) {
-    const Index visible = problem.isCausal ? position + 1 : keys;
+    const Index first = std::max<Index>(0, position - problem.reach);
+    const Index visible = (problem.isCausal ? position + 1 : std::min(keys, position + problem.reach + 1)) - first;
+    std::fill(scores, scores + first, 0.0F);
+    std::fill(scores + first + visible, scores + keys, 0.0F);
+    scores += first;
+    position -= first;
 #pragma omp simd
     for (Index key = 0; key < visible; ++key)
         scores[key] *= problem.scale;
@@ -75,7 +80,6 @@ void softmax(const Attention& problem, Index head, Index position, float* scores
 #pragma omp simd
     for (Index key = 0; key < visible; ++key)
         scores[key] *= share;
-    std::fill(scores + visible, scores + keys, 0.0F);
 }
 
 /// product[tileRows, columns] = left[tileRows, depth] * right[depth, columns]; `columns` is whole tiles.

@@ -21,6 +21,8 @@ struct Attention {
     std::int64_t headSize = 0;
     float scale = 1;
     bool isCausal = false;
+    /// The largest distance that a query sees.
+    std::int64_t reach = 0;
     Rows positionBias; ///< A row per head, or no data.
     std::int64_t biasReach = 0;
 };

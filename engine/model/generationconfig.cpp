@@ -51,9 +51,11 @@ TokenIds GenerationConfig::forcedAfter(std::span<const TokenId> written, int max
     return written.size() == 1 ? forcedFirst : TokenIds();
 }
 
-GenerationConfig readGenerationConfig(const fs::path& folder, TokenId vocabularySize) {
-    const auto model = Config::read(folder / "config.json");
-    const auto own = Config::readIfPresent(folder / "generation_config.json");
+GenerationConfig readGenerationConfig(const Checkpoint& checkpoint, TokenId vocabularySize) {
+    const auto model = Config::read(checkpoint.folder / "config.json");
+    const auto files = companionFiles(checkpoint);
+    const auto file = std::ranges::find(files, "generation_config.json", &fs::path::filename);
+    const auto own = file == files.end() ? Config() : Config::read(*file);
     const auto& settings = own ? own : model;
     const auto tokens = [vocabularySize](const Config& value) {
         auto ids = value.integers();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/io/checkpoint.h"
 #include "engine/text/vocabulary.h"
 
 #include <span>
@@ -31,6 +32,6 @@ struct GenerationConfig {
 };
 
 /// From generation_config.json, or from config.json where an older checkpoint has none.
-GenerationConfig readGenerationConfig(const fs::path& folder, TokenId vocabularySize);
+GenerationConfig readGenerationConfig(const Checkpoint& checkpoint, TokenId vocabularySize);
 
 } // namespace headscope

@@ -1,22 +1,7 @@
-#include "engine/model/cpukernels.h"
 #include "engine/model/search.h"
-
-#include <ATen/Parallel.h>
 
 namespace headscope {
 namespace {
-
-TokenIds bestOfEachRow(const Tensor& scores) {
-    if (!scores.is_cpu())
-        return toIndices(scores.argmax(1));
-    TokenIds best(scores.size(0));
-    const auto rows = rowsOf(scores);
-    at::parallel_for(0, scores.size(0), 1, [&, width = scores.size(1)](std::int64_t begin, std::int64_t end) {
-        for (auto row = begin; row < end; ++row)
-            best[row] = kernels::argmax(rows[row], width);
-    });
-    return best;
-}
 
 class GreedySearch : public Search {
 public:

@@ -1,23 +1,16 @@
 #pragma once
 
 #include "engine/model/architecture.h"
-#include "engine/model/tensor.h"
+#include "engine/model/matrix.h"
 
 namespace headscope {
 
 struct Linear {
-    /// [inputs, outputs], the transpose of how it is stored: BLAS is up to twice as fast this way on few rows.
-    Tensor weight;
+    Matrix weight;
     Tensor bias; ///< May be undefined.
 
-    /// A second copy of the weight, in rows of one panel's width, for inference on the CPU. May be undefined.
-    Tensor panels;
-
     /// Adds `addend` to the result, if it is defined.
-    Tensor forward(const Tensor& x, const Tensor& addend = {}) const;
-    void pack(std::int64_t panelWidth);
-    /// The part that makes `count` outputs from `first` on. It shares this one's memory.
-    Linear outputs(std::int64_t first, std::int64_t count) const;
+    Tensor forward(const Tensor& x, const Tensor& addend = {}) const { return weight.multiply(x, bias, addend); }
 };
 
 struct Norm {
@@ -27,6 +20,8 @@ struct Norm {
     Tensor bias;
 
     Tensor forward(const Tensor& x) const;
+    /// Normalises each head of [tokens, heads * head size].
+    Tensor forwardByHead(const Tensor& x) const;
 };
 
 /// Overwrites `x`, unless a gradient will need it.

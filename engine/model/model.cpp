@@ -1,9 +1,9 @@
 #include "engine/model/model.h"
 
-#include "engine/core/freememory.h"
+#include "engine/core/errors.h"
 #include "engine/model/families/families.h"
-#include "engine/model/panelproduct.h"
 #include "engine/model/positions.h"
+#include "engine/model/runtime.h"
 #include "engine/model/weightreader.h"
 
 #include <ATen/ops/cat.h>
@@ -11,159 +11,218 @@
 namespace headscope {
 namespace {
 
+using Parts = std::vector<WeightReader::Part>;
+
 class ModelBuilder {
 public:
     ModelBuilder(const Architecture& architecture, WeightReader& reader, at::Device device)
-        : m_architecture(architecture), m_reader(reader), m_device(device), m_width(architecture.width) {}
+        : m_architecture(architecture), m_layout(architecture.headLayout()), m_biases(architecture.biases),
+          m_reader(reader), m_device(device), m_width(architecture.width) {}
 
     Stack stack(AttentionKind kind) {
         const auto& described = m_architecture.stackOf(kind);
         Stack stack;
-        stack.tokens = m_reader.readTied(described.tokenEmbedding, {described.vocabularySize, m_width}).to(m_device);
+        if (described.layers == 0)
+            return stack;
+        stack.tokens =
+            m_reader.readTied(described.tokenEmbedding, m_width, described.vocabularySize, Matrix::Use::LookUps);
         addPositions(stack, kind);
         if (!described.segmentEmbedding.empty())
-            stack.segments = tensor(described.segmentEmbedding + ".weight", {m_architecture.segmentCount, m_width});
+            stack.segments =
+                m_reader.read(described.segmentEmbedding + ".weight", {m_architecture.segmentCount, m_width});
         stack.embeddingNorm = norm(described.embeddingNorm);
         for (int layer = 0; layer < described.layers; ++layer) {
             auto& block = stack.blocks.emplace_back();
-            block.selfAttention = attention(described.selfAttention, {kind, layer});
+            block.selfAttention = attention({kind, layer});
             if (!described.crossAttention.query.empty())
-                block.crossAttention = attention(described.crossAttention, {AttentionKind::Cross, layer});
+                block.crossAttention = attention({AttentionKind::Cross, layer});
             block.feedForward = feedForward(described, layer);
         }
         stack.finalNorm = norm(described.finalNorm);
         return stack;
     }
 
-    /// Several modules' outputs side by side, each `outputs` wide.
-    Linear linear(const std::vector<std::string>& modules, std::int64_t inputs, std::int64_t outputs) {
-        std::vector<Tensor> weights, biases;
-        for (const auto& module : modules) {
-            weights.push_back(tensor(module + ".weight", {outputs, inputs}));
-            if (m_architecture.hasBiases)
-                biases.push_back(tensor(module + ".bias", {outputs}));
-        }
-        return {at::cat(weights).t().contiguous(), biases.empty() ? Tensor() : at::cat(biases)};
-    }
-
-    Linear generator() {
-        const auto& described = m_architecture.generator;
-        const std::int64_t size = m_architecture.decoder.vocabularySize;
-        Linear projection{m_reader.readTied(described.projection, {size, m_width}).to(m_device).t().contiguous()};
-        if (m_reader.has(described.bias))
-            projection.bias = tensor(described.bias, {1, size}).flatten();
-        return projection;
+    void addOutput(Model& model) {
+        const auto& described = m_architecture.output;
+        const std::int64_t count = m_architecture.outputCount();
+        model.output.weight = m_reader.readTied(described.projection, m_width, count, Matrix::Use::Products);
+        const bool hasBias =
+            std::ranges::any_of(described.bias, [this](const auto& name) { return m_reader.has(name); });
+        if (hasBias || (!described.bias.empty() && !described.biasIsOptional))
+            model.output.bias = m_reader.readVector(described.bias, count);
+        if (!described.hidden.empty())
+            model.hidden = linear({{described.hidden, m_width}}, m_width, m_biases.hiddenOutput);
+        model.hiddenNorm = norm(described.norm);
     }
 
 private:
-    Tensor tensor(const std::string& name, at::IntArrayRef shape) { return m_reader.read(name, shape).to(m_device); }
+    Linear linear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use = Matrix::Use::Products) {
+        Linear result{m_reader.readMatrix(parts, inputs, use)};
+        if (hasBias) {
+            std::vector<Tensor> biases;
+            for (const auto& [module, outputs] : parts)
+                biases.push_back(m_reader.read(module + ".bias", {outputs}));
+            result.bias = at::cat(biases);
+        }
+        return result;
+    }
 
     void addPositions(Stack& stack, AttentionKind kind) {
         const auto& described = m_architecture.stackOf(kind);
         const auto name = described.positions + ".weight";
-        if (m_architecture.positions == Positions::RelativeBuckets) {
-            const auto table = m_reader.read(name, {m_architecture.relativeBuckets, described.heads});
+        const auto rows = std::int64_t{m_architecture.maxTokens} + m_architecture.positionOffset;
+        switch (m_architecture.positions) {
+        case Positions::Rotary: return;
+        case Positions::RelativeBuckets: {
+            const auto table = m_reader.read(name, {m_architecture.relativeBuckets, described.heads}).cpu();
             const auto direction = kind == AttentionKind::Encoder ? Direction::Both : Direction::Backward;
             stack.positionBias = biasByDistance(table, m_architecture.relativeMaxDistance, direction).to(m_device);
-        } else if (m_architecture.positions == Positions::Sinusoidal && !m_reader.has(name)) {
-            stack.positions = sinusoidalPositions(m_architecture.maxTokens, m_width).to(m_device);
-        } else {
-            stack.positions = tensor(name, {m_architecture.maxTokens, m_width});
+            return;
         }
+        case Positions::FairseqSinusoidal:
+            stack.positions = fairseqPositions(rows, m_width).to(m_device);
+            stack.positions[m_architecture.positionOffset - 1].zero_();
+            return;
+        case Positions::Sinusoidal:
+            if (m_reader.has(name))
+                break;
+            stack.positions = sinusoidalPositions(rows, m_width).to(m_device);
+            return;
+        case Positions::Learned: break;
+        }
+        stack.positions = m_reader.read(name, {rows, m_width});
     }
 
-    Norm norm(const std::string& module) {
+    Norm norm(const std::string& module, std::optional<std::int64_t> size = {}) {
         Norm norm{m_architecture.norm, m_architecture.normEpsilon};
-        if (!module.empty()) {
-            norm.weight = tensor(module + ".weight", {m_width});
-            if (norm.kind == NormKind::Layer)
-                norm.bias = tensor(module + ".bias", {m_width});
-        }
+        if (module.empty())
+            return norm;
+        norm.weight = m_reader.read(module + ".weight", {size.value_or(m_width)});
+        if (norm.kind == NormKind::RootMeanSquareFromOne)
+            norm.weight += 1;
+        if (norm.kind == NormKind::Layer && m_biases.layerNorms)
+            norm.bias = m_reader.read(module + ".bias", {size.value_or(m_width)});
         return norm;
     }
 
-    Attention attention(const AttentionNames& names, LayerId id) {
+    /// All but the weights.
+    Attention shapeOfAttention(LayerId id) const {
         const auto& described = m_architecture.stackOf(id.kind);
-        const auto inner = std::int64_t{described.heads} * described.headSize;
-        const auto named = [id](const std::string& pattern) { return nameInLayer(pattern, id.index); };
-        const auto fused = linear({named(names.query), named(names.key), named(names.value)}, m_width, inner);
-        return {id,
-                described.heads,
-                fused,
-                fused.outputs(0, inner),
-                fused.outputs(inner, 2 * inner),
-                linear({named(names.output)}, inner, m_width),
-                norm(named(names.norm))};
+        Attention attention{id, m_layout.heads(id)};
+        attention.queryWidth = attention.keyWidth = std::ssize(attention.heads) * described.headSize;
+        attention.scale = m_architecture.attentionScale.value_or(1 / std::sqrt(described.headSize)) /
+                          (m_architecture.dividesAttentionByDepth ? id.index + 1 : 1);
+        attention.isLocal = id.kind != AttentionKind::Cross && m_architecture.local.layers.contains(id.index);
+        if (const auto groups = described.keyValueHeads) {
+            std::vector<std::int64_t> groupOfHead(attention.heads.size());
+            std::ranges::transform(attention.heads, groupOfHead.begin(),
+                                   [&](HeadId head) { return head.index / (described.heads / *groups); });
+            attention.keyValueOfHead = indexTensor(groupOfHead, m_device);
+            attention.keyWidth = std::int64_t{*groups} * described.headSize;
+        }
+        return attention;
+    }
+
+    Attention attention(LayerId id) {
+        const auto& described = m_architecture.stackOf(id.kind);
+        const auto names = m_architecture.attentionNames(id);
+        auto result = shapeOfAttention(id);
+        Parts parts{{names.query, result.queryWidth}, {names.key, result.keyWidth}, {names.value, result.keyWidth}};
+        if (names.key.empty())
+            parts = {{names.query, result.queryWidth + 2 * result.keyWidth}};
+        if (id.kind == AttentionKind::Cross) {
+            result.source = linear({parts.begin() + 1, parts.end()}, m_width, m_biases.queryKeyValue);
+            parts.resize(1);
+        }
+        const bool isSliced = canPoolEarly(m_architecture) && id.index + 1 == described.layers;
+        result.input =
+            linear(parts, m_width, m_biases.queryKeyValue, isSliced ? Matrix::Use::Slices : Matrix::Use::Products);
+        result.output = linear({{names.output, m_width}}, result.queryWidth, m_biases.attentionOutput);
+        result.norm = norm(names.norm);
+        result.outputNorm = norm(names.outputNorm);
+        result.queryNorm = norm(names.queryNorm, described.headSize);
+        result.keyNorm = norm(names.keyNorm, described.headSize);
+        return result;
     }
 
     FeedForward feedForward(const StackDescription& described, int layer) {
         const auto& names = described.feedForward;
-        FeedForward result{.input = linear({nameInLayer(names.input, layer)}, m_width, described.feedForwardSize),
-                           .output = linear({nameInLayer(names.output, layer)}, described.feedForwardSize, m_width),
-                           .norm = norm(nameInLayer(names.norm, layer))};
+        const std::int64_t size = described.feedForwardSize;
+        const auto named = [layer](const std::string& pattern) { return nameInLayer(pattern, layer); };
+        FeedForward result{.output = linear({{named(names.output), m_width}}, size, m_biases.feedForward),
+                           .norm = norm(named(names.norm)),
+                           .outputNorm = norm(named(names.outputNorm))};
+        if (names.gate == names.input) {
+            const auto both =
+                linear({{named(names.input), 2 * size}}, m_width, m_biases.feedForward, Matrix::Use::LookUps);
+            result.gate = outputsOf(both, 0, size);
+            result.input = outputsOf(both, size, size);
+            return result;
+        }
+        result.input = linear({{named(names.input), size}}, m_width, m_biases.feedForward);
         if (!names.gate.empty())
-            result.gate = linear({nameInLayer(names.gate, layer)}, m_width, described.feedForwardSize);
+            result.gate = linear({{named(names.gate), size}}, m_width, m_biases.feedForward);
         return result;
     }
 
+    Linear outputsOf(const Linear& whole, std::int64_t first, std::int64_t count) const {
+        Linear part{{whole.weight.inputs(), count, Matrix::Use::Products, m_device}};
+        part.weight.fill(0, whole.weight.dense().narrow(1, first, count).t());
+        if (whole.bias.defined())
+            part.bias = whole.bias.narrow(0, first, count);
+        return part;
+    }
+
     const Architecture& m_architecture;
+    HeadLayout m_layout;
+    Biases m_biases;
     WeightReader& m_reader;
     at::Device m_device;
     std::int64_t m_width;
 };
 
-/// Packs the weights that inference multiplies by, where the processor has a kernel and a second copy fits well.
-void packForCpu(Model& model) {
-    constexpr std::int64_t headroom = 3;
-    const auto width = kernels::widestPanel();
-    if (!model.device().is_cpu() || width == 0 ||
-        headroom * model.parameterCount * std::int64_t{sizeof(float)} > freeMemory())
-        return;
-    std::vector linears{&model.output};
-    for (auto* stack : {&model.encoder, &model.decoder}) {
-        for (auto& [self, cross, feedForward] : stack->blocks) {
-            linears.insert(linears.end(), {&self.fused, &self.output, &feedForward.input, &feedForward.output});
-            if (feedForward.gate)
-                linears.push_back(&*feedForward.gate);
-            if (cross)
-                linears.insert(linears.end(), {&cross->query, &cross->keyValue, &cross->output});
-        }
-    }
-    for (auto* linear : linears)
-        linear->pack(width);
-}
-
 void addSilentHeads(const Attention& attention, HeadMask& mask) {
-    const auto isUsed = toIndices(attention.output.weight.view({attention.heads, -1}).any(1));
-    for (int head = 0; head < attention.heads; ++head)
-        mask.setOff({attention.id, head}, isUsed[head] == 0);
+    if (attention.heads.empty())
+        return;
+    const auto isUsed =
+        toIndices(attention.output.weight.dense().any(1).view({std::ssize(attention.heads), -1}).any(1));
+    for (std::size_t index = 0; index < isUsed.size(); ++index)
+        mask.setOff(attention.heads[index], isUsed[index] == 0);
 }
 
 } // namespace
 
-std::shared_ptr<const Model> loadModel(const fs::path& folder, const std::string& device,
-                                       const Cancellation& cancellation, const ProgressCallback& progress) {
-    auto model = std::make_shared<Model>();
-    model->folder = folder;
-    const auto& architecture = model->architecture = describeCheckpoint(folder);
-    WeightReader reader(folder, cancellation, progress);
-    ModelBuilder builder(architecture, reader, at::Device(device));
+bool canPoolEarly(const Architecture& architecture) {
+    const auto& encoder = architecture.encoder;
+    return architecture.task == Task::Classification && architecture.output.pooling == Pooling::First &&
+           architecture.positions == Positions::Learned && architecture.local.layers.empty() &&
+           !encoder.keyValueHeads && encoder.selfAttention.keyNorm.empty();
+}
 
-    model->encoder = builder.stack(AttentionKind::Encoder);
-    if (architecture.task() == Task::Translation) {
+std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string& device,
+                                 const Cancellation& cancellation, const ProgressCallback& progress) {
+    auto model = std::make_shared<Model>();
+    model->checkpoint = checkpoint;
+    const auto& architecture = model->architecture = describeCheckpoint(checkpoint);
+    WeightReader reader(checkpoint, architecture, at::Device(device), cancellation, progress);
+    ModelBuilder builder(architecture, reader, at::Device(device));
+    try {
+        // The output goes first, so that a table that is tied to it is laid out for products.
+        builder.addOutput(*model);
+        model->encoder = builder.stack(AttentionKind::Encoder);
         model->decoder = builder.stack(AttentionKind::Decoder);
-        model->output = builder.generator();
-        model->generation = readGenerationConfig(folder, architecture.decoder.vocabularySize);
-    } else {
-        const auto& classifier = architecture.classifier;
-        model->classifierHidden = builder.linear({classifier.hidden}, architecture.width, architecture.width);
-        model->output = builder.linear({classifier.output}, architecture.width, std::ssize(classifier.labels));
+    } catch (const std::exception& error) {
+        if (!isOutOfMemory(error))
+            throw;
+        throw InputError(checkpoint.folder.string(), " does not fit in the memory of ", device,
+                         ", which was full after ", reader.parameterCount() * sizeof(float) / 1'000'000,
+                         " MB of weights. Free some, or open a smaller model.");
     }
-    for (const auto& name : architecture.ignoredTensors)
-        reader.ignore(name);
     reader.requireAllUsed();
+    if (architecture.hasBothStacks())
+        model->generation = readGenerationConfig(checkpoint, architecture.decoder.vocabularySize);
     model->parameterCount = reader.parameterCount();
-    packForCpu(*model);
+    model->tensorNames = reader.usedNames();
     return model;
 }
 

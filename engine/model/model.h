@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/core/cancellation.h"
-#include "engine/core/listener.h"
+#include "engine/io/checkpoint.h"
 #include "engine/model/generationconfig.h"
 #include "engine/model/layers.h"
 
@@ -9,12 +8,23 @@ namespace headscope {
 
 struct Attention {
     LayerId id;
-    std::int64_t heads = 0;
-    Linear fused;    ///< Query, key and value side by side.
-    Linear query;    ///< A part of `fused`.
-    Linear keyValue; ///< The rest of `fused`.
+    /// Those that the checkpoint holds, in the order of their features. There may be none.
+    std::vector<HeadId> heads;
+    std::int64_t queryWidth = 0;
+    std::int64_t keyWidth = 0;
+    /// As AttentionInputs takes them.
+    double scale = 1;
+    Tensor keyValueOfHead;
+    bool isLocal = false;
+    /// Query, key and value side by side; in cross-attention, only the query.
+    Linear input;
+    /// Cross-attention's key and value, from the encoder's output.
+    Linear source;
     Linear output;
     Norm norm;
+    Norm outputNorm;
+    Norm queryNorm;
+    Norm keyNorm;
 };
 
 struct FeedForward {
@@ -22,6 +32,7 @@ struct FeedForward {
     std::optional<Linear> gate;
     Linear output;
     Norm norm;
+    Norm outputNorm;
 };
 
 struct Block {
@@ -32,7 +43,7 @@ struct Block {
 
 /// Parts that a family lacks are undefined tensors.
 struct Stack {
-    Tensor tokens;
+    Matrix tokens;
     Tensor positions;
     Tensor segments;
     Tensor positionBias; ///< As AttentionPlan takes it.
@@ -43,23 +54,31 @@ struct Stack {
 
 /// A checkpoint's weights in fp32 on one device. Immutable, so jobs and threads share it.
 struct Model {
-    fs::path folder;
+    Checkpoint checkpoint;
     Architecture architecture;
+    /// Only with both stacks.
     GenerationConfig generation;
     Stack encoder;
     Stack decoder;
-    Linear classifierHidden;
-    /// To labels, or to the target vocabulary.
+    std::optional<Linear> hidden;
+    Norm hiddenNorm;
+    /// To labels, or to the vocabulary.
     Linear output;
     /// Tied tensors count once.
     std::int64_t parameterCount = 0;
+    /// The canonical names of the stored tensors that it was made of, tied copies included.
+    std::set<std::string> tensorNames;
 
-    at::Device device() const { return encoder.tokens.device(); }
+    at::Device device() const { return output.weight.device(); }
+    const Stack& stackOf(AttentionKind kind) const { return kind == AttentionKind::Encoder ? encoder : decoder; }
 };
 
+/// Whether a classifier's last layer can be computed for the first token alone.
+bool canPoolEarly(const Architecture& architecture);
+
 /// Throws InputError unless every tensor is there, has the configured shape, and is accounted for.
-std::shared_ptr<const Model> loadModel(
-    const fs::path& folder, const std::string& device, const Cancellation& cancellation = {},
+std::shared_ptr<Model> loadModel(
+    const Checkpoint& checkpoint, const std::string& device, const Cancellation& cancellation = {},
     const ProgressCallback& progress = [](const Progress&) {});
 
 /// Heads whose output weights are all zero, as a compatible export leaves them.

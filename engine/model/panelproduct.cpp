@@ -9,8 +9,8 @@
 #define COMPILE_FOR(instructions)
 #endif
 
-// Packed weights lie as [block of inputs][panel of outputs][input][column]. A tile of rows times one panel is summed
-// in registers, while the panel and a block of rows stay in the second-level cache.
+// A tile of rows times one panel is summed in registers, while a block of the panel's inputs and a block of rows stay
+// in the second-level cache.
 
 namespace headscope::kernels {
 namespace {
@@ -99,10 +99,10 @@ template <typename Isa>
     const Index height = divideUp(divideUp(product.rows, divideUp(product.rows, blockRows)), tileRows) * tileRows;
     for (Index firstInput = 0; firstInput < product.inputs; firstInput += blockInputs) {
         const Index inputs = std::min(blockInputs, product.inputs - firstInput);
-        const float* block = product.panels + firstInput * panels * Isa::width;
+        const float* block = product.panels + firstInput * Isa::width;
         for (Index part = firstPart; part < endPart; ++part) {
-            const float* panel = block + part % panels * inputs * Isa::width;
-            const float* next = block + (part + 1) % panels * inputs * Isa::width;
+            const float* panel = block + part % panels * product.inputs * Isa::width;
+            const float* next = block + (part + 1) % panels * product.inputs * Isa::width;
             const Index firstRow = part / panels * height;
             const Index endRow = std::min(firstRow + height, product.rows);
             for (Index row = firstRow; row < endRow; row += tileRows) {
@@ -134,16 +134,6 @@ Index widestPanel() {
         return Avx2::width;
 #endif
     return 0;
-}
-
-void packPanels(Rows weight, Index inputs, Index outputs, Index width, float* panels) {
-    for (Index firstInput = 0; firstInput < inputs; firstInput += blockInputs) {
-        for (Index firstOutput = 0; firstOutput < outputs; firstOutput += width) {
-            const Index columns = std::min(width, outputs - firstOutput);
-            for (Index input = firstInput; input < std::min(firstInput + blockInputs, inputs); ++input)
-                panels = std::fill_n(std::copy_n(weight[input] + firstOutput, columns, panels), width - columns, 0.0F);
-        }
-    }
 }
 
 Index partCount(const Product& product) {

@@ -8,12 +8,11 @@ namespace headscope::kernels {
 
 /// Columns per panel of the best kernel that this processor runs: 64 with AVX-512, 16 with AVX2, otherwise none.
 std::int64_t widestPanel();
-/// `weight` is [inputs, outputs]. The last panel is filled up with zeros.
-void packPanels(Rows weight, std::int64_t inputs, std::int64_t outputs, std::int64_t width, float* panels);
 
 /// output = input * weight + bias + addend
 struct Product {
     Rows input;
+    /// [panels, inputs, panelWidth]. The last panel is filled up with zeros.
     const float* panels = nullptr;
     std::int64_t panelWidth = 0;
     const float* bias = nullptr; ///< May be null.

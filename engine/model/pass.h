@@ -16,6 +16,8 @@ struct BranchTrace {
     Tensor output;
     AttentionInputs projected;
     std::shared_ptr<const AttentionPlan> plan;
+
+    bool hasHeads() const { return attention != nullptr && !attention->heads.empty(); }
 };
 
 /// Every branch of a pass, in order. Analyses read it, so the forward code knows none of them.

@@ -12,6 +12,14 @@ Tensor sinusoidalPositions(std::int64_t positions, std::int64_t width) {
     return at::cat({angles.sin(), angles.cos().narrow(1, 0, width / 2)}, 1).to(at::kFloat);
 }
 
+Tensor fairseqPositions(std::int64_t positions, std::int64_t width) {
+    const auto half = width / 2;
+    const auto frequencies =
+        (at::arange(half, at::kFloat) * (-std::log(10000.0) / static_cast<double>(half - 1))).exp();
+    const auto angles = at::arange(positions, at::kFloat).outer(frequencies);
+    return at::cat({angles.sin(), angles.cos(), angles.new_zeros({positions, width % 2})}, 1);
+}
+
 Tensor biasByDistance(const Tensor& table, std::int64_t maxDistance, Direction direction) {
     const bool looksAhead = direction == Direction::Both;
     const auto buckets = looksAhead ? table.size(0) / 2 : table.size(0);

@@ -7,6 +7,9 @@ namespace headscope {
 /// [positions, width]: sines in the first half, cosines in the second.
 Tensor sinusoidalPositions(std::int64_t positions, std::int64_t width);
 
+/// The same halves, with frequencies that end exactly at 1/10000.
+Tensor fairseqPositions(std::int64_t positions, std::int64_t width);
+
 enum class Direction { Both, Backward };
 
 /// T5's bias by distance, as AttentionPlan takes it, from its table of [buckets, heads].

@@ -49,8 +49,10 @@ std::string resolveDevice(const std::string& requested) {
     return concat("cuda:", index);
 }
 
-bool isDeviceOutOfMemory(const std::exception& error) {
-    return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr;
+bool isOutOfMemory(const std::exception& error) {
+    return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+           dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+           std::string_view(error.what()).find("DefaultCPUAllocator") != std::string_view::npos;
 }
 
 } // namespace headscope

@@ -15,6 +15,7 @@ void releaseWorkerThreads();
 /// Turns "auto", "cpu", "cuda" or "cuda:N" into a device that exists. Throws InputError.
 std::string resolveDevice(const std::string& requested);
 
-bool isDeviceOutOfMemory(const std::exception& error);
+/// On the CPU this is thrown only under a limit such as `ulimit -v`; otherwise the kernel kills the process.
+bool isOutOfMemory(const std::exception& error);
 
 } // namespace headscope

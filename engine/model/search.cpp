@@ -12,7 +12,7 @@ SearchOptions withinModelLimits(const Model& model, SearchOptions options) {
 }
 
 std::int64_t keyValueWidth(const Block& block) {
-    return block.selfAttention.keyValue.weight.size(1);
+    return 2 * block.selfAttention.keyWidth;
 }
 
 } // namespace
@@ -39,7 +39,7 @@ std::int64_t Search::bytesPerSlot(const Model& model, const SearchOptions& optio
 
 Search::Search(Variant variant, const SearchOptions& options)
     : m_variant(std::move(variant)), m_options(withinModelLimits(model(), options)) {
-    const auto& like = model().decoder.tokens;
+    const auto like = indexTensor({}, model().device()).to(at::kFloat);
     for (const auto& block : model().decoder.blocks) {
         m_memory.source.push_back(
             like.new_empty({std::int64_t{options.slots} * options.longestSource, keyValueWidth(block)}));

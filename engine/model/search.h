@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/requests.h"
+#include "engine/model/predictions.h"
 #include "engine/model/transformer.h"
 
 #include <deque>

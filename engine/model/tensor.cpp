@@ -1,5 +1,6 @@
 #include "engine/model/tensor.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/tensor.h>
 
 namespace headscope {
@@ -31,6 +32,18 @@ kernels::Rows rowsOf(const Tensor& tensor) {
         return {};
     TORCH_CHECK(tensor.is_cpu() && (tensor.stride(-1) == 1 || tensor.size(-1) == 1), "kernels need contiguous rows");
     return {tensor.const_data_ptr<float>(), tensor.stride(0)};
+}
+
+std::vector<std::int64_t> bestOfEachRow(const Tensor& scores) {
+    if (!scores.is_cpu())
+        return toIndices(scores.argmax(1));
+    std::vector<std::int64_t> best(scores.size(0));
+    const auto rows = rowsOf(scores);
+    at::parallel_for(0, scores.size(0), 1, [&, width = scores.size(1)](std::int64_t begin, std::int64_t end) {
+        for (auto row = begin; row < end; ++row)
+            best[row] = kernels::argmax(rows[row], width);
+    });
+    return best;
 }
 
 void requireFinite(const Tensor& tensor) {

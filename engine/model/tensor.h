@@ -20,6 +20,9 @@ std::vector<std::int64_t> toIndices(const Tensor& tensor);
 /// A matrix on the CPU as the kernels take it. An undefined tensor gives no data.
 kernels::Rows rowsOf(const Tensor& tensor);
 
+/// The first index of each row's largest value.
+std::vector<std::int64_t> bestOfEachRow(const Tensor& scores);
+
 /// Throws if the model has produced an infinity or a NaN, which must never become a figure.
 void requireFinite(const Tensor& tensor);
 

@@ -1,6 +1,7 @@
 #include "engine/model/transformer.h"
 
-#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+#include <ATen/ops/tensor.h>
 
 namespace headscope {
 namespace {
@@ -10,6 +11,7 @@ using Plan = std::shared_ptr<const AttentionPlan>;
 /// What a block needs besides its weights and its input.
 struct Context {
     Plan selfPlan;
+    Plan localPlan;
     Plan crossPlan;
     const DecoderMemory* memory = nullptr;
     /// Where the batch's keys and values go in the KV cache.
@@ -18,14 +20,33 @@ struct Context {
     Tensor keptRows;
 };
 
-Plan makePlan(const Model& model, AttentionKind kind, std::vector<AttentionSpan> spans) {
-    const auto& architecture = model.architecture;
-    AttentionPlan::Options options{.isCausal = kind == AttentionKind::Decoder};
-    if (architecture.scalesAttention)
-        options.scale = 1 / std::sqrt(architecture.stackOf(kind).headSize);
-    if (kind != AttentionKind::Cross)
-        options.positionBias = (kind == AttentionKind::Encoder ? model.encoder : model.decoder).positionBias;
+Plan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options options = {}) {
     return std::make_shared<const AttentionPlan>(std::move(spans), std::move(options));
+}
+
+AttentionPlan::Options rotated(AttentionPlan::Options options, const Rotary& rotary, const TokenBatch& batch,
+                               at::Device device) {
+    if (rotary.frequencies.empty())
+        return options;
+    const auto angles =
+        indexTensor(batch.positions, device).to(at::kFloat).outer(at::tensor(rotary.frequencies).to(device));
+    const auto cosines = angles.cos() * rotary.amplitude;
+    const auto sines = angles.sin() * rotary.amplitude;
+    options.cosines = at::stack({cosines, cosines}, 1).unsqueeze(1);
+    options.sines = at::stack({-sines, sines}, 1).unsqueeze(1);
+    return options;
+}
+
+Context selfAttentionContext(const Model& model, AttentionKind kind, const TokenBatch& batch,
+                             const std::vector<AttentionSpan>& spans) {
+    const auto& architecture = model.architecture;
+    AttentionPlan::Options options{kind == AttentionKind::Decoder, model.stackOf(kind).positionBias};
+    Context context{makePlan(spans, rotated(options, architecture.rotary, batch, model.device()))};
+    if (!architecture.local.layers.empty()) {
+        options.reach = architecture.local.reach;
+        context.localPlan = makePlan(spans, rotated(options, architecture.local.rotary, batch, model.device()));
+    }
+    return context;
 }
 
 bool normComesFirst(const Pass& pass) {
@@ -36,65 +57,71 @@ BranchTrace openBranch(const Tensor& x, const Norm& norm, const Pass& pass) {
     return {.residual = x, .input = normComesFirst(pass) ? norm.forward(x) : x};
 }
 
-Tensor closeBranch(BranchTrace branch, const Linear& projection, const Norm& norm, const Pass& pass) {
+/// `weights` is the branch's Attention or FeedForward.
+template <typename Weights>
+Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass) {
     Tensor sum;
-    if (pass.tape) {
-        branch.output = projection.forward(branch.hidden);
+    if (pass.tape || weights.outputNorm.weight.defined()) {
+        branch.output = weights.outputNorm.forward(weights.output.forward(branch.hidden));
         sum = branch.output + branch.residual;
-        pass.tape->push_back(std::move(branch));
     } else {
-        sum = projection.forward(branch.hidden, branch.residual);
+        sum = weights.output.forward(branch.hidden, branch.residual);
     }
-    return normComesFirst(pass) ? sum : norm.forward(sum);
+    if (pass.tape)
+        pass.tape->push_back(std::move(branch));
+    return normComesFirst(pass) ? sum : weights.norm.forward(sum);
 }
 
 AttentionInputs project(const Attention& attention, const Tensor& input, const Context& context) {
-    const auto inner = attention.query.weight.size(1);
-    Tensor query, keyValue;
-    if (attention.id.kind == AttentionKind::Cross) {
-        query = attention.query.forward(input);
-        keyValue = context.memory->source[attention.id.index];
-    } else {
-        const auto fused = attention.fused.forward(input);
-        query = fused.narrow(1, 0, inner);
-        keyValue = fused.narrow(1, inner, 2 * inner);
-        if (context.cacheRows.defined())
-            keyValue = context.memory->written[attention.id.index].index_put_({context.cacheRows}, keyValue);
-    }
-    return {query, keyValue.narrow(1, 0, inner), keyValue.narrow(1, inner, inner), attention.heads};
+    const auto projected = attention.input.forward(input);
+    auto keyValue = attention.id.kind == AttentionKind::Cross ? context.memory->source[attention.id.index]
+                                                              : projected.slice(1, attention.queryWidth);
+    if (attention.id.kind == AttentionKind::Decoder && context.cacheRows.defined())
+        keyValue = context.memory->written[attention.id.index].index_put_({context.cacheRows}, keyValue);
+    return {attention.queryNorm.forwardByHead(projected.narrow(1, 0, attention.queryWidth)),
+            attention.keyNorm.forwardByHead(keyValue.narrow(1, 0, attention.keyWidth)),
+            keyValue.slice(1, attention.keyWidth),
+            std::ssize(attention.heads),
+            attention.scale,
+            attention.keyValueOfHead};
 }
 
 /// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x
 /// times W. The keys' bias shifts all scores alike, so it drops out.
 Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const Context& context) {
     const auto byHead = [&attention](const Tensor& matrix) {
-        return matrix.unflatten(1, {attention.heads, -1}).transpose(0, 1);
+        return matrix.unflatten(1, {std::ssize(attention.heads), -1}).transpose(0, 1);
     };
     const auto bySentence = [](const Tensor& heads) { return heads.transpose(0, 1).contiguous(); };
-    const auto inner = attention.query.weight.size(1);
-    const auto key = attention.keyValue.outputs(0, inner);
-    const auto value = attention.keyValue.outputs(inner, inner);
-    const auto query = attention.query.forward(input.index_select(0, context.keptRows));
-    const auto wideQueries = bySentence(byHead(query).bmm(byHead(key.weight).transpose(1, 2))).flatten(0, 1);
-    const auto means = attend({wideQueries, input, input, 1}, *context.selfPlan).view({query.size(0), -1});
-    const auto heads = bySentence(byHead(means).bmm(byHead(value.weight))).flatten(1);
-    return value.bias.defined() ? heads + value.bias : heads;
+    const auto weights = attention.input.weight.dense().chunk(3, 1);
+    const auto withBias = [&bias = attention.input.bias](const Tensor& rows, int part) {
+        return bias.defined() ? rows + bias.chunk(3)[part] : rows;
+    };
+    const auto query = withBias(input.index_select(0, context.keptRows).mm(weights[0]), 0);
+    const auto wideQueries = bySentence(byHead(query).bmm(byHead(weights[1]).transpose(1, 2))).flatten(0, 1);
+    const auto means =
+        attend({wideQueries, input, input, 1, attention.scale}, *context.selfPlan).view({query.size(0), -1});
+    return withBias(bySentence(byHead(means).bmm(byHead(weights[2]))).flatten(1), 2);
 }
 
 Tensor attentionBranch(const Attention& attention, const Tensor& x, const Context& context, const Pass& pass) {
     auto branch = openBranch(x, attention.norm, pass);
     branch.attention = &attention;
-    if (context.keptRows.defined()) {
+    if (context.keptRows.defined())
         branch.residual = x.index_select(0, context.keptRows);
+    if (attention.heads.empty()) {
+        branch.hidden = x.new_empty({branch.residual.size(0), 0});
+    } else if (context.keptRows.defined()) {
         branch.hidden = attendFromKeptRows(attention, branch.input, context);
     } else {
-        branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : context.selfPlan;
+        const auto& selfPlan = attention.isLocal ? context.localPlan : context.selfPlan;
+        branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : selfPlan;
         branch.projected = project(attention, branch.input, context);
         branch.hidden = attend(branch.projected, *branch.plan);
     }
     if (const auto gates = pass.variant.featureGates(attention.id); gates.defined())
         branch.hidden = branch.hidden * gates;
-    return closeBranch(std::move(branch), attention.output, attention.norm, pass);
+    return closeBranch(std::move(branch), attention, pass);
 }
 
 Tensor feedForwardBranch(const FeedForward& feedForward, const Tensor& x, const Pass& pass) {
@@ -104,7 +131,7 @@ Tensor feedForwardBranch(const FeedForward& feedForward, const Tensor& x, const 
     const auto projected = feedForward.input.forward(branch.input);
     branch.hidden = feedForward.gate ? activate(activation, feedForward.gate->forward(branch.input)) * projected
                                      : activate(activation, projected);
-    return closeBranch(std::move(branch), feedForward.output, feedForward.norm, pass);
+    return closeBranch(std::move(branch), feedForward, pass);
 }
 
 // x: [tokens, width], all sentences packed.
@@ -116,15 +143,24 @@ Tensor runBlock(const Block& block, Tensor x, const Context& context, const Pass
     return feedForwardBranch(block.feedForward, x, pass);
 }
 
+TokenIds positionRows(const TokenBatch& batch, const Architecture& architecture) {
+    TokenIds rows;
+    rows.reserve(batch.ids.size());
+    for (const auto& span : batch.spans) {
+        auto next = architecture.positionOffset + span.position;
+        for (const auto id : std::span(batch.ids).subspan(span.firstQuery, span.queries))
+            rows.push_back(id == architecture.positionlessToken ? architecture.positionOffset - 1 : next++);
+    }
+    return rows;
+}
+
 Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass) {
-    const auto lookUp = [](const Tensor& table, const TokenIds& ids) {
-        return table.index_select(0, indexTensor(ids, table.device()));
-    };
-    auto x = lookUp(stack.tokens, batch.ids).mul_(pass.variant.model().architecture.embeddingScale);
+    const auto& model = pass.variant.model();
+    auto x = stack.tokens.columns(indexTensor(batch.ids, model.device())).mul_(model.architecture.embeddingScale);
     if (stack.segments.defined())
-        x += lookUp(stack.segments, batch.segments);
+        x += stack.segments.index_select(0, indexTensor(batch.segments, model.device()));
     if (stack.positions.defined())
-        x += lookUp(stack.positions, batch.positions);
+        x += stack.positions.index_select(0, indexTensor(positionRows(batch, model.architecture), model.device()));
     return stack.embeddingNorm.forward(x).requires_grad_(pass.tracksGradients);
 }
 
@@ -132,29 +168,30 @@ Context firstTokensOnly(const Model& model, const TokenBatch& batch) {
     std::vector<AttentionSpan> spans;
     spans.reserve(batch.spans.size());
     // Each head is a query row of its own.
-    const auto heads = model.encoder.blocks.back().selfAttention.heads;
+    const auto heads = std::ssize(model.encoder.blocks.back().selfAttention.heads);
     for (const auto& whole : batch.spans)
         spans.push_back({std::ssize(spans) * heads, heads, whole.firstKey, whole.keys});
-    return {.selfPlan = makePlan(model, AttentionKind::Encoder, std::move(spans)),
-            .keptRows = indexTensor(batch.firstRows(), model.device())};
+    return {.selfPlan = makePlan(std::move(spans)), .keptRows = indexTensor(batch.firstRows(), model.device())};
 }
 
 } // namespace
 
+bool poolsEarly(const Pass& pass) {
+    // A tape is to show every token.
+    return !pass.tape && canPoolEarly(pass.variant.model().architecture);
+}
+
 Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& options) {
     const auto& model = pass.variant.model();
-    const auto& stack = model.encoder;
-    const bool pools = model.architecture.task() == Task::Classification;
-    const Context context{makePlan(model, AttentionKind::Encoder, batch.spans)};
+    const auto kind = model.architecture.inputKind();
+    const auto& stack = model.stackOf(kind);
+    const auto context = selfAttentionContext(model, kind, batch, batch.spans);
     auto stream = options.resumeFrom.states.defined() ? options.resumeFrom : Stream{0, embed(stack, batch, pass)};
     while (stream.layer < std::ssize(stack.blocks)) {
         const auto& block = stack.blocks[stream.layer++];
         const bool isLast = stream.layer == std::ssize(stack.blocks);
-        // A tape is to show every token, and a position bias differs by head, so they forgo the short cut.
-        const bool skipsUnpooled = isLast && pools && !pass.tape && !stack.positionBias.defined();
-        stream.states = runBlock(block, stream.states, skipsUnpooled ? firstTokensOnly(model, batch) : context, pass);
-        if (isLast && pools && !skipsUnpooled)
-            stream.states = stream.states.index_select(0, indexTensor(batch.firstRows(), model.device()));
+        stream.states =
+            runBlock(block, stream.states, isLast && poolsEarly(pass) ? firstTokensOnly(model, batch) : context, pass);
         if (isLast)
             stream.states = stack.finalNorm.forward(stream.states);
         if (options.onStream)
@@ -163,24 +200,11 @@ Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& o
     return stream.states;
 }
 
-Tensor classifierFeatures(const Model& model, const Tensor& encoded) {
-    return activate(model.architecture.classifier.activation, model.classifierHidden.forward(encoded));
-}
-
-Tensor logitsOf(const Model& model, const Tensor& states) {
-    const auto& architecture = model.architecture;
-    auto logits =
-        model.output.forward(architecture.task() == Task::Classification ? classifierFeatures(model, states)
-                                                                         : states * architecture.generator.inputScale);
-    requireFinite(logits);
-    return logits;
-}
-
 std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded) {
     std::vector<Tensor> keyValues;
     keyValues.reserve(model.decoder.blocks.size());
     for (const auto& block : model.decoder.blocks)
-        keyValues.push_back(block.crossAttention ? block.crossAttention->keyValue.forward(encoded) : Tensor());
+        keyValues.push_back(block.crossAttention->source.forward(encoded));
     return keyValues;
 }
 
@@ -201,9 +225,11 @@ Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::v
         for (auto key = span.position; key < span.keys; ++key)
             cacheRows.push_back(span.firstKey + key);
     }
-    const Context context{makePlan(model, AttentionKind::Decoder, std::move(selfSpans)),
-                          makePlan(model, AttentionKind::Cross, std::move(crossSpans)), &memory,
-                          cacheRows.empty() ? Tensor() : indexTensor(cacheRows, model.device())};
+    auto context = selfAttentionContext(model, AttentionKind::Decoder, batch, selfSpans);
+    context.crossPlan = makePlan(std::move(crossSpans));
+    context.memory = &memory;
+    if (!cacheRows.empty())
+        context.cacheRows = indexTensor(cacheRows, model.device());
     auto x = embed(model.decoder, batch, pass);
     for (const auto& block : model.decoder.blocks)
         x = runBlock(block, x, context, pass);
@@ -216,22 +242,6 @@ Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const T
     for (const auto& source : sources.spans)
         rows.push_back({source.firstKey, source.keys});
     return decode(targets, {projectSource(pass.variant.model(), encoded)}, rows, pass);
-}
-
-std::int64_t logitRowsPerChunk(const Model& model) {
-    const std::int64_t logits = model.device().is_cpu() ? 8'000'000 : 128'000'000;
-    return std::max<std::int64_t>(64, logits / model.output.weight.size(1));
-}
-
-Tensor crossEntropy(const Model& model, const Tensor& states, const TokenIds& targets) {
-    const auto wanted = indexTensor(targets, model.device()).unsqueeze(1);
-    const auto chunk = logitRowsPerChunk(model);
-    std::vector<Tensor> losses;
-    for (std::int64_t first = 0; first < states.size(0); first += chunk) {
-        const auto logProbabilities = logitsOf(model, states.slice(0, first, first + chunk)).log_softmax(1);
-        losses.push_back(-logProbabilities.gather(1, wanted.slice(0, first, first + chunk)).flatten());
-    }
-    return at::cat(losses);
 }
 
 } // namespace headscope

@@ -5,7 +5,7 @@
 
 namespace headscope {
 
-/// The residual stream as it enters an encoder layer. Past the last layer it is the encoder's output.
+/// The residual stream as it enters a layer of the input stack. Past the last layer it is that stack's output.
 struct Stream {
     int layer = 0;
     Tensor states;
@@ -18,13 +18,10 @@ struct EncoderOptions {
     std::function<void(const Stream&)> onStream;
 };
 
-/// [tokens, width]. For a classifier, only each sentence's first token: [sentences, width].
+/// Runs the stack that reads the input: the encoder, or a decoder that stands alone. The result is [tokens, width],
+/// or where poolsEarly(), only each sentence's first token: [sentences, width].
 Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& options = {});
-
-/// A classifier's features just before its output layer.
-Tensor classifierFeatures(const Model& model, const Tensor& encoded);
-/// From what encode() returns for a classifier, or decode() for a translator.
-Tensor logitsOf(const Model& model, const Tensor& states);
+bool poolsEarly(const Pass& pass);
 
 /// The keys and values that a decoder reads, each [rows, 2 * heads * head size] per layer.
 struct DecoderMemory {
@@ -45,10 +42,5 @@ Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::v
               const Pass& pass);
 /// Teacher forcing: sentence i of `targets` attends to sentence i of `sources`.
 Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const Tensor& encoded, const Pass& pass);
-
-/// Rows whose logits are computed at once, so that a large vocabulary takes bounded memory.
-std::int64_t logitRowsPerChunk(const Model& model);
-/// The cross-entropy of each row of `states` against its target, in nats.
-Tensor crossEntropy(const Model& model, const Tensor& states, const TokenIds& targets);
 
 } // namespace headscope

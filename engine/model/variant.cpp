@@ -23,10 +23,11 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
         if (!layout.contains(head))
             throw InputError("This model has no head ", head.name(), ".");
         const auto& stack = m_model->architecture.stackOf(head.layer.kind);
+        const auto kept = layout.heads(head.layer);
         auto& features = m_featureGates[head.layer];
         if (!features.defined())
-            features = at::ones({layout.headCount(head.layer), stack.headSize});
-        features[head.index].fill_(gate);
+            features = at::ones({std::ssize(kept), stack.headSize});
+        features[std::ranges::find(kept, head) - kept.begin()].fill_(gate);
     }
     for (auto& [layer, features] : m_featureGates)
         features = features.flatten().to(m_model->device());
@@ -45,7 +46,7 @@ std::string Variant::key() const {
 }
 
 std::string Variant::keyUpstreamOf(int layer) const {
-    return concat(layer, '@', keyOfGatesBefore({AttentionKind::Encoder, layer}));
+    return concat(layer, '@', keyOfGatesBefore({m_model->architecture.inputKind(), layer}));
 }
 
 std::string Variant::keyOfGatesBefore(LayerId end) const {

@@ -12,12 +12,13 @@ public:
     explicit Variant(std::shared_ptr<const Model> model, const HeadMask& mask = {});
 
     const Model& model() const { return *m_model; }
+    bool isOriginal() const { return m_gates.empty(); }
     /// The gate of each of the layer's head features; undefined if all are 1.
     Tensor featureGates(LayerId layer) const;
 
     /// Equal for variants that compute the same.
     std::string key() const;
-    /// Equal for variants that feed the same into the encoder's layer `layer`.
+    /// Equal for variants that feed the same into the input stack's layer `layer`.
     std::string keyUpstreamOf(int layer) const;
 
 private:

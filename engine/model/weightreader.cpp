@@ -2,88 +2,126 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
-#include "engine/core/strings.h"
 
-#include <ATen/ops/empty.h>
+#include <ATen/ops/arange.h>
 
 namespace headscope {
+namespace {
 
-Tensor readStoredTensor(const std::string& name, const StoredTensor& stored) {
-    static const std::map<std::string, at::ScalarType> types{
-        {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F64", at::kDouble}};
-    const auto type = types.find(stored.type);
-    if (type == types.end())
-        throw InputError(stored.file.string(), ": ", name, " is stored as ", stored.type,
-                         ". Open a checkpoint in fp32, fp16 or bf16.");
-    const auto elementSize = at::elementSize(type->second);
-    if (stored.bytes % elementSize != 0 || std::cmp_not_equal(stored.bytes / elementSize, stored.elementCount()))
-        throw InputError(stored.file.string(), ": the size of ", name, " does not fit its shape. Copy or download ",
-                         "the file again.");
-    auto tensor = at::empty(stored.shape, type->second);
-    stored.read(tensor.mutable_data_ptr());
-    return tensor;
+/// Tied tables count once, even if they are stored more often.
+double bytesInMemory(const StoredWeights& weights, const Architecture& architecture) {
+    std::set<const Weight*> copies;
+    for (const auto& module : architecture.outputStack().tokenEmbedding)
+        if (const auto* table = weights.find(module + ".weight"); table && !table->isAdapted)
+            copies.insert(table);
+    if (!copies.empty())
+        copies.erase(copies.begin());
+    double elements = 0;
+    for (const auto& [name, weight] : weights.all())
+        if (!copies.contains(&weight) && !weights.isIgnorable(weight))
+            elements += static_cast<double>(weight.stored.elementCount());
+    return elements * sizeof(float);
 }
 
-WeightReader::WeightReader(const fs::path& folder, Cancellation cancellation, ProgressCallback progress)
-    : m_folder(folder), m_store(folder), m_cancellation(std::move(cancellation)), m_progress(std::move(progress)) {
-    double gigabytes = 0;
-    for (const auto& [name, stored] : m_store.tensors())
-        gigabytes += static_cast<double>(stored.elementCount()) * sizeof(float) / 1e9;
-    if (const double free = static_cast<double>(freeMemory()) / 1e9; gigabytes > free)
-        throw InputError(folder.string(), " needs ", std::ceil(gigabytes * 10) / 10, " GB of memory, and ",
-                         std::floor(free * 10) / 10, " GB is free. Close other programs or open a smaller model.");
+} // namespace
+
+WeightReader::WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device,
+                           Cancellation cancellation, ProgressCallback progress)
+    : m_folder(checkpoint.folder), m_architecture(architecture), m_weights(checkpoint, architecture), m_device(device),
+      m_cancellation(std::move(cancellation)), m_progress(std::move(progress)) {
+    const double needed = bytesInMemory(m_weights, architecture) / 1e9;
+    if (const double free = static_cast<double>(freeMemory()) / 1e9; device.is_cpu() && needed > free)
+        throw InputError(m_folder.string(), " needs ", std::ceil(needed * 100) / 100, " GB of memory in fp32, and ",
+                         std::floor(free * 100) / 100, " GB is free. Close other programs or open a smaller model.");
 }
 
-const WeightReader::Entry* WeightReader::find(const std::string& name) const {
-    // Checkpoints converted from TensorFlow keep its names for a norm's parameters.
-    const auto former =
-        replaceAll(replaceAll(name, "LayerNorm.weight", "LayerNorm.gamma"), "LayerNorm.bias", "LayerNorm.beta");
-    for (const auto& candidate : {name, former})
-        if (const auto found = m_store.tensors().find(candidate); found != m_store.tensors().end())
-            return &*found;
-    return nullptr;
+const Weight& WeightReader::take(const std::string& name, at::IntArrayRef shape) {
+    m_cancellation.check();
+    const auto* weight = m_weights.find(name);
+    if (!weight)
+        throw InputError(m_folder.string(), " lacks the tensor ", name, ". Its weights do not belong to its ",
+                         "config.json, or were saved without the task's head.");
+    if (shape != weight->stored.shape)
+        throw InputError(weight->stored.file.string(), ": ", name, " has the shape ",
+                         at::IntArrayRef(weight->stored.shape), " but config.json implies ", shape,
+                         ". Use the config that was saved with these weights.");
+    m_used.insert(m_architecture.canonicalName(name));
+    m_parameterCount += weight->stored.elementCount();
+    m_progress({"Loading weights", std::ssize(m_used), std::ssize(m_weights.all())});
+    return *weight;
+}
+
+std::string WeightReader::firstPresent(const std::vector<std::string>& names) {
+    for (const auto& name : names)
+        if (has(name))
+            m_used.insert(m_architecture.canonicalName(name));
+    const auto present = std::ranges::find_if(names, [this](const auto& name) { return has(name); });
+    return present == names.end() ? names.front() : *present;
 }
 
 Tensor WeightReader::read(const std::string& name, at::IntArrayRef shape) {
-    m_cancellation.check();
-    const auto* entry = find(name);
-    if (!entry)
-        throw InputError(m_folder.string(), " lacks the tensor ", name, ". Its weights do not belong to its ",
-                         "config.json, or were saved without the task's head.");
-    const auto& [storedName, stored] = *entry;
-    if (shape != stored.shape)
-        throw InputError(stored.file.string(), ": ", name, " has the shape ", at::IntArrayRef(stored.shape),
-                         " but config.json implies ", shape, ". Use the config that was saved with these weights.");
-    m_used.insert(storedName);
-    m_parameterCount += stored.elementCount();
-    m_progress({"Loading weights", std::ssize(m_used), std::ssize(m_store.tensors())});
-    return readStoredTensor(name, stored).to(at::kFloat);
+    return take(name, shape).read().to(m_device, at::kFloat);
 }
 
-Tensor WeightReader::readTied(const std::vector<std::string>& modules, at::IntArrayRef shape) {
-    const auto present = std::ranges::find_if(modules, [this](const auto& module) { return has(module + ".weight"); });
-    const auto name = (present == modules.end() ? modules.front() : *present) + ".weight";
-    for (const auto& module : modules)
-        if (has(module + ".weight"))
-            ignore(module + ".weight");
-    if (const auto known = m_tables.find(name); known != m_tables.end() && known->second.sizes() == shape)
-        return known->second;
-    auto table = read(name, shape);
-    for (const auto& [otherName, other] : m_tables) {
-        if (other.equal(table)) {
-            m_parameterCount -= table.numel();
-            table = other;
-            break;
-        }
+Tensor WeightReader::readVector(const std::vector<std::string>& names, std::int64_t size) {
+    const auto name = firstPresent(names);
+    const auto* weight = m_weights.find(name);
+    return weight && weight->stored.elementCount() == size ? read(name, weight->stored.shape).flatten()
+                                                           : read(name, {size});
+}
+
+Matrix WeightReader::readMatrix(const std::vector<Part>& parts, std::int64_t inputs, Matrix::Use use) {
+    // Shapes are checked before anything is allocated, so that a wrong config cannot exhaust memory.
+    std::vector<const Weight*> weights;
+    std::int64_t total = 0;
+    for (const auto& [module, outputs] : parts) {
+        const auto shape =
+            m_architecture.isTransposed(module) ? std::array{inputs, outputs} : std::array{outputs, inputs};
+        weights.push_back(&take(module + ".weight", shape));
+        total += outputs;
     }
-    return m_tables[name] = table;
+    Matrix matrix(inputs, total, use, m_device);
+    std::int64_t offset = 0;
+    for (std::size_t part = 0; part < parts.size(); offset += parts[part++].outputs) {
+        if (m_architecture.isTransposed(parts[part].module))
+            matrix.fill(offset, weights[part]->read().t());
+        else
+            weights[part]->readInSlabs([&](std::int64_t first, const Tensor& rows) {
+                m_cancellation.check();
+                matrix.fill(offset + first, rows);
+            });
+    }
+    return matrix;
+}
+
+bool WeightReader::equals(const Weight& weight, const Matrix& table) const {
+    bool isEqual = weight.stored.shape == std::vector{table.outputs(), table.inputs()};
+    if (isEqual)
+        weight.readInSlabs([&](std::int64_t first, const Tensor& rows) {
+            m_cancellation.check();
+            const auto ids = at::arange(first, first + rows.size(0), at::kLong).to(m_device);
+            isEqual = isEqual && table.columns(ids).equal(rows.to(m_device, at::kFloat));
+        });
+    return isEqual;
+}
+
+Matrix WeightReader::readTied(const std::vector<std::string>& modules, std::int64_t inputs, std::int64_t outputs,
+                              Matrix::Use use) {
+    std::vector<std::string> names(modules.size());
+    std::ranges::transform(modules, names.begin(), [](const std::string& module) { return module + ".weight"; });
+    const auto name = firstPresent(names);
+    for (const auto& [knownName, table] : m_tables)
+        if (table.outputs() == outputs && has(name) && (knownName == name || equals(*m_weights.find(name), table)))
+            return m_tables[name] = table;
+    return m_tables[name] = readMatrix({{name.substr(0, name.rfind('.')), outputs}}, inputs, use);
 }
 
 void WeightReader::requireAllUsed() const {
-    for (const auto& [name, stored] : m_store.tensors())
-        if (!m_used.contains(name))
-            throw InputError(stored.file.string(), " has a tensor, ", name, ", for which config.json has no place. ",
-                             "Headscope would compute something else than the model does, so it is not opened.");
+    for (const auto& [name, weight] : m_weights.all())
+        if (!m_used.contains(name) && (weight.isAdapted || !m_weights.isIgnorable(weight)))
+            throw InputError(weight.stored.file.string(), " has a tensor, ", weight.name,
+                             ", for which config.json has no place. Headscope would compute something else than the ",
+                             "model does, so it is not opened.");
 }
 
 } // namespace headscope

@@ -1,42 +1,56 @@
 #pragma once
 
-#include "engine/core/cancellation.h"
-#include "engine/core/listener.h"
-#include "engine/io/tensorstore.h"
-#include "engine/model/tensor.h"
+#include "engine/model/matrix.h"
+#include "engine/model/storedweights.h"
 
 #include <set>
 
 namespace headscope {
 
-/// On the CPU, in the type in which it is stored.
-Tensor readStoredTensor(const std::string& name, const StoredTensor& stored);
-
-/// Hands out a checkpoint's tensors in fp32, checking shapes and keeping account of what was used.
+/// Hands out a checkpoint's tensors in fp32 on a device, checking shapes and keeping account of what was used.
 class WeightReader {
 public:
-    WeightReader(const fs::path& folder, Cancellation cancellation, ProgressCallback progress);
+    /// One module's share of a matrix.
+    struct Part {
+        std::string module;
+        std::int64_t outputs = 0;
+    };
 
-    bool has(const std::string& name) const { return find(name) != nullptr; }
+    /// Throws InputError if the weights would not fit in memory.
+    WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device,
+                 Cancellation cancellation, ProgressCallback progress);
+
+    bool has(const std::string& name) const { return m_weights.find(name) != nullptr; }
     Tensor read(const std::string& name, at::IntArrayRef shape);
-    /// The weight of the first of the modules that the checkpoint has. Equal tables share their memory.
-    Tensor readTied(const std::vector<std::string>& modules, at::IntArrayRef shape);
-    void ignore(const std::string& name) { m_used.insert(name); }
+    /// The first of the named tensors that the checkpoint has, of any shape with so many elements.
+    Tensor readVector(const std::vector<std::string>& names, std::int64_t size);
+    /// The parts' weights side by side.
+    Matrix readMatrix(const std::vector<Part>& parts, std::int64_t inputs, Matrix::Use use);
+    /// The weight of the first of the modules that the checkpoint has. Equal tables share their memory, in the
+    /// layout for the first use.
+    Matrix readTied(const std::vector<std::string>& modules, std::int64_t inputs, std::int64_t outputs,
+                    Matrix::Use use);
 
     /// A tensor left over means that the checkpoint computes something that the description does not.
     void requireAllUsed() const;
+    /// Canonical names.
+    const std::set<std::string>& usedNames() const { return m_used; }
     std::int64_t parameterCount() const { return m_parameterCount; }
 
 private:
-    using Entry = std::pair<const std::string, StoredTensor>;
-    const Entry* find(const std::string& name) const;
+    const Weight& take(const std::string& name, at::IntArrayRef shape);
+    /// Counts the others as used: they are its copies.
+    std::string firstPresent(const std::vector<std::string>& names);
+    bool equals(const Weight& weight, const Matrix& table) const;
 
     fs::path m_folder;
-    TensorStore m_store;
+    const Architecture& m_architecture;
+    StoredWeights m_weights;
+    at::Device m_device;
     Cancellation m_cancellation;
     ProgressCallback m_progress;
     std::set<std::string> m_used;
-    std::map<std::string, Tensor> m_tables;
+    std::map<std::string, Matrix> m_tables;
     std::int64_t m_parameterCount = 0;
 };
 

@@ -2,68 +2,81 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/shuffle.h"
-#include "engine/core/strings.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace headscope {
 namespace {
 
-TokenId outputIndexOf(const Example& example, const WorkspaceInfo& info) {
-    const auto& data = info.request.data;
-    const auto& names = data.labels.empty() ? info.labels : data.labels;
-    const auto number = parseNumber(example.label);
-    if (data.labels.empty() && number && *number == std::floor(*number) && *number >= 0 &&
-        *number < static_cast<double>(names.size()))
-        return static_cast<TokenId>(*number);
-    const auto named = std::ranges::find_if(names, [&](const std::string& name) {
-        return asciiLower(name) == asciiLower(example.label) ||
-               (!data.labels.empty() && number && parseNumber(name) == number);
-    });
-    // Numbers are output indices, so a model whose labels are "1" to "5" must not match some by name.
-    if (named != names.end() && (!number || !data.labels.empty()))
-        return named - names.begin();
-    throw InputError(data.path.string(), ", line ", example.line, ": the label '", excerpt(example.label),
-                     "' is not one of ", excerpt(join(names, ", ")),
-                     data.labels.empty() ? concat(", or an output index from 0 to ", names.size() - 1) : "",
-                     ". List the data's label for each model output, in order (--labels).");
+/// Counts the examples to which something happened.
+class Tally {
+public:
+    void add(const Example& example) { m_firstLine = m_count++ == 0 ? example.line : m_firstLine; }
+
+    void report(const std::string& what, WorkspaceInfo& info) const {
+        if (m_count > 0)
+            info.notes.push_back(concat(what, ": ", m_count, " (the first on line ", m_firstLine, ")."));
+    }
+
+private:
+    int m_count = 0;
+    int m_firstLine = 0;
+};
+
+EncodedExample encodeExample(const Example& example, const WorkspaceInfo& info, const InputEncoder& encoder) {
+    try {
+        auto encoded = encoder.encode(example.text, example.pair);
+        if (info.task == Task::Translation && info.hasAnswers) {
+            auto target = encoder.encodeReference(example.references.front());
+            encoded.source.wasTruncated = encoded.source.wasTruncated || target.wasTruncated;
+            encoded.target = std::move(target.ids);
+        }
+        return encoded;
+    } catch (const InputError& error) {
+        throw InputError(info.request.data.path.string(), ", line ", example.line, ": ", error.what());
+    }
 }
 
 } // namespace
 
-std::vector<EncodedExample> encodeCorpus(WorkspaceInfo& info, const Tokenizer& tokenizer, int maxTokens,
-                                         const Cancellation& cancellation) {
-    const auto& labels = info.request.data.labels;
-    if (!labels.empty() && labels.size() != info.labels.size())
-        throw InputError("The model has ", info.labels.size(), " output labels, but ", labels.size(),
-                         " are listed (--labels). List one for each.");
+Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Cancellation& cancellation) {
+    encoder.requireTargetLanguage();
     std::vector<EncodedExample> inOrder;
-    int truncated = 0;
-    for (const auto& example : info.examples) {
+    std::vector<Example> kept;
+    Tally empty, truncated, unscored;
+    for (auto& example : info.examples) {
         cancellation.check();
-        EncodedExample encoded{
-            static_cast<int>(inOrder.size()),
-            tokenizer.encode(example.text, {Side::Source, info.request.prefix, example.pair, maxTokens})};
-        bool wasTruncated = encoded.source.wasTruncated;
-        if (info.task == Task::Classification) {
-            encoded.target = {outputIndexOf(example, info)};
-        } else {
-            auto target = tokenizer.encode(example.references.front(), {.side = Side::Target, .maxTokens = maxTokens});
-            wasTruncated = wasTruncated || target.wasTruncated;
-            encoded.target = std::move(target.ids);
+        auto encoded = encodeExample(example, info, encoder);
+        if (encoded.source.ids.empty()) {
+            empty.add(example);
+            continue;
         }
-        truncated += wasTruncated ? 1 : 0;
+        if (encoded.source.wasTruncated)
+            truncated.add(example);
+        if (isLanguageModelling(info.task) && encoded.target.empty())
+            unscored.add(example);
+        encoded.index = static_cast<int>(inOrder.size());
         inOrder.push_back(std::move(encoded));
+        kept.push_back(std::move(example));
     }
-    if (truncated > 0)
-        info.notes.push_back(concat("Examples cut to the limit of ", maxTokens, " tokens: ", truncated, "."));
+    info.examples = std::move(kept);
+    if (std::ranges::all_of(
+            inOrder, [&](const auto& example) { return isLanguageModelling(info.task) && example.target.empty(); }))
+        throw InputError(info.request.data.path.string(), " has no text long enough for this model to predict from.");
+    empty.report("Examples left out because they have no tokens", info);
+    truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), info);
+    unscored.report("Examples too short to predict any token of", info);
 
-    std::vector<EncodedExample> shuffled;
-    shuffled.reserve(inOrder.size());
+    Corpus corpus;
+    if (info.task == Task::Classification && info.hasAnswers) {
+        corpus.labels = readLabels(info);
+        for (auto& example : inOrder)
+            example.target = {corpus.labels.outputs[example.index]};
+    }
+    corpus.examples.reserve(inOrder.size());
     for (const int index : shuffledIndices(static_cast<int>(inOrder.size()), info.request.seed))
-        shuffled.push_back(std::move(inOrder[index]));
-    return shuffled;
+        corpus.examples.push_back(std::move(inOrder[index]));
+    return corpus;
 }
 
 } // namespace headscope

@@ -1,22 +1,18 @@
 #pragma once
 
-#include "engine/core/cancellation.h"
-#include "engine/core/workspaceinfo.h"
-#include "engine/text/tokenizer.h"
+#include "engine/task/inputencoder.h"
+#include "engine/task/labels.h"
 
 namespace headscope {
 
-/// An example as the model reads it.
-struct EncodedExample {
-    /// Its place in the file's order.
-    int index = 0;
-    Encoding source;
-    /// The first reference, or the one label.
-    TokenIds target;
+struct Corpus {
+    /// In a seeded shuffle, so that every leading part is a fair sample.
+    std::vector<EncodedExample> examples;
+    /// Only for a classifier with labelled data.
+    LabelReading labels;
 };
 
-/// The examples in a seeded shuffle, so that every leading part is a fair sample. Adds notes to `info`.
-std::vector<EncodedExample> encodeCorpus(WorkspaceInfo& info, const Tokenizer& tokenizer, int maxTokens,
-                                         const Cancellation& cancellation);
+/// Adds notes to `info`, and takes the examples that have no tokens out of it.
+Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Cancellation& cancellation);
 
 } // namespace headscope

@@ -27,6 +27,17 @@ OutputHealth healthOf(const std::vector<OutcomePair>& pairs) {
     return health;
 }
 
+void requireAvailable(Metric metric, const WorkspaceInfo& info) {
+    std::vector<std::string> names;
+    for (const auto available : info.availableMetrics()) {
+        if (available == metric)
+            return;
+        names.emplace_back(metricName(available));
+    }
+    throw InputError(info.hasAnswers ? "This model's task" : "Data without labels or references", " has no ",
+                     metricName(metric), ". Ask for one of: ", join(names, ", "), ".");
+}
+
 class EvaluationJob : public WorkspaceJob {
 public:
     EvaluationJob(std::shared_ptr<Workspace> workspace, EvaluationRequest request, Listener<Evaluation> listener)
@@ -66,15 +77,17 @@ private:
 
     void start() {
         workspace().requireData();
-        const auto available = metricsOf(workspace().info().task);
+        const auto& info = workspace().info();
         if (m_request.metrics.empty())
-            m_request.metrics = available;
-        m_options = {m_request.decoding, false, false};
+            m_request.metrics = metricsOf(info.task, info.hasAnswers);
+        // Without references, the dense model's translations are what the masked model is compared on.
+        m_options = {m_request.decoding, !info.hasAnswers, false};
         for (const auto metric : m_request.metrics) {
-            if (std::ranges::count(available, metric) == 0)
-                throw InputError("This model's task has no ", metricName(metric), ". Ask for ",
-                                 metricName(available.front()), " or loss.");
-            (metric == Metric::Loss ? m_options.needsLoss : m_options.needsOutputs) = true;
+            requireAvailable(metric, info);
+            if (comparesWithDense(metric))
+                m_options.needsComparison = true;
+            else
+                (metric == Metric::Loss ? m_options.needsLoss : m_options.needsOutputs) = true;
         }
         const Variant original(workspace().model());
         const Variant masked(workspace().model(), m_request.mask);
@@ -99,9 +112,19 @@ private:
             if (evaluation.isComplete())
                 evaluation.outputs.push_back(pair.masked->output);
         }
+        // A language model's first examples may all be too short to predict anything of.
+        const auto& info = workspace().info();
+        if (isLanguageModelling(info.task) &&
+            std::ranges::all_of(pairs, [](const auto& pair) { return pair.masked->predictions == 0; }))
+            return;
+        if (info.task == Task::Classification && info.hasAnswers) {
+            std::vector<const Outcome*> original(pairs.size());
+            std::ranges::transform(pairs, original.begin(), &OutcomePair::baseline);
+            reviewLabels(workspace().labels(), original, evaluation);
+        }
         for (const auto metric : m_request.metrics)
             evaluation.estimates.push_back(m_request.mask.isEmpty() ? measure(metric, pairs) : compare(metric, pairs));
-        if (workspace().info().task == Task::Translation && m_options.needsOutputs)
+        if (info.task == Task::Translation && m_options.needsOutputs)
             evaluation.health = healthOf(pairs);
         m_published = done;
         m_listener.result(std::move(evaluation));

@@ -2,17 +2,23 @@
 
 #include "engine/task/bleu.h"
 #include "engine/task/chrf.h"
+#include "engine/task/labelcounts.h"
 
 namespace headscope {
 
 /// What a model made of one example, in parts that add up to the metrics.
 struct Outcome {
     std::string output;
-    bool isCorrect = false;
-    /// Summed over `predictions`: one label, or each target token.
-    double loss = 0;
+    /// One label, or each target token. The next four are sums over them.
     int predictions = 0;
+    int correct = 0;
+    double loss = 0;
+    /// From the dense model.
+    int disagreements = 0;
+    double divergence = 0;
 
+    LabelPair labels;
+    /// A translation, or the one label predicted.
     std::vector<std::int64_t> tokens;
     bool wasCapped = false;
     BleuCounts bleu;

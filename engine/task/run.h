@@ -14,6 +14,8 @@ struct RunOptions {
     DecodingOptions decoding;
     bool needsOutputs = true;
     bool needsLoss = true;
+    /// With the dense model, prediction by prediction.
+    bool needsComparison = false;
 };
 
 /// One variant's way through the shuffled corpus. It can be stepped, left, and taken up again.
@@ -22,8 +24,9 @@ public:
     explicit Run(std::size_t examples) : m_outcomes(examples) {}
     virtual ~Run() = default;
 
-    /// One step of work. If it throws, what was finished stays valid. `baseline` may lend its outputs as drafts.
-    virtual void advance(const Run& baseline, const Cancellation& cancellation) = 0;
+    /// One step of work. If it throws, what was finished stays valid. `baseline` may lend its outputs as drafts or as
+    /// references, and the step may go to making them.
+    virtual void advance(Run& baseline, const Cancellation& cancellation) = 0;
     /// Frees the working memory, at the price of the unfinished sentences.
     virtual void suspend() {}
 
@@ -46,7 +49,7 @@ private:
     int m_finished = 0;
 };
 
-std::shared_ptr<Run> createClassificationRun(Workspace& workspace, const Variant& variant);
+std::shared_ptr<Run> createForcedRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
 std::shared_ptr<Run> createTranslationRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
 
 } // namespace headscope

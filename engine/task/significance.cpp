@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <stdexcept>
 
 namespace headscope {
 namespace {
@@ -17,43 +17,49 @@ constexpr int resamples = 1000;
 /// With fewer changed examples than this, resampling cannot see the spread.
 constexpr int fewestChanges = 5;
 
-template <typename Value>
-Value sum(const Pairs& pairs, SideOf side, Value Outcome::*field) {
-    Value total{};
+template <typename Total, typename Value>
+Total sum(const Pairs& pairs, SideOf side, Value Outcome::*field) {
+    Total total{};
     for (const auto& pair : pairs)
         total += pair.*side->*field;
     return total;
 }
 
+template <typename Value>
+double meanPerPrediction(const Pairs& pairs, SideOf side, Value Outcome::*field) {
+    return sum<double>(pairs, side, field) / sum<double>(pairs, side, &Outcome::predictions);
+}
+
 double score(Metric metric, const Pairs& pairs, SideOf side) {
     switch (metric) {
-    case Metric::Bleu: return bleuScore(sum(pairs, side, &Outcome::bleu));
-    case Metric::Chrf: return chrfScore(sum(pairs, side, &Outcome::chrf));
-    case Metric::Loss: return sum(pairs, side, &Outcome::loss) / sum(pairs, side, &Outcome::predictions);
-    default: break;
+    case Metric::Accuracy:
+        return 100 * sum<double>(pairs, side, &Outcome::correct) / sum<double>(pairs, side, &Outcome::predictions);
+    case Metric::MacroF1: return macroF1Score(sum<LabelCounts>(pairs, side, &Outcome::labels));
+    case Metric::Mcc: return mccScore(sum<LabelCounts>(pairs, side, &Outcome::labels));
+    case Metric::Bleu: return bleuScore(sum<BleuCounts>(pairs, side, &Outcome::bleu));
+    case Metric::Chrf: return chrfScore(sum<ChrfCounts>(pairs, side, &Outcome::chrf));
+    case Metric::Loss: return meanPerPrediction(pairs, side, &Outcome::loss);
+    case Metric::Perplexity: return std::exp(meanPerPrediction(pairs, side, &Outcome::loss));
+    case Metric::Agreement: return 100 - 100 * meanPerPrediction(pairs, side, &Outcome::disagreements);
+    case Metric::Kl: return meanPerPrediction(pairs, side, &Outcome::divergence);
     }
-    const auto correct = std::ranges::count_if(pairs, [side](const auto& pair) { return (pair.*side)->isCorrect; });
-    return 100.0 * static_cast<double>(correct) / static_cast<double>(pairs.size());
+    throw std::logic_error("unknown metric");
 }
 
-/// McNemar's exact test: the chance of so uneven a split of fair coin flips.
-double mcNemar(int gained, int lost) {
-    const int flips = gained + lost;
-    double logChance = -flips * std::log(2.0);
-    double tail = 0;
-    for (int heads = 0; heads <= std::min(gained, lost); ++heads) {
-        tail += std::exp(logChance);
-        logChance += std::log(static_cast<double>(flips - heads) / (heads + 1));
-    }
-    return std::min(1.0, 2 * tail);
+/// The rule of three: with few changes seen, 3 in `units` could change unseen, each by `unitScore`.
+void widenForUnseenChanges(Estimate& estimate, double units, double unitScore) {
+    const double margin = 3 * unitScore / units;
+    estimate.interval = {std::min(estimate.interval->low, estimate.change() - margin),
+                         std::max(estimate.interval->high, estimate.change() + margin)};
 }
 
-void testAccuracy(Estimate& estimate, const Pairs& pairs) {
+/// For one prediction an example.
+void testFlips(Estimate& estimate, const Pairs& pairs) {
     int gained = 0;
     int lost = 0;
     for (const auto& [baseline, masked] : pairs) {
-        gained += masked->isCorrect && !baseline->isCorrect ? 1 : 0;
-        lost += baseline->isCorrect && !masked->isCorrect ? 1 : 0;
+        gained += masked->correct > baseline->correct ? 1 : 0;
+        lost += masked->correct < baseline->correct ? 1 : 0;
     }
     // Bonett and Price's interval adds one flip each way, so it keeps a width when nothing has flipped.
     const double size = static_cast<double>(pairs.size()) + 2;
@@ -63,21 +69,36 @@ void testAccuracy(Estimate& estimate, const Pairs& pairs) {
     estimate.pValue = mcNemar(gained, lost);
 }
 
-/// A paired z-test. Examples are the independent units, though a translator's loss is a mean over tokens.
-void testLoss(Estimate& estimate, const Pairs& pairs) {
+/// A paired z-test of a mean per prediction, times `scale`. Examples are the independent units, not their tokens.
+template <typename Value>
+void testMean(Estimate& estimate, const Pairs& pairs, Value Outcome::*field, double scale = 1) {
+    const auto predictions = sum<double>(pairs, &OutcomePair::masked, &Outcome::predictions);
     double squares = 0;
-    for (const auto& [baseline, masked] : pairs)
-        squares += std::pow(masked->loss - baseline->loss - estimate.change() * masked->predictions, 2);
+    int changes = 0;
+    for (const auto& [baseline, masked] : pairs) {
+        squares += std::pow(scale * (masked->*field - baseline->*field) - estimate.change() * masked->predictions, 2);
+        changes += masked->*field != baseline->*field ? 1 : 0;
+    }
     const auto size = static_cast<double>(pairs.size());
-    const double error =
-        std::sqrt(squares * size / (size - 1)) / sum(pairs, &OutcomePair::masked, &Outcome::predictions);
+    const double error = std::sqrt(squares * size / (size - 1)) / predictions;
     estimate.interval = {estimate.change() - normal975 * error, estimate.change() + normal975 * error};
     estimate.pValue = error > 0 ? std::erfc(std::abs(estimate.change()) / error / std::sqrt(2.0)) : 0;
+    if (std::is_integral_v<Value> && changes < fewestChanges)
+        widenForUnseenChanges(estimate, predictions, std::abs(scale));
+}
+
+void testPerplexity(Estimate& estimate, const Pairs& pairs) {
+    const auto loss = compare(Metric::Loss, pairs);
+    estimate.interval = {estimate.baseline * std::expm1(loss.interval->low),
+                         estimate.baseline * std::expm1(loss.interval->high)};
+    estimate.pValue = loss.pValue;
 }
 
 /// sacreBLEU's paired bootstrap for the p-value, and percentiles of the same resamples for the interval.
-template <typename Count>
-void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*field, double (*scoreOf)(const Count&)) {
+/// `unitScore` is about what one example can change, times their number.
+template <typename Total, typename Count>
+void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*field, double (*scoreOf)(const Total&),
+                     double unitScore) {
     std::vector<std::pair<Count, Count>> counts;
     counts.reserve(pairs.size());
     for (const auto& [baseline, masked] : pairs)
@@ -86,7 +107,7 @@ void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*fie
     std::vector<double> changes(resamples);
     double meanMagnitude = 0;
     for (double& change : changes) {
-        Count baseline, masked;
+        Total baseline, masked;
         for (std::size_t draw = 0; draw < counts.size(); ++draw) {
             const auto& drawn = counts[resampler.indexBelow(counts.size())];
             baseline += drawn.first;
@@ -100,17 +121,23 @@ void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*fie
     estimate.pValue = static_cast<double>(extreme + 1) / (resamples + 1);
 
     std::ranges::sort(changes);
-    Interval interval{changes[resamples / 40], changes[resamples - resamples / 40 - 1]};
-    if (std::ranges::count_if(counts, [](const auto& pair) { return pair.first != pair.second; }) < fewestChanges) {
-        // The rule of three: 3 in n examples could change unseen, each by about an average example's score.
-        const double margin = 3 * std::max(estimate.baseline, 1.0) / static_cast<double>(counts.size());
-        interval = {std::min(interval.low, estimate.change() - margin),
-                    std::max(interval.high, estimate.change() + margin)};
-    }
-    estimate.interval = interval;
+    estimate.interval = {changes[resamples / 40], changes[resamples - resamples / 40 - 1]};
+    if (std::ranges::count_if(counts, [](const auto& pair) { return pair.first != pair.second; }) < fewestChanges)
+        widenForUnseenChanges(estimate, static_cast<double>(counts.size()), unitScore);
 }
 
 } // namespace
+
+double mcNemar(int gained, int lost) {
+    const int flips = gained + lost;
+    double logChance = -flips * std::log(2.0);
+    double tail = 0;
+    for (int heads = 0; heads <= std::min(gained, lost); ++heads) {
+        tail += std::exp(logChance);
+        logChance += std::log(static_cast<double>(flips - heads) / (heads + 1));
+    }
+    return std::min(1.0, 2 * tail);
+}
 
 Estimate measure(Metric metric, const Pairs& pairs) {
     return {metric, score(metric, pairs, &OutcomePair::masked), score(metric, pairs, &OutcomePair::baseline)};
@@ -120,16 +147,34 @@ Estimate compare(Metric metric, const Pairs& pairs) {
     auto estimate = measure(metric, pairs);
     if (pairs.size() < fewestExamplesForInterval)
         return estimate;
+    const double sentenceScore = std::max(estimate.baseline, 1.0);
     switch (metric) {
-    case Metric::Accuracy: testAccuracy(estimate, pairs); break;
-    case Metric::Loss: testLoss(estimate, pairs); break;
-    case Metric::Bleu: testByBootstrap(estimate, pairs, &Outcome::bleu, bleuScore); break;
-    case Metric::Chrf: testByBootstrap(estimate, pairs, &Outcome::chrf, chrfScore); break;
-    default: break;
+    case Metric::Accuracy:
+        if (std::ranges::all_of(pairs, [](const auto& pair) { return pair.masked->predictions <= 1; }))
+            testFlips(estimate, pairs);
+        else
+            testMean(estimate, pairs, &Outcome::correct, 100);
+        break;
+    case Metric::MacroF1: testByBootstrap(estimate, pairs, &Outcome::labels, macroF1Score, 100); break;
+    case Metric::Mcc: testByBootstrap(estimate, pairs, &Outcome::labels, mccScore, 200); break;
+    case Metric::Bleu: testByBootstrap(estimate, pairs, &Outcome::bleu, bleuScore, sentenceScore); break;
+    case Metric::Chrf: testByBootstrap(estimate, pairs, &Outcome::chrf, chrfScore, sentenceScore); break;
+    case Metric::Loss: testMean(estimate, pairs, &Outcome::loss); break;
+    case Metric::Perplexity: testPerplexity(estimate, pairs); break;
+    case Metric::Agreement:
+        testMean(estimate, pairs, &Outcome::disagreements, -100);
+        estimate.interval = {std::max(estimate.interval->low, -100.0), std::min(estimate.interval->high, 0.0)};
+        break;
+    case Metric::Kl:
+        testMean(estimate, pairs, &Outcome::divergence);
+        estimate.interval->low = std::max(estimate.interval->low, 0.0);
+        break;
     }
     // sacreBLEU's strict comparison would call identical outputs significant.
     if (estimate.change() == 0)
         estimate.pValue = 1;
+    if (comparesWithDense(metric))
+        estimate.pValue.reset();
     return estimate;
 }
 

@@ -11,8 +11,12 @@ struct OutcomePair {
 };
 
 /// The metric of both sides, and with enough examples a 95% interval and a p-value for their difference.
+/// Agreement and KL get no p-value: any change at all differs from the dense model.
 Estimate compare(Metric metric, const std::vector<OutcomePair>& pairs);
 /// The metric of both sides only.
 Estimate measure(Metric metric, const std::vector<OutcomePair>& pairs);
+
+/// McNemar's exact test: the chance of so uneven a split of fair coin flips.
+double mcNemar(int gained, int lost);
 
 } // namespace headscope

@@ -15,6 +15,11 @@ constexpr double throughputOperations = 120e9;
 constexpr double gpuSpeedUp = 32;
 /// The forward pass, the backward pass, and LRP's pass through the positive weights.
 constexpr double analysisPasses = 3;
+/// Logits and log-probabilities, of the masked and the dense model.
+constexpr double logitCopies = 4;
+/// Scores, masks and their gradients, while a layer is at work.
+constexpr double workingWeights = 6;
+constexpr double logitsPerChunk = 8e6;
 
 } // namespace
 
@@ -35,31 +40,35 @@ StepBudget::StepBudget(Architecture architecture, Pace pace, bool isOnCpu)
 Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const {
     const double width = m_architecture.width;
     const auto source = static_cast<double>(sourceTokens);
-    const auto target = m_architecture.task() == Task::Translation ? static_cast<double>(targetTokens) : 0;
+    const bool classifies = m_architecture.task == Task::Classification;
+    // Where there is no reference yet, a translation is taken to be as long as its source.
+    const auto predictions = classifies ? 1 : static_cast<double>(targetTokens > 0 ? targetTokens : sourceTokens);
+    const double target = !m_architecture.hasBothStacks() ? 0 : classifies ? source : predictions;
     const bool keepsEveryLayer = work == Work::Analysis;
     Cost cost{.tokens = source + target};
     const auto addStack = [&](const StackDescription& stack, double tokens, double keys, double attentions) {
         const double inner = static_cast<double>(stack.heads) * stack.headSize;
         cost.operations += 2 * tokens * stack.layers *
                            (width * (4 * inner * attentions + 2.0 * stack.feedForwardSize) + 2 * inner * keys);
-        const double weights = keepsEveryLayer || !m_isOnCpu ? 3.0 * stack.heads * keys : 0;
-        const double floats = 6 * (width + inner) * attentions + 3.0 * stack.feedForwardSize + weights;
-        cost.bytes += sizeof(float) * tokens * floats * (keepsEveryLayer ? stack.layers : 1);
+        const double weights = keepsEveryLayer || !m_isOnCpu ? stack.heads * keys : 0;
+        const double floats = 6 * (width + inner) * attentions + 3.0 * stack.feedForwardSize + 2 * weights;
+        cost.bytes +=
+            sizeof(float) * tokens * (floats * (keepsEveryLayer ? stack.layers : 1) + workingWeights * weights);
     };
-    addStack(m_architecture.encoder, source, source, 1);
+    addStack(m_architecture.inputStack(), source, source, 1);
     addStack(m_architecture.decoder, target, source + target, 2);
-    cost.operations += 2 * target * width * m_architecture.decoder.vocabularySize;
-    if (keepsEveryLayer) {
+    const double outputs = m_architecture.outputCount();
+    cost.operations += 2 * predictions * width * outputs;
+    cost.bytes += logitCopies * sizeof(float) * std::min(predictions * outputs, std::max(logitsPerChunk, 64 * outputs));
+    if (keepsEveryLayer)
         cost.operations *= analysisPasses;
-        cost.bytes += 2 * sizeof(float) * target * m_architecture.decoder.vocabularySize;
-    }
     return cost;
 }
 
 void StepBudget::requireRoomFor(const Cost& cost) const {
     if (m_isOnCpu && cost.bytes > m_freeBytes)
         throw InputError("An example of ", cost.tokens, " tokens needs about ", std::ceil(cost.bytes / 1e6),
-                         " MB of memory, more than is free. Shorten it, or close other programs.");
+                         " MB of memory, more than is free. Shorten it (--max-length), or close other programs.");
 }
 
 bool StepBudget::allows(const Cost& cost) const {

@@ -28,7 +28,7 @@ public:
     bool allows(const Cost& cost) const;
     /// How many sentences to decode side by side.
     int searchSlots(int beam, std::int64_t bytesPerSlot) const;
-    /// After the GPU ran out of memory. False when batches cannot get smaller.
+    /// After an allocation failed. False when batches cannot get smaller.
     bool halve();
 
 private:

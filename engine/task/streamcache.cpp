@@ -13,7 +13,7 @@ std::int64_t bytesOf(const Tensor& states) {
 
 Tensor StreamCache::encode(int batchId, const TokenBatch& batch, const Pass& pass) {
     EncoderOptions options;
-    for (int layer = pass.variant.model().architecture.encoder.layers; layer > 0; --layer) {
+    for (int layer = pass.variant.model().architecture.inputStack().layers; layer > 0; --layer) {
         if (const auto found = m_streams.find({batchId, pass.variant.keyUpstreamOf(layer)}); found != m_streams.end()) {
             options.resumeFrom = {layer, found->second};
             break;
@@ -42,7 +42,7 @@ void StreamCache::focusOn(const Variant& variant, const Variant& original) {
     if (m_recent.size() > recentVariants)
         m_recent.pop_back();
     std::set<std::string> wanted;
-    for (int layer = 1; layer <= variant.model().architecture.encoder.layers; ++layer) {
+    for (int layer = 1; layer <= variant.model().architecture.inputStack().layers; ++layer) {
         wanted.insert(original.keyUpstreamOf(layer));
         for (const auto& recent : m_recent)
             wanted.insert(recent.keyUpstreamOf(layer));

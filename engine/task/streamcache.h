@@ -6,12 +6,12 @@
 
 namespace headscope {
 
-/// The encoder's residual streams per batch and layer, so that a changed mask restarts at its first changed layer.
+/// The input stack's residual streams per batch and layer, so that a changed mask restarts at its first changed layer.
 class StreamCache {
 public:
     explicit StreamCache(std::int64_t byteBudget) : m_budget(byteBudget) {}
 
-    /// The encoder's output for the batch that `batchId` stands for, computing only the layers not cached.
+    /// That stack's output for the batch that `batchId` stands for, computing only the layers not cached.
     Tensor encode(int batchId, const TokenBatch& batch, const Pass& pass);
     /// Drops streams that belong neither to the original model nor to the last few variants named here.
     void focusOn(const Variant& variant, const Variant& original);

@@ -1,8 +1,6 @@
 #include "engine/model/search.h"
 #include "engine/task/workspace.h"
 
-#include <numeric>
-
 namespace headscope {
 namespace {
 
@@ -14,7 +12,7 @@ public:
     TranslationRun(Workspace& workspace, Variant variant, const RunOptions& options)
         : Run(workspace.corpus().size()), m_workspace(workspace), m_variant(std::move(variant)), m_options(options) {}
 
-    void advance(const Run& baseline, const Cancellation& cancellation) override {
+    void advance(Run& baseline, const Cancellation& cancellation) override {
         if (wantsMoreSentences())
             admitBatch(baseline, cancellation);
         else
@@ -44,10 +42,24 @@ private:
         return finished() >= firstEstimateExamples && m_search->size() < std::min(m_slots, 2 * finished());
     }
 
-    void admitBatch(const Run& baseline, const Cancellation& cancellation) {
+    void admitBatch(Run& baseline, const Cancellation& cancellation) {
+        const bool forcesDenseOutput = m_options.needsComparison && !m_workspace.info().hasAnswers;
+        if (forcesDenseOutput && baseline.finished() < m_workspace.endOfBatchAt(m_admitted)) {
+            baseline.advance(baseline, cancellation);
+            return;
+        }
         const Pass pass{m_variant, cancellation};
         const auto batch = m_workspace.encodeBatchAt(m_admitted, pass);
-        auto outcomes = m_options.needsLoss ? lossesOf(batch, pass) : std::vector<Outcome>(batch.end - batch.begin);
+        std::vector<Item> items;
+        std::vector<Outcome> outcomes;
+        for (int position = batch.begin; position < batch.end; ++position) {
+            auto& item = items.emplace_back(itemOf(m_workspace.corpus()[position]));
+            if (forcesDenseOutput)
+                item.target = baseline.outcome(position)->tokens;
+            outcomes.push_back({.predictions = static_cast<int>(item.target.size())});
+        }
+        if (m_options.needsLoss || m_options.needsComparison)
+            outcomes = forcedOutcomes(m_workspace, batch, items, pass, m_options.needsComparison);
         std::vector<Search::Source> sources;
         for (int position = m_admitted; position < batch.end; ++position) {
             if (outcome(position))
@@ -65,26 +77,6 @@ private:
         if (!sources.empty())
             search().add(sources, batch.encoded);
         m_admitted = batch.end;
-    }
-
-    std::vector<Outcome> lossesOf(const EncodedBatch& batch, const Pass& pass) const {
-        const auto& model = m_variant.model();
-        TokenBatch inputs;
-        TokenIds targets;
-        for (int position = batch.begin; position < batch.end; ++position) {
-            const auto& target = m_workspace.corpus()[position].target;
-            inputs.addShifted(model.generation.start, target);
-            targets.insert(targets.end(), target.begin(), target.end());
-        }
-        const auto losses =
-            toFloats(crossEntropy(model, decodeWhole(inputs, batch.tokens, batch.encoded, pass), targets));
-        std::vector<Outcome> outcomes;
-        for (const auto& span : inputs.spans) {
-            const auto first = losses.begin() + span.firstQuery;
-            outcomes.push_back({.loss = std::accumulate(first, first + span.queries, 0.0),
-                                .predictions = static_cast<int>(span.queries)});
-        }
-        return outcomes;
     }
 
     Search& search() {
@@ -105,11 +97,15 @@ private:
         const int position = hypothesis.sentence;
         const auto& references = m_workspace.info().examples[m_workspace.corpus()[position].index].references;
         auto result = std::move(m_started.extract(position).mapped());
-        result.output = m_workspace.tokenizer().decode(hypothesis.tokens);
+        result.output = m_workspace.encoder().tokenizer().decode(hypothesis.tokens);
         result.tokens = std::move(hypothesis.tokens);
         result.wasCapped = hypothesis.wasCapped;
-        result.bleu = countBleu(result.output, references);
-        result.chrf = countChrf(result.output, references);
+        if (!references.empty()) {
+            result.bleu = countBleu(result.output, references, m_workspace.info().request.bleuTokenizer);
+            result.chrf = countChrf(result.output, references);
+        } else if (m_variant.isOriginal()) {
+            result.predictions = static_cast<int>(result.tokens.size());
+        }
         record(position, std::move(result));
     }
 

@@ -16,27 +16,16 @@ constexpr std::int64_t largestDefaultCache = std::int64_t{2} << 30;
 constexpr std::size_t memoisedOutcomes = 500'000;
 constexpr std::size_t fewestMemoisedRuns = 4;
 
-void requireFittingVocabulary(const Tokenizer& tokenizer, const Architecture& architecture, const fs::path& folder) {
-    for (const auto& [side, stack] :
-         {std::pair{Side::Source, &architecture.encoder}, {Side::Target, &architecture.decoder}})
-        if (stack->layers > 0 && tokenizer.vocabulary(side).size() > stack->vocabularySize)
-            throw InputError(folder.string(), ": the tokenizer has ", tokenizer.vocabulary(side).size(),
-                             " tokens but the model only ", stack->vocabularySize,
-                             ". Use the tokenizer that was saved with the model.");
-}
-
-std::vector<std::string> taskPrefixes(const fs::path& folder) {
-    const auto tasks = Config::read(folder / "config.json")["task_specific_params"];
-    std::vector<std::string> prefixes;
-    for (const auto& task : tasks.keys())
-        if (const auto prefix = tasks[task]["prefix"].text(""); !prefix.empty())
-            prefixes.push_back('"' + prefix + '"');
-    return prefixes;
-}
+/// A mapping of labels is judged on so many examples for each label, within these bounds.
+constexpr int trialsPerLabel = 20;
+constexpr int fewestTrials = 64;
+constexpr int mostTrials = 1000;
 
 void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tokenizer) {
-    if (!model.generation.ignored.empty())
+    if (info.task == Task::Translation && !model.generation.ignored.empty())
         info.notes.push_back("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
+    if (const auto removed = info.layout.removedHeads().size())
+        info.notes.push_back(concat("Heads that were cut out of this checkpoint: ", removed, "."));
     if (const auto silent = silentHeads(model); !silent.isEmpty())
         info.notes.push_back(concat("Heads already pruned in this checkpoint (their output weights are zero): ",
                                     silent.count(), " (", excerpt(silent.spelling(info.layout)), ")."));
@@ -47,8 +36,12 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
         return;
     if (const auto advice = tokenizer.adviceOn(info.request.prefix + info.examples.front().text))
         info.notes.push_back(*advice);
-    if (const auto prefixes = taskPrefixes(info.folder); !prefixes.empty() && info.request.prefix.empty())
-        info.notes.push_back("No prefix is set. This model was trained with: " + join(prefixes, ", ") + ".");
+    if (const auto& prefixes = model.architecture.taskPrefixes; !prefixes.empty() && info.request.prefix.empty())
+        info.notes.push_back("No prefix is set (--prefix). This model was trained with: \"" + join(prefixes, "\", \"") +
+                             "\".");
+    if (info.task == Task::Translation && info.hasAnswers)
+        if (const auto advice = bleuTokenizerAdvice(info.examples, info.request.bleuTokenizer))
+            info.notes.push_back(*advice);
 }
 
 } // namespace
@@ -57,54 +50,75 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
                      const ProgressCallback& progress)
     : m_info{.request = request, .device = resolveDevice(request.device)} {
     // All that can be checked without the weights comes first, to spare a long download that ends in an error.
+    std::optional<Dataset> dataset;
     const auto readAllButWeights = [&](const Checkpoint& checkpoint) {
-        const auto& folder = checkpoint.folder;
         progress({"Reading the tokenizer and the data"});
-        const auto architecture = describeCheckpoint(folder);
+        const auto architecture = describeCheckpoint(checkpoint);
         m_info.family = architecture.family;
-        m_info.task = architecture.task();
+        m_info.task = architecture.task;
         m_info.layout = architecture.headLayout();
-        m_info.labels = architecture.classifier.labels;
-        m_tokenizer = Tokenizer::load(folder);
-        requireFittingVocabulary(*m_tokenizer, architecture, folder);
-        // T5's tokenizer states a limit that the model does not have, and translations are not cut at it.
-        m_maxTokens = m_info.task == Task::Translation ? architecture.maxTokens
-                                                       : std::min(architecture.maxTokens, m_tokenizer->maxTokens());
+        m_info.labels = architecture.labels;
+        m_encoder = std::make_unique<InputEncoder>(checkpoint, architecture, request);
+        m_info.notes = m_encoder->notes();
         if (request.data.path.empty())
             return;
-        if (m_info.examples.empty()) {
-            auto dataset = readDataset(request.data, m_info.task);
-            m_info.examples = std::move(dataset.examples);
-            m_info.notes = std::move(dataset.notes);
-        }
-        if (m_info.examples.front().pair && architecture.segmentCount == 1)
-            throw InputError("This model has one token type, so it takes no pairs. Choose one text column.");
-        m_corpus = encodeCorpus(m_info, *m_tokenizer, m_maxTokens, cancellation);
+        // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
+        if (!dataset)
+            dataset = readDataset(request.data, m_info.task);
+        m_info.examples = dataset->examples;
+        m_info.hasAnswers = dataset->hasAnswers;
+        m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
+        m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
     };
-    m_info.folder =
-        locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation, request.modelOptions}).folder;
-    m_model = loadModel(m_info.folder, m_info.device, cancellation, progress);
+    const auto checkpoint =
+        locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation, request.modelOptions});
+    dataset.reset();
+    auto model = loadModel(checkpoint, m_info.device, cancellation, progress);
+    if (const auto language = m_encoder->tokenizer().targetLanguageToken())
+        model->generation.forcedFirst = {*language};
+    m_model = std::move(model);
+    m_info.folder = checkpoint.adapter.empty() ? checkpoint.folder : checkpoint.adapter;
     m_info.parameters = m_model->parameterCount;
-    m_info.files = checkpointFiles({m_info.folder, m_info.folder});
+    m_info.files = checkpointFiles(checkpoint);
     for (const auto& file : m_info.files)
         m_info.bytes += static_cast<std::int64_t>(fs::file_size(file));
-    addModelNotes(m_info, *m_model, *m_tokenizer);
+    if (!checkpoint.adapter.empty())
+        m_info.notes.push_back("The adapter is merged into its base model, " + checkpoint.folder.string() + ".");
+    addModelNotes(m_info, *m_model, m_encoder->tokenizer());
 
     m_budget = std::make_unique<StepBudget>(m_model->architecture, pace, m_model->device().is_cpu());
     m_streams = StreamCache(request.cacheBytes.value_or(std::min(largestDefaultCache, freeMemory() / 4)));
     planBatches();
+    if (!labels().mismatch.empty())
+        refuseLabels(cancellation, progress);
+}
+
+void Workspace::refuseLabels(const Cancellation& cancellation, const ProgressCallback& progress) {
+    const int trials =
+        std::min(static_cast<int>(corpus().size()),
+                 std::clamp(trialsPerLabel * static_cast<int>(m_info.labels.size()), fewestTrials, mostTrials));
+    const auto run = runFor(Variant(m_model), {});
+    while (run->finished() < trials) {
+        progress({"Trying the labels", run->finished(), trials});
+        run->advance(*run, cancellation);
+    }
+    std::vector<const Outcome*> outcomes(trials);
+    for (int position = 0; position < trials; ++position)
+        outcomes[position] = run->outcome(position);
+    const auto offer = bestLabels(labels(), outcomes);
+    throw LabelMismatch(labels().mismatch + ' ' + describe(offer), offer);
 }
 
 void Workspace::requireData() const {
-    if (m_corpus.empty())
+    if (corpus().empty())
         throw InputError("No test set is open. Open the model with a data file.");
 }
 
 void Workspace::planBatches() {
     m_batchStarts = {0};
     Cost batch;
-    for (int position = 0; position < std::ssize(m_corpus); ++position) {
-        const auto& example = m_corpus[position];
+    for (int position = 0; position < std::ssize(corpus()); ++position) {
+        const auto& example = corpus()[position];
         const auto cost =
             m_budget->costOf(StepBudget::Work::Inference, example.source.ids.size(), example.target.size());
         m_budget->requireRoomFor(cost);
@@ -118,21 +132,22 @@ void Workspace::planBatches() {
             batch = cost;
         }
     }
-    m_batchStarts.push_back(static_cast<int>(m_corpus.size()));
+    m_batchStarts.push_back(static_cast<int>(corpus().size()));
 }
 
 EncodedBatch Workspace::encodeBatchAt(int position, const Pass& pass) {
     const auto next = std::ranges::upper_bound(m_batchStarts, position);
     EncodedBatch batch{*std::prev(next), *next};
     for (int member = batch.begin; member < batch.end; ++member)
-        batch.tokens.add(m_corpus[member].source);
+        batch.tokens.add(corpus()[member].source);
     batch.encoded = m_streams.encode(batch.begin, batch.tokens, pass);
     return batch;
 }
 
-std::shared_ptr<Run> Workspace::runFor(const Variant& variant, const RunOptions& options) {
+std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions options) {
     const bool translates = m_info.task == Task::Translation;
-    auto key = variant.key();
+    options.needsComparison = options.needsComparison && !variant.isOriginal();
+    auto key = concat(variant.key(), '/', options.needsComparison);
     if (translates)
         key += concat('/', options.decoding.beam, '/', options.decoding.maxNewTokens, '/', options.needsOutputs,
                       options.needsLoss);
@@ -141,8 +156,8 @@ std::shared_ptr<Run> Workspace::runFor(const Variant& variant, const RunOptions&
         m_runs.splice(m_runs.begin(), m_runs, known);
     else
         m_runs.emplace_front(key, translates ? createTranslationRun(*this, variant, options)
-                                             : createClassificationRun(*this, variant));
-    while (m_runs.size() > std::max(fewestMemoisedRuns, memoisedOutcomes / m_corpus.size()))
+                                             : createForcedRun(*this, variant, options));
+    while (m_runs.size() > std::max(fewestMemoisedRuns, memoisedOutcomes / corpus().size()))
         m_runs.pop_back();
     return m_runs.front().second;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/model/forcedbatch.h"
 #include "engine/task/corpus.h"
 #include "engine/task/run.h"
 #include "engine/task/stepbudget.h"
@@ -12,7 +13,7 @@ namespace headscope {
 /// How many examples an interactive run's first estimate rests on.
 inline constexpr int firstEstimateExamples = 4;
 
-/// A stretch of the shuffled corpus, through the encoder.
+/// A stretch of the shuffled corpus, through the input stack.
 struct EncodedBatch {
     int begin = 0;
     int end = 0;
@@ -32,34 +33,43 @@ public:
 
     const WorkspaceInfo& info() const { return m_info; }
     const std::shared_ptr<const Model>& model() const { return m_model; }
-    const Tokenizer& tokenizer() const { return *m_tokenizer; }
-    /// Where inputs are cut.
-    int maxTokens() const { return m_maxTokens; }
-    const std::vector<EncodedExample>& corpus() const { return m_corpus; }
+    const InputEncoder& encoder() const { return *m_encoder; }
+    const std::vector<EncodedExample>& corpus() const { return m_corpus.examples; }
+    const LabelReading& labels() const { return m_corpus.labels; }
     void requireData() const;
 
     const StepBudget& budget() const { return *m_budget; }
     StreamCache& streams() { return m_streams; }
     /// The batch that holds `position`. Batches are the same for every variant, so that cached streams fit.
     EncodedBatch encodeBatchAt(int position, const Pass& pass);
+    int endOfBatchAt(int position) const { return *std::ranges::upper_bound(m_batchStarts, position); }
     /// The memoised run: one that was made before goes on where it stopped.
-    std::shared_ptr<Run> runFor(const Variant& variant, const RunOptions& options);
-    /// Frees memory and halves batches after the GPU ran out. False when they cannot get smaller.
+    std::shared_ptr<Run> runFor(const Variant& variant, RunOptions options);
+    /// Frees memory and halves batches after an allocation failed. False when they cannot get smaller.
     bool shrink();
 
 private:
     void planBatches();
+    /// Runs a sample, to offer the mapping that fits best.
+    [[noreturn]] void refuseLabels(const Cancellation& cancellation, const ProgressCallback& progress);
 
     WorkspaceInfo m_info;
     std::shared_ptr<const Model> m_model;
-    std::shared_ptr<const Tokenizer> m_tokenizer;
-    int m_maxTokens = 0;
-    std::vector<EncodedExample> m_corpus;
+    std::unique_ptr<const InputEncoder> m_encoder;
+    Corpus m_corpus;
 
     std::unique_ptr<StepBudget> m_budget;
     std::vector<int> m_batchStarts;
     StreamCache m_streams{0};
     std::list<std::pair<std::string, std::shared_ptr<Run>>> m_runs; ///< Most recently used first.
 };
+
+inline Item itemOf(const EncodedExample& example) {
+    return {&example.source, example.target, example.positions};
+}
+
+/// Teacher-forces the batch's items. An outcome's tokens are the best at each position.
+std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& batch, const std::vector<Item>& items,
+                                    const Pass& pass, bool compares);
 
 } // namespace headscope

@@ -10,11 +10,13 @@ Job::State WorkspaceJob::step(const Cancellation& cancellation) {
     try {
         return advance(cancellation);
     } catch (const std::exception& error) {
-        if (!isDeviceOutOfMemory(error))
+        if (!isOutOfMemory(error))
             throw;
     }
     if (!m_workspace->shrink())
-        throw InputError("The GPU runs out of memory even on a single example. Free some, or use the CPU.");
+        throw InputError("The device ", m_workspace->info().device,
+                         " runs out of memory even on a single example. Free some, ",
+                         "or shorten the examples (--max-length).");
     return State::Running;
 }
 

@@ -6,7 +6,7 @@ namespace headscope {
 
 class Workspace;
 
-/// A job on the engine thread. When the GPU runs out of memory, it repeats the step with smaller batches.
+/// A job on the engine thread. When an allocation fails, it repeats the step with smaller batches.
 /// Constructors run on the caller's thread, so they only store their arguments.
 class WorkspaceJob : public Job {
 public:

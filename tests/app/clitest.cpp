@@ -4,6 +4,7 @@
 
 #include <QProcess>
 #include <csignal>
+#include <sys/resource.h>
 
 namespace headscope::test {
 namespace {
@@ -20,11 +21,13 @@ QString program() {
     return QCoreApplication::applicationDirPath() + "/headscope-cli";
 }
 
-Answer run(const QStringList& arguments) {
+Answer run(const QStringList& arguments, rlim_t memoryCap = RLIM_INFINITY) {
     QProcess process;
     process.setWorkingDirectory(fixtureFolder().c_str());
+    if (memoryCap != RLIM_INFINITY)
+        process.setChildProcessModifier([cap = rlimit{memoryCap, memoryCap}] { setrlimit(RLIMIT_DATA, &cap); });
     process.start(program(), arguments);
-    process.waitForFinished();
+    process.waitForFinished(120'000);
     return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1, process.readAllStandardOutput(),
             process.readAllStandardError()};
 }
@@ -108,6 +111,69 @@ private slots:
         QVERIFY(fs::exists(scratch.path("out/spiece.model")));
     }
 
+    void headsKeepsThePlaceOfAHeadThatWasCutOut() {
+        const QString command = "heads --score confidence --model gpt2-pruned --data gpt2.tsv --limit 2";
+        const auto layers = run(command + " --json").json()["scores"]["dec"].items();
+        QCOMPARE(layers.at(1).spelling(), "[null,null,null,null]");
+        QVERIFY(!layers.at(0).items().at(1) && layers.at(0).items().at(2));
+        VERIFY_CONTAINS(run(command).output, "removed");
+    }
+
+    void evalTakesTheOptionsOfEachTask() {
+        const auto metrics = [](const QString& options) { return run("eval --json " + options).json()["metrics"]; };
+        VERIFY_CLOSE(metrics("--model bert --data bert.tsv --metrics Macro-F1,mcc")["macro_f1"].number(),
+                     Fixture("bert").expected["dense"]["other_metrics"]["macro_f1"].number(), 1e-4);
+        VERIFY_CLOSE(metrics("--model gpt2 --data gpt2.tsv --max-length 14")["loss"].number(),
+                     Fixture("gpt2").expected["loss_at_length_14"].number(), 1e-4);
+        VERIFY_CLOSE(
+            metrics("--model m2m100 --data m2m100.tsv --source-lang en --target-lang de --metrics loss")["loss"]
+                .number(),
+            Fixture("m2m100").expected["dense"]["metrics"]["loss"].number(), 1e-4);
+        const QString translation = "--model t5 --data t5.tsv --max-new-tokens 16";
+        QVERIFY(metrics(translation + " --tokenize char")["bleu"].number() > metrics(translation)["bleu"].number());
+        VERIFY_CONTAINS(run("eval --model bert --data bert.tsv --no-labels --off enc.0.0").output,
+                        "Agreement with dense");
+        const auto swapped = run("eval --model bert --data bert.tsv --labels 1,2,0 --json");
+        QCOMPARE(texts(swapped.json()["suggested_labels"]), (std::vector<std::string>{"0", "1", "2"}));
+        VERIFY_CONTAINS(swapped.errors, "--labels 0,1,2");
+    }
+
+    void fitsItsBatchesUnderAMemoryCap() {
+        // Attention's gradients take about 100 MB an example here, and a batch without a cap has four.
+        const Scratch scratch;
+        const QString data =
+            scratch.write("long.txt", (QString("a b ").repeated(1100) + '\n').repeated(8).toStdString()).c_str();
+        const auto command = [&](const char* length) {
+            return QStringList{"heads", "--score",      "importance", "--model",   "llama", "--data",
+                               data,    "--max-length", length,       "--threads", "2",     "--json"};
+        };
+        constexpr rlim_t cap = 600'000'000;
+        const auto capped = run(command("1000"), cap);
+        QVERIFY2(capped.status == 0, qPrintable(capped.errors));
+        const auto score = [](const Answer& answer) {
+            return numbers(answer.json()["scores"]["dec"].items().at(0)).at(0);
+        };
+        VERIFY_CLOSE(score(capped), score(run(command("1000"))), 1e-4);
+        const auto tooLong = run(command("2048"), cap);
+        VERIFY_CONTAINS(tooLong.errors, "MB of memory, more than is free");
+        QCOMPARE(tooLong.status, 2);
+    }
+
+    void refusesAModelTooLargeForMemoryBeforeLoadingIt() {
+        const Scratch scratch;
+        const auto folder = scratch.copyModel("gpt2");
+        const std::string header =
+            R"({"wte.weight":{"dtype":"F16","shape":[50000000,24],"data_offsets":[0,2400000000]}})";
+        const auto file =
+            scratch.write("gpt2/model.safetensors", static_cast<char>(header.size()) + std::string(7, '\0') + header);
+        // A sparse file, which takes no room on the disk.
+        fs::resize_file(file, fs::file_size(file) + 2'400'000'000);
+        const auto answer =
+            run({"attention", "--model", folder.c_str(), "--text", "a", "--device", "cpu"}, 2'000'000'000);
+        VERIFY_CONTAINS(answer.errors, "needs 4.8 GB of memory in fp32, and 1.");
+        QCOMPARE(answer.status, 2);
+    }
+
     void answersBadInputWithOneLineAndStatus2_data() {
         QTest::addColumn<QString>("complaint");
         QTest::newRow("eval --model ./nowhere --data bert.tsv") << "no folder ./nowhere";
@@ -116,6 +182,9 @@ private slots:
         QTest::newRow("eval --model bert --data bert.tsv --device cuda:99") << "no device cuda:99";
         QTest::newRow("eval --model bert --data bert.tsv --outputs nowhere/out") << "nowhere/out";
         QTest::newRow("eval --model bert --data bert.tsv --limit 0") << "--limit";
+        QTest::newRow("eval --model bert --data bert.tsv --metrics rouge") << "macro_f1";
+        QTest::newRow("eval --model nllb --data nllb.tsv") << "--target-lang";
+        QTest::newRow("attention --model gpt2 --text a --pair b") << "not a pair";
         QTest::newRow("eval --model bert") << "--data is required";
         QTest::newRow("score --hyp t5.tsv --ref t5.json") << "misaligned";
         QTest::newRow("evaluate") << "not a command";

@@ -287,7 +287,7 @@ private slots:
     void showsNoNanWithEveryHeadOffOnOneExample() {
         const Scratch scratch;
         auto request = Fixture("t5").request;
-        request.data = {scratch.write("source", "\n"), {scratch.write("target", "\n")}};
+        request.data = {scratch.write("source", "a\n"), {scratch.write("target", "b\n")}};
         Driver user;
         user.window.open(request, "*.*.*");
         user.settle();

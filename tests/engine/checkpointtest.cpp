@@ -23,20 +23,37 @@ private slots:
         const auto row = [](const char* family, const char* changes, const char* complaint) {
             QTest::newRow(changes) << family << changes << complaint;
         };
-        row("bert", R"({"model_type": "mamba"})", "bert, distilbert, t5, marian");
-        row("bert", R"({"architectures": ["BertForTokenClassification"]})", "BertForTokenClassification");
+        row("bert", R"({"model_type": "mamba"})", "bert, distilbert, roberta");
+        row("bert", R"({"architectures": ["BertForTokenClassification"]})", "token classification");
+        row("bert", R"({"architectures": ["BertForQuestionAnswering"]})", "question answering");
+        row("bert", R"({"architectures": ["BertModel"]})", "without a task's head");
+        row("bert", R"({"architectures": ["BertLMHeadModel"]})", "sequence classification");
+        row("t5", R"({"architectures": ["T5ForSequenceClassification"]})", "for translation");
+        row("llama", R"({"model_type": "mixtral", "num_local_experts": 8})", "mixture-of-experts");
+        row("llama", R"({"rope_parameters": {"rope_type": "longrope"}})", "longrope");
+        row("llama", R"({"partial_rotary_factor": 0.5})", "partial_rotary_factor");
+        row("llama", R"({"num_key_value_heads": 3})", "num_key_value_heads");
+        row("llama", R"({"pruned_heads": {"0": [1]}})", "pruned_heads");
+        row("llama", R"({"num_hidden_layers": 1000000000})", "at most");
+        row("llama", R"({"intermediate_size": 1000000000})", "has the shape");
+        row("qwen3", R"({"attention_bias": true})", "q_proj.bias");
+        row("qwen2", R"({"model_type": "llama"})", "has a tensor");
+        row("gemma3", R"({"use_bidirectional_attention": true})", "use_bidirectional_attention");
+        row("gpt2", R"({"tie_word_embeddings": false})", "lacks the tensor lm_head");
+        row("bert", R"({"problem_type": "regression"})", "a regression model");
+        row("bert", R"({"pruned_heads": {"3": [1]}})", "does not have");
         row("bert", R"({"position_embedding_type": "relative_key"})", "relative_key");
         row("bert", R"({"hidden_act": "mish"})", "hidden_act");
-        row("bert", R"({"problem_type": "multi_label_classification"})", "multi_label");
+        row("bert", R"({"problem_type": "multi_label_classification"})", "multi-label");
         row("bert", R"({"id2label": {"1": null, "2": null}})", "regression");
         row("bert", R"({"num_hidden_layers": 4})", "lacks the tensor bert.encoder.layer.3");
         row("bert", R"({"num_hidden_layers": 2})", "has a tensor, bert.encoder.layer.2");
         row("bert", R"({"num_attention_heads": 5})", "should divide");
-        row("bert", R"({"pruned_heads": {"0": [1]}})", "pruned_heads");
-        row("distilbert", R"({"hidden_dim": 41})", "has the shape [40, 24]");
+        row("bert", R"({"pruned_heads": {"0": [2]}})", "has the shape [24, 24]");
+        row("distilbert", R"({"hidden_dim": 41})", "has the shape [24, 40]");
         row("distilbert", R"({"vocab_size": 100})", "the tokenizer has");
         row("t5", R"({"d_model": "wide"})", "d_model");
-        row("t5", R"({"quantization_config": {"bits": 4}})", "quantization_config");
+        row("t5", R"({"quantization_config": {"bits": 4}})", "quantised");
     }
     void refusesAConfigThatItWouldMisread() {
         QFETCH(const QString, family);

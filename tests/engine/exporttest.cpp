@@ -1,14 +1,32 @@
+#include "engine/core/strings.h"
+#include "engine/io/tensorstore.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
 
 namespace headscope::test {
 
+namespace {
+
+/// Each tensor's name, file, type and size, and each other file whole.
+std::set<std::string> contentsOf(const fs::path& folder) {
+    std::set<std::string> contents;
+    const TensorStore store(folder);
+    for (const auto& [name, tensor] : store.tensors())
+        contents.insert(concat(name, tensor.file.filename(), tensor.type, tensor.bytes));
+    for (const auto& file : fs::directory_iterator(folder))
+        if (std::ranges::count(store.fileNames(), file.path().filename().string()) == 0)
+            contents.insert(file.path().filename().string() + readFile(file));
+    return contents;
+}
+
+} // namespace
+
 class ExportTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void reloadsAsTheMaskedModel_data() { Fixture::addFamilies(); }
+    void reloadsAsTheMaskedModel_data() { Fixture::addFamiliesAndAdapters(); }
     void reloadsAsTheMaskedModel() {
         QFETCH(const QString, family);
         Fixture fixture(family);
@@ -19,15 +37,16 @@ private slots:
         const auto report = session.exportTo(original, off, scratch.path("new/pruned/"));
         QCOMPARE(report.folder, scratch.path("new/pruned"));
         QCOMPARE(report.parameters, infoOf(original).parameters);
-        for (const auto& file : fs::directory_iterator(fixture.request.model))
-            QCOMPARE(fs::file_size(report.folder / file.path().filename()), file.file_size());
+        if (!family.endsWith("lora")) {
+            QCOMPARE(contentsOf(report.folder), contentsOf(fixture.request.model));
+        }
 
         fixture.request.model = report.folder;
         const auto reopened = session.open(fixture.request);
         QCOMPARE(firstLogits(reopened, {}), firstLogits(original, maskOf(original, off)));
         QCOMPARE(session.evaluate(reopened, "", fixture.decoding).outputs,
                  texts(fixture.expected["masked"]["outputs"]));
-        VERIFY_CONTAINS(infoOf(reopened).notes.at(0).c_str(), off.c_str());
+        VERIFY_CONTAINS(join(infoOf(reopened).notes, " ").c_str(), off.c_str());
     }
 
     void overwritesNothing() {

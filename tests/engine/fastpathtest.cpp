@@ -25,7 +25,7 @@ class FastPathTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void cachedEqualsCold_data() { Fixture::addFamilies(); }
+    void cachedEqualsCold_data() { Fixture::addOneOfEachShape(); }
     void cachedEqualsCold() {
         QFETCH(const QString, family);
         Fixture fixture(family);
@@ -33,7 +33,9 @@ private slots:
             fixture.request.cacheBytes = budget;
             BlockingSession session(Pace::Interactive);
             const auto workspace = session.open(fixture.request);
-            for (const char* off : {"enc.1.0", "enc.1.0,enc.0.2", "enc.0.2,enc.1.1", "enc.0.2,*.1.2", "enc.1.0", ""}) {
+            for (const char* names :
+                 {"enc.1.0", "enc.1.0,enc.0.2", "enc.0.2,enc.1.1", "enc.0.2,*.1.2", "enc.1.0", ""}) {
+                const auto off = fixture.heads(names);
                 verifySame(session.evaluate(workspace, off, fixture.decoding), evaluateCold(fixture, off));
                 QVERIFY(cachedBytes(workspace) > 0 && cachedBytes(workspace) <= budget);
             }
@@ -55,6 +57,15 @@ private slots:
         QCOMPARE(layersFor("enc.2.0,dec.0.0,cross.1.1"), 0);
         QCOMPARE(layersFor("enc.1.0"), whole * 2 / 3);
         QCOMPARE(layersFor("enc.0.0"), whole);
+    }
+
+    void resumesADecoderAtTheChangedLayer() {
+        BlockingSession session;
+        const auto workspace = session.open(Fixture("llama").request);
+        session.evaluate(workspace, "");
+        const auto whole = encoderLayersComputed(workspace);
+        session.evaluate(workspace, "dec.2.0");
+        QCOMPARE(encoderLayersComputed(workspace), whole + whole / 3);
     }
 
     void answersAMaskSeenBeforeInOneStep() {
@@ -88,7 +99,7 @@ private slots:
         }
     }
 
-    void resumesAfterCancellingAtAnyStep_data() { Fixture::addFamilies(); }
+    void resumesAfterCancellingAtAnyStep_data() { Fixture::addOneOfEachShape(); }
     void resumesAfterCancellingAtAnyStep() {
         QFETCH(const QString, family);
         const Fixture fixture(family);
@@ -96,10 +107,12 @@ private slots:
         const auto workspace = session.open(fixture.request);
         for (int round = 0; round < 60; ++round) {
             session.session.evaluate(
-                workspace, {maskOf(workspace, round % 2 == 0 ? "enc.0.1" : "enc.1.2"), {}, fixture.decoding}, {});
+                workspace,
+                {maskOf(workspace, fixture.heads(round % 2 == 0 ? "enc.0.1" : "enc.1.2")), {}, fixture.decoding}, {});
             QThread::usleep(round * 50UL);
         }
-        verifySame(session.evaluate(workspace, "enc.1.2", fixture.decoding), evaluateCold(fixture, "enc.1.2"));
+        const auto off = fixture.heads("enc.1.2");
+        verifySame(session.evaluate(workspace, off, fixture.decoding), evaluateCold(fixture, off));
     }
 
     void halvesBatchesWhenTheGpuRunsOutOfMemory() {

@@ -50,7 +50,9 @@ private slots:
     void givesTransformersIds() {
         QFETCH(const QString, family);
         const Fixture fixture(family);
-        const auto tokenizer = Tokenizer::load(fixture.request.model);
+        const auto& options = fixture.request.modelOptions;
+        const auto tokenizer =
+            Tokenizer::load(fixture.request.model, {"", options.sourceLanguage, options.targetLanguage});
         QVERIFY(!fixture.expected["tokenized"].items().empty());
         for (const auto& item : fixture.expected["tokenized"].items()) {
             const auto text = item["text"].text();

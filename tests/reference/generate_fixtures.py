@@ -1,12 +1,20 @@
-"""Rewrites tests/fixtures: per family a tiny checkpoint, a test set, and Transformers' and sacreBLEU's answers."""
+"""Rewrites tests/fixtures: per family a tiny checkpoint, a test set, and Transformers' and sacreBLEU's answers.
+
+Arguments name the fixtures to rewrite; without any, all are.
+"""
 
 import json
+import math
 import random
 import shutil
+import sys
+import tempfile
 from pathlib import Path
 
 import sacrebleu
+import sklearn.metrics
 import torch
+from derived_models import ADAPTERS, CONFIG_CHANGES, PRUNED, patched, write_adapter, write_pruned
 from oracle import Oracle, by_head
 from relevance import relevance
 from sacrebleu.significance import PairedTest
@@ -18,6 +26,7 @@ EXAMPLES = 48
 SCORED_EXAMPLES = 6
 MAX_NEW_TOKENS = 16
 PREFIXES = {"t5": "translate: ", "marian": ">>deu<< "}
+LANGUAGES = {"m2m100": ("en", "de"), "nllb": ("eng_Latn", "deu_Latn")}
 AWKWARD_TEXTS = [
     "",
     "  two  spaces\tand a tab ",
@@ -47,13 +56,13 @@ def make_examples(oracle, english):
     examples = [{"text": text} for text in english[:EXAMPLES]]
     for index, example in enumerate(examples):
         if oracle.translates:
-            example["target"] = ""
-            example["target"] = oracle.output(example, beam=1 + index % 2, max_new_tokens=MAX_NEW_TOKENS).strip()
-            continue
-        if oracle.config.model_type == "bert":
-            example["pair"] = english[-1 - index]
-        example["label"] = 0
-        example["label"] = (oracle.logits(example).argmax().item() + (index % 8 == 7)) % oracle.config.num_labels
+            output = oracle.output(example, 1 + index % 2, MAX_NEW_TOKENS)
+            example["target"] = "".join(filter(str.isprintable, output)).replace('"', "").strip()
+        elif oracle.classifies:
+            if oracle.config.num_labels == 3:
+                example["pair"] = english[-1 - index]
+            example["label"] = 0
+            example["label"] = (oracle.logits(example).argmax().item() + (index % 8 == 7)) % oracle.config.num_labels
     return examples
 
 
@@ -61,7 +70,10 @@ def balance_classifier(folder, english):
     """Random weights favour one label; centring the logits makes predictions vary and respond to a mask."""
     oracle = Oracle(folder)
     logits = torch.cat([oracle.logits(example) for example in make_examples(oracle, english)])
-    oracle.model.classifier.bias.data -= logits.mean(0)
+    output = next(part for part in oracle.model.modules() if getattr(part, "out_features", 0) == logits.shape[1])
+    if output.bias is None:
+        return
+    output.bias.data -= logits.mean(0)
     is_sharded = (folder / "model.safetensors.index.json").exists()
     oracle.model.to(torch.float32 if is_sharded else torch.float16).save_pretrained(
         folder, max_shard_size="70KB" if is_sharded else "1GB"
@@ -74,39 +86,63 @@ def write_table(path, examples):
     path.write_text("".join("\t".join(row) + "\n" for row in rows))
 
 
-def answers(oracle, examples, off):
+def metrics_of(oracle, examples, outputs):
+    """The usual metrics, and those that are computed on request."""
+    usual, others = {"loss": oracle.loss(examples)}, {}
+    if oracle.translates:
+        references = [[example["target"] for example in examples]]
+        usual["bleu"] = sacrebleu.corpus_bleu(outputs, references).score
+        usual["chrf"] = sacrebleu.corpus_chrf(outputs, references).score
+        return usual, others
+    logits, gold = map(torch.cat, zip(*map(oracle.predict, examples), strict=True))
+    if oracle.task != "CAUSAL_LM":
+        usual["accuracy"] = 100 * sklearn.metrics.accuracy_score(gold, logits.argmax(1))
+    if oracle.classifies:
+        others["macro_f1"] = 100 * sklearn.metrics.f1_score(gold, logits.argmax(1), average="macro")
+        others["mcc"] = 100 * sklearn.metrics.matthews_corrcoef(gold, logits.argmax(1))
+    else:
+        usual["perplexity"] = math.exp(usual["loss"])
+    return usual, others
+
+
+def answers(oracle, examples, off, with_scores):
     with oracle.gated(off) as gates:
-        outputs = [oracle.output(example, max_new_tokens=MAX_NEW_TOKENS) for example in examples]
-        scored = examples[:SCORED_EXAMPLES]
-        first = oracle.inputs(examples[0])
-        result = {
-            "off": off,
-            "outputs": outputs,
-            "metrics": {"loss": oracle.loss(examples)},
-            "logits": oracle.logits(examples[0]).flatten(0, -2)[-1].tolist(),
-            "last_attention_row": by_head({layer: w[:1, -1] for layer, w in oracle.attention(first).items()}),
-            "confidence": by_head(oracle.confidence(scored)),
-            "lrp": by_head(relevance(oracle, scored)),
-            "importance": by_head(oracle.importance(scored, gates)),
-        }
-        if oracle.translates:
+        outputs = [oracle.output(example, 1, MAX_NEW_TOKENS) for example in examples]
+        result = {"off": off, "outputs": outputs, "logits": oracle.logits(examples[0])[-1].tolist()}
+        result["metrics"], result["other_metrics"] = metrics_of(oracle, examples, outputs)
+        attention = oracle.attention(oracle.inputs(examples[0])[0])
+        result["last_attention_row"] = by_head({layer: weights[:1, -1] for layer, weights in attention.items()})
+        if with_scores:
+            scored = examples[:SCORED_EXAMPLES]
+            result["confidence"] = by_head(oracle.confidence(scored))
+            result["lrp"] = by_head(relevance(oracle, scored))
+            result["importance"] = by_head(oracle.importance(scored, gates))
+        if with_scores and oracle.translates:
             result["beam_outputs"] = [oracle.output(example, 3, MAX_NEW_TOKENS) for example in examples]
-            references = [[example["target"] for example in examples]]
-            result["metrics"]["bleu"] = sacrebleu.corpus_bleu(outputs, references).score
-            result["metrics"]["chrf"] = sacrebleu.corpus_chrf(outputs, references).score
-        else:
-            labels = [oracle.config.id2label[example["label"]] for example in examples]
-            result["metrics"]["accuracy"] = 100 * sum(map(str.__eq__, outputs, labels)) / len(examples)
+    result["other_metrics"] |= oracle.against_dense(examples, off)
     return result
 
 
-def describe(oracle, examples):
-    off = "enc.0.1,enc.1.*,dec.0.2,cross.0.0,cross.1.*" if oracle.translates else "enc.0.1,enc.1.*,enc.2.3"
-    tokenizer = oracle.tokenizer
-    expected = {
+def mask_for(oracle):
+    if oracle.config.is_encoder_decoder:
+        return "enc.0.1,enc.1.*,dec.0.2,cross.0.0,cross.1.*"
+    return "enc.0.1,enc.1.*,enc.2.3".replace("enc", oracle.input_kind)
+
+
+def describe(oracle, examples, with_scores=True):
+    return {
         "prefix": oracle.prefix,
+        "languages": list(oracle.languages.values()),
         "max_new_tokens": MAX_NEW_TOKENS,
         "scored_examples": SCORED_EXAMPLES,
+        "dense": answers(oracle, examples, "", with_scores),
+        "masked": answers(oracle, examples, mask_for(oracle), with_scores),
+    }
+
+
+def describe_details(name, oracle, examples):
+    tokenizer = oracle.tokenizer
+    expected = {
         "tokenized": [
             {"text": text, "source": tokenizer(text).input_ids, "target": tokenizer(text_target=text).input_ids}
             for text in AWKWARD_TEXTS
@@ -114,16 +150,24 @@ def describe(oracle, examples):
         "truncated_pairs": [
             {"text": text, "pair": pair, "ids": tokenizer(text, pair, truncation=True, max_length=12).input_ids}
             for text, pair in [("a " * i, "b " * j) for i, j in [(2, 20), (20, 2), (9, 9), (7, 8), (8, 7)]]
-            if not oracle.translates
+            if oracle.classifies
         ],
-        "dense": answers(oracle, examples, ""),
-        "masked": answers(oracle, examples, off),
+        "loss_with_literal_specials": oracle.loss([{**examples[0], "text": "One <pad> two </s> three"}]),
+        "config_changes": [],
     }
+    if oracle.task != "MASKED_LM":
+        expected["loss_at_length_14"] = oracle.loss([{**example, "max_length": 14} for example in examples])
+    for changes in CONFIG_CHANGES.get(name, []):
+        with tempfile.TemporaryDirectory() as scratch:
+            loss = Oracle(patched(FIXTURES / name, changes, Path(scratch))).loss(examples)
+        expected["config_changes"].append({"changes": changes, "loss": loss})
     if oracle.translates:
         expected["settings"] = [
             {"values": values, "outputs": [oracle.output(e, 3, MAX_NEW_TOKENS, **values) for e in examples[:16]]}
             for values in GENERATION_SETTINGS
         ]
+        unreferenced = [{**example, "target": oracle.generate(example, 1, MAX_NEW_TOKENS)} for example in examples]
+        expected["without_references"] = oracle.against_dense(unreferenced, mask_for(oracle))
     return expected
 
 
@@ -170,19 +214,36 @@ def write_json(path, value):
     path.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
 
 
+def write_fixture(name, english, german):
+    folder = FIXTURES / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    if name in PRUNED:
+        parent = FIXTURES / PRUNED[name]
+        expected = json.loads(parent.with_suffix(".json").read_text())
+        write_pruned(folder, parent, expected["masked"]["off"])
+        shutil.copy(parent.with_suffix(".tsv"), FIXTURES / f"{name}.tsv")
+        write_json(FIXTURES / f"{name}.json", {key: expected[key] for key in ("prefix", "max_new_tokens")})
+        return
+    if name in ADAPTERS:
+        write_adapter(folder, *ADAPTERS[name])
+    else:
+        WRITERS[name](folder, english, german)
+        if Oracle(folder).classifies:
+            balance_classifier(folder, english)
+    oracle = Oracle(folder, PREFIXES.get(name, ""), languages=LANGUAGES.get(name, ()))
+    examples = make_examples(oracle, english)
+    expected = describe(oracle, examples, with_scores=name in WRITERS)
+    if name in WRITERS:
+        expected |= describe_details(name, oracle, examples)
+    write_table(FIXTURES / f"{name}.tsv", examples)
+    write_json(FIXTURES / f"{name}.json", expected)
+
+
 def main():
     english, german = map(list, zip(*sample_rows("english-german.tsv"), strict=True))
-    for name, write in WRITERS.items():
-        folder = FIXTURES / name
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        write(folder, english, german)
-        if "bert" in name:
-            balance_classifier(folder, english)
-        oracle = Oracle(folder, PREFIXES.get(name, ""))
-        examples = make_examples(oracle, english)
-        write_table(FIXTURES / f"{name}.tsv", examples)
-        write_json(FIXTURES / f"{name}.json", describe(oracle, examples))
+    for name in sys.argv[1:] or [*WRITERS, *PRUNED, *ADAPTERS]:
+        write_fixture(name, english, german)
     write_json(FIXTURES / "sacrebleu.json", metric_answers(german))
 
 

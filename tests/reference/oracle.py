@@ -1,37 +1,79 @@
 """What Transformers computes with heads switched off: the answers that Headscope is held to."""
 
 import contextlib
+import json
 import re
+from pathlib import Path
 
 import torch
 import transformers
 
-# The output projection of each attention module, by kind, in any supported family.
-PROJECTIONS = {
-    "enc": r"(?:encoder|transformer)\.(?:layers?|block)\.(\d+)\."
-    r"(?:attention\.output\.dense|attention\.out_lin|layer\.0\.SelfAttention\.o|self_attn\.out_proj)$",
-    "dec": r"decoder\.(?:layers|block)\.(\d+)\.(?:layer\.0\.SelfAttention\.o|self_attn\.out_proj)$",
-    "cross": r"decoder\.(?:layers|block)\.(\d+)\.(?:layer\.1\.EncDecAttention\.o|encoder_attn\.out_proj)$",
+# The output projection of each attention module, in any supported family.
+PROJECTION = re.compile(
+    r"\.(\d+)\.(?:attention\.output\.dense|attention\.out_lin|attn\.(?:Wo|c_proj)|self_attn\.o(?:ut)?_proj"
+    r"|layer\.0\.SelfAttention\.o|(?P<cross>layer\.1\.EncDecAttention\.o|encoder_attn\.out_proj))$"
+)
+AUTO_CLASSES = {
+    "SEQ_CLS": transformers.AutoModelForSequenceClassification,
+    "SEQ_2_SEQ_LM": transformers.AutoModelForSeq2SeqLM,
+    "CAUSAL_LM": transformers.AutoModelForCausalLM,
+    "MASKED_LM": transformers.AutoModelForMaskedLM,
 }
+DECODERS = {"gpt2", "llama", "qwen2", "qwen3", "gemma3_text"}
+WORD = 2**64
+
+
+def task_of(config):
+    if config.architectures[0].endswith("ForSequenceClassification"):
+        return "SEQ_CLS"
+    if config.is_encoder_decoder:
+        return "SEQ_2_SEQ_LM"
+    return "CAUSAL_LM" if config.model_type in DECODERS else "MASKED_LM"
+
+
+def scrambled(value):
+    value = (value + 0x9E3779B97F4A7C15) % WORD
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % WORD
+    value = (value ^ value >> 27) * 0x94D049BB133111EB % WORD
+    return value ^ value >> 31
+
+
+def seeded_masks(ids, candidates, seed=0):
+    """The positions to mask, by the rule in docs/methods.md."""
+    key = seed
+    for token in ids:
+        key = scrambled(key ^ token)
+    ranked = sorted(candidates, key=lambda position: scrambled(key + position))
+    return sorted(ranked[: max(1, (len(ranked) * 15 + 50) // 100)])
 
 
 class Oracle:
-    def __init__(self, checkpoint, prefix="", attention="eager"):
-        self.config = transformers.AutoConfig.from_pretrained(checkpoint)
-        self.translates = self.config.is_encoder_decoder
-        auto = (
-            transformers.AutoModelForSeq2SeqLM if self.translates else transformers.AutoModelForSequenceClassification
+    def __init__(self, checkpoint, prefix="", attention="eager", languages=()):
+        adapter, options = None, {}
+        if (Path(checkpoint) / "adapter_config.json").exists():
+            adapter = Path(checkpoint)
+            settings = json.loads((adapter / "adapter_config.json").read_text())
+            checkpoint = (adapter / settings["base_model_name_or_path"]).resolve()
+            options = {"num_labels": 3} if settings["task_type"] == "SEQ_CLS" else {}
+        config = transformers.AutoConfig.from_pretrained(checkpoint)
+        self.task = settings["task_type"] if adapter else task_of(config)
+        self.translates, self.classifies = self.task == "SEQ_2_SEQ_LM", self.task == "SEQ_CLS"
+        self.model, self.loading = AUTO_CLASSES[self.task].from_pretrained(
+            checkpoint, dtype=torch.float32, attn_implementation=attention, output_loading_info=True, **options
         )
-        self.model, self.loading = auto.from_pretrained(
-            checkpoint, dtype=torch.float32, attn_implementation=attention, output_loading_info=True
-        )
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+        if adapter:
+            import peft
+
+            self.model = peft.PeftModel.from_pretrained(self.model, adapter).get_base_model()
+        self.config = self.model.config
+        self.languages = dict(zip(("src_lang", "tgt_lang"), languages, strict=False))
+        self.tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint, **self.languages)
         self.prefix = prefix
+        self.input_kind = "dec" if config.model_type in DECODERS else "enc"
         self.projections = {
-            (kind, int(match[1])): module
-            for kind, pattern in PROJECTIONS.items()
+            ("cross" if match["cross"] else "dec" if "decoder." in name else self.input_kind, int(match[1])): module
             for name, module in self.model.named_modules()
-            if (match := re.search(pattern, name))
+            if (match := PROJECTION.search(name))
         }
 
     def head_count(self, kind):
@@ -56,40 +98,88 @@ class Oracle:
             for hook in hooks:
                 hook.remove()
 
-    def inputs(self, example):
-        """The model's arguments, labels included, for a dict with `text`, maybe `pair`, and `target` or `label`."""
+    def encode(self, example, **options):
         texts = [self.prefix + example["text"]], [example["pair"]] if "pair" in example else None
-        inputs = dict(self.tokenizer(*texts, return_tensors="pt"))
+        return self.tokenizer(*texts, return_tensors="pt", return_special_tokens_mask=True, **options)
+
+    def content_positions(self, example):
+        skipped = len(self.tokenizer(self.prefix, add_special_tokens=False).input_ids)
+        return (self.encode(example).special_tokens_mask[0] == 0).nonzero().flatten().tolist()[skipped:]
+
+    def inputs(self, example):
+        """The model's arguments, the rows of its logits that predict, and their targets.
+
+        An example has `text`, maybe `pair` and `max_length`, and for its task `label`, or `target` as text or ids.
+        """
+        cut = {"truncation": True, "max_length": example["max_length"]} if "max_length" in example else {}
+        inputs = dict(self.encode(example, **cut))
+        del inputs["special_tokens_mask"]
         if self.config.model_type != "bert":
             inputs.pop("token_type_ids", None)
+        ids = inputs["input_ids"][0]
+        if self.classifies:
+            return inputs, [0], torch.tensor([example["label"]])
         if self.translates:
-            inputs["labels"] = self.tokenizer(text_target=example["target"], return_tensors="pt").input_ids
-        else:
-            inputs["labels"] = torch.tensor([example["label"]])
-        return inputs
+            target = example["target"]
+            targets = torch.tensor(self.tokenizer(text_target=target).input_ids if isinstance(target, str) else target)
+            return {**inputs, "labels": targets[None]}, list(range(len(targets))), targets
+        if self.task == "CAUSAL_LM":
+            return inputs, list(range(len(ids) - 1)), ids[1:]
+        rows = seeded_masks(ids.tolist(), self.content_positions(example))
+        targets = ids[rows]
+        ids[rows] = self.tokenizer.mask_token_id
+        return inputs, rows, targets
+
+    def predict(self, example):
+        """Logits, a row for each target, and the targets."""
+        inputs, rows, targets = self.inputs(example)
+        return self.model(**inputs).logits.flatten(0, -2)[rows], targets
 
     def summed_loss(self, example):
-        inputs = self.inputs(example)
-        return self.model(**inputs).loss * inputs["labels"].numel(), inputs["labels"].numel()
+        logits, targets = self.predict(example)
+        return torch.nn.functional.cross_entropy(logits, targets, reduction="sum"), len(targets)
 
     @torch.no_grad()
     def logits(self, example):
-        return self.model(**self.inputs(example)).logits
+        return self.predict(example)[0]
 
     @torch.no_grad()
     def loss(self, examples):
         losses, counts = zip(*map(self.summed_loss, examples), strict=True)
         return sum(loss.item() for loss in losses) / sum(counts)
 
+    def spelling(self, token):
+        return self.tokenizer.decode([token], skip_special_tokens=True) or self.tokenizer.convert_ids_to_tokens(token)
+
     @torch.no_grad()
-    def output(self, example, beam=1, max_new_tokens=200, **settings):
-        if not self.translates:
-            return self.config.id2label[self.logits(example).argmax().item()]
-        source = self.inputs(example)["input_ids"]
+    def generate(self, example, beam=1, max_new_tokens=200, **settings):
+        source = self.encode(example).input_ids
+        if self.languages:
+            settings["forced_bos_token_id"] = self.tokenizer(text_target="").input_ids[0]
         tokens = self.model.generate(
             source, attention_mask=torch.ones_like(source), num_beams=beam, max_new_tokens=max_new_tokens, **settings
         )
-        return self.tokenizer.decode(tokens[0], skip_special_tokens=True)
+        return tokens[0, 1:].tolist()
+
+    @torch.no_grad()
+    def output(self, example, *search, **settings):
+        if self.translates:
+            return self.tokenizer.decode(self.generate(example, *search, **settings), skip_special_tokens=True)
+        if self.task == "CAUSAL_LM":
+            return self.spelling(self.model(**self.inputs(example)[0]).logits[0, -1].argmax().item())
+        best = self.logits(example).argmax(1).tolist()
+        if self.classifies:
+            return self.config.id2label[best[0]]
+        return " ".join(self.spelling(token).strip(" \t\r\n") for token in best)
+
+    def against_dense(self, examples, off):
+        dense = torch.cat([self.logits(example) for example in examples]).double().log_softmax(1)
+        with self.gated(off):
+            masked = torch.cat([self.logits(example) for example in examples]).double().log_softmax(1)
+        return {
+            "agreement": 100 * (dense.argmax(1) == masked.argmax(1)).double().mean().item(),
+            "kl": torch.nn.functional.kl_div(masked, dense, reduction="batchmean", log_target=True).item(),
+        }
 
     def importance(self, examples, gates):
         sums = dict.fromkeys(gates, 0)
@@ -105,19 +195,18 @@ class Oracle:
     def attention(self, inputs):
         """[heads, queries, keys] by (kind, layer)."""
         result = self.model(**inputs, output_attentions=True)
-        kinds = {"enc": "attentions"}
-        if self.translates:
+        kinds = {self.input_kind: "attentions"}
+        if self.config.is_encoder_decoder:
             kinds = {"enc": "encoder_attentions", "dec": "decoder_attentions", "cross": "cross_attentions"}
         return {(kind, layer): weights[0] for kind, key in kinds.items() for layer, weights in enumerate(result[key])}
 
     def confidence(self, examples):
         maxima = {layer: [] for layer in self.projections}
-        skipped = len(self.tokenizer(self.prefix, add_special_tokens=False).input_ids)
         for example in examples:
-            inputs = self.inputs(example)
-            frame = {self.tokenizer.cls_token_id, self.tokenizer.sep_token_id, self.tokenizer.eos_token_id}
-            source = [i for i, token in enumerate(inputs["input_ids"][0].tolist()) if token not in frame][skipped:]
-            target = list(range(1, inputs["labels"].numel()))
+            inputs, rows, _ = self.inputs(example)
+            source = target = self.content_positions(example)
+            if self.config.is_encoder_decoder:
+                target = rows[1:] if self.translates else [position + 1 for position in source]
             for (kind, layer), weights in self.attention(inputs).items():
                 queries, keys = source if kind == "enc" else target, target if kind == "dec" else source
                 if queries and keys:

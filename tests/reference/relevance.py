@@ -3,11 +3,15 @@
 It shares no code with the engine: no packing, no fused weights, and attention's Jacobian written out by hand.
 """
 
+import collections
 import re
 
 import torch
+from transformers.pytorch_utils import Conv1D
 
 QUERY, KEY, VALUE = r"\.(query|q_lin|q|q_proj)$", r"\.(key|k_lin|k|k_proj)$", r"\.(value|v_lin|v|v_proj)$"
+# `weight` is [outputs, inputs], and None for a norm.
+Call = collections.namedtuple("Call", "name module weight input output")
 
 
 def guarded(output):
@@ -24,46 +28,81 @@ def linear(relevance, weight, x):
     return rescale([(x * ((relevance / guarded(x @ positive.T)) @ positive)).abs()], relevance.sum())[0]
 
 
+def rotate(x, cosines, sines):
+    first, second = x.chunk(2, -1)
+    return x * cosines + torch.cat([-second, first], -1) * sines
+
+
+def part_of(call, index, count):
+    return call._replace(weight=call.weight.chunk(count)[index], output=call.output.chunk(count, 1)[index])
+
+
 class Sweep:
     def __init__(self, oracle, inputs):
         self.oracle = oracle
-        self.calls = []
-        hooks = [
-            module.register_forward_hook(self.recorder(name))
-            for name, module in oracle.model.named_modules()
-            if isinstance(module, torch.nn.Linear) or "Norm" in type(module).__name__
-        ]
+        self.recorded, self.head_norms, self.angles = [], {}, {}
+        hooks = []
+        for name, module in oracle.model.named_modules():
+            if isinstance(module, torch.nn.Linear | Conv1D) or "Norm" in type(module).__name__ or "attn_norm" in name:
+                hooks.append(module.register_forward_hook(self.recorder(name)))
+            elif name.endswith("attn"):
+                hooks.append(module.register_forward_pre_hook(self.record_angles, with_kwargs=True))
         self.weights = oracle.attention(inputs)
         for hook in hooks:
             hook.remove()
         self.layers = {module: layer for layer, module in oracle.projections.items()}
-        self.norm_first = oracle.config.model_type == "t5"
-        self.shares = {}
-        self.at_encoder_output = 0
+        self.family = oracle.config.model_type
+        self.norm_first = self.family in {"t5", "m2m_100", "modernbert"} or oracle.input_kind == "dec"
 
     def recorder(self, name):
-        def rows(tensor):
-            return tensor.flatten(0, -2).double()
+        def record(module, inputs, output):
+            if name.endswith(("q_norm", "k_norm")):
+                self.head_norms[name] = output[0].double()
+                return
+            weight = module.weight.T if isinstance(module, Conv1D) else None
+            weight = module.weight if isinstance(module, torch.nn.Linear) else weight
+            rows = (tensor.flatten(0, -2).double() for tensor in (inputs[0], output))
+            self.recorded.append(Call(name, module, weight, *rows))
 
-        return lambda module, inputs, output: self.calls.append((name, module, rows(inputs[0]), rows(output)))
+        return record
 
-    def run(self):
-        """Each head's share of its layer's relevance, by (kind, layer)."""
-        _, module, x, logits = self.calls.pop()
-        seed = torch.zeros_like(logits)
-        seed[-1, (logits + getattr(self.oracle.model, "final_logits_bias", 0))[-1].argmax()] = 1
-        relevance = linear(seed, module.weight, x)
-        if not self.oracle.translates:
-            _, module, x, _ = self.calls.pop()
-            pooled = linear(relevance, module.weight, x)
-            relevance = torch.zeros_like(self.calls[-1][3])
-            relevance[0] = pooled[0]
+    def record_angles(self, module, _, keywords):
+        if "position_embeddings" in keywords:
+            self.angles[module] = [values[0].double() for values in keywords["position_embeddings"]]
+
+    def run(self, row):
+        """Each head's share of its layer's relevance for the prediction in that row, by (kind, layer)."""
+        self.calls, self.shares, self.at_encoder_output = list(self.recorded), {}, 0
+        relevance = self.output(row)
         layers = {kind: sum(own == kind for own, _ in self.weights) for kind in ("enc", "dec")}
-        if self.oracle.translates:
+        if self.oracle.config.is_encoder_decoder:
             self.stack(relevance, 3 * layers["dec"])
+            if self.calls[-1].name.endswith("layernorm_embedding"):
+                self.calls.pop()
             relevance = self.at_encoder_output
-        self.stack(relevance, 2 * layers["enc"])
+        self.stack(relevance, 2 * layers[self.oracle.input_kind])
         return self.shares
+
+    def output(self, row):
+        call = self.calls.pop()
+        # A decoder's classifier scores every token, and the last one counts.
+        row = -1 if self.oracle.classifies else row
+        seed = torch.zeros_like(call.output)
+        seed[row, (call.output + getattr(self.oracle.model, "final_logits_bias", 0))[row].argmax()] = 1
+        relevance = linear(seed, call.weight, call.input)
+        if self.oracle.translates or self.oracle.input_kind == "dec":
+            return relevance
+        while (call := self.calls.pop()).weight is None:
+            pass
+        relevance = linear(relevance, call.weight, call.input)
+        if not self.oracle.classifies:
+            return relevance
+        states = self.calls[-1].output
+        if getattr(self.oracle.config, "classifier_pooling", "") == "mean":
+            return rescale([(states * relevance / guarded(call.input)).abs()], relevance.sum())[0]
+        spread = torch.zeros_like(states)
+        spread[-1 if self.family == "bart" else 0] = relevance[0]
+        return spread
 
     def stack(self, relevance, branches):
         if self.norm_first:
@@ -72,44 +111,62 @@ class Sweep:
             relevance = self.branch(relevance)
 
     def branch(self, relevance):
-        summed = None if self.norm_first else self.calls.pop()[2]
-        _, projection, hidden, output = self.calls.pop()
+        norm = None if self.calls[-1].weight is not None else self.calls.pop()
+        projection = self.calls.pop()
+        output = norm.output if norm and self.norm_first else projection.output
         inner = []
-        while self.calls and isinstance(self.calls[-1][1], torch.nn.Linear):
+        while self.calls and self.calls[-1].weight is not None:
             inner.append(self.calls.pop())
-        residual = self.calls.pop()[2] if self.norm_first else summed - output
+        residual = self.calls.pop().input if self.norm_first else norm.input - output
 
         ratio = relevance / guarded(residual + output)
-        at_hidden = linear((output * ratio).abs(), projection.weight, hidden)
+        at_hidden = linear((output * ratio).abs(), projection.weight, projection.input)
         at_residual, at_hidden = rescale([(residual * ratio).abs(), at_hidden], relevance.sum())
-        if projection not in self.layers:
-            _, module, x, _ = next(call for call in inner if not call[0].endswith("wi_0"))
-            return at_residual + linear(at_hidden, module.weight, x)
-        return at_residual + self.attention(at_hidden, self.layers[projection], inner)
+        if projection.module in self.layers:
+            return at_residual + self.attention(at_hidden, self.layers[projection.module], inner)
+        call = next(call for call in inner if not call.name.endswith(("wi_0", "gate_proj")))
+        call = part_of(call, 1, 2) if call.name.endswith("Wi") else call
+        return at_residual + linear(at_hidden, call.weight, call.input)
 
     def attention(self, relevance, layer, calls):
-        calls = [next(call for call in calls if re.search(role, call[0])) for role in (QUERY, KEY, VALUE)]
+        if len(calls) == 1:
+            calls = [part_of(calls[0], index, 3) for index in range(3)]
+        else:
+            calls = [next(call for call in calls if re.search(role, call.name)) for role in (QUERY, KEY, VALUE)]
         weights = self.weights[layer].double()
+        size = relevance.shape[1] // len(weights)
+        parent = calls[0].name.rpartition(".")[0]
+        module = self.oracle.model.get_submodule(parent)
+        cosines, sines = self.angles.get(module, (1, 0))
 
         def split(tensor):
-            return tensor.unflatten(1, (len(weights), -1)).transpose(0, 1)
+            return tensor.unflatten(1, (-1, size)).transpose(0, 1)
 
         def merge(tensor):
             return tensor.transpose(0, 1).flatten(1)
 
+        def normalised(call, norm):
+            # Gemma normalises [heads, tokens, size], and Qwen [tokens, heads, size].
+            heads = self.head_norms.get(f"{parent}.{norm}")
+            return split(call.output) if heads is None else heads if "gemma" in self.family else heads.transpose(0, 1)
+
         if relevance.sum() > 0:
             self.shares[layer] = split(relevance).sum((1, 2)) / relevance.sum()
-        q, k, v = (split(call[3]) for call in calls)
-        seed = split(relevance / guarded(merge(weights @ v)))
-        at_weights = seed @ v.mT
+        q, k, v = normalised(calls[0], "q_norm"), normalised(calls[1], "k_norm"), split(calls[2].output)
+        group = len(q) // len(k)
+        turned_q = rotate(q, cosines, sines)
+        turned_k, values = (x.repeat_interleave(group, 0) for x in (rotate(k, cosines, sines), v))
+        seed = split(relevance / guarded(merge(weights @ values)))
+        at_weights = seed @ values.mT
         at_scores = weights * (at_weights - (at_weights * weights).sum(-1, keepdim=True))
-        at_scores *= 1 if self.norm_first else q.shape[-1] ** -0.5
-        parts = [q * (at_scores @ k), k * (at_scores.mT @ q), v * (weights.mT @ seed)]
+        at_scores *= 1 if self.family == "t5" else getattr(module, "scaling", size**-0.5)
+        at_k, at_v = (x.unflatten(0, (-1, group)).sum(1) for x in (at_scores.mT @ turned_q, weights.mT @ seed))
+        parts = [q * rotate(at_scores @ turned_k, cosines, -sines), k * rotate(at_k, cosines, -sines), v * at_v]
         parts = rescale([merge(part).abs() for part in parts], relevance.sum())
 
         def through(first, last):
-            weight = torch.cat([call[1].weight for call in calls[first:last]])
-            return linear(torch.cat(parts[first:last], 1), weight, calls[first][2])
+            weight = torch.cat([call.weight for call in calls[first:last]])
+            return linear(torch.cat(parts[first:last], 1), weight, calls[first].input)
 
         if layer[0] != "cross":
             return through(0, 3)
@@ -119,11 +176,12 @@ class Sweep:
 
 @torch.no_grad()
 def relevance(oracle, examples):
-    """The mean share over every example and, for a translator, every target position."""
+    """The mean share over every prediction of every example."""
     shares = {}
     for example in examples:
-        inputs = oracle.inputs(example)
-        for length in range(1, inputs["labels"].numel() + 1):
-            for layer, share in Sweep(oracle, {**inputs, "labels": inputs["labels"][..., :length]}).run().items():
+        inputs, rows, _ = oracle.inputs(example)
+        sweep = Sweep(oracle, inputs)
+        for row in rows:
+            for layer, share in sweep.run(row).items():
                 shares.setdefault(layer, []).append(share)
     return {layer: torch.stack(values).mean(0) for layer, values in shares.items()}

@@ -4,4 +4,4 @@ if [[ ! -f ../shared/check-reference || ! -d ../shared/data ]]; then
     echo "Skipped: the reference cases and their data are not in ../shared."
     exit 77
 fi
-exec python3 ../shared/check-reference classifier translator beam scores
+exec python3 ../shared/check-reference classifier translator beam scores families

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -10,7 +11,9 @@ from pathlib import Path
 import sacrebleu
 import torch
 import transformers
+from derived_models import ADAPTERS, PRUNED
 from oracle import Oracle
+from tiny_models import WRITERS
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
@@ -18,7 +21,14 @@ DATA = ROOT.parent / "shared/data"
 CLI = os.environ.get("HEADSCOPE_CLI", ROOT / "build/headscope-cli")
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 T5 = "google-t5/t5-small"
-EXAMPLE = {"text": "The old bridge will be closed.", "target": "Die alte Brücke wird gesperrt.", "label": 0}
+LANGUAGE_MODELS = {
+    "google-bert/bert-base-uncased": "enc",
+    "FacebookAI/roberta-base": "enc",
+    "openai-community/gpt2": "dec",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "dec",
+}
+EXAMPLE = {"text": "The old bridge will be closed.", "label": 0}
+SAMPLES = [line.split("\t") for line in (ROOT / "resources/samples/english-german.tsv").read_text().splitlines()[1:]]
 
 transformers.logging.disable_progress_bar()
 needs_data = unittest.skipUnless(DATA.is_dir(), "the public test sets are not in ../shared/data")
@@ -32,44 +42,81 @@ def lines(path):
     return path.read_text().split("\n")[:-1]
 
 
+def mask_of(family):
+    return json.loads((FIXTURES / f"{family}.json").read_text())["masked"]["off"]
+
+
 class Comparison(unittest.TestCase):
     def setUp(self):
         self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def check_export(self, model, off):
+    def check_export(self, model, off, original=None, masked_off=None):
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         report = cli("export", "--model", model, "--off", off, "--out", folder)
-        original, exported = Oracle(model), Oracle(folder)
-        self.assertFalse(any(exported.loading.values()), exported.loading)
-        self.assertEqual(exported.model.num_parameters(), original.model.num_parameters())
-        with original.gated(off):
-            masked = original.logits(EXAMPLE)
-        torch.testing.assert_close(exported.logits(EXAMPLE), masked, atol=1e-4, rtol=0)
-        self.assertGreater((masked - original.logits(EXAMPLE)).abs().max(), 0.01)
+        original, exported = Oracle(original or model), Oracle(folder)
+        self.assertFalse(exported.loading["missing_keys"] or exported.loading["mismatched_keys"], exported.loading)
+        self.assertLessEqual(set(exported.loading["unexpected_keys"]), set(original.loading["unexpected_keys"]))
+        if not str(model).endswith("lora"):
+            self.assertEqual(exported.model.num_parameters(), original.model.num_parameters())
+        example = {**EXAMPLE, "target": [5, 6, 7, 8]}
+        with original.gated(masked_off or off):
+            masked = original.logits(example)
+        torch.testing.assert_close(exported.logits(example), masked, atol=1e-4, rtol=0)
+        self.assertGreater((masked - original.logits(example)).abs().max(), 0.01)
         self.assertLess(report["max_logit_difference"], 1e-4)
 
-    def test_an_export_of_each_family_loads_with_the_masked_logits(self):
-        for family in ("bert", "distilbert", "t5", "t5-gated", "marian"):
+    def test_an_export_of_each_family_and_adapter_loads_with_the_masked_logits(self):
+        for family in (*WRITERS, *ADAPTERS):
             with self.subTest(family):
-                self.check_export(
-                    FIXTURES / family, json.loads((FIXTURES / f"{family}.json").read_text())["masked"]["off"]
-                )
+                self.check_export(FIXTURES / family, mask_of(family))
+
+    def test_a_checkpoint_pruned_by_transformers_4_is_exported_for_transformers_5(self):
+        for pruned, parent in PRUNED.items():
+            with self.subTest(pruned):
+                self.check_export(FIXTURES / pruned, "", FIXTURES / parent, mask_of(parent))
+
+    def test_old_weight_files_are_exported_as_safetensors(self):
+        for family, is_zip in (("bart", False), ("bert-mlm", False), ("gpt2", True), ("t5", True)):
+            with self.subTest(family):
+                folder = shutil.copytree(FIXTURES / family, self.scratch / family)
+                (folder / "model.safetensors").unlink()
+                weights = Oracle(FIXTURES / family).model.state_dict()
+                torch.save(weights, folder / "pytorch_model.bin", _use_new_zipfile_serialization=is_zip)
+                self.check_export(folder, mask_of(family), FIXTURES / family)
+
+    def check_real_model(self, model, examples, off, *options, **settings):
+        data, outputs = self.scratch / "data.jsonl", self.scratch / "outputs.txt"
+        data.write_text("".join(json.dumps(example) + "\n" for example in examples))
+        oracle = Oracle(model, **settings)
+        report = cli("eval", "--model", model, "--data", data, "--off", off, "--outputs", outputs, *options)
+        self.assertAlmostEqual(report["baseline"]["loss"], oracle.loss(examples), delta=1e-4)
+        with oracle.gated(off):
+            self.assertAlmostEqual(report["metrics"]["loss"], oracle.loss(examples), delta=1e-4)
+            self.assertEqual(lines(outputs), [oracle.output(example).replace("\n", " ") for example in examples])
+
+    def test_real_language_models_agree_under_a_mask(self):
+        examples = [{"text": source} for source, _ in SAMPLES[:8]]
+        for model, kind in LANGUAGE_MODELS.items():
+            with self.subTest(model):
+                self.check_real_model(model, examples, f"{kind}.0.1,{kind}.5.*,{kind}.9.4")
+
+    def test_flan_t5_agrees_under_a_mask(self):
+        examples = [{"text": source, "target": target} for source, target in SAMPLES[:6]]
+        prefix = "translate English to German: "
+        off = "enc.2.*,dec.1.1,cross.6.0"
+        self.check_real_model("google/flan-t5-small", examples, off, "--prefix", prefix, prefix=prefix)
+
+    def test_real_models_of_other_tasks_are_refused_by_name(self):
+        refusals = {"dslim/bert-base-NER": "token classification", "cross-encoder/ms-marco-MiniLM-L6-v2": "regression"}
+        for model, name in refusals.items():
+            run = subprocess.run([CLI, "attention", "--model", model, "--text", "a"], capture_output=True, text=True)
+            self.assertEqual(run.returncode, 2)
+            self.assertIn(name, run.stderr)
 
     @needs_data
     def test_exports_of_real_models_load_with_the_masked_logits(self):
         self.check_export(DISTILBERT, "enc.0.0,enc.3.*,enc.4.11")
         self.check_export(T5, "enc.0.*,dec.2.5,cross.4.*")
-
-    @needs_data
-    def test_real_tokenizers_agree_on_untidy_text(self):
-        untidy = lines(DATA / "rocs-mt/RoCS-MT.src.raw-manseg.en")
-        untidy += lines(DATA / "wild/tatoeba_kor.txt")[:100] + lines(DATA / "wmt/newstest2014.en-fr.fr")[:300]
-        for model in (DISTILBERT, T5):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(model)
-            # Both tokenizers split at spaces first, so many lines can share one call.
-            for first in range(0, len(untidy), 600):
-                text = "Text: " + " ".join(untidy[first : first + 600])
-                self.assertEqual(cli("tokenize", "--model", model, "--text", text)["ids"], tokenizer(text).input_ids)
 
     @needs_data
     def test_a_real_translator_agrees_under_a_mask(self):

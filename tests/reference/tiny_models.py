@@ -1,29 +1,34 @@
 """Tiny checkpoints with random weights, one per family, saved by Transformers."""
 
 import collections
-import io
 import json
 import re
 import string
-import tempfile
 
-import sentencepiece
 import torch
 import transformers
+from tiny_tokenizers import TOKENIZERS, train_sentencepiece
 
-# Hexadecimal code points, as SentencePiece wants them: a stand-in for the 240 kB NFKC table.
-NORMALISATION = "9\t20\nA0\t20\n200B\t20\n2581\t20\nFB01\t66 69\nFF21\t41\n65 301\tE9\n"
+NLI_LABELS = {0: "entailment", 1: "neutral", 2: "contradiction"}
+SINGLE_STACK = {"hidden_size": 24, "num_hidden_layers": 3, "num_attention_heads": 4, "intermediate_size": 32}
+BOTH_STACKS = {
+    "d_model": 24,
+    "max_position_embeddings": 160,
+    **{f"{stack}_layers": 2 for stack in ("encoder", "decoder")},
+    **{f"{stack}_attention_heads": heads for stack, heads in (("encoder", 4), ("decoder", 3))},
+    **{f"{stack}_ffn_dim": 32 for stack in ("encoder", "decoder")},
+}
 
 
 def randomise(model, seed):
     """Transformers' own initial weights make every head alike and leave biases and norms untested."""
     torch.manual_seed(seed)
     for name, parameter in model.named_parameters():
-        if "embed_positions" in name:
+        if "embed_positions" in name and model.config.model_type == "marian":
             continue
         if parameter.dim() == 1:
-            parameter.data.normal_(1 if name.endswith("weight") else 0, 0.1)
-        elif re.search("embed|shared|relative|lm_head", name):
+            parameter.data.normal_(1 if name.endswith("weight") and "gemma" not in model.config.model_type else 0, 0.1)
+        elif re.search("embed|shared|relative|lm_head(?!.dense)|wte|wpe", name):
             parameter.data.normal_(0, 0.5)
         else:
             parameter.data.normal_(0, 1.3 * parameter.shape[1] ** -0.5)
@@ -39,27 +44,6 @@ def wordpieces(texts):
     return {piece: index for index, piece in enumerate(pieces)}
 
 
-def train_sentencepiece(texts, path, **ids):
-    model = io.BytesIO()
-    with tempfile.TemporaryDirectory() as folder, open(f"{folder}/rules.tsv", "w") as rules:
-        rules.write(NORMALISATION)
-        rules.flush()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(texts),
-            model_writer=model,
-            vocab_size=250,
-            normalization_rule_tsv=rules.name,
-            character_coverage=1,
-            num_threads=1,
-            minloglevel=2,
-            **ids,
-        )
-    proto = transformers.convert_slow_tokenizer.import_protobuf().ModelProto.FromString(model.getvalue())
-    proto.normalizer_spec.ClearField("normalization_rule_tsv")
-    path.write_bytes(proto.SerializeToString())
-    return [piece.piece for piece in proto.pieces]
-
-
 def write_bert(folder, english, _german):
     """Cased, three labels, sharded, with tokenizer.json and tokens added by a user."""
     tokenizer = transformers.BertTokenizer(wordpieces(english), do_lower_case=False)
@@ -72,7 +56,7 @@ def write_bert(folder, english, _german):
         num_attention_heads=4,
         intermediate_size=40,
         max_position_embeddings=160,
-        id2label={0: "entailment", 1: "neutral", 2: "contradiction"},
+        id2label=NLI_LABELS,
     )
     randomise(transformers.BertForSequenceClassification(config), 1).save_pretrained(folder, max_shard_size="70KB")
 
@@ -162,10 +146,105 @@ def write_marian(folder, english, german):
     model.save_pretrained(folder)
 
 
+def writer(class_name, tokenizer_name, dtype=torch.float16, **settings):
+    """Half precision keeps the files small."""
+
+    def write(folder, english, german):
+        model_class = getattr(transformers, class_name)
+        if tokenizer_name == "wordpiece":
+            tokenizer = transformers.BertTokenizer(wordpieces(text.lower() for text in english))
+            tokenizer.save_pretrained(folder)
+        else:
+            tokenizer = TOKENIZERS[tokenizer_name](folder, english + german)
+        ids = {f"{role}_token_id": getattr(tokenizer, f"{role}_token_id") for role in ("pad", "bos", "eos")}
+        if "modernbert" in tokenizer_name:
+            ids |= {"cls_token_id": tokenizer.cls_token_id, "sep_token_id": tokenizer.sep_token_id}
+        size = max(tokenizer.get_vocab().values()) + 1
+        size = max([size, *(index + 1 for index in getattr(tokenizer, "lang_token_to_id", {}).values())])
+        model = randomise(model_class(model_class.config_class(vocab_size=size, **ids, **settings)), 7)
+        if model.config.is_encoder_decoder or "gemma" in tokenizer_name:
+            # A large tied embedding would make the model repeat its input token, whatever its heads do.
+            model.get_input_embeddings().weight.data *= 0.15 if tokenizer_name != "bart" else 0.7
+        if model.config.model_type == "m2m_100":
+            for name, parameter in model.named_parameters():
+                # Sharp attention, or every sentence would get the same translation.
+                parameter.data *= 2.5 if name.endswith(("q_proj.weight", "encoder_attn.out_proj.weight")) else 1
+        if class_name.endswith(("MaskedLM", "PreTraining")):
+            # Frequent tokens are favoured, so that some masks are filled in correctly.
+            tokens = torch.tensor(tokenizer(" ".join(english), add_special_tokens=False).input_ids)
+            model.get_output_embeddings().bias.data += 2 * tokens.bincount(minlength=size).log1p()
+        model.to(dtype).save_pretrained(folder)
+
+    return write
+
+
+ROBERTA = {**SINGLE_STACK, "max_position_embeddings": 162, "type_vocab_size": 1, "layer_norm_eps": 1e-5}
+MODERNBERT = {**SINGLE_STACK, "local_attention": 10, "global_attn_every_n_layers": 2}
+LLAMA3_ROPE = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 96}
 WRITERS = {
     "bert": write_bert,
+    "bert-mlm": writer("BertForPreTraining", "wordpiece", **SINGLE_STACK, max_position_embeddings=96),
     "distilbert": write_distilbert,
+    "distilbert-mlm": writer(
+        "DistilBertForMaskedLM", "wordpiece", dim=24, n_layers=3, n_heads=4, hidden_dim=32, max_position_embeddings=96
+    ),
+    "roberta-mlm": writer("RobertaForMaskedLM", "roberta", **ROBERTA),
+    "xlm-roberta": writer("XLMRobertaForSequenceClassification", "xlm-roberta", **ROBERTA, id2label=NLI_LABELS),
+    "modernbert": writer(
+        "ModernBertForSequenceClassification",
+        "modernbert",
+        **MODERNBERT,
+        classifier_pooling="mean",
+        id2label=NLI_LABELS,
+        **dict.fromkeys(("attention_bias", "mlp_bias", "norm_bias", "classifier_bias"), True),
+    ),
+    "modernbert-mlm": writer("ModernBertForMaskedLM", "modernbert", **MODERNBERT),
     "t5": write_t5,
     "t5-gated": write_gated_t5,
     "marian": write_marian,
+    "bart": writer("BartForConditionalGeneration", "bart", **BOTH_STACKS),
+    "bart-classifier": writer("BartForSequenceClassification", "bart", **BOTH_STACKS, id2label=NLI_LABELS),
+    "m2m100": writer("M2M100ForConditionalGeneration", "m2m100", **BOTH_STACKS),
+    "nllb": writer("M2M100ForConditionalGeneration", "nllb", **BOTH_STACKS),
+    "gpt2": writer("GPT2LMHeadModel", "gpt2", n_embd=24, n_layer=3, n_head=4, n_inner=32, n_positions=128),
+    "llama": writer(
+        "LlamaForCausalLM",
+        "llama3",
+        torch.bfloat16,
+        **SINGLE_STACK,
+        num_key_value_heads=2,
+        head_dim=16,
+        rope_parameters={"rope_type": "llama3", "rope_theta": 500.0, **LLAMA3_ROPE},
+    ),
+    "llama-classifier": writer(
+        "LlamaForSequenceClassification",
+        "llama",
+        **SINGLE_STACK,
+        attention_bias=True,
+        mlp_bias=True,
+        id2label={0: "no", 1: "yes"},
+    ),
+    "qwen2": writer(
+        "Qwen2ForCausalLM",
+        "qwen2",
+        **SINGLE_STACK,
+        num_key_value_heads=1,
+        tie_word_embeddings=True,
+        use_sliding_window=True,
+        sliding_window=6,
+        max_window_layers=2,
+    ),
+    "qwen3": writer("Qwen3ForCausalLM", "qwen2", **SINGLE_STACK, num_key_value_heads=2, head_dim=8),
+    "gemma3": writer(
+        "Gemma3ForCausalLM",
+        "gemma3",
+        torch.bfloat16,
+        **SINGLE_STACK,
+        num_key_value_heads=2,
+        head_dim=8,
+        query_pre_attn_scalar=5,
+        sliding_window=6,
+        sliding_window_pattern=2,
+        final_logit_softcapping=3.0,
+    ),
 }

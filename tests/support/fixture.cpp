@@ -1,15 +1,26 @@
 #include "tests/support/fixture.h"
 
+#include "engine/core/strings.h"
+
 #include <QTest>
 #include <nlohmann/json.hpp>
 
 namespace headscope::test {
 namespace {
 
-void addRows(std::initializer_list<const char*> families) {
+using Names = std::vector<const char*>;
+
+const Names translators{"t5", "t5-gated", "marian", "bart", "m2m100", "nllb"};
+const Names classifiers{"bert", "distilbert", "xlm-roberta", "modernbert", "bart-classifier", "llama-classifier"};
+const Names maskedModels{"bert-mlm", "distilbert-mlm", "roberta-mlm", "modernbert-mlm"};
+const Names causalModels{"gpt2", "llama", "qwen2", "qwen3", "gemma3"};
+const Names adapters{"gpt2-lora", "roberta-lora", "qwen2-lora", "t5-lora"};
+
+void addRows(std::initializer_list<Names> lists) {
     QTest::addColumn<QString>("family");
-    for (const char* family : families)
-        QTest::newRow(family) << family;
+    for (const auto& families : lists)
+        for (const char* family : families)
+            QTest::newRow(family) << family;
 }
 
 } // namespace
@@ -23,14 +34,28 @@ Fixture::Fixture(const QString& family) {
     expected = Config::read(base + ".json");
     request = {.model = base, .data = {.path = base + ".tsv"}, .prefix = expected["prefix"].text()};
     decoding.maxNewTokens = expected["max_new_tokens"].size();
+    if (const auto languages = texts(expected["languages"]); !languages.empty())
+        request.modelOptions = {.sourceLanguage = languages.at(0), .targetLanguage = languages.at(1)};
+}
+
+std::string Fixture::heads(const std::string& names) const {
+    return expected["masked"]["off"].text().starts_with("dec") ? replaceAll(names, "enc", "dec") : names;
 }
 
 void Fixture::addFamilies() {
-    addRows({"bert", "distilbert", "t5", "t5-gated", "marian"});
+    addRows({classifiers, translators, maskedModels, causalModels});
+}
+
+void Fixture::addFamiliesAndAdapters() {
+    addRows({classifiers, translators, maskedModels, causalModels, adapters});
+}
+
+void Fixture::addOneOfEachShape() {
+    addRows({{"bert", "bart-classifier", "t5", "marian", "modernbert-mlm", "gemma3"}});
 }
 
 void Fixture::addTranslators() {
-    addRows({"t5", "t5-gated", "marian"});
+    addRows({translators});
 }
 
 fs::path Scratch::write(const std::string& name, const std::string& contents) const {

@@ -16,7 +16,13 @@ struct Fixture {
 
     /// Rows for a data-driven test, in the column "family".
     static void addFamilies();
+    static void addFamiliesAndAdapters();
+    /// Each arrangement of stacks and task once, for slow tests of code that names no family.
+    static void addOneOfEachShape();
     static void addTranslators();
+
+    /// Names of "enc" heads, turned into "dec" where the model has only a decoder.
+    std::string heads(const std::string& names) const;
 
     OpenRequest request;
     Config expected;

@@ -1,17 +1,20 @@
 #include "tests/support/probes.h"
 
+#include "engine/analysis/gradients.h"
 #include "engine/analysis/tracedbatch.h"
+#include "engine/model/predictions.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/randn.h>
 
 namespace headscope::test {
 namespace {
 
-std::vector<TraceItem> firstExample(const Workspace& workspace) {
+std::vector<Item> firstExample(const Workspace& workspace) {
     const auto& example = *std::ranges::find(workspace.corpus(), 0, &EncodedExample::index);
-    return {{&example.source, example.target}};
+    return {itemOf(example)};
 }
 
 class HungryJob : public WorkspaceJob {
@@ -32,7 +35,7 @@ private:
 std::vector<float> firstLogits(const WorkspaceHandle& workspace, const HeadMask& mask) {
     const Variant variant(workspace->model(), mask);
     const TracedBatch batch(firstExample(*workspace), {variant});
-    return toFloats(logitsOf(batch.model, batch.states)[-1]);
+    return toFloats(logitsOf(batch.model, batch.predicting)[-1]);
 }
 
 std::map<HeadId, std::vector<float>> firstAttentionRows(const WorkspaceHandle& workspace, const HeadMask& mask) {
@@ -40,18 +43,19 @@ std::map<HeadId, std::vector<float>> firstAttentionRows(const WorkspaceHandle& w
     const TracedBatch batch(firstExample(*workspace), {variant});
     std::map<HeadId, std::vector<float>> rows;
     for (const auto& branch : batch.tape)
-        if (branch.attention)
-            rows[{branch.attention->id, 0}] = toFloats(attentionWeights(branch.projected, *branch.plan).front()[0][-1]);
+        if (branch.hasHeads())
+            rows[branch.attention->heads.front()] =
+                toFloats(attentionWeights(branch.projected, *branch.plan).front()[0][-1]);
     return rows;
 }
 
 double lossWithGate(const WorkspaceHandle& workspace, HeadId head, float gate) {
-    std::vector<TraceItem> items;
+    std::vector<Item> items;
     for (const auto& example : workspace->corpus())
-        items.push_back({&example.source, example.target});
+        items.push_back(itemOf(example));
     const Variant variant(workspace->model(), {{head, gate}});
     const TracedBatch batch(items, {variant});
-    return crossEntropy(batch.model, batch.states, batch.targets).to(at::kDouble).mean().item<double>();
+    return crossEntropy(batch.model, batch.predicting, batch.targets).to(at::kDouble).mean().item<double>();
 }
 
 double largestKernelDifference(const AttentionCase& problem) {
@@ -62,9 +66,9 @@ double largestKernelDifference(const AttentionCase& problem) {
     for (const auto& span : problem.spans)
         keyValue.narrow(0, span.firstKey, span.keys).normal_();
     const AttentionInputs inputs{at::randn({last.firstQuery + last.queries, width}), keyValue.narrow(1, 0, width),
-                                 keyValue.narrow(1, width, width), heads};
+                                 keyValue.narrow(1, width, width), heads, 0.4};
     const AttentionPlan plan(problem.spans,
-                             {problem.isCausal, 0.4, problem.hasBias ? at::randn({heads, 11}) : Tensor()});
+                             {problem.isCausal, problem.hasBias ? at::randn({heads, 11}) : Tensor(), problem.reach});
     return (attendOnCpu(inputs, plan) - attendInBuckets(inputs, plan)).abs().max().item<double>();
 }
 
@@ -72,12 +76,21 @@ double largestProductDifference(std::int64_t panelWidth, std::array<std::int64_t
     const auto [rows, inputs, outputs] = rowsInputsOutputs;
     const auto x = at::randn({rows, inputs + 3}).narrow(1, 2, inputs);
     const auto addend = adds ? at::randn({rows, outputs}) : Tensor();
-    auto linear =
-        Linear{at::randn({inputs, outputs + 1}) / std::sqrt(inputs), adds ? at::randn({outputs + 1}) : Tensor()}
-            .outputs(1, outputs);
-    const auto expected = linear.forward(x, addend);
-    linear.pack(panelWidth);
-    return (linear.forward(x, addend) - expected).abs().max().item<double>();
+    const auto bias = adds ? at::randn({outputs}) : Tensor();
+    const auto weight = at::randn({outputs, inputs}) / std::sqrt(inputs);
+    Matrix packed(inputs, outputs, panelWidth), plain(inputs, outputs, Matrix::Use::Slices, at::kCPU);
+    packed.fill(0, weight.slice(0, 0, 2));
+    packed.fill(2, weight.slice(0, 2));
+    plain.fill(0, weight);
+    const auto seed = at::randn({rows, outputs}) / std::sqrt(outputs);
+    const auto results = [&](const Matrix& matrix) {
+        const auto tracked = x.detach().requires_grad_();
+        const auto output = matrix.multiply(tracked, bias, addend);
+        return at::cat({matrix.multiply(x, bias, addend).flatten(), output.flatten(),
+                        gradientsOf(output, seed, {tracked}).front().flatten(), matrix.dense().flatten(),
+                        matrix.columns(indexTensor({outputs - 1, 0}, at::kCPU)).flatten()});
+    };
+    return (results(packed) - results(plain)).abs().max().item<double>();
 }
 
 std::int64_t encoderLayersComputed(const WorkspaceHandle& workspace) {

@@ -18,12 +18,13 @@ struct AttentionCase {
     std::int64_t headSize = 0;
     bool isCausal = false;
     bool hasBias = false;
+    std::int64_t reach = 1000;
 };
 
 /// Between the CPU kernel and the general path, on random inputs. Key rows outside the spans hold NaN.
 double largestKernelDifference(const AttentionCase& problem);
 
-/// Between the packed product and BLAS, on random inputs, with or without bias and addend.
+/// Between the packed product and BLAS, on random inputs, with or without bias and addend; and of their gradients.
 double largestProductDifference(std::int64_t panelWidth, std::array<std::int64_t, 3> rowsInputsOutputs, bool adds);
 
 std::int64_t encoderLayersComputed(const WorkspaceHandle& workspace);

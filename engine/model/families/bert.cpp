@@ -1,38 +1,172 @@
+// Encoders: BERT and its descendants.
+
 #include "engine/model/families/families.h"
+#include "engine/model/families/options.h"
+
+#include <algorithm>
 
 namespace headscope {
+namespace {
 
-Architecture describeBert(const Config& config) {
+/// What BERT and RoBERTa share, which is all but their outputs.
+Architecture describeBertEncoder(const Config& config, const std::string& prefix, int usualVocabulary) {
     if (config["position_embedding_type"].text("absolute") != "absolute")
-        config["position_embedding_type"].reject("is not supported; BERT needs absolute positions");
+        config["position_embedding_type"].reject("is not supported; this family needs absolute positions");
     if (config["is_decoder"].flag(false))
-        config["is_decoder"].reject("is not supported; BERT must be an encoder");
+        config["is_decoder"].reject("is not supported; this family must be an encoder");
 
-    Architecture bert;
+    Architecture bert{.namePrefix = prefix};
     bert.width = config["hidden_size"].size(768);
     bert.maxTokens = config["max_position_embeddings"].size(512);
     bert.segmentCount = config["type_vocab_size"].size(2);
     bert.activation = readActivation(config["hidden_act"], "gelu");
     bert.normEpsilon = config["layer_norm_eps"].number(1e-12);
 
-    const std::string layer = "bert.encoder.layer.{}.";
+    const auto layer = prefix + "encoder.layer.{}.";
     bert.encoder = {
-        .layers = config["num_hidden_layers"].size(12),
-        .heads = config["num_attention_heads"].size(12),
+        .layers = readCount(config["num_hidden_layers"], 12),
+        .heads = readCount(config["num_attention_heads"], 12),
         .headSize = headSizeOf(bert.width, config["num_attention_heads"], 12),
         .feedForwardSize = config["intermediate_size"].size(3072),
-        .vocabularySize = config["vocab_size"].size(30522),
-        .tokenEmbedding = {"bert.embeddings.word_embeddings"},
-        .positions = "bert.embeddings.position_embeddings",
-        .segmentEmbedding = "bert.embeddings.token_type_embeddings",
-        .embeddingNorm = "bert.embeddings.LayerNorm",
+        .vocabularySize = config["vocab_size"].size(usualVocabulary),
+        .tokenEmbedding = {prefix + "embeddings.word_embeddings"},
+        .positions = prefix + "embeddings.position_embeddings",
+        .segmentEmbedding = prefix + "embeddings.token_type_embeddings",
+        .embeddingNorm = prefix + "embeddings.LayerNorm",
         .selfAttention = {layer + "attention.self.query", layer + "attention.self.key", layer + "attention.self.value",
                           layer + "attention.output.dense", layer + "attention.output.LayerNorm"},
         .feedForward = {layer + "intermediate.dense", "", layer + "output.dense", layer + "output.LayerNorm"},
     };
-    bert.classifier = {"bert.pooler.dense", Activation::Tanh, "classifier", readLabels(config)};
-    bert.ignoredTensors = {"bert.embeddings.position_ids", "bert.embeddings.token_type_ids"};
+    bert.ignoredTensors = {"embeddings.position_ids", "embeddings.token_type_ids", "pooler.dense."};
     return bert;
+}
+
+} // namespace
+
+Architecture describeBert(const Config& config, Task task) {
+    auto bert = describeBertEncoder(config, "bert.", 30522);
+    bert.ignoredTensors.insert(bert.ignoredTensors.end(), {"cls.predictions.", "cls.seq_relationship."});
+    if (task == Task::Classification) {
+        bert.output = labelOutput("bert.pooler.dense", Activation::Tanh, "classifier");
+        return bert;
+    }
+    const std::string head = "cls.predictions.";
+    bert.output = {head + "transform.dense",
+                   bert.activation,
+                   head + "transform.LayerNorm",
+                   {head + "decoder"},
+                   {head + "decoder.bias", head + "bias"}};
+    tieOutput(bert, config, true);
+    return bert;
+}
+
+Architecture describeRoberta(const Config& config, Task task) {
+    auto roberta = describeBertEncoder(config, "roberta.", 50265);
+    // Positions count on from the padding id, so 514 rows hold 512 tokens.
+    const auto padding = config["pad_token_id"].integer(1);
+    if (padding < 0 || padding + 1 >= roberta.maxTokens)
+        config["pad_token_id"].reject("leaves no positions");
+    roberta.positionlessToken = padding;
+    roberta.positionOffset = static_cast<int>(padding) + 1;
+    roberta.maxTokens -= roberta.positionOffset;
+    roberta.ignoredTensors.emplace_back("lm_head.");
+    if (task == Task::Classification) {
+        roberta.output = labelOutput("classifier.dense", Activation::Tanh, "classifier.out_proj");
+        return roberta;
+    }
+    roberta.output = {"lm_head.dense",
+                      Activation::Gelu,
+                      "lm_head.layer_norm",
+                      {"lm_head.decoder"},
+                      {"lm_head.decoder.bias", "lm_head.bias"}};
+    tieOutput(roberta, config, true);
+    return roberta;
+}
+
+Architecture describeDistilBert(const Config& config, Task task) {
+    Architecture distilBert{.namePrefix = "distilbert."};
+    distilBert.width = config["dim"].size(768);
+    distilBert.maxTokens = config["max_position_embeddings"].size(512);
+    distilBert.activation = readActivation(config["activation"], "gelu");
+
+    const std::string layer = "distilbert.transformer.layer.{}.";
+    distilBert.encoder = {
+        .layers = readCount(config["n_layers"], 6),
+        .heads = readCount(config["n_heads"], 12),
+        .headSize = headSizeOf(distilBert.width, config["n_heads"], 12),
+        .feedForwardSize = config["hidden_dim"].size(3072),
+        .vocabularySize = config["vocab_size"].size(30522),
+        .tokenEmbedding = {"distilbert.embeddings.word_embeddings"},
+        // Stored even when sinusoidal.
+        .positions = "distilbert.embeddings.position_embeddings",
+        .embeddingNorm = "distilbert.embeddings.LayerNorm",
+        .selfAttention = {layer + "attention.q_lin", layer + "attention.k_lin", layer + "attention.v_lin",
+                          layer + "attention.out_lin", layer + "sa_layer_norm"},
+        .feedForward = {layer + "ffn.lin1", "", layer + "ffn.lin2", layer + "output_layer_norm"},
+    };
+    distilBert.ignoredTensors = {"embeddings.position_ids", "vocab_"};
+    if (task == Task::Classification) {
+        distilBert.output = labelOutput("pre_classifier", Activation::Relu, "classifier");
+        return distilBert;
+    }
+    distilBert.output = {
+        "vocab_transform", distilBert.activation, "vocab_layer_norm", {"vocab_projector"}, {"vocab_projector.bias"}};
+    tieOutput(distilBert, config, true);
+    return distilBert;
+}
+
+Architecture describeModernBert(const Config& config, Task task) {
+    Architecture modern{.namePrefix = "model."};
+    modern.width = config["hidden_size"].size(768);
+    modern.maxTokens = config["max_position_embeddings"].size(8192);
+    modern.activation = readActivation(config["hidden_activation"], "gelu");
+    modern.normPlacement = NormPlacement::BeforeBranch;
+    modern.normEpsilon = config["norm_eps"].number(1e-5);
+    modern.biases = {config["attention_bias"].flag(false), config["attention_bias"].flag(false),
+                     config["mlp_bias"].flag(false), config["norm_bias"].flag(false),
+                     config["classifier_bias"].flag(false)};
+
+    const std::string layer = "model.layers.{}.";
+    modern.encoder = {
+        .layers = readCount(config["num_hidden_layers"], 22),
+        .heads = readCount(config["num_attention_heads"], 12),
+        .headSize = headSizeOf(modern.width, config["num_attention_heads"], 12),
+        .feedForwardSize = config["intermediate_size"].size(1152),
+        .vocabularySize = config["vocab_size"].size(50368),
+        .tokenEmbedding = {"model.embeddings.tok_embeddings"},
+        .embeddingNorm = "model.embeddings.norm",
+        .finalNorm = "model.final_norm",
+        .selfAttention = {layer + "attn.Wqkv", "", "", layer + "attn.Wo", layer + "attn_norm"},
+        .feedForward = {layer + "mlp.Wi", layer + "mlp.Wi", layer + "mlp.Wo", layer + "mlp_norm"},
+        .lacksFirstNorm = true,
+    };
+
+    const auto rotary = [&](const char* layerType, double theta) {
+        return readRotary(config, {config["rope_parameters"][layerType], config["rope_scaling"], theta},
+                          modern.encoder.headSize, modern.maxTokens);
+    };
+    const int period = config["global_attn_every_n_layers"].size(3);
+    modern.positions = Positions::Rotary;
+    modern.rotary = rotary("full_attention", config["global_rope_theta"].number(160000));
+    modern.local = {readLocalLayers(config, modern.encoder.layers, [period](int index) { return index % period != 0; }),
+                    config["local_attention"].size(128) / 2,
+                    rotary("sliding_attention", config["local_rope_theta"].number(10000))};
+
+    modern.output = labelOutput("head.dense", readActivation(config["classifier_activation"], "gelu"),
+                                task == Task::Classification ? "classifier" : "decoder");
+    modern.output.norm = "head.norm";
+    if (task == Task::Classification) {
+        const auto pooling = config["classifier_pooling"].text("cls");
+        if (pooling != "cls" && pooling != "mean")
+            config["classifier_pooling"].reject("should be cls or mean");
+        modern.output.pooling = pooling == "mean" ? Pooling::Mean : Pooling::First;
+        modern.ignoredTensors = {"decoder."};
+        return modern;
+    }
+    if (!config["decoder_bias"].flag(true))
+        modern.output.bias.clear();
+    tieOutput(modern, config, true);
+    return modern;
 }
 
 } // namespace headscope

@@ -2,94 +2,196 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/model/adapter.h"
 
 #include <algorithm>
 
 namespace headscope {
 namespace {
 
+constexpr int mostLabels = 1'000'000;
+
 struct Family {
     const char* modelType;
-    /// The Transformers class whose computation the description covers, then its former names.
-    std::vector<std::string> classes;
-    Architecture (*describe)(const Config&);
+    /// What the names of its classes begin with.
+    const char* classStem;
+    Architecture (*describe)(const Config&, Task);
+    /// The first is assumed where a config names neither a class nor labels.
+    std::vector<Task> tasks;
+    /// Transformers 4 could cut heads out of it.
+    bool wasPrunable = false;
 };
 
 const std::vector<Family>& families() {
+    const std::vector encoder{Task::MaskedLanguageModelling, Task::Classification};
+    const std::vector decoder{Task::CausalLanguageModelling, Task::Classification};
     static const std::vector<Family> all{
-        {"bert", {"BertForSequenceClassification"}, describeBert},
-        {"distilbert", {"DistilBertForSequenceClassification"}, describeDistilBert},
-        {"t5", {"T5ForConditionalGeneration", "T5WithLMHeadModel"}, describeT5},
-        {"marian", {"MarianMTModel"}, describeMarian},
+        {"bert", "Bert", describeBert, encoder, true},
+        {"distilbert", "DistilBert", describeDistilBert, encoder, true},
+        {"roberta", "Roberta", describeRoberta, encoder, true},
+        {"xlm-roberta", "XLMRoberta", describeRoberta, encoder, true},
+        {"modernbert", "ModernBert", describeModernBert, encoder},
+        {"t5", "T5", describeT5, {Task::Translation}},
+        {"marian", "Marian", describeMarian, {Task::Translation}},
+        {"bart", "Bart", describeBart, {Task::Translation, Task::Classification}},
+        {"m2m_100", "M2M100", describeM2m100, {Task::Translation}},
+        {"gpt2", "GPT2", describeGpt2, decoder, true},
+        {"llama", "Llama", describeLlama, decoder},
+        {"qwen2", "Qwen2", describeQwen2, decoder},
+        {"qwen3", "Qwen3", describeQwen3, decoder},
+        {"gemma3_text", "Gemma3", describeGemma3, decoder},
     };
     return all;
 }
 
+void refuseUnsupportedKinds(const Config& config) {
+    for (const char* key : {"quantization_config", "quantization"})
+        if (config[key])
+            config[key].reject("marks a quantised model, which is not supported. Open the model in fp32, fp16 or "
+                               "bf16 from which it was made");
+    for (const char* key : {"num_experts", "num_local_experts", "n_routed_experts"})
+        if (config[key].integer(0) > 1)
+            config[key].reject("marks a mixture-of-experts model, which is not supported. Open a dense model");
+}
+
 const Family& familyOf(const Config& config) {
     const auto family = std::ranges::find(families(), config["model_type"].text(""), &Family::modelType);
-    if (family == families().end()) {
-        std::vector<std::string> supported;
-        for (const auto& known : families())
-            supported.emplace_back(known.modelType);
-        config["model_type"].reject("is not supported. Open a model of one of these types: " + join(supported, ", "));
+    if (family != families().end())
+        return *family;
+    std::vector<std::string> supported;
+    for (const auto& known : families())
+        supported.emplace_back(known.modelType);
+    config["model_type"].reject("is not supported. Open a model of one of these types: " + join(supported, ", "));
+}
+
+/// What a class's name ends in, or an adapter's task_type, and what it stands for.
+struct HeadKind {
+    std::vector<std::string> endings;
+    const char* description;
+    std::optional<Task> task;
+};
+
+Task taskNamed(const Config& name, const Family& family) {
+    // BART's generator is its embedding, so even its bare model generates.
+    static const std::vector<HeadKind> kinds{
+        {{"ForSequenceClassification", "SEQ_CLS"}, "a classifier", Task::Classification},
+        {{"ForConditionalGeneration", "MTModel", "T5WithLMHeadModel", "BartModel", "SEQ_2_SEQ_LM"},
+         "a translator",
+         Task::Translation},
+        {{"ForCausalLM", "LMHeadModel", "CAUSAL_LM"}, "a causal language model", Task::CausalLanguageModelling},
+        {{"ForMaskedLM", "ForPreTraining"}, "a masked language model", Task::MaskedLanguageModelling},
+        {{"ForTokenClassification", "TOKEN_CLS"}, "a token classification model"},
+        {{"ForQuestionAnswering", "QUESTION_ANS"}, "a question answering model"},
+        {{"ForMultipleChoice", "DoubleHeadsModel"}, "a multiple-choice model"},
+        {{"Model", "FEATURE_EXTRACTION"}, "a model without a task's head, such as an embedding model"},
+        {{""}, "an unknown kind of model"}};
+    const auto kind = std::ranges::find_if(kinds, [text = name.text()](const HeadKind& candidate) {
+        return std::ranges::any_of(candidate.endings, [&](const auto& ending) { return text.ends_with(ending); });
+    });
+    if (kind->task && std::ranges::count(family.tasks, *kind->task) > 0)
+        return *kind->task;
+    std::vector<std::string> supported;
+    for (const auto task : family.tasks)
+        supported.emplace_back(task == Task::Classification ? "sequence classification" : taskName(task));
+    name.reject(concat("is ", kind->description, ", which is not supported. Open a ", family.modelType,
+                       " checkpoint for ", join(supported, " or ")));
+}
+
+Task taskOf(const Config& config, const Family& family) {
+    if (const auto classes = config["architectures"].items(); !classes.empty())
+        return taskNamed(classes.front(), family);
+    const bool hasLabels = config["id2label"] || config["num_labels"];
+    return hasLabels ? family.tasks.back() : family.tasks.front();
+}
+
+std::string classNameOf(const Family& family, Task task) {
+    static const std::map<std::string, std::string> irregular{
+        {"GPT2ForCausalLM", "GPT2LMHeadModel"},
+        {"MarianForConditionalGeneration", "MarianMTModel"},
+        {"Gemma3ForSequenceClassification", "Gemma3TextForSequenceClassification"}};
+    constexpr std::array endings{"ForSequenceClassification", "ForConditionalGeneration", "ForCausalLM", "ForMaskedLM"};
+    const auto name = concat(family.classStem, endings.at(static_cast<std::size_t>(task)));
+    return irregular.contains(name) ? irregular.at(name) : name;
+}
+
+std::vector<std::string> numberedLabels(std::int64_t count) {
+    std::vector<std::string> labels(count);
+    for (std::int64_t index = 0; index < count; ++index)
+        labels[index] = concat("LABEL_", index);
+    return labels;
+}
+
+std::vector<std::string> readLabels(const Config& config) {
+    const auto problem = config["problem_type"].text("single_label_classification");
+    if (problem != "single_label_classification")
+        config["problem_type"].reject(concat("makes this a ", problem == "regression" ? "regression" : "multi-label",
+                                             " model, which is not supported. Open a classifier that picks one label"));
+    const auto names = config["id2label"];
+    const int usual = config["model_type"].text("") == "bart" ? 3 : 2;
+    const auto count = names ? static_cast<int>(names.keys().size()) : config["num_labels"].size(usual);
+    if (count < 2)
+        (names ? names : config["num_labels"])
+            .reject("has one output, so this is a regression or ranking model, which is not supported. Open a "
+                    "classifier with two labels or more");
+    if (count > mostLabels)
+        config["num_labels"].reject(concat("should be at most ", mostLabels));
+    auto labels = numberedLabels(count);
+    for (int index = 0; index < count; ++index)
+        if (const auto name = names[std::to_string(index)])
+            labels[index] = name.isText() ? name.text() : name.spelling();
+    return labels;
+}
+
+/// PEFT does not record how many labels the base was given, so the saved classifier tells.
+std::vector<std::string> adaptedLabels(const Checkpoint& checkpoint, const Config& config, const Adapter& adapter,
+                                       const Architecture& architecture) {
+    const auto own = Config::readIfPresent(checkpoint.adapter / "config.json");
+    const auto* classifier = adapter.replacementOf(architecture.output.projection.front() + ".weight");
+    auto labels = readLabels(own ? own : config);
+    if (!classifier || classifier->shape.size() != 2 || classifier->shape[0] == std::ssize(labels))
+        return labels;
+    if (classifier->shape[0] < 2 || classifier->shape[0] > mostLabels)
+        throw InputError(classifier->file.string(), ": the classifier has ", classifier->shape[0], " outputs. ",
+                         "Regression and ranking are not supported; open a classifier with two labels or more.");
+    return numberedLabels(classifier->shape[0]);
+}
+
+std::set<HeadId> readPrunedHeads(const Config& byLayer, const Architecture& architecture, const Family& family) {
+    const auto layout = architecture.headLayout();
+    std::set<HeadId> removed;
+    for (const auto& key : byLayer.keys()) {
+        for (const auto index : byLayer[key].integers()) {
+            const HeadId head{{architecture.inputKind(), parseInteger(key).value_or(-1)}, static_cast<int>(index)};
+            if (index != head.index || !layout.contains(head))
+                byLayer[key].reject("names a head that the model does not have");
+            removed.insert(head);
+        }
     }
-    for (const auto& name : config["architectures"].items())
-        if (std::ranges::count(family->classes, name.text()) == 0)
-            config["architectures"].reject("is not supported. Open a " + family->classes.front() + " checkpoint");
-    return *family;
+    if (!removed.empty() && !family.wasPrunable)
+        byLayer.reject(concat("is not supported in a ", family.modelType, " model. Open the model before pruning"));
+    return removed;
 }
 
 } // namespace
 
-Architecture describeCheckpoint(const fs::path& folder) {
-    const auto config = Config::read(folder / "config.json");
+Architecture describeCheckpoint(const Checkpoint& checkpoint) {
+    const auto config = Config::read(checkpoint.folder / "config.json");
+    refuseUnsupportedKinds(config);
     const auto& family = familyOf(config);
-    if (config["quantization_config"])
-        config["quantization_config"].reject("is not supported. Open the model before quantisation");
-    if (!config["pruned_heads"].keys().empty())
-        config["pruned_heads"].reject("is not supported. Open the model before pruning");
-    auto architecture = family.describe(config);
+    const bool isAdapted = !checkpoint.adapter.empty();
+    const auto adapterTask = isAdapted ? Adapter::readConfig(checkpoint.adapter)["task_type"] : Config();
+    const auto task = adapterTask ? taskNamed(adapterTask, family) : taskOf(config, family);
+
+    auto architecture = family.describe(config, task);
     architecture.family = family.modelType;
+    architecture.task = task;
+    architecture.className = classNameOf(family, task);
+    architecture.removedHeads = readPrunedHeads(config["pruned_heads"], architecture, family);
+    if (task == Task::Classification)
+        architecture.labels =
+            isAdapted ? adaptedLabels(checkpoint, config, Adapter(checkpoint.adapter, architecture), architecture)
+                      : readLabels(config);
     return architecture;
-}
-
-std::optional<Activation> activationNamed(const std::string& name) {
-    static const std::map<std::string, Activation> known{
-        {"relu", Activation::Relu},          {"gelu", Activation::Gelu},
-        {"gelu_new", Activation::GeluTanh},  {"gelu_pytorch_tanh", Activation::GeluTanh},
-        {"gelu_fast", Activation::GeluTanh}, {"silu", Activation::Silu},
-        {"swish", Activation::Silu},         {"tanh", Activation::Tanh}};
-    const auto found = known.find(name);
-    return found == known.end() ? std::nullopt : std::optional(found->second);
-}
-
-Activation readActivation(const Config& value, const std::string& fallback) {
-    const auto activation = activationNamed(value.text(fallback));
-    if (!activation)
-        value.reject("is not a supported activation (relu, gelu, gelu_new, silu, tanh)");
-    return *activation;
-}
-
-int headSizeOf(int width, const Config& headCount, int fallback) {
-    if (width % headCount.size(fallback) != 0)
-        headCount.reject(concat("should divide the model's width, ", width));
-    return width / headCount.size(fallback);
-}
-
-std::vector<std::string> readLabels(const Config& config) {
-    const auto names = config["id2label"];
-    const auto count = names ? static_cast<int>(names.keys().size()) : config["num_labels"].size(2);
-    if (count < 2)
-        (names ? names : config["num_labels"]).reject("makes this a regression model. Open a classifier");
-    if (config["problem_type"].text("single_label_classification") != "single_label_classification")
-        config["problem_type"].reject("is not supported. Open a classifier that picks one label");
-    std::vector<std::string> labels;
-    labels.reserve(count);
-    for (int index = 0; index < count; ++index) {
-        const auto name = names[std::to_string(index)];
-        labels.push_back(name && !name.isText() ? name.spelling() : name.text(concat("LABEL_", index)));
-    }
-    return labels;
 }
 
 } // namespace headscope

@@ -1,21 +1,25 @@
 #pragma once
 
+#include "engine/io/checkpoint.h"
 #include "engine/model/architecture.h"
 
 namespace headscope {
 
-/// Reads config.json. Throws InputError for a family, task or option that is not supported.
-Architecture describeCheckpoint(const fs::path& folder);
+/// Reads config.json, and an adapter's. Throws InputError for a family, task or option that is not supported.
+Architecture describeCheckpoint(const Checkpoint& checkpoint);
 
-Architecture describeBert(const Config& config);
-Architecture describeDistilBert(const Config& config);
-Architecture describeT5(const Config& config);
-Architecture describeMarian(const Config& config);
-
-// Shared by the descriptions.
-std::optional<Activation> activationNamed(const std::string& name);
-Activation readActivation(const Config& value, const std::string& fallback);
-int headSizeOf(int width, const Config& headCount, int fallback);
-std::vector<std::string> readLabels(const Config& config);
+Architecture describeBert(const Config& config, Task task);
+Architecture describeRoberta(const Config& config, Task task);
+Architecture describeDistilBert(const Config& config, Task task);
+Architecture describeModernBert(const Config& config, Task task);
+Architecture describeT5(const Config& config, Task task);
+Architecture describeMarian(const Config& config, Task task);
+Architecture describeBart(const Config& config, Task task);
+Architecture describeM2m100(const Config& config, Task task);
+Architecture describeGpt2(const Config& config, Task task);
+Architecture describeLlama(const Config& config, Task task);
+Architecture describeQwen2(const Config& config, Task task);
+Architecture describeQwen3(const Config& config, Task task);
+Architecture describeGemma3(const Config& config, Task task);
 
 } // namespace headscope

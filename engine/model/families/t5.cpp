@@ -1,4 +1,5 @@
 #include "engine/model/families/families.h"
+#include "engine/model/families/options.h"
 
 #include <cmath>
 
@@ -17,8 +18,8 @@ StackDescription describeStack(const Config& config, const std::string& stack, b
     const auto feedForward = stack + ".block.{}.layer." + (stack == "decoder" ? "2." : "1.");
     const auto dense = feedForward + "DenseReluDense.";
     return {
-        .layers = config["num_layers"].size(6),
-        .heads = config["num_heads"].size(8),
+        .layers = readCount(config["num_layers"], 6),
+        .heads = readCount(config["num_heads"], 8),
         .headSize = config["d_kv"].size(64),
         .feedForwardSize = config["d_ff"].size(2048),
         .vocabularySize = config["vocab_size"].size(32128),
@@ -34,7 +35,7 @@ StackDescription describeStack(const Config& config, const std::string& stack, b
 
 } // namespace
 
-Architecture describeT5(const Config& config) {
+Architecture describeT5(const Config& config, Task) {
     const auto projection = config["feed_forward_proj"].text("relu");
     const bool isGated = projection.starts_with("gated-");
     const auto activation =
@@ -49,22 +50,26 @@ Architecture describeT5(const Config& config) {
     t5.norm = NormKind::RootMeanSquare;
     t5.normPlacement = NormPlacement::BeforeBranch;
     t5.normEpsilon = config["layer_norm_epsilon"].number(1e-6);
-    t5.hasBiases = false;
-    t5.scalesAttention = false;
+    t5.biases = Biases::none();
+    t5.attentionScale = 1;
     t5.positions = Positions::RelativeBuckets;
     t5.relativeBuckets = config["relative_attention_num_buckets"].size(32);
     t5.relativeMaxDistance = config["relative_attention_max_distance"].size(128);
 
     t5.encoder = describeStack(config, "encoder", isGated);
     t5.decoder = describeStack(config, "decoder", isGated);
-    t5.decoder.layers = config["num_decoder_layers"].size(t5.encoder.layers);
+    t5.decoder.layers = readCount(config["num_decoder_layers"], t5.encoder.layers);
     t5.decoder.crossAttention = attentionNames("decoder.block.{}.layer.1.", "EncDecAttention");
 
     // Transformers 5 always writes the tie flag as true, so only the tensors tell whether lm_head is its own.
-    t5.generator.projection = {"lm_head", "shared", "decoder.embed_tokens", "encoder.embed_tokens"};
+    t5.output.projection = {"lm_head", "shared", "decoder.embed_tokens", "encoder.embed_tokens"};
     if (config["scale_decoder_outputs"].flag(config["tie_word_embeddings"].flag(true)))
-        t5.generator.inputScale = 1 / std::sqrt(t5.width);
+        t5.output.inputScale = 1 / std::sqrt(t5.width);
     t5.ignoredTensors = {"decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight"};
+    const auto tasks = config["task_specific_params"];
+    for (const auto& task : tasks.keys())
+        if (auto prefix = tasks[task]["prefix"].text(""); !prefix.empty())
+            t5.taskPrefixes.push_back(std::move(prefix));
     return t5;
 }
 

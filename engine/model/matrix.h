@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/model/tensor.h"
+
+namespace headscope {
+
+/// A frozen weight of [inputs, outputs], held once, in the layout that suits its use. Copies share their memory.
+class Matrix {
+public:
+    enum class Use {
+        /// On a CPU that has a kernel for them, in panels of a few outputs each; elsewhere, as for Slices.
+        Products,
+        /// Row by row, so that dense() copies nothing. BLAS is up to twice as fast on this as on the transpose.
+        Slices,
+        /// Column by column, as an embedding.
+        LookUps
+    };
+
+    Matrix() = default;
+    /// To be filled.
+    Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device);
+    /// Packed for the CPU's kernel of that width. To be filled.
+    Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidth);
+    /// Sets consecutive outputs' weights from `rows`, which is [outputs, inputs] in any type.
+    void fill(std::int64_t firstOutput, const Tensor& rows);
+
+    bool isDefined() const { return m_panels.defined(); }
+    std::int64_t inputs() const { return m_panels.size(1); }
+    std::int64_t outputs() const { return m_outputs; }
+    at::Device device() const { return m_panels.device(); }
+
+    /// x times this, plus the bias and the addend where they are defined. Differentiable in `x` and `addend`.
+    Tensor multiply(const Tensor& x, const Tensor& bias, const Tensor& addend) const;
+    /// [ids, inputs]
+    Tensor columns(const Tensor& ids) const;
+    /// [inputs, outputs]. A copy, if it is packed.
+    Tensor dense() const;
+
+private:
+    struct PackedProduct;
+
+    Tensor multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor& addend) const;
+
+    /// [panels, inputs, panel width]. Unless it is packed, there is one panel.
+    Tensor m_panels;
+    std::int64_t m_outputs = 0;
+    bool m_isPacked = false;
+};
+
+} // namespace headscope

@@ -1,0 +1,177 @@
+#include "engine/task/inputencoder.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/model/generationconfig.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace headscope {
+namespace {
+
+constexpr int maskedPercent = 15;
+/// Released tokenizers may have a few tokens, such as <mask>, for which their model has no row.
+constexpr TokenId spareTokens = 16;
+
+/// SplitMix64's step.
+std::uint64_t scrambled(std::uint64_t value) {
+    value += 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+} // namespace
+
+std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, const ModelOptions& options) {
+    return Tokenizer::load(checkpoint.tokenizer,
+                           {Config::read(checkpoint.folder / "config.json")["model_type"].text(""),
+                            options.sourceLanguage, options.targetLanguage});
+}
+
+InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architecture, OpenRequest request)
+    : m_architecture(std::move(architecture)), m_request(std::move(request)),
+      m_tokenizer(loadTokenizer(checkpoint, m_request.modelOptions)) {
+    checkVocabulary(checkpoint);
+    adoptForcedLanguage(checkpoint);
+    if (m_architecture.task == Task::MaskedLanguageModelling && !m_tokenizer->maskToken())
+        throw InputError(checkpoint.tokenizer.string(), ": the tokenizer has no mask token, which a masked language ",
+                         "model needs. Use the tokenizer that was saved with the model.");
+
+    const int limit = m_architecture.maxTokens;
+    const int asked = m_request.maxLength;
+    // T5's tokenizer states a limit that the model does not have, and translations are not cut at it.
+    const int usual = m_architecture.task == Task::Translation ? limit : std::min(limit, m_tokenizer->maxTokens());
+    m_maxTokens = asked > 0 ? asked : usual;
+    if (asked > limit && m_architecture.positions != Positions::RelativeBuckets) {
+        m_maxTokens = limit;
+        m_notes.push_back(concat("This model reads at most ", limit, " tokens, not the ", asked, " asked for."));
+    }
+}
+
+void InputEncoder::checkVocabulary(const Checkpoint& checkpoint) {
+    for (const auto side : {Side::Source, Side::Target}) {
+        const auto tokens = m_tokenizer->vocabulary(side).size();
+        const auto rows =
+            (side == Side::Source ? m_architecture.inputStack() : m_architecture.outputStack()).vocabularySize;
+        if (tokens > rows + spareTokens)
+            throw InputError(checkpoint.tokenizer.string(), ": the tokenizer has ", tokens,
+                             " tokens but the model only ", rows, ". Use the tokenizer that was saved with the model.");
+        if (tokens < rows - rows / 10 && m_notes.empty())
+            m_notes.push_back(concat("The tokenizer has only ", tokens, " tokens for the model's ", rows,
+                                     ". Check that they belong together."));
+    }
+}
+
+/// A multilingual translator that was fine-tuned for one language says so by the first token that it forces.
+void InputEncoder::adoptForcedLanguage(const Checkpoint& checkpoint) {
+    const auto languages = m_tokenizer->languages();
+    auto options = m_request.modelOptions;
+    if (languages.empty() && !(options.sourceLanguage + options.targetLanguage).empty())
+        throw InputError("This model's tokenizer has no language codes. Leave out the source and target language; ",
+                         "T5 and Marian take theirs as a prefix (--prefix).");
+    if (languages.empty() || !options.targetLanguage.empty() || !m_architecture.hasBothStacks())
+        return;
+    for (const auto token : readGenerationConfig(checkpoint, m_architecture.decoder.vocabularySize).forcedFirst) {
+        options.targetLanguage = replaceAll(m_tokenizer->vocabulary(Side::Target).piece(token), "__", "");
+        if (std::ranges::count(languages, options.targetLanguage) > 0)
+            m_tokenizer = loadTokenizer(checkpoint, options);
+    }
+    if (const auto token = m_tokenizer->targetLanguageToken())
+        m_notes.push_back("The target language is the checkpoint's own: " + spelling(*token) + ".");
+}
+
+void InputEncoder::requireTargetLanguage() const {
+    if (const auto languages = m_tokenizer->languages(); !languages.empty() && !m_tokenizer->targetLanguageToken())
+        throw InputError("This model translates among ", languages.size(), " languages. Choose the source and the ",
+                         "target (--source-lang, --target-lang) from: ", excerpt(join(languages, ", ")));
+}
+
+void InputEncoder::requireKnown(const Encoding& encoding, Side side) const {
+    const auto& stack = side == Side::Source ? m_architecture.inputStack() : m_architecture.outputStack();
+    for (const auto id : encoding.ids)
+        if (id < 0 || id >= stack.vocabularySize)
+            throw InputError("The text holds the token ", m_tokenizer->vocabulary(side).piece(id),
+                             ", which the tokenizer has but the model does not. Remove it.");
+}
+
+Encoding InputEncoder::encodeSource(const std::string& text, const std::optional<std::string>& pair) const {
+    if (pair && m_architecture.task != Task::Classification)
+        throw InputError("This model takes one text, not a pair.");
+    auto source = m_tokenizer->encode(text, {Side::Source, m_request.prefix, pair, m_maxTokens});
+    if (source.wasTruncated && (source.size() > m_maxTokens || std::ranges::count(source.isContent, true) == 0))
+        throw InputError("A limit of ", m_maxTokens, " tokens leaves no room for the text. Raise it (--max-length).");
+    if (m_architecture.segmentCount == 1 && std::ranges::count(source.segments, 1) > 0)
+        throw InputError("This model has one token type, so it takes no pairs. Choose one text column.");
+    requireKnown(source, Side::Source);
+    return source;
+}
+
+EncodedExample InputEncoder::encode(const std::string& text, const std::optional<std::string>& pair) const {
+    EncodedExample example{.source = encodeSource(text, pair)};
+    const auto& ids = example.source.ids;
+    if (m_architecture.task == Task::MaskedLanguageModelling) {
+        applyMasks(example);
+    } else if (m_architecture.task == Task::CausalLanguageModelling && !ids.empty()) {
+        example.target.assign(ids.begin() + 1, ids.end());
+        example.positions.resize(example.target.size());
+        std::iota(example.positions.begin(), example.positions.end(), 0);
+    }
+    return example;
+}
+
+EncodedExample InputEncoder::encodeTyped(const std::string& text, const std::optional<std::string>& pair) const {
+    EncodedExample example{.source = encodeSource(text, pair)};
+    if (example.source.ids.empty())
+        throw InputError("This model cannot read an empty text. Give it at least one word.");
+    if (m_architecture.task == Task::MaskedLanguageModelling) {
+        for (int position = 0; position < example.source.size(); ++position) {
+            if (example.source.ids[position] == m_tokenizer->maskToken()) {
+                example.target.push_back(example.source.ids[position]);
+                example.positions.push_back(position);
+            }
+        }
+    }
+    return example.target.empty() ? encode(text, pair) : example;
+}
+
+void InputEncoder::applyMasks(EncodedExample& example) const {
+    auto& ids = example.source.ids;
+    auto& positions = example.positions;
+    const auto mask = *m_tokenizer->maskToken();
+    auto key = m_request.seed;
+    for (std::int64_t position = 0; position < std::ssize(ids); ++position) {
+        key = scrambled(key ^ static_cast<std::uint64_t>(ids[position]));
+        if (example.source.isContent[position] && ids[position] != mask)
+            positions.push_back(position);
+    }
+    std::ranges::sort(positions, {}, [key](std::int64_t position) { return scrambled(key + position); });
+    positions.resize(
+        std::min(positions.size(), std::max<std::size_t>(1, (positions.size() * maskedPercent + 50) / 100)));
+    std::ranges::sort(positions);
+    for (const auto position : positions)
+        example.target.push_back(std::exchange(ids[position], mask));
+    requireKnown(example.source, Side::Source);
+}
+
+Encoding InputEncoder::encodeReference(const std::string& text) const {
+    auto target = m_tokenizer->encode(text, {.side = Side::Target, .maxTokens = m_architecture.maxTokens});
+    requireKnown(target, Side::Target);
+    return target;
+}
+
+std::string InputEncoder::spelling(TokenId token) const {
+    const auto text = m_tokenizer->decode({token});
+    return text.empty() ? m_tokenizer->vocabulary(Side::Target).piece(token) : text;
+}
+
+std::string InputEncoder::spelling(std::span<const TokenId> tokens) const {
+    std::vector<std::string> words;
+    for (const auto token : tokens)
+        words.push_back(trimmed(spelling(token)));
+    return join(words, " ");
+}
+
+} // namespace headscope

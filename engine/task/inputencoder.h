@@ -1,0 +1,61 @@
+#pragma once
+
+#include "engine/core/requests.h"
+#include "engine/io/checkpoint.h"
+#include "engine/model/architecture.h"
+#include "engine/text/tokenizer.h"
+
+#include <span>
+
+namespace headscope {
+
+/// An example as the model reads it.
+struct EncodedExample {
+    /// Its place in the file's order.
+    int index = 0;
+    Encoding source;
+    /// The first reference, the one label, or the tokens that a language model is to predict. Empty without answers.
+    TokenIds target;
+    /// For a language model: the source's position that predicts each target.
+    std::vector<std::int64_t> positions;
+};
+
+std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, const ModelOptions& options);
+
+/// Turns texts into what one model reads for its task. Immutable, so any thread may use it.
+class InputEncoder {
+public:
+    /// Throws InputError if the tokenizer does not suit the model.
+    InputEncoder(const Checkpoint& checkpoint, Architecture architecture, OpenRequest request);
+
+    const Tokenizer& tokenizer() const { return *m_tokenizer; }
+    /// Where inputs are cut.
+    int maxTokens() const { return m_maxTokens; }
+    const std::vector<std::string>& notes() const { return m_notes; }
+    void requireTargetLanguage() const;
+
+    /// With its targets, for a language model. A masked one's masks depend on the seed and the tokens alone.
+    EncodedExample encode(const std::string& text, const std::optional<std::string>& pair) const;
+    /// The same, but mask tokens in the text itself are the ones to predict.
+    EncodedExample encodeTyped(const std::string& text, const std::optional<std::string>& pair) const;
+    Encoding encodeReference(const std::string& text) const;
+    /// One token as text; a special one by its name.
+    std::string spelling(TokenId token) const;
+    /// A language model's predictions as one text.
+    std::string spelling(std::span<const TokenId> tokens) const;
+
+private:
+    void adoptForcedLanguage(const Checkpoint& checkpoint);
+    void checkVocabulary(const Checkpoint& checkpoint);
+    Encoding encodeSource(const std::string& text, const std::optional<std::string>& pair) const;
+    void requireKnown(const Encoding& encoding, Side side) const;
+    void applyMasks(EncodedExample& example) const;
+
+    Architecture m_architecture;
+    OpenRequest m_request;
+    std::shared_ptr<const Tokenizer> m_tokenizer;
+    int m_maxTokens = 0;
+    std::vector<std::string> m_notes;
+};
+
+} // namespace headscope
