@@ -14,8 +14,8 @@ constexpr int longestLabel = 14;
 QStringList labelsOf(const std::vector<std::string>& tokens) {
     QStringList labels;
     for (const auto& token : tokens)
-        // Many fonts draw SentencePiece's sign for a space as a heavy block.
-        labels << toQString(token).replace(QChar(0x2581), '_');
+        // Many fonts draw SentencePiece's sign for a space as a heavy block, and byte-level BPE's is a letter.
+        labels << toQString(token).replace(QChar(0x2581), '_').replace(QChar(0x0120), '_').replace('\n', "\\n");
     return labels;
 }
 
@@ -37,6 +37,10 @@ AttentionView::AttentionView(QWidget* parent) : GridPlot(Qt::RightEdge, parent) 
 }
 
 void AttentionView::showHead(const Inspection& inspection, HeadId head) {
+    if (!inspection.attention.contains(head)) {
+        clear();
+        return;
+    }
     const auto kind = head.layer.kind;
     m_map = inspection.attention.at(head);
     setLabels(labelsOf(inspection.queryTokens(kind)), labelsOf(inspection.keyTokens(kind)));

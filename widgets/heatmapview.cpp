@@ -85,22 +85,30 @@ std::optional<LayerId> HeatmapView::layerAt(const QPointF& pixel) const {
     return std::nullopt;
 }
 
-std::optional<HeadId> HeatmapView::headAt(const QPointF& pixel) const {
+std::optional<HeadId> HeatmapView::cellAt(const QPointF& pixel) const {
     const auto layer = layerAt(pixel);
     if (!layer || !cellArea().contains(pixel.toPoint()))
         return std::nullopt;
     const HeadId head{*layer, static_cast<int>(toGrid(pixel).x())};
-    return m_layout.contains(head) ? std::optional(head) : std::nullopt;
+    return head.index < m_layout.headCount(*layer) ? std::optional(head) : std::nullopt;
+}
+
+std::optional<HeadId> HeatmapView::headAt(const QPointF& pixel) const {
+    const auto head = cellAt(pixel);
+    return head && m_layout.contains(*head) ? head : std::nullopt;
 }
 
 std::optional<LayerId> HeatmapView::layerLabelAt(const QPointF& pixel) const {
-    return pixel.x() < cellArea().left() ? layerAt(pixel) : std::nullopt;
+    const auto layer = pixel.x() < cellArea().left() ? layerAt(pixel) : std::nullopt;
+    return layer && !m_layout.heads(*layer).empty() ? layer : std::nullopt;
 }
 
 void HeatmapView::drawCells(QPainter& painter) {
     for (const auto head : m_layout.heads())
         if (view().intersects(gridCell(head)))
             drawCell(painter, head);
+    for (const auto head : m_layout.removedHeads())
+        drawRemovedCell(painter, head);
     const auto ink = colourOf(Tone::Plain, palette());
     if (m_hovered)
         outline(painter, cellRect(*m_hovered), {ink, 1});
@@ -121,7 +129,9 @@ void HeatmapView::drawCell(QPainter& painter, HeadId head) const {
         return;
     }
     painter.fillRect(rect, blend(colour, background, 0.78F));
-    const double arm = std::min(rect.width(), rect.height()) * 0.27;
+    const double side = std::min(rect.width(), rect.height());
+    // In a deep model's thin rows the cross fills the cell.
+    const double arm = std::max(side * 0.27, std::min(3.5, side * 0.4));
     const auto centre = QRectF(rect).center();
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
@@ -129,6 +139,11 @@ void HeatmapView::drawCell(QPainter& painter, HeadId head) const {
     painter.drawLine(centre + QPointF(-arm, -arm), centre + QPointF(arm, arm));
     painter.drawLine(centre + QPointF(-arm, arm), centre + QPointF(arm, -arm));
     painter.restore();
+}
+
+void HeatmapView::drawRemovedCell(QPainter& painter, HeadId head) const {
+    const auto hatching = blend(palette().color(QPalette::Window), colourOf(Tone::Plain, palette()), 0.4F);
+    painter.fillRect(cellRect(head), QBrush(hatching, Qt::BDiagPattern));
 }
 
 void HeatmapView::outline(QPainter& painter, const QRect& rect, const QPen& pen) const {
@@ -145,7 +160,7 @@ bool HeatmapView::event(QEvent* event) {
     if (event->type() != QEvent::ToolTip)
         return GridPlot::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    if (const auto head = headAt(help->pos()))
+    if (const auto head = cellAt(help->pos()))
         emit toolTipRequested(*head, help->globalPos());
     return true;
 }
@@ -153,7 +168,7 @@ bool HeatmapView::event(QEvent* event) {
 void HeatmapView::mousePressEvent(QMouseEvent* event) {
     if (event->button() != Qt::LeftButton)
         return;
-    if (const auto head = headAt(event->position()))
+    if (const auto head = cellAt(event->position()))
         m_drag = {*head, *head};
     else if (const auto layer = layerLabelAt(event->position()))
         emit headsToggled(m_layout.heads(*layer));
@@ -162,8 +177,8 @@ void HeatmapView::mousePressEvent(QMouseEvent* event) {
 void HeatmapView::mouseMoveEvent(QMouseEvent* event) {
     const auto head = headAt(event->position());
     setCursor(head || layerLabelAt(event->position()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
-    if (m_drag && head && m_drag->to != *head) {
-        m_drag->to = *head;
+    if (const auto cell = cellAt(event->position()); m_drag && cell && m_drag->to != *cell) {
+        m_drag->to = *cell;
         redraw();
     }
     if (head != m_hovered)
@@ -178,30 +193,45 @@ void HeatmapView::mouseReleaseEvent(QMouseEvent* event) {
     const auto range = gridCell(drag.from).united(gridCell(drag.to));
     auto heads = m_layout.heads();
     std::erase_if(heads, [&](HeadId head) { return !range.contains(gridCell(head).center()); });
-    emit headChosen(drag.to);
-    emit headsToggled(heads);
+    if (m_layout.contains(drag.to))
+        emit headChosen(drag.to);
+    if (!heads.empty())
+        emit headsToggled(heads);
+    redraw();
 }
 
 void HeatmapView::leaveEvent(QEvent*) {
     emit headHovered(std::nullopt);
 }
 
-void HeatmapView::keyPressEvent(QKeyEvent* event) {
+/// The next head from the current one in a direction, past removed ones. Rows are entered at their nearest head, so
+/// that no head is out of the keys' reach.
+HeadId HeatmapView::neighbour(int rowStep, int columnStep) const {
+    if (columnStep != 0) {
+        for (auto head = m_current; head.index >= 0 && head.index < m_layout.headCount(head.layer);)
+            if (head.index += columnStep; m_layout.contains(head))
+                return head;
+        return m_current;
+    }
     const auto layers = m_layout.layers();
+    for (auto row = std::ranges::find(layers, m_current.layer) - layers.begin() + rowStep;
+         row >= 0 && row < std::ssize(layers); row += rowStep)
+        if (const auto heads = m_layout.heads(layers[row]); !heads.empty())
+            return std::ranges::min(heads, {}, [this](HeadId head) { return std::abs(head.index - m_current.index); });
+    return m_current;
+}
+
+void HeatmapView::keyPressEvent(QKeyEvent* event) {
     if (!m_layout.contains(m_current))
         return;
-    auto row = std::ranges::find(layers, m_current.layer) - layers.begin();
-    int column = m_current.index;
     switch (event->key()) {
-    case Qt::Key_Space: emit headsToggled({m_current}); return;
-    case Qt::Key_Left: --column; break;
-    case Qt::Key_Right: ++column; break;
-    case Qt::Key_Up: --row; break;
-    case Qt::Key_Down: ++row; break;
-    default: GridPlot::keyPressEvent(event); return;
+    case Qt::Key_Space: emit headsToggled({m_current}); break;
+    case Qt::Key_Left: emit headChosen(neighbour(0, -1)); break;
+    case Qt::Key_Right: emit headChosen(neighbour(0, 1)); break;
+    case Qt::Key_Up: emit headChosen(neighbour(-1, 0)); break;
+    case Qt::Key_Down: emit headChosen(neighbour(1, 0)); break;
+    default: GridPlot::keyPressEvent(event);
     }
-    const auto layer = layers[std::clamp<std::ptrdiff_t>(row, 0, std::ssize(layers) - 1)];
-    emit headChosen({layer, std::clamp(column, 0, m_layout.headCount(layer) - 1)});
 }
 
 void HeatmapView::contextMenuEvent(QContextMenuEvent* event) {

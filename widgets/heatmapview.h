@@ -47,9 +47,13 @@ private:
 
     QRectF gridCell(HeadId head) const;
     std::optional<LayerId> layerAt(const QPointF& pixel) const;
+    /// Removed heads included.
+    std::optional<HeadId> cellAt(const QPointF& pixel) const;
     std::optional<HeadId> headAt(const QPointF& pixel) const;
     std::optional<LayerId> layerLabelAt(const QPointF& pixel) const;
     void drawCell(QPainter& painter, HeadId head) const;
+    void drawRemovedCell(QPainter& painter, HeadId head) const;
+    HeadId neighbour(int rowStep, int columnStep) const;
     void outline(QPainter& painter, const QRect& rect, const QPen& pen) const;
 
     HeadLayout m_layout;

@@ -8,7 +8,8 @@ class QCustomPlot;
 
 namespace headscope {
 
-/// The main metric's change after each edit of the mask, with its interval. Unfinished estimates are hollow.
+/// One metric's change after each edit of the mask, with its interval. Unfinished estimates are hollow.
+/// Perplexity spans orders of magnitude, so it is drawn as a ratio on a logarithmic axis.
 class HistoryPlot : public QWidget {
     Q_OBJECT
 
@@ -20,10 +21,14 @@ public:
     };
 
     explicit HistoryPlot(QWidget* parent = nullptr);
-    void setPoints(const std::vector<Point>& points, int editCount, int currentEdit);
+    void setPoints(Metric metric, std::vector<Point> points, int editCount, int currentEdit);
+    const std::vector<Point>& points() const { return m_points; }
 
 private:
+    void showMetric(Metric metric);
+
     QCustomPlot* m_plot;
+    std::vector<Point> m_points;
 };
 
 } // namespace headscope

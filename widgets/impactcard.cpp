@@ -2,6 +2,7 @@
 
 #include "widgets/look.h"
 
+#include <QComboBox>
 #include <QLabel>
 #include <QProgressBar>
 #include <QVBoxLayout>
@@ -13,7 +14,10 @@ namespace {
 Tone toneOf(const Estimate& estimate) {
     if (!estimate.interval || (estimate.interval->low <= 0 && estimate.interval->high >= 0))
         return Tone::Plain;
-    return (estimate.change() > 0) != (estimate.metric == Metric::Loss) ? Tone::Good : Tone::Bad;
+    // Unlike the dense model is not the same as worse.
+    if (comparesWithDense(estimate.metric))
+        return Tone::Caution;
+    return (estimate.change() > 0) != isLowerBetter(estimate.metric) ? Tone::Good : Tone::Bad;
 }
 
 QString describeInterval(const Evaluation& evaluation) {
@@ -22,43 +26,84 @@ QString describeInterval(const Evaluation& evaluation) {
         return ImpactCard::tr("Original model. Click a head to switch it off.");
     if (!estimate.interval)
         return ImpactCard::tr("No interval below %1 examples.").arg(fewestExamplesForInterval);
-    const int decimals = metricDecimals(estimate.metric);
-    auto text =
-        ImpactCard::tr("95% interval %1 to %2")
-            .arg(formatChange(estimate.interval->low, decimals), formatChange(estimate.interval->high, decimals));
+    auto text = ImpactCard::tr("95% interval %1 to %2")
+                    .arg(formatMetricChange(estimate.interval->low, estimate.metric),
+                         formatMetricChange(estimate.interval->high, estimate.metric));
     // A p-value that is watched until it looks small means nothing.
     if (evaluation.isComplete() && estimate.pValue)
         text += *estimate.pValue < 0.001 ? " · p < 0.001" : " · p = " + formatNumber(*estimate.pValue, 3);
     return text;
 }
 
-QString describeDetails(const Evaluation& evaluation) {
+QString unitOf(const ImpactCard::State& state) {
+    switch (state.metric) {
+    case Metric::Accuracy:
+    case Metric::MacroF1:
+    case Metric::Agreement: return "%";
+    case Metric::Mcc: return "× 100";
+    case Metric::Loss:
+    case Metric::Kl: return ImpactCard::tr("nats, lower is better");
+    case Metric::Perplexity: return ImpactCard::tr("lower is better");
+    case Metric::Bleu:
+    case Metric::Chrf: break;
+    }
+    if (!state.evaluation)
+        return {};
+    return state.evaluation->beam == 1 ? ImpactCard::tr("greedy search")
+                                       : ImpactCard::tr("beam %1").arg(state.evaluation->beam);
+}
+
+QString caveatOn(const ImpactCard::State& state) {
+    if (!state.hasData)
+        return {};
+    QStringList parts;
+    if (!state.hasAnswers)
+        parts << (state.task == Task::Translation ? ImpactCard::tr("No references.") : ImpactCard::tr("No labels."));
+    if (comparesWithDense(state.metric))
+        parts << ImpactCard::tr("This compares with the dense model and is not a measure of quality.");
+    if (state.task == Task::MaskedLanguageModelling)
+        parts << ImpactCard::tr("Over seeded masks (15% of tokens).");
+    return parts.join(' ');
+}
+
+QString describeDetails(const Evaluation& evaluation, Task task) {
     const bool isMasked = !evaluation.mask.isEmpty();
     QStringList lines;
     for (const auto& estimate : evaluation.estimates) {
-        const int decimals = metricDecimals(estimate.metric);
-        const auto title = toQString(metricTitle(estimate.metric));
+        const auto metric = estimate.metric;
         if (&estimate != evaluation.estimates.data())
-            lines << title + ' ' + formatNumber(estimate.value, decimals) +
-                         (isMasked ? " (" + formatChange(estimate.change(), decimals) + ')' : QString());
-        else if (isMasked)
-            lines << ImpactCard::tr("Original: %1 on the same examples").arg(formatNumber(estimate.baseline, decimals));
+            lines << toQString(metricTitle(metric)) + ' ' + formatMetric(estimate.value, metric) +
+                         (isMasked ? " (" + formatMetricChange(estimate.change(), metric) + ')' : QString());
+        else if (isMasked && !comparesWithDense(metric))
+            lines << ImpactCard::tr("Original: %1 on the same examples").arg(formatMetric(estimate.baseline, metric));
     }
-    if (isMasked)
+    // A causal model is scored on every token, so the one after the last says little.
+    if (isMasked && task != Task::CausalLanguageModelling)
         lines << ImpactCard::tr("Outputs changed: %1").arg(formatCount(evaluation.changedOutputs));
-    if (const auto& health = evaluation.health)
-        lines << ImpactCard::tr("Length ratio %1 · %2 empty · %3 capped")
-                     .arg(health->lengthRatio ? formatNumber(*health->lengthRatio, 3) : "n/a",
-                          formatCount(health->empty), formatCount(health->capped));
+    if (const auto& health = evaluation.health) {
+        const auto counts =
+            ImpactCard::tr("%1 empty · %2 capped").arg(formatCount(health->empty), formatCount(health->capped));
+        lines << (health->lengthRatio
+                      ? ImpactCard::tr("Length ratio %1 · %2").arg(formatNumber(*health->lengthRatio, 3), counts)
+                      : counts);
+    }
     return lines.join('\n');
 }
 
 } // namespace
 
 ImpactCard::ImpactCard(QWidget* parent)
-    : QWidget(parent), m_metric(plainLabel({}, Tone::Muted)), m_value(headingLabel({}, 2.3)),
-      m_change(headingLabel({}, 1.6)), m_interval(asParagraph(plainLabel())), m_progress(thinProgressBar()),
-      m_status(asParagraph(plainLabel())), m_details(asParagraph(plainLabel({}, Tone::Muted))) {
+    : QWidget(parent), m_metric(new QComboBox), m_unit(plainLabel({}, Tone::Muted)),
+      m_caveat(asParagraph(plainLabel())), m_value(headingLabel({}, 2.3)), m_change(headingLabel({}, 1.6)),
+      m_interval(asParagraph(plainLabel())), m_progress(thinProgressBar()), m_status(asParagraph(plainLabel())),
+      m_details(asParagraph(plainLabel({}, Tone::Muted))) {
+    m_metric->setObjectName("metric");
+    m_metric->setAccessibleName(tr("Metric"));
+    m_metric->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    connect(m_metric, &QComboBox::activated, this, [this](int index) { emit metricChosen(m_metrics.at(index)); });
+    m_unit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_caveat->setObjectName("caveat");
+    m_details->setObjectName("details");
     m_value->setObjectName("value");
     m_change->setObjectName("change");
     m_interval->setObjectName("interval");
@@ -66,6 +111,10 @@ ImpactCard::ImpactCard(QWidget* parent)
     m_details->setAlignment(Qt::AlignTop);
     m_details->setMinimumHeight(4 * fontMetrics().lineSpacing());
 
+    auto* heading = new QHBoxLayout;
+    heading->setSpacing(8);
+    heading->addWidget(m_metric);
+    heading->addWidget(m_unit, 1);
     auto* figures = new QHBoxLayout;
     figures->addWidget(m_value);
     figures->addStretch();
@@ -73,7 +122,8 @@ ImpactCard::ImpactCard(QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(3);
-    layout->addWidget(m_metric);
+    layout->addLayout(heading);
+    layout->addWidget(m_caveat);
     layout->addLayout(figures);
     layout->addWidget(m_interval);
     layout->addWidget(m_progress);
@@ -82,10 +132,19 @@ ImpactCard::ImpactCard(QWidget* parent)
 }
 
 void ImpactCard::setState(const State& state) {
-    m_metric->setText(toQString(metricTitle(state.metric)) + (state.metric == Metric::Accuracy ? ", %" : ""));
+    m_metrics = state.metrics;
+    QStringList titles;
+    for (const auto metric : m_metrics)
+        titles << toQString(metricTitle(metric));
+    setChoices(m_metric, titles);
+    m_metric->setCurrentText(toQString(metricTitle(state.metric)));
+    m_unit->setText(unitOf(state));
+    m_caveat->setText(caveatOn(state));
+    m_caveat->setVisible(!m_caveat->text().isEmpty());
+    setTone(m_caveat, state.hasAnswers ? Tone::Muted : Tone::Caution);
     showStatus(state);
     if (state.evaluation) {
-        showFigures(*state.evaluation);
+        showFigures(*state.evaluation, state.task);
         return;
     }
     m_value->setText(state.isRunning ? "…" : "n/a");
@@ -95,19 +154,16 @@ void ImpactCard::setState(const State& state) {
     m_details->clear();
 }
 
-void ImpactCard::showFigures(const Evaluation& evaluation) {
+void ImpactCard::showFigures(const Evaluation& evaluation, Task task) {
     const auto& estimate = evaluation.estimates.front();
-    const int decimals = metricDecimals(estimate.metric);
     const QString roughly = evaluation.isComplete() ? "" : "≈ ";
-    if (evaluation.health)
-        m_metric->setText(tr("%1, %2").arg(
-            m_metric->text(), evaluation.beam == 1 ? tr("greedy search") : tr("beam %1").arg(evaluation.beam)));
-    m_value->setText(roughly + formatNumber(estimate.value, decimals));
+    m_value->setText(roughly + formatMetric(estimate.value, estimate.metric));
     setTone(m_value, evaluation.isComplete() ? Tone::Plain : Tone::Muted);
-    m_change->setText(evaluation.mask.isEmpty() ? QString() : roughly + formatChange(estimate.change(), decimals));
+    m_change->setText(evaluation.mask.isEmpty() ? QString()
+                                                : roughly + formatMetricChange(estimate.change(), estimate.metric));
     setTone(m_change, toneOf(estimate));
     m_interval->setText(describeInterval(evaluation));
-    m_details->setText(describeDetails(evaluation));
+    m_details->setText(describeDetails(evaluation, task));
 }
 
 void ImpactCard::showStatus(const State& state) {

@@ -4,32 +4,43 @@
 
 #include <QWidget>
 
+class QComboBox;
 class QLabel;
 class QProgressBar;
 
 namespace headscope {
 
-/// What the mask costs: the main metric, its change from the original model, and how sure that is so far.
+/// What the mask costs: the chosen metric, its change from the original model, and how sure that is so far.
 class ImpactCard : public QWidget {
     Q_OBJECT
 
 public:
     struct State {
         Metric metric = Metric::Accuracy;
-        /// Of the current mask only, so that another's figures cannot be taken for it.
+        /// Of the current mask only, so that another's figures cannot be taken for it. `metric` comes first in it.
         std::optional<Evaluation> evaluation;
         bool isRunning = false;
         bool hasData = true;
+        Task task = Task::Classification;
+        bool hasAnswers = true;
+        /// What the user can choose from.
+        std::vector<Metric> metrics;
     };
 
     explicit ImpactCard(QWidget* parent = nullptr);
     void setState(const State& state);
 
+signals:
+    void metricChosen(headscope::Metric metric);
+
 private:
-    void showFigures(const Evaluation& evaluation);
+    void showFigures(const Evaluation& evaluation, Task task);
     void showStatus(const State& state);
 
-    QLabel* m_metric;
+    std::vector<Metric> m_metrics;
+    QComboBox* m_metric;
+    QLabel* m_unit;
+    QLabel* m_caveat;
     QLabel* m_value;
     QLabel* m_change;
     QLabel* m_interval;

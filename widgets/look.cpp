@@ -1,7 +1,9 @@
 #include "widgets/look.h"
 
 #include <QApplication>
+#include <QComboBox>
 #include <QLabel>
+#include <QLineEdit>
 #include <QLocale>
 #include <QProgressBar>
 
@@ -57,6 +59,33 @@ QLabel* asParagraph(QLabel* label) {
     return label;
 }
 
+QComboBox* editableBox(const QString& name, const QString& text, const QString& placeholder) {
+    auto* box = new QComboBox;
+    box->setObjectName(name);
+    box->setEditable(true);
+    box->setInsertPolicy(QComboBox::NoInsert);
+    box->setCompleter(nullptr);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    box->setMinimumContentsLength(10);
+    box->lineEdit()->setPlaceholderText(placeholder);
+    box->setEditText(text);
+    return box;
+}
+
+void setChoices(QComboBox* box, const QStringList& items) {
+    QStringList present;
+    for (int index = 0; index < box->count(); ++index)
+        present << box->itemText(index);
+    if (present == items)
+        return;
+    const QSignalBlocker quiet(box);
+    const auto text = box->currentText();
+    box->clear();
+    box->addItems(items);
+    box->setCurrentIndex(box->findText(text));
+    box->setEditText(text);
+}
+
 QProgressBar* thinProgressBar() {
     auto* bar = new QProgressBar;
     bar->setTextVisible(false);
@@ -79,6 +108,13 @@ QString toQString(std::string_view text) {
     return QString::fromUtf8(text.data(), std::ssize(text));
 }
 
+QStringList toQStrings(const std::vector<std::string>& texts) {
+    QStringList list;
+    for (const auto& text : texts)
+        list << toQString(text);
+    return list;
+}
+
 QString formatCount(std::int64_t count) {
     return QLocale(QLocale::English).toString(static_cast<qlonglong>(count));
 }
@@ -92,6 +128,22 @@ QString formatChange(double value, int decimals) {
     if (value == 0)
         return magnitude;
     return (value > 0 ? "+" : "−") + magnitude;
+}
+
+QString formatMetric(double value, Metric metric) {
+    if (std::isnan(value))
+        return "n/a";
+    const QString sign = value < 0 ? "−" : "";
+    const double size = std::abs(value);
+    if (std::isinf(size))
+        return sign + "∞";
+    if (size >= 1e5)
+        return sign + QString::number(size, 'e', 1).replace("e+0", "e").replace("e+", "e");
+    return sign + (size >= 1000 ? formatCount(std::llround(size)) : formatNumber(size, metricDecimals(metric)));
+}
+
+QString formatMetricChange(double value, Metric metric) {
+    return (value > 0 ? "+" : "") + formatMetric(value, metric);
 }
 
 QString describeMask(const HeadMask& mask) {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "engine/core/headmask.h"
+#include "engine/core/evaluation.h"
 
 #include <QColor>
-#include <QString>
+#include <QStringList>
 
+class QComboBox;
 class QLabel;
 class QPalette;
 class QProgressBar;
@@ -25,14 +26,23 @@ void setTone(QLabel* label, Tone tone);
 /// Wraps, and can be selected and copied.
 QLabel* asParagraph(QLabel* label);
 
+/// A box whose text is the user's to the letter: nothing completes it.
+QComboBox* editableBox(const QString& name, const QString& text, const QString& placeholder);
+/// Replaces the items without a signal, and keeps an editable box's text.
+void setChoices(QComboBox* box, const QStringList& items);
+
 QProgressBar* thinProgressBar();
 /// A total of zero shows activity without an amount.
 void setFraction(QProgressBar* bar, std::int64_t done, std::int64_t total);
 
 QString toQString(std::string_view text);
+QStringList toQStrings(const std::vector<std::string>& texts);
 QString formatCount(std::int64_t count);
 QString formatNumber(double value, int decimals);
 QString formatChange(double value, int decimals);
+/// A wrecked model's perplexity can be astronomical, so large figures lose their decimals and then take an exponent.
+QString formatMetric(double value, Metric metric);
+QString formatMetricChange(double value, Metric metric);
 /// "all heads on", "1 head off" ...
 QString describeMask(const HeadMask& mask);
 /// Text as it must be given to a tooltip, which would otherwise guess at markup.

@@ -7,12 +7,20 @@
 
 namespace headscope {
 
-MessageBar::MessageBar(QWidget* parent) : QFrame(parent), m_text(asParagraph(plainLabel())) {
+MessageBar::MessageBar(QWidget* parent) : QFrame(parent), m_text(asParagraph(plainLabel())), m_offer(new QPushButton) {
     auto* dismiss = new QPushButton(tr("Dismiss"));
+    dismiss->setObjectName("dismiss");
+    m_offer->setObjectName("offer");
+    connect(m_offer, &QPushButton::clicked, this, [this] {
+        // A copy, since the action may replace the message.
+        const auto action = m_action;
+        action();
+    });
     connect(dismiss, &QPushButton::clicked, this, &QWidget::hide);
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(12, 6, 12, 6);
     layout->addWidget(m_text, 1);
+    layout->addWidget(m_offer, 0, Qt::AlignTop);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
     setAutoFillBackground(true);
     hide();
@@ -23,7 +31,15 @@ void MessageBar::showMessage(const QString& text, Tone tone) {
     tinted.setColor(QPalette::Window, blend(tinted.color(QPalette::Base), colourOf(tone, tinted), 0.16F));
     setPalette(tinted);
     m_text->setText(text);
+    m_offer->hide();
     show();
+}
+
+void MessageBar::offer(const QString& title, const QString& toolTip, std::function<void()> action) {
+    m_action = std::move(action);
+    m_offer->setText(title);
+    m_offer->setToolTip("<p>" + toolTip.toHtmlEscaped() + "</p>");
+    m_offer->show();
 }
 
 QString MessageBar::text() const {

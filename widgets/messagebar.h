@@ -3,6 +3,9 @@
 #include "widgets/look.h"
 
 #include <QFrame>
+#include <functional>
+
+class QPushButton;
 
 namespace headscope {
 
@@ -14,11 +17,15 @@ public:
     explicit MessageBar(QWidget* parent = nullptr);
 
     void showMessage(const QString& text, Tone tone);
+    /// Adds a button to the message that is showing.
+    void offer(const QString& title, const QString& toolTip, std::function<void()> action);
     /// Empty while hidden.
     QString text() const;
 
 private:
     QLabel* m_text;
+    QPushButton* m_offer;
+    std::function<void()> m_action;
 };
 
 } // namespace headscope

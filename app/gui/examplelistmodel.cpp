@@ -15,7 +15,9 @@ int ExampleListModel::rowCount(const QModelIndex& parent) const {
 QVariant ExampleListModel::data(const QModelIndex& index, int role) const {
     if (role != Qt::DisplayRole)
         return {};
-    const auto text = QString::fromStdString(m_examples->at(index.row()).text).simplified();
+    const auto& example = m_examples->at(index.row());
+    const auto text =
+        QString::fromStdString(example.pair ? example.text + " | " + *example.pair : example.text).simplified();
     return text.isEmpty() ? tr("(empty)") : text;
 }
 

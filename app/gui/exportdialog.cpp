@@ -12,6 +12,22 @@
 #include <QPushButton>
 
 namespace headscope {
+namespace {
+
+QString describeFormat(const WorkspaceInfo& info) {
+    const std::map<Task, QString> loaders{{Task::Classification, "AutoModelForSequenceClassification"},
+                                          {Task::Translation, "AutoModelForSeq2SeqLM"},
+                                          {Task::CausalLanguageModelling, "AutoModelForCausalLM"},
+                                          {Task::MaskedLanguageModelling, "AutoModelForMaskedLM"}};
+    auto text = ExportDialog::tr("Compatible: the heads' output weights are set to zero, and it loads in stock "
+                                 "Transformers with %1. It is no smaller and no faster than the original (%2 MB).")
+                    .arg(loaders.at(info.task), formatNumber(static_cast<double>(info.bytes) / 1e6, 1));
+    if (!info.layout.removedHeads().empty())
+        text += ExportDialog::tr(" The heads that were removed earlier come back as zeros, so it will be larger.");
+    return text;
+}
+
+} // namespace
 
 ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWidget* parent)
     : QDialog(parent), m_parent(new PathField("parent", QFileDialog::Directory, {})),
@@ -40,16 +56,15 @@ ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWid
     validate();
 
     const auto heads = mask.isEmpty()
-                           ? tr("None: the export will equal the original.")
+                           ? tr("None: the export will behave as the original does.")
                            : tr("%1 of %2: %3")
                                  .arg(formatCount(mask.count()), formatCount(std::ssize(info.layout.heads())),
                                       toQString(replaceAll(excerpt(mask.spelling(info.layout)), ",", ", ")));
     auto* form = new QFormLayout(this);
     form->addRow(tr("Heads off"), asParagraph(plainLabel(heads)));
-    form->addRow(tr("Format"), asParagraph(plainLabel(
-                                   tr("Compatible: the heads' output weights are set to zero, and it loads in stock "
-                                      "Transformers. It is no smaller (%1 MB) and no faster than the original.")
-                                       .arg(formatNumber(static_cast<double>(info.bytes) / 1e6, 1)))));
+    auto* format = asParagraph(plainLabel(describeFormat(info)));
+    format->setObjectName("format");
+    form->addRow(tr("Format"), format);
     form->addRow(tr("Save &in"), m_parent);
     form->addRow(tr("New &folder"), m_name);
     form->addRow(QString(), problem);

@@ -14,7 +14,8 @@ namespace headscope {
 
 HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
     : QWidget(parent), m_workbench(workbench), m_shown(new QComboBox), m_scaling(new QComboBox),
-      m_sample(new QComboBox), m_rescore(new QPushButton(tr("Rescore under this mask"))) {
+      m_sample(new QComboBox), m_rescore(new QPushButton(tr("Rescore under this mask"))),
+      m_removed(plainLabel({}, Tone::Muted)) {
     auto* maps = new QHBoxLayout;
     maps->setSpacing(10);
     for (const auto kind : scoreKinds) {
@@ -62,7 +63,10 @@ QLayout* HeatmapSection::createControls() {
         row->addSpacing(8);
     }
     row->addWidget(m_rescore);
-    row->addStretch();
+    row->addSpacing(8);
+    m_removed->setObjectName("removed");
+    m_removed->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    row->addWidget(m_removed, 1);
     return row;
 }
 
@@ -99,6 +103,9 @@ void HeatmapSection::resetZoom() {
 }
 
 void HeatmapSection::showWorkspace() {
+    const auto removed = std::ssize(m_workbench.info()->layout.removedHeads());
+    m_removed->setText(removed == 0 ? QString()
+                                    : tr("Hatched: removed from the checkpoint (%1)").arg(formatCount(removed)));
     for (const auto& [kind, panel] : m_panels) {
         const QSignalBlocker othersAreNotReady(panel->heatmap());
         panel->heatmap()->setHeadLayout(m_workbench.info()->layout);
@@ -118,6 +125,8 @@ void HeatmapSection::refreshAll() {
 }
 
 QString HeatmapSection::describe(HeadId head) const {
+    if (!m_workbench.info()->layout.contains(head))
+        return tr("%1 was removed from this checkpoint, and cannot be switched on.").arg(toQString(head.name()));
     QStringList lines{toQString(head.name()) + (m_workbench.mask().isOff(head) ? tr(" (off)") : QString())};
     for (const auto& [kind, panel] : m_panels) {
         const auto score = panel->heatmap()->scores().at(head);

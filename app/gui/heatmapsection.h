@@ -5,6 +5,7 @@
 #include <QWidget>
 
 class QComboBox;
+class QLabel;
 class QLayout;
 class QPushButton;
 
@@ -37,6 +38,7 @@ private:
     QComboBox* m_scaling;
     QComboBox* m_sample;
     QPushButton* m_rescore;
+    QLabel* m_removed;
 };
 
 } // namespace headscope

@@ -22,6 +22,7 @@ public:
 
 private:
     void refresh();
+    void showHistory();
 
     Workbench& m_workbench;
     QLabel* m_headsOff;
@@ -29,6 +30,7 @@ private:
     ImpactCard* m_card;
     QPushButton* m_resume;
     HistoryPlot* m_history;
+    QPushButton* m_completeHistory;
 };
 
 } // namespace headscope

@@ -2,13 +2,13 @@
 
 #include "app/gui/appicon.h"
 #include "app/gui/exportdialog.h"
+#include "app/gui/filedrop.h"
 #include "app/gui/heatmapsection.h"
 #include "app/gui/opendialog.h"
 #include "app/gui/paths.h"
 #include "app/gui/welcomepage.h"
 #include "app/gui/workspacepage.h"
 
-#include "engine/core/strings.h"
 #include "widgets/activitybar.h"
 #include "widgets/messagebar.h"
 
@@ -41,6 +41,7 @@ MainWindow::MainWindow(QWidget* parent)
     layout->addWidget(m_messages);
     layout->addWidget(m_pages, 1);
 
+    m_description->setObjectName("description");
     m_description->setContentsMargins(8, 0, 8, 0);
     m_description->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_description->setMinimumWidth(1);
@@ -61,21 +62,37 @@ MainWindow::MainWindow(QWidget* parent)
                 [this, bar] { bar->setProgress(m_workbench.activity()); });
         connect(bar, &ActivityBar::cancelClicked, &m_workbench, &Workbench::cancelActivity);
     }
-    connect(m_welcome, &WelcomePage::openClicked, this, &MainWindow::showOpenDialog);
+    connect(m_welcome, &WelcomePage::openClicked, this, [this] { showOpenDialog(m_lastRequest); });
     connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
+    acceptFileDrops(this, [this](const QStringList& paths) { takeFiles(paths); });
+    followWorkbench();
+}
+
+void MainWindow::followWorkbench() {
     connect(&m_workbench, &Workbench::opened, this, &MainWindow::showWorkspace);
     connect(&m_workbench, &Workbench::exported, this, &MainWindow::reportExport);
     connect(&m_workbench, &Workbench::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
+    connect(&m_workbench, &Workbench::labelsRefused, this, [this](const QString& message, const LabelOffer& offer) {
+        m_messages->showMessage(message, Tone::Bad);
+        offerLabels(offer, m_lastRequest, m_lastOff);
+    });
+    connect(&m_workbench, &Workbench::labelsDoubted, this, [this](const Evaluation& evaluation) {
+        m_notes.prepend(toQString(evaluation.labelWarning));
+        m_betterLabels = evaluation.betterLabels;
+        showNotes();
+    });
 }
 
 MainWindow::~MainWindow() {
     // The views read the workbench, which as a member would go before them.
+    qDeleteAll(findChildren<OpenDialog*>());
     delete takeCentralWidget();
 }
 
 void MainWindow::open(const OpenRequest& request, const QString& off) {
     m_lastRequest = request;
+    m_lastOff = off;
     m_messages->hide();
     m_workbench.open(request, off);
 }
@@ -89,7 +106,8 @@ QAction* MainWindow::needingWorkspace(QAction* action, const char* name) {
 
 void MainWindow::createFileMenu() {
     auto* menu = menuBar()->addMenu(tr("&File"));
-    m_toolBar->addAction(menu->addAction(tr("&Open…"), QKeySequence::Open, this, &MainWindow::showOpenDialog));
+    m_toolBar->addAction(
+        menu->addAction(tr("&Open…"), QKeySequence::Open, this, [this] { showOpenDialog(m_lastRequest); }));
     auto* sampleMenu = menu->addMenu(tr("Open &sample"));
     for (const auto& sample : samples())
         sampleMenu->addAction(sample.title, this, [this, sample] { openSample(sample); });
@@ -139,6 +157,11 @@ void MainWindow::createViewMenu() {
         "zoomOut");
     needingWorkspace(menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
                      "resetZoom");
+    menu->addSeparator();
+    m_showNotes = menu->addAction(tr("&Notes on this model and test set"), this, &MainWindow::showNotes);
+    m_showNotes->setObjectName("notes");
+    m_showNotes->setVisible(false);
+    m_toolBar->insertAction(m_toolBar->actions().at(1), m_showNotes);
 }
 
 void MainWindow::createHelpMenu() {
@@ -159,11 +182,17 @@ void MainWindow::createHelpMenu() {
     });
 }
 
-void MainWindow::showOpenDialog() {
-    auto* dialog = new OpenDialog(m_lastRequest, this);
+OpenDialog* MainWindow::showOpenDialog(const OpenRequest& start) {
+    auto* dialog = new OpenDialog(start, m_workbench.previewer(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { open(dialog->request()); });
     dialog->open();
+    return dialog;
+}
+
+void MainWindow::takeFiles(const QStringList& paths) {
+    // What is dropped on an open workspace goes with what is open, whatever has failed since.
+    showOpenDialog(m_workbench.info() ? m_workbench.info()->request : m_lastRequest)->takeFiles(paths);
 }
 
 void MainWindow::showExportDialog() {
@@ -203,8 +232,30 @@ void MainWindow::showWorkspace() {
     m_workspace->heatmaps()->setFocus();
     m_toolBar->show();
     statusBar()->show();
-    if (!info.notes.empty())
-        m_messages->showMessage(toQString(join(info.notes, "\n")), Tone::Caution);
+    m_notes = toQStrings(info.notes);
+    m_betterLabels.reset();
+    showNotes();
+}
+
+void MainWindow::showNotes() {
+    m_showNotes->setVisible(!m_notes.isEmpty());
+    m_showNotes->setIconText(tr("Notes (%1)").arg(m_notes.size()));
+    if (m_notes.isEmpty()) {
+        // A button of the previous workspace's message would reopen that one.
+        m_messages->hide();
+        return;
+    }
+    m_messages->showMessage(m_notes.join('\n'), Tone::Caution);
+    if (m_betterLabels)
+        offerLabels(*m_betterLabels, m_workbench.info()->request, {});
+}
+
+void MainWindow::offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off) {
+    QStringList pairs;
+    for (const auto& label : offer.labels)
+        pairs << tr("output %1 is \"%2\"").arg(pairs.size()).arg(toQString(label));
+    request.data.labels = offer.labels;
+    m_messages->offer(tr("Reopen with these labels"), pairs.join(", "), [this, request, off] { open(request, off); });
 }
 
 void MainWindow::reportExport(const ExportReport& report) {

@@ -11,6 +11,7 @@ class QToolBar;
 namespace headscope {
 
 class MessageBar;
+class OpenDialog;
 class WelcomePage;
 class WorkspacePage;
 struct Sample;
@@ -29,21 +30,30 @@ public:
     Workbench& workbench() { return m_workbench; }
 
 private:
+    void followWorkbench();
     void createFileMenu();
     void createEditMenu();
     void createViewMenu();
     void createHelpMenu();
     QAction* needingWorkspace(QAction* action, const char* name);
-    void showOpenDialog();
+    OpenDialog* showOpenDialog(const OpenRequest& start);
+    void takeFiles(const QStringList& paths);
     void showExportDialog();
     void openSample(const Sample& sample);
     void pasteMask();
     void showWorkspace();
+    void showNotes();
+    void offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off);
     void reportExport(const ExportReport& report);
 
     Workbench m_workbench;
     /// Refills the Open dialog, so that a failed attempt need not be typed again.
     OpenRequest m_lastRequest;
+    QString m_lastOff;
+    /// The open workspace's, with its label warning once there is one.
+    QStringList m_notes;
+    std::optional<LabelOffer> m_betterLabels;
+    QAction* m_showNotes = nullptr;
     MessageBar* m_messages;
     QStackedWidget* m_pages;
     WelcomePage* m_welcome;

@@ -1,35 +1,35 @@
 #pragma once
 
-#include "engine/core/requests.h"
+#include "app/gui/previewer.h"
 
 #include <QDialog>
 
-class QLineEdit;
-class QSpinBox;
-
 namespace headscope {
 
-class PathField;
+class DataFields;
+class ModelFields;
+class MoreOptions;
 
-/// Asks for a model and a test set. It checks nothing: the engine does, off the GUI thread.
+/// Asks for a model and a test set, and shows how the engine would read them. It never waits for those previews.
 class OpenDialog : public QDialog {
     Q_OBJECT
 
 public:
-    explicit OpenDialog(const OpenRequest& previous, QWidget* parent = nullptr);
+    OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidget* parent = nullptr);
+
+    /// Puts a model's folder, a test set and its references, in any order, where they belong.
+    void takeFiles(const QStringList& paths);
     OpenRequest request() const;
 
 private:
+    void askForPreviews();
+    void showPreviews();
+
     OpenRequest m_previous;
-    PathField* m_model;
-    PathField* m_data;
-    PathField* m_reference;
-    QLineEdit* m_prefix;
-    QLineEdit* m_textColumn;
-    QLineEdit* m_pairColumn;
-    QLineEdit* m_labelColumn;
-    QLineEdit* m_labels;
-    QSpinBox* m_limit;
+    Previewer& m_previewer;
+    ModelFields* m_model = nullptr;
+    DataFields* m_data = nullptr;
+    MoreOptions* m_more = nullptr;
 };
 
 } // namespace headscope

@@ -17,7 +17,12 @@ inline QString fromPath(const std::filesystem::path& path) {
 
 /// The last part of a Hub id or a folder's path.
 inline QString shortModelName(const std::string& model) {
-    return QDir(QDir(fromPath(model)).absolutePath()).dirName();
+    const auto parts = QDir(fromPath(model)).absolutePath().split('/', Qt::SkipEmptyParts);
+    // In the Hub's cache the last part is a commit: models--owner--name/snapshots/commit.
+    if (const auto repository = parts.value(parts.size() - 3);
+        repository.startsWith("models--") && parts[parts.size() - 2] == "snapshots")
+        return repository.section("--", -1);
+    return parts.value(parts.size() - 1);
 }
 
 } // namespace headscope

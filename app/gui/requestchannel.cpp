@@ -34,7 +34,7 @@ std::function<void(const Ending&)> RequestChannel::endCallback() {
         deliver(request, [this, ending] {
             setProgress(std::nullopt);
             if (ending.status == Ending::Status::BadInput || ending.status == Ending::Status::Failed)
-                emit failed(QString::fromStdString(ending.message));
+                emit failed(ending);
         });
     };
 }

@@ -40,7 +40,7 @@ public:
 signals:
     void progressed();
     void runningChanged();
-    void failed(const QString& message);
+    void failed(const headscope::Ending& ending);
 
 private:
     /// Safe on any thread.

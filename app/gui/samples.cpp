@@ -27,7 +27,10 @@ std::vector<Sample> samples() {
              "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "sentiment.tsv", ""},
             {QObject::tr("English to German"),
              QObject::tr("T5-small, 144 heads, on 200 sentences.\nDownloads 244 MB the first time."),
-             "google-t5/t5-small", "english-german.tsv", "translate English to German: "}};
+             "google-t5/t5-small", "english-german.tsv", "translate English to German: "},
+            {QObject::tr("Perplexity"),
+             QObject::tr("GPT-2, 144 heads, on 200 lines of English.\nDownloads 551 MB the first time."),
+             "openai-community/gpt2", "english.txt", ""}};
 }
 
 } // namespace headscope

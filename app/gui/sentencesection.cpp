@@ -16,11 +16,47 @@
 namespace headscope {
 namespace {
 
-QString describe(const Prediction& prediction) {
-    const auto text = toQString(prediction.text);
+QString percent(double probability) {
+    return formatNumber(100 * probability, 2) + '%';
+}
+
+/// In quotes, because a token may be a space or a line break, or differ from another by one.
+QString quoteToken(const std::string& token) {
+    return "“" +
+           toQString(token).replace('\n', "\\n").replace('\t', "\\t").replace('\r', "\\r").replace(' ', QChar::Nbsp) +
+           "”";
+}
+
+QString describeCandidates(const Prediction& prediction) {
+    QStringList candidates;
+    for (std::size_t rank = 0; rank < std::min(prediction.candidates.size(), prediction.probabilities.size()); ++rank)
+        candidates << quoteToken(prediction.candidates[rank]) + QChar::Nbsp + percent(prediction.probabilities[rank]);
+    return candidates.join(" · ");
+}
+
+QString describe(const Prediction& prediction, const WorkspaceInfo& info) {
+    auto text = toQString(prediction.text);
+    if (info.task == Task::CausalLanguageModelling)
+        return describeCandidates(prediction);
+    if (info.task == Task::MaskedLanguageModelling && !prediction.candidates.empty())
+        return SentenceSection::tr("%1\nFirst mask: %2").arg(text, describeCandidates(prediction));
     if (prediction.probabilities.empty())
         return text.trimmed().isEmpty() ? SentenceSection::tr("(empty)") : text;
-    return SentenceSection::tr("%1 (%2%)").arg(text, formatNumber(100 * std::ranges::max(prediction.probabilities), 2));
+    const auto best = std::ranges::max_element(prediction.probabilities);
+    const auto output = best - prediction.probabilities.begin();
+    if (const auto& labels = info.request.data.labels; output < std::ssize(labels) && labels[output] != prediction.text)
+        text = SentenceSection::tr("%1, read as %2").arg(text, toQString(labels[output]));
+    return SentenceSection::tr("%1 (%2)").arg(text, percent(*best));
+}
+
+QString outputTitleOf(Task task) {
+    switch (task) {
+    case Task::Classification: return SentenceSection::tr("Label");
+    case Task::Translation: return SentenceSection::tr("Translation");
+    case Task::CausalLanguageModelling: return SentenceSection::tr("Likeliest next tokens");
+    case Task::MaskedLanguageModelling: break;
+    }
+    return SentenceSection::tr("Tokens for the masks");
 }
 
 QVBoxLayout* column(QWidget* owner) {
@@ -56,6 +92,7 @@ SentenceSection::SentenceSection(Workbench& workbench, QWidget* parent)
 QWidget* SentenceSection::createPicker() {
     m_text->setObjectName("sentence");
     m_text->setPlaceholderText(tr("Type a sentence and press Enter, or pick one below"));
+    m_pair->setObjectName("pair");
     m_pair->setPlaceholderText(tr("Second text"));
     m_list->setAccessibleName(tr("Test set"));
     m_list->setModel(m_examples);
@@ -80,6 +117,7 @@ QWidget* SentenceSection::createPicker() {
 QWidget* SentenceSection::createOutputs() {
     m_before->setObjectName("before");
     m_after->setObjectName("after");
+    m_reference->setObjectName("answer");
     auto* texts = new QWidget;
     auto* textLayout = column(texts);
     textLayout->setSpacing(1);
@@ -99,9 +137,9 @@ QWidget* SentenceSection::createOutputs() {
 
     auto* outputs = new QWidget;
     auto* layout = column(outputs);
-    auto* heading = headingLabel(tr("Output"), 1.1);
-    heading->setMinimumHeight(m_head->sizeHint().height());
-    layout->addWidget(heading);
+    m_outputTitle = headingLabel({}, 1.1);
+    m_outputTitle->setMinimumHeight(m_head->sizeHint().height());
+    layout->addWidget(m_outputTitle);
     layout->addWidget(scroller, 1);
     return outputs;
 }
@@ -129,11 +167,12 @@ void SentenceSection::showWorkspace() {
     m_head->clear();
     for (const auto head : info.layout.heads())
         m_head->addItem(toQString(head.name()));
-    m_pair->setVisible(m_workbench.hasData() && info.examples.front().pair);
+    m_outputTitle->setText(outputTitleOf(info.task));
+    m_pair->setVisible(m_workbench.hasData() ? info.examples.front().pair.has_value()
+                                             : info.task == Task::Classification);
     for (auto* edit : {m_text, m_pair})
         edit->clear();
-    m_referenceTitle->clear();
-    m_reference->clear();
+    showAnswer({}, {});
     m_examples->setExamples(&info.examples);
     m_list->setCurrentIndex(m_examples->index(0));
 }
@@ -145,18 +184,26 @@ void SentenceSection::pick(int row) {
     m_pair->setText(toQString(example.pair.value_or("")));
     for (auto* edit : {m_text, m_pair})
         edit->setCursorPosition(0);
-    const bool translates = info.task == Task::Translation;
-    m_referenceTitle->setText(translates ? tr("Reference") : tr("Label in the test set"));
-    m_reference->setText(toQString(translates ? join(example.references, "\n") : example.label));
+    if (!example.references.empty())
+        showAnswer(example.references.size() == 1 ? tr("Reference") : tr("References"),
+                   toQString(join(example.references, "\n")));
+    else
+        showAnswer(tr("Label in the test set"), toQString(example.label));
     m_workbench.inspect(example.text, example.pair);
 }
 
 void SentenceSection::runTypedText() {
     m_list->selectionModel()->clear();
-    m_referenceTitle->clear();
-    m_reference->clear();
+    showAnswer({}, {});
     m_workbench.inspect(m_text->text().toStdString(),
                         m_pair->text().isEmpty() ? std::nullopt : std::optional(m_pair->text().toStdString()));
+}
+
+void SentenceSection::showAnswer(const QString& title, const QString& text) {
+    m_referenceTitle->setText(title);
+    m_reference->setText(text);
+    for (auto* label : {m_referenceTitle, m_reference})
+        label->setVisible(!text.isEmpty());
 }
 
 void SentenceSection::showOutputs() {
@@ -167,8 +214,8 @@ void SentenceSection::showOutputs() {
                           (hasChanged ? tr(" (changed)") : QString()));
     setTone(m_afterTitle, hasChanged ? Tone::Bad : Tone::Muted);
     const auto pending = m_workbench.isInspecting() ? QString("…") : tr("Not run. Press Enter in the sentence field.");
-    m_before->setText(current ? describe(current->before) : pending);
-    m_after->setText(current ? describe(current->after) : pending);
+    m_before->setText(current ? describe(current->before, *m_workbench.info()) : pending);
+    m_after->setText(current ? describe(current->after, *m_workbench.info()) : pending);
     m_notes->setText(current ? toQString(join(current->notes, "\n")) : QString());
 }
 

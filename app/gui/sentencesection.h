@@ -28,6 +28,7 @@ private:
     void showWorkspace();
     void pick(int row);
     void runTypedText();
+    void showAnswer(const QString& title, const QString& text);
     void showOutputs();
     void showAttention();
 
@@ -36,6 +37,7 @@ private:
     QListView* m_list;
     QLineEdit* m_text;
     QLineEdit* m_pair;
+    QLabel* m_outputTitle = nullptr;
     QLabel* m_before;
     QLabel* m_afterTitle;
     QLabel* m_after;

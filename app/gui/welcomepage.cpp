@@ -43,8 +43,8 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
     heading->addWidget(icon);
     heading->addLayout(words, 1);
 
-    auto* open = card(tr("Open…"), tr("A checkpoint folder or Hub id, and your test set.\n"
-                                      "BERT and DistilBERT classifiers; T5 and Marian translators."));
+    auto* open = card(tr("Open…"), tr("A checkpoint folder or Hub id, and your test set. You can also drop them here.\n"
+                                      "Classifiers, translators, and causal or masked language models."));
     open->setObjectName("open");
     connect(open, &QPushButton::clicked, this, &WelcomePage::openClicked);
     auto* sampleRow = new QHBoxLayout;
@@ -65,8 +65,7 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
     column->addSpacing(14);
     column->addWidget(headingLabel(tr("Or try a sample")));
     column->addLayout(sampleRow);
-    column->addWidget(
-        plainLabel(tr("The sample texts were written for Headscope and are model-labelled."), Tone::Muted));
+    column->addWidget(plainLabel(tr("The sample texts are model-written and model-labelled."), Tone::Muted));
     column->addSpacing(14);
     column->addWidget(m_activity);
     column->addStretch(3);

@@ -3,6 +3,30 @@
 #include "engine/core/errors.h"
 
 namespace headscope {
+namespace {
+
+/// The chosen metric, and beside it those of the task's usual ones that cost no further pass.
+std::vector<Metric> metricsShownWith(Metric chosen, const WorkspaceInfo& info) {
+    std::vector metrics{chosen};
+    for (const auto metric : metricsOf(info.task, info.hasAnswers)) {
+        const bool needsAnotherPass =
+            metric == Metric::Kl || (metric == Metric::Loss && info.task == Task::Translation);
+        if (metric != chosen && !needsAnotherPass)
+            metrics.push_back(metric);
+    }
+    return metrics;
+}
+
+} // namespace
+
+const Evaluation* Workbench::HistoryEntry::bestFor(Metric metric) const {
+    const Evaluation* best = nullptr;
+    for (const auto& [chosen, evaluation] : evaluations)
+        if (std::ranges::count(evaluation->estimates, metric, &Estimate::metric) > 0 &&
+            (!best || evaluation->done > best->done))
+            best = &*evaluation;
+    return best;
+}
 
 Workbench::Workbench(QObject* parent) : QObject(parent) {
     std::vector channels{&m_opening, &m_evaluating, &m_inspecting, &m_exporting};
@@ -12,7 +36,7 @@ Workbench::Workbench(QObject* parent) : QObject(parent) {
     }
     for (const auto* channel : channels) {
         connect(channel, &RequestChannel::progressed, this, &Workbench::activityChanged);
-        connect(channel, &RequestChannel::failed, this, &Workbench::failed);
+        connect(channel, &RequestChannel::failed, this, &Workbench::reportFailure);
     }
     connect(&m_evaluating, &RequestChannel::runningChanged, this, &Workbench::evaluationChanged);
     connect(&m_inspecting, &RequestChannel::runningChanged, this, &Workbench::inspectionChanged);
@@ -30,10 +54,19 @@ void Workbench::open(const OpenRequest& request, const QString& off) {
         [this, off](WorkspaceHandle workspace) { adopt(std::move(workspace), off); });
 }
 
+void Workbench::reportFailure(const Ending& ending) {
+    if (ending.labelOffer)
+        emit labelsRefused(QString::fromStdString(ending.message), *ending.labelOffer);
+    else
+        emit failed(QString::fromStdString(ending.message));
+}
+
 void Workbench::adopt(WorkspaceHandle workspace, const QString& off) {
     // A new test set for the same model keeps the mask and its history.
     const bool isSameModel = info() && info()->folder == infoOf(workspace).folder &&
                              info()->layout.heads() == infoOf(workspace).layout.heads();
+    const auto metrics = infoOf(workspace).availableMetrics();
+    const bool keepsMetric = isSameModel && info()->availableMetrics() == metrics;
     m_evaluating.cancel();
     m_inspecting.cancel();
     m_inspected.reset();
@@ -47,11 +80,14 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off) {
     if (!isSameModel) {
         m_undoStack.clear();
         m_history = {{}};
-        m_currentHead = {};
+        const auto heads = infoOf(workspace).layout.heads();
+        m_currentHead = heads.empty() ? HeadId() : heads.front();
         m_decoding = {};
     }
     for (auto& entry : m_history)
-        entry.evaluation.reset();
+        entry.evaluations.clear();
+    m_metric = keepsMetric ? m_metric : metrics.front();
+    m_hasDoubtedLabels = false;
     m_workspace = std::move(workspace);
 
     emit opened();
@@ -100,29 +136,57 @@ void Workbench::setCurrentHead(HeadId head) {
     emit currentHeadChanged();
 }
 
+void Workbench::setMetric(Metric metric) {
+    if (std::exchange(m_metric, metric) != metric)
+        evaluate();
+}
+
+const std::optional<Evaluation>& Workbench::evaluation() const {
+    static const std::optional<Evaluation> none;
+    const auto& evaluations = m_history[m_undoStack.index()].evaluations;
+    const auto found = evaluations.find(m_metric);
+    return found == evaluations.end() ? none : found->second;
+}
+
 void Workbench::evaluate() {
     m_evaluating.cancel();
-    if (hasData() && !(evaluation() && evaluation()->isComplete())) {
-        EvaluationRequest request{mask(), metricsOf(info()->task), m_decoding};
-        // A translator's loss would take a second pass through the decoder.
-        if (info()->task == Task::Translation)
-            std::erase(request.metrics, Metric::Loss);
-        m_evaluating.start<Evaluation>(
-            "Evaluating", [&](auto listener) { return m_session.evaluate(m_workspace, request, std::move(listener)); },
-            [this](Evaluation evaluation) {
-                evaluation.outputs = std::vector<std::string>();
-                m_history[m_undoStack.index()].evaluation = std::move(evaluation);
-                emit evaluationChanged();
-            });
-    }
+    if (hasData() && !(evaluation() && evaluation()->isComplete()))
+        measure(m_undoStack.index());
     emit evaluationChanged();
+}
+
+std::optional<int> Workbench::unmeasuredEdit() const {
+    for (int edit = static_cast<int>(m_history.size()) - 1; edit >= 0; --edit)
+        if (!m_history[edit].bestFor(m_metric))
+            return edit;
+    return std::nullopt;
+}
+
+void Workbench::completeHistory() {
+    if (const auto edit = unmeasuredEdit())
+        measure(*edit);
+}
+
+void Workbench::measure(int edit) {
+    const EvaluationRequest request{m_history[edit].mask, metricsShownWith(m_metric, *info()), m_decoding};
+    m_evaluating.start<Evaluation>(
+        "Evaluating", [&](auto listener) { return m_session.evaluate(m_workspace, request, std::move(listener)); },
+        [this, edit](Evaluation evaluation) {
+            evaluation.outputs = std::vector<std::string>();
+            m_history[edit].evaluations[m_metric] = evaluation;
+            emit evaluationChanged();
+            if (!evaluation.labelWarning.empty() && !std::exchange(m_hasDoubtedLabels, true))
+                emit labelsDoubted(evaluation);
+            if (edit != m_undoStack.index() && evaluation.isComplete())
+                completeHistory();
+        });
 }
 
 void Workbench::setBeam(int beam) {
     if (std::exchange(m_decoding.beam, beam) == beam)
         return;
     for (auto& entry : m_history)
-        entry.evaluation.reset();
+        entry.evaluations.clear();
     evaluate();
     reinspect();
 }

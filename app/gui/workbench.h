@@ -1,7 +1,6 @@
 #pragma once
 
-#include "app/gui/requestchannel.h"
-#include "engine/api/session.h"
+#include "app/gui/previewer.h"
 
 #include <QUndoStack>
 
@@ -20,7 +19,11 @@ public:
     /// The mask after one edit, and what was last measured of it.
     struct HistoryEntry {
         HeadMask mask;
-        std::optional<Evaluation> evaluation;
+        /// By the metric that was chosen, which comes first in each.
+        std::map<Metric, std::optional<Evaluation>> evaluations;
+
+        /// The one with most examples among those that hold the metric, or null.
+        const Evaluation* bestFor(Metric metric) const;
     };
 
     explicit Workbench(QObject* parent = nullptr);
@@ -28,6 +31,7 @@ public:
 
     /// What is open stays as it is until the new workspace is ready. `off` is a mask to start with.
     void open(const OpenRequest& request, const QString& off = {});
+    Previewer& previewer() { return m_previewer; }
     /// Null while nothing is open.
     const WorkspaceInfo* info() const { return m_workspace ? &infoOf(m_workspace) : nullptr; }
     bool hasData() const { return info() && !info()->examples.empty(); }
@@ -44,10 +48,16 @@ public:
     HeadId currentHead() const { return m_currentHead; }
     void setCurrentHead(HeadId head);
 
-    /// Of the current mask.
-    const std::optional<Evaluation>& evaluation() const { return history()[m_undoStack.index()].evaluation; }
+    Metric metric() const { return m_metric; }
+    void setMetric(Metric metric);
+    /// Of the current mask, in the chosen metric.
+    const std::optional<Evaluation>& evaluation() const;
     bool isEvaluating() const { return m_evaluating.isRunning(); }
     void evaluate();
+    /// The latest edit that has no figure in the chosen metric.
+    std::optional<int> unmeasuredEdit() const;
+    /// Measures those edits one after another, until the mask changes.
+    void completeHistory();
     int beam() const { return m_decoding.beam; }
     void setBeam(int beam);
 
@@ -82,6 +92,10 @@ signals:
     void exported(const headscope::ExportReport& report);
     void activityChanged();
     void failed(const QString& message);
+    /// Opening failed, and may succeed with the offer's labels.
+    void labelsRefused(const QString& message, const headscope::LabelOffer& offer);
+    /// Once for a workspace, from the evaluation that first carried a label warning.
+    void labelsDoubted(const headscope::Evaluation& evaluation);
 
 private:
     struct Scoring {
@@ -92,6 +106,8 @@ private:
     const Scoring& scoring(ScoreKind kind) const { return m_scorings.at(static_cast<std::size_t>(kind)); }
     Scoring& scoring(ScoreKind kind) { return m_scorings.at(static_cast<std::size_t>(kind)); }
     void adopt(WorkspaceHandle workspace, const QString& off);
+    void reportFailure(const Ending& ending);
+    void measure(int edit);
     bool isScoringAny() const;
     void followMask();
     void reinspect();
@@ -100,6 +116,8 @@ private:
     std::vector<HistoryEntry> m_history{1};
     QUndoStack m_undoStack;
     HeadId m_currentHead;
+    Metric m_metric = Metric::Accuracy;
+    bool m_hasDoubtedLabels = false;
     DecodingOptions m_decoding;
     int m_scoreSample = defaultScoreSample;
     HeadMask m_scoredMask;
@@ -112,6 +130,7 @@ private:
     RequestChannel m_inspecting;
     RequestChannel m_exporting;
     std::array<Scoring, scoreKinds.size()> m_scorings;
+    Previewer m_previewer{m_session};
     /// Last, so that its threads have stopped before anything that they call is destroyed.
     Session m_session;
 };

@@ -33,18 +33,23 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     layout->setContentsMargins(12, 8, 12, 2);
     layout->addWidget(splitter);
 
-    // A model with few layers leaves more room to the attention map.
+    // A model with few layers leaves more room to the attention map, and a deep one needs it for its rows.
     connect(&workbench, &Workbench::opened, this, [&workbench, splitter] {
-        const int share = workbench.info()->layout.layers().size() > 8 ? 6000 : 4600;
+        const auto rows = workbench.info()->layout.layers().size();
+        const int share = rows > 20 ? 7200 : rows > 8 ? 6000 : 4600;
         splitter->setSizes({share, 10000 - share});
     });
 }
 
 QString describeWorkspace(const WorkspaceInfo& info) {
-    QStringList parts{shortModelName(info.request.model)};
+    QStringList parts{shortModelName(info.request.model), toQString(taskName(info.task))};
+    if (const auto& options = info.request.modelOptions; !options.targetLanguage.empty())
+        parts << toQString(options.sourceLanguage + " → " + options.targetLanguage);
     if (!info.examples.empty())
         parts << QObject::tr("%1 (%2)").arg(fromPath(info.request.data.path.filename()),
                                             formatCount(std::ssize(info.examples)));
+    if (info.task == Task::Translation && info.request.bleuTokenizer != BleuTokenizer::Standard)
+        parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.request.bleuTokenizer)));
     parts << toQString(info.device).toUpper();
     return parts.join(" · ");
 }

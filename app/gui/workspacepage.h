@@ -20,7 +20,7 @@ private:
     HeatmapSection* m_heatmaps;
 };
 
-/// The model, the test set and the device in one line.
+/// The model, its task, the test set and the device in one line.
 QString describeWorkspace(const WorkspaceInfo& info);
 
 } // namespace headscope

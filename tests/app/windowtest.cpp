@@ -1,89 +1,15 @@
-#include "app/gui/mainwindow.h"
 #include "app/gui/samples.h"
 #include "engine/io/dataset.h"
-#include "tests/support/fixture.h"
+#include "tests/support/driver.h"
 #include "tests/support/mockhub.h"
-#include "tests/support/suite.h"
 #include "widgets/attentionview.h"
-#include "widgets/heatmapview.h"
-#include "widgets/look.h"
-#include "widgets/messagebar.h"
 
-#include <QApplication>
 #include <QClipboard>
-#include <QDialog>
-#include <QLabel>
-#include <QLineEdit>
 #include <QListView>
 #include <QMenu>
-#include <QPushButton>
-#include <QToolTip>
 
 namespace headscope::test {
 namespace {
-
-constexpr int patience = 60'000;
-
-HeadId encoderHead(int layer, int head) {
-    return {{AttentionKind::Encoder, layer}, head};
-}
-
-/// The real window on the real engine, worked through mouse and keys.
-class Driver {
-public:
-    Driver() {
-        window.resize(1366, 730);
-        window.show();
-        activate();
-    }
-
-    void activate() {
-        window.activateWindow();
-        QVERIFY(QTest::qWaitForWindowActive(&window));
-    }
-
-    template <typename Widget>
-    Widget* find(const QString& name = {}) {
-        for (auto* widget : window.findChildren<Widget*>(name))
-            if (widget->isVisible())
-                return widget;
-        throw std::runtime_error("No visible widget is called " + name.toStdString());
-    }
-
-    QString text(const QString& label) { return find<QLabel>(label)->text(); }
-    QString message() { return window.findChild<MessageBar*>()->text(); }
-    HeatmapView* heatmap(const QString& score = "importance") {
-        return find<QWidget>(score)->findChild<HeatmapView*>();
-    }
-    std::string mask() { return window.workbench().mask().spelling(window.workbench().info()->layout); }
-
-    void press(const QString& button) { QTest::mouseClick(find<QPushButton>(button), Qt::LeftButton); }
-    void shortcut(Qt::Key key) { QTest::keyClick(&window, key, Qt::ControlModifier); }
-    void click(HeadId head, const QString& score = "importance") {
-        QTest::mouseClick(heatmap(score), Qt::LeftButton, {}, heatmap(score)->cellRect(head).center());
-    }
-
-    /// Fills in the dialog that is showing, and accepts it.
-    void answerDialog(const std::map<QString, std::string>& fields) {
-        for (const auto& [name, value] : fields)
-            find<QLineEdit>(name)->setText(toQString(value));
-        QTest::keyClick(find<QDialog>(), Qt::Key_Return);
-        activate();
-    }
-
-    void open(const OpenRequest& request) {
-        shortcut(Qt::Key_O);
-        answerDialog({{"model", request.model}, {"data", request.data.path}, {"prefix", request.prefix}});
-        settle();
-    }
-
-    void settle() {
-        QTRY_VERIFY_WITH_TIMEOUT(!window.workbench().activity(), patience);
-        QTest::qWait(20);
-    }
-
-    MainWindow window;
-};
 
 QString accuracyOf(const Config& answers) {
     return formatNumber(answers["metrics"]["accuracy"].number(), 2);
@@ -112,8 +38,9 @@ private slots:
         const auto masked = accuracyOf(fixture.expected["masked"]);
         Driver user;
         user.press("open");
-        user.answerDialog({{"model", fixture.request.model}, {"data", fixture.request.data.path}});
-        user.settle();
+        user.enter("model", fixture.request.model);
+        user.enter("data", fixture.request.data.path);
+        user.accept();
         QCOMPARE(user.text("value"), dense);
         for (const char* score : {"importance", "lrp", "confidence"})
             QCOMPARE(user.heatmap(score)->scores().values().size(), 12U);
@@ -121,8 +48,7 @@ private slots:
         user.click(encoderHead(0, 1));
         QVERIFY(!user.text("status").startsWith("Final"));
         user.click(encoderHead(2, 3), "confidence");
-        const QPoint rowLabel(8, user.heatmap()->cellRect(encoderHead(1, 0)).center().y());
-        QTest::mouseClick(user.heatmap(), Qt::LeftButton, {}, rowLabel);
+        user.clickRowLabel({AttentionKind::Encoder, 1});
         user.settle();
         QCOMPARE(user.mask(), fixture.expected["masked"]["off"].text());
         QCOMPARE(user.text("value"), masked);
@@ -139,8 +65,9 @@ private slots:
 
         const Scratch scratch;
         user.shortcut(Qt::Key_E);
-        user.answerDialog({{"parent", scratch.path()}, {"name", "pruned"}});
-        user.settle();
+        user.enter("parent", scratch.path());
+        user.enter("name", "pruned");
+        user.accept();
         VERIFY_CONTAINS(user.message(), "Exported to");
 
         fixture.request.model = scratch.path("pruned");
@@ -193,11 +120,7 @@ private slots:
         Driver user;
         user.open(Fixture("bert").request);
         const auto cell = user.heatmap()->cellRect(encoderHead(1, 2)).center();
-        const auto toolTip = [&] {
-            QHelpEvent hover(QEvent::ToolTip, cell, user.heatmap()->mapToGlobal(cell));
-            QApplication::sendEvent(user.heatmap(), &hover);
-            return QToolTip::text();
-        };
+        const auto toolTip = [&user] { return user.toolTip(encoderHead(1, 2)); };
         VERIFY_CONTAINS(toolTip(), "enc.1.2");
         VERIFY_CONTAINS(toolTip(), "Guess");
 
@@ -242,11 +165,7 @@ private slots:
             VERIFY_CONTAINS(user.text("before"), toQString(texts(fixture.expected["dense"]["outputs"])[row]));
             VERIFY_CONTAINS(user.text("after"), toQString(texts(fixture.expected["masked"]["outputs"])[row]));
         }
-        auto* sentence = user.find<QLineEdit>("sentence");
-        sentence->clear();
-        QTest::keyClicks(sentence, "The city?");
-        QTest::keyClick(sentence, Qt::Key_Return);
-        user.settle();
+        user.typeSentence("The city?");
         QCOMPARE(user.find<AttentionView>()->keyLabels().join(' '), "[CLS] the city ? [SEP]");
     }
 
@@ -341,10 +260,12 @@ private slots:
     }
 
     void offersSamplesThatAreWellFormed() {
-        QCOMPARE(samples().size(), 2U);
+        const std::map<QString, Task> tasks{{"sentiment.tsv", Task::Classification},
+                                            {"english-german.tsv", Task::Translation},
+                                            {"english.txt", Task::CausalLanguageModelling}};
+        QCOMPARE(samples().size(), tasks.size());
         for (const auto& sample : samples()) {
-            const auto task = sample.prefix.empty() ? Task::Classification : Task::Translation;
-            QCOMPARE(readDataset(sample.unpack().data, task).examples.size(), 200U);
+            QCOMPARE(readDataset(sample.unpack().data, tasks.at(sample.fileName)).examples.size(), 200U);
             // The tests run offline, so the click gets as far as asking for the model.
             Driver user;
             user.press(sample.fileName);

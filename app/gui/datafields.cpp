@@ -1,0 +1,189 @@
+#include "app/gui/datafields.h"
+
+#include "app/gui/filedrop.h"
+#include "app/gui/pathfield.h"
+#include "app/gui/paths.h"
+#include "app/gui/referencelist.h"
+#include "widgets/columnbox.h"
+#include "widgets/labeltable.h"
+#include "widgets/look.h"
+#include "widgets/previewtable.h"
+
+#include <QComboBox>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+
+namespace headscope {
+namespace {
+
+constexpr std::array headerRows{HeaderRow::Detect, HeaderRow::Present, HeaderRow::Absent};
+
+} // namespace
+
+DataFields::DataFields(const DataOptions& previous, QFormLayout& form, QObject* parent)
+    : QObject(parent), m_form(form),
+      m_path(new PathField("data", QFileDialog::ExistingFile,
+                           tr("CSV, TSV, JSON, JSONL, TMX, or plain text with one example a line"))),
+      m_references(new ReferenceList), m_textColumn(new ColumnBox("textColumn", {previous.textColumn})),
+      m_pairColumn(new ColumnBox("pairColumn", {previous.pairColumn})),
+      m_answerColumn(new ColumnBox("answerColumn", {previous.labelColumn, previous.ignoresAnswers})),
+      m_header(new QComboBox), m_encoding(editableBox("encoding", toQString(previous.encoding), tr("Automatic"))),
+      m_table(new PreviewTable), m_labels(new LabelTable), m_status(asParagraph(plainLabel())) {
+    m_path->edit()->setText(fromPath(previous.path));
+    for (const auto& reference : previous.references)
+        m_references->addPaths({fromPath(reference)});
+    m_labels->setMapping(previous.labels);
+    m_status->setObjectName("dataStatus");
+    m_reading = createReadingRow(previous);
+
+    auto* tables = new QWidget;
+    tables->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    auto* row = new QHBoxLayout(tables);
+    row->setContentsMargins({});
+    row->addWidget(m_table, 2);
+    row->addWidget(m_labels, 1);
+    form.addRow(tr("&Test set"), m_path);
+    form.addRow(tr("&References"), m_references);
+    form.addRow(m_reading);
+    form.addRow(tables);
+    form.addRow(m_status);
+
+    connect(m_path->edit(), &QLineEdit::textChanged, this, &DataFields::forgetReading);
+    connect(m_references, &ReferenceList::changed, this, &DataFields::changed);
+    connect(m_references, &ReferenceList::swapClicked, this, [this](int index) {
+        auto references = m_references->paths();
+        const auto source = std::exchange(references[index], m_path->text());
+        references.removeAll(QString());
+        setFiles(source, references);
+    });
+}
+
+QWidget* DataFields::createReadingRow(const DataOptions& previous) {
+    m_textColumn->setTitle(tr("Text"));
+    m_pairColumn->setTitle(tr("Second text"));
+    m_answerColumn->offerNone(tr("None: compare with dense"));
+    m_header->setObjectName("header");
+    m_header->addItems({tr("Automatic"), tr("Column names"), tr("An example")});
+    m_header->setCurrentIndex(static_cast<int>(std::ranges::find(headerRows, previous.header) - headerRows.begin()));
+    setChoices(m_encoding, {"", "UTF-8", "UTF-16LE", "UTF-16BE", "windows-1252", "windows-1250", "windows-1251",
+                            "ISO-8859-1", "GB18030", "Big5", "Shift_JIS", "EUC-KR"});
+
+    auto* reading = new QWidget;
+    auto* row = new QHBoxLayout(reading);
+    row->setContentsMargins({});
+    for (auto* box : {m_textColumn, m_pairColumn, m_answerColumn}) {
+        connect(box, &ColumnBox::changed, this, &DataFields::changed);
+        row->addWidget(box, 3);
+    }
+    row->addStretch();
+    for (const auto& [title, box] : {std::pair{tr("First row"), m_header}, {tr("Encoding"), m_encoding}}) {
+        box->setAccessibleName(title);
+        auto* column = new QVBoxLayout;
+        column->setSpacing(2);
+        column->addWidget(plainLabel(title, Tone::Muted));
+        column->addWidget(box);
+        row->addLayout(column);
+    }
+    connect(m_encoding, &QComboBox::editTextChanged, this, &DataFields::changed);
+    connect(m_header, &QComboBox::currentIndexChanged, this, [this] {
+        // The columns' names come and go with the header.
+        for (auto* box : {m_textColumn, m_pairColumn, m_answerColumn})
+            box->chooseByNumber();
+        emit changed();
+    });
+    return reading;
+}
+
+void DataFields::setFiles(const QString& data, const QStringList& references) {
+    m_path->edit()->setText(data);
+    m_references->setPaths(references);
+}
+
+void DataFields::acceptDrops() {
+    acceptFileDrops(m_references, [this](const QStringList& paths) { m_references->addPaths(paths); });
+}
+
+void DataFields::forgetLabels() {
+    m_labels->setMapping({});
+}
+
+/// What was chosen for one file would misread another.
+void DataFields::forgetReading() {
+    for (auto* box : {m_textColumn, m_pairColumn, m_answerColumn})
+        box->setChoice({});
+    m_header->setCurrentIndex(0);
+    m_encoding->clearEditText();
+    emit changed();
+}
+
+void DataFields::showPreview(const std::optional<ModelPreview>& model, const Preview<DataPreview>& preview) {
+    m_task = model ? std::optional(model->task) : std::nullopt;
+    const DataPreview nothing;
+    const auto& data = preview.result ? *preview.result : nothing;
+    const bool hasReferences = !m_references->paths().isEmpty();
+    const bool needsReferences = m_task == Task::Translation && data.columns.size() <= 1;
+    m_form.setRowVisible(m_references, needsReferences || (hasReferences && mayBe(Task::Translation)));
+    m_form.setRowVisible(m_reading, !m_path->text().isEmpty());
+    showColumns(data);
+
+    m_table->showRows(data, m_task);
+    m_table->setEnabled(!preview.isPending);
+    const bool hasLabels = m_task == Task::Classification && data.answerColumn && !m_answerColumn->choice().isNone;
+    m_labels->setVisible(hasLabels);
+    if (hasLabels)
+        m_labels->setNames(model->labels, data.labels);
+    showStatus(preview);
+}
+
+void DataFields::showColumns(const DataPreview& data) {
+    const bool isTable =
+        m_task && data.columns.size() > 1 && (m_task != Task::Translation || m_references->paths().isEmpty());
+    const auto show = [&](ColumnBox* box, std::optional<int> column, bool applies) {
+        box->setColumns(data.columns, m_task ? column : std::nullopt);
+        box->setVisible(applies && (isTable || box->choice() != ColumnBox::Choice()));
+    };
+    show(m_textColumn, data.textColumn, true);
+    show(m_pairColumn, data.pairColumn, mayBe(Task::Classification));
+    show(m_answerColumn, data.answerColumn, mayHaveAnswers());
+    m_answerColumn->setTitle(m_task == Task::Translation ? tr("Reference") : tr("Label"));
+}
+
+void DataFields::showStatus(const Preview<DataPreview>& preview) {
+    const auto say = [this](const QString& text, Tone tone) {
+        m_status->setText(text);
+        setTone(m_status, tone);
+    };
+    const auto& data = preview.result;
+    if (preview.isPending)
+        return say(tr("Reading the file…"), Tone::Muted);
+    if (!preview.refusal.isEmpty())
+        return say(preview.refusal, Tone::Bad);
+    if (!data)
+        return say(tr("Without a test set you can look at attention and export, but not measure."), Tone::Muted);
+    if (!m_task && !data->rows.empty())
+        return say(tr("How the file is read depends on the model."), Tone::Muted);
+    if (!data->problem.empty())
+        return say(toQString(data->problem), Tone::Bad);
+    QStringList parts{data->examples == 1 ? tr("1 example.") : tr("%1 examples.").arg(formatCount(data->examples))};
+    parts += toQStrings(data->notes);
+    say(parts.join(' '), parts.size() > 1 ? Tone::Caution : Tone::Good);
+}
+
+void DataFields::fill(DataOptions& options) const {
+    const auto answer = mayHaveAnswers() ? m_answerColumn->choice() : ColumnBox::Choice();
+    options.path = toPath(m_path->text());
+    options.references.clear();
+    if (mayBe(Task::Translation))
+        for (const auto& reference : m_references->paths())
+            options.references.push_back(toPath(reference));
+    options.textColumn = m_textColumn->choice().column;
+    options.pairColumn = mayBe(Task::Classification) ? m_pairColumn->choice().column : std::string();
+    options.labelColumn = answer.column;
+    options.ignoresAnswers = answer.isNone;
+    options.labels = mayBe(Task::Classification) && !answer.isNone ? m_labels->mapping() : std::vector<std::string>();
+    options.header = headerRows.at(m_header->currentIndex());
+    options.encoding = m_encoding->currentText().trimmed().toStdString();
+}
+
+} // namespace headscope

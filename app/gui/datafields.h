@@ -1,0 +1,59 @@
+#pragma once
+
+#include "app/gui/previewer.h"
+
+class QComboBox;
+class QFormLayout;
+class QLabel;
+
+namespace headscope {
+
+class ColumnBox;
+class LabelTable;
+class PathField;
+class PreviewTable;
+class ReferenceList;
+
+/// The Open dialog's rows on the test set: its files, how they are read, and their first rows as read that way.
+class DataFields : public QObject {
+    Q_OBJECT
+
+public:
+    DataFields(const DataOptions& previous, QFormLayout& form, QObject* parent);
+
+    void setFiles(const QString& data, const QStringList& references);
+    /// A file dropped on the references joins them.
+    void acceptDrops();
+    /// For when the model changes: a mapping belongs to one model's outputs.
+    void forgetLabels();
+    void showPreview(const std::optional<ModelPreview>& model, const Preview<DataPreview>& preview);
+    /// Leaves out what the model's task has no use for.
+    void fill(DataOptions& options) const;
+
+signals:
+    void changed();
+
+private:
+    QWidget* createReadingRow(const DataOptions& previous);
+    void forgetReading();
+    void showColumns(const DataPreview& data);
+    void showStatus(const Preview<DataPreview>& preview);
+    bool mayBe(Task task) const { return !m_task || m_task == task; }
+    bool mayHaveAnswers() const { return !m_task || !isLanguageModelling(*m_task); }
+
+    QFormLayout& m_form;
+    std::optional<Task> m_task;
+    PathField* m_path;
+    ReferenceList* m_references;
+    QWidget* m_reading = nullptr;
+    ColumnBox* m_textColumn;
+    ColumnBox* m_pairColumn;
+    ColumnBox* m_answerColumn;
+    QComboBox* m_header;
+    QComboBox* m_encoding;
+    PreviewTable* m_table;
+    LabelTable* m_labels;
+    QLabel* m_status;
+};
+
+} // namespace headscope

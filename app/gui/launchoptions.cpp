@@ -1,0 +1,112 @@
+#include "app/gui/launchoptions.h"
+
+#include "app/gui/paths.h"
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+
+namespace headscope {
+namespace {
+
+void declareOptions(QCommandLineParser& parser) {
+    parser.setApplicationDescription("See which attention heads of a Transformer matter, and remove the rest.\n"
+                                     "Example: headscope --model my-classifier --data dev.tsv --off enc.0.3");
+    parser.addHelpOption();
+    parser.addVersionOption();
+    parser.addOptions({
+        {"model", "A checkpoint folder or a Hub id.", "model"},
+        {"revision", "A branch, tag or commit on the Hub.", "name"},
+        {"tokenizer", "A folder or Hub id to take the tokenizer from.", "model"},
+        {"base", "An adapter's base model, in place of the one it names.", "model"},
+        {"source-lang", "For M2M100 and NLLB, as in en or eng_Latn.", "code"},
+        {"target-lang", "For M2M100 and NLLB, as in de or deu_Latn.", "code"},
+        {"prefix", "Put before each source text, exactly as given.", "text"},
+        {"max-length", "Cut inputs to so many tokens.", "n"},
+        {"data", "CSV, TSV, JSON, JSONL, TMX, or one example a line.", "file"},
+        {"ref", "Reference translations of a plain-text --data; repeatable.", "file"},
+        {"text-column", "By name, or by number from 1.", "column"},
+        {"pair-column", "A classifier's second text.", "column"},
+        {"label-column", "Labels, or reference translations.", "column"},
+        {"labels", "The data's label for each model output, in order.", "a,b,c"},
+        {"no-labels", "Read the texts alone, and compare with the dense model."},
+        {"header", "Whether the first row names the columns (default: detected).", "yes|no"},
+        {"encoding", "The data's encoding, as in windows-1252.", "name"},
+        {"limit", "Use the first so many examples.", "n"},
+        {"tokenize", "BLEU's tokeniser: 13a (default), intl, zh or char.", "name", "13a"},
+        {"off", "Heads to switch off, as in enc.0.3,cross.5.*", "heads"},
+        {"device", "auto (default), cpu, cuda or cuda:N.", "device", "auto"},
+    });
+}
+
+std::string textOf(const QCommandLineParser& parser, const char* option) {
+    return parser.value(option).toStdString();
+}
+
+/// Zero if the option is absent.
+int countOf(const QCommandLineParser& parser, const char* option) {
+    if (!parser.isSet(option))
+        return 0;
+    const auto count = parseInteger(textOf(parser, option));
+    if (!count || *count < 1)
+        throw InputError("--", option, " takes a whole number from 1, not '", excerpt(textOf(parser, option)), "'.");
+    return *count;
+}
+
+HeaderRow headerOf(const QCommandLineParser& parser) {
+    if (!parser.isSet("header"))
+        return HeaderRow::Detect;
+    const auto answer = textOf(parser, "header");
+    if (answer != "yes" && answer != "no")
+        throw InputError("--header takes yes or no, not '", excerpt(answer), "'.");
+    return answer == "yes" ? HeaderRow::Present : HeaderRow::Absent;
+}
+
+BleuTokenizer bleuTokenizerOf(const QCommandLineParser& parser) {
+    const auto name = textOf(parser, "tokenize");
+    for (const auto tokenizer : bleuTokenizers)
+        if (name == bleuTokenizerName(tokenizer))
+            return tokenizer;
+    throw InputError("--tokenize takes 13a, intl, zh or char, not '", excerpt(name), "'.");
+}
+
+DataOptions dataOptionsOf(const QCommandLineParser& parser) {
+    DataOptions data{.path = toPath(parser.value("data")),
+                     .textColumn = textOf(parser, "text-column"),
+                     .pairColumn = textOf(parser, "pair-column"),
+                     .labelColumn = textOf(parser, "label-column"),
+                     .limit = countOf(parser, "limit"),
+                     .header = headerOf(parser),
+                     .encoding = textOf(parser, "encoding"),
+                     .ignoresAnswers = parser.isSet("no-labels")};
+    for (const auto& path : parser.values("ref"))
+        data.references.push_back(toPath(path));
+    for (const auto& list : parser.values("labels"))
+        for (const auto& label : list.split(','))
+            data.labels.push_back(label.trimmed().toStdString());
+    return data;
+}
+
+} // namespace
+
+LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& arguments) {
+    declareOptions(parser);
+    if (!parser.parse(arguments))
+        throw InputError(parser.errorText().toStdString());
+    if (!parser.positionalArguments().isEmpty())
+        throw InputError("Unexpected argument '", parser.positionalArguments().front().toStdString(), "'.");
+    if (parser.isSet("off") && !parser.isSet("model"))
+        throw InputError("--off needs --model.");
+    return {{.model = toPath(parser.value("model")),
+             .data = dataOptionsOf(parser),
+             .prefix = textOf(parser, "prefix"),
+             .device = textOf(parser, "device"),
+             .modelOptions = {.revision = textOf(parser, "revision"),
+                              .tokenizer = toPath(parser.value("tokenizer")),
+                              .base = toPath(parser.value("base")),
+                              .sourceLanguage = textOf(parser, "source-lang"),
+                              .targetLanguage = textOf(parser, "target-lang")},
+             .maxLength = countOf(parser, "max-length"),
+             .bleuTokenizer = bleuTokenizerOf(parser)},
+            parser.values("off").join(',')};
+}
+
+} // namespace headscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/core/requests.h"
+
+#include <QObject>
+
+class QFormLayout;
+class QLineEdit;
+class QSpinBox;
+
+namespace headscope {
+
+class PathField;
+
+/// The Open dialog's rows that few people need. They are folded away unless one holds a value.
+class MoreOptions : public QObject {
+    Q_OBJECT
+
+public:
+    MoreOptions(const OpenRequest& previous, QFormLayout& form, QObject* parent);
+
+    /// A folder dropped on the tokenizer's or the base model's field goes there.
+    void acceptDrops();
+    void fill(OpenRequest& request) const;
+
+signals:
+    void changed();
+
+private:
+    QSpinBox* m_maxLength;
+    QSpinBox* m_limit;
+    QLineEdit* m_revision;
+    PathField* m_tokenizer;
+    PathField* m_base;
+};
+
+} // namespace headscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QWidget>
+
+class QListWidget;
+class QPushButton;
+
+namespace headscope {
+
+/// Any number of reference files, with buttons to add and remove them.
+class ReferenceList : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ReferenceList(QWidget* parent = nullptr);
+
+    QStringList paths() const;
+    void setPaths(QStringList paths);
+    void addPaths(const QStringList& more) { setPaths(paths() + more); }
+
+signals:
+    void changed();
+    /// The user says that this file is the source.
+    void swapClicked(int index);
+
+private:
+    void browse();
+
+    QListWidget* m_list;
+    QPushButton* m_remove;
+    QPushButton* m_swap;
+};
+
+} // namespace headscope

@@ -1,0 +1,327 @@
+#include "app/gui/opendialog.h"
+#include "app/gui/filedrop.h"
+#include "app/gui/launchoptions.h"
+#include "app/gui/paths.h"
+#include "tests/support/driver.h"
+#include "tests/support/mockhub.h"
+#include "widgets/labeltable.h"
+#include "widgets/previewtable.h"
+
+#include <QListWidget>
+#include <QMimeData>
+#include <QSpinBox>
+
+namespace headscope::test {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+std::string modelNamed(const char* family) {
+    return fixtureFolder() / family;
+}
+
+void fillIn(Driver& user, const char* family, const fs::path& data) {
+    user.shortcut(Qt::Key_O);
+    user.enter("model", modelNamed(family));
+    user.enter("data", data);
+}
+
+OpenRequest requestOf(Driver& user) {
+    return user.find<OpenDialog>()->request();
+}
+
+QString previewHeader(Driver& user) {
+    const auto* table = user.find<PreviewTable>();
+    QStringList titles;
+    for (int column = 0; column < table->columnCount(); ++column)
+        titles << table->horizontalHeaderItem(column)->text();
+    return titles.join('|');
+}
+
+void drop(Driver& user, QWidget* target, const std::vector<fs::path>& paths) {
+    QList<QUrl> urls;
+    for (const auto& path : paths)
+        urls << QUrl::fromLocalFile(fromPath(path));
+    QMimeData files;
+    files.setUrls(urls);
+    const auto actions = Qt::CopyAction | Qt::MoveAction;
+    QDragEnterEvent enter({3, 3}, actions, &files, Qt::LeftButton, Qt::ShiftModifier);
+    QApplication::sendEvent(target, &enter);
+    QVERIFY(enter.isAccepted());
+    QDropEvent release({3, 3}, actions, &files, Qt::LeftButton, Qt::ShiftModifier);
+    QApplication::sendEvent(target, &release);
+    QCOMPARE(release.dropAction(), Qt::CopyAction);
+    user.awaitPreviews();
+}
+
+void pickLabel(QTableWidget* table, int output, const QString& label) {
+    table->scrollToItem(table->item(output, 1));
+    QTest::mouseClick(table->viewport(), Qt::LeftButton, {}, table->visualItemRect(table->item(output, 1)).center());
+    auto* box = qobject_cast<QComboBox*>(table->indexWidget(table->model()->index(output, 1)));
+    QVERIFY(box && box->findText(label) >= 0);
+    box->setCurrentIndex(box->findText(label));
+    emit box->activated(box->currentIndex());
+}
+
+LaunchOptions launchedWith(const QStringList& arguments) {
+    QCommandLineParser parser;
+    return parseLaunchOptions(parser, QStringList("headscope") + arguments);
+}
+
+} // namespace
+
+class OpenDialogTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void namesTheModelsTaskOrItsRefusal() {
+        Driver user;
+        user.press("open");
+        user.enter("model", modelNamed("bert"));
+        VERIFY_CONTAINS(user.text("modelStatus"), "classification · 3 labels");
+
+        const Scratch scratch;
+        const auto tagger = scratch.copyModel("bert");
+        Scratch::patchJson(tagger / "config.json", R"({"architectures": ["BertForTokenClassification"]})");
+        user.find<QLineEdit>("model")->setText(fromPath(tagger));
+        QVERIFY(!user.text("modelStatus").contains("3 labels"));
+        user.awaitPreviews();
+        VERIFY_CONTAINS(user.text("modelStatus"), "BertForTokenClassification");
+    }
+
+    void asksTheHubOnlyOnceTypingStopsAndForNoWeights() {
+        MockHub hub(fixtureFolder() / "t5");
+        Driver user;
+        user.press("open");
+        for (const char letter : std::string(MockHub::model)) {
+            QTest::keyClick(user.find<QLineEdit>("model"), letter);
+            QTest::qWait(250);
+        }
+        QTRY_VERIFY_WITH_TIMEOUT(user.text("modelStatus").contains("translation"), patience);
+        for (const auto& request : hub.requests)
+            VERIFY_CONTAINS(QString(request.path), "acme/tiny/");
+        QVERIFY(hub.weightDownloads().empty());
+    }
+
+    void showsOnlyWhatTheTaskUses_data() {
+        QTest::addColumn<QString>("family");
+        QTest::addColumn<QString>("shown");
+        QTest::newRow("classifier") << "bert"
+                                    << "textColumn pairColumn answerColumn labels";
+        QTest::newRow("translator") << "t5"
+                                    << "prefix bleuTokenizer textColumn answerColumn";
+        QTest::newRow("multilingual") << "nllb"
+                                      << "prefix sourceLanguage bleuTokenizer textColumn answerColumn";
+        QTest::newRow("causal") << "gpt2"
+                                << "textColumn";
+        QTest::newRow("masked") << "roberta-mlm"
+                                << "textColumn";
+    }
+
+    void showsOnlyWhatTheTaskUses() {
+        QFETCH(const QString, family);
+        QFETCH(const QString, shown);
+        const Scratch scratch;
+        Driver user;
+        fillIn(user, qPrintable(family), scratch.write("a.tsv", "text\tlabel\ttarget\nthe city\t1\tdie Stadt\n"));
+        QStringList seen{"prefix",     "sourceLanguage", "bleuTokenizer", "references", "textColumn",
+                         "pairColumn", "answerColumn",   "labels",        "revision"};
+        seen.removeIf([&](const QString& name) { return !user.sees(name); });
+        QCOMPARE(seen.join(' '), shown);
+
+        user.press("moreOptions");
+        QTest::qWait(20);
+        QVERIFY(user.sees("revision"));
+        QVERIFY(user.find<QDialog>()->width() <= 1366 && user.find<QDialog>()->height() <= 700);
+    }
+
+    void previewsRowsAndTakesTheUsersColumns() {
+        const Scratch scratch;
+        Driver user;
+        fillIn(user, "bert", scratch.write("odd.csv", "id,left,right,verdict\n7,<b>a</b>,b,0\n8,c,d,1\n9,e,f,\n"));
+        QCOMPARE(user.find<PreviewTable>()->item(0, 1)->text(), "<b>a</b>");
+        user.choose("textColumn", "left");
+        user.choose("pairColumn", "right");
+        user.choose("answerColumn", "verdict");
+        QCOMPARE(previewHeader(user), "id|Text: left|Second text: right|Label: verdict");
+        QVERIFY(user.text("dataStatus").startsWith("2 examples. "));
+        user.accept();
+        QCOMPARE(user.info().examples.size(), 2U);
+        QCOMPARE(user.info().examples.back().pair.value_or(""), "d");
+
+        user.shortcut(Qt::Key_O);
+        user.awaitPreviews();
+        QCOMPARE(user.find<QComboBox>("pairColumn")->currentText(), "right");
+        user.choose("answerColumn", "None");
+        QVERIFY(!user.sees("labels"));
+        user.accept();
+        QVERIFY(!user.info().hasAnswers);
+        QCOMPARE(user.info().examples.size(), 3U);
+    }
+
+    void marksAStalePreviewAndForgetsOneFilesColumnsForTheNext() {
+        const Scratch scratch;
+        Driver user;
+        fillIn(user, "bert", scratch.write("one.tsv", "text\tother\tlabel\na\tb\t0\n"));
+        user.choose("textColumn", "other");
+        user.find<QLineEdit>("data")->setText(fromPath(scratch.path("missing.tsv")));
+        QVERIFY(!user.find<PreviewTable>()->isEnabled());
+        QCOMPARE(user.text("dataStatus"), "Reading the file…");
+        user.awaitPreviews();
+        VERIFY_CONTAINS(user.text("dataStatus"), "missing.tsv");
+        QCOMPARE(user.find<PreviewTable>()->rowCount(), 0);
+
+        user.enter("data", scratch.write("two.tsv", "text\tother\tlabel\nc\td\t0\n"));
+        QVERIFY(user.find<PreviewTable>()->isEnabled());
+        QCOMPARE(previewHeader(user), "Text: text|other|Label: label");
+    }
+
+    void readsWithTheChosenHeaderAndEncoding() {
+        const Scratch scratch;
+        Driver user;
+        fillIn(user, "bert", scratch.write("old.tsv", "\xE4\xE0\t0\n\xED\xE5\xF2\t1\n"));
+        user.choose("encoding", "windows-1251");
+        user.choose("header", "Column names");
+        user.choose("textColumn", "да");
+        user.choose("answerColumn", "column 2");
+        QVERIFY(user.text("dataStatus").startsWith("1 example."));
+        user.choose("header", "An example");
+        QVERIFY(user.text("dataStatus").startsWith("2 examples."));
+        user.accept();
+        QCOMPARE(user.info().examples.front().text, "да");
+    }
+
+    void mapsTheDataLabelsToOutputsForOneModelOnly() {
+        const Scratch scratch;
+        Driver user;
+        fillIn(user, "bert", scratch.write("a.tsv", "text\tlabel\na\tyes\nb\tno\nc\tyes, but\n"));
+        QVERIFY(requestOf(user).data.labels.empty());
+        VERIFY_CONTAINS(user.text("labelStatus"), "Without an output (3)");
+        pickLabel(user.find<QTableWidget>("labels"), 0, "no");
+        pickLabel(user.find<QTableWidget>("labels"), 1, "yes, but");
+        pickLabel(user.find<QTableWidget>("labels"), 2, "yes");
+        user.accept();
+        QCOMPARE(user.info().request.data.labels, (Texts{"no", "yes, but", "yes"}));
+
+        user.shortcut(Qt::Key_O);
+        user.awaitPreviews();
+        QCOMPARE(requestOf(user).data.labels.size(), 3U);
+        user.enter("model", modelNamed("distilbert"));
+        QVERIFY(requestOf(user).data.labels.empty());
+    }
+
+    void swapsTwoOf77LabelsInOneStep() {
+        Texts outputs, labels;
+        for (int output = 0; output < 77; ++output) {
+            outputs.push_back("INTENT_" + std::to_string(output));
+            labels.push_back("intent_" + std::to_string(output));
+        }
+        LabelTable table;
+        table.setNames(outputs, labels);
+        table.show();
+        QVERIFY(table.mapping().empty());
+        QVERIFY(table.minimumSizeHint().height() < 200);
+        pickLabel(table.findChild<QTableWidget*>(), 76, "intent_3");
+        std::swap(labels[3], labels[76]);
+        QCOMPARE(table.mapping(), labels);
+        QTest::mouseClick(table.findChild<QPushButton*>("resetLabels"), Qt::LeftButton);
+        QVERIFY(table.mapping().empty());
+    }
+
+    void offersPrefixesToTheLetterAndLeavesThemBehind() {
+        const Scratch scratch;
+        const auto t5 = scratch.copyModel("t5");
+        Scratch::patchJson(t5 / "config.json", R"({"task_specific_params": {"sum": {"prefix": "summarize: "}}})");
+        Driver user;
+        user.press("open");
+        user.enter("model", t5);
+        QCOMPARE(requestOf(user).prefix, "");
+        user.choose("prefix", "summarize");
+        user.choose("bleuTokenizer", "char");
+        user.accept();
+        QCOMPARE(user.info().request.prefix, "summarize: ");
+        QCOMPARE(user.info().request.bleuTokenizer, BleuTokenizer::Character);
+
+        for (const char* other : {"marian", "bert"}) {
+            drop(user, &user.window, {modelNamed(other)});
+            QCOMPARE(requestOf(user).prefix, "");
+            user.find<QDialog>()->reject();
+        }
+    }
+
+    void offersAMultilingualModelsLanguages() {
+        Driver user;
+        fillIn(user, "nllb", {});
+        user.choose("sourceLanguage", "eng_Latn");
+        user.choose("targetLanguage", "deu_Latn");
+        user.accept();
+        QCOMPARE(user.info().request.modelOptions.targetLanguage, "deu_Latn");
+        VERIFY_CONTAINS(user.text("description"), "eng_Latn → deu_Latn");
+    }
+
+    void takesDroppedFilesOnEveryPage() {
+        const Scratch scratch;
+        const auto source = scratch.write("news.en-de.en", "the city\n");
+        const auto first = scratch.write("news.en-de.de", "die Stadt\n");
+        const auto second = scratch.write("other.txt", "eine Stadt\n");
+        Driver user;
+        drop(user, user.find<QPushButton>("open"), {fixtureFolder() / "marian/model.safetensors"});
+        QCOMPARE(requestOf(user).model, modelNamed("marian"));
+        drop(user, user.find<QLineEdit>("model"), {first, source});
+        drop(user, user.find<QListWidget>("references")->viewport(), {second});
+        user.accept();
+        QCOMPARE(user.info().examples.front().references, (Texts{"die Stadt", "eine Stadt"}));
+
+        drop(user, user.find<QLineEdit>("sentence"), {second, first});
+        QCOMPARE(requestOf(user).data.path, second);
+        user.press("swapReference");
+        QCOMPARE(requestOf(user).data.path, first);
+        QCOMPARE(requestOf(user).data.references, std::vector{second});
+        user.press("removeReference");
+        user.accept();
+        QCOMPARE(user.info().request.model, modelNamed("marian"));
+        QVERIFY(!user.info().hasAnswers);
+    }
+
+    void tellsATestSetInAModelsFolderFromTheModelsFiles() {
+        const auto folder = toQString(modelNamed("distilbert"));
+        const auto files = sortDroppedFiles({folder + "/test.ref0", folder + "/vocab.txt", folder + "/test.json"});
+        QCOMPARE(files.model, folder);
+        QCOMPARE(files.data, folder + "/test.json");
+        QCOMPARE(files.references, QStringList{folder + "/test.ref0"});
+    }
+
+    void carriesEveryFlagIntoTheDialog() {
+        const auto flags = QString("--revision v2 --tokenizer /t --base /b --source-lang en --target-lang de "
+                                   "--max-length 64 --tokenize zh --header no --encoding latin1 --limit 9 --data d "
+                                   "--ref r1 --ref r2 --text-column 2 --pair-column p --label-column l --labels a,b");
+        const auto launched = launchedWith(flags.split(' ') << "--prefix"
+                                                            << "say: ")
+                                  .request;
+        Driver user;
+        user.window.prefill(launched);
+        user.press("open");
+        user.awaitPreviews();
+        QCOMPARE(user.find<QSpinBox>("maxLength")->value(), 64);
+        for (const auto& request : {launched, requestOf(user)}) {
+            QVERIFY(request.modelOptions == (ModelOptions{"v2", "/t", "/b", "en", "de"}));
+            QVERIFY(request.data ==
+                    (DataOptions{"d", {"r1", "r2"}, "2", "p", "l", {"a", "b"}, 9, HeaderRow::Absent, "latin1"}));
+            QCOMPARE(request.prefix, "say: ");
+            QCOMPARE(request.maxLength, 64);
+            QCOMPARE(request.bleuTokenizer, BleuTokenizer::Chinese);
+        }
+        QVERIFY(launchedWith({"--no-labels"}).request.data.ignoresAnswers);
+    }
+
+    void refusesAFlagsBadValueByName() {
+        for (const char* flag : {"--header", "--tokenize", "--max-length", "--limit", "--off"})
+            VERIFY_CONTAINS(refusalOf([flag] { launchedWith({flag, "-3"}); }), flag);
+    }
+};
+
+static const bool isRegistered = registerSuite<OpenDialogTest>();
+
+} // namespace headscope::test
+
+#include "opendialogtest.moc"

@@ -1,0 +1,77 @@
+#include "widgets/previewtable.h"
+
+#include "widgets/look.h"
+
+#include <QHeaderView>
+
+namespace headscope {
+namespace {
+
+constexpr int mostColumns = 200;
+constexpr int longestCell = 300;
+
+QString roleOf(int column, const DataPreview& data, Task task) {
+    if (column == data.textColumn)
+        return PreviewTable::tr("Text");
+    if (column == data.pairColumn)
+        return PreviewTable::tr("Second text");
+    if (column == data.answerColumn)
+        return task == Task::Translation ? PreviewTable::tr("Reference") : PreviewTable::tr("Label");
+    return {};
+}
+
+} // namespace
+
+PreviewTable::PreviewTable(QWidget* parent) : QTableWidget(parent) {
+    setAccessibleName(tr("First rows of the test set"));
+    setEditTriggers(NoEditTriggers);
+    setSelectionMode(NoSelection);
+    setTabKeyNavigation(false);
+    setWordWrap(false);
+    setHorizontalScrollMode(ScrollPerPixel);
+    setMinimumHeight(7 * fontMetrics().lineSpacing());
+    horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+    horizontalHeader()->setSectionsClickable(false);
+    horizontalHeader()->setStretchLastSection(true);
+    horizontalHeader()->setTextElideMode(Qt::ElideRight);
+    verticalHeader()->hide();
+    verticalHeader()->setDefaultSectionSize(fontMetrics().lineSpacing() + 6);
+}
+
+void PreviewTable::showRows(const DataPreview& data, std::optional<Task> task) {
+    clear();
+    setColumnCount(std::min(static_cast<int>(data.columns.size()), mostColumns));
+    setRowCount(static_cast<int>(data.rows.size()));
+    const auto tint =
+        blend(palette().color(QPalette::Base), palette().color(QPalette::Active, QPalette::Highlight), 0.12F);
+    auto bold = font();
+    bold.setBold(true);
+    for (int column = 0; column < columnCount(); ++column) {
+        const auto role = task ? roleOf(column, data, *task) : QString();
+        const auto name = toQString(data.columns[column]).simplified().left(longestCell);
+        auto* header = new QTableWidgetItem(role.isEmpty() ? name : tr("%1: %2").arg(role, name));
+        header->setFont(role.isEmpty() ? font() : bold);
+        setHorizontalHeaderItem(column, header);
+        for (int row = 0; row < rowCount(); ++row) {
+            const auto& cells = data.rows[row];
+            const auto text = column < std::ssize(cells) ? toQString(cells[column]).left(longestCell) : QString();
+            auto* item = new QTableWidgetItem(QString(text).replace('\n', QChar(0x21B5)));
+            item->setToolTip("<p>" + text.toHtmlEscaped() + "</p>");
+            if (!role.isEmpty())
+                item->setBackground(tint);
+            else if (task)
+                item->setForeground(colourOf(Tone::Muted, palette()));
+            setItem(row, column, item);
+        }
+    }
+    // Long texts share the room, so that the column beside them stays in sight.
+    const int letter = fontMetrics().averageCharWidth();
+    for (int column = 0; column < columnCount(); ++column) {
+        const bool isText = task && (column == data.textColumn || column == data.pairColumn);
+        const int widest = letter * (columnCount() <= 2 ? 68 : isText ? 34 : 22);
+        const int wanted = std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column));
+        setColumnWidth(column, std::min(wanted, widest));
+    }
+}
+
+} // namespace headscope

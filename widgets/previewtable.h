@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/core/previews.h"
+
+#include <QTableWidget>
+
+namespace headscope {
+
+/// The first rows of a data file, with the columns in use named for their roles and the others faded.
+class PreviewTable : public QTableWidget {
+    Q_OBJECT
+
+public:
+    explicit PreviewTable(QWidget* parent = nullptr);
+    /// Without a task, no column has a role.
+    void showRows(const DataPreview& data, std::optional<Task> task);
+};
+
+} // namespace headscope
