@@ -56,6 +56,8 @@ void ColumnBox::chooseByNumber() {
 std::optional<int> ColumnBox::chosenColumn() const {
     if (m_choice.column.empty() || m_choice.isNone)
         return std::nullopt;
+    if (const auto name = toQString(m_choice.column); m_names.count(name) == 1)
+        return static_cast<int>(m_names.indexOf(name));
     if (const auto number = parseInteger(m_choice.column))
         return *number >= 1 && *number <= m_names.size() ? std::optional(*number - 1) : std::nullopt;
     for (int column = 0; column < m_names.size(); ++column)
@@ -66,10 +68,8 @@ std::optional<int> ColumnBox::chosenColumn() const {
 
 /// Its name, unless that could mean another column.
 std::string ColumnBox::spellingOf(int column) const {
-    const auto name = m_names[column].toStdString();
-    const auto namesakes = std::ranges::count_if(
-        m_names, [&](const QString& other) { return other.compare(m_names[column], Qt::CaseInsensitive) == 0; });
-    return name.empty() || parseInteger(name) || namesakes > 1 ? std::to_string(column + 1) : name;
+    const auto& name = m_names[column];
+    return name.isEmpty() || m_names.count(name) > 1 ? std::to_string(column + 1) : name.toStdString();
 }
 
 void ColumnBox::refill() {
@@ -77,7 +77,7 @@ void ColumnBox::refill() {
     constexpr qsizetype mostColumns = 200;
     const auto titleOf = [this](int column) {
         const auto name = m_names.value(column).simplified().left(60);
-        return name.isEmpty() || parseInteger(name.toStdString()) ? tr("column %1").arg(column + 1) : name;
+        return name.isEmpty() || name == QString::number(column + 1) ? tr("column %1").arg(column + 1) : name;
     };
     QStringList items{m_choice != Choice() ? tr("Automatic")
                                            : tr("Automatic: %1").arg(m_used ? titleOf(*m_used) : tr("none"))};

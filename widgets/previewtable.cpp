@@ -38,7 +38,7 @@ PreviewTable::PreviewTable(QWidget* parent) : QTableWidget(parent) {
     verticalHeader()->setDefaultSectionSize(fontMetrics().lineSpacing() + 6);
 }
 
-void PreviewTable::showRows(const DataPreview& data, std::optional<Task> task) {
+void PreviewTable::showRows(const DataPreview& data, std::optional<Task> task, bool hasReferenceFiles) {
     clear();
     setColumnCount(std::min(static_cast<int>(data.columns.size()), mostColumns));
     setRowCount(static_cast<int>(data.rows.size()));
@@ -47,7 +47,7 @@ void PreviewTable::showRows(const DataPreview& data, std::optional<Task> task) {
     auto bold = font();
     bold.setBold(true);
     for (int column = 0; column < columnCount(); ++column) {
-        const auto role = task ? roleOf(column, data, *task) : QString();
+        const auto role = task ? roleOf(hasReferenceFiles ? std::min(column, 1) : column, data, *task) : QString();
         const auto name = toQString(data.columns[column]).simplified().left(longestCell);
         auto* header = new QTableWidgetItem(role.isEmpty() ? name : tr("%1: %2").arg(role, name));
         header->setFont(role.isEmpty() ? font() : bold);

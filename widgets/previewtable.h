@@ -12,8 +12,8 @@ class PreviewTable : public QTableWidget {
 
 public:
     explicit PreviewTable(QWidget* parent = nullptr);
-    /// Without a task, no column has a role.
-    void showRows(const DataPreview& data, std::optional<Task> task);
+    /// Without a task, no column has a role. Reference files are the last columns.
+    void showRows(const DataPreview& data, std::optional<Task> task, bool hasReferenceFiles);
 };
 
 } // namespace headscope

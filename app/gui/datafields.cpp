@@ -21,7 +21,7 @@ constexpr std::array headerRows{HeaderRow::Detect, HeaderRow::Present, HeaderRow
 
 } // namespace
 
-DataFields::DataFields(const DataOptions& previous, QFormLayout& form, QObject* parent)
+DataFields::DataFields(const DataOptions& previous, QFormLayout& form, QBoxLayout& below, QObject* parent)
     : QObject(parent), m_form(form),
       m_path(new PathField("data", QFileDialog::ExistingFile,
                            tr("CSV, TSV, JSON, JSONL, TMX, or plain text with one example a line"))),
@@ -37,17 +37,14 @@ DataFields::DataFields(const DataOptions& previous, QFormLayout& form, QObject* 
     m_status->setObjectName("dataStatus");
     m_reading = createReadingRow(previous);
 
-    auto* tables = new QWidget;
-    tables->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
-    auto* row = new QHBoxLayout(tables);
-    row->setContentsMargins({});
-    row->addWidget(m_table, 2);
-    row->addWidget(m_labels, 1);
     form.addRow(tr("&Test set"), m_path);
     form.addRow(tr("&References"), m_references);
-    form.addRow(m_reading);
-    form.addRow(tables);
-    form.addRow(m_status);
+    below.addWidget(m_reading);
+    auto* tables = new QHBoxLayout;
+    below.addLayout(tables, 1);
+    tables->addWidget(m_table, 2);
+    tables->addWidget(m_labels, 1);
+    below.addWidget(m_status);
 
     connect(m_path->edit(), &QLineEdit::textChanged, this, &DataFields::forgetReading);
     connect(m_references, &ReferenceList::changed, this, &DataFields::changed);
@@ -124,10 +121,10 @@ void DataFields::showPreview(const std::optional<ModelPreview>& model, const Pre
     const bool hasReferences = !m_references->paths().isEmpty();
     const bool needsReferences = m_task == Task::Translation && data.columns.size() <= 1;
     m_form.setRowVisible(m_references, needsReferences || (hasReferences && mayBe(Task::Translation)));
-    m_form.setRowVisible(m_reading, !m_path->text().isEmpty());
+    m_reading->setVisible(!m_path->text().isEmpty());
     showColumns(data);
 
-    m_table->showRows(data, m_task);
+    m_table->showRows(data, m_task, hasReferences && data.answerColumn && m_task == Task::Translation);
     m_table->setEnabled(!preview.isPending);
     const bool hasLabels = m_task == Task::Classification && data.answerColumn && !m_answerColumn->choice().isNone;
     m_labels->setVisible(hasLabels);
@@ -146,6 +143,9 @@ void DataFields::showColumns(const DataPreview& data) {
     show(m_textColumn, data.textColumn, true);
     show(m_pairColumn, data.pairColumn, mayBe(Task::Classification));
     show(m_answerColumn, data.answerColumn, mayHaveAnswers());
+    // Lines that seem to hold labels are refused until the user says that they do not.
+    if (m_task == Task::Classification && !data.problem.empty() && !data.rows.empty())
+        m_answerColumn->show();
     m_answerColumn->setTitle(m_task == Task::Translation ? tr("Reference") : tr("Label"));
 }
 

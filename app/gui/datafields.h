@@ -2,6 +2,7 @@
 
 #include "app/gui/previewer.h"
 
+class QBoxLayout;
 class QComboBox;
 class QFormLayout;
 class QLabel;
@@ -19,7 +20,8 @@ class DataFields : public QObject {
     Q_OBJECT
 
 public:
-    DataFields(const DataOptions& previous, QFormLayout& form, QObject* parent);
+    /// The files' rows go into `form`, and the preview into `below`.
+    DataFields(const DataOptions& previous, QFormLayout& form, QBoxLayout& below, QObject* parent);
 
     void setFiles(const QString& data, const QStringList& references);
     /// A file dropped on the references joins them.

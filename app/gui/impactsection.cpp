@@ -64,7 +64,8 @@ void ImpactSection::refresh() {
     const bool isIdle = m_workbench.hasData() && !m_workbench.isEvaluating();
     const bool isComplete = evaluation && evaluation->isComplete();
     m_resume->setVisible(isIdle && !isComplete);
-    m_completeHistory->setVisible(isIdle && isComplete && m_workbench.unmeasuredEdit());
+    // Edit 0 is the original, whose change is known without measuring.
+    m_completeHistory->setVisible(isIdle && isComplete && m_workbench.unmeasuredEdit().value_or(0) > 0);
     showHistory();
 }
 

@@ -17,13 +17,19 @@ namespace headscope {
 OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidget* parent)
     : QDialog(parent), m_previous(previous), m_previewer(previewer) {
     setWindowTitle(tr("Open a model and a test set"));
-    auto* form = new QFormLayout(this);
-    form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-    m_model = new ModelFields(previous, *form, this);
-    m_data = new DataFields(previous.data, *form, this);
-    m_more = new MoreOptions(previous, *form, this);
+    auto* layout = new QVBoxLayout(this);
+    const auto addForm = [layout]() -> QFormLayout& {
+        auto* form = new QFormLayout;
+        form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
+        layout->addLayout(form);
+        return *form;
+    };
+    auto& form = addForm();
+    m_model = new ModelFields(previous, form, this);
+    m_data = new DataFields(previous.data, form, *layout, this);
+    m_more = new MoreOptions(previous, addForm(), this);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
-    form->addRow(buttons);
+    layout->addWidget(buttons);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 

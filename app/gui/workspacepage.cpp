@@ -36,7 +36,7 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     // A model with few layers leaves more room to the attention map, and a deep one needs it for its rows.
     connect(&workbench, &Workbench::opened, this, [&workbench, splitter] {
         const auto rows = workbench.info()->layout.layers().size();
-        const int share = rows > 20 ? 7200 : rows > 8 ? 6000 : 4600;
+        const int share = rows > 20 ? 7200 : rows > 8 ? 6000 : 5200;
         splitter->setSizes({share, 10000 - share});
     });
 }

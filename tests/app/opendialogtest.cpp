@@ -183,7 +183,7 @@ private slots:
         user.choose("encoding", "windows-1251");
         user.choose("header", "Column names");
         user.choose("textColumn", "да");
-        user.choose("answerColumn", "column 2");
+        user.choose("answerColumn", "0");
         QVERIFY(user.text("dataStatus").startsWith("1 example."));
         user.choose("header", "An example");
         QVERIFY(user.text("dataStatus").startsWith("2 examples."));
