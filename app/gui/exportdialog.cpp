@@ -20,10 +20,17 @@ QString describeFormat(const WorkspaceInfo& info) {
                                           {Task::CausalLanguageModelling, "AutoModelForCausalLM"},
                                           {Task::MaskedLanguageModelling, "AutoModelForMaskedLM"}};
     auto text = ExportDialog::tr("Compatible: the heads' output weights are set to zero, and it loads in stock "
-                                 "Transformers with %1. It is no smaller and no faster than the original (%2 MB).")
-                    .arg(loaders.at(info.task), formatNumber(static_cast<double>(info.bytes) / 1e6, 1));
-    if (!info.layout.removedHeads().empty())
-        text += ExportDialog::tr(" The heads that were removed earlier come back as zeros, so it will be larger.");
+                                 "Transformers with %1. ")
+                    .arg(loaders.at(info.task));
+    const auto size = formatNumber(static_cast<double>(info.bytes) / 1e6, 1);
+    if (info.layout.removedHeads().empty())
+        text += ExportDialog::tr("It is no smaller and no faster than the original (%1 MB).").arg(size);
+    else
+        text += ExportDialog::tr(
+                    "The removed heads come back as zeros, so it is larger and slower than the original (%1 MB).")
+                    .arg(size);
+    if (QFileInfo::exists(fromPath(info.folder / "adapter_config.json")))
+        text += ExportDialog::tr(" The adapter is merged into its base, and the export is the whole model.");
     return text;
 }
 

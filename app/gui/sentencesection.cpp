@@ -49,6 +49,14 @@ QString describe(const Prediction& prediction, const WorkspaceInfo& info) {
     return SentenceSection::tr("%1 (%2)").arg(text, percent(*best));
 }
 
+/// The engine masks something in every sentence, so an inspection shows how this model spells its mask.
+QString maskTokenOf(const std::optional<Inspection>& inspection) {
+    for (const char* spelling : {"[MASK]", "<mask>"})
+        if (inspection && std::ranges::count(inspection->sourceTokens, spelling) > 0)
+            return spelling;
+    return SentenceSection::tr("the model's mask token");
+}
+
 QString outputTitleOf(Task task) {
     switch (task) {
     case Task::Classification: return SentenceSection::tr("Label");
@@ -70,10 +78,11 @@ QVBoxLayout* column(QWidget* owner) {
 
 SentenceSection::SentenceSection(Workbench& workbench, QWidget* parent)
     : QWidget(parent), m_workbench(workbench), m_examples(new ExampleListModel(this)), m_list(new QListView),
-      m_text(new QLineEdit), m_pair(new QLineEdit), m_before(asParagraph(plainLabel())),
-      m_afterTitle(plainLabel({}, Tone::Muted)), m_after(asParagraph(plainLabel())),
-      m_referenceTitle(plainLabel({}, Tone::Muted)), m_reference(asParagraph(plainLabel())),
-      m_notes(asParagraph(plainLabel({}, Tone::Caution))), m_head(new QComboBox), m_attention(new AttentionView) {
+      m_text(new QLineEdit), m_pair(new QLineEdit), m_maskHint(asParagraph(plainLabel({}, Tone::Muted))),
+      m_before(asParagraph(plainLabel())), m_afterTitle(plainLabel({}, Tone::Muted)),
+      m_after(asParagraph(plainLabel())), m_referenceTitle(plainLabel({}, Tone::Muted)),
+      m_reference(asParagraph(plainLabel())), m_notes(asParagraph(plainLabel({}, Tone::Caution))),
+      m_head(new QComboBox), m_attention(new AttentionView) {
     auto* splitter = new QSplitter;
     splitter->setChildrenCollapsible(false);
     splitter->setHandleWidth(14);
@@ -110,6 +119,8 @@ QWidget* SentenceSection::createPicker() {
         connect(edit, &QLineEdit::returnPressed, this, &SentenceSection::runTypedText);
         layout->addWidget(edit);
     }
+    m_maskHint->setObjectName("maskHint");
+    layout->addWidget(m_maskHint);
     layout->addWidget(m_list, 1);
     return picker;
 }
@@ -167,6 +178,7 @@ void SentenceSection::showWorkspace() {
     m_head->clear();
     for (const auto head : info.layout.heads())
         m_head->addItem(toQString(head.name()));
+    m_maskHint->setVisible(info.task == Task::MaskedLanguageModelling);
     m_outputTitle->setText(outputTitleOf(info.task));
     m_pair->setVisible(m_workbench.hasData() ? info.examples.front().pair.has_value()
                                              : info.task == Task::Classification);
@@ -216,6 +228,7 @@ void SentenceSection::showOutputs() {
     const auto pending = m_workbench.isInspecting() ? QString("…") : tr("Not run. Press Enter in the sentence field.");
     m_before->setText(current ? describe(current->before, *m_workbench.info()) : pending);
     m_after->setText(current ? describe(current->after, *m_workbench.info()) : pending);
+    m_maskHint->setText(tr("Type %1 to place masks yourself.").arg(maskTokenOf(inspection)));
     m_notes->setText(current ? toQString(join(current->notes, "\n")) : QString());
 }
 

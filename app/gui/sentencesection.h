@@ -37,6 +37,7 @@ private:
     QListView* m_list;
     QLineEdit* m_text;
     QLineEdit* m_pair;
+    QLabel* m_maskHint;
     QLabel* m_outputTitle = nullptr;
     QLabel* m_before;
     QLabel* m_afterTitle;

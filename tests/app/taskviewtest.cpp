@@ -212,6 +212,7 @@ private slots:
     void fillsTheMaskThatTheUserTypes() {
         Driver user;
         user.launch(Fixture("roberta-mlm").request);
+        VERIFY_CONTAINS(user.text("maskHint"), "<mask>");
         user.typeSentence("The <mask> is old.");
         QCOMPARE(user.find<AttentionView>()->keyLabels().filter("<mask>").size(), 1);
         QCOMPARE(user.text("before").count(QRegularExpression("”.\\d+\\.\\d\\d%")), 5);
