@@ -52,7 +52,7 @@ bool isSameLabel(const QString& first, const QString& second) {
 
 LabelTable::LabelTable(QWidget* parent)
     : QWidget(parent), m_table(new QTableWidget(0, 2)), m_status(asParagraph(plainLabel())),
-      m_reset(new QPushButton(tr("Reset"))) {
+      m_sort(new QPushButton(tr("A–Z"))), m_reset(new QPushButton(tr("Reset"))) {
     m_table->setObjectName("labels");
     m_table->setAccessibleName(tr("The data's label for each model output"));
     m_table->setHorizontalHeaderLabels({tr("Model output"), tr("Label in the data")});
@@ -69,13 +69,23 @@ LabelTable::LabelTable(QWidget* parent)
     connect(m_table, &QTableWidget::itemChanged, this, &LabelTable::assign);
     m_status->setObjectName("labelStatus");
     m_reset->setObjectName("resetLabels");
-    m_reset->setAutoDefault(false);
     m_reset->setToolTip(tr("Match labels by name or number again"));
     connect(m_reset, &QPushButton::clicked, this, [this] { setMapping({}); });
 
+    m_sort->setObjectName("sortLabels");
+    m_sort->setToolTip(tr("Give the outputs the data's labels in sorted order, as a label encoder does"));
+    connect(m_sort, &QPushButton::clicked, this, [this] {
+        m_chosen = m_dataLabels;
+        refresh();
+    });
+
     auto* footer = new QHBoxLayout;
     footer->addWidget(m_status, 1);
-    footer->addWidget(m_reset, 0, Qt::AlignTop);
+    for (auto* button : {m_sort, m_reset}) {
+        button->setAutoDefault(false);
+        button->setFixedWidth(fontMetrics().horizontalAdvance(m_reset->text()) + 20);
+        footer->addWidget(button);
+    }
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_table, 1);
@@ -153,12 +163,12 @@ void LabelTable::refresh() {
     unmatched.removeIf([&](const QString& label) {
         return std::ranges::any_of(labels, [&](const QString& shown) { return isSameLabel(label, shown); });
     });
+    m_sort->setEnabled(m_dataLabels.size() == m_outputs.size());
     m_reset->setEnabled(!m_chosen.isEmpty());
     setTone(m_status, unmatched.isEmpty() ? Tone::Muted : Tone::Caution);
+    m_status->setToolTip(unmatched.isEmpty() ? QString() : "<p>" + unmatched.join(", ").toHtmlEscaped() + "</p>");
     if (!unmatched.isEmpty())
-        m_status->setText(tr("Without an output (%1): %2")
-                              .arg(unmatched.size())
-                              .arg(toQString(excerpt(unmatched.join(", ").toStdString()))));
+        m_status->setText(tr("Unmatched labels: %1").arg(unmatched.size()));
     else
         m_status->setText(m_chosen.isEmpty() ? tr("Matched by name or number") : tr("As you chose"));
 }

@@ -33,6 +33,7 @@ private:
     QStringList m_chosen;
     QTableWidget* m_table;
     QLabel* m_status;
+    QPushButton* m_sort;
     QPushButton* m_reset;
 };
 

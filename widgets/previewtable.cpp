@@ -3,6 +3,7 @@
 #include "widgets/look.h"
 
 #include <QHeaderView>
+#include <QScrollBar>
 
 namespace headscope {
 namespace {
@@ -32,7 +33,6 @@ PreviewTable::PreviewTable(QWidget* parent) : QTableWidget(parent) {
     setMinimumHeight(7 * fontMetrics().lineSpacing());
     horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
     horizontalHeader()->setSectionsClickable(false);
-    horizontalHeader()->setStretchLastSection(true);
     horizontalHeader()->setTextElideMode(Qt::ElideRight);
     verticalHeader()->hide();
     verticalHeader()->setDefaultSectionSize(fontMetrics().lineSpacing() + 6);
@@ -64,14 +64,22 @@ void PreviewTable::showRows(const DataPreview& data, std::optional<Task> task, b
             setItem(row, column, item);
         }
     }
-    // Long texts share the room, so that the column beside them stays in sight.
-    const int letter = fontMetrics().averageCharWidth();
+    fitColumns(task ? data.textColumn : std::nullopt);
+}
+
+/// Long texts share the room, so that the columns beside them stay in sight. A wide table scrolls to its text.
+void PreviewTable::fitColumns(std::optional<int> textColumn) {
+    constexpr int mostFittingColumns = 5;
+    const int widest = 30 * fontMetrics().averageCharWidth();
     for (int column = 0; column < columnCount(); ++column) {
-        const bool isText = task && (column == data.textColumn || column == data.pairColumn);
-        const int widest = letter * (columnCount() <= 2 ? 68 : isText ? 34 : 22);
         const int wanted = std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column));
-        setColumnWidth(column, std::min(wanted, widest));
+        const bool stretches = columnCount() <= mostFittingColumns && (wanted > widest || column == textColumn);
+        horizontalHeader()->setSectionResizeMode(column, stretches ? QHeaderView::Stretch : QHeaderView::Interactive);
+        if (!stretches)
+            setColumnWidth(column, std::min(wanted, widest));
     }
+    updateGeometries();
+    horizontalScrollBar()->setValue(textColumn ? horizontalHeader()->sectionPosition(*textColumn) : 0);
 }
 
 } // namespace headscope

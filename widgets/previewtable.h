@@ -14,6 +14,9 @@ public:
     explicit PreviewTable(QWidget* parent = nullptr);
     /// Without a task, no column has a role. Reference files are the last columns.
     void showRows(const DataPreview& data, std::optional<Task> task, bool hasReferenceFiles);
+
+private:
+    void fitColumns(std::optional<int> textColumn);
 };
 
 } // namespace headscope

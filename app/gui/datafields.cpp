@@ -5,12 +5,12 @@
 #include "app/gui/paths.h"
 #include "app/gui/referencelist.h"
 #include "widgets/columnbox.h"
+#include "widgets/fieldrows.h"
 #include "widgets/labeltable.h"
 #include "widgets/look.h"
 #include "widgets/previewtable.h"
 
 #include <QComboBox>
-#include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
 
@@ -21,7 +21,7 @@ constexpr std::array headerRows{HeaderRow::Detect, HeaderRow::Present, HeaderRow
 
 } // namespace
 
-DataFields::DataFields(const DataOptions& previous, QFormLayout& form, QBoxLayout& below, QObject* parent)
+DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout& below, QObject* parent)
     : QObject(parent), m_form(form),
       m_path(new PathField("data", QFileDialog::ExistingFile,
                            tr("CSV, TSV, JSON, JSONL, TMX, or plain text with one example a line"))),

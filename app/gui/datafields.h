@@ -4,11 +4,11 @@
 
 class QBoxLayout;
 class QComboBox;
-class QFormLayout;
 class QLabel;
 
 namespace headscope {
 
+class FieldRows;
 class ColumnBox;
 class LabelTable;
 class PathField;
@@ -21,7 +21,7 @@ class DataFields : public QObject {
 
 public:
     /// The files' rows go into `form`, and the preview into `below`.
-    DataFields(const DataOptions& previous, QFormLayout& form, QBoxLayout& below, QObject* parent);
+    DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout& below, QObject* parent);
 
     void setFiles(const QString& data, const QStringList& references);
     /// A file dropped on the references joins them.
@@ -43,7 +43,7 @@ private:
     bool mayBe(Task task) const { return !m_task || m_task == task; }
     bool mayHaveAnswers() const { return !m_task || !isLanguageModelling(*m_task); }
 
-    QFormLayout& m_form;
+    FieldRows& m_form;
     std::optional<Task> m_task;
     PathField* m_path;
     ReferenceList* m_references;

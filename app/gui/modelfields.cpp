@@ -2,11 +2,11 @@
 
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
+#include "widgets/fieldrows.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
 #include <QCompleter>
-#include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
 
@@ -33,7 +33,7 @@ QComboBox* languageBox(const char* name, const std::string& code, const QString&
 
 } // namespace
 
-ModelFields::ModelFields(const OpenRequest& previous, QFormLayout& form, QObject* parent)
+ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* parent)
     : QObject(parent), m_form(form), m_prefixedModel(previous.prefix.empty() ? "" : previous.model),
       m_inheritedPrefix(previous.model.empty() ? QString() : toQString(previous.prefix)),
       m_path(new PathField("model", QFileDialog::Directory,
@@ -112,14 +112,13 @@ void ModelFields::offerPrefixes(const QStringList& prefixes) {
 
 void ModelFields::fill(OpenRequest& request) const {
     const auto language = [this](const QComboBox* box) {
-        return m_form.isRowVisible(m_languages) ? box->currentText().trimmed().toStdString() : std::string();
+        return m_languages->isHidden() ? std::string() : box->currentText().trimmed().toStdString();
     };
     request.model = toPath(m_path->text());
-    request.prefix = m_form.isRowVisible(m_prefix) ? m_prefix->currentText().toStdString() : std::string();
+    request.prefix = m_prefix->isHidden() ? std::string() : m_prefix->currentText().toStdString();
     request.modelOptions.sourceLanguage = language(m_sourceLanguage);
     request.modelOptions.targetLanguage = language(m_targetLanguage);
-    request.bleuTokenizer =
-        bleuTokenizers.at(m_form.isRowVisible(m_bleuTokenizer) ? m_bleuTokenizer->currentIndex() : 0);
+    request.bleuTokenizer = bleuTokenizers.at(m_bleuTokenizer->isHidden() ? 0 : m_bleuTokenizer->currentIndex());
 }
 
 } // namespace headscope

@@ -3,11 +3,11 @@
 #include "app/gui/previewer.h"
 
 class QComboBox;
-class QFormLayout;
 class QLabel;
 
 namespace headscope {
 
+class FieldRows;
 class PathField;
 
 /// The Open dialog's rows on the model: its name, what it turns out to be, and the choices that only some models have.
@@ -15,7 +15,7 @@ class ModelFields : public QObject {
     Q_OBJECT
 
 public:
-    ModelFields(const OpenRequest& previous, QFormLayout& form, QObject* parent);
+    ModelFields(const OpenRequest& previous, FieldRows& form, QObject* parent);
 
     PathField* path() const { return m_path; }
     void showPreview(const Preview<ModelPreview>& preview);
@@ -26,7 +26,7 @@ private:
     void offerPrefixes(const QStringList& prefixes);
     bool isPrefixedModel() const;
 
-    QFormLayout& m_form;
+    FieldRows& m_form;
     /// The model that came with a prefix, if any. Whatever its task, it keeps the row.
     std::string m_prefixedModel;
     /// That prefix, until another model turns out to take none.

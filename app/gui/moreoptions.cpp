@@ -3,9 +3,9 @@
 #include "app/gui/filedrop.h"
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
+#include "widgets/fieldrows.h"
 #include "widgets/look.h"
 
-#include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QSpinBox>
@@ -25,7 +25,7 @@ QSpinBox* countBox(const char* name, int value, const QString& zero) {
 
 } // namespace
 
-MoreOptions::MoreOptions(const OpenRequest& previous, QFormLayout& form, QObject* parent)
+MoreOptions::MoreOptions(const OpenRequest& previous, QBoxLayout& layout, QObject* parent)
     : QObject(parent), m_maxLength(countBox("maxLength", previous.maxLength, tr("The model's limit"))),
       m_limit(countBox("limit", previous.data.limit, tr("All"))),
       m_revision(new QLineEdit(toQString(previous.modelOptions.revision))),
@@ -57,14 +57,18 @@ MoreOptions::MoreOptions(const OpenRequest& previous, QFormLayout& form, QObject
     toggle->setText(tr("More &options"));
     toggle->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     toggle->setAutoRaise(true);
-    form.addRow(toggle);
-    form.addRow(tr("Most to&kens"), numbers);
-    form.addRow(tr("Tokeni&zer"), m_tokenizer);
-    form.addRow(tr("B&ase model"), m_base);
-    const auto unfold = [this, &form, toggle, numbers](bool isOpen) {
+    auto* rows = new FieldRows;
+    rows->setContentsMargins({});
+    rows->addRow(tr("Max. &length"), numbers);
+    rows->addRow(tr("Tokeni&zer"), m_tokenizer);
+    rows->addRow(tr("B&ase model"), m_base);
+    auto* folded = new QWidget;
+    folded->setLayout(rows);
+    layout.addWidget(toggle);
+    layout.addWidget(folded);
+    const auto unfold = [toggle, folded](bool isOpen) {
         toggle->setArrowType(isOpen ? Qt::DownArrow : Qt::RightArrow);
-        for (auto* field : std::array<QWidget*, 3>{numbers, m_tokenizer, m_base})
-            form.setRowVisible(field, isOpen);
+        folded->setVisible(isOpen);
     };
     connect(toggle, &QToolButton::clicked, this, [toggle, unfold] { unfold(toggle->arrowType() == Qt::RightArrow); });
     const auto& options = previous.modelOptions;

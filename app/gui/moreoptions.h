@@ -4,7 +4,7 @@
 
 #include <QObject>
 
-class QFormLayout;
+class QBoxLayout;
 class QLineEdit;
 class QSpinBox;
 
@@ -17,7 +17,7 @@ class MoreOptions : public QObject {
     Q_OBJECT
 
 public:
-    MoreOptions(const OpenRequest& previous, QFormLayout& form, QObject* parent);
+    MoreOptions(const OpenRequest& previous, QBoxLayout& layout, QObject* parent);
 
     /// A folder dropped on the tokenizer's or the base model's field goes there.
     void acceptDrops();

@@ -5,9 +5,9 @@
 #include "app/gui/modelfields.h"
 #include "app/gui/moreoptions.h"
 #include "app/gui/pathfield.h"
+#include "widgets/fieldrows.h"
 
 #include <QDialogButtonBox>
-#include <QFormLayout>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QScreen>
@@ -18,16 +18,11 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     : QDialog(parent), m_previous(previous), m_previewer(previewer) {
     setWindowTitle(tr("Open a model and a test set"));
     auto* layout = new QVBoxLayout(this);
-    const auto addForm = [layout]() -> QFormLayout& {
-        auto* form = new QFormLayout;
-        form->setFieldGrowthPolicy(QFormLayout::AllNonFixedFieldsGrow);
-        layout->addLayout(form);
-        return *form;
-    };
-    auto& form = addForm();
-    m_model = new ModelFields(previous, form, this);
-    m_data = new DataFields(previous.data, form, *layout, this);
-    m_more = new MoreOptions(previous, addForm(), this);
+    auto* rows = new FieldRows;
+    layout->addLayout(rows);
+    m_model = new ModelFields(previous, *rows, this);
+    m_data = new DataFields(previous.data, *rows, *layout, this);
+    m_more = new MoreOptions(previous, *layout, this);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
     layout->addWidget(buttons);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);

@@ -196,7 +196,7 @@ private slots:
         Driver user;
         fillIn(user, "bert", scratch.write("a.tsv", "text\tlabel\na\tyes\nb\tno\nc\tyes, but\n"));
         QVERIFY(requestOf(user).data.labels.empty());
-        VERIFY_CONTAINS(user.text("labelStatus"), "Without an output (3)");
+        VERIFY_CONTAINS(user.text("labelStatus"), "Unmatched labels: 3");
         pickLabel(user.find<QTableWidget>("labels"), 0, "no");
         pickLabel(user.find<QTableWidget>("labels"), 1, "yes, but");
         pickLabel(user.find<QTableWidget>("labels"), 2, "yes");
@@ -226,6 +226,11 @@ private slots:
         QCOMPARE(table.mapping(), labels);
         QTest::mouseClick(table.findChild<QPushButton*>("resetLabels"), Qt::LeftButton);
         QVERIFY(table.mapping().empty());
+
+        std::ranges::sort(labels);
+        table.setNames(outputs, labels);
+        QTest::mouseClick(table.findChild<QPushButton*>("sortLabels"), Qt::LeftButton);
+        QCOMPARE(table.mapping(), labels);
     }
 
     void offersPrefixesToTheLetterAndLeavesThemBehind() {

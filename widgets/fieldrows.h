@@ -1,0 +1,21 @@
+#pragma once
+
+#include <QGridLayout>
+#include <map>
+
+namespace headscope {
+
+/// Titled fields whose rows can be hidden. Qt 6.4's QFormLayout misplaces wrapped text once a row is hidden.
+class FieldRows : public QGridLayout {
+public:
+    FieldRows();
+
+    /// An "&" in the title marks the field's shortcut.
+    void addRow(const QString& title, QWidget* field);
+    void setRowVisible(QWidget* field, bool isVisible);
+
+private:
+    std::map<QWidget*, QWidget*> m_titles;
+};
+
+} // namespace headscope
