@@ -1,5 +1,6 @@
 #include "widgets/look.h"
 
+#include <QAbstractItemView>
 #include <QApplication>
 #include <QComboBox>
 #include <QLabel>
@@ -84,6 +85,9 @@ void setChoices(QComboBox* box, const QStringList& items) {
     box->addItems(items);
     box->setCurrentIndex(box->findText(text));
     box->setEditText(text);
+    // The list is wider than a narrow box, or long names would look alike in it.
+    constexpr int scrollBarRoom = 30, widest = 600;
+    box->view()->setMinimumWidth(std::min(box->view()->sizeHintForColumn(0) + scrollBarRoom, widest));
 }
 
 QProgressBar* thinProgressBar() {
