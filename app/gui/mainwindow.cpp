@@ -77,11 +77,7 @@ void MainWindow::followWorkbench() {
         m_messages->showMessage(message, Tone::Bad);
         offerLabels(offer, m_lastRequest, m_lastOff);
     });
-    connect(&m_workbench, &Workbench::labelsDoubted, this, [this](const Evaluation& evaluation) {
-        m_notes.prepend(toQString(evaluation.labelWarning));
-        m_betterLabels = evaluation.betterLabels;
-        showNotes();
-    });
+    connect(&m_workbench, &Workbench::labelsReviewed, this, &MainWindow::takeLabelReview);
 }
 
 MainWindow::~MainWindow() {
@@ -232,22 +228,42 @@ void MainWindow::showWorkspace() {
     m_workspace->heatmaps()->setFocus();
     m_toolBar->show();
     statusBar()->show();
-    m_notes = toQStrings(info.notes);
-    m_betterLabels.reset();
+    m_labelReview = {};
+    countNotes();
     showNotes();
 }
 
+void MainWindow::takeLabelReview(const Evaluation& evaluation) {
+    const bool isShowing = !m_labelReview.warning.isEmpty() && m_messages->text().startsWith(m_labelReview.warning);
+    m_labelReview.warning = toQString(evaluation.labelWarning);
+    m_labelReview.betterLabels = evaluation.betterLabels;
+    countNotes();
+    // A warning that is showing follows the running estimate; one that was dismissed does not come back.
+    if (isShowing || (!m_labelReview.warning.isEmpty() && !std::exchange(m_labelReview.hasBeenShown, true)))
+        showNotes();
+}
+
+QStringList MainWindow::notes() const {
+    auto notes = toQStrings(m_workbench.info()->notes);
+    if (!m_labelReview.warning.isEmpty())
+        notes.prepend(m_labelReview.warning);
+    return notes;
+}
+
+void MainWindow::countNotes() {
+    m_showNotes->setVisible(!notes().isEmpty());
+    m_showNotes->setIconText(tr("Notes (%1)").arg(notes().size()));
+}
+
 void MainWindow::showNotes() {
-    m_showNotes->setVisible(!m_notes.isEmpty());
-    m_showNotes->setIconText(tr("Notes (%1)").arg(m_notes.size()));
-    if (m_notes.isEmpty()) {
+    if (notes().isEmpty()) {
         // A button of the previous workspace's message would reopen that one.
         m_messages->hide();
         return;
     }
-    m_messages->showMessage(m_notes.join('\n'), Tone::Caution);
-    if (m_betterLabels)
-        offerLabels(*m_betterLabels, m_workbench.info()->request, {});
+    m_messages->showMessage(notes().join('\n'), Tone::Caution);
+    if (m_labelReview.betterLabels)
+        offerLabels(*m_labelReview.betterLabels, m_workbench.info()->request, {});
 }
 
 void MainWindow::offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off) {

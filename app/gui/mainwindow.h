@@ -42,6 +42,10 @@ private:
     void openSample(const Sample& sample);
     void pasteMask();
     void showWorkspace();
+    void takeLabelReview(const Evaluation& evaluation);
+    /// The open workspace's, after its label warning if it has one.
+    QStringList notes() const;
+    void countNotes();
     void showNotes();
     void offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off);
     void reportExport(const ExportReport& report);
@@ -50,9 +54,11 @@ private:
     /// Refills the Open dialog, so that a failed attempt need not be typed again.
     OpenRequest m_lastRequest;
     QString m_lastOff;
-    /// The open workspace's, with its label warning once there is one.
-    QStringList m_notes;
-    std::optional<LabelOffer> m_betterLabels;
+    struct LabelReview {
+        QString warning;
+        std::optional<LabelOffer> betterLabels;
+        bool hasBeenShown = false;
+    } m_labelReview;
     QAction* m_showNotes = nullptr;
     MessageBar* m_messages;
     QStackedWidget* m_pages;

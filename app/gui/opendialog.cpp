@@ -46,8 +46,12 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
         showPreviews();
         askForPreviews();
     });
-    // A preview that is still downloading would hold up the opening.
-    connect(this, &QDialog::finished, &previewer, &Previewer::reset);
+    connect(this, &QDialog::finished, this, [this] {
+        // The next dialog may come before this one is deleted, and the two would undo each other's questions.
+        m_previewer.disconnect(this);
+        // A preview that is still downloading would hold up the opening.
+        m_previewer.reset();
+    });
 
     acceptFileDrops(this, [this](const QStringList& paths) { takeFiles(paths); });
     m_data->acceptDrops();

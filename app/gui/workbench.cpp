@@ -87,7 +87,7 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off) {
     for (auto& entry : m_history)
         entry.evaluations.clear();
     m_metric = keepsMetric ? m_metric : metrics.front();
-    m_hasDoubtedLabels = false;
+    m_reviewedExamples = 0;
     m_workspace = std::move(workspace);
 
     emit opened();
@@ -175,8 +175,11 @@ void Workbench::measure(int edit) {
             evaluation.outputs = std::vector<std::string>();
             m_history[edit].evaluations[m_metric] = evaluation;
             emit evaluationChanged();
-            if (!evaluation.labelWarning.empty() && !std::exchange(m_hasDoubtedLabels, true))
-                emit labelsDoubted(evaluation);
+            const bool isTelling = evaluation.isComplete() || evaluation.done >= fewestExamplesForInterval;
+            if (isTelling && evaluation.done > m_reviewedExamples) {
+                m_reviewedExamples = evaluation.done;
+                emit labelsReviewed(evaluation);
+            }
             if (edit != m_undoStack.index() && evaluation.isComplete())
                 completeHistory();
         });

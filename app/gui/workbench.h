@@ -94,8 +94,8 @@ signals:
     void failed(const QString& message);
     /// Opening failed, and may succeed with the offer's labels.
     void labelsRefused(const QString& message, const headscope::LabelOffer& offer);
-    /// Once for a workspace, from the evaluation that first carried a label warning.
-    void labelsDoubted(const headscope::Evaluation& evaluation);
+    /// This evaluation's label warning, or its lack of one, rests on more examples than any before it.
+    void labelsReviewed(const headscope::Evaluation& evaluation);
 
 private:
     struct Scoring {
@@ -117,7 +117,7 @@ private:
     QUndoStack m_undoStack;
     HeadId m_currentHead;
     Metric m_metric = Metric::Accuracy;
-    bool m_hasDoubtedLabels = false;
+    int m_reviewedExamples = 0;
     DecodingOptions m_decoding;
     int m_scoreSample = defaultScoreSample;
     HeadMask m_scoredMask;
