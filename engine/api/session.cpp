@@ -67,7 +67,7 @@ Cancellation Session::previewModel(std::string model, ModelOptions options, List
                                                   .needsWeights = false,
                                                   .progress = progress,
                                                   .cancellation = cancellation,
-                                                  .options = options});
+                                                  .options = options, .vetConfig = describeCheckpoint});
         const auto architecture = describeCheckpoint(checkpoint);
         const InputEncoder encoder(checkpoint, architecture, {.modelOptions = options});
         return ModelPreview{architecture.family,

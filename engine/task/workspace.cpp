@@ -71,8 +71,9 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
         m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
     };
     const auto checkpoint =
-        locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation, request.modelOptions});
+        locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
     dataset.reset();
+    m_info.notes.insert(m_info.notes.begin(), checkpoint.notes.begin(), checkpoint.notes.end());
     auto model = loadModel(checkpoint, m_info.device, cancellation, progress);
     if (const auto language = m_encoder->tokenizer().targetLanguageToken())
         model->generation.forcedFirst = {*language};
