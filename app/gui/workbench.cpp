@@ -238,7 +238,7 @@ void Workbench::inspect(const std::string& text, const std::optional<std::string
 void Workbench::reinspect() {
     m_isInspectionCurrent = false;
     if (m_inspected) {
-        const InspectionRequest request{m_inspected->text, m_inspected->pair, mask(), m_decoding};
+        const InspectionRequest request{m_inspected->text, m_inspected->pair, mask(), m_decoding, true};
         m_inspecting.start<Inspection>(
             "Running the sentence",
             [&](auto listener) { return m_session.inspect(m_workspace, request, std::move(listener)); },

@@ -125,10 +125,11 @@ private:
         const Variant variant(workspace().model(), m_request.mask);
         const TracedBatch batch({itemOf(m_example)}, {variant, cancellation});
         const auto& tokenizer = workspace().encoder().tokenizer();
+        const auto spell = m_request.wantsReadableTokens ? &Tokenizer::shownPieces : &Tokenizer::pieces;
         m_result.attention = attentionOf(batch.tape);
         m_result.mask = m_request.mask;
-        m_result.sourceTokens = tokenizer.pieces(m_example.source.ids, Side::Source);
-        m_result.targetTokens = tokenizer.pieces(batch.queriesOf(AttentionKind::Decoder).ids, Side::Target);
+        m_result.sourceTokens = (tokenizer.*spell)(m_example.source.ids, Side::Source);
+        m_result.targetTokens = (tokenizer.*spell)(batch.queriesOf(AttentionKind::Decoder).ids, Side::Target);
         m_listener.result(std::move(m_result));
     }
 

@@ -89,6 +89,8 @@ struct InspectionRequest {
     std::optional<std::string> pair;
     HeadMask mask;
     DecodingOptions decoding;
+    /// Spells tokens as characters, where the vocabulary would spell their bytes.
+    bool wantsReadableTokens = false;
 };
 
 struct ExportRequest {

@@ -113,6 +113,14 @@ private slots:
         QVERIFY(std::ranges::is_sorted(inspection.after.probabilities, std::greater()));
     }
 
+    void spellsBytesAsCharactersOnRequest() {
+        BlockingSession session;
+        const auto workspace = session.open({Fixture("gpt2").request.model});
+        const InspectionRequest request{.text = "日", .wantsReadableTokens = true};
+        QCOMPARE(session.collect<Inspection>(&Session::inspect, workspace, request).back().sourceTokens.at(0), "日");
+        QCOMPARE(session.inspect(workspace, {"日"}, "").sourceTokens.at(0), "æ");
+    }
+
     void aMultilingualTranslatorNeedsItsTargetLanguage() {
         Fixture fixture("nllb");
         const Scratch scratch;
