@@ -2,51 +2,42 @@
 #include "engine/core/strings.h"
 #include "engine/io/utf8.h"
 #include "engine/task/bleu.h"
+#include "engine/text/coderanges.h"
 #include "engine/text/unicode.h"
 
 #include <algorithm>
-#include <span>
 #include <utf8proc.h>
 
 namespace headscope {
 namespace {
 
-struct Range {
-    char32_t first;
-    char32_t last;
-};
-
-bool isIn(std::span<const Range> ranges, char32_t point) {
-    return std::ranges::any_of(ranges, [point](Range range) { return point >= range.first && point <= range.last; });
-}
-
 /// What sacreBLEU's zh sets apart. It writes the bounds of two supplementary blocks with four-digit escapes, so in
 /// effect it takes U+2001 to U+2A6D (dashes, curly quotes, arrows and more) and no ideograph beyond U+FFFF.
 bool isChineseToSacreBleu(char32_t point) {
-    static constexpr std::array<Range, 13> ranges{{{0x2001, 0x2A6D},
-                                                   {0x2E80, 0x2FDF},
-                                                   {0x2FF0, 0x303F},
-                                                   {0x3100, 0x312F},
-                                                   {0x31A0, 0x31EF},
-                                                   {0x3200, 0x4DB5},
-                                                   {0x4E00, 0x9FBB},
-                                                   {0xF900, 0xFA2D},
-                                                   {0xFA30, 0xFA6A},
-                                                   {0xFA70, 0xFAD9},
-                                                   {0xFE10, 0xFE1F},
-                                                   {0xFE30, 0xFE4F},
-                                                   {0xFF00, 0xFFEF}}};
+    static constexpr std::array<CodeRange, 13> ranges{{{0x2001, 0x2A6D},
+                                                       {0x2E80, 0x2FDF},
+                                                       {0x2FF0, 0x303F},
+                                                       {0x3100, 0x312F},
+                                                       {0x31A0, 0x31EF},
+                                                       {0x3200, 0x4DB5},
+                                                       {0x4E00, 0x9FBB},
+                                                       {0xF900, 0xFA2D},
+                                                       {0xFA30, 0xFA6A},
+                                                       {0xFA70, 0xFAD9},
+                                                       {0xFE10, 0xFE1F},
+                                                       {0xFE30, 0xFE4F},
+                                                       {0xFF00, 0xFFEF}}};
     return isIn(ranges, point);
 }
 
 bool isIdeograph(char32_t point) {
-    static constexpr std::array<Range, 3> ranges{{{0x3400, 0x9FFF}, {0xF900, 0xFAFF}, {0x20000, 0x3FFFF}}};
+    static constexpr std::array<CodeRange, 3> ranges{{{0x3400, 0x9FFF}, {0xF900, 0xFAFF}, {0x20000, 0x3FFFF}}};
     return isIn(ranges, point);
 }
 
 /// Thai, Lao, Tibetan, Burmese, Khmer and kana.
 bool isOtherUnspacedScript(char32_t point) {
-    static constexpr std::array<Range, 4> ranges{
+    static constexpr std::array<CodeRange, 4> ranges{
         {{0x0E00, 0x109F}, {0x1780, 0x17FF}, {0x3040, 0x30FF}, {0xFF66, 0xFF9F}}};
     return isIn(ranges, point);
 }

@@ -58,12 +58,12 @@ public:
 
 private:
     State advance(const Cancellation& cancellation) override {
+        // Other jobs share the runs, and may have finished them since the last step.
         if (!m_masked)
             start();
-        else if (m_baseline->finished() <= m_masked->finished())
-            m_baseline->advance(*m_baseline, cancellation);
-        else
-            m_masked->advance(*m_baseline, cancellation);
+        else if (auto& behind = m_baseline->finished() <= m_masked->finished() ? *m_baseline : *m_masked;
+                 !behind.isComplete())
+            behind.advance(*m_baseline, cancellation);
 
         const int done = std::min(m_baseline->finished(), m_masked->finished());
         const auto total = std::ssize(workspace().corpus());

@@ -1,25 +1,14 @@
 #include "engine/text/characters.h"
 
+#include "engine/text/coderanges.h"
 #include "engine/text/unicode.h"
 
 #include <algorithm>
 #include <array>
-#include <span>
 #include <utf8proc.h>
 
 namespace headscope {
 namespace {
-
-struct Range {
-    char32_t first;
-    char32_t last;
-};
-
-/// `ranges` are in order.
-bool isIn(std::span<const Range> ranges, char32_t point) {
-    const auto range = std::ranges::lower_bound(ranges, point, {}, &Range::last);
-    return range != ranges.end() && range->first <= point;
-}
 
 bool hasCategory(char32_t point, utf8proc_category_t first, utf8proc_category_t last) {
     const auto category = utf8proc_category(static_cast<utf8proc_int32_t>(point));
@@ -29,7 +18,7 @@ bool hasCategory(char32_t point, utf8proc_category_t first, utf8proc_category_t 
 /// The library's tables for BERT date from Unicode 8. These ranges hold all the punctuation, non-spacing marks and
 /// format characters that came later, up to Unicode 15, and none of the earlier ones.
 bool isTooNew(char32_t point) {
-    static constexpr auto ranges = std::to_array<Range>(
+    static constexpr auto ranges = std::to_array<CodeRange>(
         {{0x061D, 0x061D},   {0x07FD, 0x07FD},   {0x0890, 0x08E2},   {0x09FD, 0x09FE},   {0x0A76, 0x0A76},
          {0x0AFA, 0x0AFF},   {0x0B55, 0x0B55},   {0x0C04, 0x0C3C},   {0x0C77, 0x0C77},   {0x0C84, 0x0C84},
          {0x0D00, 0x0D00},   {0x0D3B, 0x0D3C},   {0x0D81, 0x0D81},   {0x0EBA, 0x0EBA},   {0x0ECE, 0x0ECE},
@@ -50,13 +39,13 @@ int combiningClass(utf8proc_int32_t point) {
 
 bool isIdeograph(char32_t point) {
     // The library starts Extension E 256 code points late.
-    static constexpr auto blocks = std::to_array<Range>({{0x3400, 0x4DBF},
-                                                         {0x4E00, 0x9FFF},
-                                                         {0xF900, 0xFAFF},
-                                                         {0x20000, 0x2A6DF},
-                                                         {0x2A700, 0x2B81F},
-                                                         {0x2B920, 0x2CEAF},
-                                                         {0x2F800, 0x2FA1F}});
+    static constexpr auto blocks = std::to_array<CodeRange>({{0x3400, 0x4DBF},
+                                                             {0x4E00, 0x9FFF},
+                                                             {0xF900, 0xFAFF},
+                                                             {0x20000, 0x2A6DF},
+                                                             {0x2A700, 0x2B81F},
+                                                             {0x2B920, 0x2CEAF},
+                                                             {0x2F800, 0x2FA1F}});
     return isIn(blocks, point);
 }
 
@@ -65,7 +54,7 @@ bool isNumeric(char32_t point) {
 }
 
 bool isWordCharacter(char32_t point) {
-    static constexpr auto joinersAndEnclosedLetters = std::to_array<Range>(
+    static constexpr auto joinersAndEnclosedLetters = std::to_array<CodeRange>(
         {{0x200C, 0x200D}, {0x24B6, 0x24E9}, {0x1F130, 0x1F149}, {0x1F150, 0x1F169}, {0x1F170, 0x1F189}});
     return hasCategory(point, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_NL) ||
            hasCategory(point, UTF8PROC_CATEGORY_PC, UTF8PROC_CATEGORY_PC) || isIn(joinersAndEnclosedLetters, point);

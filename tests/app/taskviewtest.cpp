@@ -130,7 +130,6 @@ private slots:
         for (const char* family : {"bert", "t5"}) {
             auto request = Fixture(family).request;
             request.data.ignoresAnswers = true;
-            request.data.limit = 4;
             Driver user;
             user.launch(request);
             QCOMPARE(user.choices("metric"), (QStringList{"Agreement with dense", "KL to dense"}));
