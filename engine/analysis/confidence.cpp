@@ -13,8 +13,9 @@ ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
         target.push_back(0);
         if (batch.model.architecture.task == Task::Classification)
             target.insert(target.end(), isContent.begin(), isContent.end() - 1);
-        else if (!item.target.empty())
-            target.insert(target.end(), item.target.size() - 1, 1);
+        else
+            for (std::int64_t position = 0; position + 1 < std::ssize(item.target); ++position)
+                target.push_back(position >= item.targetOpening ? 1 : 0);
     }
     const auto sourceIsContent = indexTensor(source, device).to(at::kFloat);
     const auto targetIsContent =

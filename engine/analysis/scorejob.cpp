@@ -75,11 +75,13 @@ private:
 
     void start() {
         const int pool = poolSize();
+        const auto opening = workspace().encoder().targetOpening();
         std::vector<Item> items;
         // For each item, the number of target positions up to its end.
         std::vector<int> ends;
         for (int position = 0; position < pool; ++position) {
             auto& item = items.emplace_back(itemOf(workspace().corpus()[position]));
+            item.targetOpening = opening;
             if (m_dense)
                 item.target = m_dense->outcome(position)->tokens;
             ends.push_back((ends.empty() ? 0 : ends.back()) + static_cast<int>(item.target.size()));

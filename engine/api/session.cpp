@@ -67,7 +67,8 @@ Cancellation Session::previewModel(std::string model, ModelOptions options, List
                                                   .needsWeights = false,
                                                   .progress = progress,
                                                   .cancellation = cancellation,
-                                                  .options = options, .vetConfig = describeCheckpoint});
+                                                  .options = options,
+                                                  .vetConfig = describeCheckpoint});
         const auto architecture = describeCheckpoint(checkpoint);
         const InputEncoder encoder(checkpoint, architecture, {.modelOptions = options});
         return ModelPreview{architecture.family,
@@ -92,7 +93,7 @@ Cancellation Session::tokenize(TokenizeRequest request, Listener<Tokenization> l
         if (request.maxLength > 0)
             options.maxTokens = request.maxLength;
         const auto ids = tokenizer->encode(request.text, options).ids;
-        return Tokenization{ids, tokenizer->pieces(ids, Side::Source)};
+        return Tokenization{ids, tokenizer->pieces(ids, Side::Source), checkpoint.notes};
     };
     return submitWhole(m_threads->loader, "tokenize", std::move(listener), std::move(work));
 }

@@ -37,6 +37,7 @@ struct TokenizeRequest {
 struct Tokenization {
     std::vector<std::int64_t> ids;
     std::vector<std::string> tokens;
+    std::vector<std::string> notes;
 };
 
 /// The engine. Every call returns at once, with a means to cancel it, and answers through its listener.

@@ -101,24 +101,14 @@ private:
     }
 
     std::string config() const {
-        const auto file = m_model.checkpoint.folder / "config.json";
         if (!isAdapted() && m_layout.removedHeads().empty())
-            return readFile(file);
-        auto config = Json::parse(Config::read(file).spelling());
+            return readFile(m_model.checkpoint.folder / "config.json");
+        auto config = Json::parse(m_model.architecture.config.spelling());
         config.erase("pruned_heads");
-        if (!isAdapted())
-            return config.dump(2) + '\n';
-        const auto& architecture = m_model.architecture;
-        config["architectures"] = {architecture.className};
-        config["dtype"] = config["torch_dtype"] = "float32";
+        if (isAdapted())
+            config["dtype"] = config["torch_dtype"] = "float32";
         if (m_weights.untiesOutput())
             config["tie_word_embeddings"] = false;
-        for (const char* key : {"id2label", "label2id", "num_labels"})
-            config.erase(key);
-        for (std::size_t output = 0; output < architecture.labels.size(); ++output) {
-            config["id2label"][std::to_string(output)] = architecture.labels[output];
-            config["label2id"][architecture.labels[output]] = output;
-        }
         return config.dump(2) + '\n';
     }
 

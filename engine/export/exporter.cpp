@@ -1,6 +1,7 @@
 #include "engine/export/exporter.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/freememory.h"
 #include "engine/core/shuffle.h"
 #include "engine/export/checkpointwriter.h"
 #include "engine/io/stagedfolder.h"
@@ -39,6 +40,10 @@ Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
 ExportReport exportCompatible(const std::shared_ptr<const Model>& model, const ExportRequest& request,
                               const Cancellation& cancellation, const ProgressCallback& progress) {
     const Variant masked(model, request.mask);
+    const auto needed = model->parameterCount * std::int64_t{sizeof(float)};
+    if (const auto free = freeMemory(); model->device().is_cpu() && needed > free)
+        throw InputError("An export is checked by loading it beside the open model. That needs ", needed / 1'000'000,
+                         " MB more of memory, and ", free / 1'000'000, " MB is free. Close other programs.");
     StagedFolder folder(request.folder);
     const auto& staged = folder.stagingPath();
     writeCheckpoint(masked, staged, cancellation, progress);

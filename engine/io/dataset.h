@@ -12,6 +12,8 @@ struct Dataset {
     std::vector<std::string> notes;
     /// False for a classifier's data without labels, or a translator's without references.
     bool hasAnswers = true;
+    /// A classifier's distinct labels, if a limit may have left some out and they are not very many.
+    std::vector<std::string> labelsOfWholeFile;
 };
 
 /// Reads a table, TMX, plain text or parallel text files. Never empty. Examples may differ in their number of

@@ -187,6 +187,9 @@ void addExamples(Dataset& dataset, const Table& table, const Columns& columns, c
             throw InputError(table.place(*row), "the label -1 could be a class, or mark rows without a label. List ",
                              "the data's label for each model output: with -1 if it is a class (--labels=-1,1), ",
                              "without it to leave those rows out (--labels 0,1).");
+    constexpr std::size_t mostLabels = 10'000;
+    if (task == Task::Classification && !columns.answers.empty() && options.limit > 0)
+        dataset.labelsOfWholeFile = distinctLabels(table, columns, options, mostLabels);
     Tally tally;
     int lastLine = 0;
     bool hasText = false;

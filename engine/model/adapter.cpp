@@ -34,11 +34,11 @@ Config Adapter::readConfig(const fs::path& folder) {
                             "alora_invocation_tokens", "arrow_config", "use_qalora", "use_bdlora"})
         if (config[key] && config[key].spelling() != "false" && config[key].spelling() != "[]")
             config[key].reject(concat("is not supported. ", mergeItYourself));
-    // These start from a changed base, which the folder does not hold.
-    if (const auto start = config["init_lora_weights"]; start.isText())
-        for (const char* method : {"pissa", "olora", "corda", "loftq", "lora_ga"})
-            if (asciiLower(start.text()).starts_with(method))
-                start.reject(concat("changes the base model, which is not supported. ", mergeItYourself));
+    // Others, such as PiSSA, start from a changed base, which the folder does not hold.
+    const std::set<std::string> leaveBaseAlone{"gaussian", "eva", "orthogonal", "mica", "nora"};
+    if (const auto start = config["init_lora_weights"];
+        start.isText() && !leaveBaseAlone.contains(asciiLower(start.text())))
+        start.reject(concat("may have changed the base model, which is not supported. ", mergeItYourself));
     return config;
 }
 
@@ -56,6 +56,9 @@ Adapter::Adapter(const fs::path& folder, const Architecture& architecture) : m_a
 }
 
 void Adapter::add(const std::string& name, const StoredTensor& tensor, const Config& config) {
+    // Saving all biases also saves a whole module's under its wrapper's names, beside the module itself.
+    if (name.find(".modules_to_save.") != std::string::npos || name.find(".original_module.") != std::string::npos)
+        return;
     const auto marker = name.find(".lora_");
     if (marker == std::string::npos) {
         const auto plain = replaceAll(name, ".base_layer.", ".");

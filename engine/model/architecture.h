@@ -82,6 +82,7 @@ struct OutputDescription {
     Pooling pooling = Pooling::First;
     /// The padding or the end of sentence by which it pools.
     std::int64_t poolingToken = -1;
+    bool isSaidToBeTied = false;
 };
 
 struct Biases {
@@ -110,6 +111,8 @@ struct LocalAttention {
 
 /// All that the one Transformer needs to know of a checkpoint: its options and where its tensors are.
 struct Architecture {
+    /// config.json, as an adapter leaves it.
+    Config config;
     std::string family;
     Task task = Task::Classification;
     /// Transformers' class for this family and task.

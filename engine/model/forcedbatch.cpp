@@ -23,7 +23,7 @@ std::int64_t pooledPosition(const OutputDescription& output, const TokenIds& ids
 ForcedBatch::ForcedBatch(const Model& model, const std::vector<Item>& items) : model(model) {
     const auto& architecture = model.architecture;
     const bool classifies = architecture.task == Task::Classification;
-    for (const auto& [source, target, positions] : items) {
+    for (const auto& [source, target, positions, opening] : items) {
         const auto firstRow = std::ssize(lastStackTokens().ids);
         sources.add(*source);
         if (architecture.hasBothStacks())

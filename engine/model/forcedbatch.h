@@ -11,10 +11,12 @@ struct Item {
     std::span<const TokenId> target;
     /// For a language model: the source's position that predicts each target.
     std::span<const std::int64_t> positions;
+    /// How many special tokens a translation begins with.
+    std::int64_t targetOpening = 0;
 
     /// With only the first so many targets.
     Item upTo(std::size_t count) const {
-        return {source, target.first(count), positions.empty() ? positions : positions.first(count)};
+        return {source, target.first(count), positions.empty() ? positions : positions.first(count), targetOpening};
     }
 };
 

@@ -24,7 +24,7 @@ public:
     /// Sets consecutive outputs' weights from `rows`, which is [outputs, inputs] in any type.
     void fill(std::int64_t firstOutput, const Tensor& rows);
 
-    bool isDefined() const { return m_panels.defined(); }
+    bool isSameAs(const Matrix& other) const { return m_panels.is_same(other.m_panels); }
     std::int64_t inputs() const { return m_panels.size(1); }
     std::int64_t outputs() const { return m_outputs; }
     at::Device device() const { return m_panels.device(); }

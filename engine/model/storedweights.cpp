@@ -109,18 +109,19 @@ void StoredWeights::untie(const Adapter& adapter, const fs::path& folder) {
         const auto name = m_architecture.canonicalName(module + ".weight");
         return adapter.replacements().contains(name) || adapter.updates().contains(name);
     };
-    if (tied.size() < 2 || std::ranges::none_of(tied, isChanged))
-        return;
-    if (m_architecture.hasBothStacks())
+    const auto& output = m_architecture.output.projection.front();
+    if (m_architecture.hasBothStacks() &&
+        std::ranges::any_of(tied, [&](const auto& module) { return module != output && isChanged(module); }))
         throw InputError(folder.string(), " changes an embedding that the encoder and the decoder share, which is not ",
                          "supported. Merge it in Python with merge_and_unload(), and open the model that you save.");
     const auto present = std::ranges::find_if(tied, [this](const auto& module) { return find(module + ".weight"); });
-    if (present == tied.end())
+    if (tied.size() < 2 || present == tied.end() || std::ranges::none_of(tied, isChanged))
         return;
     const auto table = find(*present + ".weight")->stored;
-    for (const auto& module : tied)
+    for (const auto& module : {*present == output ? tied.front() : *present, output})
         m_weights.try_emplace(m_architecture.canonicalName(module + ".weight"), Weight{module + ".weight", table});
-    m_untiesOutput = true;
+    // In an encoder-decoder the config's flag means more than this tie, so there the tensors alone must tell.
+    m_untiesOutput = !m_architecture.hasBothStacks();
 }
 
 const Weight* StoredWeights::find(const std::string& name) const {

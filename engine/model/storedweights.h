@@ -32,7 +32,7 @@ public:
     const std::map<std::string, Weight>& all() const { return m_weights; }
     /// Whether the description lists it among those that play no part.
     bool isIgnorable(const Weight& weight) const;
-    /// Whether the adapter changes the embedding or the projection that was tied to it.
+    /// Whether a config for these weights must no longer tie the output to the embedding.
     bool untiesOutput() const { return m_untiesOutput; }
 
 private:

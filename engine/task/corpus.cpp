@@ -23,12 +23,14 @@ private:
     int m_firstLine = 0;
 };
 
-EncodedExample encodeExample(const Example& example, const WorkspaceInfo& info, const InputEncoder& encoder) {
+EncodedExample encodeExample(const Example& example, const WorkspaceInfo& info, const InputEncoder& encoder,
+                             Tally& cutReferences) {
     try {
         auto encoded = encoder.encode(example.text, example.pair);
         if (info.task == Task::Translation && info.hasAnswers) {
             auto target = encoder.encodeReference(example.references.front());
-            encoded.source.wasTruncated = encoded.source.wasTruncated || target.wasTruncated;
+            if (target.wasTruncated)
+                cutReferences.add(example);
             encoded.target = std::move(target.ids);
         }
         return encoded;
@@ -43,10 +45,10 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     encoder.requireTargetLanguage();
     std::vector<EncodedExample> inOrder;
     std::vector<Example> kept;
-    Tally empty, truncated, unscored;
+    Tally empty, truncated, cutReferences, unscored;
     for (auto& example : info.examples) {
         cancellation.check();
-        auto encoded = encodeExample(example, info, encoder);
+        auto encoded = encodeExample(example, info, encoder, cutReferences);
         if (encoded.source.ids.empty()) {
             empty.add(example);
             continue;
@@ -65,18 +67,20 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
         throw InputError(info.request.data.path.string(), " has no text long enough for this model to predict from.");
     empty.report("Examples left out because they have no tokens", info);
     truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), info);
+    cutReferences.report("References too long for the model, and cut for the loss and the head scores", info);
     unscored.report("Examples too short to predict any token of", info);
 
     Corpus corpus;
-    if (info.task == Task::Classification && info.hasAnswers) {
-        corpus.labels = readLabels(info);
-        for (auto& example : inOrder)
-            example.target = {corpus.labels.outputs[example.index]};
-    }
     corpus.examples.reserve(inOrder.size());
     for (const int index : shuffledIndices(static_cast<int>(inOrder.size()), info.request.seed))
         corpus.examples.push_back(std::move(inOrder[index]));
     return corpus;
+}
+
+void addLabels(Corpus& corpus, LabelReading labels) {
+    corpus.labels = std::move(labels);
+    for (auto& example : corpus.examples)
+        example.target = {corpus.labels.outputs[example.index]};
 }
 
 } // namespace headscope

@@ -14,5 +14,6 @@ struct Corpus {
 
 /// Adds notes to `info`, and takes the examples that have no tokens out of it.
 Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Cancellation& cancellation);
+void addLabels(Corpus& corpus, LabelReading labels);
 
 } // namespace headscope

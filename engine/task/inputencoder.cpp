@@ -5,7 +5,6 @@
 #include "engine/model/generationconfig.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace headscope {
@@ -21,6 +20,10 @@ std::uint64_t scrambled(std::uint64_t value) {
     value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
     value = (value ^ value >> 27) * 0x94d049bb133111eb;
     return value ^ value >> 31;
+}
+
+std::int64_t firstContentOf(const Encoding& encoding) {
+    return std::ranges::find(encoding.isContent, true) - encoding.isContent.begin();
 }
 
 } // namespace
@@ -114,10 +117,13 @@ EncodedExample InputEncoder::encode(const std::string& text, const std::optional
     const auto& ids = example.source.ids;
     if (m_architecture.task == Task::MaskedLanguageModelling) {
         applyMasks(example);
-    } else if (m_architecture.task == Task::CausalLanguageModelling && !ids.empty()) {
-        example.target.assign(ids.begin() + 1, ids.end());
-        example.positions.resize(example.target.size());
-        std::iota(example.positions.begin(), example.positions.end(), 0);
+    } else if (m_architecture.task == Task::CausalLanguageModelling) {
+        // A prefix is read, and not scored.
+        for (auto position = std::max<std::int64_t>(1, firstContentOf(example.source)); position < std::ssize(ids);
+             ++position) {
+            example.target.push_back(ids[position]);
+            example.positions.push_back(position - 1);
+        }
     }
     return example;
 }
@@ -160,6 +166,10 @@ Encoding InputEncoder::encodeReference(const std::string& text) const {
     auto target = m_tokenizer->encode(text, {.side = Side::Target, .maxTokens = m_architecture.maxTokens});
     requireKnown(target, Side::Target);
     return target;
+}
+
+std::int64_t InputEncoder::targetOpening() const {
+    return firstContentOf(m_tokenizer->encode("a", {.side = Side::Target}));
 }
 
 std::string InputEncoder::spelling(TokenId token) const {

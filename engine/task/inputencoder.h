@@ -39,6 +39,8 @@ public:
     /// The same, but mask tokens in the text itself are the ones to predict.
     EncodedExample encodeTyped(const std::string& text, const std::optional<std::string>& pair) const;
     Encoding encodeReference(const std::string& text) const;
+    /// How many special tokens, such as a language code, begin a translation.
+    std::int64_t targetOpening() const;
     /// One token as text; a special one by its name.
     std::string spelling(TokenId token) const;
     /// A language model's predictions as one text.

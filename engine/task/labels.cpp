@@ -49,22 +49,28 @@ std::map<std::string, int> outputsByKey(const WorkspaceInfo& info) {
 
 std::string complaintAbout(const Example& example, const WorkspaceInfo& info) {
     const auto& data = info.request.data;
-    return concat(data.path.string(), ", line ", example.line, ": the label '", excerpt(example.label),
-                  "' is not one of ", excerpt(join(data.labels.empty() ? info.labels : data.labels, ", ")),
-                  data.labels.empty() ? concat(", or an output index from 0 to ", info.labels.size() - 1) : "",
-                  ". List the data's label for each model output, in order (--labels).");
+    const auto& names = data.labels.empty() ? info.labels : data.labels;
+    const auto wanted = data.labels.empty() && parseNumber(example.label)
+                            ? concat("an output index from 0 to ", names.size() - 1, ", as which numbers are read")
+                            : "one of " + excerpt(join(names, ", "));
+    return concat(data.path.string(), ", line ", example.line, ": the label '", excerpt(example.label), "' is not ",
+                  wanted, ". List the data's label for each model output, in order (--labels).");
 }
 
 /// Numbers the labels as they first appear.
-LabelReading readArbitrarily(const WorkspaceInfo& info, const std::string& complaint) {
+LabelReading readArbitrarily(const WorkspaceInfo& info, const std::vector<std::string>& labelsOfWholeFile,
+                             const std::string& complaint) {
     LabelReading reading{.mismatch = complaint};
     std::map<std::string, int> outputs;
-    for (const auto& example : info.examples) {
-        const auto [entry, isNew] = outputs.try_emplace(keyOf(example.label), static_cast<int>(outputs.size()));
+    const auto outputOf = [&](const std::string& label) {
+        const auto [entry, isNew] = outputs.try_emplace(keyOf(label), static_cast<int>(outputs.size()));
         if (isNew)
-            reading.spellings.push_back(example.label);
-        reading.outputs.push_back(entry->second);
-    }
+            reading.spellings.push_back(label);
+        return entry->second;
+    };
+    for (const auto& example : info.examples)
+        reading.outputs.push_back(outputOf(example.label));
+    std::ranges::for_each(labelsOfWholeFile, outputOf);
     if (outputs.size() > info.labels.size())
         throw InputError(complaint, " The data has ", outputs.size(), " different labels, and the model ",
                          info.labels.size(), ".");
@@ -104,7 +110,7 @@ std::string percent(double value) {
 
 } // namespace
 
-LabelReading readLabels(WorkspaceInfo& info) {
+LabelReading readLabels(WorkspaceInfo& info, const std::vector<std::string>& labelsOfWholeFile) {
     const auto& listed = info.request.data.labels;
     const auto outputs = outputsByKey(info);
     LabelReading reading{.spellings = listed.empty() ? info.labels : listed};
@@ -114,8 +120,16 @@ LabelReading readLabels(WorkspaceInfo& info) {
     for (const auto& example : info.examples) {
         const auto found = outputs.find(keyOf(example.label));
         if (found == outputs.end())
-            return readArbitrarily(info, complaintAbout(example, info));
+            return readArbitrarily(info, labelsOfWholeFile, complaintAbout(example, info));
         reading.outputs.push_back(found->second);
+    }
+    const auto stray =
+        std::ranges::find_if(labelsOfWholeFile, [&](const auto& label) { return !outputs.contains(keyOf(label)); });
+    if (stray != labelsOfWholeFile.end()) {
+        info.notes.push_back(concat("Past the limit, the file has the label '", excerpt(*stray),
+                                    "', which is none of the model's. ",
+                                    "The labels within the limit may be misread too; list them (--labels)."));
+        reading.spellings.clear();
     }
     if (isNumbered && areNameless(info.labels))
         info.notes.emplace_back("The model does not name its labels, so the data's numbers are taken as its outputs, "
@@ -136,6 +150,8 @@ std::string describe(const LabelOffer& offer) {
 
 void reviewLabels(const LabelReading& reading, const std::vector<const Outcome*>& outcomes, Evaluation& evaluation) {
     const auto labels = reading.spellings.size();
+    if (labels == 0)
+        return;
     LabelCounts counts;
     for (const auto* outcome : outcomes)
         counts += outcome->labels;

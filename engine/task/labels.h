@@ -9,7 +9,7 @@ namespace headscope {
 struct LabelReading {
     /// In the file's order.
     std::vector<int> outputs;
-    /// The data's label for each output.
+    /// The data's label for each output. Empty if the whole file has labels that these would not cover.
     std::vector<std::string> spellings;
     /// Set if the labels are not the model's, though they are few enough to be. Then the outputs are arbitrary, and
     /// serve only to find the best mapping.
@@ -17,7 +17,7 @@ struct LabelReading {
 };
 
 /// Throws InputError if there is no mapping to be found. Adds notes to `info`.
-LabelReading readLabels(WorkspaceInfo& info);
+LabelReading readLabels(WorkspaceInfo& info, const std::vector<std::string>& labelsOfWholeFile);
 
 /// The mapping under which most of these predictions would be right.
 LabelOffer bestLabels(const LabelReading& reading, const std::vector<const Outcome*>& outcomes);

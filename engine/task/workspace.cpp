@@ -24,6 +24,11 @@ constexpr int mostTrials = 1000;
 void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tokenizer) {
     if (info.task == Task::Translation && !model.generation.ignored.empty())
         info.notes.push_back("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
+    const auto& embedding = (model.decoder.blocks.empty() ? model.encoder : model.decoder).tokens;
+    if (model.architecture.output.isSaidToBeTied && model.checkpoint.adapter.empty() &&
+        !embedding.isSameAs(model.output.weight))
+        info.notes.emplace_back("config.json ties the output layer to the embedding, but the checkpoint has different "
+                                "weights for each. Both are used, as in Transformers 5.");
     if (const auto removed = info.layout.removedHeads().size())
         info.notes.push_back(concat("Heads that were cut out of this checkpoint: ", removed, "."));
     if (const auto silent = silentHeads(model); !silent.isEmpty())
@@ -69,9 +74,11 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
         m_info.hasAnswers = dataset->hasAnswers;
         m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
         m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
+        if (m_info.task == Task::Classification && m_info.hasAnswers)
+            addLabels(m_corpus, readLabels(m_info, dataset->labelsOfWholeFile));
     };
-    const auto checkpoint =
-        locateCheckpoint({request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
+    const auto checkpoint = locateCheckpoint(
+        {request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
     dataset.reset();
     m_info.notes.insert(m_info.notes.begin(), checkpoint.notes.begin(), checkpoint.notes.end());
     auto model = loadModel(checkpoint, m_info.device, cancellation, progress);

@@ -111,6 +111,15 @@ private slots:
         QVERIFY(fs::exists(scratch.path("out/spiece.model")));
     }
 
+    void takesANegativeLabelAsAClass() {
+        const Scratch scratch;
+        const QString data = scratch.write("data.tsv", "text\tlabel\na\t-1\nb\t1\n").c_str();
+        QCOMPARE(run({"eval", "--model", "distilbert", "--data", data, "--labels=-1,1", "--json"})
+                     .json()["examples"]
+                     .integer(),
+                 2);
+    }
+
     void headsKeepsThePlaceOfAHeadThatWasCutOut() {
         const QString command = "heads --score confidence --model gpt2-pruned --data gpt2.tsv --limit 2";
         const auto layers = run(command + " --json").json()["scores"]["dec"].items();

@@ -36,6 +36,7 @@ private slots:
         row("llama", R"({"pruned_heads": {"0": [1]}})", "pruned_heads");
         row("llama", R"({"num_hidden_layers": 1000000000})", "at most");
         row("llama", R"({"intermediate_size": 1000000000})", "has the shape");
+        row("qwen2", R"({"is_causal": false})", "is_causal");
         row("qwen3", R"({"attention_bias": true})", "q_proj.bias");
         row("qwen2", R"({"model_type": "llama"})", "has a tensor");
         row("gemma3", R"({"use_bidirectional_attention": true})", "use_bidirectional_attention");

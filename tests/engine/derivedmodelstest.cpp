@@ -65,7 +65,8 @@ private slots:
     void anAdapterThatCannotBeMergedIsRefused_data() {
         QTest::addColumn<QString>("complaint");
         QTest::newRow(R"({"peft_type": "PREFIX_TUNING"})") << "only LoRA";
-        QTest::newRow(R"({"init_lora_weights": "pissa_niter_4"})") << "changes the base model";
+        QTest::newRow(R"({"init_lora_weights": "pissa_niter_4"})") << "changed the base model";
+        QTest::newRow(R"({"init_lora_weights": "astra"})") << "changed the base model";
         QTest::newRow(R"({"layer_replication": [[0, 2]]})") << "layer_replication";
         QTest::newRow(R"({"task_type": "TOKEN_CLS"})") << "token classification";
         QTest::newRow(R"({"task_type": "SEQ_CLS"})") << "lacks the tensor score.weight";
@@ -78,6 +79,31 @@ private slots:
         const auto adapter = scratch.copyModel("gpt2-lora");
         Scratch::patchJson(adapter / "adapter_config.json", QTest::currentDataTag());
         VERIFY_CONTAINS(refusalOf([&] { BlockingSession().open({adapter}); }), complaint);
+    }
+
+    void anAdapterWithoutATaskTypeTakesItsClassAndItsOwnLabelCount() {
+        const Scratch scratch;
+        Fixture fixture("roberta-lora");
+        Scratch::patchJson(scratch.copyModel("roberta-mlm") / "config.json", R"({"id2label": {"0": "LABEL_0"}})");
+        fixture.request.model = scratch.copyModel("roberta-lora");
+        Scratch::patchJson(
+            scratch.path("roberta-lora/adapter_config.json"),
+            R"({"task_type": null, "auto_mapping": {"base_model_class": "RobertaForSequenceClassification"}})");
+        BlockingSession session;
+        VERIFY_CLOSE(session.evaluate(session.open(fixture.request), "").estimates.back().value,
+                     fixture.expected["dense"]["metrics"]["loss"].number(), 1e-4);
+    }
+
+    void anOutputLayerThatDiffersNeverReplacesItsTiedEmbedding() {
+        const Scratch scratch;
+        Fixture fixture("llama");
+        fixture.request.model = scratch.copyModel("llama");
+        Scratch::patchJson(scratch.path("llama/config.json"), R"({"tie_word_embeddings": true})");
+        BlockingSession session;
+        const auto workspace = session.open(fixture.request);
+        QCOMPARE(session.evaluate(workspace, "").outputs, texts(fixture.expected["dense"]["outputs"]));
+        VERIFY_CONTAINS(join(infoOf(workspace).notes, " ").c_str(), "different weights for each");
+        QVERIFY(infoOf(session.open(Fixture("qwen2").request)).notes.empty());
     }
 
     void anAdapterOnAnotherBaseIsRefused() {

@@ -98,6 +98,15 @@ private slots:
         VERIFY_CONTAINS(join(infoOf(BlockingSession().open(request)).notes, " ").c_str(), "does not name its labels");
     }
 
+    void pastTheLimitStillCount() {
+        const Scratch scratch;
+        auto request = Fixture("distilbert").request;
+        request.data = {.path = scratch.write("data.tsv", "text\tlabel\na\t1\nb\t1\nc\t2\n"), .limit = 2};
+        VERIFY_CONTAINS(join(infoOf(BlockingSession().open(request)).notes, " ").c_str(), "the label '2'");
+        request.data.path = scratch.write("data.tsv", "text\tlabel\na\tred\nb\tgreen\nc\tblue\n");
+        VERIFY_CONTAINS(endingOfOpen(request).message.c_str(), "3 different labels");
+    }
+
     void thatCannotBeMappedAreRefusedWithoutAnOffer() {
         const Scratch scratch;
         auto request = Fixture("distilbert").request;

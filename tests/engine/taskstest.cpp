@@ -90,6 +90,25 @@ private slots:
         VERIFY_CONTAINS(refusalOf([&] { session.inspect(workspace, {}, ""); }), "empty text");
     }
 
+    void aCausalModelReadsItsPrefixWithoutScoringIt() {
+        const Scratch scratch;
+        BlockingSession session;
+        const auto model = Fixture("gpt2").request.model;
+        const auto count = [&](const char* text) {
+            return static_cast<double>(
+                session.collect<Tokenization>(&Session::tokenize, TokenizeRequest{model, text}).back().ids.size());
+        };
+        const auto loss = [&](const char* prefix, const char* text) {
+            return session.evaluate(session.open({model, {scratch.write("text", text)}, prefix}), "")
+                .estimates.back()
+                .value;
+        };
+        const char* whole = "the old cat sat down";
+        VERIFY_CLOSE(loss("the old cat", " sat down") * count(" sat down") +
+                         loss("", "the old cat") * (count("the old cat") - 1),
+                     loss("", whole) * (count(whole) - 1), 1e-3);
+    }
+
     void masksFollowTheSeedAndTheTextAlone() {
         auto request = Fixture("roberta-mlm").request;
         BlockingSession session;

@@ -7,6 +7,7 @@ import shutil
 import peft
 import safetensors.torch
 import torch
+import transformers
 from oracle import AUTO_CLASSES
 
 # None removes a key. Most are Transformers 4's spellings.
@@ -53,9 +54,10 @@ PRUNED = {"bert-pruned": "bert", "gpt2-pruned": "gpt2"}
 # The base, the task and LoraConfig's options.
 ADAPTERS = {
     "gpt2-lora": ("gpt2", "CAUSAL_LM", {"target_modules": ["c_attn", "c_proj"], "alpha_pattern": {"c_proj": 3}}),
-    "roberta-lora": ("roberta-mlm", "SEQ_CLS", {"use_rslora": True, "bias": "lora_only"}),
+    "roberta-lora": ("roberta-mlm", "SEQ_CLS", {"use_rslora": True, "bias": "all"}),
     "qwen2-lora": ("qwen2", "CAUSAL_LM", {"target_modules": ["embed_tokens", "k_proj"], "rank_pattern": {"k_proj": 5}}),
-    "t5-lora": ("t5-gated", "SEQ_2_SEQ_LM", {"target_modules": ["q", "o", "wi_0"], "use_dora": True}),
+    "qwen3-lora": ("qwen3", "SEQ_CLS", {"target_modules": ["v_proj"], "added_tokens": 2}),
+    "t5-lora": ("t5-gated", "SEQ_2_SEQ_LM", {"target_modules": ["q", "o", "wi_0", "lm_head"], "use_dora": True}),
 }
 
 
@@ -101,10 +103,16 @@ def write_adapter(folder, base, task, options):
     torch.manual_seed(11)
     labels = {"num_labels": 3} if task == "SEQ_CLS" else {}
     model = AUTO_CLASSES[task].from_pretrained(folder.parent / base, dtype=torch.float32, **labels)
+    options = dict(options)
+    if added := options.pop("added_tokens", 0):
+        model.resize_token_embeddings(model.config.vocab_size + added, mean_resizing=False)
+        # Sentences end in this token, so pooling has to skip it.
+        model.config.pad_token_id = transformers.AutoTokenizer.from_pretrained(folder.parent / base)(".").input_ids[0]
+        model.config.save_pretrained(folder)
     model = peft.get_peft_model(model, peft.LoraConfig(task_type=task, r=2, lora_alpha=5, **options))
     for parameter in model.parameters():
         if parameter.requires_grad:
             parameter.data += 0.12 * torch.randn_like(parameter)
     model.peft_config["default"].base_model_name_or_path = f"../{base}"
-    model.save_pretrained(folder, save_embedding_layers=False)
+    model.save_pretrained(folder, save_embedding_layers=bool(added))
     (folder / "README.md").unlink(missing_ok=True)

@@ -64,6 +64,10 @@ class Oracle:
         if adapter:
             import peft
 
+            if (adapter / "config.json").exists():
+                trained = transformers.AutoConfig.from_pretrained(adapter)
+                self.model.resize_token_embeddings(trained.vocab_size, mean_resizing=False)
+                self.model.config.pad_token_id = trained.pad_token_id
             self.model = peft.PeftModel.from_pretrained(self.model, adapter).get_base_model()
         self.config = self.model.config
         self.languages = dict(zip(("src_lang", "tgt_lang"), languages, strict=False))
@@ -206,7 +210,8 @@ class Oracle:
             inputs, rows, _ = self.inputs(example)
             source = target = self.content_positions(example)
             if self.config.is_encoder_decoder:
-                target = rows[1:] if self.translates else [position + 1 for position in source]
+                opening = len(self.tokenizer(text_target="").input_ids) - 1
+                target = rows[1 + opening :] if self.translates else [position + 1 for position in source]
             for (kind, layer), weights in self.attention(inputs).items():
                 queries, keys = source if kind == "enc" else target, target if kind == "dec" else source
                 if queries and keys:

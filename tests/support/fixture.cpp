@@ -14,7 +14,7 @@ const Names translators{"t5", "t5-gated", "marian", "bart", "m2m100", "nllb"};
 const Names classifiers{"bert", "distilbert", "xlm-roberta", "modernbert", "bart-classifier", "llama-classifier"};
 const Names maskedModels{"bert-mlm", "distilbert-mlm", "roberta-mlm", "modernbert-mlm"};
 const Names causalModels{"gpt2", "llama", "qwen2", "qwen3", "gemma3"};
-const Names adapters{"gpt2-lora", "roberta-lora", "qwen2-lora", "t5-lora"};
+const Names adapters{"gpt2-lora", "roberta-lora", "qwen2-lora", "qwen3-lora", "t5-lora"};
 
 void addRows(std::initializer_list<Names> lists) {
     QTest::addColumn<QString>("family");

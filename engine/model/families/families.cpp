@@ -114,13 +114,6 @@ std::string classNameOf(const Family& family, Task task) {
     return irregular.contains(name) ? irregular.at(name) : name;
 }
 
-std::vector<std::string> numberedLabels(std::int64_t count) {
-    std::vector<std::string> labels(count);
-    for (std::int64_t index = 0; index < count; ++index)
-        labels[index] = concat("LABEL_", index);
-    return labels;
-}
-
 std::vector<std::string> readLabels(const Config& config) {
     const auto problem = config["problem_type"].text("single_label_classification");
     if (problem != "single_label_classification")
@@ -135,25 +128,18 @@ std::vector<std::string> readLabels(const Config& config) {
                     "classifier with two labels or more");
     if (count > mostLabels)
         config["num_labels"].reject(concat("should be at most ", mostLabels));
-    auto labels = numberedLabels(count);
-    for (int index = 0; index < count; ++index)
-        if (const auto name = names[std::to_string(index)])
-            labels[index] = name.isText() ? name.text() : name.spelling();
+    std::vector<std::string> labels(count);
+    for (int index = 0; index < count; ++index) {
+        const auto name = names[std::to_string(index)];
+        labels[index] = name && !name.isText() ? name.spelling() : name.text(concat("LABEL_", index));
+    }
     return labels;
 }
 
-/// PEFT does not record how many labels the base was given, so the saved classifier tells.
-std::vector<std::string> adaptedLabels(const Checkpoint& checkpoint, const Config& config, const Adapter& adapter,
-                                       const Architecture& architecture) {
-    const auto own = Config::readIfPresent(checkpoint.adapter / "config.json");
-    const auto* classifier = adapter.replacementOf(architecture.output.projection.front() + ".weight");
-    auto labels = readLabels(own ? own : config);
-    if (!classifier || classifier->shape.size() != 2 || classifier->shape[0] == std::ssize(labels))
-        return labels;
-    if (classifier->shape[0] < 2 || classifier->shape[0] > mostLabels)
-        throw InputError(classifier->file.string(), ": the classifier has ", classifier->shape[0], " outputs. ",
-                         "Regression and ranking are not supported; open a classifier with two labels or more.");
-    return numberedLabels(classifier->shape[0]);
+/// An adapter without a task_type has the class on which it was trained.
+Config taskOfAdapter(const fs::path& folder) {
+    const auto config = Adapter::readConfig(folder);
+    return config["task_type"] ? config["task_type"] : config["auto_mapping"]["base_model_class"];
 }
 
 std::set<HeadId> readPrunedHeads(const Config& byLayer, const Architecture& architecture, const Family& family) {
@@ -175,22 +161,27 @@ std::set<HeadId> readPrunedHeads(const Config& byLayer, const Architecture& arch
 } // namespace
 
 Architecture describeCheckpoint(const Checkpoint& checkpoint) {
-    const auto config = Config::read(checkpoint.folder / "config.json");
+    auto config = Config::read(checkpoint.folder / "config.json");
     refuseUnsupportedKinds(config);
     const auto& family = familyOf(config);
     const bool isAdapted = !checkpoint.adapter.empty();
-    const auto adapterTask = isAdapted ? Adapter::readConfig(checkpoint.adapter)["task_type"] : Config();
+    const auto adapterTask = isAdapted ? taskOfAdapter(checkpoint.adapter) : Config();
     const auto task = adapterTask ? taskNamed(adapterTask, family) : taskOf(config, family);
+    const auto describe = [&] {
+        auto architecture = family.describe(config, task);
+        architecture.config = config;
+        architecture.family = family.modelType;
+        architecture.task = task;
+        architecture.className = classNameOf(family, task);
+        return architecture;
+    };
+    if (isAdapted)
+        config = adaptedConfig(config, checkpoint.adapter, describe());
 
-    auto architecture = family.describe(config, task);
-    architecture.family = family.modelType;
-    architecture.task = task;
-    architecture.className = classNameOf(family, task);
+    auto architecture = describe();
     architecture.removedHeads = readPrunedHeads(config["pruned_heads"], architecture, family);
     if (task == Task::Classification)
-        architecture.labels =
-            isAdapted ? adaptedLabels(checkpoint, config, Adapter(checkpoint.adapter, architecture), architecture)
-                      : readLabels(config);
+        architecture.labels = readLabels(config);
     return architecture;
 }
 

@@ -7,6 +7,8 @@ namespace headscope {
 
 /// Reads config.json, and an adapter's. Throws InputError for a family, task or option that is not supported.
 Architecture describeCheckpoint(const Checkpoint& checkpoint);
+/// The base's config, with what training the adapter changed in it.
+Config adaptedConfig(const Config& base, const fs::path& adapterFolder, const Architecture& architecture);
 
 Architecture describeBert(const Config& config, Task task);
 Architecture describeRoberta(const Config& config, Task task);

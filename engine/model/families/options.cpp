@@ -96,9 +96,12 @@ void tieOutput(Architecture& architecture, const Config& config, bool isTiedByDe
     const auto ownName = projection.front();
     projection.insert(projection.end(), embedding.begin(), embedding.end());
     embedding.push_back(ownName);
+    architecture.output.isSaidToBeTied = true;
 }
 
 void addDecoderOutput(Architecture& architecture, const Config& config, Task task, bool isTiedByDefault) {
+    if (!config["is_causal"].flag(true))
+        config["is_causal"].reject("is not supported; this family must be a causal model");
     if (task == Task::Classification) {
         architecture.output = {.projection = {"score"},
                                .pooling = Pooling::LastBeforePadding,
