@@ -60,7 +60,8 @@ std::string replaceAll(std::string text, std::string_view from, std::string_view
 }
 
 std::string excerpt(std::string_view text) {
-    std::size_t length = std::min({text.size(), text.find_first_of("\r\n"), std::size_t{100}});
+    constexpr std::string_view unprintable("\r\n\x1b\0", 4);
+    std::size_t length = std::min({text.size(), text.find_first_of(unprintable), std::size_t{100}});
     const auto continuesCharacter = [](unsigned char byte) { return (byte & 0xC0) == 0x80; };
     while (length > 0 && length < text.size() && continuesCharacter(text[length]))
         --length;

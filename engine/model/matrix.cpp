@@ -71,12 +71,15 @@ Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidt
     m_panels[-1].zero_();
 }
 
-void Matrix::fill(std::int64_t firstOutput, const Tensor& rows) {
+void Matrix::fill(std::int64_t firstOutput, const Tensor& rows, std::int64_t firstInput) {
     const auto width = m_panels.size(2);
     for (std::int64_t row = 0; row < rows.size(0);) {
         const auto column = (firstOutput + row) % width;
         const auto count = std::min(width - column, rows.size(0) - row);
-        m_panels[(firstOutput + row) / width].narrow(1, column, count).copy_(rows.narrow(0, row, count).t());
+        m_panels[(firstOutput + row) / width]
+            .narrow(0, firstInput, rows.size(1))
+            .narrow(1, column, count)
+            .copy_(rows.narrow(0, row, count).t());
         row += count;
     }
 }

@@ -21,8 +21,8 @@ public:
     Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device);
     /// Packed for the CPU's kernel of that width. To be filled.
     Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidth);
-    /// Sets consecutive outputs' weights from `rows`, which is [outputs, inputs] in any type.
-    void fill(std::int64_t firstOutput, const Tensor& rows);
+    /// Sets a block of weights from `rows`, which is [outputs, inputs] in any type.
+    void fill(std::int64_t firstOutput, const Tensor& rows, std::int64_t firstInput = 0);
 
     bool isSameAs(const Matrix& other) const { return m_panels.is_same(other.m_panels); }
     std::int64_t inputs() const { return m_panels.size(1); }
@@ -33,6 +33,8 @@ public:
     Tensor multiply(const Tensor& x, const Tensor& bias, const Tensor& addend) const;
     /// [ids, inputs]
     Tensor columns(const Tensor& ids) const;
+    /// For each input, whether any of its weights is not zero.
+    Tensor usedInputs() const { return m_panels.any(2).any(0); }
     /// [inputs, outputs]. A copy, if it is packed.
     Tensor dense() const;
 

@@ -184,8 +184,7 @@ private:
 void addSilentHeads(const Attention& attention, HeadMask& mask) {
     if (attention.heads.empty())
         return;
-    const auto isUsed =
-        toIndices(attention.output.weight.dense().any(1).view({std::ssize(attention.heads), -1}).any(1));
+    const auto isUsed = toIndices(attention.output.weight.usedInputs().view({std::ssize(attention.heads), -1}).any(1));
     for (std::size_t index = 0; index < isUsed.size(); ++index)
         mask.setOff(attention.heads[index], isUsed[index] == 0);
 }

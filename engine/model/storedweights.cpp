@@ -3,11 +3,12 @@
 #include "engine/core/errors.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 
 namespace headscope {
 namespace {
 
-constexpr std::int64_t slabElements = 2 << 20;
+constexpr std::int64_t slabBytes = 8 << 20;
 
 at::ScalarType typeOf(const std::string& name, const StoredTensor& stored) {
     static const std::map<std::string, at::ScalarType> types{
@@ -64,18 +65,21 @@ std::int64_t Weight::elementSize() const {
     return static_cast<std::int64_t>(at::elementSize(update ? at::kFloat : typeOf(name, stored)));
 }
 
-void Weight::readInSlabs(const std::function<void(std::int64_t, const Tensor&)>& take) const {
-    if (update || stored.elementCount() <= slabElements) {
+void Weight::readInSlabs(std::vector<char>& buffer,
+                         const std::function<void(std::int64_t, const Tensor&)>& take) const {
+    if (update || stored.elementCount() == 0) {
         take(0, read());
         return;
     }
     const auto rows = stored.shape.at(0);
     const auto columns = stored.shape.at(1);
-    const auto buffer = at::empty({std::max<std::int64_t>(1, slabElements / columns), columns}, typeOf(name, stored));
-    for (std::int64_t first = 0; first < rows; first += buffer.size(0)) {
-        const auto slab = buffer.slice(0, 0, rows - first);
-        stored.read(slab.mutable_data_ptr(), first * columns * buffer.element_size(), slab.nbytes());
-        take(first, slab);
+    const auto rowBytes = columns * elementSize();
+    buffer.resize(std::max(slabBytes, rowBytes));
+    const auto rowsPerSlab = std::ssize(buffer) / rowBytes;
+    for (std::int64_t first = 0; first < rows; first += rowsPerSlab) {
+        const auto count = std::min(rowsPerSlab, rows - first);
+        stored.read(buffer.data(), first * rowBytes, count * rowBytes);
+        take(first, at::from_blob(buffer.data(), {count, columns}, typeOf(name, stored)));
     }
 }
 

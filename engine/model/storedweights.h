@@ -18,8 +18,10 @@ struct Weight {
     Tensor read() const;
     /// Of what read() returns.
     std::int64_t elementSize() const;
-    /// Calls back with consecutive rows, so that a large table never lies in memory twice.
-    void readInSlabs(const std::function<void(std::int64_t firstRow, const Tensor& rows)>& take) const;
+    /// Calls back with a matrix's consecutive rows, so that it never lies in memory twice. They pass through `buffer`:
+    /// freed blocks between the weights that stay would be a third of the model's size.
+    void readInSlabs(std::vector<char>& buffer,
+                     const std::function<void(std::int64_t firstRow, const Tensor& rows)>& take) const;
 };
 
 /// A checkpoint's tensors by name, whichever way the name is spelt. Opening it reads none of them.

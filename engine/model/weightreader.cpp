@@ -83,21 +83,22 @@ Matrix WeightReader::readMatrix(const std::vector<Part>& parts, std::int64_t inp
     Matrix matrix(inputs, total, use, m_device);
     std::int64_t offset = 0;
     for (std::size_t part = 0; part < parts.size(); offset += parts[part++].outputs) {
-        if (m_architecture.isTransposed(parts[part].module))
-            matrix.fill(offset, weights[part]->read().t());
-        else
-            weights[part]->readInSlabs([&](std::int64_t first, const Tensor& rows) {
-                m_cancellation.check();
+        const bool isTransposed = m_architecture.isTransposed(parts[part].module);
+        weights[part]->readInSlabs(m_buffer, [&](std::int64_t first, const Tensor& rows) {
+            m_cancellation.check();
+            if (isTransposed)
+                matrix.fill(offset, rows.t(), first);
+            else
                 matrix.fill(offset + first, rows);
-            });
+        });
     }
     return matrix;
 }
 
-bool WeightReader::equals(const Weight& weight, const Matrix& table) const {
+bool WeightReader::equals(const Weight& weight, const Matrix& table) {
     bool isEqual = weight.stored.shape == std::vector{table.outputs(), table.inputs()};
     if (isEqual)
-        weight.readInSlabs([&](std::int64_t first, const Tensor& rows) {
+        weight.readInSlabs(m_buffer, [&](std::int64_t first, const Tensor& rows) {
             m_cancellation.check();
             const auto ids = at::arange(first, first + rows.size(0), at::kLong).to(m_device);
             isEqual = isEqual && table.columns(ids).equal(rows.to(m_device, at::kFloat));

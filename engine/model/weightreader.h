@@ -41,7 +41,7 @@ private:
     const Weight& take(const std::string& name, at::IntArrayRef shape);
     /// Counts the others as used: they are its copies.
     std::string firstPresent(const std::vector<std::string>& names);
-    bool equals(const Weight& weight, const Matrix& table) const;
+    bool equals(const Weight& weight, const Matrix& table);
 
     fs::path m_folder;
     const Architecture& m_architecture;
@@ -49,6 +49,7 @@ private:
     at::Device m_device;
     Cancellation m_cancellation;
     ProgressCallback m_progress;
+    std::vector<char> m_buffer;
     std::set<std::string> m_used;
     std::map<std::string, Matrix> m_tables;
     std::int64_t m_parameterCount = 0;

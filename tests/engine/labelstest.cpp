@@ -114,6 +114,8 @@ private slots:
         const auto ending = endingOfOpen(request);
         VERIFY_CONTAINS(ending.message.c_str(), "line 4: the label 'positve'");
         QVERIFY(!ending.labelOffer);
+        request.data.path = scratch.write("data.jsonl", "{\"text\": \"a\", \"label\": \"no\\u0000\"}\n");
+        VERIFY_CONTAINS(endingOfOpen(request).message.c_str(), "'no...' is not one of");
         request.data.labels = {"positive", "Positive"};
         VERIFY_CONTAINS(endingOfOpen(request).message.c_str(), "listed twice");
     }

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -105,6 +106,18 @@ class Comparison(unittest.TestCase):
         prefix = "translate English to German: "
         off = "enc.2.*,dec.1.1,cross.6.0"
         self.check_real_model("google/flan-t5-small", examples, off, "--prefix", prefix, prefix=prefix)
+
+    def test_loading_takes_little_more_memory_than_the_weights(self):
+        def peak_bytes(model):
+            # A child's peak includes its parent's at the fork, so a small process stands in between.
+            probe = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL)\n"
+            probe += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+            command = [CLI, "attention", "--model", model, "--text", "a", "--device", "cpu"]
+            return 1024 * int(subprocess.check_output([sys.executable, "-c", probe, *command]))
+
+        weights = 4 * Oracle(DISTILBERT).model.num_parameters()
+        ratio = (peak_bytes(DISTILBERT) - peak_bytes(FIXTURES / "distilbert")) / weights
+        self.assertTrue(0.9 < ratio < 1.3, ratio)
 
     def test_real_models_of_other_tasks_are_refused_by_name(self):
         refusals = {"dslim/bert-base-NER": "token classification", "cross-encoder/ms-marco-MiniLM-L6-v2": "regression"}
