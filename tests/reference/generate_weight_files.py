@@ -68,8 +68,10 @@ def write_awkward():
 
 
 def write_refused():
-    for layout in LAYOUTS:
-        save(torch.nn.Linear(1, 1), f"refused/{layout}-module.bin", layout)
+    # The old layout would otherwise embed the class's source and its path.
+    with mock.patch("torch.serialization.get_source_lines_and_file", return_value=([], 0, "linear.py")):
+        for layout in LAYOUTS:
+            save(torch.nn.Linear(1, 1), f"refused/{layout}-module.bin", layout)
     save({"weight": torch.ones(2), "hook": print}, "refused/function.bin", "zip", pickle_protocol=4)
     save([torch.ones(2)], "refused/list.bin", "zip")
     save({"weight": torch.ones(2)._neg_view()}, "refused/negated.bin", "zip")
