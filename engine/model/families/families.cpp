@@ -91,6 +91,7 @@ Task taskNamed(const Config& name, const Family& family) {
     if (kind->task && std::ranges::count(family.tasks, *kind->task) > 0)
         return *kind->task;
     std::vector<std::string> supported;
+    supported.reserve(family.tasks.size());
     for (const auto task : family.tasks)
         supported.emplace_back(task == Task::Classification ? "sequence classification" : taskName(task));
     name.reject(concat("is ", kind->description, ", which is not supported. Open a ", family.modelType,
