@@ -19,7 +19,6 @@ public:
     /// Fades the map while a newer one is on its way.
     void setStale(bool isStale);
 
-    const QStringList& queryLabels() const { return m_queries; }
     const QStringList& keyLabels() const { return m_keys; }
 
 protected:

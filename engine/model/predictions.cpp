@@ -1,5 +1,7 @@
 #include "engine/model/predictions.h"
 
+#include "engine/model/logitchunks.h"
+
 namespace headscope {
 namespace {
 
@@ -31,8 +33,8 @@ Tensor logitsOf(const Model& model, const Tensor& states) {
 }
 
 std::int64_t logitRowsPerChunk(const Model& model) {
-    const std::int64_t logits = model.device().is_cpu() ? 8'000'000 : 128'000'000;
-    return std::max<std::int64_t>(64, logits / model.output.weight.outputs());
+    const auto outputs = model.output.weight.outputs();
+    return logitsPerChunk(outputs, model.device().is_cpu()) / outputs;
 }
 
 Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const Tensor& denseStates) {

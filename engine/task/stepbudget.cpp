@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
+#include "engine/model/logitchunks.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +20,6 @@ constexpr double analysisPasses = 3;
 constexpr double logitCopies = 4;
 /// Scores, masks and their gradients, while a layer is at work.
 constexpr double workingWeights = 6;
-constexpr double logitsPerChunk = 8e6;
 
 } // namespace
 
@@ -59,7 +59,8 @@ Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetT
     addStack(m_architecture.decoder, target, source + target, 2);
     const double outputs = m_architecture.outputCount();
     cost.operations += 2 * predictions * width * outputs;
-    cost.bytes += logitCopies * sizeof(float) * std::min(predictions * outputs, std::max(logitsPerChunk, 64 * outputs));
+    const auto chunk = static_cast<double>(logitsPerChunk(m_architecture.outputCount(), true));
+    cost.bytes += logitCopies * sizeof(float) * std::min(predictions * outputs, chunk);
     if (keepsEveryLayer)
         cost.operations *= analysisPasses;
     return cost;

@@ -1,7 +1,6 @@
 #include "engine/text/unicode.h"
 
 #include <algorithm>
-#include <array>
 #include <utf8proc.h>
 
 namespace headscope {
@@ -35,19 +34,6 @@ bool isPunctuation(char32_t point) {
 bool isInvisible(char32_t point) {
     const auto kind = category(point);
     return kind == UTF8PROC_CATEGORY_CC || kind == UTF8PROC_CATEGORY_CF || kind == UTF8PROC_CATEGORY_CO;
-}
-
-std::u32string withoutAccents(std::u32string_view text) {
-    std::u32string plain;
-    std::array<utf8proc_int32_t, 8> parts{};
-    for (const char32_t point : text) {
-        const auto count = utf8proc_decompose_char(static_cast<utf8proc_int32_t>(point), parts.data(), parts.size(),
-                                                   UTF8PROC_DECOMPOSE, nullptr);
-        for (int index = 0; index < count; ++index)
-            if (utf8proc_category(parts.at(index)) != UTF8PROC_CATEGORY_MN)
-                plain += static_cast<char32_t>(parts.at(index));
-    }
-    return plain;
 }
 
 std::u32string lowerCase(std::u32string_view text) {

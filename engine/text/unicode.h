@@ -15,7 +15,6 @@ bool isPunctuation(char32_t point);
 /// Control, format and private-use characters.
 bool isInvisible(char32_t point);
 
-std::u32string withoutAccents(std::u32string_view text);
 std::u32string lowerCase(std::u32string_view text);
 
 using CharacterTest = bool (*)(char32_t);
