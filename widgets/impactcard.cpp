@@ -43,6 +43,7 @@ QString unitOf(const ImpactCard::State& state) {
     case Metric::Mcc: return "× 100";
     case Metric::Loss:
     case Metric::Kl: return ImpactCard::tr("nats, lower is better");
+    case Metric::LogitDifference: return ImpactCard::tr("right minus wrong");
     case Metric::Perplexity: return ImpactCard::tr("lower is better");
     case Metric::Bleu:
     case Metric::Chrf: break;

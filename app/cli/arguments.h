@@ -4,10 +4,16 @@
 
 namespace headscope::cli {
 
-/// Everything that the command line can say. Each command reads its own part.
+/// The options that several commands share.
 struct Arguments {
     OpenRequest open;
     std::optional<std::string> off;
+    AblationRequest ablation{AblationKind::Zero};
+    /// Only paths. Empty: the test set.
+    DataOptions reference;
+    /// The second test set: only paths and the limit. Its columns are found as the first one's.
+    DataOptions evalData;
+    std::optional<std::string> evalPrefix;
     DecodingOptions decoding;
     int threads = 0;
     bool json = false;
@@ -15,14 +21,19 @@ struct Arguments {
     std::string text;
     std::optional<std::string> pair;
     std::vector<Metric> metrics;
-    std::filesystem::path hypotheses;
-    /// --outputs, --csv or --out.
-    std::filesystem::path output;
-    ScoreRequest score;
-    bool raw = false;
-    std::string shownHeads;
+    /// The heads to work on, spelt as for --off.
+    std::string heads = "*.*.*";
+    std::string sliceKey;
+    std::filesystem::path csv;
 
-    HeadMask mask(const HeadLayout& layout) const { return HeadMask::parse(off.value_or(""), layout); }
+    /// The first set's options with another's files and limit.
+    DataOptions dataLike(const DataOptions& files) const {
+        auto options = open.data;
+        options.path = files.path;
+        options.references = files.references;
+        options.limit = files.limit;
+        return options;
+    }
 };
 
 } // namespace headscope::cli

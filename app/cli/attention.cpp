@@ -26,16 +26,14 @@ std::string toTable(HeadId head, const Inspection& inspection) {
     return text + '\n';
 }
 
-} // namespace
-
-Report runAttention(const Arguments& arguments) {
+Report run(const Arguments& arguments) {
     Engine engine(arguments);
     const auto workspace = engine.open(arguments);
     const auto& info = infoOf(workspace);
-    const auto shown = HeadMask::parse(arguments.shownHeads.empty() ? "*.*.*" : arguments.shownHeads, info.layout);
+    const auto shown = HeadMask::parse(arguments.heads, info.layout);
     const auto inspection = engine.run<Inspection>(
         &Session::inspect, workspace,
-        InspectionRequest{arguments.text, arguments.pair, arguments.mask(info.layout), arguments.decoding});
+        InspectionRequest{arguments.text, arguments.pair, engine.mask(arguments, workspace), arguments.decoding});
     for (const auto& note : inspection.notes)
         printNote(note);
 
@@ -55,6 +53,21 @@ Report runAttention(const Arguments& arguments) {
             report.text += toTable(head, inspection);
     }
     return report;
+}
+
+Action declare(Options& options) {
+    options.inference();
+    options.input();
+    options.decoding();
+    options.heads("Show only these heads");
+    return run;
+}
+
+} // namespace
+
+Command attentionCommand() {
+    return {"attention", "Show attention weights for one text",
+            "--model my-classifier --text \"A fine film.\" --heads enc.1.0", declare};
 }
 
 } // namespace headscope::cli

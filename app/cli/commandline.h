@@ -5,6 +5,6 @@
 namespace headscope::cli {
 
 /// The command to run, or null once help or the version is printed. Throws InputError on bad usage.
-Command parseCommandLine(int argc, char** argv, Arguments& arguments);
+Action parseCommandLine(int argc, char** argv, Arguments& arguments);
 
 } // namespace headscope::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/arguments.h"
+#include "app/cli/options.h"
 
 #include <nlohmann/json.hpp>
 
@@ -14,14 +14,18 @@ struct Report {
     std::string text;
 };
 
-using Command = Report (*)(const Arguments&);
+using Action = std::function<Report(const Arguments&)>;
 
-Report runTokenize(const Arguments& arguments);
-Report runEval(const Arguments& arguments);
-Report runScore(const Arguments& arguments);
-Report runHeads(const Arguments& arguments);
-Report runAttention(const Arguments& arguments);
-Report runExport(const Arguments& arguments);
+struct Command {
+    const char* name;
+    const char* summary;
+    const char* example;
+    /// Declares the options, and returns what runs once they are parsed.
+    Action (*declare)(Options&);
+};
+
+/// In the order of the help.
+std::vector<Command> allCommands();
 
 template <typename Value>
 Json valueOrNull(const std::optional<Value>& value) {

@@ -3,6 +3,7 @@
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 
+#include <algorithm>
 #include <csignal>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -28,15 +29,65 @@ Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, argume
     std::signal(SIGTERM, onInterrupt);
 }
 
-WorkspaceHandle Engine::open(const Arguments& arguments) {
+WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
+    const auto& second = arguments.evalData;
+    if (second.path.empty() && (!second.references.empty() || second.limit > 0 || arguments.evalPrefix))
+        throw InputError(
+            "--eval-ref, --eval-prefix and --eval-limit describe a second test set. Name it (--eval-data).");
+    if (arguments.reference.path.empty() && !arguments.reference.references.empty())
+        throw InputError("--reference-ref belongs to a reference set. Name it (--reference-data).");
+    if (!arguments.reference.path.empty() && !needsReference(arguments.ablation.kind))
+        throw InputError("Only --ablation mean and resample draw on --reference-data.");
+    if (needsReference(arguments.ablation.kind) && arguments.reference.path.empty() && arguments.open.data.path.empty())
+        throw InputError("--ablation ", ablationName(arguments.ablation.kind),
+                         " needs a reference set (--reference-data).");
     auto request = arguments.open;
     // Only a masked model reuses streams: those of the baseline, which runs beside it.
-    if (!arguments.off)
+    if (!arguments.off && !triesManyMasks)
         request.cacheBytes = 0;
     auto workspace = run<WorkspaceHandle>(&Session::open, request);
     for (const auto& note : infoOf(workspace).notes)
         printNote(note);
+    checkOutputFile(arguments.csv, arguments, infoOf(workspace));
     return workspace;
+}
+
+WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
+    auto workspace = run<WorkspaceHandle>(&Session::openData, first, request);
+    for (const auto& note : infoOf(workspace).notes)
+        if (std::ranges::count(infoOf(first).notes, note) == 0)
+            printNote(request.data.path.filename().string() + ": " + note);
+    return workspace;
+}
+
+WorkspaceHandle Engine::openSecond(const Arguments& arguments, const WorkspaceHandle& first) {
+    if (arguments.evalData.path.empty())
+        return nullptr;
+    return openData(first,
+                    {arguments.dataLike(arguments.evalData), arguments.evalPrefix.value_or(arguments.open.prefix)});
+}
+
+HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspace) {
+    auto mask = HeadMask::parse(arguments.off.value_or(""), infoOf(workspace).layout);
+    const auto reference = arguments.reference.path.empty()
+                               ? workspace
+                               : openData(workspace, {arguments.dataLike(arguments.reference), arguments.open.prefix});
+    mask.setAblation(run<Ablation>(&Session::prepareAblation, reference, arguments.ablation));
+    return mask;
+}
+
+std::vector<Trial> Engine::runTrials(const WorkspaceHandle& workspace, const TrialsRequest& request) {
+    const auto estimate = run<TimeEstimate>(&Session::estimateTrials, workspace, request);
+    // The estimate's work is kept, so its time counts.
+    const double spent = m_seconds;
+    printNote(fmt::format("{}: {} to measure, about {}.", request.name,
+                          request.masks.size() == 1 ? "1 mask" : concat(request.masks.size(), " masks"),
+                          durationText(estimate.seconds)));
+    std::vector<Trial> trials;
+    follow<Trial>([&trials](Trial trial) { trials.push_back(std::move(trial)); }, &Session::runTrials, workspace,
+                  request);
+    m_seconds += spent;
+    return trials;
 }
 
 void Engine::show(const Progress& progress) {
@@ -73,13 +124,40 @@ void printNote(const std::string& note) {
     fmt::print(stderr, "note: {}\n", note);
 }
 
-void checkOutputFile(const Arguments& arguments, const WorkspaceInfo& info) {
-    if (arguments.output.empty())
+std::string durationText(double seconds) {
+    if (seconds < 90)
+        return fmt::format("{:.0f} s", std::max(1.0, seconds));
+    return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info) {
+    if (output.empty())
         return;
-    auto inputs = arguments.open.data.references;
-    inputs.push_back(arguments.open.data.path);
-    inputs.insert(inputs.end(), info.files.begin(), info.files.end());
-    requireOutputPath(arguments.output, inputs);
+    auto inputs = info.files;
+    for (const auto* data : {&arguments.open.data, &arguments.evalData, &arguments.reference}) {
+        if (!data->path.empty())
+            inputs.push_back(data->path);
+        inputs.insert(inputs.end(), data->references.begin(), data->references.end());
+    }
+    requireOutputPath(output, inputs);
+}
+
+void saveCsv(const Arguments& arguments, const CsvTable& table) {
+    if (!arguments.csv.empty())
+        saveText(arguments.csv, toCsv(table));
+}
+
+std::vector<Slice> slicesFor(const Arguments& arguments, const WorkspaceInfo& info) {
+    return arguments.sliceKey.empty() ? std::vector<Slice>() : slicesOf(info, arguments.sliceKey);
+}
+
+std::vector<HeadId> chosenHeads(const Arguments& arguments, const HeadLayout& layout, const HeadMask& mask) {
+    const auto named = HeadMask::parse(arguments.heads, layout);
+    std::vector<HeadId> heads;
+    std::ranges::set_difference(named.offHeads(), mask.offHeads(), std::back_inserter(heads));
+    if (heads.empty())
+        throw InputError("--heads names no head that is on.");
+    return heads;
 }
 
 } // namespace headscope::cli

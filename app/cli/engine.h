@@ -2,6 +2,7 @@
 
 #include "app/cli/arguments.h"
 #include "engine/api/session.h"
+#include "engine/core/csv.h"
 
 #include <future>
 
@@ -12,19 +13,20 @@ class Engine {
 public:
     explicit Engine(const Arguments& arguments);
 
-    /// Opens the model and the data that the arguments name, and prints the notes.
-    WorkspaceHandle open(const Arguments& arguments);
+    /// Opens the model and the data that the arguments name, prints the notes, and checks that --csv can be written.
+    WorkspaceHandle open(const Arguments& arguments, bool triesManyMasks = false);
+    /// --eval-data; null without it.
+    WorkspaceHandle openSecond(const Arguments& arguments, const WorkspaceHandle& first);
+    /// --off with its ablation, for which this may run the reference set.
+    HeadMask mask(const Arguments& arguments, const WorkspaceHandle& workspace);
+    /// Says first how long they will take.
+    std::vector<Trial> runTrials(const WorkspaceHandle& workspace, const TrialsRequest& request);
 
     /// Calls a Session method, and returns its last result or throws its error.
     template <typename Result, typename Method, typename... Parameters>
     Result run(Method method, Parameters... parameters) {
         Result result{};
-        const auto ending = std::make_shared<std::promise<Ending>>();
-        auto future = ending->get_future();
-        const Listener<Result> listener{[&result](Result latest) { result = std::move(latest); },
-                                        [this](const Progress& progress) { show(progress); },
-                                        [ending](const Ending& how) { ending->set_value(how); }};
-        wait(future, (m_session.*method)(std::move(parameters)..., listener));
+        follow<Result>([&result](Result latest) { result = std::move(latest); }, method, std::move(parameters)...);
         return result;
     }
 
@@ -34,6 +36,16 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
+    template <typename Result, typename Method, typename... Parameters>
+    void follow(std::function<void(Result)> onResult, Method method, Parameters... parameters) {
+        const auto ending = std::make_shared<std::promise<Ending>>();
+        auto future = ending->get_future();
+        const Listener<Result> listener{std::move(onResult), [this](const Progress& progress) { show(progress); },
+                                        [ending](const Ending& how) { ending->set_value(how); }};
+        wait(future, (m_session.*method)(std::move(parameters)..., listener));
+    }
+
+    WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
     void show(const Progress& progress);
     void wait(std::future<Ending>& future, const Cancellation& cancellation);
 
@@ -44,7 +56,15 @@ private:
 };
 
 void printNote(const std::string& note);
-/// Throws InputError if the output file that the arguments name could not be written, or is an input.
-void checkOutputFile(const Arguments& arguments, const WorkspaceInfo& info);
+/// As in "40 s" or "12 min".
+std::string durationText(double seconds);
+/// Throws InputError if `output` could not be written, or is an input. An empty path passes.
+void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info);
+/// Where --csv is given.
+void saveCsv(const Arguments& arguments, const CsvTable& table);
+/// By --slice-by; none without it.
+std::vector<Slice> slicesFor(const Arguments& arguments, const WorkspaceInfo& info);
+/// Those of --heads that are on. Throws InputError if there are none.
+std::vector<HeadId> chosenHeads(const Arguments& arguments, const HeadLayout& layout, const HeadMask& mask);
 
 } // namespace headscope::cli

@@ -1,5 +1,5 @@
-#include "app/cli/commands.h"
 #include "app/cli/engine.h"
+#include "app/cli/figures.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
@@ -10,23 +10,40 @@
 namespace headscope::cli {
 namespace {
 
+struct Settings {
+    std::filesystem::path outputs;
+    int randomMasks = 0;
+};
+
+/// What the command prints and saves, as it grows.
+struct Answer {
+    Report report;
+    CsvTable table{withEstimateColumns({"data", "slice", "mask", "examples"})};
+
+    void addRows(const WorkspaceInfo& info, const Evaluation& evaluation) {
+        const auto data = info.request.data.path.filename().string();
+        const auto mask = evaluation.mask.spelling(info.layout);
+        for (const auto& estimate : evaluation.estimates)
+            table.push_back(withEstimate({data, "", mask, evaluation.done}, estimate));
+        for (const auto& slice : evaluation.slices)
+            for (const auto& estimate : slice.estimates)
+                table.push_back(withEstimate({data, slice.name, mask, slice.examples}, estimate));
+    }
+};
+
 Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compares, double seconds) {
     Json json{{"examples", evaluation.total}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
-    for (const auto& estimate : evaluation.estimates) {
-        const std::string name(metricName(estimate.metric));
-        json["metrics"][name] = estimate.value;
-        if (!compares)
-            continue;
-        json["baseline"][name] = estimate.baseline;
-        json["delta"][name] = estimate.change();
-        json["interval"][name] = estimate.interval ? Json{estimate.interval->low, estimate.interval->high} : Json();
-        json["p_value"][name] = valueOrNull(estimate.pValue);
-    }
+    addEstimates(json, evaluation.estimates, compares);
+    if (compares)
+        json["ablation"] = cli::toJson(evaluation.mask.ablation());
     if (const auto& health = evaluation.health) {
         json["length_ratio"] = valueOrNull(health->lengthRatio);
         json["empty_outputs"] = health->empty;
         json["capped_outputs"] = health->capped;
     }
+    for (const auto& slice : evaluation.slices)
+        addEstimates(json["slices"].emplace_back(Json{{"name", slice.name}, {"examples", slice.examples}}),
+                     slice.estimates, compares);
     if (const auto& offer = evaluation.betterLabels)
         json["suggested_labels"] = offer->labels;
     json["notes"] = info.notes;
@@ -36,69 +53,137 @@ Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compar
     return json;
 }
 
-std::string tableRow(const Estimate& estimate, bool isMasked, std::size_t titleWidth) {
-    const int decimals = metricDecimals(estimate.metric);
-    auto row = fmt::format("{:<{}} {:>9.{}f}", metricTitle(estimate.metric), titleWidth, estimate.value, decimals);
-    if (isMasked)
-        row += fmt::format(" {:>9.{}f} {:>+9.{}f}", estimate.baseline, decimals, estimate.change(), decimals);
-    if (estimate.interval)
-        row += fmt::format(" {:>+10.{}f} to {:<+9.{}f}", estimate.interval->low, decimals, estimate.interval->high,
-                           decimals);
-    if (estimate.pValue)
-        row += fmt::format("{:>9.2g}", *estimate.pValue);
-    return row + '\n';
-}
-
 std::string toText(const Evaluation& evaluation, double seconds) {
-    const bool isMasked = !evaluation.mask.isEmpty();
-    const bool hasIntervals = evaluation.total >= fewestExamplesForInterval;
-    std::size_t titleWidth = 0;
-    for (const auto& estimate : evaluation.estimates)
-        titleWidth = std::max(titleWidth, metricTitle(estimate.metric).size());
-    std::string text;
-    if (isMasked)
-        text = fmt::format("{:>{}}{:>10}{:>10}{}\n", "masked", titleWidth + 10, "original", "change",
-                           hasIntervals ? fmt::format("{:>19}{:>14}", "95% interval", "p") : "");
-    for (const auto& estimate : evaluation.estimates)
-        text += tableRow(estimate, isMasked, titleWidth);
+    const auto& mask = evaluation.mask;
+    auto text = toTable(evaluation.estimates, !mask.isEmpty());
     if (const auto& health = evaluation.health)
         text += fmt::format("{}; length ratio {}; {} empty, {} capped\n",
                             evaluation.beam == 1 ? "Greedy search" : concat("Beam ", evaluation.beam),
                             health->lengthRatio ? fmt::format("{:.3f}", *health->lengthRatio) : "n/a", health->empty,
                             health->capped);
-    return text +
-           fmt::format("Examples: {}; heads off: {}; {:.1f} s\n", evaluation.total, evaluation.mask.count(), seconds);
+    const bool isZero = mask.ablation().kind == AblationKind::Zero;
+    text += fmt::format("Examples: {}; heads off: {}{}; {:.1f} s\n", evaluation.total, mask.count(),
+                        isZero ? "" : ", by " + mask.ablation().description(), seconds);
+    for (const auto& slice : evaluation.slices)
+        text += fmt::format("\n{} (examples: {})\n{}", slice.name, slice.examples,
+                            toTable(slice.estimates, !mask.isEmpty()));
+    return text;
+}
+
+Evaluation evaluate(Engine& engine, const WorkspaceHandle& workspace, const HeadMask& mask,
+                    const Arguments& arguments) {
+    auto evaluation = engine.run<Evaluation>(
+        &Session::evaluate, workspace,
+        EvaluationRequest{mask, arguments.metrics, arguments.decoding, slicesFor(arguments, infoOf(workspace))});
+    if (!evaluation.labelWarning.empty())
+        printNote(evaluation.labelWarning);
+    if (mask.isEmpty() && std::ranges::all_of(evaluation.estimates, comparesWithDense, &Estimate::metric))
+        printNote("No head is off (--off), so the dense model is compared with itself.");
+    if (!mask.isEmpty() && evaluation.total < fewestExamplesForInterval)
+        printNote(concat("Intervals and p-values need at least ", fewestExamplesForInterval, " examples."));
+    return evaluation;
+}
+
+void addRandomControl(Answer& answer, const Evaluation& own, const std::vector<Trial>& trials,
+                      const WorkspaceInfo& info) {
+    auto& json = answer.report.json["random"];
+    answer.report.text += fmt::format("\nRandom masks of that size: {}\n", trials.size());
+    for (const auto& [index, evaluation] : trials) {
+        addEstimates(json["masks"].emplace_back(Json{{"off", evaluation.mask.spelling(info.layout)}}),
+                     evaluation.estimates, true);
+        answer.addRows(info, evaluation);
+    }
+    for (std::size_t column = 0; column < own.estimates.size(); ++column) {
+        std::vector<Estimate> estimates(trials.size());
+        std::ranges::transform(trials, estimates.begin(),
+                               [column](const Trial& trial) { return trial.evaluation.estimates[column]; });
+        const auto metric = own.estimates[column].metric;
+        const auto control = compareWithRandom(own.estimates[column], estimates);
+        json["summary"][std::string(metricName(metric))] = {{"mean", control.mean},
+                                                            {"lowest", control.lowest},
+                                                            {"highest", control.highest},
+                                                            {"as_good", control.asGood},
+                                                            {"as_bad", control.asBad}};
+        answer.report.text += fmt::format(
+            "{1}: mean {2:.{0}f}, from {3:.{0}f} to {4:.{0}f}; at least as good as yours: {5}\n",
+            metricDecimals(metric), metricTitle(metric), control.mean, control.lowest, control.highest, control.asGood);
+    }
+}
+
+void saveOutputs(const std::filesystem::path& path, const Evaluation& evaluation) {
+    std::string lines;
+    for (const auto& output : evaluation.outputs)
+        lines += replaceAll(replaceAll(output, "\r", " "), "\n", " ") + '\n';
+    saveText(path, lines);
+}
+
+void checkRequest(const Arguments& arguments, const Settings& settings, const WorkspaceInfo& info) {
+    checkOutputFile(settings.outputs, arguments, info);
+    if (!settings.outputs.empty() && settings.outputs == arguments.csv)
+        throw InputError("--outputs and --csv name the same file. Give each its own.");
+    const auto translates = [](Metric metric) { return metric == Metric::Bleu || metric == Metric::Chrf; };
+    if (!settings.outputs.empty() && info.task == Task::Translation && info.hasAnswers && !arguments.metrics.empty() &&
+        std::ranges::none_of(arguments.metrics, translates))
+        throw InputError("These metrics translate nothing, so --outputs would be empty. Add bleu to --metrics.");
+    if (settings.randomMasks > 0 && HeadMask::parse(arguments.off.value_or(""), info.layout).isEmpty())
+        throw InputError("--random compares a mask with others of its size. Name its heads (--off).");
+}
+
+Report run(const Arguments& arguments, const Settings& settings) {
+    Engine engine(arguments);
+    const auto workspace = engine.open(arguments);
+    const auto& info = infoOf(workspace);
+    checkRequest(arguments, settings, info);
+    const auto heldOut = engine.openSecond(arguments, workspace);
+    const auto mask = engine.mask(arguments, workspace);
+
+    const auto evaluation = evaluate(engine, workspace, mask, arguments);
+    if (!settings.outputs.empty())
+        saveOutputs(settings.outputs, evaluation);
+    const bool compares = arguments.off.has_value();
+    Answer answer{{toJson(evaluation, info, compares, engine.seconds()), toText(evaluation, engine.seconds())}};
+    answer.addRows(info, evaluation);
+    if (settings.randomMasks > 0) {
+        const TrialsRequest request{.name = "Random masks",
+                                    .masks =
+                                        randomMasksLike(mask, info.layout, settings.randomMasks, arguments.open.seed),
+                                    .metrics = arguments.metrics.empty() ? info.usualMetrics() : arguments.metrics,
+                                    .decoding = arguments.decoding};
+        addRandomControl(answer, evaluation, engine.runTrials(workspace, request), info);
+    }
+    if (heldOut) {
+        const auto confirmed = evaluate(engine, heldOut, mask, arguments);
+        answer.report.json["held_out"] = toJson(confirmed, infoOf(heldOut), compares, engine.seconds());
+        answer.report.text += fmt::format("\nOn {}\n{}", arguments.evalData.path.filename().string(),
+                                          toText(confirmed, engine.seconds()));
+        answer.addRows(infoOf(heldOut), confirmed);
+    }
+    saveCsv(arguments, answer.table);
+    return answer.report;
+}
+
+Action declare(Options& options) {
+    const auto settings = std::make_shared<Settings>();
+    options.inference();
+    options.data();
+    options.evalData();
+    options.decoding();
+    options.metrics("--metrics", "Compute only these");
+    options.bleuTokenizer();
+    options.sliceBy();
+    options.number("--random", settings->randomMasks, "Also measure N random masks of the same size", {1, 10'000});
+    options.path("--outputs", settings->outputs, "Write one prediction a line, in input order");
+    options.csv();
+    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }
 
 } // namespace
 
-Report runEval(const Arguments& arguments) {
-    Engine engine(arguments);
-    const auto workspace = engine.open(arguments);
-    const auto& info = infoOf(workspace);
-    checkOutputFile(arguments, info);
-    const auto translates = [](Metric metric) { return metric == Metric::Bleu || metric == Metric::Chrf; };
-    if (!arguments.output.empty() && info.task == Task::Translation && info.hasAnswers && !arguments.metrics.empty() &&
-        std::ranges::none_of(arguments.metrics, translates))
-        throw InputError("These metrics translate nothing, so --outputs would be empty. Add bleu to --metrics.");
-
-    const auto evaluation =
-        engine.run<Evaluation>(&Session::evaluate, workspace,
-                               EvaluationRequest{arguments.mask(info.layout), arguments.metrics, arguments.decoding});
-    if (!evaluation.labelWarning.empty())
-        printNote(evaluation.labelWarning);
-    if (evaluation.mask.isEmpty() && std::ranges::all_of(evaluation.estimates, comparesWithDense, &Estimate::metric))
-        printNote("No head is off (--off), so the dense model is compared with itself.");
-    if (!evaluation.mask.isEmpty() && evaluation.total < fewestExamplesForInterval)
-        printNote(concat("Intervals and p-values need at least ", fewestExamplesForInterval, " examples."));
-    if (!arguments.output.empty()) {
-        std::string lines;
-        for (const auto& output : evaluation.outputs)
-            lines += replaceAll(replaceAll(output, "\r", " "), "\n", " ") + '\n';
-        saveText(arguments.output, lines);
-    }
-    return {toJson(evaluation, info, arguments.off.has_value(), engine.seconds()),
-            toText(evaluation, engine.seconds())};
+Command evalCommand() {
+    return {"eval", "Measure a model on a test set, with heads off or not",
+            "--model google-t5/t5-small --data test.en --ref test.de \\\n"
+            "    --prefix \"translate English to German: \" --off \"enc.0.3,cross.5.*\"",
+            declare};
 }
 
 } // namespace headscope::cli

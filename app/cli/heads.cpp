@@ -1,70 +1,117 @@
-#include "app/cli/commands.h"
-#include "app/cli/engine.h"
-#include "engine/api/textfiles.h"
+#include "app/cli/sweep.h"
+#include "engine/core/errors.h"
 
 #include <fmt/core.h>
 
 namespace headscope::cli {
 namespace {
 
-Json toJson(const HeadScores& scores, const HeadLayout& layout) {
-    Json json;
-    for (const auto layer : layout.layers())
-        for (int head = 0; head < layout.headCount(layer); ++head)
-            json[std::string(kindName(layer.kind))][layer.index][head] = valueOrNull(scores.at({layer, head}));
+struct Settings {
+    ScoreRequest score;
+    bool isAblation = false;
+    bool isRaw = false;
+    bool onlyEstimates = false;
+};
+
+void checkOptions(const Arguments& arguments, const Settings& settings) {
+    if (!settings.isAblation &&
+        (settings.onlyEstimates || !arguments.metrics.empty() || arguments.heads != Arguments().heads))
+        throw InputError("--metric, --heads and --estimate belong to --score ablation.");
+    if (settings.score.isPerToken && (settings.isAblation || settings.score.kind != ScoreKind::Importance))
+        throw InputError("--per-token belongs to --score importance.");
+}
+
+Json toJson(const ScoreMap& map, const HeadLayout& layout, bool isRaw) {
+    Json json{{"sample", {{"unit", map.unit}, {"used", map.total}, {"available", map.available}}},
+              {"scores", cli::toJson(isRaw ? map.raw : map.scaled, layout)}};
+    if (map.kind == ScoreKind::AttnLrp)
+        json["signed"] = cli::toJson(map.signedMean, layout);
     return json;
 }
 
-std::string toTable(const HeadScores& scores, const HeadLayout& layout, const HeadMask& mask) {
-    auto text = fmt::format("{:<9}", "head");
-    for (int head = 0; head < layout.widestLayer(); ++head)
-        text += fmt::format("{:>8}", head);
-    for (const auto layer : layout.layers()) {
-        text += fmt::format("\n{:<9}", layer.name());
-        for (HeadId head{layer}; head.index < layout.headCount(layer); ++head.index) {
-            const auto score = scores.at(head);
-            const char* reason = !layout.contains(head) ? "removed" : mask.isOff(head) ? "off" : "n/a";
-            text += score ? fmt::format("{:>8.4f}", *score) : fmt::format("{:>8}", reason);
-        }
+Report runScores(Engine& engine, const WorkspaceHandle& workspace, const Arguments& arguments,
+                 const Settings& settings) {
+    const auto& info = infoOf(workspace);
+    const auto slices = slicesFor(arguments, info);
+    auto request = settings.score;
+    request.mask = engine.mask(arguments, workspace);
+    if (!info.hasAnswers)
+        printNote("The dense model's own outputs stand in for the missing labels or references.");
+
+    const auto name = scoreName(request.kind);
+    Report report{{{"score", name}, {"examples", info.examples.size()}}};
+    if (request.kind == ScoreKind::Importance)
+        report.json["per_token"] = request.isPerToken;
+    if (!request.mask.isEmpty())
+        report.json["ablation"] = cli::toJson(request.mask.ablation());
+    CsvTable table{headColumns(slices.empty() ? CsvRow{name} : CsvRow{"slice", name})};
+    double seconds = 0;
+    const auto add = [&](Json& json) {
+        const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
+        seconds += engine.seconds();
+        if (map.total < map.available)
+            printNote(fmt::format("Scored on a seeded sample of {} of {} {}; --positions changes that.", map.total,
+                                  map.available, map.unit));
+        const auto& scores = settings.isRaw ? map.raw : map.scaled;
+        json.update(toJson(map, info.layout, settings.isRaw));
+        report.text += toTable(scores, info.layout, map.mask);
+        for (const auto head : info.layout.heads())
+            table.push_back(
+                headRow(head, slices.empty() ? CsvRow{scores.at(head)} : CsvRow{map.slice, scores.at(head)}));
+    };
+    add(report.json);
+    for (const auto& slice : slices) {
+        request.slice = slice;
+        report.text += fmt::format("\n{} (examples: {})\n", slice.name, slice.examples.size());
+        add(report.json["slices"].emplace_back(Json{{"name", slice.name}, {"examples", slice.examples.size()}}));
     }
-    return text + '\n';
+    report.json["seconds"] = seconds;
+    saveCsv(arguments, table);
+    return report;
 }
 
-std::string toCsv(const HeadScores& scores, const HeadLayout& layout, ScoreKind kind) {
-    auto text = fmt::format("name,kind,layer,head,{}\n", scoreName(kind));
-    for (const auto head : layout.heads()) {
-        const auto score = scores.at(head);
-        text += fmt::format("{},{},{},{},{}\n", head.name(), kindName(head.layer.kind), head.layer.index, head.index,
-                            score ? fmt::format("{}", *score) : "");
-    }
-    return text;
+Report run(const Arguments& arguments, const Settings& settings) {
+    checkOptions(arguments, settings);
+    Engine engine(arguments);
+    const auto workspace = engine.open(arguments, settings.isAblation);
+    return settings.isAblation ? runSweep(engine, workspace, arguments, settings.onlyEstimates)
+                               : runScores(engine, workspace, arguments, settings);
+}
+
+Action declare(Options& options) {
+    const auto settings = std::make_shared<Settings>();
+    options.inference();
+    options.data();
+    Options::Texts names(allScoreKinds.size());
+    std::ranges::transform(allScoreKinds, names.begin(), scoreName);
+    names.emplace_back("ablation");
+    const auto choose = [settings](std::size_t index) {
+        settings->isAblation = index == allScoreKinds.size();
+        if (!settings->isAblation)
+            settings->score.kind = allScoreKinds.at(index);
+    };
+    options.choice("--score", names, choose, "The score to compute");
+    options.require("--score");
+    options.flag("--raw", settings->isRaw, "Do not normalise within layers");
+    options.flag("--per-token", settings->score.isPerToken, "Importance: the gradient's magnitude at each token");
+    options.number("--positions", settings->score.targetPositions,
+                   "Target positions that LRP samples on a translator or a language model; 0 for all (default 256)",
+                   {0});
+    options.metrics("--metric", "Ablation: what to measure (default: the task's main one); one or several");
+    options.heads("Ablation: only these heads");
+    options.flag("--estimate", settings->onlyEstimates, "Ablation: only say how long it would take");
+    options.decoding();
+    options.bleuTokenizer();
+    options.sliceBy();
+    options.csv("Also write the scores as CSV");
+    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }
 
 } // namespace
 
-Report runHeads(const Arguments& arguments) {
-    Engine engine(arguments);
-    const auto workspace = engine.open(arguments);
-    const auto& info = infoOf(workspace);
-    checkOutputFile(arguments, info);
-    auto request = arguments.score;
-    request.mask = arguments.mask(info.layout);
-
-    const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
-    if (map.total < map.available)
-        printNote(fmt::format("Scored on a seeded sample of {} of {} {}; --positions changes that.", map.total,
-                              map.available, map.unit));
-    if (!info.hasAnswers)
-        printNote("The dense model's own outputs stand in for the missing labels or references.");
-    const auto& scores = arguments.raw ? map.raw : map.scaled;
-    if (!arguments.output.empty())
-        saveText(arguments.output, toCsv(scores, info.layout, map.kind));
-    return {{{"score", scoreName(map.kind)},
-             {"examples", info.examples.size()},
-             {"sample", {{"unit", map.unit}, {"used", map.total}, {"available", map.available}}},
-             {"scores", toJson(scores, info.layout)},
-             {"seconds", engine.seconds()}},
-            toTable(scores, info.layout, map.mask)};
+Command headsCommand() {
+    return {"heads", "Score every head, or measure each one's ablation",
+            "--score importance --model my-classifier --data dev.tsv --csv heads.csv", declare};
 }
 
 } // namespace headscope::cli

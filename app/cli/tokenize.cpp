@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 namespace headscope::cli {
+namespace {
 
-Report runTokenize(const Arguments& arguments) {
+Report run(const Arguments& arguments) {
     const auto& open = arguments.open;
     const auto [ids, tokens, notes] = Engine(arguments).run<Tokenization>(
         &Session::tokenize,
@@ -18,6 +19,19 @@ Report runTokenize(const Arguments& arguments) {
     for (std::size_t index = 0; index < ids.size(); ++index)
         report.text += fmt::format("{:>7}  {}\n", ids[index], replaceAll(tokens[index], "\n", "\\n"));
     return report;
+}
+
+Action declare(Options& options) {
+    options.model();
+    options.input();
+    return run;
+}
+
+} // namespace
+
+Command tokenizeCommand() {
+    return {"tokenize", "Show the tokens and ids of a text", "--model google-t5/t5-small --text \"Good morning.\"",
+            declare};
 }
 
 } // namespace headscope::cli

@@ -8,7 +8,7 @@ namespace {
 /// The chosen metric, and beside it those of the task's usual ones that cost no further pass.
 std::vector<Metric> metricsShownWith(Metric chosen, const WorkspaceInfo& info) {
     std::vector metrics{chosen};
-    for (const auto metric : metricsOf(info.task, info.hasAnswers)) {
+    for (const auto metric : info.usualMetrics()) {
         const bool needsAnotherPass =
             metric == Metric::Kl || (metric == Metric::Loss && info.task == Task::Translation);
         if (metric != chosen && !needsAnotherPass)

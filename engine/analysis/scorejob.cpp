@@ -1,5 +1,6 @@
 #include "engine/analysis/analysisjobs.h"
 #include "engine/analysis/scorers.h"
+#include "engine/core/errors.h"
 #include "engine/core/shuffle.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
@@ -23,6 +24,8 @@ public:
 private:
     State advance(const Cancellation& cancellation) override {
         workspace().requireData();
+        if (m_pool.empty())
+            choosePool();
         if (!m_variant && !hasTargets(cancellation))
             return State::Running;
         if (!m_variant)
@@ -49,15 +52,22 @@ private:
         return m_request.kind == ScoreKind::Relevance && workspace().info().task != Task::Classification;
     }
 
-    /// How many leading examples of the shuffle the items come from.
-    int poolSize() const {
-        const auto all = static_cast<int>(workspace().corpus().size());
+    /// The positions in the shuffle that the items come from.
+    void choosePool() {
+        const auto& corpus = workspace().corpus();
+        for (int position = 0; position < std::ssize(corpus); ++position)
+            if (!m_request.slice || std::ranges::binary_search(m_request.slice->examples, corpus[position].index))
+                m_pool.push_back(position);
+        m_examplesAvailable = std::ssize(m_pool);
+        if (m_pool.empty())
+            throw InputError("The slice has no example of this data.");
         int wanted = m_request.examples;
         if (samplesPositions())
             wanted = workspace().info().hasAnswers
                          ? 0
                          : (m_request.targetPositions + positionsPerOutput - 1) / positionsPerOutput;
-        return wanted > 0 ? std::min(wanted, all) : all;
+        if (wanted > 0 && wanted < m_examplesAvailable)
+            m_pool.resize(wanted);
     }
 
     /// Without labels or references, the dense model's outputs stand in. Takes a step towards them.
@@ -66,20 +76,20 @@ private:
             return true;
         if (!m_dense)
             m_dense = workspace().runFor(Variant(workspace().model()), {.needsLoss = false});
-        if (m_dense->finished() >= poolSize())
+        const int needed = m_pool.back() + 1;
+        if (m_dense->finished() >= needed)
             return true;
-        m_dense->advance(*m_dense, cancellation);
-        m_listener.progress({"Running the dense model", std::min(m_dense->finished(), poolSize()), poolSize()});
+        m_dense->advanceTowards(needed, *m_dense, cancellation);
+        m_listener.progress({"Running the dense model", std::min(m_dense->finished(), needed), needed});
         return false;
     }
 
     void start() {
-        const int pool = poolSize();
         const auto opening = workspace().encoder().targetOpening();
         std::vector<Item> items;
         // For each item, the number of target positions up to its end.
         std::vector<int> ends;
-        for (int position = 0; position < pool; ++position) {
+        for (const int position : m_pool) {
             auto& item = items.emplace_back(itemOf(workspace().corpus()[position]));
             item.targetOpening = opening;
             if (m_dense)
@@ -88,8 +98,9 @@ private:
         }
         m_map = {.kind = m_request.kind,
                  .mask = m_request.mask,
-                 .available = std::ssize(workspace().corpus()),
-                 .unit = "examples"};
+                 .available = m_examplesAvailable,
+                 .unit = "examples",
+                 .slice = m_request.slice ? m_request.slice->name : ""};
         if (samplesPositions()) {
             m_map.available = ends.back();
             m_map.unit = "target positions";
@@ -98,6 +109,8 @@ private:
             m_items = std::move(items);
         }
         m_map.total = std::ssize(m_items);
+        if (m_items.empty())
+            throw InputError("These examples are too short to predict any token of.");
         m_variant = std::make_unique<Variant>(workspace().model(), m_request.mask);
     }
 
@@ -139,6 +152,8 @@ private:
 
     ScoreRequest m_request;
     Listener<ScoreMap> m_listener;
+    std::vector<int> m_pool;
+    std::int64_t m_examplesAvailable = 0;
     std::shared_ptr<Run> m_dense;
     std::unique_ptr<Variant> m_variant;
     std::vector<Item> m_items;

@@ -1,6 +1,8 @@
 #include "engine/api/session.h"
 
 #include "engine/analysis/analysisjobs.h"
+#include "engine/analysis/referencejob.h"
+#include "engine/analysis/trialsjob.h"
 #include "engine/export/exporter.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/dataset.h"
@@ -25,6 +27,16 @@ Cancellation submitWhole(JobRunner& runner, const std::string& channel, Listener
             listener.result(work(cancellation, listener.progress));
         });
     return runner.submit(std::move(job), channel, std::move(ended));
+}
+
+/// Runs the job that `create` makes. It cancels an earlier one of that kind on the same workspace.
+template <typename Create, typename Request, typename Result>
+Cancellation submitJob(JobRunner& runner, std::string_view kind, Create create, WorkspaceHandle workspace,
+                       Request request, Listener<Result> listener) {
+    auto channel = concat(kind, '@', workspace.get());
+    auto ended = listener.ended;
+    return runner.submit(create(std::move(workspace), std::move(request), std::move(listener)), std::move(channel),
+                         std::move(ended));
 }
 
 } // namespace
@@ -52,6 +64,14 @@ Cancellation Session::open(OpenRequest request, Listener<WorkspaceHandle> listen
                        [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
                            return std::make_shared<Workspace>(request, pace, cancellation, progress);
                        });
+}
+
+Cancellation Session::openData(WorkspaceHandle workspace, DataRequest request, Listener<WorkspaceHandle> listener) {
+    auto work = [workspace = std::move(workspace), request = std::move(request),
+                 pace = m_pace](const auto& cancellation, const auto& progress) {
+        return std::make_shared<Workspace>(*workspace, request, pace, cancellation, progress);
+    };
+    return submitWhole(m_threads->loader, "open data", std::move(listener), std::move(work));
 }
 
 Cancellation Session::previewData(DataOptions options, Task task, Listener<DataPreview> listener) {
@@ -99,22 +119,37 @@ Cancellation Session::tokenize(TokenizeRequest request, Listener<Tokenization> l
 }
 
 Cancellation Session::evaluate(WorkspaceHandle workspace, EvaluationRequest request, Listener<Evaluation> listener) {
-    auto ended = listener.ended;
-    return m_threads->engine.submit(createEvaluationJob(std::move(workspace), std::move(request), std::move(listener)),
-                                    "evaluate", std::move(ended));
+    return submitJob(m_threads->engine, "evaluate", createEvaluationJob, std::move(workspace), std::move(request),
+                     std::move(listener));
 }
 
 Cancellation Session::scoreHeads(WorkspaceHandle workspace, ScoreRequest request, Listener<ScoreMap> listener) {
-    auto ended = listener.ended;
-    std::string channel(scoreName(request.kind));
-    return m_threads->engine.submit(createScoreJob(std::move(workspace), std::move(request), std::move(listener)),
-                                    std::move(channel), std::move(ended));
+    const auto kind = scoreName(request.kind);
+    return submitJob(m_threads->engine, kind, createScoreJob, std::move(workspace), std::move(request),
+                     std::move(listener));
+}
+
+Cancellation Session::prepareAblation(WorkspaceHandle workspace, AblationRequest request, Listener<Ablation> listener) {
+    return submitJob(m_threads->engine, "reference", createReferenceJob, std::move(workspace), request,
+                     std::move(listener));
+}
+
+Cancellation Session::runTrials(WorkspaceHandle workspace, TrialsRequest request, Listener<Trial> listener) {
+    const auto kind = "trials " + request.name;
+    return submitJob(m_threads->engine, kind, createTrialsJob, std::move(workspace), std::move(request),
+                     std::move(listener));
+}
+
+Cancellation Session::estimateTrials(WorkspaceHandle workspace, TrialsRequest request,
+                                     Listener<TimeEstimate> listener) {
+    const auto kind = "timing " + request.name;
+    return submitJob(m_threads->engine, kind, createTrialsTimer, std::move(workspace), std::move(request),
+                     std::move(listener));
 }
 
 Cancellation Session::inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener) {
-    auto ended = listener.ended;
-    return m_threads->engine.submit(createInspectionJob(std::move(workspace), std::move(request), std::move(listener)),
-                                    "inspect", std::move(ended));
+    return submitJob(m_threads->engine, "inspect", createInspectionJob, std::move(workspace), std::move(request),
+                     std::move(listener));
 }
 
 Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest request,

@@ -5,11 +5,17 @@
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
 #include "engine/core/previews.h"
+#include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
 
 namespace headscope {
 
 class Workspace;
+// From engine/core/roles.h and engine/core/sentences.h.
+struct RoleRequest;
+struct RoleReport;
+struct SentenceRequest;
+struct SentenceReport;
 
 /// An open model with its test set and caches. It lives while a handle or a job holds it, and belongs to the session
 /// that opened it.
@@ -41,7 +47,8 @@ struct Tokenization {
 };
 
 /// The engine. Every call returns at once, with a means to cancel it, and answers through its listener.
-/// A request cancels an unfinished one of its kind (for scores, of the same score); exports are never superseded.
+/// A request cancels an unfinished one of its kind on the same workspace (for scores, of the same score); exports are
+/// never superseded.
 class Session {
 public:
     explicit Session(const SessionOptions& options = {});
@@ -52,6 +59,8 @@ public:
 
     /// Workspaces that are open stay usable, whether this succeeds or not.
     Cancellation open(OpenRequest request, Listener<WorkspaceHandle> listener);
+    /// A second workspace, which shares the first one's weights.
+    Cancellation openData(WorkspaceHandle workspace, DataRequest request, Listener<WorkspaceHandle> listener);
     Cancellation previewData(DataOptions options, Task task, Listener<DataPreview> listener);
     /// These two need no weights.
     Cancellation previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener);
@@ -61,6 +70,16 @@ public:
     Cancellation evaluate(WorkspaceHandle workspace, EvaluationRequest request, Listener<Evaluation> listener);
     Cancellation scoreHeads(WorkspaceHandle workspace, ScoreRequest request, Listener<ScoreMap> listener);
 
+    /// Fixes a reference set, drawn from this workspace's data. The result serves every workspace of the same weights.
+    Cancellation prepareAblation(WorkspaceHandle workspace, AblationRequest request, Listener<Ablation> listener);
+    /// Publishes each mask's figures in turn. What was computed is kept, for evaluate() and for a repeated request.
+    Cancellation runTrials(WorkspaceHandle workspace, TrialsRequest request, Listener<Trial> listener);
+    /// How long runTrials() would take, from a few seconds of its work.
+    Cancellation estimateTrials(WorkspaceHandle workspace, TrialsRequest request, Listener<TimeEstimate> listener);
+
+    Cancellation findRoles(WorkspaceHandle workspace, RoleRequest request, Listener<RoleReport> listener);
+    Cancellation compareSentences(WorkspaceHandle workspace, SentenceRequest request,
+                                  Listener<SentenceReport> listener);
     Cancellation inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener);
     Cancellation exportCheckpoint(WorkspaceHandle workspace, ExportRequest request, Listener<ExportReport> listener);
 

@@ -1,12 +1,32 @@
 #include "engine/api/textfiles.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/strings.h"
 #include "engine/io/dataset.h"
 #include "engine/io/files.h"
 #include "engine/task/bleu.h"
 #include "engine/task/chrf.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace headscope {
+namespace {
+
+std::optional<HeadId> headNamed(const std::string& name) {
+    const auto parts = split(name, '.');
+    if (parts.size() != 3)
+        return std::nullopt;
+    const auto* kind = std::ranges::find(attentionKinds, parts[0], kindName);
+    const int layer = parseInteger(parts[1]).value_or(-1);
+    const int head = parseInteger(parts[2]).value_or(-1);
+    constexpr int largestIndex = 9999;
+    if (kind == attentionKinds.end() || std::min(layer, head) < 0 || std::max(layer, head) > largestIndex)
+        return std::nullopt;
+    return HeadId{{*kind, layer}, head};
+}
+
+} // namespace
 
 TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vector<fs::path>& references,
                                     BleuTokenizer tokenizer, const std::string& encoding) {
@@ -28,6 +48,34 @@ TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vecto
             bleuSignature(references.size(), tokenizer),
             chrfSignature(references.size()),
             std::move(dataset.notes)};
+}
+
+HeadScores readHeadScores(const fs::path& path, const std::string& column) {
+    const auto table =
+        readDataset({.path = path, .textColumn = "name", .header = HeaderRow::Present}, Task::CausalLanguageModelling);
+    const auto& names = table.columns;
+    auto choices = names;
+    std::erase_if(choices, [](const auto& name) {
+        return name == "kind" || name == "layer" || name == "head" || name == "slice";
+    });
+    if (choices.empty() || (!column.empty() && std::ranges::count(choices, column) == 0))
+        throw InputError(path.string(), " has no column ", column.empty() ? "of scores" : "'" + excerpt(column) + "'",
+                         ". Its columns are: name, ", join(names, ", "), ".");
+    const auto chosen = std::ranges::find(names, column.empty() ? choices.front() : column) - names.begin();
+    const std::size_t slice = std::ranges::find(names, "slice") - names.begin();
+    HeadScores scores;
+    for (const auto& row : table.examples) {
+        const auto cell = trimmed(row.cells[chosen]);
+        if (cell.empty() || (slice < names.size() && !row.cells[slice].empty()))
+            continue;
+        const auto head = headNamed(row.text);
+        const auto value = parseNumber(cell);
+        if (!head || !value || !std::isfinite(*value) || scores.at(*head))
+            throw InputError(path.string(), ", line ", row.line, ": '", excerpt(row.text), "' with '", excerpt(cell),
+                             "' is not a new head and a number. Give each head one row, as `heads --csv` does.");
+        scores.set(*head, *value);
+    }
+    return scores;
 }
 
 void requireOutputPath(const fs::path& path, const std::vector<fs::path>& inputs) {

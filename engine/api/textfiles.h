@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/evaluation.h"
+#include "engine/core/headscores.h"
 
 #include <filesystem>
 #include <string>
@@ -24,6 +25,10 @@ TranslationScores scoreTranslations(const std::filesystem::path& hypotheses,
                                     const std::vector<std::filesystem::path>& references,
                                     BleuTokenizer tokenizer = BleuTokenizer::Standard,
                                     const std::string& encoding = {});
+
+/// One column of a table with a row per head, as Headscope saves scores; by default the first column of scores.
+/// Rows of slices are passed over.
+HeadScores readHeadScores(const std::filesystem::path& path, const std::string& column = {});
 
 /// Checks before long work that its result can be saved at `path`, which must be none of `inputs`.
 void requireOutputPath(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);

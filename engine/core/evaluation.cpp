@@ -11,15 +11,17 @@ struct MetricFacts {
 };
 
 const MetricFacts& factsOf(Metric metric) {
-    static constexpr std::array<MetricFacts, allMetrics.size()> facts{{{"accuracy", "Accuracy", 2, false},
-                                                                       {"bleu", "BLEU", 2, false},
-                                                                       {"chrf", "chrF", 2, false},
-                                                                       {"loss", "Loss", 4, true},
-                                                                       {"perplexity", "Perplexity", 2, true},
-                                                                       {"macro_f1", "Macro-F1", 2, false},
-                                                                       {"mcc", "MCC", 2, false},
-                                                                       {"agreement", "Agreement with dense", 2, false},
-                                                                       {"kl", "KL to dense", 4, true}}};
+    static constexpr std::array<MetricFacts, allMetrics.size()> facts{
+        {{"accuracy", "Accuracy", 2, false},
+         {"bleu", "BLEU", 2, false},
+         {"chrf", "chrF", 2, false},
+         {"loss", "Loss", 4, true},
+         {"perplexity", "Perplexity", 2, true},
+         {"macro_f1", "Macro-F1", 2, false},
+         {"mcc", "MCC", 2, false},
+         {"agreement", "Agreement with dense", 2, false},
+         {"kl", "KL to dense", 4, true},
+         {"logit_difference", "Logit difference", 3, false}}};
     return facts.at(static_cast<std::size_t>(metric));
 }
 

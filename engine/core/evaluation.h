@@ -16,12 +16,12 @@ inline bool isLanguageModelling(Task task) {
     return task == Task::CausalLanguageModelling || task == Task::MaskedLanguageModelling;
 }
 
-/// The last two compare with the dense model, and so need no answers.
-enum class Metric { Accuracy, Bleu, Chrf, Loss, Perplexity, MacroF1, Mcc, Agreement, Kl };
+/// Agreement and KL compare with the dense model, and so need no answers.
+enum class Metric { Accuracy, Bleu, Chrf, Loss, Perplexity, MacroF1, Mcc, Agreement, Kl, LogitDifference };
 
-inline constexpr std::array allMetrics{Metric::Accuracy, Metric::MacroF1,   Metric::Mcc,
-                                       Metric::Bleu,     Metric::Chrf,      Metric::Perplexity,
-                                       Metric::Loss,     Metric::Agreement, Metric::Kl};
+inline constexpr std::array allMetrics{Metric::Accuracy, Metric::MacroF1,        Metric::Mcc,  Metric::Bleu,
+                                       Metric::Chrf,     Metric::Perplexity,     Metric::Loss, Metric::Agreement,
+                                       Metric::Kl,       Metric::LogitDifference};
 
 /// The spelling in flags and JSON keys, as in "macro_f1".
 std::string_view metricName(Metric metric);
@@ -59,6 +59,8 @@ struct Estimate {
     double baseline = 0;
     std::optional<Interval> interval; ///< 95%, of the change.
     std::optional<double> pValue;
+    /// The same, but it goes on below the bootstrap's floor of 1/1001, as a correction for many tests needs.
+    std::optional<double> tailPValue;
 
     double change() const { return value - baseline; }
 };
@@ -68,6 +70,14 @@ struct OutputHealth {
     std::optional<double> lengthRatio; ///< Output words per reference word.
     int empty = 0;
     int capped = 0; ///< Cut off at the limit on new tokens.
+};
+
+struct SliceFigures {
+    std::string name;
+    /// Those of its examples that are done.
+    int examples = 0;
+    /// Empty while there is nothing to measure.
+    std::vector<Estimate> estimates;
 };
 
 /// Figures over the first `done` examples of a fixed shuffle.
@@ -84,6 +94,8 @@ struct Evaluation {
     /// Says so if the original classifier does no better than chance, or much better under `betterLabels`.
     std::string labelWarning;
     std::optional<LabelOffer> betterLabels;
+    /// One for each of the request's slices.
+    std::vector<SliceFigures> slices;
 
     bool isComplete() const { return done == total; }
 };

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "engine/core/ablation.h"
 #include "engine/core/headlayout.h"
 
 #include <set>
 
 namespace headscope {
 
-/// The heads that are switched off.
+/// The heads that are switched off, and what stands in for them.
 class HeadMask {
 public:
     /// Reads "enc.0.3,cross.5.*". Throws InputError for a misspelt head or one that the layout lacks.
@@ -22,12 +23,19 @@ public:
     const std::set<HeadId>& offHeads() const { return m_off; }
     int count() const { return static_cast<int>(m_off.size()); }
     bool isEmpty() const { return m_off.empty(); }
+
+    const Ablation& ablation() const { return m_ablation; }
+    void setAblation(Ablation ablation) { m_ablation = std::move(ablation); }
+
     bool operator==(const HeadMask&) const = default;
+    /// Equal, or both without a head to replace.
+    bool computesSameAs(const HeadMask& other) const { return *this == other || (isEmpty() && other.isEmpty()); }
 
 private:
     bool areAllOff(const std::vector<HeadId>& heads) const;
 
     std::set<HeadId> m_off;
+    Ablation m_ablation;
 };
 
 } // namespace headscope

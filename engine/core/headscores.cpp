@@ -21,7 +21,7 @@ HeadScores HeadScores::normalisedPerLayer(Norm norm) const {
 }
 
 std::string_view scoreName(ScoreKind kind) {
-    constexpr std::array<std::string_view, 3> names{"importance", "lrp", "confidence"};
+    constexpr std::array<std::string_view, allScoreKinds.size()> names{"importance", "lrp", "confidence", "attnlrp"};
     return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -23,9 +23,12 @@ private:
     std::map<HeadId, double> m_values;
 };
 
-enum class ScoreKind { Importance, Relevance, Confidence };
+enum class ScoreKind { Importance, Relevance, Confidence, AttnLrp };
 
-/// "importance", "lrp" or "confidence".
+inline constexpr std::array allScoreKinds{ScoreKind::Importance, ScoreKind::Relevance, ScoreKind::AttnLrp,
+                                          ScoreKind::Confidence};
+
+/// "importance", "lrp", "attnlrp" or "confidence".
 std::string_view scoreName(ScoreKind kind);
 
 /// The running mean of one score.
@@ -33,9 +36,10 @@ struct ScoreMap {
     ScoreKind kind = ScoreKind::Importance;
     HeadMask mask;
     HeadScores raw;
-    /// Importance over its layer's L2 norm, relevance summing to 1 per layer, confidence unchanged.
+    /// Importance over its layer's L2 norm, either relevance summing to 1 per layer, confidence unchanged.
     HeadScores scaled;
-    /// Importance only: the first-order change in loss if the head alone were switched off.
+    /// Importance only: the first-order change in loss, or in a contrast's logit difference, if the head alone were
+    /// zeroed.
     HeadScores lossChangeGuess;
     std::int64_t done = 0;
     std::int64_t total = 0;
@@ -43,6 +47,11 @@ struct ScoreMap {
     std::int64_t available = 0;
     /// What the counts count: "examples" or "target positions".
     std::string unit;
+    /// As requested. The slice's name is empty for the whole set.
+    bool isPerToken = false;
+    std::string slice;
+    /// AttnLRP only: the mean with its sign, where `raw` is the mean magnitude.
+    HeadScores signedMean;
 
     bool isComplete() const { return done == total; }
 };

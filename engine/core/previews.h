@@ -14,6 +14,9 @@ struct ModelPreview {
     /// The language codes of which a source and a target must be chosen; empty for most models.
     std::vector<std::string> languages;
     int maxTokens = 0;
+    /// A causal language model's start token, if it has one, and whether its tokenizer adds it.
+    std::string startToken;
+    bool addsStartToken = false;
 };
 
 /// The start of a data file, and how it would be read.
@@ -31,6 +34,9 @@ struct DataPreview {
     std::vector<std::string> notes;
     /// Why the file cannot be used with these options, or nothing. The rows are there even so, if it could be parsed.
     std::string problem;
+    /// In a table of prompt contrasts. The right answer is the answer column.
+    std::optional<int> wrongColumn;
+    std::optional<int> corruptedColumn;
 };
 
 } // namespace headscope

@@ -2,6 +2,7 @@
 
 #include "engine/core/evaluation.h"
 #include "engine/core/headscores.h"
+#include "engine/core/slice.h"
 
 #include <filesystem>
 
@@ -27,6 +28,10 @@ struct DataOptions {
     std::string encoding;
     /// Reads the texts alone, so that figures compare with the dense model.
     bool ignoresAnswers = false;
+    /// For a language model, the columns of a table of prompt contrasts. Empty: found by the usual names.
+    std::string rightColumn;
+    std::string wrongColumn;
+    std::string corruptedColumn;
     bool operator==(const DataOptions&) const = default;
 };
 
@@ -43,6 +48,9 @@ struct ModelOptions {
     std::string targetLanguage;
     bool operator==(const ModelOptions&) const = default;
 };
+
+/// Whether a causal language model reads its start token before each text.
+enum class StartToken { AsTokenizer, Add, Omit };
 
 struct OpenRequest {
     /// A checkpoint folder or a Hub id.
@@ -61,11 +69,19 @@ struct OpenRequest {
     /// Inputs are cut to so many tokens. Zero: the model's limit.
     int maxLength = 0;
     BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
+    StartToken startToken = StartToken::AsTokenizer;
+};
+
+/// Another test set for a model that is open.
+struct DataRequest {
+    DataOptions data;
+    std::string prefix;
 };
 
 struct DecodingOptions {
     int beam = 1;
     int maxNewTokens = 200;
+    bool operator==(const DecodingOptions&) const = default;
 };
 
 struct EvaluationRequest {
@@ -73,6 +89,8 @@ struct EvaluationRequest {
     /// Empty: the task's usual ones.
     std::vector<Metric> metrics;
     DecodingOptions decoding;
+    /// Parts of the set that get figures of their own too.
+    std::vector<Slice> slices;
 };
 
 struct ScoreRequest {
@@ -82,6 +100,10 @@ struct ScoreRequest {
     int examples = 0;
     /// LRP on a translator or a language model samples so many target positions instead.
     int targetPositions = 256;
+    /// Importance only: takes the gradient's magnitude at each token, as Michel et al.'s code does.
+    bool isPerToken = false;
+    /// Scores only these examples.
+    std::optional<Slice> slice;
 };
 
 struct InspectionRequest {
@@ -91,6 +113,10 @@ struct InspectionRequest {
     DecodingOptions decoding;
     /// Spells tokens as characters, where the vocabulary would spell their bytes.
     bool wantsReadableTokens = false;
+    /// What patched heads take their output from.
+    std::optional<std::string> corrupted;
+    /// Records the original model's attention too.
+    bool wantsAttentionBefore = false;
 };
 
 struct ExportRequest {

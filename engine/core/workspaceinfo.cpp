@@ -2,8 +2,14 @@
 
 namespace headscope {
 
+std::vector<Metric> WorkspaceInfo::usualMetrics() const {
+    if (hasContrasts())
+        return {Metric::LogitDifference, Metric::Accuracy};
+    return metricsOf(task, hasAnswers);
+}
+
 std::vector<Metric> WorkspaceInfo::availableMetrics() const {
-    auto metrics = metricsOf(task, hasAnswers);
+    auto metrics = usualMetrics();
     if (!hasAnswers)
         return metrics;
     if (task == Task::Classification)

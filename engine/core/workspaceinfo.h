@@ -23,7 +23,14 @@ struct WorkspaceInfo {
     std::vector<std::string> notes;
     /// False for a classifier's data without labels, or a translator's without references.
     bool hasAnswers = true;
+    /// The names of the data's columns besides its texts and references.
+    std::vector<std::string> columns;
 
+    /// Whether the data is a table of prompt contrasts.
+    bool hasContrasts() const { return !examples.empty() && examples.front().contrast; }
+    bool hasCorruptedPrompts() const { return hasContrasts() && examples.front().contrast->corrupted; }
+    /// What is computed unless others are asked for, the main one first.
+    std::vector<Metric> usualMetrics() const;
     /// Every metric that can be asked for, the main one first.
     std::vector<Metric> availableMetrics() const;
 };

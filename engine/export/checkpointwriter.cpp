@@ -1,5 +1,6 @@
 #include "engine/export/checkpointwriter.h"
 
+#include "engine/export/meanfolding.h"
 #include "engine/model/storedweights.h"
 
 #include <iomanip>
@@ -47,6 +48,8 @@ struct Entry {
     std::string type;
     std::vector<std::int64_t> shape;
     std::uint64_t bytes = 0;
+    /// Added to a bias, which is then stored in fp32.
+    Tensor shift;
 };
 
 class CheckpointWriter {
@@ -55,12 +58,15 @@ public:
         : m_variant(variant), m_model(variant.model()), m_layout(m_model.architecture.headLayout()),
           m_weights(m_model.checkpoint, m_model.architecture), m_cancellation(cancellation), m_progress(progress) {
         const auto axes = changedAxes(variant);
+        const auto shifts = biasShifts(variant);
         for (const auto& [name, weight] : m_weights.all()) {
             // A base model's own head has no place beside an adapter's.
             if (isAdapted() && !m_model.tensorNames.contains(name))
                 continue;
             const auto axis = axes.find(name);
             auto entry = entryFor(weight, axis == axes.end() ? std::nullopt : std::optional(axis->second));
+            if (const auto shift = shifts.find(name); shift != shifts.end())
+                entry = {&weight, {}, "F32", weight.stored.shape, shift->second.nbytes(), shift->second};
             m_totalBytes += static_cast<std::int64_t>(entry.bytes);
             m_shards[isAdapted() ? fs::path() : weight.stored.file].push_back(std::move(entry));
         }
@@ -142,7 +148,7 @@ private:
             m_writtenBytes += std::ssize(bytes);
             m_progress({"Writing the checkpoint", m_writtenBytes, m_totalBytes});
         };
-        if (entry.axis || entry.weight->update) {
+        if (entry.axis || entry.weight->update || entry.shift.defined()) {
             const auto tensor = changed(entry).contiguous();
             write({static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes()});
             return;
@@ -157,6 +163,8 @@ private:
 
     Tensor changed(const Entry& entry) const {
         auto tensor = entry.weight->read();
+        if (entry.shift.defined())
+            return tensor.to(at::kFloat) + entry.shift;
         if (!entry.axis)
             return tensor;
         const auto [layer, dimension, runs, takesGates] = *entry.axis;

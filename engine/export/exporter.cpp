@@ -4,6 +4,7 @@
 #include "engine/core/freememory.h"
 #include "engine/core/shuffle.h"
 #include "engine/export/checkpointwriter.h"
+#include "engine/export/meanfolding.h"
 #include "engine/io/stagedfolder.h"
 #include "engine/model/forcedbatch.h"
 #include "engine/model/predictions.h"
@@ -40,6 +41,7 @@ Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
 ExportReport exportCompatible(const std::shared_ptr<const Model>& model, const ExportRequest& request,
                               const Cancellation& cancellation, const ProgressCallback& progress) {
     const Variant masked(model, request.mask);
+    requireExportableAblation(masked);
     const auto needed = model->parameterCount * std::int64_t{sizeof(float)};
     if (const auto free = freeMemory(); model->device().is_cpu() && needed > free)
         throw InputError("An export is checked by loading it beside the open model. That needs ", needed / 1'000'000,
@@ -56,9 +58,9 @@ ExportReport exportCompatible(const std::shared_ptr<const Model>& model, const E
     });
     const auto wanted = probeLogits(masked, cancellation);
     const auto difference = (probeLogits(Variant(reloaded), cancellation) - wanted).abs().max().item<double>();
-    // With heads restored as zeros, sums round differently, in proportion to the logits' size.
-    const bool wasCut = !model->architecture.removedHeads.empty();
-    if (difference > logitTolerance * (wasCut ? std::max(1.0, wanted.abs().max().item<double>()) : 1))
+    // With heads restored as zeros or means folded in, sums round differently, in proportion to the logits' size.
+    const bool sumsDiffer = !model->architecture.removedHeads.empty() || masked.ablation().kind == AblationKind::Mean;
+    if (difference > logitTolerance * (sumsDiffer ? std::max(1.0, wanted.abs().max().item<double>()) : 1))
         throw InputError("The export was discarded: its logits differ from the masked model's by ", difference,
                          ". If the files in ", model->checkpoint.folder.string(),
                          " have changed, open the model again.");

@@ -14,6 +14,8 @@ struct Dataset {
     bool hasAnswers = true;
     /// A classifier's distinct labels, if a limit may have left some out and they are not very many.
     std::vector<std::string> labelsOfWholeFile;
+    /// The names of what Example::cells holds.
+    std::vector<std::string> columns;
 };
 
 /// Reads a table, TMX, plain text or parallel text files. Never empty. Examples may differ in their number of

@@ -11,6 +11,9 @@
 namespace headscope {
 namespace {
 
+/// Bounds the cells kept of a wide, sparse table.
+constexpr std::size_t mostOtherColumns = 64;
+
 /// Counts of rows, by what is to be said of them.
 class Tally {
 public:
@@ -132,6 +135,17 @@ void requireSingleValues(const Table& table, std::size_t row, const Columns& col
         require(columns.answers.front(), "Give each example one label, or choose another column (--label-column).");
 }
 
+/// What the examples can be sliced by.
+std::vector<std::size_t> otherColumns(const Table& table, const Columns& columns, Task task) {
+    std::vector<std::size_t> others;
+    for (std::size_t column = 0; column < table.columns.size() && !table.holdsLanguages; ++column) {
+        const bool isReference = task == Task::Translation && std::ranges::count(columns.answers, column) > 0;
+        if (column != columns.text && column != columns.pair && !isReference && others.size() < mostOtherColumns)
+            others.push_back(column);
+    }
+    return others;
+}
+
 /// Fills the example, or says why the row is left out.
 std::string_view readRow(Example& example, const Table& table, std::size_t row, const Columns& columns,
                          const DataOptions& options, Task task) {
@@ -190,6 +204,9 @@ void addExamples(Dataset& dataset, const Table& table, const Columns& columns, c
     constexpr std::size_t mostLabels = 10'000;
     if (task == Task::Classification && !columns.answers.empty() && options.limit > 0)
         dataset.labelsOfWholeFile = distinctLabels(table, columns, options, mostLabels);
+    const auto others = otherColumns(table, columns, task);
+    for (const auto column : others)
+        dataset.columns.push_back(table.columns[column]);
     Tally tally;
     int lastLine = 0;
     bool hasText = false;
@@ -210,6 +227,8 @@ void addExamples(Dataset& dataset, const Table& table, const Columns& columns, c
             tally.add("Examples with an empty text", lastLine);
         if (!example.references.empty() && isBlank(example.references.front()))
             tally.add("Examples with an empty reference", lastLine);
+        for (const auto column : others)
+            example.cells.emplace_back(table.cell(row, column));
         examples.push_back(std::move(example));
     }
     for (const int line : table.emptyLines)

@@ -13,6 +13,8 @@ struct AttentionSpan {
     std::int64_t keys = 0;
     /// The first query's position in its sentence. Keys always start at position 0.
     std::int64_t position = 0;
+    /// A hash of the example's source tokens, so that resampling draws the same for it in any batch.
+    std::uint64_t sourceKey = 0;
 };
 
 } // namespace headscope

@@ -48,6 +48,7 @@ Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets
         };
         const auto own = predict(states, verdicts.best);
         append(verdicts.losses, toFloats(lossesOf(own, std::span(targets).subspan(first, own.size(0)))));
+        append(verdicts.confidences, toFloats(lossesOf(own, std::span(verdicts.best).subspan(first)).neg_().exp_()));
         if (denseStates.defined()) {
             const auto dense = predict(denseStates, verdicts.denseBest);
             // Rounding can take a divergence near zero below it.

@@ -15,6 +15,8 @@ std::int64_t logitRowsPerChunk(const Model& model);
 struct Verdicts {
     TokenIds best;
     std::vector<float> losses;
+    /// The probability of the best.
+    std::vector<float> confidences;
     /// These two only if the dense model's states were given. The divergence is KL(dense, this).
     TokenIds denseBest;
     std::vector<float> divergences;

@@ -88,8 +88,9 @@ Tensor Search::feed(const std::vector<Feed>& feeds, const Cancellation& cancella
     std::vector<MemoryRows> rows;
     for (const auto& feed : feeds) {
         batch.add(feed.tokens, feed.position);
-        rows.push_back({std::int64_t{feed.slot} * m_options.longestSource, m_running.at(feed.slot).rows.keys,
-                        firstWrittenRow(feed.slot, feed.beam)});
+        const auto& source = m_running.at(feed.slot).rows;
+        rows.push_back({std::int64_t{feed.slot} * m_options.longestSource, source.keys,
+                        firstWrittenRow(feed.slot, feed.beam), source.sourceKey});
     }
     return decode(batch, m_memory, rows, {m_variant, cancellation});
 }

@@ -1,5 +1,7 @@
 #include "engine/model/tokenbatch.h"
 
+#include "engine/core/hashing.h"
+
 #include <algorithm>
 
 namespace headscope {
@@ -15,6 +17,8 @@ void TokenBatch::add(std::span<const TokenId> tokens, std::int64_t firstPosition
 
 void TokenBatch::add(const Encoding& encoding) {
     add(encoding.ids);
+    spans.back().sourceKey = hashOf(encoding.ids);
+    corruptedIds.insert(corruptedIds.end(), encoding.corruptedIds.begin(), encoding.corruptedIds.end());
     std::ranges::copy(encoding.segments, segments.begin() + spans.back().firstQuery);
 }
 

@@ -12,6 +12,8 @@ struct TokenBatch {
     TokenIds ids;
     TokenIds positions;
     TokenIds segments;
+    /// As many as `ids` if every sentence has a corrupted prompt.
+    TokenIds corruptedIds;
     /// Each sentence attending to itself.
     std::vector<AttentionSpan> spans;
 

@@ -1,5 +1,7 @@
 #include "engine/model/transformer.h"
 
+#include "engine/model/standins.h"
+
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 
@@ -18,6 +20,7 @@ struct Context {
     Tensor cacheRows;
     /// If defined, only these tokens ask questions and go on.
     Tensor keptRows;
+    const StandIns* standIns = nullptr;
 };
 
 Plan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options options = {}) {
@@ -119,8 +122,11 @@ Tensor attentionBranch(const Attention& attention, const Tensor& x, const Contex
         branch.projected = project(attention, branch.input, context);
         branch.hidden = attend(branch.projected, *branch.plan);
     }
-    if (const auto gates = pass.variant.featureGates(attention.id); gates.defined())
+    if (const auto gates = pass.variant.featureGates(attention.id); gates.defined()) {
         branch.hidden = branch.hidden * gates;
+        if (const auto standIn = context.standIns->of(attention.id, context.keptRows); standIn.defined())
+            branch.hidden = branch.hidden + standIn * (1 - gates);
+    }
     return closeBranch(std::move(branch), attention, pass);
 }
 
@@ -164,14 +170,35 @@ Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass) {
     return stack.embeddingNorm.forward(x).requires_grad_(pass.tracksGradients);
 }
 
-Context firstTokensOnly(const Model& model, const TokenBatch& batch) {
+Context firstTokensOnly(const Model& model, const TokenBatch& batch, const StandIns* standIns) {
     std::vector<AttentionSpan> spans;
     spans.reserve(batch.spans.size());
     // Each head is a query row of its own.
     const auto heads = std::ssize(model.encoder.blocks.back().selfAttention.heads);
     for (const auto& whole : batch.spans)
         spans.push_back({std::ssize(spans) * heads, heads, whole.firstKey, whole.keys});
-    return {.selfPlan = makePlan(std::move(spans)), .keptRows = indexTensor(batch.firstRows(), model.device())};
+    return {.selfPlan = makePlan(std::move(spans)),
+            .keptRows = indexTensor(batch.firstRows(), model.device()),
+            .standIns = standIns};
+}
+
+Tensor runStack(const Stack& stack, const TokenBatch& batch, const Context& context, const Pass& pass,
+                const StackOptions& options) {
+    auto stream = options.resumeFrom.states.defined() ? options.resumeFrom : Stream{0, embed(stack, batch, pass)};
+    while (stream.layer < std::ssize(stack.blocks) && stream.layer < options.endLayer) {
+        const auto& block = stack.blocks[stream.layer++];
+        const bool isLast = stream.layer == std::ssize(stack.blocks);
+        if (isLast && poolsEarly(pass))
+            stream.states =
+                runBlock(block, stream.states, firstTokensOnly(pass.variant.model(), batch, context.standIns), pass);
+        else
+            stream.states = runBlock(block, stream.states, context, pass);
+        if (isLast)
+            stream.states = stack.finalNorm.forward(stream.states);
+        if (options.onStream)
+            options.onStream(stream);
+    }
+    return stream.states;
 }
 
 } // namespace
@@ -181,35 +208,24 @@ bool poolsEarly(const Pass& pass) {
     return !pass.tape && canPoolEarly(pass.variant.model().architecture);
 }
 
-Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& options) {
+Tensor encode(const TokenBatch& batch, const Pass& pass, const StackOptions& options) {
     const auto& model = pass.variant.model();
     const auto kind = model.architecture.inputKind();
-    const auto& stack = model.stackOf(kind);
-    const auto context = selfAttentionContext(model, kind, batch, batch.spans);
-    auto stream = options.resumeFrom.states.defined() ? options.resumeFrom : Stream{0, embed(stack, batch, pass)};
-    while (stream.layer < std::ssize(stack.blocks)) {
-        const auto& block = stack.blocks[stream.layer++];
-        const bool isLast = stream.layer == std::ssize(stack.blocks);
-        stream.states =
-            runBlock(block, stream.states, isLast && poolsEarly(pass) ? firstTokensOnly(model, batch) : context, pass);
-        if (isLast)
-            stream.states = stack.finalNorm.forward(stream.states);
-        if (options.onStream)
-            options.onStream(stream);
-    }
-    return stream.states;
+    const StandIns standIns(batch, {kind, options.resumeFrom.layer}, pass);
+    auto context = selfAttentionContext(model, kind, batch, batch.spans);
+    context.standIns = &standIns;
+    return runStack(model.stackOf(kind), batch, context, pass, options);
 }
 
-std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded) {
-    std::vector<Tensor> keyValues;
-    keyValues.reserve(model.decoder.blocks.size());
-    for (const auto& block : model.decoder.blocks)
-        keyValues.push_back(block.crossAttention->source.forward(encoded));
+std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded, int firstLayer) {
+    std::vector<Tensor> keyValues(model.decoder.blocks.size());
+    for (std::size_t layer = firstLayer; layer < keyValues.size(); ++layer)
+        keyValues[layer] = model.decoder.blocks[layer].crossAttention->source.forward(encoded);
     return keyValues;
 }
 
 Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::vector<MemoryRows>& rows,
-              const Pass& pass) {
+              const Pass& pass, const StackOptions& options) {
     const auto& model = pass.variant.model();
     auto selfSpans = batch.spans;
     auto crossSpans = batch.spans;
@@ -217,6 +233,7 @@ Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::v
     for (std::size_t sentence = 0; sentence < rows.size(); ++sentence) {
         crossSpans[sentence].firstKey = rows[sentence].firstSource;
         crossSpans[sentence].keys = rows[sentence].sources;
+        crossSpans[sentence].sourceKey = rows[sentence].sourceKey;
         if (memory.written.empty())
             continue;
         auto& span = selfSpans[sentence];
@@ -226,22 +243,23 @@ Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::v
             cacheRows.push_back(span.firstKey + key);
     }
     auto context = selfAttentionContext(model, AttentionKind::Decoder, batch, selfSpans);
+    const StandIns standIns({.spans = crossSpans}, {AttentionKind::Decoder, options.resumeFrom.layer}, pass);
+    context.standIns = &standIns;
     context.crossPlan = makePlan(std::move(crossSpans));
     context.memory = &memory;
     if (!cacheRows.empty())
         context.cacheRows = indexTensor(cacheRows, model.device());
-    auto x = embed(model.decoder, batch, pass);
-    for (const auto& block : model.decoder.blocks)
-        x = runBlock(block, x, context, pass);
-    return model.decoder.finalNorm.forward(x);
+    return runStack(model.decoder, batch, context, pass, options);
 }
 
-Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const Tensor& encoded, const Pass& pass) {
+Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const Tensor& encoded, const Pass& pass,
+                   const StackOptions& options) {
     std::vector<MemoryRows> rows;
     rows.reserve(sources.spans.size());
     for (const auto& source : sources.spans)
-        rows.push_back({source.firstKey, source.keys});
-    return decode(targets, {projectSource(pass.variant.model(), encoded)}, rows, pass);
+        rows.push_back({source.firstKey, source.keys, 0, source.sourceKey});
+    return decode(targets, {projectSource(pass.variant.model(), encoded, options.resumeFrom.layer)}, rows, pass,
+                  options);
 }
 
 } // namespace headscope

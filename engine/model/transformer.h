@@ -5,22 +5,24 @@
 
 namespace headscope {
 
-/// The residual stream as it enters a layer of the input stack. Past the last layer it is that stack's output.
+/// The residual stream as it enters a layer of a stack. Past the last layer it is that stack's output.
 struct Stream {
     int layer = 0;
     Tensor states;
 };
 
-struct EncoderOptions {
+struct StackOptions {
     /// Skips the layers before this stream's.
     Stream resumeFrom;
     /// Sees the stream after each layer that ran.
     std::function<void(const Stream&)> onStream;
+    /// Stops before this layer.
+    int endLayer = std::numeric_limits<int>::max();
 };
 
 /// Runs the stack that reads the input: the encoder, or a decoder that stands alone. The result is [tokens, width],
 /// or where poolsEarly(), only each sentence's first token: [sentences, width].
-Tensor encode(const TokenBatch& batch, const Pass& pass, const EncoderOptions& options = {});
+Tensor encode(const TokenBatch& batch, const Pass& pass, const StackOptions& options = {});
 bool poolsEarly(const Pass& pass);
 
 /// The keys and values that a decoder reads, each [rows, 2 * heads * head size] per layer.
@@ -35,12 +37,16 @@ struct MemoryRows {
     std::int64_t firstSource = 0;
     std::int64_t sources = 0;
     std::int64_t firstWritten = 0;
+    /// As in AttentionSpan.
+    std::uint64_t sourceKey = 0;
 };
 
-std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded);
+/// Undefined for the layers before `firstLayer`.
+std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded, int firstLayer = 0);
 Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::vector<MemoryRows>& rows,
-              const Pass& pass);
+              const Pass& pass, const StackOptions& options = {});
 /// Teacher forcing: sentence i of `targets` attends to sentence i of `sources`.
-Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const Tensor& encoded, const Pass& pass);
+Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const Tensor& encoded, const Pass& pass,
+                   const StackOptions& options = {});
 
 } // namespace headscope

@@ -1,6 +1,7 @@
 #include "engine/model/variant.h"
 
 #include "engine/core/errors.h"
+#include "engine/model/replacements.h"
 
 #include <ATen/ops/ones.h>
 
@@ -16,8 +17,12 @@ std::map<HeadId, float> closedGates(const HeadMask& mask) {
 
 } // namespace
 
-Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates)
-    : m_model(std::move(model)), m_gates(std::move(gates)) {
+Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates, Ablation ablation)
+    : m_model(std::move(model)), m_gates(std::move(gates)),
+      m_ablation(m_gates.empty() ? Ablation() : std::move(ablation)) {
+    const auto& replacements = m_ablation.replacements;
+    if (needsReference(m_ablation.kind) && (!replacements || &replacements->model() != m_model.get()))
+        throw InputError("No reference set for ", ablationName(m_ablation.kind), " ablation was run on this model.");
     const auto layout = m_model->architecture.headLayout();
     for (const auto& [head, gate] : m_gates) {
         if (!layout.contains(head))
@@ -34,7 +39,7 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
 }
 
 Variant::Variant(std::shared_ptr<const Model> model, const HeadMask& mask)
-    : Variant(std::move(model), closedGates(mask)) {}
+    : Variant(std::move(model), closedGates(mask), mask.ablation()) {}
 
 Tensor Variant::featureGates(LayerId layer) const {
     const auto found = m_featureGates.find(layer);
@@ -42,19 +47,19 @@ Tensor Variant::featureGates(LayerId layer) const {
 }
 
 std::string Variant::key() const {
-    return keyOfGatesBefore({AttentionKind::Cross, std::numeric_limits<int>::max()});
+    return keyUpstreamOf({AttentionKind::Decoder, std::numeric_limits<int>::max()});
 }
 
-std::string Variant::keyUpstreamOf(int layer) const {
-    return concat(layer, '@', keyOfGatesBefore({m_model->architecture.inputKind(), layer}));
-}
-
-std::string Variant::keyOfGatesBefore(LayerId end) const {
-    auto key = concat(m_model.get());
+std::string Variant::keyUpstreamOf(LayerId layer) const {
+    const auto place = [](LayerId id) { return std::pair(id.kind != AttentionKind::Encoder, id.index); };
+    std::string gates;
     for (const auto& [head, gate] : m_gates)
-        if (head.layer < end)
-            key += concat(' ', head.name(), '=', std::hexfloat, gate);
-    return key;
+        if (place(head.layer) < place(layer))
+            gates += concat(' ', head.name(), '=', std::hexfloat, gate);
+    if (!gates.empty())
+        gates +=
+            concat(' ', ablationName(m_ablation.kind), m_ablation.replacements ? m_ablation.replacements->serial() : 0);
+    return concat(layer.name(), '@', m_model.get(), gates);
 }
 
 } // namespace headscope

@@ -57,6 +57,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
             truncated.add(example);
         if (isLanguageModelling(info.task) && encoded.target.empty())
             unscored.add(example);
+        example.tokens = encoded.source.size();
         encoded.index = static_cast<int>(inOrder.size());
         inOrder.push_back(std::move(encoded));
         kept.push_back(std::move(example));

@@ -10,7 +10,8 @@ public:
     ForcedRun(Workspace& workspace, Variant variant, const RunOptions& options)
         : Run(workspace.corpus().size()), m_workspace(workspace), m_variant(std::move(variant)), m_options(options) {}
 
-    void advance(Run&, const Cancellation& cancellation) override {
+private:
+    void step(Run&, const Cancellation& cancellation) override {
         const Pass pass{m_variant, cancellation};
         const auto batch = m_workspace.encodeBatchAt(finished(), pass);
         std::vector<Item> items;
@@ -22,7 +23,6 @@ public:
             record(position, std::move(outcomes[position - batch.begin]));
     }
 
-private:
     void addOutputs(const EncodedBatch& batch, std::vector<Outcome>& outcomes) const {
         const auto& model = m_variant.model();
         const auto& encoder = m_workspace.encoder();
@@ -58,9 +58,11 @@ std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& ba
     if (compares) {
         const Variant original(workspace.model());
         const Pass densePass{original, pass.cancellation};
-        denseStates = forced.states(workspace.encodeBatchAt(batch.begin, densePass).encoded, densePass);
+        denseStates = workspace.streams().states(batch.begin, forced,
+                                                 workspace.encodeBatchAt(batch.begin, densePass).encoded, densePass);
     }
-    const auto verdicts = judge(model, forced.states(batch.encoded, pass), forced.targets, denseStates);
+    const auto states = workspace.streams().states(batch.begin, forced, batch.encoded, pass);
+    const auto verdicts = judge(model, states, forced.targets, denseStates);
 
     std::vector<Outcome> outcomes(items.size());
     std::int64_t row = 0;
@@ -72,6 +74,8 @@ std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& ba
             outcome.loss += verdicts.losses[row];
             outcome.correct += best == forced.targets[row] ? 1 : 0;
             outcome.labels = {static_cast<int>(forced.targets[row]), static_cast<int>(best)};
+            outcome.confidence = verdicts.confidences[row];
+            outcome.goldProbability = std::exp(-verdicts.losses[row]);
             if (compares) {
                 outcome.disagreements += best != verdicts.denseBest[row] ? 1 : 0;
                 outcome.divergence += verdicts.divergences[row];

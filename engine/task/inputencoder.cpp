@@ -1,6 +1,7 @@
 #include "engine/task/inputencoder.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/hashing.h"
 #include "engine/core/strings.h"
 #include "engine/model/generationconfig.h"
 
@@ -13,14 +14,6 @@ namespace {
 constexpr int maskedPercent = 15;
 /// Released tokenizers may have a few tokens, such as <mask>, for which their model has no row.
 constexpr TokenId spareTokens = 16;
-
-/// SplitMix64's step.
-std::uint64_t scrambled(std::uint64_t value) {
-    value += 0x9e3779b97f4a7c15;
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return value ^ value >> 31;
-}
 
 std::int64_t firstContentOf(const Encoding& encoding) {
     return std::ranges::find(encoding.isContent, true) - encoding.isContent.begin();
@@ -147,12 +140,10 @@ void InputEncoder::applyMasks(EncodedExample& example) const {
     auto& ids = example.source.ids;
     auto& positions = example.positions;
     const auto mask = *m_tokenizer->maskToken();
-    auto key = m_request.seed;
-    for (std::int64_t position = 0; position < std::ssize(ids); ++position) {
-        key = scrambled(key ^ static_cast<std::uint64_t>(ids[position]));
+    const auto key = hashOf(ids, m_request.seed);
+    for (std::int64_t position = 0; position < std::ssize(ids); ++position)
         if (example.source.isContent[position] && ids[position] != mask)
             positions.push_back(position);
-    }
     std::ranges::sort(positions, {}, [key](std::int64_t position) { return scrambled(key + position); });
     positions.resize(
         std::min(positions.size(), std::max<std::size_t>(1, (positions.size() * maskedPercent + 50) / 100)));

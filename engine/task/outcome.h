@@ -23,6 +23,11 @@ struct Outcome {
     bool wasCapped = false;
     BleuCounts bleu;
     ChrfCounts chrf;
+    /// A prompt contrast's: the right answer's log-probability minus the wrong one's.
+    double logitDifference = 0;
+    /// A classifier's, of the predicted and of the gold label.
+    float confidence = 0;
+    float goldProbability = 0;
 };
 
 } // namespace headscope

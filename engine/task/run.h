@@ -16,6 +16,10 @@ struct RunOptions {
     bool needsLoss = true;
     /// With the dense model, prediction by prediction.
     bool needsComparison = false;
+
+    /// Whether a run with these finds out all that one with `other` would.
+    bool covers(const RunOptions& other) const;
+    bool operator==(const RunOptions&) const = default;
 };
 
 /// One variant's way through the shuffled corpus. It can be stepped, left, and taken up again.
@@ -26,7 +30,11 @@ public:
 
     /// One step of work. If it throws, what was finished stays valid. `baseline` may lend its outputs as drafts or as
     /// references, and the step may go to making them.
-    virtual void advance(Run& baseline, const Cancellation& cancellation) = 0;
+    void advance(Run& baseline, const Cancellation& cancellation) {
+        advanceTowards(static_cast<int>(m_outcomes.size()), baseline, cancellation);
+    }
+    /// The same, but it begins little work beyond the first `wanted` examples.
+    void advanceTowards(int wanted, Run& baseline, const Cancellation& cancellation);
     /// Frees the working memory, at the price of the unfinished sentences.
     virtual void suspend() {}
 
@@ -36,17 +44,20 @@ public:
     bool isComplete() const { return m_finished == std::ssize(m_outcomes); }
     /// By position in the shuffle; null until finished.
     const Outcome* outcome(int position) const { return m_outcomes[position].get(); }
+    /// The time that the leading examples took, or at that rate will take.
+    double secondsFor(int examples) const;
 
 protected:
-    void record(int position, Outcome outcome) {
-        m_outcomes[position] = std::make_unique<Outcome>(std::move(outcome));
-        while (!isComplete() && m_outcomes[m_finished])
-            ++m_finished;
-    }
+    virtual void step(Run& baseline, const Cancellation& cancellation) = 0;
+    int wanted() const { return m_wanted; }
+    void record(int position, Outcome outcome);
 
 private:
     std::vector<std::unique_ptr<Outcome>> m_outcomes;
     int m_finished = 0;
+    int m_wanted = 0;
+    double m_seconds = 0;
+    std::map<int, double> m_secondsByFinished;
 };
 
 std::shared_ptr<Run> createForcedRun(Workspace& workspace, const Variant& variant, const RunOptions& options);

@@ -41,6 +41,7 @@ double score(Metric metric, const Pairs& pairs, SideOf side) {
     case Metric::Loss: return meanPerPrediction(pairs, side, &Outcome::loss);
     case Metric::Perplexity: return std::exp(meanPerPrediction(pairs, side, &Outcome::loss));
     case Metric::Agreement: return 100 - 100 * meanPerPrediction(pairs, side, &Outcome::disagreements);
+    case Metric::LogitDifference: return meanPerPrediction(pairs, side, &Outcome::logitDifference);
     case Metric::Kl: return meanPerPrediction(pairs, side, &Outcome::divergence);
     }
     throw std::logic_error("unknown metric");
@@ -119,6 +120,14 @@ void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*fie
     const auto extreme = std::ranges::count_if(
         changes, [&](double change) { return std::abs(change) - meanMagnitude > std::abs(estimate.change()); });
     estimate.pValue = static_cast<double>(extreme + 1) / (resamples + 1);
+    if (extreme == 0) {
+        // Past the last resample, a normal tail of the same spread goes on.
+        double variance = 0;
+        for (const double change : changes)
+            variance += std::pow(std::abs(change) - meanMagnitude, 2) / (resamples - 1);
+        estimate.tailPValue =
+            std::min(*estimate.pValue, std::erfc(std::abs(estimate.change()) / std::sqrt(2 * variance)));
+    }
 
     std::ranges::sort(changes);
     estimate.interval = {changes[resamples / 40], changes[resamples - resamples / 40 - 1]};
@@ -161,20 +170,24 @@ Estimate compare(Metric metric, const Pairs& pairs) {
     case Metric::Chrf: testByBootstrap(estimate, pairs, &Outcome::chrf, chrfScore, sentenceScore); break;
     case Metric::Loss: testMean(estimate, pairs, &Outcome::loss); break;
     case Metric::Perplexity: testPerplexity(estimate, pairs); break;
+    case Metric::LogitDifference: testMean(estimate, pairs, &Outcome::logitDifference); break;
     case Metric::Agreement:
         testMean(estimate, pairs, &Outcome::disagreements, -100);
-        estimate.interval = {std::max(estimate.interval->low, -100.0), std::min(estimate.interval->high, 0.0)};
+        estimate.interval = {std::max(estimate.interval->low, -estimate.baseline),
+                             std::min(estimate.interval->high, 100 - estimate.baseline)};
         break;
     case Metric::Kl:
         testMean(estimate, pairs, &Outcome::divergence);
-        estimate.interval->low = std::max(estimate.interval->low, 0.0);
+        estimate.interval->low = std::max(estimate.interval->low, 0 - estimate.baseline);
         break;
     }
     // sacreBLEU's strict comparison would call identical outputs significant.
     if (estimate.change() == 0)
-        estimate.pValue = 1;
+        estimate.pValue = estimate.tailPValue = 1;
+    if (!estimate.tailPValue)
+        estimate.tailPValue = estimate.pValue;
     if (comparesWithDense(metric))
-        estimate.pValue.reset();
+        estimate.pValue = estimate.tailPValue = std::nullopt;
     return estimate;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/task/streamcache.h"
 
+#include "engine/core/hashing.h"
+
 namespace headscope {
 namespace {
 
@@ -11,23 +13,39 @@ std::int64_t bytesOf(const Tensor& states) {
 
 } // namespace
 
-Tensor StreamCache::encode(int batchId, const TokenBatch& batch, const Pass& pass) {
-    EncoderOptions options;
-    for (int layer = pass.variant.model().architecture.inputStack().layers; layer > 0; --layer) {
-        if (const auto found = m_streams.find({batchId, pass.variant.keyUpstreamOf(layer)}); found != m_streams.end()) {
+StackOptions StreamCache::resume(Key batch, AttentionKind kind, const Variant& variant) {
+    const auto keyAt = [batch = std::move(batch), kind, &variant](int layer) {
+        return Key{batch.batchId, variant.keyUpstreamOf({kind, layer}), batch.targets};
+    };
+    StackOptions options;
+    for (int layer = variant.model().architecture.stackOf(kind).layers; layer > 0; --layer) {
+        if (const auto found = m_streams.find(keyAt(layer)); found != m_streams.end()) {
             options.resumeFrom = {layer, found->second};
             break;
         }
     }
-    options.onStream = [&](const Stream& stream) {
-        ++m_layersComputed;
-        store(batchId, pass.variant.keyUpstreamOf(stream.layer), stream.states);
+    const bool isInputStack = kind == variant.model().architecture.inputKind();
+    options.onStream = [this, keyAt, isInputStack](const Stream& stream) {
+        m_layersComputed += isInputStack ? 1 : 0;
+        store(keyAt(stream.layer), stream.states);
     };
-    return headscope::encode(batch, pass, options);
+    return options;
 }
 
-void StreamCache::store(int batchId, const std::string& key, const Tensor& states) {
-    if (m_streams.emplace(std::pair(batchId, key), states).second)
+Tensor StreamCache::encode(int batchId, const TokenBatch& batch, const Pass& pass) {
+    return headscope::encode(batch, pass,
+                             resume({batchId}, pass.variant.model().architecture.inputKind(), pass.variant));
+}
+
+Tensor StreamCache::states(int batchId, const ForcedBatch& batch, const Tensor& encoded, const Pass& pass) {
+    if (!batch.model.architecture.hasBothStacks())
+        return batch.states(encoded, pass);
+    const auto options = resume({batchId, {}, hashOf(batch.decoderInputs.ids)}, AttentionKind::Decoder, pass.variant);
+    return batch.predictingStates(decodeWhole(batch.decoderInputs, batch.sources, encoded, pass, options), pass);
+}
+
+void StreamCache::store(const Key& key, const Tensor& states) {
+    if (m_streams.emplace(key, states).second)
         m_bytes += bytesOf(states);
     // Every run starts at the first batch, so the last ones go first. Evicting the oldest would never give a hit.
     while (m_bytes > m_budget && !m_streams.empty()) {
@@ -38,17 +56,21 @@ void StreamCache::store(int batchId, const std::string& key, const Tensor& state
 }
 
 void StreamCache::focusOn(const Variant& variant, const Variant& original) {
-    m_recent.push_front(variant);
+    std::erase_if(m_recent, [key = variant.key()](const Variant& recent) { return recent.key() == key; });
+    if (!variant.isOriginal())
+        m_recent.push_front(variant);
     if (m_recent.size() > recentVariants)
         m_recent.pop_back();
     std::set<std::string> wanted;
-    for (int layer = 1; layer <= variant.model().architecture.inputStack().layers; ++layer) {
-        wanted.insert(original.keyUpstreamOf(layer));
-        for (const auto& recent : m_recent)
-            wanted.insert(recent.keyUpstreamOf(layer));
+    for (const auto kind : {AttentionKind::Encoder, AttentionKind::Decoder}) {
+        for (int layer = 1; layer <= variant.model().architecture.stackOf(kind).layers; ++layer) {
+            wanted.insert(original.keyUpstreamOf({kind, layer}));
+            for (const auto& recent : m_recent)
+                wanted.insert(recent.keyUpstreamOf({kind, layer}));
+        }
     }
     std::erase_if(m_streams, [&](const auto& entry) {
-        const bool isDropped = !wanted.contains(entry.first.second);
+        const bool isDropped = !wanted.contains(entry.first.upstream);
         m_bytes -= isDropped ? bytesOf(entry.second) : 0;
         return isDropped;
     });

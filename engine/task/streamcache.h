@@ -1,32 +1,44 @@
 #pragma once
 
-#include "engine/model/transformer.h"
+#include "engine/model/forcedbatch.h"
 
 #include <deque>
 
 namespace headscope {
 
-/// The input stack's residual streams per batch and layer, so that a changed mask restarts at its first changed layer.
+/// Residual streams per batch and layer, so that a changed mask restarts at its first changed layer.
 class StreamCache {
 public:
     explicit StreamCache(std::int64_t byteBudget) : m_budget(byteBudget) {}
 
-    /// That stack's output for the batch that `batchId` stands for, computing only the layers not cached.
+    /// The input stack's output for the batch that `batchId` stands for, computing only the layers not cached.
     Tensor encode(int batchId, const TokenBatch& batch, const Pass& pass);
+    /// As ForcedBatch::states(), likewise.
+    Tensor states(int batchId, const ForcedBatch& batch, const Tensor& encoded, const Pass& pass);
     /// Drops streams that belong neither to the original model nor to the last few variants named here.
     void focusOn(const Variant& variant, const Variant& original);
     void clear();
 
     std::int64_t bytes() const { return m_bytes; }
+    /// Of the input stack.
     std::int64_t layersComputed() const { return m_layersComputed; }
 
 private:
-    void store(int batchId, const std::string& key, const Tensor& states);
+    struct Key {
+        int batchId = 0;
+        std::string upstream;
+        /// A hash of what a decoder read, which may be a reference or a translation.
+        std::uint64_t targets = 0;
+        auto operator<=>(const Key&) const = default;
+    };
+
+    StackOptions resume(Key batch, AttentionKind kind, const Variant& variant);
+    void store(const Key& key, const Tensor& states);
 
     std::int64_t m_budget;
     std::int64_t m_bytes = 0;
     std::int64_t m_layersComputed = 0;
-    std::map<std::pair<int, std::string>, Tensor> m_streams;
+    std::map<Key, Tensor> m_streams;
     std::deque<Variant> m_recent;
 };
 

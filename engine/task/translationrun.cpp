@@ -12,16 +12,6 @@ public:
     TranslationRun(Workspace& workspace, Variant variant, const RunOptions& options)
         : Run(workspace.corpus().size()), m_workspace(workspace), m_variant(std::move(variant)), m_options(options) {}
 
-    void advance(Run& baseline, const Cancellation& cancellation) override {
-        if (wantsMoreSentences())
-            admitBatch(baseline, cancellation);
-        else
-            for (auto& hypothesis : m_search->step(cancellation))
-                finishSentence(std::move(hypothesis));
-        if (isComplete())
-            suspend();
-    }
-
     void suspend() override {
         m_search.reset();
         m_started.clear();
@@ -29,12 +19,22 @@ public:
     }
 
 private:
+    void step(Run& baseline, const Cancellation& cancellation) override {
+        if (wantsMoreSentences())
+            admitBatch(baseline, cancellation);
+        else
+            for (auto& hypothesis : m_search->step(cancellation))
+                finishSentence(std::move(hypothesis));
+        if (isComplete() || (m_search && m_search->size() == 0 && finished() >= wanted()))
+            suspend();
+    }
+
     bool isInteractive() const { return m_workspace.budget().pace() == Pace::Interactive; }
 
     bool wantsMoreSentences() const {
         if (!m_search || m_search->size() == 0)
             return true;
-        if (m_admitted == std::ssize(m_workspace.corpus()))
+        if (m_admitted >= wanted())
             return false;
         if (!isInteractive())
             return m_search->size() < m_slots;
@@ -45,7 +45,7 @@ private:
     void admitBatch(Run& baseline, const Cancellation& cancellation) {
         const bool forcesDenseOutput = m_options.needsComparison && !m_workspace.info().hasAnswers;
         if (forcesDenseOutput && baseline.finished() < m_workspace.endOfBatchAt(m_admitted)) {
-            baseline.advance(baseline, cancellation);
+            baseline.advanceTowards(std::max(wanted(), m_workspace.endOfBatchAt(m_admitted)), baseline, cancellation);
             return;
         }
         const Pass pass{m_variant, cancellation};

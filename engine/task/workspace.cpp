@@ -58,24 +58,7 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
     std::optional<Dataset> dataset;
     const auto readAllButWeights = [&](const Checkpoint& checkpoint) {
         progress({"Reading the tokenizer and the data"});
-        const auto architecture = describeCheckpoint(checkpoint);
-        m_info.family = architecture.family;
-        m_info.task = architecture.task;
-        m_info.layout = architecture.headLayout();
-        m_info.labels = architecture.labels;
-        m_encoder = std::make_unique<InputEncoder>(checkpoint, architecture, request);
-        m_info.notes = m_encoder->notes();
-        if (request.data.path.empty())
-            return;
-        // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
-        if (!dataset)
-            dataset = readDataset(request.data, m_info.task);
-        m_info.examples = dataset->examples;
-        m_info.hasAnswers = dataset->hasAnswers;
-        m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
-        m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
-        if (m_info.task == Task::Classification && m_info.hasAnswers)
-            addLabels(m_corpus, readLabels(m_info, dataset->labelsOfWholeFile));
+        readData(checkpoint, describeCheckpoint(checkpoint), dataset, cancellation);
     };
     const auto checkpoint = locateCheckpoint(
         {request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
@@ -84,7 +67,47 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
     auto model = loadModel(checkpoint, m_info.device, cancellation, progress);
     if (const auto language = m_encoder->tokenizer().targetLanguageToken())
         model->generation.forcedFirst = {*language};
+    adoptModel(std::move(model), pace, cancellation, progress);
+}
+
+Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
+                     const ProgressCallback& progress)
+    : m_info{.request = sibling.m_info.request, .device = sibling.m_info.device} {
+    m_info.request.data = request.data;
+    m_info.request.prefix = request.prefix;
+    progress({"Reading the data"});
+    std::optional<Dataset> dataset;
+    readData(sibling.m_model->checkpoint, sibling.m_model->architecture, dataset, cancellation);
+    adoptModel(sibling.m_model, pace, cancellation, progress);
+}
+
+void Workspace::readData(const Checkpoint& checkpoint, const Architecture& architecture,
+                         std::optional<Dataset>& dataset, const Cancellation& cancellation) {
+    const auto& request = m_info.request;
+    m_info.family = architecture.family;
+    m_info.task = architecture.task;
+    m_info.layout = architecture.headLayout();
+    m_info.labels = architecture.labels;
+    m_encoder = std::make_unique<InputEncoder>(checkpoint, architecture, request);
+    m_info.notes = m_encoder->notes();
+    if (request.data.path.empty())
+        return;
+    // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
+    if (!dataset)
+        dataset = readDataset(request.data, m_info.task);
+    m_info.examples = dataset->examples;
+    m_info.columns = dataset->columns;
+    m_info.hasAnswers = dataset->hasAnswers;
+    m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
+    m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
+    if (m_info.task == Task::Classification && m_info.hasAnswers)
+        addLabels(m_corpus, readLabels(m_info, dataset->labelsOfWholeFile));
+}
+
+void Workspace::adoptModel(std::shared_ptr<const Model> model, Pace pace, const Cancellation& cancellation,
+                           const ProgressCallback& progress) {
     m_model = std::move(model);
+    const auto& checkpoint = m_model->checkpoint;
     m_info.folder = checkpoint.adapter.empty() ? checkpoint.folder : checkpoint.adapter;
     m_info.parameters = m_model->parameterCount;
     m_info.files = checkpointFiles(checkpoint);
@@ -95,7 +118,7 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
     addModelNotes(m_info, *m_model, m_encoder->tokenizer());
 
     m_budget = std::make_unique<StepBudget>(m_model->architecture, pace, m_model->device().is_cpu());
-    m_streams = StreamCache(request.cacheBytes.value_or(std::min(largestDefaultCache, freeMemory() / 4)));
+    m_streams = StreamCache(m_info.request.cacheBytes.value_or(std::min(largestDefaultCache, freeMemory() / 4)));
     planBatches();
     if (!labels().mismatch.empty())
         refuseLabels(cancellation, progress);
@@ -155,25 +178,30 @@ EncodedBatch Workspace::encodeBatchAt(int position, const Pass& pass) {
 std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions options) {
     const bool translates = m_info.task == Task::Translation;
     options.needsComparison = options.needsComparison && !variant.isOriginal();
-    auto key = concat(variant.key(), '/', options.needsComparison);
-    if (translates)
-        key += concat('/', options.decoding.beam, '/', options.decoding.maxNewTokens, '/', options.needsOutputs,
-                      options.needsLoss);
-    const auto known = std::ranges::find_if(m_runs, [&key](const auto& entry) { return entry.first == key; });
+    if (!translates)
+        options = {.needsComparison = options.needsComparison};
+    const auto key = variant.key();
+    auto known = std::ranges::find_if(m_runs, [&](const MemoisedRun& entry) {
+        return entry.variant == key && entry.options.covers(options) && entry.run->isComplete();
+    });
+    if (known == m_runs.end())
+        known = std::ranges::find_if(
+            m_runs, [&](const MemoisedRun& entry) { return entry.variant == key && entry.options == options; });
     if (known != m_runs.end())
         m_runs.splice(m_runs.begin(), m_runs, known);
     else
-        m_runs.emplace_front(key, translates ? createTranslationRun(*this, variant, options)
-                                             : createForcedRun(*this, variant, options));
+        m_runs.push_front(
+            {key, options,
+             translates ? createTranslationRun(*this, variant, options) : createForcedRun(*this, variant, options)});
     while (m_runs.size() > std::max(fewestMemoisedRuns, memoisedOutcomes / corpus().size()))
         m_runs.pop_back();
-    return m_runs.front().second;
+    return m_runs.front().run;
 }
 
 bool Workspace::shrink() {
     m_streams.clear();
-    for (const auto& [key, run] : m_runs)
-        run->suspend();
+    for (const auto& entry : m_runs)
+        entry.run->suspend();
     if (!m_budget->halve())
         return false;
     planBatches();

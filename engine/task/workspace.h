@@ -10,6 +10,8 @@
 
 namespace headscope {
 
+struct Dataset;
+
 /// How many examples an interactive run's first estimate rests on.
 inline constexpr int firstEstimateExamples = 4;
 
@@ -28,6 +30,9 @@ public:
     /// Downloads, loads and tokenises. Throws InputError.
     Workspace(const OpenRequest& request, Pace pace, const Cancellation& cancellation,
               const ProgressCallback& progress);
+    /// Other data for the same weights.
+    Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
+              const ProgressCallback& progress);
     Workspace(const Workspace&) = delete;
     Workspace& operator=(const Workspace&) = delete;
 
@@ -43,12 +48,23 @@ public:
     /// The batch that holds `position`. Batches are the same for every variant, so that cached streams fit.
     EncodedBatch encodeBatchAt(int position, const Pass& pass);
     int endOfBatchAt(int position) const { return *std::ranges::upper_bound(m_batchStarts, position); }
-    /// The memoised run: one that was made before goes on where it stopped.
+    /// The memoised run: one that was made before goes on where it stopped. A complete one that found out more serves
+    /// too.
     std::shared_ptr<Run> runFor(const Variant& variant, RunOptions options);
     /// Frees memory and halves batches after an allocation failed. False when they cannot get smaller.
     bool shrink();
 
 private:
+    struct MemoisedRun {
+        std::string variant;
+        RunOptions options;
+        std::shared_ptr<Run> run;
+    };
+
+    void readData(const Checkpoint& checkpoint, const Architecture& architecture, std::optional<Dataset>& dataset,
+                  const Cancellation& cancellation);
+    void adoptModel(std::shared_ptr<const Model> model, Pace pace, const Cancellation& cancellation,
+                    const ProgressCallback& progress);
     void planBatches();
     /// Runs a sample, to offer the mapping that fits best.
     [[noreturn]] void refuseLabels(const Cancellation& cancellation, const ProgressCallback& progress);
@@ -61,7 +77,7 @@ private:
     std::unique_ptr<StepBudget> m_budget;
     std::vector<int> m_batchStarts;
     StreamCache m_streams{0};
-    std::list<std::pair<std::string, std::shared_ptr<Run>>> m_runs; ///< Most recently used first.
+    std::list<MemoisedRun> m_runs; ///< Most recently used first.
 };
 
 inline Item itemOf(const EncodedExample& example) {

@@ -15,6 +15,8 @@ struct Encoding {
     /// False for the frame ([CLS], end of sentence) and for a task prefix.
     std::vector<bool> isContent;
     bool wasTruncated = false;
+    /// Those of the corrupted prompt, position for position, where heads may be patched from one.
+    TokenIds corruptedIds;
 
     int size() const { return static_cast<int>(ids.size()); }
 };

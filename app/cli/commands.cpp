@@ -1,0 +1,22 @@
+#include "app/cli/commands.h"
+
+namespace headscope::cli {
+
+// Each is defined in the file of its name.
+Command tokenizeCommand();
+Command evalCommand();
+Command scoreCommand();
+Command headsCommand();
+Command allButOneCommand();
+Command compareCommand();
+Command attentionCommand();
+Command exportCommand();
+
+std::vector<Command> allCommands() {
+    return {
+        tokenizeCommand(),  evalCommand(),    scoreCommand(),     headsCommand(),
+        allButOneCommand(), compareCommand(), attentionCommand(), exportCommand(),
+    };
+}
+
+} // namespace headscope::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/cli/commands.h"
+#include "engine/core/csv.h"
+#include "engine/core/statistics.h"
+
+/// Figures that several commands print, in JSON, CSV and text.
+namespace headscope::cli {
+
+/// By kind, then [layer][head]; null where a head has no value.
+Json toJson(const HeadScores& scores, const HeadLayout& layout);
+/// A row per layer. `marks` follow their heads' values.
+std::string toTable(const HeadScores& scores, const HeadLayout& layout, const HeadMask& mask,
+                    const std::map<HeadId, std::string>& marks = {});
+
+Json toJson(const Ablation& ablation);
+/// Adds `metrics`, and if it compares `baseline`, `delta`, `interval` and `p_value`, each keyed by metric.
+void addEstimates(Json& json, const std::vector<Estimate>& estimates, bool compares);
+std::string toTable(const std::vector<Estimate>& estimates, bool compares);
+
+/// The columns of an estimate after `row`'s.
+CsvRow withEstimateColumns(CsvRow row);
+CsvRow withEstimate(CsvRow row, const Estimate& estimate);
+
+/// With three significant digits, or "n/a".
+std::string shortNumber(std::optional<double> number);
+
+} // namespace headscope::cli

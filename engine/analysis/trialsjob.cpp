@@ -1,0 +1,142 @@
+#include "engine/analysis/trialsjob.h"
+
+#include "engine/core/errors.h"
+#include "engine/task/pairedruns.h"
+#include "engine/task/workspace.h"
+#include "engine/task/workspacejob.h"
+
+namespace headscope {
+namespace {
+
+constexpr std::size_t mostTimedMasks = 4;
+constexpr double secondsPerTimedMask = 0.6;
+/// Decoding starts slowly, and its first sentences wait for the longest.
+constexpr int fewestTimedTranslations = 128;
+
+RunOptions prepare(TrialsRequest& request, const Workspace& workspace) {
+    if (request.metrics.empty())
+        request.metrics = {workspace.info().usualMetrics().front()};
+    return runOptionsFor(request.metrics, request.decoding, workspace);
+}
+
+class TrialsJob : public WorkspaceJob {
+public:
+    TrialsJob(std::shared_ptr<Workspace> workspace, TrialsRequest request, Listener<Trial> listener)
+        : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)) {}
+
+private:
+    State advance(const Cancellation& cancellation) override {
+        if (m_next == std::ssize(m_request.masks))
+            return State::Finished;
+        if (!m_runs)
+            startNext();
+        m_runs->advance(cancellation);
+        const std::int64_t examples = m_runs->wanted();
+        m_listener.progress(
+            {m_request.name, m_next * examples + m_runs->done(), std::ssize(m_request.masks) * examples});
+        if (m_runs->isComplete()) {
+            auto evaluation = m_runs->evaluate(m_request.metrics, m_request.slices);
+            if (evaluation.estimates.empty())
+                throw InputError("The sample has no text long enough to predict from. Take a larger one.");
+            m_runs.reset();
+            m_listener.result({m_next++, std::move(evaluation)});
+        }
+        return State::Running;
+    }
+
+    void startNext() {
+        const auto options = prepare(m_request, workspace());
+        // The last mask's streams go: all that masks share is upstream of their changes.
+        workspace().streams().focusOn(Variant(workspace().model(), m_request.baseline), Variant(workspace().model()));
+        m_runs = std::make_unique<PairedRuns>(
+            workspace(), PairedRuns::Options{m_request.masks[m_next], m_request.baseline, options, m_request.examples});
+    }
+
+    TrialsRequest m_request;
+    Listener<Trial> m_listener;
+    std::unique_ptr<PairedRuns> m_runs;
+    int m_next = 0;
+};
+
+class TrialsTimer : public WorkspaceJob {
+public:
+    TrialsTimer(std::shared_ptr<Workspace> workspace, TrialsRequest request, Listener<TimeEstimate> listener)
+        : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)) {}
+
+    Urgency urgency() const override { return Urgency::Foreground; }
+
+private:
+    /// A run whose time stands for that of so many masks.
+    struct Probe {
+        PairedRuns::Options options;
+        double masks = 0;
+        int fewestExamples = 1;
+    };
+
+    State advance(const Cancellation& cancellation) override {
+        if (!m_probes)
+            m_probes = plan();
+        m_listener.progress({"Estimating the time"});
+        if (m_probes->empty()) {
+            m_listener.result({m_seconds});
+            return State::Finished;
+        }
+        const auto& probe = m_probes->back();
+        if (!m_runs)
+            m_runs = std::make_unique<PairedRuns>(workspace(), probe.options);
+        const auto& run = m_runs->masked();
+        if (run.finished() < m_runs->wanted() &&
+            (run.finished() < probe.fewestExamples || run.secondsFor(run.finished()) < secondsPerTimedMask)) {
+            m_runs->advance(cancellation);
+            return State::Running;
+        }
+        m_seconds += probe.masks * run.secondsFor(m_runs->wanted());
+        m_runs.reset();
+        m_probes->pop_back();
+        return State::Running;
+    }
+
+    std::vector<Probe> plan() {
+        auto options = prepare(m_request, workspace());
+        const auto& masks = m_request.masks;
+        const auto count = static_cast<double>(masks.size());
+        const auto& info = workspace().info();
+        std::vector<Probe> probes;
+        if (info.task == Task::Translation && options.needsOutputs && !masks.empty()) {
+            // Decoding takes as long under any mask, so the baseline, which is needed anyway, stands for all.
+            probes.push_back({{m_request.baseline, m_request.baseline, options, m_request.examples},
+                              count,
+                              fewestTimedTranslations});
+            if (!options.needsComparison || !info.hasAnswers || options.needsLoss)
+                return probes;
+            options.needsOutputs = false;
+        }
+        // Masks in late layers cost less, so the probes spread over the list.
+        const auto timed = std::min(mostTimedMasks, masks.size());
+        for (std::size_t index = 0; index < timed; ++index)
+            probes.push_back(
+                {{masks[masks.size() * (2 * index + 1) / (2 * timed)], m_request.baseline, options, m_request.examples},
+                 count / static_cast<double>(timed)});
+        return probes;
+    }
+
+    TrialsRequest m_request;
+    Listener<TimeEstimate> m_listener;
+    std::optional<std::vector<Probe>> m_probes;
+    std::unique_ptr<PairedRuns> m_runs;
+    double m_seconds = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Job> createTrialsJob(std::shared_ptr<Workspace> workspace, TrialsRequest request,
+                                     Listener<Trial> listener) {
+    return std::make_unique<TrialsJob>(std::move(workspace), std::move(request), std::move(listener));
+}
+
+std::unique_ptr<Job> createTrialsTimer(std::shared_ptr<Workspace> workspace, TrialsRequest request,
+                                       Listener<TimeEstimate> listener) {
+    return std::make_unique<TrialsTimer>(std::move(workspace), std::move(request), std::move(listener));
+}
+
+} // namespace headscope
