@@ -1,42 +1,10 @@
-#include "tests/support/fixture.h"
+#include "tests/support/cli.h"
 #include "tests/support/mockhub.h"
 #include "tests/support/suite.h"
 
-#include <QProcess>
 #include <csignal>
-#include <sys/resource.h>
 
 namespace headscope::test {
-namespace {
-
-struct Answer {
-    int status = 0;
-    QString output;
-    QString errors;
-
-    Config json() const { return Config::parse(output.toStdString(), "standard output"); }
-};
-
-QString program() {
-    return QCoreApplication::applicationDirPath() + "/headscope-cli";
-}
-
-Answer run(const QStringList& arguments, rlim_t memoryCap = RLIM_INFINITY) {
-    QProcess process;
-    process.setWorkingDirectory(fixtureFolder().c_str());
-    if (memoryCap != RLIM_INFINITY)
-        process.setChildProcessModifier([cap = rlimit{memoryCap, memoryCap}] { setrlimit(RLIMIT_DATA, &cap); });
-    process.start(program(), arguments);
-    process.waitForFinished(120'000);
-    return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1, process.readAllStandardOutput(),
-            process.readAllStandardError()};
-}
-
-Answer run(const QString& commandLine) {
-    return run(QProcess::splitCommand(commandLine));
-}
-
-} // namespace
 
 class CliTest : public QObject {
     Q_OBJECT
