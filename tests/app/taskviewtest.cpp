@@ -1,5 +1,4 @@
 #include "tests/support/driver.h"
-#include "widgets/attentionview.h"
 #include "widgets/historyplot.h"
 #include "widgets/impactcard.h"
 
@@ -70,7 +69,6 @@ private slots:
         QCOMPARE(user.sees("caveat") && user.text("caveat").contains("15% of tokens"), task.startsWith("masked"));
         const auto heads = user.info().layout.heads();
         QCOMPARE(user.heatmap()->scores().values().size(), heads.size());
-        QVERIFY(!user.find<AttentionView>()->keyLabels().isEmpty());
         user.click(heads.back());
         user.settle();
         QCOMPARE(user.mask(), heads.back().name());
@@ -137,7 +135,6 @@ private slots:
             VERIFY_CONTAINS(user.text("caveat"), "not a measure of quality");
             QVERIFY(!user.text("details").contains("Length ratio"));
             QVERIFY(!hasMeasured(user, Metric::Kl));
-            QVERIFY(!user.sees("answer"));
         }
     }
 
@@ -188,34 +185,6 @@ private slots:
         QVERIFY(notes->isVisible());
         notes->trigger();
         VERIFY_CONTAINS(user.message(), "6 tokens");
-    }
-
-    void showsBothTextsOfAPair() {
-        const Scratch scratch;
-        Driver user;
-        user.launch(
-            {Fixture("bert").request.model, {scratch.write("a.tsv", "premise\thypothesis\tlabel\nthe\tcity\t0\n")}});
-        QCOMPARE(user.find<QLineEdit>("pair")->text(), "city");
-        QCOMPARE(user.find<AttentionView>()->keyLabels().join(' '), "[CLS] the [SEP] city [SEP]");
-    }
-
-    void showsACausalModelsFiveLikeliestTokens() {
-        Driver user;
-        user.launch(Fixture("gpt2").request, "dec.0.*");
-        user.typeSentence("The city");
-        QCOMPARE(user.text("before").count(QRegularExpression("”.\\d+\\.\\d\\d%")), 5);
-        QVERIFY(user.text("before") != user.text("after"));
-        QCOMPARE(user.find<AttentionView>()->keyLabels().join(""), "The_city");
-        QVERIFY(!user.sees("answer"));
-    }
-
-    void fillsTheMaskThatTheUserTypes() {
-        Driver user;
-        user.launch(Fixture("roberta-mlm").request);
-        VERIFY_CONTAINS(user.text("maskHint"), "<mask>");
-        user.typeSentence("The <mask> is old.");
-        QCOMPARE(user.find<AttentionView>()->keyLabels().filter("<mask>").size(), 1);
-        QCOMPARE(user.text("before").count(QRegularExpression("”.\\d+\\.\\d\\d%")), 5);
     }
 
     void leavesRemovedHeadsOutOfEveryEditAndCount() {

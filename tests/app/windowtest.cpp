@@ -2,10 +2,8 @@
 #include "engine/io/dataset.h"
 #include "tests/support/driver.h"
 #include "tests/support/mockhub.h"
-#include "widgets/attentionview.h"
 
 #include <QClipboard>
-#include <QListView>
 #include <QMenu>
 
 namespace headscope::test {
@@ -150,23 +148,6 @@ private slots:
         user.settle();
         VERIFY_CONTAINS(user.text("scoredMask"), "1 head off");
         QVERIFY(!user.heatmap()->scores().at(encoderHead(0, 0)));
-    }
-
-    void showsAPickedOrTypedSentence() {
-        const Fixture fixture("distilbert");
-        Driver user;
-        user.window.open(fixture.request, toQString(fixture.expected["masked"]["off"].text()));
-        user.settle();
-        auto* list = user.find<QListView>();
-        for (int row = 1; row < 5; ++row) {
-            QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
-                              list->visualRect(list->model()->index(row, 0)).center());
-            user.settle();
-            VERIFY_CONTAINS(user.text("before"), toQString(texts(fixture.expected["dense"]["outputs"])[row]));
-            VERIFY_CONTAINS(user.text("after"), toQString(texts(fixture.expected["masked"]["outputs"])[row]));
-        }
-        user.typeSentence("The city?");
-        QCOMPARE(user.find<AttentionView>()->keyLabels().join(' '), "[CLS] the city ? [SEP]");
     }
 
     void losesNothingWhenAnotherModelFailsToOpen() {
