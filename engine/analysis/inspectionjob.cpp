@@ -1,5 +1,5 @@
 #include "engine/analysis/analysisjobs.h"
-#include "engine/analysis/tracedbatch.h"
+#include "engine/analysis/attentionrecorder.h"
 #include "engine/core/errors.h"
 #include "engine/model/search.h"
 #include "engine/task/workspace.h"
@@ -10,20 +10,6 @@ namespace {
 
 constexpr std::int64_t shownCandidates = 5;
 
-std::map<HeadId, AttentionMap> attentionOf(const Tape& tape) {
-    std::map<HeadId, AttentionMap> maps;
-    for (const auto& branch : tape) {
-        if (!branch.hasHeads())
-            continue;
-        const auto weights = attentionWeights(branch.projected, *branch.plan).front();
-        std::int64_t index = 0;
-        for (const auto head : branch.attention->heads)
-            maps[head] = {static_cast<int>(weights.size(1)), static_cast<int>(weights.size(2)),
-                          toFloats(weights[index++])};
-    }
-    return maps;
-}
-
 class InspectionJob : public WorkspaceJob {
 public:
     InspectionJob(std::shared_ptr<Workspace> workspace, InspectionRequest request, Listener<Inspection> listener)
@@ -32,9 +18,11 @@ public:
     Urgency urgency() const override { return Urgency::Prompt; }
 
 private:
-    enum class Stage { Encoding, Original, Masked, Attention };
+    enum class Stage { Encoding, Original, Masked, Room, Attention, OriginalAttention };
 
     State advance(const Cancellation& cancellation) override {
+        const bool isMasked = !m_request.mask.isEmpty();
+        const bool recordsOriginal = isMasked && m_request.wantsAttentionBefore;
         switch (m_stage) {
         case Stage::Encoding:
             encodeSource();
@@ -43,14 +31,30 @@ private:
         case Stage::Original:
             if (predict({}, m_result.before, cancellation)) {
                 m_result.after = m_result.before;
-                m_stage = m_request.mask.isEmpty() ? Stage::Attention : Stage::Masked;
+                m_original = m_example;
+                m_stage = isMasked ? Stage::Masked : Stage::Room;
             }
             break;
         case Stage::Masked:
             if (predict(m_request.mask, m_result.after, cancellation))
-                m_stage = Stage::Attention;
+                m_stage = Stage::Room;
             break;
-        case Stage::Attention: publish(cancellation); return State::Finished;
+        case Stage::Room:
+            AttentionRecorder::requireRoom(workspace(), m_example, recordsOriginal ? 2 : 1);
+            if (recordsOriginal)
+                AttentionRecorder::requireRoom(workspace(), m_original, 2);
+            m_stage = Stage::Attention;
+            break;
+        case Stage::Attention:
+            if (!record(m_example, m_request.mask, m_after, cancellation))
+                break;
+            if (!recordsOriginal)
+                return publish();
+            m_stage = Stage::OriginalAttention;
+            break;
+        case Stage::OriginalAttention:
+            if (record(m_original, {}, m_result.original, cancellation))
+                return publish();
         }
         return State::Running;
     }
@@ -118,19 +122,32 @@ private:
         return true;
     }
 
-    void publish(const Cancellation& cancellation) {
-        const auto& budget = workspace().budget();
-        budget.requireRoomFor(
-            budget.costOf(StepBudget::Work::Analysis, m_example.source.ids.size(), m_example.target.size()));
-        const Variant variant(workspace().model(), m_request.mask);
-        const TracedBatch batch({itemOf(m_example)}, {variant, cancellation});
-        const auto& tokenizer = workspace().encoder().tokenizer();
-        const auto spell = m_request.wantsReadableTokens ? &Tokenizer::shownPieces : &Tokenizer::pieces;
-        m_result.attention = attentionOf(batch.tape);
+    /// One step towards the record. True once it is made.
+    bool record(const EncodedExample& example, const HeadMask& mask, std::optional<AttentionRecord>& result,
+                const Cancellation& cancellation) {
+        if (!m_recorder) {
+            m_recorder.emplace(
+                workspace().encoder(), example, Variant(workspace().model(), mask), cancellation,
+                AttentionRecorder::Options{m_request.wantsReadableTokens, m_after ? &*m_after : nullptr});
+            return false;
+        }
+        if (!m_recorder->step())
+            return false;
+        result = m_recorder->takeRecord();
+        m_recorder.reset();
+        return true;
+    }
+
+    State publish() {
+        if (m_request.mask.isEmpty())
+            m_result.original = m_after;
+        static_cast<AttentionRecord&>(m_result) = std::move(*m_after);
         m_result.mask = m_request.mask;
-        m_result.sourceTokens = (tokenizer.*spell)(m_example.source.ids, Side::Source);
-        m_result.targetTokens = (tokenizer.*spell)(batch.queriesOf(AttentionKind::Decoder).ids, Side::Target);
+        const auto& tokenizer = workspace().encoder().tokenizer();
+        if (const auto mask = tokenizer.maskToken())
+            m_result.maskToken = tokenizer.pieces({*mask}, Side::Source).front();
         m_listener.result(std::move(m_result));
+        return State::Finished;
     }
 
     InspectionRequest m_request;
@@ -138,7 +155,10 @@ private:
     Stage m_stage = Stage::Encoding;
     /// A translator's target is its latest translation: the original's is the draft for the masked model's.
     EncodedExample m_example;
+    EncodedExample m_original;
     std::unique_ptr<Search> m_search;
+    std::optional<AttentionRecorder> m_recorder;
+    std::optional<AttentionRecord> m_after;
     Inspection m_result;
 };
 

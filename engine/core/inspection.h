@@ -2,15 +2,65 @@
 
 #include "engine/core/headmask.h"
 
+#include <optional>
+#include <span>
+
 namespace headscope {
 
-/// One head's attention weights, a row per query.
+/// One head's attention weights, a row per query. Copies share the weights.
 struct AttentionMap {
+    AttentionMap() = default;
+    AttentionMap(int queries, int keys, std::vector<float> weights)
+        : queries(queries), keys(keys), m_weights(std::make_shared<const std::vector<float>>(std::move(weights))) {}
+
+    std::span<const float> weights() const { return m_weights ? *m_weights : std::span<const float>(); }
+    std::span<const float> row(int query) const {
+        return weights().subspan(static_cast<std::size_t>(query) * keys, keys);
+    }
+    float at(int query, int key) const { return row(query)[key]; }
+
     int queries = 0;
     int keys = 0;
-    std::vector<float> weights;
 
-    float at(int query, int key) const { return weights[static_cast<std::size_t>(query) * keys + key]; }
+private:
+    std::shared_ptr<const std::vector<float>> m_weights;
+};
+
+/// Neighbouring tokens that spell one word.
+struct Word {
+    std::string text;
+    int firstToken = 0;
+    int tokens = 1;
+    /// False for a special token and in the task prefix. A mask or an unknown token stands for text, so it is content.
+    bool isContent = true;
+
+    bool operator==(const Word&) const = default;
+};
+
+/// What one model read, and how each of its heads attended.
+struct AttentionRecord {
+    std::vector<std::string> sourceTokens;
+    /// What the decoder read while it wrote its output: the start token and then each token but the last. Without an
+    /// encoder, these are the source tokens.
+    std::vector<std::string> targetTokens;
+    /// Each token is in exactly one.
+    std::vector<Word> sourceWords;
+    std::vector<Word> targetWords;
+    /// A head that is off still attends; only its output is dropped.
+    std::map<HeadId, AttentionMap> attention;
+
+    const std::vector<std::string>& queryTokens(AttentionKind kind) const {
+        return kind == AttentionKind::Encoder ? sourceTokens : targetTokens;
+    }
+    const std::vector<std::string>& keyTokens(AttentionKind kind) const {
+        return kind == AttentionKind::Decoder ? targetTokens : sourceTokens;
+    }
+    const std::vector<Word>& queryWords(AttentionKind kind) const {
+        return kind == AttentionKind::Encoder ? sourceWords : targetWords;
+    }
+    const std::vector<Word>& keyWords(AttentionKind kind) const {
+        return kind == AttentionKind::Decoder ? targetWords : sourceWords;
+    }
 };
 
 struct Prediction {
@@ -22,25 +72,16 @@ struct Prediction {
     std::vector<std::string> candidates;
 };
 
-/// One sentence through the original and the masked model.
-struct Inspection {
+/// One sentence through the original and the masked model. The record that it extends is the masked model's.
+struct Inspection : AttentionRecord {
     HeadMask mask;
     Prediction before;
     Prediction after;
-    std::vector<std::string> sourceTokens;
-    /// What the decoder read: while it wrote `after`, the start token and then each token but the last. Without an
-    /// encoder, these are the source tokens.
-    std::vector<std::string> targetTokens;
-    /// Of the masked model. A head that is off still attends; only its output is dropped.
-    std::map<HeadId, AttentionMap> attention;
+    /// The original model's, where the request asked for it or no head is off.
+    std::optional<AttentionRecord> original;
+    /// How the tokenizer spells its mask, if it has one.
+    std::string maskToken;
     std::vector<std::string> notes;
-
-    const std::vector<std::string>& queryTokens(AttentionKind kind) const {
-        return kind == AttentionKind::Encoder ? sourceTokens : targetTokens;
-    }
-    const std::vector<std::string>& keyTokens(AttentionKind kind) const {
-        return kind == AttentionKind::Decoder ? targetTokens : sourceTokens;
-    }
 };
 
 } // namespace headscope
