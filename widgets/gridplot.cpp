@@ -11,15 +11,20 @@ constexpr int colourLevels = 256;
 constexpr int smallestLabelPixels = 9;
 constexpr double fewestVisibleCells = 2;
 
-/// Viridis (van der Walt and Smith, CC0), which is perceptually uniform.
-QCPColorGradient viridis() {
-    constexpr std::array<QRgb, 9> stops{0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C,
-                                        0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725};
+constexpr int mostVectorCells = 128 * 128;
+
+QCPColorGradient gradientOf(ColourMap map) {
+    // Viridis (van der Walt and Smith, CC0), which is perceptually uniform, and ColorBrewer's RdBu (Cynthia Brewer).
+    constexpr std::array<QRgb, 9> viridis{0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C,
+                                          0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725};
+    constexpr std::array<QRgb, 9> redToBlue{0xB2182B, 0xD6604D, 0xF4A582, 0xFDDBC7, 0xF7F7F7,
+                                            0xD1E5F0, 0x92C5DE, 0x4393C3, 0x2166AC};
+    const auto& stops = map == ColourMap::Sequential ? viridis : redToBlue;
     QCPColorGradient gradient;
     gradient.setLevelCount(colourLevels);
     for (std::size_t stop = 0; stop < stops.size(); ++stop)
-        gradient.setColorStopAt(static_cast<double>(stop) / (stops.size() - 1), stops[stop]);
-    return gradient;
+        gradient.setColorStopAt(static_cast<double>(stop) / static_cast<double>(stops.size() - 1), stops[stop]);
+    return map == ColourMap::RedAboveZero ? gradient.inverted() : gradient;
 }
 
 } // namespace
@@ -31,7 +36,11 @@ public:
 private:
     QRect clipRect() const override { return m_owner->cellArea(); }
     void applyDefaultAntialiasingHint(QCPPainter* painter) const override { painter->setAntialiasing(false); }
-    void draw(QCPPainter* painter) override { m_owner->drawCells(*painter); }
+    void draw(QCPPainter* painter) override {
+        m_owner->drawCells(*painter);
+        if (painter->paintEngine()->type() == QPaintEngine::SVG)
+            m_owner->coverOverflow(*painter);
+    }
 
     GridPlot* m_owner;
 };
@@ -50,17 +59,15 @@ GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
         axis->setTicker(QSharedPointer<QCPAxisTickerText>::create());
     new CellLayer(this);
 
-    auto gradient = viridis();
-    for (int level = 0; level < colourLevels; ++level)
-        m_colours.push_back(gradient.color(level + 0.5, {0, colourLevels - 1}));
+    setColourMap(ColourMap::Sequential);
     const bool isBelow = scaleEdge == Qt::BottomEdge;
     m_scale->setType(isBelow ? QCPAxis::atBottom : QCPAxis::atRight);
-    m_scale->setGradient(gradient);
     m_scale->setBarWidth(8);
     m_scale->setMinimumMargins({});
     m_scale->axis()->ticker()->setTickCount(4);
     m_plot->plotLayout()->addElement(isBelow ? 1 : 0, isBelow ? 0 : 1, m_scale);
     m_plot->plotLayout()->setRowSpacing(2);
+    m_scale->setLayer("axes");
     auto* margins = new QCPMarginGroup(m_plot);
     const auto aligned = isBelow ? QCP::msLeft | QCP::msRight : QCP::msTop | QCP::msBottom;
     m_plot->axisRect()->setMarginGroup(aligned, margins);
@@ -80,9 +87,36 @@ GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
 
 void GridPlot::applyPalette() {
     m_plot->setBackground(palette().color(QPalette::Window));
+    const bool showsScale = m_scale->axis()->tickLabelColor() != Qt::transparent;
     for (auto* axis : m_scale->axis()->axisRect()->axes() + m_plot->axisRect()->axes())
         styleAxis(axis, palette());
+    if (!showsScale)
+        clearScale();
+    m_plot->xAxis->setLabel(isOnPaper(this) ? m_columnsTitle : QString());
+    m_plot->yAxis->setLabel(isOnPaper(this) ? m_rowsTitle : QString());
+    // The scale shares the cells' margins, and would keep the widest that it has ever had.
+    m_scale->setMargins({});
     redraw();
+}
+
+/// Qt's SVG writer cannot clip, so what a zoomed grid draws beyond its area is painted over.
+void GridPlot::coverOverflow(QPainter& painter) const {
+    if (m_view == m_extent)
+        return;
+    const auto page = painter.transform().inverted().mapRect(painter.viewport());
+    for (const auto& part : QRegion(page).subtracted(cellArea()))
+        painter.fillRect(part, palette().window());
+}
+
+Figure GridPlot::figure() {
+    return {.size = paperSize(), .widget = this, .plot = m_plot, .numbers = [this] { return numbers(); }};
+}
+
+QSize GridPlot::paperSize() const {
+    constexpr double cellPixels = 16, shortest = 240, longest = 820;
+    constexpr QSize labelRoom(170, 110);
+    const auto side = [=](double cells) { return qRound(std::clamp(cells * cellPixels, shortest, longest)); };
+    return QSize(side(m_view.width()), side(m_view.height())) + labelRoom;
 }
 
 /// Shrinks the labels to fit, and below the smallest legible size leaves some out. True if anything changed.
@@ -109,12 +143,29 @@ void GridPlot::setGrid(const QSizeF& size, std::vector<Tick> columns, std::vecto
     m_extent = {{0, 0}, size.expandedTo({1, 1})};
     m_columns = std::move(columns);
     m_rows = std::move(rows);
+    m_scale->setMargins({});
     resetZoom();
     redraw();
 }
 
 void GridPlot::slantColumnLabels() {
     m_plot->xAxis->setTickLabelRotation(-50);
+}
+
+void GridPlot::setAxisTitles(const QString& columns, const QString& rows) {
+    m_columnsTitle = columns;
+    m_rowsTitle = rows;
+}
+
+void GridPlot::setColourMap(ColourMap map) {
+    if (std::exchange(m_colourMap, map) == map && !m_colours.empty())
+        return;
+    auto gradient = gradientOf(map);
+    m_colours.resize(colourLevels);
+    for (int level = 0; level < colourLevels; ++level)
+        m_colours[level] = gradient.color(level + 0.5, {0, colourLevels - 1});
+    m_scale->setGradient(gradient);
+    redraw();
 }
 
 void GridPlot::setScale(double low, double high, const QString& title) {
@@ -134,6 +185,25 @@ QRgb GridPlot::colourOfValue(double value) const {
     const auto range = m_scale->dataRange();
     const double share = std::clamp((value - range.lower) / range.size(), 0.0, 1.0);
     return m_colours[std::lround(share * (colourLevels - 1))];
+}
+
+void GridPlot::drawCellImage(QPainter& painter, const QImage& image) const {
+    const auto visible = m_view.toAlignedRect().intersected(image.rect());
+    if (visible.isEmpty())
+        return;
+    if (!isOnPaper(this)) {
+        painter.drawImage(toPixels(visible), image, visible);
+    } else if (visible.width() * visible.height() > mostVectorCells) {
+        // Viewers blur an image as they enlarge it.
+        const int factor = std::max(1, 2048 / std::max(visible.width(), visible.height()));
+        painter.drawImage(toPixels(visible), image.copy(visible).scaled(visible.size() * factor));
+    } else {
+        // Each cell reaches under the next, or viewers would show seams.
+        for (int row = visible.top(); row <= visible.bottom(); ++row)
+            for (int column = visible.left(); column <= visible.right(); ++column)
+                painter.fillRect(toPixels(QRectF(column, row, 1.5, 1.5) & visible & m_view),
+                                 image.pixelColor(column, row));
+    }
 }
 
 void GridPlot::setView(const QRectF& view) {
@@ -171,6 +241,20 @@ QRect GridPlot::cellArea() const {
 
 void GridPlot::redraw() {
     m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void GridPlot::mousePressEvent(QMouseEvent* event) {
+    if (event->button() == Qt::MiddleButton || (m_pansByDrag && event->button() == Qt::LeftButton))
+        m_grip = toGrid(event->position());
+}
+
+void GridPlot::mouseMoveEvent(QMouseEvent* event) {
+    if (m_grip)
+        setView(m_view.translated(*m_grip - toGrid(event->position())));
+}
+
+void GridPlot::mouseReleaseEvent(QMouseEvent*) {
+    m_grip.reset();
 }
 
 void GridPlot::wheelEvent(QWheelEvent* event) {

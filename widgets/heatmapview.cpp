@@ -3,7 +3,6 @@
 #include "widgets/look.h"
 
 #include <QKeyEvent>
-#include <QPainter>
 
 namespace headscope {
 namespace {
@@ -11,9 +10,16 @@ namespace {
 /// In rows, between kinds of attention.
 constexpr double gapBetweenKinds = 0.45;
 
+bool asksToSelect(Qt::KeyboardModifiers modifiers) {
+    return modifiers.testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier);
+}
+
 } // namespace
 
-HeatmapView::HeatmapView(QWidget* parent) : GridPlot(Qt::BottomEdge, parent) {
+HeatmapView::HeatmapView(QWidget* parent) : HeatmapView(Qt::BottomEdge, parent) {}
+
+HeatmapView::HeatmapView(Qt::Edge scaleEdge, QWidget* parent) : GridPlot(scaleEdge, parent) {
+    setAxisTitles(tr("head"), tr("layer"));
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(170, 170);
     clearScale();
@@ -38,15 +44,40 @@ void HeatmapView::setHeadLayout(const HeadLayout& layout) {
     setGrid({static_cast<double>(layout.widestLayer()), top}, std::move(columns), std::move(rows));
 }
 
-void HeatmapView::setScores(const HeadScores& scores, const QString& scaleTitle) {
+void HeatmapView::setScores(const HeadScores& scores, const QString& scaleTitle, ColourMap colours, double limit) {
     m_scores = scores;
+    m_scaleTitle = scaleTitle;
+    m_isSigned = colours != ColourMap::Sequential;
+    setColourMap(colours);
     double highest = 0;
     for (const auto& [head, score] : scores.values())
-        highest = std::max(highest, score);
+        if (std::isfinite(score))
+            highest = std::max(highest, m_isSigned ? std::abs(score) : score);
+    if (limit > 0)
+        highest = limit;
     if (scores.values().empty())
         clearScale();
-    else
+    else if (!m_isSigned)
         setScale(0, highest, scaleTitle);
+    else if (highest > 0)
+        setScale(-highest, highest, scaleTitle);
+    else
+        setScale(-1, 1, scaleTitle);
+}
+
+void HeatmapView::setSignificance(std::map<HeadId, Significance> marks) {
+    m_significance = std::move(marks);
+    redraw();
+}
+
+void HeatmapView::setBadges(std::map<HeadId, QString> badges) {
+    m_badges = std::move(badges);
+    redraw();
+}
+
+void HeatmapView::setSelection(std::set<HeadId> selection) {
+    m_selection = std::move(selection);
+    redraw();
 }
 
 void HeatmapView::setHeadMask(const HeadMask& mask) {
@@ -103,57 +134,13 @@ std::optional<LayerId> HeatmapView::layerLabelAt(const QPointF& pixel) const {
     return layer && !m_layout.heads(*layer).empty() ? layer : std::nullopt;
 }
 
-void HeatmapView::drawCells(QPainter& painter) {
-    for (const auto head : m_layout.heads())
-        if (view().intersects(gridCell(head)))
-            drawCell(painter, head);
-    for (const auto head : m_layout.removedHeads())
-        drawRemovedCell(painter, head);
-    const auto ink = colourOf(Tone::Plain, palette());
-    if (m_hovered)
-        outline(painter, cellRect(*m_hovered), {ink, 1});
-    if (m_layout.contains(m_current))
-        outline(painter, cellRect(m_current), {QColor(0xFF6A2B), 2});
-    if (m_drag)
-        outline(painter, cellRect(m_drag->from).united(cellRect(m_drag->to)), {ink, 2, Qt::DashLine});
-}
-
-void HeatmapView::drawCell(QPainter& painter, HeadId head) const {
-    const auto rect = cellRect(head);
-    const auto background = palette().color(QPalette::Window);
-    const auto ink = colourOf(Tone::Plain, palette());
-    const auto score = m_scores.at(head);
-    const auto colour = score ? QColor(colourOfValue(*score)) : blend(background, ink, 0.1F);
-    if (!m_mask.isOff(head)) {
-        painter.fillRect(rect, colour);
-        return;
-    }
-    painter.fillRect(rect, blend(colour, background, 0.78F));
-    const double side = std::min(rect.width(), rect.height());
-    // In a deep model's thin rows the cross fills the cell.
-    const double arm = std::max(side * 0.27, std::min(3.5, side * 0.4));
-    const auto centre = QRectF(rect).center();
-    painter.save();
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen({ink, 1.6, Qt::SolidLine, Qt::RoundCap});
-    painter.drawLine(centre + QPointF(-arm, -arm), centre + QPointF(arm, arm));
-    painter.drawLine(centre + QPointF(-arm, arm), centre + QPointF(arm, -arm));
-    painter.restore();
-}
-
-void HeatmapView::drawRemovedCell(QPainter& painter, HeadId head) const {
-    const auto hatching = blend(palette().color(QPalette::Window), colourOf(Tone::Plain, palette()), 0.4F);
-    painter.fillRect(cellRect(head), QBrush(hatching, Qt::BDiagPattern));
-}
-
-void HeatmapView::outline(QPainter& painter, const QRect& rect, const QPen& pen) const {
-    // A line in the background's colour under it keeps an outline visible on any cell.
-    const auto edge = QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5);
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen({palette().window(), pen.widthF() + 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin});
-    painter.drawRect(edge);
-    painter.setPen({pen.brush(), pen.widthF(), pen.style(), Qt::SquareCap, Qt::MiterJoin});
-    painter.drawRect(edge);
+CsvTable HeatmapView::numbers() const {
+    CsvTable table{headColumns({m_scaleTitle.isEmpty() ? "score" : m_scaleTitle.toStdString(), "off"})};
+    const auto heads = m_layout.heads();
+    table.reserve(heads.size() + 1);
+    for (const auto head : heads)
+        table.push_back(headRow(head, {m_scores.at(head), m_mask.isOff(head) ? 1 : 0}));
+    return table;
 }
 
 bool HeatmapView::event(QEvent* event) {
@@ -165,16 +152,32 @@ bool HeatmapView::event(QEvent* event) {
     return true;
 }
 
+/// Like switching off, selecting reverses itself where all the heads are selected already.
+void HeatmapView::toggleOrSelect(const std::vector<HeadId>& heads, Qt::KeyboardModifiers modifiers) {
+    if (!asksToSelect(modifiers)) {
+        emit headsToggled(heads);
+        return;
+    }
+    auto selection = m_selection;
+    selection.insert(heads.begin(), heads.end());
+    if (selection == m_selection)
+        for (const auto head : heads)
+            selection.erase(head);
+    emit selectionEdited(selection);
+}
+
 void HeatmapView::mousePressEvent(QMouseEvent* event) {
+    GridPlot::mousePressEvent(event);
     if (event->button() != Qt::LeftButton)
         return;
     if (const auto head = cellAt(event->position()))
-        m_drag = {*head, *head};
+        m_drag = {*head, *head, badgeRect(*head).contains(event->position().toPoint())};
     else if (const auto layer = layerLabelAt(event->position()))
-        emit headsToggled(m_layout.heads(*layer));
+        toggleOrSelect(m_layout.heads(*layer), event->modifiers());
 }
 
 void HeatmapView::mouseMoveEvent(QMouseEvent* event) {
+    GridPlot::mouseMoveEvent(event);
     const auto head = headAt(event->position());
     setCursor(head || layerLabelAt(event->position()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
     if (const auto cell = cellAt(event->position()); m_drag && cell && m_drag->to != *cell) {
@@ -186,6 +189,7 @@ void HeatmapView::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void HeatmapView::mouseReleaseEvent(QMouseEvent* event) {
+    GridPlot::mouseReleaseEvent(event);
     if (event->button() != Qt::LeftButton || !m_drag)
         return;
     const auto drag = *m_drag;
@@ -195,8 +199,10 @@ void HeatmapView::mouseReleaseEvent(QMouseEvent* event) {
     std::erase_if(heads, [&](HeadId head) { return !range.contains(gridCell(head).center()); });
     if (m_layout.contains(drag.to))
         emit headChosen(drag.to);
-    if (!heads.empty())
-        emit headsToggled(heads);
+    if (drag.beganOnBadge && drag.from == drag.to && !asksToSelect(event->modifiers()))
+        emit badgeClicked(drag.to);
+    else if (!heads.empty())
+        toggleOrSelect(heads, event->modifiers());
     redraw();
 }
 
@@ -224,8 +230,12 @@ HeadId HeatmapView::neighbour(int rowStep, int columnStep) const {
 void HeatmapView::keyPressEvent(QKeyEvent* event) {
     if (!m_layout.contains(m_current))
         return;
+    if (event->key() == Qt::Key_Escape && !m_selection.empty()) {
+        emit selectionEdited({});
+        return;
+    }
     switch (event->key()) {
-    case Qt::Key_Space: emit headsToggled({m_current}); break;
+    case Qt::Key_Space: toggleOrSelect({m_current}, event->modifiers()); break;
     case Qt::Key_Left: emit headChosen(neighbour(0, -1)); break;
     case Qt::Key_Right: emit headChosen(neighbour(0, 1)); break;
     case Qt::Key_Up: emit headChosen(neighbour(-1, 0)); break;

@@ -10,20 +10,38 @@ class HeatmapView : public GridPlot {
     Q_OBJECT
 
 public:
+    /// Drawn as a ring and as a dot.
+    enum class Significance { Raw, Corrected };
+
     explicit HeatmapView(QWidget* parent = nullptr);
+    explicit HeatmapView(Qt::Edge scaleEdge, QWidget* parent = nullptr);
 
     void setHeadLayout(const HeadLayout& layout);
-    void setScores(const HeadScores& scores, const QString& scaleTitle);
+    /// A diverging scale is centred on zero. A `limit` above zero ends the scale there, and larger scores saturate.
+    void setScores(const HeadScores& scores, const QString& scaleTitle, ColourMap colours = ColourMap::Sequential,
+                   double limit = 0);
+    void setSignificance(std::map<HeadId, Significance> marks);
+    /// One or two letters each, in the corner of the cell.
+    void setBadges(std::map<HeadId, QString> badges);
+    void setSelection(std::set<HeadId> selection);
     void setHeadMask(const HeadMask& mask);
     void setCurrentHead(HeadId head);
     void setHoveredHead(std::optional<HeadId> head);
 
     const HeadScores& scores() const { return m_scores; }
+    const std::map<HeadId, Significance>& significance() const { return m_significance; }
+    const std::map<HeadId, QString>& badges() const { return m_badges; }
+    const std::set<HeadId>& selection() const { return m_selection; }
     /// In the widget's pixels.
     QRect cellRect(HeadId head) const;
+    /// Empty without a badge. It leaves the cell's centre free.
+    QRect badgeRect(HeadId head) const;
 
 signals:
     void headsToggled(const std::vector<headscope::HeadId>& heads);
+    /// The whole new selection, after a click, a drag or Space with Shift or Ctrl, or after Escape.
+    void selectionEdited(const std::set<headscope::HeadId>& selection);
+    void badgeClicked(headscope::HeadId head);
     void headChosen(headscope::HeadId head);
     void headHovered(std::optional<headscope::HeadId> head);
     void toolTipRequested(headscope::HeadId head, const QPoint& globalPosition);
@@ -31,6 +49,8 @@ signals:
 
 protected:
     void drawCells(QPainter& painter) override;
+    CsvTable numbers() const override;
+    QSize paperSize() const override;
     bool event(QEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
@@ -43,6 +63,7 @@ private:
     struct Drag {
         HeadId from;
         HeadId to;
+        bool beganOnBadge = false;
     };
 
     QRectF gridCell(HeadId head) const;
@@ -52,13 +73,21 @@ private:
     std::optional<HeadId> headAt(const QPointF& pixel) const;
     std::optional<LayerId> layerLabelAt(const QPointF& pixel) const;
     void drawCell(QPainter& painter, HeadId head) const;
+    void drawSignificance(QPainter& painter, HeadId head, Significance significance) const;
+    void drawBadge(QPainter& painter, HeadId head, const QString& letters) const;
     void drawRemovedCell(QPainter& painter, HeadId head) const;
+    void toggleOrSelect(const std::vector<HeadId>& heads, Qt::KeyboardModifiers modifiers);
     HeadId neighbour(int rowStep, int columnStep) const;
     void outline(QPainter& painter, const QRect& rect, const QPen& pen) const;
 
     HeadLayout m_layout;
     std::map<LayerId, double> m_rowTops;
     HeadScores m_scores;
+    QString m_scaleTitle;
+    bool m_isSigned = false;
+    std::map<HeadId, Significance> m_significance;
+    std::map<HeadId, QString> m_badges;
+    std::set<HeadId> m_selection;
     HeadMask m_mask;
     HeadId m_current;
     std::optional<HeadId> m_hovered;

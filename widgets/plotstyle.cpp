@@ -10,7 +10,7 @@ void styleAxis(QCPAxis* axis, const QPalette& palette) {
     auto font = QApplication::font();
     font.setPointSizeF(font.pointSizeF() * 0.88);
     axis->setBasePen(Qt::NoPen);
-    axis->setTickPen(Qt::NoPen);
+    axis->setTickPen(QColor(Qt::transparent));
     axis->setSubTicks(false);
     axis->setTickLength(0);
     axis->setTickLabelPadding(4);
@@ -18,10 +18,18 @@ void styleAxis(QCPAxis* axis, const QPalette& palette) {
     axis->setTickLabelColor(colourOf(Tone::Plain, palette));
     axis->setLabelFont(font);
     axis->setLabelPadding(2);
-    axis->setLabelColor(colourOf(Tone::Muted, palette));
+    axis->setLabelColor(colourOf(palette.color(QPalette::Window) == Qt::white ? Tone::Plain : Tone::Muted, palette));
     // The default format would typeset a token such as "1e5" as a power.
     axis->setNumberFormat("g");
     axis->grid()->setVisible(false);
+}
+
+QColor currentHeadColour() {
+    return 0xFF6A2B;
+}
+
+QColor selectionColour() {
+    return 0xE020C8;
 }
 
 } // namespace headscope

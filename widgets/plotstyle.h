@@ -1,10 +1,16 @@
 #pragma once
 
+class QColor;
 class QCPAxis;
 class QPalette;
 
 namespace headscope {
 
+/// On paper, labels are as dark as numbers.
 void styleAxis(QCPAxis* axis, const QPalette& palette);
+
+/// Of the marks around the current head and around selected ones, in every plot.
+QColor currentHeadColour();
+QColor selectionColour();
 
 } // namespace headscope

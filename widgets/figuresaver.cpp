@@ -1,0 +1,72 @@
+#include "widgets/figuresaver.h"
+
+#include "engine/core/errors.h"
+
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+#include <QRegularExpression>
+
+namespace headscope {
+namespace {
+
+/// Where the last figure went.
+QString& lastFolder() {
+    static QString folder;
+    return folder;
+}
+
+void saveOrComplain(QWidget* owner, const Figure& figure, const QString& path) {
+    try {
+        saveFigure(figure, path);
+        lastFolder() = QFileInfo(path).absolutePath();
+    } catch (const InputError& error) {
+        auto* box = new QMessageBox(QMessageBox::Warning, FigureSaver::tr("Not saved"), {}, QMessageBox::Ok, owner);
+        box->setAttribute(Qt::WA_DeleteOnClose);
+        box->setTextFormat(Qt::PlainText);
+        box->setText(error.what());
+        box->open();
+    }
+}
+
+void askForFile(QWidget* owner, const FigureSource& source, const QString& format) {
+    const auto suffix = format.toLower();
+    auto name = source().name.replace(QRegularExpression(R"([^\p{L}\p{N}._-]+)"), "-");
+    auto* dialog = new QFileDialog(owner, FigureSaver::tr("Save as %1").arg(format), lastFolder(),
+                                   QString("%1 (*.%2)").arg(format, suffix));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(suffix);
+    dialog->selectFile((name.isEmpty() ? "figure" : name) + "." + suffix);
+    QObject::connect(dialog, &QFileDialog::fileSelected, owner,
+                     [owner, source](const QString& path) { saveOrComplain(owner, source(), path); });
+    dialog->open();
+}
+
+} // namespace
+
+void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source) {
+    for (const auto* format : {"PNG", "SVG", "PDF", "CSV"})
+        menu->addAction(QString(format) + "…", owner, [owner, source, format] { askForFile(owner, source, format); });
+}
+
+FigureSaver::FigureSaver(QWidget* parent) : QToolButton(parent) {
+    setObjectName("save");
+    setText(tr("Save"));
+    setToolTip(tr("Save as PNG, SVG or PDF, or the numbers as CSV"));
+    setAutoRaise(true);
+    setPopupMode(InstantPopup);
+    setMenu(new QMenu(this));
+}
+
+FigureSaver::FigureSaver(FigureSource source, QWidget* parent) : FigureSaver(parent) {
+    addSaveActions(menu(), this, source);
+    m_sources.push_back(std::move(source));
+}
+
+void FigureSaver::addFigure(const QString& label, FigureSource source) {
+    addSaveActions(menu()->addMenu(label), this, source);
+    m_sources.push_back(std::move(source));
+}
+
+} // namespace headscope

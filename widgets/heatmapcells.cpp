@@ -1,0 +1,145 @@
+#include "widgets/heatmapview.h"
+#include "widgets/look.h"
+#include "widgets/plotstyle.h"
+
+#include <QPainter>
+
+// How a HeatmapView draws.
+namespace headscope {
+namespace {
+
+constexpr int smallestBadgePixels = 7;
+
+QColor inkOn(const QColor& colour) {
+    return qGray(colour.rgb()) < 128 ? Qt::white : Qt::black;
+}
+
+} // namespace
+
+QSize HeatmapView::paperSize() const {
+    return {qRound(std::clamp(view().width() * 32, 320.0, 800.0)) + 90,
+            qRound(std::clamp(view().height() * 22, 130.0, 900.0)) + 90};
+}
+
+QRect HeatmapView::badgeRect(HeadId head) const {
+    if (!m_badges.contains(head) || !m_layout.contains(head))
+        return {};
+    const auto cell = cellRect(head);
+    const int width = std::min(static_cast<int>(m_badges.at(head).size()) * 8 + 4, (cell.width() - 1) / 2);
+    return {cell.right() + 1 - width, cell.top(), width, std::min(cell.height(), 14)};
+}
+
+void HeatmapView::drawCells(QPainter& painter) {
+    const auto isVisible = [this](HeadId head) { return m_layout.contains(head) && view().intersects(gridCell(head)); };
+    for (const auto head : m_layout.heads())
+        if (isVisible(head))
+            drawCell(painter, head);
+    for (const auto head : m_layout.removedHeads())
+        drawRemovedCell(painter, head);
+    for (const auto& [head, significance] : m_significance)
+        if (isVisible(head))
+            drawSignificance(painter, head, significance);
+    for (const auto& [head, letters] : m_badges)
+        if (isVisible(head))
+            drawBadge(painter, head, letters);
+    if (isOnPaper(this))
+        return;
+    const auto ink = colourOf(Tone::Plain, palette());
+    for (const auto head : m_selection)
+        if (isVisible(head))
+            outline(painter, cellRect(head), {selectionColour(), 2});
+    if (m_hovered && isVisible(*m_hovered))
+        outline(painter, cellRect(*m_hovered), {ink, 1});
+    if (isVisible(m_current)) {
+        // Inside the selection's mark, so that both show.
+        const int inset = m_selection.contains(m_current) ? 2 : 0;
+        const auto rect = cellRect(m_current).adjusted(inset, inset, -inset, -inset);
+        outline(painter, rect, {currentHeadColour(), inset > 0 ? 1.0 : 2.0});
+    }
+    if (m_drag)
+        outline(painter, cellRect(m_drag->from).united(cellRect(m_drag->to)), {ink, 2, Qt::DashLine});
+}
+
+void HeatmapView::drawCell(QPainter& painter, HeadId head) const {
+    const auto rect = cellRect(head);
+    const auto background = palette().color(QPalette::Window);
+    const auto ink = colourOf(Tone::Plain, palette());
+    const auto score = m_scores.at(head);
+    // Beside a diverging scale's white, "no value" needs a darker grey.
+    const auto colour = score ? QColor(colourOfValue(*score)) : blend(background, ink, m_isSigned ? 0.22F : 0.1F);
+    if (!m_mask.isOff(head)) {
+        painter.fillRect(rect, colour);
+        return;
+    }
+    painter.fillRect(rect, blend(colour, background, isOnPaper(this) && m_isSigned ? 0 : 0.78F));
+    const double side = std::min(rect.width(), rect.height());
+    // In a deep model's thin rows the cross fills the cell.
+    const double arm = std::max(side * 0.27, std::min(3.5, side * 0.4));
+    const auto centre = QRectF(rect).center();
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen({ink, 1.6, Qt::SolidLine, Qt::RoundCap});
+    painter.drawLine(centre + QPointF(-arm, -arm), centre + QPointF(arm, arm));
+    painter.drawLine(centre + QPointF(-arm, arm), centre + QPointF(arm, -arm));
+    painter.restore();
+}
+
+void HeatmapView::drawSignificance(QPainter& painter, HeadId head, Significance significance) const {
+    const QRectF cell = cellRect(head);
+    const auto score = m_scores.at(head);
+    const bool isOff = m_mask.isOff(head);
+    const auto ink = score && !isOff ? inkOn(colourOfValue(*score)) : colourOf(Tone::Plain, palette());
+    const double radius = std::clamp(std::min(cell.width(), cell.height()) * 0.2, 2.0, 5.0);
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen({ink, 1.1});
+    painter.setBrush(significance == Significance::Corrected ? QBrush(ink) : QBrush());
+    // The centre of an off head has its cross.
+    painter.drawEllipse(isOff ? QPointF(cell.left() + radius + 2, cell.center().y()) : cell.center(), radius, radius);
+    painter.restore();
+}
+
+void HeatmapView::drawBadge(QPainter& painter, HeadId head, const QString& letters) const {
+    const QRectF rect = badgeRect(head);
+    auto font = this->font();
+    font.setBold(true);
+    const auto fitsAt = [&](int pixels) {
+        font.setPixelSize(pixels);
+        return pixels <= rect.height() && QFontMetricsF(font).horizontalAdvance(letters) <= rect.width();
+    };
+    int pixels = 11;
+    while (pixels >= smallestBadgePixels && !fitsAt(pixels))
+        --pixels;
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen({Qt::black, 0.6});
+    painter.setBrush(Qt::white);
+    if (pixels < smallestBadgePixels) {
+        // A dog-ear stands in until the user zooms in.
+        const double side = std::min(rect.width(), rect.height());
+        const auto corner = rect.topRight();
+        painter.drawPolygon(QPolygonF({corner, corner - QPointF(side, 0), corner + QPointF(0, side)}));
+    } else {
+        painter.drawRoundedRect(rect.adjusted(0.3, 0.3, -0.3, -0.3), 2, 2);
+        painter.setFont(font);
+        painter.drawText(rect, int{Qt::AlignCenter} | Qt::TextDontClip, letters);
+    }
+    painter.restore();
+}
+
+void HeatmapView::drawRemovedCell(QPainter& painter, HeadId head) const {
+    const auto hatching = blend(palette().color(QPalette::Window), colourOf(Tone::Plain, palette()), 0.4F);
+    painter.fillRect(cellRect(head), QBrush(hatching, Qt::BDiagPattern));
+}
+
+void HeatmapView::outline(QPainter& painter, const QRect& rect, const QPen& pen) const {
+    // A line in the background's colour under it keeps an outline visible on any cell.
+    const auto edge = QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5);
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen({palette().window(), pen.widthF() + 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin});
+    painter.drawRect(edge);
+    painter.setPen({pen.brush(), pen.widthF(), pen.style(), Qt::SquareCap, Qt::MiterJoin});
+    painter.drawRect(edge);
+}
+
+} // namespace headscope
