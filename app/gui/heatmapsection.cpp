@@ -1,5 +1,6 @@
 #include "app/gui/heatmapsection.h"
 
+#include "app/gui/scoreboard.h"
 #include "widgets/look.h"
 #include "widgets/scorepanel.h"
 
@@ -11,6 +12,11 @@
 #include <QToolTip>
 
 namespace headscope {
+namespace {
+
+constexpr std::array scoreKinds{ScoreKind::Importance, ScoreKind::Relevance, ScoreKind::Confidence};
+
+} // namespace
 
 HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
     : QWidget(parent), m_workbench(workbench), m_shown(new QComboBox), m_scaling(new QComboBox),
@@ -46,13 +52,13 @@ QLayout* HeatmapSection::createControls() {
     m_scaling->setToolTip(
         tr("Applies to importance. Relevance is always a share of its layer; confidence is never scaled."));
     connect(m_scaling, &QComboBox::currentIndexChanged, this, &HeatmapSection::refreshAll);
-    for (const int size : {Workbench::defaultScoreSample, 1024, 4096})
+    for (const int size : {Scoreboard::defaultSample, 1024, 4096})
         m_sample->addItem(tr("Up to %1").arg(formatCount(size)), size);
     m_sample->addItem(tr("All examples"), 0);
     connect(m_sample, &QComboBox::currentIndexChanged, this,
-            [this] { m_workbench.setScoreSample(m_sample->currentData().toInt()); });
+            [this] { m_workbench.scoreboard().setSample(m_sample->currentData().toInt()); });
     m_rescore->setObjectName("rescore");
-    connect(m_rescore, &QPushButton::clicked, &m_workbench, &Workbench::rescore);
+    connect(m_rescore, &QPushButton::clicked, &m_workbench.scoreboard(), &Scoreboard::rescore);
 
     auto* row = new QHBoxLayout;
     for (const auto& [title, box] :
@@ -114,9 +120,11 @@ void HeatmapSection::showWorkspace() {
 }
 
 void HeatmapSection::refresh(ScoreKind kind) {
+    if (!m_panels.contains(kind))
+        return;
     m_panels[kind]->setState(
         {m_workbench.scores(kind), m_workbench.mask(), m_workbench.isScoring(kind), m_scaling->currentIndex() == 1});
-    m_rescore->setEnabled(m_workbench.hasData() && !m_workbench.areScoresCurrent());
+    m_rescore->setEnabled(m_workbench.hasData() && !m_workbench.scoreboard().isCurrent());
 }
 
 void HeatmapSection::refreshAll() {
@@ -146,7 +154,7 @@ void HeatmapSection::showMenu(HeadId head, const QPoint& position) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     connect(&m_workbench, &Workbench::opened, menu, &QMenu::close);
-    menu->addAction(tr("Show attention of %1").arg(name), this, [this, head] { m_workbench.setCurrentHead(head); });
+    menu->addAction(tr("Show attention of %1").arg(name), this, [this, head] { m_workbench.showAttention(head); });
     menu->addAction(m_workbench.mask().isOff(head) ? tr("Switch on") : tr("Switch off"), this,
                     [this, head] { m_workbench.toggleHeads({head}); });
     menu->addAction(tr("Keep only this head in its layer"), this, [this, head, name] {

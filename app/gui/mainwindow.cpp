@@ -73,6 +73,8 @@ void MainWindow::followWorkbench() {
     connect(&m_workbench, &Workbench::exported, this, &MainWindow::reportExport);
     connect(&m_workbench, &Workbench::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
+    connect(&m_workbench, &Workbench::noted, this,
+            [this](const QString& message) { m_messages->showMessage(message, Tone::Caution); });
     connect(&m_workbench, &Workbench::labelsRefused, this, [this](const QString& message, const LabelOffer& offer) {
         m_messages->showMessage(message, Tone::Bad);
         offerLabels(offer, m_lastRequest, m_lastOff);
@@ -153,6 +155,7 @@ void MainWindow::createViewMenu() {
         "zoomOut");
     needingWorkspace(menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
                      "resetZoom");
+    menu->addAction(needingWorkspace(m_workspace->expandAction(), "expandTabsAction"));
     menu->addSeparator();
     m_showNotes = menu->addAction(tr("&Notes on this model and test set"), this, &MainWindow::showNotes);
     m_showNotes->setObjectName("notes");

@@ -201,14 +201,14 @@ void SentenceSection::pick(int row) {
                    toQString(join(example.references, "\n")));
     else
         showAnswer(tr("Label in the test set"), toQString(example.label));
-    m_workbench.inspect(example.text, example.pair);
+    m_workbench.inspect({example.text, example.pair});
 }
 
 void SentenceSection::runTypedText() {
     m_list->selectionModel()->clear();
     showAnswer({}, {});
-    m_workbench.inspect(m_text->text().toStdString(),
-                        m_pair->text().isEmpty() ? std::nullopt : std::optional(m_pair->text().toStdString()));
+    m_workbench.inspect({m_text->text().toStdString(),
+                         m_pair->text().isEmpty() ? std::nullopt : std::optional(m_pair->text().toStdString())});
 }
 
 void SentenceSection::showAnswer(const QString& title, const QString& text) {

@@ -1,5 +1,8 @@
 #include "app/gui/workbench.h"
 
+#include "app/gui/ablationchoice.h"
+#include "app/gui/scoreboard.h"
+#include "app/gui/secondset.h"
 #include "engine/core/errors.h"
 
 namespace headscope {
@@ -17,27 +20,34 @@ std::vector<Metric> metricsShownWith(Metric chosen, const WorkspaceInfo& info) {
     return metrics;
 }
 
+bool holds(const Evaluation& evaluation, Metric metric) {
+    return std::ranges::count(evaluation.estimates, metric, &Estimate::metric) > 0;
+}
+
+bool covers(const Evaluation& evaluation, const std::vector<Slice>& slices) {
+    return slices.empty() || std::ranges::equal(evaluation.slices, slices, {}, &SliceFigures::name, &Slice::name);
+}
+
 } // namespace
 
 const Evaluation* Workbench::HistoryEntry::bestFor(Metric metric) const {
     const Evaluation* best = nullptr;
     for (const auto& [chosen, evaluation] : evaluations)
-        if (std::ranges::count(evaluation->estimates, metric, &Estimate::metric) > 0 &&
-            (!best || evaluation->done > best->done))
+        if (holds(*evaluation, metric) && (!best || evaluation->done > best->done))
             best = &*evaluation;
     return best;
 }
 
 Workbench::Workbench(QObject* parent) : QObject(parent) {
-    std::vector channels{&m_opening, &m_evaluating, &m_inspecting, &m_exporting};
-    for (const auto kind : scoreKinds) {
-        channels.push_back(&scoring(kind).channel);
-        connect(channels.back(), &RequestChannel::runningChanged, this, [this, kind] { emit scoresChanged(kind); });
-    }
-    for (const auto* channel : channels) {
+    m_secondSet = std::make_unique<SecondSet>(*this);
+    m_scoreboard = std::make_unique<Scoreboard>(*this);
+    m_ablationChoice = std::make_unique<AblationChoice>(*this);
+    for (const auto* channel : {&m_opening, &m_inspecting, &m_exporting})
         connect(channel, &RequestChannel::progressed, this, &Workbench::activityChanged);
+    for (const auto* channel : {&m_opening, &m_inspecting, &m_exporting, &m_evaluating})
         connect(channel, &RequestChannel::failed, this, &Workbench::reportFailure);
-    }
+    watch(m_evaluating);
+    watch(m_secondSet->opening());
     connect(&m_evaluating, &RequestChannel::runningChanged, this, &Workbench::evaluationChanged);
     connect(&m_inspecting, &RequestChannel::runningChanged, this, &Workbench::inspectionChanged);
     connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::followMask);
@@ -48,10 +58,21 @@ Workbench::~Workbench() {
     m_undoStack.disconnect();
 }
 
-void Workbench::open(const OpenRequest& request, const QString& off) {
-    m_opening.start<WorkspaceHandle>(
-        "Opening " + request.model, [&](auto listener) { return m_session.open(request, std::move(listener)); },
-        [this, off](WorkspaceHandle workspace) { adopt(std::move(workspace), off); });
+RequestChannel& Workbench::addChannel() {
+    auto& channel = m_addedChannels.emplace_back();
+    watch(channel);
+    connect(&channel, &RequestChannel::failed, this, &Workbench::reportFailure);
+    return channel;
+}
+
+void Workbench::watch(RequestChannel& channel) {
+    connect(&channel, &RequestChannel::progressed, this, [this, &channel] {
+        if (!channel.isRunning())
+            std::erase(m_running, &channel);
+        else if (std::ranges::count(m_running, &channel) == 0)
+            m_running.push_back(&channel);
+        emit activityChanged();
+    });
 }
 
 void Workbench::reportFailure(const Ending& ending) {
@@ -61,50 +82,112 @@ void Workbench::reportFailure(const Ending& ending) {
         emit failed(QString::fromStdString(ending.message));
 }
 
-void Workbench::adopt(WorkspaceHandle workspace, const QString& off) {
-    // A new test set for the same model keeps the mask and its history.
-    const bool isSameModel = info() && info()->folder == infoOf(workspace).folder &&
-                             info()->layout.heads() == infoOf(workspace).layout.heads();
-    const auto metrics = infoOf(workspace).availableMetrics();
-    const bool keepsMetric = isSameModel && info()->availableMetrics() == metrics;
+void Workbench::open(const OpenRequest& request, const QString& off) {
+    m_opening.start<WorkspaceHandle>(
+        "Opening " + request.model, [&](auto listener) { return m_session.open(request, std::move(listener)); },
+        [this, off](WorkspaceHandle workspace) { adopt(std::move(workspace), off, Weights::New); });
+}
+
+void Workbench::swapSets() {
+    if (secondWorkspace() && hasData())
+        adopt(secondWorkspace(), {}, Weights::Same);
+}
+
+const WorkspaceHandle& Workbench::secondWorkspace() const {
+    return m_secondSet->workspace();
+}
+
+const WorkspaceHandle& Workbench::calibrationWorkspace() const {
+    return m_secondSet->isCalibration() ? secondWorkspace() : m_workspace;
+}
+
+void Workbench::dropResults() {
     m_evaluating.cancel();
     m_inspecting.cancel();
+    for (auto& channel : m_addedChannels)
+        channel.cancel();
+    m_scoreboard->clear();
     m_inspected.reset();
     m_inspection.reset();
-    for (auto& [channel, map] : m_scorings) {
-        channel.cancel();
-        map.reset();
-    }
-    // Views read the old workspace until opened() has told them of the new one.
-    const auto previous = std::exchange(m_workspace, nullptr);
-    if (!isSameModel) {
-        m_undoStack.clear();
-        m_history = {{}};
-        const auto heads = infoOf(workspace).layout.heads();
-        m_currentHead = heads.empty() ? HeadId() : heads.front();
-        m_decoding = {};
-    }
+    m_remembered.clear();
+    m_impactSlices.clear();
+    m_badges.clear();
     for (auto& entry : m_history)
         entry.evaluations.clear();
-    m_metric = keepsMetric ? m_metric : metrics.front();
+    m_currentExample = 0;
     m_reviewedExamples = 0;
+}
+
+void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights weights) {
+    const auto& next = infoOf(workspace);
+    // A new test set for the same model keeps the mask and its history.
+    const bool isSameModel = info() && info()->folder == next.folder && info()->layout.heads() == next.layout.heads();
+    const bool keepsMetric = isSameModel && info()->availableMetrics() == next.availableMetrics();
+    const auto isUsable = [&](const HistoryEntry& entry) {
+        const auto kind = entry.mask.ablation().kind;
+        return needsReference(kind) ? weights == Weights::Same
+                                    : kind == AblationKind::Zero || next.hasCorruptedPrompts();
+    };
+    auto kept = isSameModel ? mask() : HeadMask();
+    const bool losesAblation = isSameModel && !isUsable({kept});
+    if (losesAblation)
+        kept.setAblation({});
+    const auto second = secondWorkspace();
+    dropResults();
+    m_secondSet->replace(weights == Weights::Same ? m_workspace : nullptr);
+    if (weights == Weights::New)
+        m_ablationChoice->forgetReferenceSets();
+
+    // Views read the old workspace until opened() has told them of the new one.
+    const auto previous = std::exchange(m_workspace, nullptr);
+    if (!isSameModel || !std::ranges::all_of(m_history, isUsable)) {
+        m_undoStack.clear();
+        m_history = {{}};
+        pushMask(kept, tr("Keep the mask"));
+    }
+    if (!isSameModel) {
+        const auto heads = next.layout.heads();
+        m_currentHead = heads.empty() ? HeadId() : heads.front();
+        m_selection.clear();
+        m_decoding = {};
+    }
+    m_metric = keepsMetric ? m_metric : next.availableMetrics().front();
     m_workspace = std::move(workspace);
 
     emit opened();
-    rescore();
+    emit secondSetChanged();
+    emit selectionChanged();
+    emit badgesChanged();
+    emit sliceChanged();
+    m_scoreboard->rescore();
     followMask();
+    if (losesAblation)
+        emit noted(tr("Heads that are off are zeroed again: what stood in for them belonged to what was open before."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));
+    if (second && isSameModel && weights == Weights::New && hasData())
+        m_secondSet->open({infoOf(second).request.data, infoOf(second).request.prefix});
 }
 
-void Workbench::changeMask(const HeadMask& mask, const QString& description) {
+void Workbench::pushMask(HeadMask mask, const QString& description) {
     if (mask == this->mask())
         return;
     // The masks live in the history; the stack supplies the position in it, and the menu texts.
-    HistoryEntry entry{mask};
     m_history.resize(m_undoStack.index() + 1);
-    m_history.push_back(std::move(entry));
+    m_history.push_back({std::move(mask)});
     m_undoStack.push(new QUndoCommand(description));
+}
+
+void Workbench::changeMask(const HeadMask& mask, const QString& description) {
+    auto changed = mask;
+    changed.setAblation(this->mask().ablation());
+    pushMask(std::move(changed), description);
+}
+
+void Workbench::changeAblation(const Ablation& ablation) {
+    auto changed = mask();
+    changed.setAblation(ablation);
+    pushMask(std::move(changed), tr("Use %1 ablation").arg(QString::fromUtf8(ablationName(ablation.kind))));
 }
 
 void Workbench::toggleHeads(const std::vector<HeadId>& heads) {
@@ -136,9 +219,54 @@ void Workbench::setCurrentHead(HeadId head) {
     emit currentHeadChanged();
 }
 
+void Workbench::setSelection(std::set<HeadId> heads) {
+    if (heads == m_selection)
+        return;
+    m_selection = std::move(heads);
+    emit selectionChanged();
+}
+
+void Workbench::setBadges(std::map<HeadId, QString> badges) {
+    m_badges = std::move(badges);
+    emit badgesChanged();
+}
+
+void Workbench::setCurrentExample(int index) {
+    if (std::exchange(m_currentExample, index) != index)
+        emit currentExampleChanged();
+}
+
+void Workbench::showAttention(HeadId head) {
+    setCurrentHead(head);
+    emit attentionRequested(head);
+}
+
+void Workbench::showEvidence(HeadId head) {
+    setCurrentHead(head);
+    emit evidenceRequested(head);
+}
+
+void Workbench::showExample(int index) {
+    setCurrentExample(index);
+    emit exampleRequested(index);
+}
+
 void Workbench::setMetric(Metric metric) {
-    if (std::exchange(m_metric, metric) != metric)
-        evaluate();
+    if (std::exchange(m_metric, metric) == metric)
+        return;
+    emit metricChanged();
+    evaluate();
+}
+
+void Workbench::setBeam(int beam) {
+    if (std::exchange(m_decoding.beam, beam) == beam)
+        return;
+    for (auto& entry : m_history)
+        entry.evaluations.clear();
+    m_remembered.clear();
+    emit decodingChanged();
+    evaluate();
+    reinspect();
 }
 
 const std::optional<Evaluation>& Workbench::evaluation() const {
@@ -150,9 +278,41 @@ const std::optional<Evaluation>& Workbench::evaluation() const {
 
 void Workbench::evaluate() {
     m_evaluating.cancel();
-    if (hasData() && !(evaluation() && evaluation()->isComplete()))
+    if (!evaluation() || !evaluation()->isComplete())
+        recall();
+    if (hasData() && !(evaluation() && evaluation()->isComplete() && covers(*evaluation(), m_impactSlices)))
         measure(m_undoStack.index());
     emit evaluationChanged();
+}
+
+void Workbench::remember(const Evaluation& evaluation) {
+    if (!hasData() || !evaluation.isComplete() || evaluation.done != std::ssize(info()->examples) ||
+        evaluation.beam != beam())
+        return;
+    std::erase_if(m_remembered, [&](const Evaluation& known) {
+        return known.mask == evaluation.mask &&
+               std::ranges::equal(known.estimates, evaluation.estimates, {}, &Estimate::metric, &Estimate::metric);
+    });
+    m_remembered.emplace_back(evaluation).outputs = std::vector<std::string>();
+}
+
+void Workbench::recall() {
+    const auto known = std::ranges::find_if(m_remembered, [this](const Evaluation& evaluation) {
+        return evaluation.mask.computesSameAs(mask()) && holds(evaluation, m_metric);
+    });
+    if (known == m_remembered.end())
+        return;
+    auto& recalled = m_history[m_undoStack.index()].evaluations[m_metric] = *known;
+    std::ranges::stable_partition(recalled->estimates,
+                                  [this](const Estimate& estimate) { return estimate.metric == m_metric; });
+}
+
+void Workbench::setImpactSlices(std::vector<Slice> slices) {
+    if (slices == m_impactSlices)
+        return;
+    m_impactSlices = std::move(slices);
+    if (!m_impactSlices.empty())
+        evaluate();
 }
 
 std::optional<int> Workbench::unmeasuredEdit() const {
@@ -168,7 +328,8 @@ void Workbench::completeHistory() {
 }
 
 void Workbench::measure(int edit) {
-    const EvaluationRequest request{m_history[edit].mask, metricsShownWith(m_metric, *info()), m_decoding};
+    const EvaluationRequest request{m_history[edit].mask, metricsShownWith(m_metric, *info()), m_decoding,
+                                    m_impactSlices};
     m_evaluating.start<Evaluation>(
         "Evaluating", [&](auto listener) { return m_session.evaluate(m_workspace, request, std::move(listener)); },
         [this, edit](Evaluation evaluation) {
@@ -185,60 +346,39 @@ void Workbench::measure(int edit) {
         });
 }
 
-void Workbench::setBeam(int beam) {
-    if (std::exchange(m_decoding.beam, beam) == beam)
-        return;
-    for (auto& entry : m_history)
-        entry.evaluations.clear();
-    evaluate();
+const std::optional<ScoreMap>& Workbench::scores(ScoreKind kind) const {
+    return m_scoreboard->scores(kind);
+}
+
+bool Workbench::isScoring(ScoreKind kind) const {
+    return m_scoreboard->isScoring(kind);
+}
+
+void Workbench::requestScore(ScoreKind kind) {
+    m_scoreboard->request(kind);
+}
+
+const std::optional<Slice>& Workbench::slice() const {
+    return m_scoreboard->slice();
+}
+
+void Workbench::inspect(InspectionRequest request) {
+    m_inspected = std::move(request);
     reinspect();
 }
 
-bool Workbench::isScoringAny() const {
-    return std::ranges::any_of(scoreKinds, [this](ScoreKind kind) { return isScoring(kind); });
-}
-
-bool Workbench::areScoresCurrent() const {
-    return m_scoredMask == mask() && std::ranges::all_of(m_scorings, [](const Scoring& scoring) {
-               return scoring.channel.isRunning() || (scoring.map && scoring.map->isComplete());
-           });
-}
-
-void Workbench::rescore() {
-    m_scoredMask = mask();
-    for (const auto kind : scoreKinds) {
-        scoring(kind).map.reset();
-        // "All" target positions of a large set would take hours, so LRP takes at most one per example there.
-        const int positions = m_scoreSample > 0
-                                  ? m_scoreSample
-                                  : std::max<int>(defaultScoreSample, static_cast<int>(info()->examples.size()));
-        const ScoreRequest request{kind, mask(), m_scoreSample, positions};
-        if (hasData())
-            scoring(kind).channel.start<ScoreMap>(
-                "Scoring heads",
-                [&](auto listener) { return m_session.scoreHeads(m_workspace, request, std::move(listener)); },
-                [this, kind](ScoreMap map) {
-                    scoring(kind).map = std::move(map);
-                    emit scoresChanged(kind);
-                });
-        emit scoresChanged(kind);
-    }
-}
-
-void Workbench::setScoreSample(int size) {
-    m_scoreSample = size;
-    rescore();
-}
-
-void Workbench::inspect(const std::string& text, const std::optional<std::string>& pair) {
-    m_inspected = {text, pair};
-    reinspect();
+void Workbench::stopInspecting() {
+    m_inspected.reset();
+    m_inspecting.cancel();
 }
 
 void Workbench::reinspect() {
     m_isInspectionCurrent = false;
     if (m_inspected) {
-        const InspectionRequest request{m_inspected->text, m_inspected->pair, mask(), m_decoding, true};
+        auto request = *m_inspected;
+        request.mask = mask();
+        request.decoding = m_decoding;
+        request.wantsReadableTokens = true;
         m_inspecting.start<Inspection>(
             "Running the sentence",
             [&](auto listener) { return m_session.inspect(m_workspace, request, std::move(listener)); },
@@ -265,16 +405,14 @@ void Workbench::exportTo(const std::filesystem::path& folder) {
 }
 
 std::optional<Progress> Workbench::activity() const {
-    for (const auto* channel : {&m_opening, &m_exporting, &m_evaluating})
+    for (const auto* channel : {&m_opening, &m_exporting})
         if (channel->isRunning())
             return channel->progress();
-    if (!isScoringAny())
-        return m_inspecting.progress();
-    constexpr std::int64_t stepsPerScore = 1000;
-    Progress all{"Scoring heads", 0, stepsPerScore * std::ssize(m_scorings)};
-    for (const auto& [channel, map] : m_scorings)
-        all.done += map ? stepsPerScore * map->done / map->total : 0;
-    return all;
+    if (!m_running.empty())
+        return m_running.back()->progress();
+    if (auto scoring = m_scoreboard->progress())
+        return scoring;
+    return m_inspecting.progress();
 }
 
 void Workbench::cancelActivity() {
@@ -282,13 +420,14 @@ void Workbench::cancelActivity() {
         m_opening.cancel();
     } else if (isExporting()) {
         m_exporting.requestStop();
-    } else if (!isEvaluating() && !isScoringAny()) {
-        m_inspecting.cancel();
-    } else {
+    } else if (!m_running.empty() && m_running.back() != &m_evaluating) {
+        m_running.back()->cancel();
+    } else if (isEvaluating() || m_scoreboard->progress()) {
         // These take turns on the engine, so to the user they are one piece of work.
         m_evaluating.cancel();
-        for (auto& scoring : m_scorings)
-            scoring.channel.cancel();
+        m_scoreboard->cancel();
+    } else {
+        m_inspecting.cancel();
     }
 }
 

@@ -3,19 +3,22 @@
 #include "app/gui/previewer.h"
 
 #include <QUndoStack>
+#include <list>
+
+class QWidget;
 
 namespace headscope {
 
-inline constexpr std::array scoreKinds{ScoreKind::Importance, ScoreKind::Relevance, ScoreKind::Confidence};
+class AblationChoice;
+class Scoreboard;
+class SecondSet;
 
-/// The one owner of what the window shows: the open workspace, the mask with its history, and the latest results.
-/// Views read it and call it; only it talks to the engine.
+/// The one owner of what the window's views share: the open workspace, the mask with its history, the selection and
+/// the latest results. A view with an analysis of its own runs it on session() through addChannel().
 class Workbench : public QObject {
     Q_OBJECT
 
 public:
-    static constexpr int defaultScoreSample = 256;
-
     /// The mask after one edit, and what was last measured of it.
     struct HistoryEntry {
         HeadMask mask;
@@ -29,15 +32,32 @@ public:
     explicit Workbench(QObject* parent = nullptr);
     ~Workbench() override;
 
+    Session& session() { return m_session; }
+    /// Its progress and Cancel show in the status bar and its failures in the message bar. It is cancelled before
+    /// opened(), and lives as long as the workbench.
+    RequestChannel& addChannel();
+    Previewer& previewer() { return m_previewer; }
+    Scoreboard& scoreboard() const { return *m_scoreboard; }
+    SecondSet& secondSet() const { return *m_secondSet; }
+    AblationChoice& ablationChoice() const { return *m_ablationChoice; }
+
     /// What is open stays as it is until the new workspace is ready. `off` is a mask to start with.
     void open(const OpenRequest& request, const QString& off = {});
-    Previewer& previewer() { return m_previewer; }
-    /// Null while nothing is open.
+    /// Makes the second test set the first, and the first the second.
+    void swapSets();
+    /// These two are null while nothing is open.
+    const WorkspaceHandle& workspace() const { return m_workspace; }
     const WorkspaceInfo* info() const { return m_workspace ? &infoOf(m_workspace) : nullptr; }
     bool hasData() const { return info() && !info()->examples.empty(); }
+    /// The same weights with another test set, or null.
+    const WorkspaceHandle& secondWorkspace() const;
+    /// The one of the two that the scores are computed on.
+    const WorkspaceHandle& calibrationWorkspace() const;
 
     const HeadMask& mask() const { return history()[m_undoStack.index()].mask; }
+    /// Takes the heads from `mask`, and keeps the current kind of ablation.
     void changeMask(const HeadMask& mask, const QString& description);
+    void changeAblation(const Ablation& ablation);
     void toggleHeads(const std::vector<HeadId>& heads);
     /// Reports a misspelt mask through failed().
     void setMaskFromText(const QString& text, const QString& description);
@@ -47,33 +67,54 @@ public:
 
     HeadId currentHead() const { return m_currentHead; }
     void setCurrentHead(HeadId head);
+    /// The heads that all heatmaps and scatters highlight.
+    const std::set<HeadId>& selection() const { return m_selection; }
+    void setSelection(std::set<HeadId> heads);
+    /// One or two letters on a head's cell. They are cleared with each opened().
+    const std::map<HeadId, QString>& badges() const { return m_badges; }
+    void setBadges(std::map<HeadId, QString> badges);
+    /// An index into info()->examples; zero after opened().
+    int currentExample() const { return m_currentExample; }
+    void setCurrentExample(int index);
+    /// These make the head or the example current, and ask for its view. The tab that answers calls raiseTab(this).
+    void showAttention(HeadId head);
+    void showEvidence(HeadId head);
+    void showExample(int index);
+    void raiseTab(QWidget* tab) { emit tabRequested(tab); }
 
     Metric metric() const { return m_metric; }
     void setMetric(Metric metric);
+    const DecodingOptions& decoding() const { return m_decoding; }
+    int beam() const { return m_decoding.beam; }
+    void setBeam(int beam);
     /// Of the current mask, in the chosen metric.
     const std::optional<Evaluation>& evaluation() const;
     bool isEvaluating() const { return m_evaluating.isRunning(); }
     void evaluate();
+    /// Keeps an evaluation of workspace() against the original model, to answer a later click at once. One that is
+    /// incomplete, of a sample or of another beam is ignored.
+    void remember(const Evaluation& evaluation);
+    /// Parts of workspace()'s data that get figures of their own in evaluation(), until the next opened().
+    void setImpactSlices(std::vector<Slice> slices);
     /// The latest edit that has no figure in the chosen metric.
     std::optional<int> unmeasuredEdit() const;
     /// Measures those edits one after another, until the mask changes.
     void completeHistory();
-    int beam() const { return m_decoding.beam; }
-    void setBeam(int beam);
 
-    const std::optional<ScoreMap>& scores(ScoreKind kind) const { return scoring(kind).map; }
-    bool isScoring(ScoreKind kind) const { return scoring(kind).channel.isRunning(); }
-    /// Whether all three scores are complete, or on their way, under the current mask.
-    bool areScoresCurrent() const;
-    void rescore();
-    int scoreSample() const { return m_scoreSample; }
-    /// Zero: all examples.
-    void setScoreSample(int size);
+    const std::optional<ScoreMap>& scores(ScoreKind kind) const;
+    bool isScoring(ScoreKind kind) const;
+    /// Starts a score that is neither complete nor running. AttnLRP is computed only after this.
+    void requestScore(ScoreKind kind);
+    /// The part of calibrationWorkspace()'s data that the scores are limited to.
+    const std::optional<Slice>& slice() const;
 
     const std::optional<Inspection>& inspection() const { return m_inspection; }
     bool isInspecting() const { return m_inspecting.isRunning(); }
     bool isInspectionCurrent() const { return m_isInspectionCurrent; }
-    void inspect(const std::string& text, const std::optional<std::string>& pair);
+    /// Fills in the mask and the decoding, and runs the sentence again whenever they change.
+    void inspect(InspectionRequest request);
+    /// Ends that. The last inspection stays, and is no longer current once the mask changes.
+    void stopInspecting();
 
     void exportTo(const std::filesystem::path& folder);
     bool isExporting() const { return m_exporting.isRunning(); }
@@ -83,44 +124,60 @@ public:
     void cancelActivity();
 
 signals:
+    /// Also after the two sets are swapped.
     void opened();
+    void secondSetChanged();
     void maskChanged();
     void currentHeadChanged();
+    void selectionChanged();
+    void badgesChanged();
+    void currentExampleChanged();
+    void attentionRequested(headscope::HeadId head);
+    void evidenceRequested(headscope::HeadId head);
+    void exampleRequested(int index);
+    void tabRequested(QWidget* tab);
+    void metricChanged();
+    void decodingChanged();
     void evaluationChanged();
     void scoresChanged(headscope::ScoreKind kind);
+    void sliceChanged();
     void inspectionChanged();
     void exported(const headscope::ExportReport& report);
     void activityChanged();
     void failed(const QString& message);
+    /// Something that the user should know, and that is no failure.
+    void noted(const QString& message);
     /// Opening failed, and may succeed with the offer's labels.
     void labelsRefused(const QString& message, const headscope::LabelOffer& offer);
     /// This evaluation's label warning, or its lack of one, rests on more examples than any before it.
     void labelsReviewed(const headscope::Evaluation& evaluation);
 
 private:
-    struct Scoring {
-        RequestChannel channel;
-        std::optional<ScoreMap> map;
-    };
+    enum class Weights { New, Same };
 
-    const Scoring& scoring(ScoreKind kind) const { return m_scorings.at(static_cast<std::size_t>(kind)); }
-    Scoring& scoring(ScoreKind kind) { return m_scorings.at(static_cast<std::size_t>(kind)); }
-    void adopt(WorkspaceHandle workspace, const QString& off);
-    void reportFailure(const Ending& ending);
-    void measure(int edit);
-    bool isScoringAny() const;
+    void adopt(WorkspaceHandle workspace, const QString& off, Weights weights);
+    void dropResults();
+    void pushMask(HeadMask mask, const QString& description);
     void followMask();
+    void recall();
+    void measure(int edit);
     void reinspect();
+    /// Makes the channel's work the one that the status bar shows whenever it starts.
+    void watch(RequestChannel& channel);
+    void reportFailure(const Ending& ending);
 
     WorkspaceHandle m_workspace;
     std::vector<HistoryEntry> m_history{1};
     QUndoStack m_undoStack;
     HeadId m_currentHead;
+    std::set<HeadId> m_selection;
+    std::map<HeadId, QString> m_badges;
+    int m_currentExample = 0;
     Metric m_metric = Metric::Accuracy;
-    int m_reviewedExamples = 0;
     DecodingOptions m_decoding;
-    int m_scoreSample = defaultScoreSample;
-    HeadMask m_scoredMask;
+    std::vector<Evaluation> m_remembered;
+    std::vector<Slice> m_impactSlices;
+    int m_reviewedExamples = 0;
     std::optional<InspectionRequest> m_inspected;
     std::optional<Inspection> m_inspection;
     bool m_isInspectionCurrent = false;
@@ -129,7 +186,12 @@ private:
     RequestChannel m_evaluating;
     RequestChannel m_inspecting;
     RequestChannel m_exporting;
-    std::array<Scoring, scoreKinds.size()> m_scorings;
+    std::list<RequestChannel> m_addedChannels;
+    /// The watched channels that are running, in the order of their starts.
+    std::vector<RequestChannel*> m_running;
+    std::unique_ptr<Scoreboard> m_scoreboard;
+    std::unique_ptr<SecondSet> m_secondSet;
+    std::unique_ptr<AblationChoice> m_ablationChoice;
     Previewer m_previewer{m_session};
     /// Last, so that its threads have stopped before anything that they call is destroyed.
     Session m_session;

@@ -6,13 +6,17 @@
 #include "app/gui/sentencesection.h"
 #include "widgets/look.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QSplitter>
+#include <QTabWidget>
+#include <QToolButton>
 
 namespace headscope {
 
 WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_heatmaps(new HeatmapSection(workbench)) {
+    : QWidget(parent), m_heatmaps(new HeatmapSection(workbench)), m_tabs(new QTabWidget),
+      m_expand(new QAction(tr("E&xpand the tabs"), this)) {
     auto* divider = new QFrame;
     divider->setFrameStyle(QFrame::VLine | QFrame::Plain);
     divider->setForegroundRole(QPalette::Midlight);
@@ -24,21 +28,40 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     row->addWidget(divider);
     row->addWidget(new ImpactSection(workbench));
 
+    createTabs(workbench);
+    connect(m_expand, &QAction::toggled, top, &QWidget::setHidden);
+
     auto* splitter = new QSplitter(Qt::Vertical);
     splitter->setChildrenCollapsible(false);
-    splitter->setHandleWidth(12);
+    splitter->setHandleWidth(6);
     splitter->addWidget(top);
-    splitter->addWidget(new SentenceSection(workbench));
+    splitter->addWidget(m_tabs);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(12, 8, 12, 2);
     layout->addWidget(splitter);
 
-    // A model with few layers leaves more room to the attention map, and a deep one needs it for its rows.
+    // A model with few layers leaves more room to the tabs, and a deep one needs it for its rows.
     connect(&workbench, &Workbench::opened, this, [&workbench, splitter] {
         const auto rows = workbench.info()->layout.layers().size();
         const int share = rows > 20 ? 7200 : rows > 8 ? 6000 : 5200;
         splitter->setSizes({share, 10000 - share});
     });
+}
+
+void WorkspacePage::createTabs(Workbench& workbench) {
+    m_tabs->addTab(new SentenceSection(workbench), tr("Attention"));
+
+    m_tabs->setObjectName("tabs");
+    connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);
+    m_expand->setCheckable(true);
+    m_expand->setShortcut(tr("Ctrl+T"));
+    m_expand->setIconText(tr("Expand"));
+    m_expand->setToolTip(tr("Give the tabs the whole window (Ctrl+T)"));
+    auto* expand = new QToolButton;
+    expand->setObjectName("expandTabs");
+    expand->setDefaultAction(m_expand);
+    expand->setAutoRaise(true);
+    m_tabs->setCornerWidget(expand);
 }
 
 QString describeWorkspace(const WorkspaceInfo& info) {

@@ -4,6 +4,9 @@
 
 #include <QWidget>
 
+class QAction;
+class QTabWidget;
+
 namespace headscope {
 
 class HeatmapSection;
@@ -15,9 +18,16 @@ class WorkspacePage : public QWidget {
 public:
     explicit WorkspacePage(Workbench& workbench, QWidget* parent = nullptr);
     HeatmapSection* heatmaps() const { return m_heatmaps; }
+    QTabWidget* tabs() const { return m_tabs; }
+    /// While it is checked, the tabs take the whole page.
+    QAction* expandAction() const { return m_expand; }
 
 private:
+    void createTabs(Workbench& workbench);
+
     HeatmapSection* m_heatmaps;
+    QTabWidget* m_tabs;
+    QAction* m_expand;
 };
 
 /// The model, its task, the test set and the device in one line.

@@ -1,6 +1,7 @@
 // Clicks heads in the real window while the heatmaps are still computing, and times the first measured estimate.
 
 #include "app/gui/mainwindow.h"
+#include "app/gui/scoreboard.h"
 #include "engine/core/shuffle.h"
 #include "widgets/heatmapview.h"
 
@@ -31,7 +32,7 @@ void measure(const char* name, const OpenRequest& request) {
     const auto hasEstimate = [&workbench] { return workbench.evaluation().has_value(); };
     const auto hasInterval = [&workbench] { return workbench.evaluation()->done >= fewestExamplesForInterval; };
     require(QTest::qWaitFor(hasEstimate, patience), "The model did not open.");
-    workbench.setScoreSample(0);
+    workbench.scoreboard().setSample(0);
 
     qint64 longestStall = 0;
     QElapsedTimer sinceTick;

@@ -13,6 +13,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
+#include <QTabWidget>
 #include <QToolTip>
 
 namespace headscope::test {
@@ -77,6 +78,13 @@ public:
     }
 
     void press(const QString& button) { QTest::mouseClick(find<QAbstractButton>(button), Qt::LeftButton); }
+    void showTab(const QString& title) {
+        auto* tabs = find<QTabWidget>("tabs");
+        for (int index = 0; index < tabs->count(); ++index)
+            if (tabs->tabText(index) == title)
+                return tabs->setCurrentIndex(index);
+        throw std::runtime_error("No tab is called " + title.toStdString());
+    }
     void shortcut(Qt::Key key) { QTest::keyClick(&window, key, Qt::ControlModifier); }
     void click(HeadId head, const QString& score = "importance") {
         QTest::mouseClick(heatmap(score), Qt::LeftButton, {}, heatmap(score)->cellRect(head).center());

@@ -1,0 +1,120 @@
+#include "app/gui/scoreboard.h"
+
+#include "app/gui/secondset.h"
+
+#include <QScopedValueRollback>
+
+namespace headscope {
+
+Scoreboard::Scoreboard(Workbench& workbench) : m_workbench(workbench) {
+    for (const auto kind : allScoreKinds) {
+        const auto* channel = &scoring(kind).channel;
+        connect(channel, &RequestChannel::runningChanged, this, [this, kind] { emit m_workbench.scoresChanged(kind); });
+        connect(channel, &RequestChannel::progressed, &workbench, &Workbench::activityChanged);
+        connect(channel, &RequestChannel::failed, this,
+                [this](const Ending& ending) { emit m_workbench.failed(QString::fromStdString(ending.message)); });
+    }
+    connect(&workbench.secondSet(), &SecondSet::calibrationChanged, this, [this] {
+        // A slice is a part of one set.
+        m_slice.reset();
+        rescore();
+        emit m_workbench.sliceChanged();
+    });
+}
+
+bool Scoreboard::isCurrent() const {
+    return m_mask.computesSameAs(m_workbench.mask()) && std::ranges::all_of(allScoreKinds, [this](ScoreKind kind) {
+               return !isWanted(kind) || scoring(kind).isDoneOrRunning();
+           });
+}
+
+std::optional<Progress> Scoreboard::progress() const {
+    if (std::ranges::none_of(allScoreKinds, [this](ScoreKind kind) { return isScoring(kind); }))
+        return std::nullopt;
+    constexpr std::int64_t stepsPerScore = 1000;
+    Progress all{"Scoring heads"};
+    for (const auto kind : allScoreKinds) {
+        const auto& map = scores(kind);
+        all.done += map ? stepsPerScore * map->done / map->total : 0;
+        all.total += isWanted(kind) ? stepsPerScore : 0;
+    }
+    return all;
+}
+
+void Scoreboard::rescore() {
+    m_mask = m_workbench.mask();
+    // All go first, so that no view sees new scores of one kind beside old ones of another.
+    for (auto& scoring : m_scorings)
+        scoring.map.reset();
+    for (const auto kind : allScoreKinds) {
+        if (isWanted(kind))
+            start(kind);
+        else
+            emit m_workbench.scoresChanged(kind);
+    }
+}
+
+void Scoreboard::request(ScoreKind kind) {
+    m_wantsAttnLrp = m_wantsAttnLrp || kind == ScoreKind::AttnLrp;
+    if (m_workbench.hasData() && !scoring(kind).isDoneOrRunning() && !m_isRestarting)
+        start(kind);
+}
+
+void Scoreboard::start(ScoreKind kind) {
+    scoring(kind).map.reset();
+    if (const auto& workspace = m_workbench.calibrationWorkspace(); workspace && !infoOf(workspace).examples.empty()) {
+        // "All" target positions of a large set would take hours, so LRP takes at most one per example there.
+        const auto examples = static_cast<int>(infoOf(workspace).examples.size());
+        const ScoreRequest request{.kind = kind,
+                                   .mask = m_mask,
+                                   .examples = m_sample,
+                                   .targetPositions = m_sample > 0 ? m_sample : std::max(defaultSample, examples),
+                                   .isPerToken = m_isPerToken && kind == ScoreKind::Importance,
+                                   .slice = m_slice};
+        // A view that asks for a score whenever it stops must not start one in the middle of this.
+        const QScopedValueRollback restarting(m_isRestarting, true);
+        scoring(kind).channel.start<ScoreMap>(
+            "Scoring heads",
+            [&](auto listener) { return m_workbench.session().scoreHeads(workspace, request, std::move(listener)); },
+            [this, kind](ScoreMap map) {
+                scoring(kind).map = std::move(map);
+                emit m_workbench.scoresChanged(kind);
+            });
+    }
+    emit m_workbench.scoresChanged(kind);
+}
+
+void Scoreboard::cancel() {
+    for (auto& scoring : m_scorings)
+        scoring.channel.cancel();
+}
+
+void Scoreboard::clear() {
+    const QScopedValueRollback restarting(m_isRestarting, true);
+    cancel();
+    for (auto& scoring : m_scorings)
+        scoring.map.reset();
+    m_mask = {};
+    m_slice.reset();
+    m_wantsAttnLrp = false;
+}
+
+void Scoreboard::setSample(int size) {
+    m_sample = size;
+    rescore();
+}
+
+void Scoreboard::setPerToken(bool isPerToken) {
+    if (std::exchange(m_isPerToken, isPerToken) != isPerToken)
+        start(ScoreKind::Importance);
+}
+
+void Scoreboard::setSlice(std::optional<Slice> slice) {
+    if (slice == m_slice)
+        return;
+    m_slice = std::move(slice);
+    rescore();
+    emit m_workbench.sliceChanged();
+}
+
+} // namespace headscope

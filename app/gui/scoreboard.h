@@ -1,0 +1,61 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+namespace headscope {
+
+/// The heads' scores, and what they are computed on. The workbench's signals report their changes.
+class Scoreboard : public QObject {
+    Q_OBJECT
+
+public:
+    static constexpr int defaultSample = 256;
+
+    explicit Scoreboard(Workbench& workbench);
+
+    const std::optional<ScoreMap>& scores(ScoreKind kind) const { return scoring(kind).map; }
+    bool isScoring(ScoreKind kind) const { return scoring(kind).channel.isRunning(); }
+    /// Whether all wanted scores are complete, or on their way, under the current mask.
+    bool isCurrent() const;
+    /// Of all that are wanted, while any is running.
+    std::optional<Progress> progress() const;
+
+    /// Computes the wanted scores anew, under the current mask.
+    void rescore();
+    /// Adds a score to the wanted ones, under the mask that the others have.
+    void request(ScoreKind kind);
+    void cancel();
+    /// Forgets the scores, the slice, and that AttnLRP was wanted.
+    void clear();
+
+    /// Zero: all examples.
+    void setSample(int size);
+    bool isPerToken() const { return m_isPerToken; }
+    void setPerToken(bool isPerToken);
+    const std::optional<Slice>& slice() const { return m_slice; }
+    void setSlice(std::optional<Slice> slice);
+
+private:
+    struct Scoring {
+        RequestChannel channel;
+        std::optional<ScoreMap> map;
+
+        bool isDoneOrRunning() const { return channel.isRunning() || (map && map->isComplete()); }
+    };
+
+    const Scoring& scoring(ScoreKind kind) const { return m_scorings.at(static_cast<std::size_t>(kind)); }
+    Scoring& scoring(ScoreKind kind) { return m_scorings.at(static_cast<std::size_t>(kind)); }
+    bool isWanted(ScoreKind kind) const { return kind != ScoreKind::AttnLrp || m_wantsAttnLrp; }
+    void start(ScoreKind kind);
+
+    Workbench& m_workbench;
+    std::array<Scoring, allScoreKinds.size()> m_scorings;
+    HeadMask m_mask;
+    int m_sample = defaultSample;
+    bool m_isPerToken = false;
+    bool m_wantsAttnLrp = false;
+    bool m_isRestarting = false;
+    std::optional<Slice> m_slice;
+};
+
+} // namespace headscope
