@@ -97,7 +97,7 @@ HeadScores benjaminiHochberg(const HeadScores& pValues, int tests) {
     double lowest = 1;
     for (int rank = count; rank > 0; --rank) {
         const auto [head, pValue] = sorted[rank - 1];
-        lowest = std::min(lowest, pValue * std::max(tests, count) / rank);
+        lowest = std::min(lowest, pValue * (static_cast<double>(std::max(tests, count)) / rank));
         adjusted.set(head, lowest);
     }
     return adjusted;
