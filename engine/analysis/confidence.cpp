@@ -3,7 +3,10 @@
 namespace headscope {
 
 ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
-    const TracedBatch batch(items, std::move(pass));
+    auto withoutWrongAnswers = items;
+    for (auto& item : withoutWrongAnswers)
+        item.wrong = nullptr;
+    const TracedBatch batch(withoutWrongAnswers, std::move(pass));
     const auto device = batch.model.device();
     std::vector<std::int64_t> source, target;
     for (const auto& item : items) {

@@ -7,8 +7,9 @@
 namespace headscope {
 namespace {
 
-/// The summed loss's gradient at the predicting states, a chunk at a time, so that no logits are kept.
-Tensor lossGradient(const TracedBatch& batch, const Cancellation& cancellation) {
+/// The gradient at the predicting states of the summed loss, or of the summed logit differences. It goes a chunk at a
+/// time, so that no logits are kept.
+Tensor targetGradient(const TracedBatch& batch, const Cancellation& cancellation) {
     std::vector<Tensor> gradients;
     std::span targets(batch.targets);
     for (auto& states : batch.predicting.detach().split(logitRowsPerChunk(batch.model))) {
@@ -17,38 +18,35 @@ Tensor lossGradient(const TracedBatch& batch, const Cancellation& cancellation) 
         gradients.push_back(gradientsOf(losses, losses.new_ones(losses.sizes()), {states}).front());
         targets = targets.subspan(states.size(0));
     }
-    return at::cat(gradients);
+    auto gradient = at::cat(gradients);
+    return batch.signs.empty() ? gradient : gradient * -indexTensor(batch.signs, batch.model.device()).unsqueeze(1);
+}
+
+/// `grouping` says what is summed before the magnitude is taken.
+ScoreSums sumMagnitudes(const std::vector<Item>& items, Pass pass,
+                        Sentences (TracedBatch::*grouping)(AttentionKind) const) {
+    pass.tracksGradients = true;
+    const TracedBatch batch(items, pass);
+    const auto predictions = static_cast<double>(batch.signs.empty() ? batch.targets.size() : items.size());
+    const auto seed = targetGradient(batch, pass.cancellation);
+    ScoreSums sums;
+    for (const auto& [attention, gradients] : batch.gateGradients(batch.predicting, seed)) {
+        const auto groups = (batch.*grouping)(attention->id.kind);
+        const auto grouped = groups.sum(gradients);
+        sums.score.add(*attention, grouped.abs().sum(0), static_cast<double>(groups.count()));
+        sums.signedScore.add(*attention, -grouped.sum(0), predictions);
+    }
+    return sums;
 }
 
 } // namespace
 
 ScoreSums sumImportance(const std::vector<Item>& items, Pass pass) {
-    pass.tracksGradients = true;
-    const TracedBatch batch(items, pass);
-    std::vector<const Attention*> attentions;
-    std::vector<Tensor> headOutputs;
-    for (const auto& branch : batch.tape) {
-        if (branch.hasHeads()) {
-            attentions.push_back(branch.attention);
-            headOutputs.push_back(branch.hidden);
-        }
-    }
-    if (attentions.empty())
-        return {};
-    const auto gradients = gradientsOf(batch.predicting, lossGradient(batch, pass.cancellation), headOutputs);
+    return sumMagnitudes(items, std::move(pass), &TracedBatch::byItem);
+}
 
-    ScoreSums sums;
-    const auto examples = static_cast<double>(items.size());
-    for (std::size_t index = 0; index < attentions.size(); ++index) {
-        const auto& attention = *attentions[index];
-        // A gate's gradient is the head's output times the gradient at that output.
-        const auto perToken =
-            (headOutputs[index].detach() * gradients[index]).unflatten(1, {std::ssize(attention.heads), -1}).sum(2);
-        const auto perSentence = Sentences(batch.queriesOf(attention.id.kind), batch.model.device()).sum(perToken);
-        sums.score.add(attention, perSentence.abs().sum(0), examples);
-        sums.lossChangeGuess.add(attention, -perSentence.sum(0), static_cast<double>(batch.targets.size()));
-    }
-    return sums;
+ScoreSums sumTokenImportance(const std::vector<Item>& items, Pass pass) {
+    return sumMagnitudes(items, std::move(pass), &TracedBatch::byToken);
 }
 
 } // namespace headscope

@@ -5,7 +5,7 @@
 #include <ATen/ops/cat.h>
 #include <ranges>
 
-// Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/methods.md states them.
+// Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/relevance.md states them.
 // A relevance has the shape of the activation that it explains. Norms and activations pass it on unchanged.
 
 namespace headscope {
@@ -39,8 +39,9 @@ Tensor throughLinear(const Tensor& relevance, const Linear& linear, const Tensor
 /// One backward sweep, in which every sentence of the batch carries its own unit of relevance.
 class RelevanceSweep {
 public:
-    RelevanceSweep(const TracedBatch& batch, Cancellation cancellation)
-        : m_batch(batch), m_model(batch.model), m_cancellation(std::move(cancellation)),
+    /// `wrongTokens` is empty, or has for each prompt contrast what is set against its last target.
+    RelevanceSweep(const TracedBatch& batch, const Pass& pass, TokenIds wrongTokens)
+        : m_batch(batch), m_model(batch.model), m_pass(pass), m_wrongTokens(std::move(wrongTokens)),
           m_sources(batch.sources, m_model.device()), m_oneRowEach(std::ssize(batch.sources.spans), m_model.device()),
           m_sourceRelevance(batch.tape.front().residual.new_zeros(batch.tape.front().residual.sizes())) {}
 
@@ -73,25 +74,43 @@ private:
         return rescaled(shares, totals(relevance, m_oneRowEach), m_sources);
     }
 
-    /// The linear rule for the top logit alone, whose denominator the rescaling cancels.
+    /// Those of the top logit. A difference of two logits is a linear unit too, with the difference of their weights.
+    Tensor explainedWeights(const Tensor& states) const {
+        const auto& weight = m_model.output.weight;
+        if (m_wrongTokens.empty())
+            return weight.columns(logitsOf(m_model, states).argmax(1));
+        TokenIds rightTokens;
+        rightTokens.reserve(m_batch.ends.size());
+        for (const auto end : m_batch.ends)
+            rightTokens.push_back(m_batch.targets[end - 1]);
+        return weight.columns(indexTensor(rightTokens, m_model.device())) -
+               weight.columns(indexTensor(m_wrongTokens, m_model.device()));
+    }
+
+    /// The linear rule for one output alone, whose denominator the rescaling cancels.
     Tensor seed(const Tensor& states) const {
-        const auto top = logitsOf(m_model, states).argmax(1);
-        const auto shares = (outputFeatures(m_model, states) * m_model.output.weight.columns(top).clamp_min(0)).abs();
+        const auto shares = (outputFeatures(m_model, states) * explainedWeights(states).clamp_min(0)).abs();
         return quotientOrZero(shares, shares.sum(1, true));
     }
 
     void descend(std::span<const BranchTrace> branches, Tensor relevance, const Sentences& sentences) {
         for (const auto& branch : std::views::reverse(branches)) {
-            m_cancellation.check();
+            m_pass.cancellation.check();
             relevance = throughBranch(branch, relevance, sentences);
         }
+    }
+
+    /// What stands in for a head that is off is a constant, and like a bias it takes no relevance.
+    Tensor liveHidden(const BranchTrace& branch) const {
+        const auto gates = branch.attention ? m_pass.variant.featureGates(branch.attention->id) : Tensor();
+        return gates.defined() ? branch.hidden * (gates != 0) : branch.hidden;
     }
 
     Tensor throughBranch(const BranchTrace& branch, const Tensor& relevance, const Sentences& sentences) {
         const auto unit = perUnit(relevance, branch.residual + branch.output);
         const auto residual = (branch.residual * unit).abs_();
         const auto& projection = branch.attention ? branch.attention->output : branch.feedForward->output;
-        auto hidden = throughLinear((branch.output * unit).abs_(), projection, branch.hidden, sentences);
+        auto hidden = throughLinear((branch.output * unit).abs_(), projection, liveHidden(branch), sentences);
         // Where no head is live the hidden relevance is zero, and this hands everything to the residual.
         const auto scale = sentences.spread(
             quotientOrZero(totals(relevance, sentences), totals(residual, sentences) + totals(hidden, sentences)));
@@ -134,7 +153,8 @@ private:
 
     const TracedBatch& m_batch;
     const Model& m_model;
-    Cancellation m_cancellation;
+    const Pass& m_pass;
+    TokenIds m_wrongTokens;
     Sentences m_sources;
     Sentences m_oneRowEach;
     /// At the encoder's output.
@@ -145,8 +165,16 @@ private:
 } // namespace
 
 ScoreSums sumRelevance(const std::vector<Item>& items, Pass pass) {
-    const TracedBatch batch(items, pass);
-    return {RelevanceSweep(batch, std::move(pass.cancellation)).run()};
+    auto explained = items;
+    TokenIds wrongTokens;
+    for (auto& item : explained) {
+        if (const auto* wrong = item.wrong) {
+            wrongTokens.push_back(wrong->target[wrong->firstDifference]);
+            item = item.upTo(wrong->firstDifference + 1);
+        }
+    }
+    const TracedBatch batch(explained, pass);
+    return {RelevanceSweep(batch, pass, std::move(wrongTokens)).run()};
 }
 
 } // namespace headscope

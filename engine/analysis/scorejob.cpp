@@ -33,7 +33,7 @@ private:
         const auto items = nextBatch();
         const auto sums = scorer()(items, {*m_variant, cancellation});
         m_sums.score += sums.score;
-        m_sums.lossChangeGuess += sums.lossChangeGuess;
+        m_sums.signedScore += sums.signedScore;
         m_map.done += std::ssize(items);
         m_listener.progress({"Scoring " + std::string(scoreName(m_request.kind)), m_map.done, m_map.total});
         if (m_map.isComplete() || workspace().budget().pace() == Pace::Interactive)
@@ -42,14 +42,20 @@ private:
     }
 
     decltype(&sumImportance) scorer() const {
-        if (m_request.kind == ScoreKind::Importance)
-            return sumImportance;
-        return m_request.kind == ScoreKind::Relevance ? sumRelevance : sumConfidence;
+        switch (m_request.kind) {
+        case ScoreKind::Importance: return m_request.isPerToken ? sumTokenImportance : sumImportance;
+        case ScoreKind::Relevance: return sumRelevance;
+        case ScoreKind::AttnLrp: return sumAttnLrp;
+        case ScoreKind::Confidence: return sumConfidence;
+        }
+        throw std::logic_error("unknown score");
     }
 
     /// LRP explains one prediction a sweep, so where an example has many, an item is a target cut off after one.
     bool samplesPositions() const {
-        return m_request.kind == ScoreKind::Relevance && workspace().info().task != Task::Classification;
+        const auto& info = workspace().info();
+        return (m_request.kind == ScoreKind::Relevance || m_request.kind == ScoreKind::AttnLrp) &&
+               info.task != Task::Classification && !info.hasContrasts();
     }
 
     /// The positions in the shuffle that the items come from.
@@ -90,7 +96,7 @@ private:
         // For each item, the number of target positions up to its end.
         std::vector<int> ends;
         for (const int position : m_pool) {
-            auto& item = items.emplace_back(itemOf(workspace().corpus()[position]));
+            auto& item = items.emplace_back(wholeItemOf(workspace().corpus()[position]));
             item.targetOpening = opening;
             if (m_dense)
                 item.target = m_dense->outcome(position)->tokens;
@@ -100,6 +106,7 @@ private:
                  .mask = m_request.mask,
                  .available = m_examplesAvailable,
                  .unit = "examples",
+                 .isPerToken = m_request.isPerToken && m_request.kind == ScoreKind::Importance,
                  .slice = m_request.slice ? m_request.slice->name : ""};
         if (samplesPositions()) {
             m_map.available = ends.back();
@@ -132,7 +139,7 @@ private:
         std::vector<Item> batch;
         Cost cost;
         for (const auto& item : std::span(m_items).subspan(m_map.done)) {
-            cost += budget.costOf(StepBudget::Work::Analysis, item.source->ids.size(), item.target.size());
+            cost += costOf(item, StepBudget::Work::Analysis, budget);
             if (!batch.empty() && !budget.allows(cost))
                 break;
             budget.requireRoomFor(cost);
@@ -143,7 +150,8 @@ private:
 
     void publish() {
         m_map.scaled = m_map.raw = m_sums.score.means(m_request.mask);
-        m_map.lossChangeGuess = m_sums.lossChangeGuess.means(m_request.mask);
+        auto& withSign = m_request.kind == ScoreKind::AttnLrp ? m_map.signedMean : m_map.lossChangeGuess;
+        withSign = m_sums.signedScore.means(m_request.mask);
         if (m_request.kind != ScoreKind::Confidence)
             m_map.scaled = m_map.raw.normalisedPerLayer(
                 m_request.kind == ScoreKind::Importance ? HeadScores::Norm::Euclidean : HeadScores::Norm::Sum);

@@ -21,13 +21,20 @@ private:
 
 struct ScoreSums {
     HeadSums score;
-    HeadSums lossChangeGuess;
+    /// For importance the guess of what zeroing a head changes, and for AttnLRP the relevance with its sign.
+    HeadSums signedScore;
 };
+
+// Where the items are prompt contrasts, the logit difference takes the place of the loss or the top prediction.
 
 /// Michel et al.: the magnitude of the gradient of each sentence's loss with respect to a gate on the head.
 ScoreSums sumImportance(const std::vector<Item>& items, Pass pass);
+/// As in their code: the same with a gate for each token.
+ScoreSums sumTokenImportance(const std::vector<Item>& items, Pass pass);
 /// Voita et al.: each head's share of the relevance of the top prediction at each item's last target position.
 ScoreSums sumRelevance(const std::vector<Item>& items, Pass pass);
+/// Achtibat et al.: the magnitude of each head's relevance for the same prediction.
+ScoreSums sumAttnLrp(const std::vector<Item>& items, Pass pass);
 /// Voita et al.: each token's largest attention weight, special tokens and the task prefix left out.
 ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass);
 

@@ -96,7 +96,9 @@ Cancellation Session::previewModel(std::string model, ModelOptions options, List
                             architecture.labels,
                             architecture.taskPrefixes,
                             encoder.tokenizer().languages(),
-                            encoder.maxTokens()};
+                            encoder.maxTokens(),
+                            encoder.startToken() ? encoder.spelling(*encoder.startToken()) : "",
+                            encoder.tokenizerAddsStartToken()};
     };
     return submitWhole(m_threads->loader, "preview", std::move(listener), std::move(work));
 }

@@ -56,6 +56,30 @@ const std::vector<std::pair<std::string, std::string>>& pairNames() {
     return names;
 }
 
+const Names& promptNames() {
+    static const Names names{"prompt",          "cleanprompt", "clean",  "cleaninput",
+                             "oneprefixprefix", "context",     "prefix", "question"};
+    return names;
+}
+
+const Names& rightAnswerNames() {
+    static const Names names{"right", "rightanswer", "correct", "correctanswer", "targettrue", "oneprefixwordgood",
+                             "good",  "answer",      "target"};
+    return names;
+}
+
+const Names& wrongAnswerNames() {
+    static const Names names{"wrong", "wronganswer", "incorrect", "incorrectanswer", "targetfalse", "oneprefixwordbad",
+                             "bad",   "distractor",  "foil"};
+    return names;
+}
+
+const Names& corruptedPromptNames() {
+    static const Names names{"corrupted",     "corruptedprompt", "corrupt",
+                             "corruptprompt", "corruptedinput",  "counterfactual"};
+    return names;
+}
+
 std::string referenceStem(const std::string& plain) {
     for (const std::string_view stem : {"reference", "ref", "target", "tgt", "translation", "summary"}) {
         if (!plain.starts_with(stem))

@@ -15,6 +15,11 @@ std::string plainName(std::string_view name);
 const std::vector<std::string>& textNames(Task task);
 const std::vector<std::string>& answerNames(Task task);
 const std::vector<std::pair<std::string, std::string>>& pairNames();
+/// Those of a table of prompt contrasts.
+const std::vector<std::string>& promptNames();
+const std::vector<std::string>& rightAnswerNames();
+const std::vector<std::string>& wrongAnswerNames();
+const std::vector<std::string>& corruptedPromptNames();
 /// "ref" for "ref", "ref2" and "refb"; empty for a name that is no reference's.
 std::string referenceStem(const std::string& plain);
 

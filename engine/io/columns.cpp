@@ -53,12 +53,18 @@ void ColumnFinder::find(std::vector<std::string>& notes) {
     }
     if (m_task == Task::Classification)
         findPair();
+    if (isLanguageModelling(m_task))
+        findContrast(notes);
     if (!m_columns.text)
         findText();
     if (wantsAnswers && m_columns.answers.empty())
         m_table.hasNames ? findAnswers() : inferAnswers();
     if (!m_columns.text)
         askForText();
+    if (m_columns.wrong) {
+        finishContrast(notes);
+        return;
+    }
     requireDistinct();
 
     if (m_hasAssumed)
@@ -263,7 +269,8 @@ std::size_t ColumnFinder::chosen(const std::string& nameOrNumber) const {
 Indices ColumnFinder::unused() const {
     Indices columns;
     for (std::size_t column = 0; column < m_table.columns.size(); ++column)
-        if (column != m_columns.text && column != m_columns.pair && std::ranges::count(m_columns.answers, column) == 0)
+        if (column != m_columns.text && column != m_columns.pair && column != m_columns.wrong &&
+            column != m_columns.corrupted && std::ranges::count(m_columns.answers, column) == 0)
             columns.push_back(column);
     return columns;
 }

@@ -9,8 +9,11 @@ namespace headscope {
 struct Columns {
     std::optional<std::size_t> text;
     std::optional<std::size_t> pair;
-    /// The label, or the references in order.
+    /// The label, the references in order, or a prompt contrast's right answer.
     std::vector<std::size_t> answers;
+    /// Only in a table of prompt contrasts.
+    std::optional<std::size_t> wrong;
+    std::optional<std::size_t> corrupted;
 };
 
 /// Finds the columns by the options, by their names, or where they have none by their values.
@@ -32,6 +35,9 @@ private:
     void findPair();
     void findAnswers();
     void inferAnswers();
+    /// These two are in contrastcolumns.cpp.
+    void findContrast(std::vector<std::string>& notes);
+    void finishContrast(std::vector<std::string>& notes) const;
     void requireDistinct() const;
     [[noreturn]] void askForText() const;
 

@@ -91,7 +91,11 @@ void requireOptionsOfTask(const DataOptions& options, Task task) {
                          "the columns 'text' and 'label'.");
     if (isLanguageModelling(task) && (!options.references.empty() || !options.labelColumn.empty()))
         throw InputError("A language model predicts the text itself. Leave out the ",
-                         options.references.empty() ? "label column (--label-column)." : "reference file (--ref).");
+                         options.references.empty() ? "label column (--label-column)." : "reference file (--ref).",
+                         " Prompt contrasts have a right and a wrong answer (--right-column, --wrong-column).");
+    if (!isLanguageModelling(task) && !(options.rightColumn + options.wrongColumn + options.corruptedColumn).empty())
+        throw InputError("Only a language model takes prompt contrasts. Leave out their columns (--right-column, ",
+                         "--wrong-column, --corrupted-column).");
     if (task != Task::Classification && !options.pairColumn.empty())
         throw InputError("Only a classifier takes pairs of texts. Leave out the pair column (--pair-column).");
 }
@@ -211,6 +215,8 @@ DataPreview previewDataset(const DataOptions& options, Task task) {
     preview.columns = table.columns;
     preview.textColumn = columns.text;
     preview.pairColumn = columns.pair;
+    preview.wrongColumn = columns.wrong;
+    preview.corruptedColumn = columns.corrupted;
     if (!columns.answers.empty()) {
         preview.answerColumn = columns.answers.front();
         if (task == Task::Classification)

@@ -144,7 +144,8 @@ public:
     DialectFinder(std::string_view text, const DataOptions& options) : m_options(options) {
         const auto extension = extensionOf(options.path);
         m_isTable = extension == ".csv" || extension == ".tsv" || extension == ".tab" || !options.textColumn.empty() ||
-                    !options.pairColumn.empty() || !options.labelColumn.empty() || options.header == HeaderRow::Present;
+                    !options.pairColumn.empty() || !options.labelColumn.empty() || !options.rightColumn.empty() ||
+                    !options.wrongColumn.empty() || options.header == HeaderRow::Present;
         for (const char separator : std::string_view(extension == ".csv" ? ",;\t|" : "\t,;|"))
             m_samples.emplace_back(separator, sampleRows(text, separator));
     }

@@ -75,7 +75,8 @@ std::optional<std::size_t> findMinusOneAsClass(const Table& table, const Columns
 bool isBroken(const Table& table, std::size_t row, const Columns& columns, Task task) {
     if (!table.isPositional)
         return false;
-    auto last = std::max(*columns.text, columns.pair.value_or(0));
+    auto last =
+        std::max({*columns.text, columns.pair.value_or(0), columns.wrong.value_or(0), columns.corrupted.value_or(0)});
     if (!columns.answers.empty())
         last = std::max(last, task == Task::Translation ? columns.answers.front()
                                                         : labelColumnOf(table, row, columns.answers.front()));
@@ -133,17 +134,35 @@ void requireSingleValues(const Table& table, std::size_t row, const Columns& col
     require(columns.pair, "Join them into one text, or choose another column (--pair-column).");
     if (task == Task::Classification && !columns.answers.empty())
         require(columns.answers.front(), "Give each example one label, or choose another column (--label-column).");
+    if (columns.wrong) {
+        require(columns.answers.front(), "Give each row one right answer, or choose another column (--right-column).");
+        require(columns.wrong, "Give each row one wrong answer, or choose another column (--wrong-column).");
+        require(columns.corrupted,
+                "Give each row one corrupted prompt, or choose another column (--corrupted-column).");
+    }
 }
 
 /// What the examples can be sliced by.
 std::vector<std::size_t> otherColumns(const Table& table, const Columns& columns, Task task) {
     std::vector<std::size_t> others;
     for (std::size_t column = 0; column < table.columns.size() && !table.holdsLanguages; ++column) {
-        const bool isReference = task == Task::Translation && std::ranges::count(columns.answers, column) > 0;
-        if (column != columns.text && column != columns.pair && !isReference && others.size() < mostOtherColumns)
+        const bool isAnswer = task != Task::Classification && std::ranges::count(columns.answers, column) > 0;
+        const bool isText = column == columns.text || column == columns.pair || column == columns.corrupted;
+        if (!isText && !isAnswer && column != columns.wrong && others.size() < mostOtherColumns)
             others.push_back(column);
     }
     return others;
+}
+
+std::string_view readContrast(Contrast& contrast, const Table& table, std::size_t row, const Columns& columns) {
+    contrast.right = table.cell(row, columns.answers.front());
+    contrast.wrong = table.cell(row, *columns.wrong);
+    if (columns.corrupted)
+        contrast.corrupted = table.cell(row, *columns.corrupted);
+    if (isBlank(contrast.right) || isBlank(contrast.wrong))
+        return "Rows left out because they lack the right or the wrong answer";
+    return contrast.corrupted && isBlank(*contrast.corrupted) ? "Rows left out because they have no corrupted prompt"
+                                                              : "";
 }
 
 /// Fills the example, or says why the row is left out.
@@ -162,6 +181,8 @@ std::string_view readRow(Example& example, const Table& table, std::size_t row, 
         return "Rows left out because they have no text";
     if (columns.answers.empty())
         return {};
+    if (columns.wrong)
+        return readContrast(example.contrast.emplace(), table, row, columns);
     if (task == Task::Translation) {
         example.references = referencesOf(table, row, columns);
         return example.references.empty() ? "Rows left out because they have no reference" : "";
@@ -240,7 +261,8 @@ void addExamples(Dataset& dataset, const Table& table, const Columns& columns, c
     const auto sentences = tally.sentences();
     if (examples.empty())
         throw InputError(table.path.string(), " has no usable example. ", join(sentences, " "),
-                         " Fill them in, or choose other columns (--text-column, --label-column).");
+                         " Fill them in, or choose other columns (--text-column, ",
+                         columns.wrong ? "--right-column, --wrong-column)." : "--label-column).");
     dataset.notes.insert(dataset.notes.end(), sentences.begin(), sentences.end());
 }
 

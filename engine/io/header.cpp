@@ -25,11 +25,22 @@ int scoreAsHeader(const Table& table, std::size_t row, const DataOptions& option
     };
     bool namesText = false;
     bool namesAnswer = false;
+    bool namesPrompt = false;
+    bool namesRight = false;
+    bool namesWrong = false;
     for (std::size_t column = 0; column < table.width(row); ++column) {
         const auto name = plainName(table.cell(row, column));
         namesText = namesText || isTextName(name) || isChosen(name, options.textColumn);
         namesAnswer = namesAnswer || isAnswerName(name) || isChosen(name, options.labelColumn);
+        namesPrompt = namesPrompt || std::ranges::count(promptNames(), name) > 0;
+        namesRight =
+            namesRight || std::ranges::count(rightAnswerNames(), name) > 0 || isChosen(name, options.rightColumn);
+        namesWrong =
+            namesWrong || std::ranges::count(wrongAnswerNames(), name) > 0 || isChosen(name, options.wrongColumn);
     }
+    // One such word may be a label, and two may be a row's answers.
+    if (namesRight && namesWrong && (namesPrompt || namesText))
+        namesText = namesAnswer = true;
     return (namesText ? 2 : 0) + (namesAnswer ? 1 : 0);
 }
 

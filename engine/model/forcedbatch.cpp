@@ -1,6 +1,9 @@
 #include "engine/model/forcedbatch.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/hashing.h"
+
+#include <numeric>
 
 namespace headscope {
 namespace {
@@ -18,26 +21,70 @@ std::int64_t pooledPosition(const OutputDescription& output, const TokenIds& ids
     return 0;
 }
 
+Encoding leadingPart(Encoding encoding, std::int64_t tokens) {
+    for (auto* values : {&encoding.ids, &encoding.segments, &encoding.corruptedIds})
+        values->resize(std::min(tokens, std::ssize(*values)));
+    return encoding;
+}
+
 } // namespace
 
-ForcedBatch::ForcedBatch(const Model& model, const std::vector<Item>& items) : model(model) {
+TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
+    const bool isCausal = model.architecture.task == Task::CausalLanguageModelling;
+    TokenBatch sources;
+    // Whatever part or answer of an example is read, resampling is to draw the same for it.
+    const auto addFor = [&sources](const Item& item, const Encoding& encoding) {
+        sources.add(encoding);
+        sources.spans.back().sourceKey = hashOf(item.source->ids);
+    };
+    for (const auto& item : items) {
+        if (isCausal && item.isCut && !item.positions.empty())
+            addFor(item, leadingPart(*item.source, item.positions.back() + 1));
+        else
+            sources.add(*item.source);
+    }
+    for (const auto& item : items)
+        if (item.wrong && item.wrong->source)
+            addFor(item, *item.wrong->source);
+    return sources;
+}
+
+ForcedBatch::ForcedBatch(const Model& model, const std::vector<Item>& items)
+    : model(model), sources(sourcesOf(model, items)), itemOfSentence(items.size()) {
     const auto& architecture = model.architecture;
     const bool classifies = architecture.task == Task::Classification;
-    for (const auto& [source, target, positions, opening] : items) {
-        const auto firstRow = std::ssize(lastStackTokens().ids);
-        sources.add(*source);
+    std::iota(itemOfSentence.begin(), itemOfSentence.end(), 0);
+    for (std::int64_t index = 0; index < std::ssize(items); ++index) {
+        const auto& item = items[index];
         if (architecture.hasBothStacks())
-            decoderInputs.addShifted(model.generation.start, classifies ? source->ids : target);
+            decoderInputs.addShifted(model.generation.start, classifies ? item.source->ids : item.target);
+        const auto firstRow = lastStackTokens().spans[index].firstQuery;
         if (classifies) {
-            targets.push_back(target.empty() ? 0 : target.front());
-            rows.push_back(firstRow + pooledPosition(architecture.output, source->ids));
+            targets.push_back(item.target.empty() ? 0 : item.target.front());
+            rows.push_back(firstRow + pooledPosition(architecture.output, item.source->ids));
         } else {
-            targets.insert(targets.end(), target.begin(), target.end());
-            for (std::int64_t index = 0; index < std::ssize(target); ++index)
-                rows.push_back(firstRow + (positions.empty() ? index : positions[index]));
+            addTargets(item.target, item.positions, firstRow);
         }
+        if (item.wrong)
+            addWrongAnswer(*item.wrong, index);
         ends.push_back(std::ssize(targets));
     }
+}
+
+void ForcedBatch::addTargets(std::span<const TokenId> tokens, std::span<const std::int64_t> positions,
+                             std::int64_t firstRow) {
+    targets.insert(targets.end(), tokens.begin(), tokens.end());
+    for (std::int64_t index = 0; index < std::ssize(tokens); ++index)
+        rows.push_back(firstRow + (positions.empty() ? index : positions[index]));
+}
+
+void ForcedBatch::addWrongAnswer(const WrongAnswer& wrong, std::int64_t item) {
+    const auto sentence = wrong.source ? std::ssize(itemOfSentence) : item;
+    if (wrong.source)
+        itemOfSentence.push_back(item);
+    signs.resize(targets.size(), 1);
+    addTargets(wrong.target, wrong.positions, sources.spans[sentence].firstQuery);
+    signs.resize(targets.size(), -1);
 }
 
 Tensor ForcedBatch::finalStates(const Tensor& encoded, const Pass& pass) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/model/transformer.h"
+#include "engine/model/wronganswer.h"
 
 namespace headscope {
 
@@ -13,12 +14,21 @@ struct Item {
     std::span<const std::int64_t> positions;
     /// How many special tokens a translation begins with.
     std::int64_t targetOpening = 0;
+    /// In a prompt contrast, what is set against `target`.
+    const WrongAnswer* wrong = nullptr;
+    /// A causal model need not read past the last position.
+    bool isCut = false;
 
-    /// With only the first so many targets.
+    /// With only the first so many targets, and no wrong answer.
     Item upTo(std::size_t count) const {
-        return {source, target.first(count), positions.empty() ? positions : positions.first(count), targetOpening};
+        return {
+            source, target.first(count), positions.empty() ? positions : positions.first(count), targetOpening, nullptr,
+            true};
     }
 };
+
+/// What the input stack reads: a sentence for each item, and after them the wrong answers that need their own.
+TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items);
 
 /// Items packed for teacher forcing. It knows, for every task, which final states predict which targets.
 struct ForcedBatch {
@@ -47,6 +57,14 @@ struct ForcedBatch {
     std::vector<std::int64_t> rows;
     /// For each item, where its targets end.
     std::vector<std::int64_t> ends;
+    /// Only for prompt contrasts: 1 for each target of a right answer, -1 for each of the wrong one after it.
+    std::vector<std::int64_t> signs;
+    /// For each sentence of the sources.
+    std::vector<std::int64_t> itemOfSentence;
+
+private:
+    void addTargets(std::span<const TokenId> tokens, std::span<const std::int64_t> positions, std::int64_t firstRow);
+    void addWrongAnswer(const WrongAnswer& wrong, std::int64_t item);
 };
 
 } // namespace headscope

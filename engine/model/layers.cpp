@@ -14,10 +14,6 @@ Tensor Norm::forward(const Tensor& x) const {
     return x * (x.square().mean(-1, true) + epsilon).rsqrt() * weight;
 }
 
-Tensor Norm::forwardByHead(const Tensor& x) const {
-    return weight.defined() ? forward(x.unflatten(1, {-1, weight.size(0)})).flatten(1) : x;
-}
-
 Tensor activate(Activation activation, Tensor x) {
     const bool keepsInput = x.requires_grad();
     switch (activation) {

@@ -20,8 +20,6 @@ struct Norm {
     Tensor bias;
 
     Tensor forward(const Tensor& x) const;
-    /// Normalises each head of [tokens, heads * head size].
-    Tensor forwardByHead(const Tensor& x) const;
 };
 
 /// Overwrites `x`, unless a gradient will need it.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/attention.h"
+#include "engine/model/backwardrules.h"
 #include "engine/model/variant.h"
 
 namespace headscope {
@@ -31,6 +31,7 @@ struct Pass {
     Tape* tape = nullptr;
     /// Lets autograd differentiate with respect to activations.
     bool tracksGradients = false;
+    BackwardRules rules{};
 };
 
 } // namespace headscope

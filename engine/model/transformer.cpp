@@ -57,7 +57,7 @@ bool normComesFirst(const Pass& pass) {
 }
 
 BranchTrace openBranch(const Tensor& x, const Norm& norm, const Pass& pass) {
-    return {.residual = x, .input = normComesFirst(pass) ? norm.forward(x) : x};
+    return {.residual = x, .input = normComesFirst(pass) ? pass.rules.normalise(norm, x) : x};
 }
 
 /// `weights` is the branch's Attention or FeedForward.
@@ -65,24 +65,24 @@ template <typename Weights>
 Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass) {
     Tensor sum;
     if (pass.tape || weights.outputNorm.weight.defined()) {
-        branch.output = weights.outputNorm.forward(weights.output.forward(branch.hidden));
+        branch.output = pass.rules.normalise(weights.outputNorm, weights.output.forward(branch.hidden));
         sum = branch.output + branch.residual;
     } else {
         sum = weights.output.forward(branch.hidden, branch.residual);
     }
     if (pass.tape)
         pass.tape->push_back(std::move(branch));
-    return normComesFirst(pass) ? sum : weights.norm.forward(sum);
+    return normComesFirst(pass) ? sum : pass.rules.normalise(weights.norm, sum);
 }
 
-AttentionInputs project(const Attention& attention, const Tensor& input, const Context& context) {
+AttentionInputs project(const Attention& attention, const Tensor& input, const Context& context, const Pass& pass) {
     const auto projected = attention.input.forward(input);
     auto keyValue = attention.id.kind == AttentionKind::Cross ? context.memory->source[attention.id.index]
                                                               : projected.slice(1, attention.queryWidth);
     if (attention.id.kind == AttentionKind::Decoder && context.cacheRows.defined())
         keyValue = context.memory->written[attention.id.index].index_put_({context.cacheRows}, keyValue);
-    return {attention.queryNorm.forwardByHead(projected.narrow(1, 0, attention.queryWidth)),
-            attention.keyNorm.forwardByHead(keyValue.narrow(1, 0, attention.keyWidth)),
+    return {pass.rules.normaliseByHead(attention.queryNorm, projected.narrow(1, 0, attention.queryWidth)),
+            pass.rules.normaliseByHead(attention.keyNorm, keyValue.narrow(1, 0, attention.keyWidth)),
             keyValue.slice(1, attention.keyWidth),
             std::ssize(attention.heads),
             attention.scale,
@@ -119,8 +119,8 @@ Tensor attentionBranch(const Attention& attention, const Tensor& x, const Contex
     } else {
         const auto& selfPlan = attention.isLocal ? context.localPlan : context.selfPlan;
         branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : selfPlan;
-        branch.projected = project(attention, branch.input, context);
-        branch.hidden = attend(branch.projected, *branch.plan);
+        branch.projected = project(attention, branch.input, context, pass);
+        branch.hidden = pass.rules.attend(branch.projected, *branch.plan);
     }
     if (const auto gates = pass.variant.featureGates(attention.id); gates.defined()) {
         branch.hidden = branch.hidden * gates;
@@ -135,8 +135,10 @@ Tensor feedForwardBranch(const FeedForward& feedForward, const Tensor& x, const 
     auto branch = openBranch(x, feedForward.norm, pass);
     branch.feedForward = &feedForward;
     const auto projected = feedForward.input.forward(branch.input);
-    branch.hidden = feedForward.gate ? activate(activation, feedForward.gate->forward(branch.input)) * projected
-                                     : activate(activation, projected);
+    branch.hidden =
+        pass.rules.activate(activation, feedForward.gate ? feedForward.gate->forward(branch.input) : projected);
+    if (feedForward.gate)
+        branch.hidden = pass.rules.multiply(branch.hidden, projected);
     return closeBranch(std::move(branch), feedForward, pass);
 }
 
@@ -194,7 +196,7 @@ Tensor runStack(const Stack& stack, const TokenBatch& batch, const Context& cont
         else
             stream.states = runBlock(block, stream.states, context, pass);
         if (isLast)
-            stream.states = stack.finalNorm.forward(stream.states);
+            stream.states = pass.rules.normalise(stack.finalNorm, stream.states);
         if (options.onStream)
             options.onStream(stream);
     }

@@ -2,6 +2,8 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/shuffle.h"
+#include "engine/core/strings.h"
+#include "engine/task/contrastencoder.h"
 
 #include <algorithm>
 
@@ -13,9 +15,9 @@ class Tally {
 public:
     void add(const Example& example) { m_firstLine = m_count++ == 0 ? example.line : m_firstLine; }
 
-    void report(const std::string& what, WorkspaceInfo& info) const {
+    void report(const std::string& what, std::vector<std::string>& notes) const {
         if (m_count > 0)
-            info.notes.push_back(concat(what, ": ", m_count, " (the first on line ", m_firstLine, ")."));
+            notes.push_back(concat(what, ": ", m_count, " (the first on line ", m_firstLine, ")."));
     }
 
 private:
@@ -23,9 +25,19 @@ private:
     int m_firstLine = 0;
 };
 
-EncodedExample encodeExample(const Example& example, const WorkspaceInfo& info, const InputEncoder& encoder,
-                             Tally& cutReferences) {
+/// By what is to be said of the rows.
+using Remarks = std::map<std::string, Tally>;
+
+/// Nothing for a prompt contrast that is left out.
+std::optional<EncodedExample> encodeExample(const Example& example, const WorkspaceInfo& info,
+                                            const InputEncoder& encoder, Tally& cutReferences, Remarks& remarks) {
     try {
+        if (example.contrast) {
+            auto contrast = encodeContrast(example, encoder, info.task);
+            for (const auto& remark : contrast.remarks)
+                remarks[remark].add(example);
+            return std::move(contrast.example);
+        }
         auto encoded = encoder.encode(example.text, example.pair);
         if (info.task == Task::Translation && info.hasAnswers) {
             auto target = encoder.encodeReference(example.references.front());
@@ -46,9 +58,13 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     std::vector<EncodedExample> inOrder;
     std::vector<Example> kept;
     Tally empty, truncated, cutReferences, unscored;
+    Remarks remarks;
     for (auto& example : info.examples) {
         cancellation.check();
-        auto encoded = encodeExample(example, info, encoder, cutReferences);
+        auto usable = encodeExample(example, info, encoder, cutReferences, remarks);
+        if (!usable)
+            continue;
+        auto& encoded = *usable;
         if (encoded.source.ids.empty()) {
             empty.add(example);
             continue;
@@ -63,13 +79,19 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
         kept.push_back(std::move(example));
     }
     info.examples = std::move(kept);
+    std::vector<std::string> remarked;
+    for (const auto& [remark, tally] : remarks)
+        tally.report(remark, remarked);
+    if (inOrder.empty() && !remarked.empty())
+        throw InputError(info.request.data.path.string(), " has no usable prompt contrast. ", join(remarked, " "));
+    info.notes.insert(info.notes.end(), remarked.begin(), remarked.end());
     if (std::ranges::all_of(
             inOrder, [&](const auto& example) { return isLanguageModelling(info.task) && example.target.empty(); }))
         throw InputError(info.request.data.path.string(), " has no text long enough for this model to predict from.");
-    empty.report("Examples left out because they have no tokens", info);
-    truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), info);
-    cutReferences.report("References too long for the model, and cut for the loss and the head scores", info);
-    unscored.report("Examples too short to predict any token of", info);
+    empty.report("Examples left out because they have no tokens", info.notes);
+    truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), info.notes);
+    cutReferences.report("References too long for the model, and cut for the loss and the head scores", info.notes);
+    unscored.report("Examples too short to predict any token of", info.notes);
 
     Corpus corpus;
     corpus.examples.reserve(inOrder.size());

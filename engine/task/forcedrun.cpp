@@ -1,5 +1,9 @@
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
 #include "engine/model/predictions.h"
 #include "engine/task/workspace.h"
+
+#include <numeric>
 
 namespace headscope {
 namespace {
@@ -16,9 +20,12 @@ private:
         const auto batch = m_workspace.encodeBatchAt(finished(), pass);
         std::vector<Item> items;
         for (int position = batch.begin; position < batch.end; ++position)
-            items.push_back(itemOf(m_workspace.corpus()[position]));
+            items.push_back(wholeItemOf(m_workspace.corpus()[position]));
         auto outcomes = forcedOutcomes(m_workspace, batch, items, pass, m_options.needsComparison);
-        addOutputs(batch, outcomes);
+        if (m_workspace.info().hasContrasts())
+            describeContrasts(batch, outcomes);
+        else
+            addOutputs(batch, outcomes);
         for (int position = finished(); position < batch.end; ++position)
             record(position, std::move(outcomes[position - batch.begin]));
     }
@@ -43,10 +50,55 @@ private:
         }
     }
 
+    /// As in "Mary > John (top: the)".
+    void describeContrasts(const EncodedBatch& batch, std::vector<Outcome>& outcomes) const {
+        const auto& encoder = m_workspace.encoder();
+        const auto bracketed = [&encoder](const TokenIds& ids) {
+            return "[" + join(encoder.tokenizer().shownPieces(ids, Side::Source), "][") + "]";
+        };
+        for (int position = batch.begin; position < batch.end; ++position) {
+            const auto& example = m_workspace.corpus()[position];
+            const auto& contrast = *m_workspace.info().examples[example.index].contrast;
+            auto& outcome = outcomes[position - batch.begin];
+            const bool isWrongAhead = outcome.logitDifference < 0;
+            const auto top = trimmed(encoder.spelling(outcome.tokens.front()));
+            outcome.output = concat(trimmed(isWrongAhead ? contrast.wrong : contrast.right),
+                                    outcome.logitDifference == 0 ? " = " : " > ",
+                                    trimmed(isWrongAhead ? contrast.right : contrast.wrong),
+                                    " (top: ", top.empty() ? bracketed(outcome.tokens) : top, ")");
+            outcome.tokenisation = bracketed(example.target) + " against " + bracketed(example.wrong->target);
+            outcome.tokens = TokenIds();
+        }
+    }
+
     Workspace& m_workspace;
     Variant m_variant;
     RunOptions m_options;
 };
+
+/// Adds the verdict on a row as one prediction.
+void addPrediction(Outcome& outcome, const Verdicts& verdicts, std::int64_t row) {
+    ++outcome.predictions;
+    outcome.tokens.push_back(verdicts.best[row]);
+    outcome.confidence = verdicts.confidences[row];
+    if (!verdicts.denseBest.empty()) {
+        outcome.disagreements += verdicts.best[row] != verdicts.denseBest[row] ? 1 : 0;
+        outcome.divergence += verdicts.divergences[row];
+    }
+}
+
+/// From the item's rows, which begin with `first`.
+Outcome contrastOutcome(const Item& item, const Verdicts& verdicts, std::int64_t first) {
+    const auto right = std::span(verdicts.losses).subspan(first, item.target.size());
+    const auto wrong = std::span(verdicts.losses).subspan(first + right.size(), item.wrong->target.size());
+    Outcome outcome;
+    addPrediction(outcome, verdicts, first + static_cast<std::int64_t>(item.wrong->firstDifference));
+    outcome.loss = std::accumulate(right.begin(), right.end(), 0.0);
+    outcome.logitDifference = std::accumulate(wrong.begin(), wrong.end(), 0.0) - outcome.loss;
+    outcome.correct = outcome.logitDifference > 0 ? 1 : 0;
+    outcome.goldProbability = static_cast<float>(std::exp(-outcome.loss));
+    return outcome;
+}
 
 } // namespace
 
@@ -67,19 +119,17 @@ std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& ba
     std::vector<Outcome> outcomes(items.size());
     std::int64_t row = 0;
     for (std::size_t index = 0; index < items.size(); ++index) {
+        if (items[index].wrong) {
+            outcomes[index] = contrastOutcome(items[index], verdicts, std::exchange(row, forced.ends[index]));
+            continue;
+        }
         for (auto& outcome = outcomes[index]; row < forced.ends[index]; ++row) {
             const auto best = verdicts.best[row];
-            ++outcome.predictions;
-            outcome.tokens.push_back(best);
+            addPrediction(outcome, verdicts, row);
             outcome.loss += verdicts.losses[row];
             outcome.correct += best == forced.targets[row] ? 1 : 0;
             outcome.labels = {static_cast<int>(forced.targets[row]), static_cast<int>(best)};
-            outcome.confidence = verdicts.confidences[row];
             outcome.goldProbability = std::exp(-verdicts.losses[row]);
-            if (compares) {
-                outcome.disagreements += best != verdicts.denseBest[row] ? 1 : 0;
-                outcome.divergence += verdicts.divergences[row];
-            }
         }
     }
     return outcomes;

@@ -6,6 +6,7 @@
 #include "engine/model/generationconfig.h"
 
 #include <algorithm>
+#include <climits>
 #include <utility>
 
 namespace headscope {
@@ -17,6 +18,17 @@ constexpr TokenId spareTokens = 16;
 
 std::int64_t firstContentOf(const Encoding& encoding) {
     return std::ranges::find(encoding.isContent, true) - encoding.isContent.begin();
+}
+
+std::optional<TokenId> namedStartToken(const Checkpoint& checkpoint, const Tokenizer& tokenizer, const Config& config) {
+    const auto& vocabulary = tokenizer.vocabulary(Side::Source);
+    const auto named = Config::readIfPresent(checkpoint.tokenizer / "tokenizer_config.json")["bos_token"];
+    if (const auto piece = named.isObject() ? named["content"] : named; piece.isText())
+        if (const auto token = vocabulary.find(piece.text()))
+            return token;
+    const auto numbered = config["bos_token_id"];
+    const auto token = numbered ? parseInteger(numbered.spelling()) : std::nullopt;
+    return token && !vocabulary.piece(*token).empty() ? std::optional<TokenId>(*token) : std::nullopt;
 }
 
 } // namespace
@@ -32,6 +44,7 @@ InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architectu
       m_tokenizer(loadTokenizer(checkpoint, m_request.modelOptions)) {
     checkVocabulary(checkpoint);
     adoptForcedLanguage(checkpoint);
+    findStartToken(checkpoint);
     if (m_architecture.task == Task::MaskedLanguageModelling && !m_tokenizer->maskToken())
         throw InputError(checkpoint.tokenizer.string(), ": the tokenizer has no mask token, which a masked language ",
                          "model needs. Use the tokenizer that was saved with the model.");
@@ -79,6 +92,34 @@ void InputEncoder::adoptForcedLanguage(const Checkpoint& checkpoint) {
         m_notes.push_back("The target language is the checkpoint's own: " + spelling(*token) + ".");
 }
 
+void InputEncoder::findStartToken(const Checkpoint& checkpoint) {
+    if (m_architecture.task != Task::CausalLanguageModelling) {
+        if (m_request.startToken != StartToken::AsTokenizer)
+            throw InputError("Only a causal language model has a start token to choose. Leave out --start-token.");
+        return;
+    }
+    const auto framed = m_tokenizer->encode("a");
+    m_tokenizerAddsStartToken = !framed.ids.empty() && !framed.isContent.front();
+    m_startToken = m_tokenizerAddsStartToken ? framed.ids.front()
+                                             : namedStartToken(checkpoint, *m_tokenizer, m_architecture.config);
+    if (!m_startToken && m_request.startToken == StartToken::Add)
+        throw InputError("This model has no start token: its files name no bos_token. Leave out --start-token, and ",
+                         "give the token that you want as a prefix (--prefix).");
+}
+
+std::string InputEncoder::startTokenNote() const {
+    if (!m_startToken)
+        return "This model has no start token, so none is read.";
+    const bool isAsTokenizer = m_request.startToken == StartToken::AsTokenizer;
+    const bool isRead = isAsTokenizer ? m_tokenizerAddsStartToken : m_request.startToken == StartToken::Add;
+    return concat("The start token ", spelling(*m_startToken), isRead ? " is read" : " is not read",
+                  " before each text",
+                  !isAsTokenizer ? ""
+                  : isRead       ? ", since the tokenizer adds it"
+                                 : ", since the tokenizer adds none",
+                  " (--start-token).");
+}
+
 void InputEncoder::requireTargetLanguage() const {
     if (const auto languages = m_tokenizer->languages(); !languages.empty() && !m_tokenizer->targetLanguageToken())
         throw InputError("This model translates among ", languages.size(), " languages. Choose the source and the ",
@@ -93,10 +134,28 @@ void InputEncoder::requireKnown(const Encoding& encoding, Side side) const {
                              ", which the tokenizer has but the model does not. Remove it.");
 }
 
+Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std::string>& pair) const {
+    const bool adds = m_request.startToken == StartToken::Add && !m_tokenizerAddsStartToken &&
+                      !(m_request.prefix + text).starts_with(spelling(*m_startToken));
+    const bool omits = m_request.startToken == StartToken::Omit && m_tokenizerAddsStartToken;
+    const int room = adds ? m_maxTokens - 1 : m_maxTokens + (omits && m_maxTokens < INT_MAX ? 1 : 0);
+    auto source = m_tokenizer->encode(text, {Side::Source, m_request.prefix, pair, room});
+    if (adds) {
+        source.ids.insert(source.ids.begin(), *m_startToken);
+        source.segments.insert(source.segments.begin(), 0);
+        source.isContent.insert(source.isContent.begin(), false);
+    } else if (omits) {
+        source.ids.erase(source.ids.begin());
+        source.segments.erase(source.segments.begin());
+        source.isContent.erase(source.isContent.begin());
+    }
+    return source;
+}
+
 Encoding InputEncoder::encodeSource(const std::string& text, const std::optional<std::string>& pair) const {
     if (pair && m_architecture.task != Task::Classification)
         throw InputError("This model takes one text, not a pair.");
-    auto source = m_tokenizer->encode(text, {Side::Source, m_request.prefix, pair, m_maxTokens});
+    auto source = tokenize(text, pair);
     if (source.wasTruncated && (source.size() > m_maxTokens || std::ranges::count(source.isContent, true) == 0))
         throw InputError("A limit of ", m_maxTokens, " tokens leaves no room for the text. Raise it (--max-length).");
     if (m_architecture.segmentCount == 1 && std::ranges::count(source.segments, 1) > 0)
@@ -134,6 +193,19 @@ EncodedExample InputEncoder::encodeTyped(const std::string& text, const std::opt
         }
     }
     return example.target.empty() ? encode(text, pair) : example;
+}
+
+void InputEncoder::addCorruption(Encoding& encoding, const std::string& corrupted) const {
+    auto ids = encodeSource(corrupted).ids;
+    if (ids.size() != encoding.ids.size())
+        throw InputError("The corrupted prompt has ", ids.size(), " tokens and the prompt ", encoding.size(),
+                         ". Patching goes position by position, so swap words for others of as many tokens.");
+    // Masks that were drawn for the prompt hide the same positions in the corrupted one.
+    if (m_architecture.task == Task::MaskedLanguageModelling)
+        for (std::size_t position = 0; position < ids.size(); ++position)
+            if (encoding.ids[position] == m_tokenizer->maskToken())
+                ids[position] = encoding.ids[position];
+    encoding.corruptedIds = std::move(ids);
 }
 
 void InputEncoder::applyMasks(EncodedExample& example) const {

@@ -3,7 +3,7 @@
 #include "engine/core/requests.h"
 #include "engine/io/checkpoint.h"
 #include "engine/model/architecture.h"
-#include "engine/text/tokenizer.h"
+#include "engine/model/wronganswer.h"
 
 #include <span>
 
@@ -18,6 +18,8 @@ struct EncodedExample {
     TokenIds target;
     /// For a language model: the source's position that predicts each target.
     std::vector<std::int64_t> positions;
+    /// In a prompt contrast, whose right answer is the target.
+    std::optional<WrongAnswer> wrong;
 };
 
 std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, const ModelOptions& options);
@@ -33,11 +35,20 @@ public:
     int maxTokens() const { return m_maxTokens; }
     const std::vector<std::string>& notes() const { return m_notes; }
     void requireTargetLanguage() const;
+    /// A causal language model's, if it has one, and whether its tokenizer adds it.
+    std::optional<TokenId> startToken() const { return m_startToken; }
+    bool tokenizerAddsStartToken() const { return m_tokenizerAddsStartToken; }
+    /// Says whether a causal language model reads a start token.
+    std::string startTokenNote() const;
 
+    /// The text's tokens, after the prefix and any start token.
+    Encoding encodeSource(const std::string& text, const std::optional<std::string>& pair = {}) const;
     /// With its targets, for a language model. A masked one's masks depend on the seed and the tokens alone.
     EncodedExample encode(const std::string& text, const std::optional<std::string>& pair) const;
     /// The same, but mask tokens in the text itself are the ones to predict.
     EncodedExample encodeTyped(const std::string& text, const std::optional<std::string>& pair) const;
+    /// Gives patching its corrupted prompt. Throws InputError if that has another number of tokens.
+    void addCorruption(Encoding& encoding, const std::string& corrupted) const;
     Encoding encodeReference(const std::string& text) const;
     /// How many special tokens, such as a language code, begin a translation.
     std::int64_t targetOpening() const;
@@ -49,7 +60,8 @@ public:
 private:
     void adoptForcedLanguage(const Checkpoint& checkpoint);
     void checkVocabulary(const Checkpoint& checkpoint);
-    Encoding encodeSource(const std::string& text, const std::optional<std::string>& pair) const;
+    void findStartToken(const Checkpoint& checkpoint);
+    Encoding tokenize(const std::string& text, const std::optional<std::string>& pair) const;
     void requireKnown(const Encoding& encoding, Side side) const;
     void applyMasks(EncodedExample& example) const;
 
@@ -57,6 +69,8 @@ private:
     OpenRequest m_request;
     std::shared_ptr<const Tokenizer> m_tokenizer;
     int m_maxTokens = 0;
+    std::optional<TokenId> m_startToken;
+    bool m_tokenizerAddsStartToken = false;
     std::vector<std::string> m_notes;
 };
 

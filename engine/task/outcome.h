@@ -28,6 +28,8 @@ struct Outcome {
     /// A classifier's, of the predicted and of the gold label.
     float confidence = 0;
     float goldProbability = 0;
+    /// A prompt contrast's answers, token by token.
+    std::string tokenisation;
 };
 
 } // namespace headscope

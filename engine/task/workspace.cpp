@@ -7,6 +7,7 @@
 #include "engine/io/dataset.h"
 #include "engine/model/families/families.h"
 #include "engine/model/runtime.h"
+#include "engine/task/chattemplate.h"
 
 namespace headscope {
 namespace {
@@ -50,6 +51,14 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
 }
 
 } // namespace
+
+Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget) {
+    if (!item.wrong || !item.wrong->source)
+        return budget.costOf(work, item.source->ids.size(), item.target.size() * (item.wrong ? 2 : 1));
+    auto cost = budget.costOf(work, item.source->ids.size(), item.target.size());
+    cost += budget.costOf(work, item.wrong->source->ids.size(), item.wrong->target.size());
+    return cost;
+}
 
 Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& cancellation,
                      const ProgressCallback& progress)
@@ -100,6 +109,11 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.hasAnswers = dataset->hasAnswers;
     m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
     m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
+    if (m_info.task == Task::CausalLanguageModelling &&
+        (m_info.hasContrasts() || request.startToken != StartToken::AsTokenizer))
+        m_info.notes.push_back(m_encoder->startTokenNote());
+    if (const auto advice = m_info.hasContrasts() ? chatTemplateAdvice(checkpoint, m_info) : std::nullopt)
+        m_info.notes.push_back(*advice);
     if (m_info.task == Task::Classification && m_info.hasAnswers)
         addLabels(m_corpus, readLabels(m_info, dataset->labelsOfWholeFile));
 }
@@ -149,9 +163,7 @@ void Workspace::planBatches() {
     m_batchStarts = {0};
     Cost batch;
     for (int position = 0; position < std::ssize(corpus()); ++position) {
-        const auto& example = corpus()[position];
-        const auto cost =
-            m_budget->costOf(StepBudget::Work::Inference, example.source.ids.size(), example.target.size());
+        const auto cost = costOf(wholeItemOf(corpus()[position]), StepBudget::Work::Inference, *m_budget);
         m_budget->requireRoomFor(cost);
         const int start = m_batchStarts.back();
         const bool isRampingUp =
@@ -169,8 +181,11 @@ void Workspace::planBatches() {
 EncodedBatch Workspace::encodeBatchAt(int position, const Pass& pass) {
     const auto next = std::ranges::upper_bound(m_batchStarts, position);
     EncodedBatch batch{*std::prev(next), *next};
+    std::vector<Item> items;
+    items.reserve(batch.end - batch.begin);
     for (int member = batch.begin; member < batch.end; ++member)
-        batch.tokens.add(corpus()[member].source);
+        items.push_back(wholeItemOf(corpus()[member]));
+    batch.tokens = sourcesOf(*m_model, items);
     batch.encoded = m_streams.encode(batch.begin, batch.tokens, pass);
     return batch;
 }

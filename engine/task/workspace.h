@@ -80,11 +80,20 @@ private:
     std::list<MemoisedRun> m_runs; ///< Most recently used first.
 };
 
+/// One sentence. Of a prompt contrast, the prompt with its right answer.
 inline Item itemOf(const EncodedExample& example) {
     return {&example.source, example.target, example.positions};
 }
 
-/// Teacher-forces the batch's items. An outcome's tokens are the best at each position.
+/// The same, with a prompt contrast's wrong answer.
+inline Item wholeItemOf(const EncodedExample& example) {
+    return {&example.source, example.target, example.positions, 0, example.wrong ? &*example.wrong : nullptr};
+}
+
+Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget);
+
+/// Teacher-forces the batch's items. An outcome's tokens are the best at each position; a prompt contrast has one
+/// prediction, where its answers first differ.
 std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& batch, const std::vector<Item>& items,
                                     const Pass& pass, bool compares);
 
