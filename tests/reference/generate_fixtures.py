@@ -14,6 +14,7 @@ from pathlib import Path
 import sacrebleu
 import sklearn.metrics
 import torch
+from attnlrp import attnlrp
 from derived_models import ADAPTERS, CONFIG_CHANGES, PRUNED, patched, write_adapter, write_pruned
 from oracle import Oracle, by_head
 from relevance import relevance
@@ -105,6 +106,14 @@ def metrics_of(oracle, examples, outputs):
     return usual, others
 
 
+def head_scores(oracle, examples, gates):
+    scores = {"confidence": oracle.confidence(examples), "lrp": relevance(oracle, examples)}
+    scores["attnlrp"], scores["signed_attnlrp"] = attnlrp(oracle, examples, lambda e: oracle.predict(e)[0].amax(1))
+    scores["token_importance"] = oracle.token_importance(examples)
+    scores["importance"] = oracle.importance(examples, gates)
+    return {name: by_head(values) for name, values in scores.items()}
+
+
 def answers(oracle, examples, off, with_scores):
     with oracle.gated(off) as gates:
         outputs = [oracle.output(example, 1, MAX_NEW_TOKENS) for example in examples]
@@ -113,10 +122,7 @@ def answers(oracle, examples, off, with_scores):
         attention = oracle.attention(oracle.inputs(examples[0])[0])
         result["last_attention_row"] = by_head({layer: weights[:1, -1] for layer, weights in attention.items()})
         if with_scores:
-            scored = examples[:SCORED_EXAMPLES]
-            result["confidence"] = by_head(oracle.confidence(scored))
-            result["lrp"] = by_head(relevance(oracle, scored))
-            result["importance"] = by_head(oracle.importance(scored, gates))
+            result |= head_scores(oracle, examples[:SCORED_EXAMPLES], gates)
         if with_scores and oracle.translates:
             result["beam_outputs"] = [oracle.output(example, 3, MAX_NEW_TOKENS) for example in examples]
     result["other_metrics"] |= oracle.against_dense(examples, off)

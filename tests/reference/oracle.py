@@ -195,6 +195,38 @@ class Oracle:
                 sums[layer] += gradient.abs()
         return {layer: total / len(examples) for layer, total in sums.items()}
 
+    @contextlib.contextmanager
+    def head_outputs(self):
+        """Yields a list that takes (layer, what enters its output projection) from every pass."""
+        outputs = []
+        hooks = [
+            module.register_forward_pre_hook(lambda _, inputs, layer=layer: outputs.append((layer, inputs[0])))
+            for layer, module in self.projections.items()
+        ]
+        try:
+            yield outputs
+        finally:
+            for hook in hooks:
+                hook.remove()
+
+    def gate_gradients(self, target, outputs):
+        """By (kind, layer), for each pass, [tokens, heads]: a head's output times the target's gradient there."""
+        gradients = torch.autograd.grad(target, [output for _, output in outputs], retain_graph=True)
+        products = {layer: [] for layer in self.projections}
+        for (layer, output), gradient in zip(outputs, gradients, strict=True):
+            products[layer].append((output.detach() * gradient)[0].unflatten(1, (self.head_count(layer[0]), -1)).sum(2))
+        return products
+
+    def token_importance(self, examples):
+        self.model.requires_grad_()
+        tokens = {layer: [] for layer in self.projections}
+        for example in examples:
+            with self.head_outputs() as outputs:
+                loss = self.summed_loss(example)[0]
+            for layer, products in self.gate_gradients(loss, outputs).items():
+                tokens[layer] += products
+        return {layer: torch.cat(values).abs().mean(0) for layer, values in tokens.items()}
+
     @torch.no_grad()
     def attention(self, inputs):
         """[heads, queries, keys] by (kind, layer)."""

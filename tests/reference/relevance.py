@@ -70,10 +70,13 @@ class Sweep:
         if "position_embeddings" in keywords:
             self.angles[module] = [values[0].double() for values in keywords["position_embeddings"]]
 
-    def run(self, row):
-        """Each head's share of its layer's relevance for the prediction in that row, by (kind, layer)."""
+    def run(self, row, contrast=None):
+        """Each head's share of its layer's relevance for the prediction in that row, by (kind, layer).
+
+        With a contrast of two tokens, the difference of their logits is explained.
+        """
         self.calls, self.shares, self.at_encoder_output = list(self.recorded), {}, 0
-        relevance = self.output(row)
+        relevance = self.output(row, contrast)
         layers = {kind: sum(own == kind for own, _ in self.weights) for kind in ("enc", "dec")}
         if self.oracle.config.is_encoder_decoder:
             self.stack(relevance, 3 * layers["dec"])
@@ -83,10 +86,13 @@ class Sweep:
         self.stack(relevance, 2 * layers[self.oracle.input_kind])
         return self.shares
 
-    def output(self, row):
+    def output(self, row, contrast):
         call = self.calls.pop()
         # A decoder's classifier scores every token, and the last one counts.
         row = -1 if self.oracle.classifies else row
+        if contrast:
+            weight = (call.weight[contrast[0]] - call.weight[contrast[1]])[None]
+            call = call._replace(weight=weight, output=call.output[:, :1])
         seed = torch.zeros_like(call.output)
         seed[row, (call.output + getattr(self.oracle.model, "final_logits_bias", 0))[row].argmax()] = 1
         relevance = linear(seed, call.weight, call.input)
