@@ -16,7 +16,7 @@ function(add_engine_library folder)
     target_link_libraries(headscope_${folder} ${ARGN})
 endfunction()
 
-add_engine_library(core)
+add_engine_library(core PRIVATE PkgConfig::Utf8proc)
 add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
 add_engine_library(io
     PUBLIC headscope_core nlohmann_json::nlohmann_json

@@ -9,13 +9,14 @@ Command scoreCommand();
 Command headsCommand();
 Command allButOneCommand();
 Command compareCommand();
+Command sentencesCommand();
 Command attentionCommand();
 Command exportCommand();
 
 std::vector<Command> allCommands() {
     return {
-        tokenizeCommand(),  evalCommand(),    scoreCommand(),     headsCommand(),
-        allButOneCommand(), compareCommand(), attentionCommand(), exportCommand(),
+        tokenizeCommand(), evalCommand(),      scoreCommand(),     headsCommand(),  allButOneCommand(),
+        compareCommand(),  sentencesCommand(), attentionCommand(), exportCommand(),
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/analysisjobs.h"
 #include "engine/analysis/referencejob.h"
+#include "engine/analysis/sentencejob.h"
 #include "engine/analysis/trialsjob.h"
 #include "engine/export/exporter.h"
 #include "engine/io/checkpoint.h"
@@ -146,6 +147,12 @@ Cancellation Session::estimateTrials(WorkspaceHandle workspace, TrialsRequest re
                                      Listener<TimeEstimate> listener) {
     const auto kind = "timing " + request.name;
     return submitJob(m_threads->engine, kind, createTrialsTimer, std::move(workspace), std::move(request),
+                     std::move(listener));
+}
+
+Cancellation Session::compareSentences(WorkspaceHandle workspace, SentenceRequest request,
+                                       Listener<SentenceReport> listener) {
+    return submitJob(m_threads->engine, "sentences", createSentenceJob, std::move(workspace), std::move(request),
                      std::move(listener));
 }
 
