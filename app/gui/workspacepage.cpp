@@ -4,6 +4,7 @@
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
 #include "app/gui/sentencesection.h"
+#include "app/gui/sentencestab.h"
 #include "widgets/look.h"
 
 #include <QAction>
@@ -49,6 +50,7 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
 }
 
 void WorkspacePage::createTabs(Workbench& workbench) {
+    m_tabs->addTab(new SentencesTab(workbench), tr("Sentences"));
     m_tabs->addTab(new SentenceSection(workbench), tr("Attention"));
 
     m_tabs->setObjectName("tabs");

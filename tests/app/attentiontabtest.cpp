@@ -15,6 +15,7 @@ private slots:
         Driver user;
         user.window.open(fixture.request, toQString(fixture.expected["masked"]["off"].text()));
         user.settle();
+        user.showTab("Attention");
         auto* list = user.find<QListView>();
         for (int row = 1; row < 5; ++row) {
             QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
@@ -32,6 +33,7 @@ private slots:
         Driver user;
         user.launch(
             {Fixture("bert").request.model, {scratch.write("a.tsv", "premise\thypothesis\tlabel\nthe\tcity\t0\n")}});
+        user.showTab("Attention");
         QCOMPARE(user.find<QLineEdit>("pair")->text(), "city");
         QCOMPARE(user.find<AttentionView>()->keyLabels().join(' '), "[CLS] the [SEP] city [SEP]");
     }
@@ -39,6 +41,7 @@ private slots:
     void showsACausalModelsFiveLikeliestTokens() {
         Driver user;
         user.launch(Fixture("gpt2").request, "dec.0.*");
+        user.showTab("Attention");
         user.typeSentence("The city");
         QCOMPARE(user.text("before").count(QRegularExpression("”.\\d+\\.\\d\\d%")), 5);
         QVERIFY(user.text("before") != user.text("after"));
@@ -49,6 +52,7 @@ private slots:
     void fillsTheMaskThatTheUserTypes() {
         Driver user;
         user.launch(Fixture("roberta-mlm").request);
+        user.showTab("Attention");
         VERIFY_CONTAINS(user.text("maskHint"), "<mask>");
         user.typeSentence("The <mask> is old.");
         QCOMPARE(user.find<AttentionView>()->keyLabels().filter("<mask>").size(), 1);

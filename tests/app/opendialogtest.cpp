@@ -277,7 +277,7 @@ private slots:
         user.accept();
         QCOMPARE(user.info().examples.front().references, (Texts{"die Stadt", "eine Stadt"}));
 
-        drop(user, user.find<QLineEdit>("sentence"), {second, first});
+        drop(user, user.find<QLineEdit>("sentenceSearch"), {second, first});
         QCOMPARE(requestOf(user).data.path, second);
         user.press("swapReference");
         QCOMPARE(requestOf(user).data.path, first);

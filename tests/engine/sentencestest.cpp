@@ -240,7 +240,7 @@ private slots:
 
     void theCommandListsTheWorstFirstAndSavesWhatItLists() {
         const Scratch scratch;
-        const auto command = QString("sentences --model bert --data bert.tsv --off enc.1.* --search BRIDGE --top 2 "
+        const auto command = QString("sentences --model bert --data bert.tsv --off enc.1.* --search WITH --top 2 "
                                      "--threads 1 --json --csv %1 --classes-csv %2")
                                  .arg(scratch.path("rows").c_str(), scratch.path("classes").c_str());
         const auto json = run(command).json();
@@ -249,7 +249,7 @@ private slots:
         QCOMPARE(rows.size(), 2U);
         QVERIFY(rows[0]["damage"].number() > rows[1]["damage"].number());
         for (const auto& row : rows)
-            VERIFY_CONTAINS((row["text"].text() + row["pair"].text()).c_str(), "bridge");
+            VERIFY_CONTAINS((row["text"].text() + row["pair"].text()).c_str(), "with");
         const auto saved = readLines(scratch.path("rows"));
         QCOMPARE(saved.size(), 3U);
         QVERIFY(saved[1].starts_with(concat(rows[0]["example"].integer(), ',')));

@@ -1,0 +1,324 @@
+#include "app/gui/sentencedetail.h"
+#include "app/gui/sentencemodel.h"
+#include "app/gui/sentencesaver.h"
+#include "app/gui/sentenceview.h"
+#include "tests/support/driver.h"
+#include "tests/support/sentencerows.h"
+
+#include <QHeaderView>
+#include <QScrollBar>
+#include <QSignalSpy>
+#include <QTextBlock>
+#include <QThread>
+#include <ctime>
+
+namespace headscope::test {
+namespace {
+
+using Field = SentenceField;
+
+void awaitArrangement(const SentenceModel& model) {
+    QVERIFY(QTest::qWaitFor([&model] { return model.isSettled(); }, patience));
+}
+
+int columnOf(const SentenceModel& model, Field field) {
+    const auto& columns = model.table().columns();
+    return static_cast<int>(std::ranges::find(columns, field, &SentenceColumn::field) - columns.begin());
+}
+
+QString cell(const SentenceModel& model, int row, Field field, int role = Qt::DisplayRole) {
+    return model.index(row, columnOf(model, field)).data(role).toString();
+}
+
+void clickHeading(SentenceView& view, int column) {
+    const auto* header = view.horizontalHeader();
+    QTest::mouseClick(header->viewport(), Qt::LeftButton, {},
+                      {header->sectionViewportPosition(column) + header->sectionSize(column) / 2, 5});
+}
+
+/// The view alone, on rows that no model made.
+struct Bench {
+    explicit Bench(const std::vector<std::string>& sources) : info(translationsOf(sources)) {
+        view.resize(1340, 640);
+        view.show();
+    }
+
+    /// Every `step`th example from `first` on, each with its index as its damage.
+    void finish(int first, int step) {
+        SentenceReport report;
+        for (int index = first; index < std::ssize(info->examples); index += step)
+            report.rows.push_back(translatedRow(index, index, "old", "new"));
+        model.add(std::move(report));
+        awaitArrangement(model);
+    }
+
+    std::shared_ptr<WorkspaceInfo> info;
+    SentenceModel model;
+    SentenceView view{model};
+};
+
+class TabDriver : public Driver {
+public:
+    TabDriver(const Fixture& fixture, const QString& off) {
+        launch(fixture.request, off);
+        awaitRows();
+    }
+
+    SentenceView& view() { return *window.findChild<SentenceView*>(); }
+    SentenceModel& model() { return *window.findChild<SentenceModel*>(); }
+    void awaitRows() {
+        settle();
+        awaitArrangement(model());
+    }
+};
+
+/// The processor time that this thread spends between two looks, which a busy machine does not lengthen.
+class StallMeter {
+public:
+    void look() {
+        timespec time{};
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+        const double now = 1e3 * static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_nsec);
+        if (m_last > 0)
+            m_longest = std::max(m_longest, now - m_last);
+        m_last = now;
+    }
+    double longestMilliseconds() const { return m_longest; }
+
+private:
+    double m_last = 0;
+    double m_longest = 0;
+};
+
+std::string germanSentence(int number) {
+    return concat("Die alte Brücke über den Fluß ", std::int64_t{number} * 7919 % 100'003,
+                  " bleibt bis Ende März für den gesamten Verkehr gesperrt, sagte ein Sprecher der Stadt.");
+}
+
+} // namespace
+
+class SentencesTabTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void itListsTheOriginalsOutputsAndThenAMasksDamage() {
+        const Fixture fixture("bert");
+        TabDriver driver(fixture, {});
+        auto& model = driver.model();
+        QCOMPARE(model.rowCount(), 48);
+        QCOMPARE(columnOf(model, Field::After), model.columnCount());
+        QCOMPARE(cell(model, 3, Field::Before).toStdString(), texts(fixture.expected["dense"]["outputs"])[3]);
+
+        driver.window.workbench().setMaskFromText(toQString(fixture.expected["masked"]["off"].text()), "mask");
+        driver.awaitRows();
+        VERIFY_CONTAINS(driver.text("sentenceStatus"), "damage: drop in the right label's probability");
+        const auto outputs = texts(fixture.expected["masked"]["outputs"]);
+        for (int row = 0; row < model.rowCount(); ++row) {
+            QCOMPARE(cell(model, row, Field::After).toStdString(), outputs[model.exampleAt(row)]);
+            const auto damageAt = [&model](int at) { return *model.table().row(model.exampleAt(at))->damage; };
+            QVERIFY(row == 0 || damageAt(row - 1) >= damageAt(row));
+        }
+        driver.choose("sentenceFilter", "Right to wrong");
+        awaitArrangement(model);
+        QVERIFY(model.rowCount() > 0 && model.rowCount() < model.table().changed());
+        for (int row = 0; row < model.rowCount(); ++row) {
+            QCOMPARE(cell(model, row, Field::Before), cell(model, row, Field::Reference));
+            QVERIFY(cell(model, row, Field::After) != cell(model, row, Field::Reference));
+        }
+        driver.press("showClasses");
+        QCOMPARE(driver.find<QTableView>("classes")->model()->rowCount(), 3);
+        QCOMPARE(driver.text("classCaption"), "Over all 48 examples");
+    }
+
+    void anEarlierMasksFiguresGoAtOnceAndCancelLeavesRowsPending() {
+        TabDriver driver(Fixture("bert"), "enc.1.*");
+        auto& workbench = driver.window.workbench();
+        driver.press("showClasses");
+        workbench.toggleHeads({encoderHead(0, 1)});
+        QCOMPARE(cell(driver.model(), 0, Field::Damage), "pending");
+        QCOMPARE(cell(driver.model(), 0, Field::After), "…");
+        QCOMPARE(driver.find<QTableView>("classes")->model()->index(0, 2).data().toString(), "…");
+        while (workbench.activity())
+            workbench.cancelActivity();
+        driver.awaitRows();
+        VERIFY_CONTAINS(driver.text("sentenceStatus"), "Stopped at 0 of 48");
+        driver.press("resumeSentences");
+        driver.awaitRows();
+        VERIFY_CONTAINS(driver.text("sentenceStatus"), "All 48 done");
+        QVERIFY(!driver.sees("resumeSentences"));
+    }
+
+    void pickingARowMakesItCurrentAndEnterShowsIt() {
+        TabDriver driver(Fixture("gpt2"), "dec.1.*");
+        auto& workbench = driver.window.workbench();
+        auto& view = driver.view();
+        QSignalSpy requests(&workbench, &Workbench::exampleRequested);
+        QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, view.visualRect(driver.model().index(1, 2)).center());
+        const int example = driver.model().exampleAt(1);
+        QCOMPARE(workbench.currentExample(), example);
+        VERIFY_CONTAINS(driver.find<SentenceDetail>()->toPlainText(), toQString(driver.info().examples[example].text));
+        QVERIFY(requests.isEmpty());
+        QTest::keyClick(&view, Qt::Key_Down);
+        QTest::keyClick(&view, Qt::Key_Return);
+        QCOMPARE(requests.size(), 1);
+        QCOMPARE(requests.front().front().toInt(), driver.model().exampleAt(2));
+    }
+
+    void aHiddenTabWaitsToBeShown() {
+        TabDriver driver(Fixture("bert"), {});
+        driver.showTab("Attention");
+        driver.click(encoderHead(0, 1));
+        driver.awaitRows();
+        QCOMPARE(driver.model().table().done(), 0);
+        driver.showTab("Sentences");
+        driver.awaitRows();
+        QCOMPARE(driver.model().table().done(), 48);
+    }
+
+    void theTableSavesAsListedButNeverOverAnInput() {
+        const Scratch scratch;
+        Fixture fixture("bert");
+        const auto original = readFile(fixture.request.data.path);
+        fixture.request.data.path = scratch.write("data.tsv", original);
+        TabDriver driver(fixture, "enc.1.*");
+        driver.enter("sentenceSearch", "THE ");
+        clickHeading(driver.view(), 0);
+        awaitArrangement(driver.model());
+        auto* saver = driver.find<SentenceSaver>();
+        saver->save(SentenceSaver::Content::Rows, scratch.path("rows.csv").c_str());
+        saver->save(SentenceSaver::Content::Classes, scratch.path("classes.csv").c_str());
+        saver->save(SentenceSaver::Content::Rows, scratch.path("data.tsv").c_str());
+        QTRY_VERIFY_WITH_TIMEOUT(driver.message().contains("is one of the inputs"), patience);
+        QCOMPARE(readFile(scratch.path("data.tsv")), original);
+        const auto rows = readLines(scratch.path("rows.csv"));
+        QCOMPARE(std::ssize(rows), driver.model().rowCount() + 1);
+        QVERIFY(rows.size() < 48 && rows[1].starts_with("1,"));
+        QCOMPARE(readLines(scratch.path("classes.csv")).size(), 4U);
+    }
+
+    void markupStaysTextAndChangesAreMarkedByShape() {
+        Bench bench({"<b>bold</b> &amp;"});
+        bench.model.setTable({bench.info, true});
+        bench.model.add({{translatedRow(0, 1, "😀 ein <i> Haus", "😀 ein <i> Boot")}});
+        awaitArrangement(bench.model);
+        QTextDocument toolTip;
+        toolTip.setHtml(cell(bench.model, 0, Field::Text, Qt::ToolTipRole));
+        QCOMPARE(toolTip.toPlainText(), "<b>bold</b> &amp;");
+        SentenceDetail detail;
+        detail.showRow(bench.model.table(), 0);
+        VERIFY_CONTAINS(detail.toPlainText(), "<b>bold</b> &amp;");
+        QString struck, underlined;
+        for (auto block = detail.document()->begin(); block.isValid(); block = block.next()) {
+            for (const auto& [start, length, format] : block.textFormats()) {
+                struck += format.fontStrikeOut() ? block.text().mid(start, length) : QString();
+                underlined += format.fontUnderline() ? block.text().mid(start, length) : QString();
+            }
+        }
+        QCOMPARE(struck, "Haus");
+        QCOMPARE(underlined, "Boot");
+    }
+
+    void rightToLeftTextStartsAtTheRight() {
+        Bench bench({"שלום", "Hello"});
+        bench.model.setTable({bench.info, false});
+        bench.view.setCurrentExample(-1);
+        awaitArrangement(bench.model);
+        const auto hasInkAtTheRight = [&bench](int row) {
+            auto area = bench.view.visualRect(bench.model.index(row, columnOf(bench.model, Field::Text)));
+            area.setLeft(area.center().x());
+            const auto image = bench.view.viewport()->grab(area).toImage();
+            auto blank = image;
+            blank.fill(image.pixelColor(0, 0));
+            return image != blank;
+        };
+        QVERIFY(hasInkAtTheRight(0));
+        QVERIFY(!hasInkAtTheRight(1));
+    }
+
+    void thePickAndThePlaceSurviveArrivingRowsAndASearch() {
+        Bench bench(std::vector<std::string>(1000, "text"));
+        auto& model = bench.model;
+        auto& view = bench.view;
+        model.setTable({bench.info, true});
+        bench.finish(0, 2);
+        view.verticalScrollBar()->setValue(200);
+        view.selectRow(203);
+        const int example = model.exampleAt(203);
+        const int place = view.rowViewportPosition(203);
+        const QSignalSpy picks(&view, &SentenceView::examplePicked);
+
+        bench.finish(1, 2);
+        QCOMPARE(model.rowOf(example), 407);
+        QCOMPARE(view.currentIndex().row(), 407);
+        QCOMPARE(view.rowViewportPosition(407), place);
+        model.setQuery({"nowhere"});
+        awaitArrangement(model);
+        QCOMPARE(view.verticalHeader()->count(), 0);
+        model.setQuery({});
+        awaitArrangement(model);
+        QCOMPARE(view.verticalHeader()->count(), 1000);
+        QCOMPARE(view.selectionModel()->selectedRows().value(0).row(), 407);
+        QVERIFY(picks.isEmpty());
+    }
+
+    void aHundredThousandRowsDoNotStallTheWindow() {
+        constexpr int rows = 100'000, rowsPerReport = 500;
+        std::vector<std::string> sources(rows);
+        std::vector<SentenceReport> reports(rows / rowsPerReport);
+        for (int index = 0; index < rows; ++index) {
+            sources[index] = germanSentence(index);
+            reports[index % reports.size()].rows.push_back(
+                translatedRow(index, index * 31 % 997, sources[index], germanSentence(index + 1)));
+        }
+        Bench bench(sources);
+        auto& model = bench.model;
+        // Fonts load at the first painting, whatever the table's size.
+        model.setTable({translationsOf({sources[0]}), true});
+        bench.view.grab();
+
+        StallMeter meter;
+        const auto turn = [&] {
+            QCoreApplication::processEvents();
+            meter.look();
+        };
+        const auto settle = [&] {
+            for (turn(); !model.isSettled(); turn())
+                QThread::msleep(2);
+            turn();
+        };
+        meter.look();
+        model.setTable({bench.info, true});
+        for (auto& report : reports) {
+            model.add(std::move(report));
+            turn();
+        }
+        settle();
+        QCOMPARE(cell(model, 0, Field::Damage), "996.0");
+        for (const int row : {50'000, 50'020, rows}) {
+            bench.view.verticalScrollBar()->setValue(row);
+            settle();
+        }
+        clickHeading(bench.view, columnOf(model, Field::After));
+        settle();
+        VERIFY_CONTAINS(cell(model, 0, Field::After), "Fluß 1 ");
+        for (const char* search : {"F", "FLUSS", "FLUSS 4242 "}) {
+            model.setQuery({search});
+            turn();
+        }
+        settle();
+        QCOMPARE(model.rowCount(), 2);
+        model.setQuery({});
+        settle();
+        model.setTable({bench.info, true});
+        settle();
+        QCOMPARE(model.rowCount(), rows);
+        qInfo("Longest stall: %.1f ms", meter.longestMilliseconds());
+        QVERIFY(meter.longestMilliseconds() < 150);
+    }
+};
+
+static const bool isRegistered = registerSuite<SentencesTabTest>();
+
+} // namespace headscope::test
+
+#include "sentencestabtest.moc"
