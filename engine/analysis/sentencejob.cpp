@@ -91,6 +91,7 @@ private:
         const auto& masked = *m_runs->masked().outcome(position);
         SentenceRow row{workspace().corpus()[position].index, sideOf(original, damage), sideOf(masked, damage)};
         row.flip = flipOf(row, info);
+        row.tokens = original.tokenisation;
         if (!m_request.mask.isEmpty())
             row.damage = damageOf(row, masked, damage);
         if (damage == Damage::ProbabilityDrop)

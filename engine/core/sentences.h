@@ -56,7 +56,7 @@ struct SentenceRow {
     Flip flip = Flip::None;
     /// A labelled classifier's right output index.
     std::optional<int> gold;
-    /// A contrast's prompt and answers, as the model reads them.
+    /// A contrast's answers, as the model reads them.
     std::string tokens;
 };
 

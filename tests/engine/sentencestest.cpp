@@ -195,6 +195,25 @@ private slots:
         QCOMPARE(classFiguresOf(table).size(), 2U);
     }
 
+    void contrastsShowTheirTokensAndLogitDifferences() {
+        const Scratch scratch;
+        const auto expected = Config::read(fixtureFolder() / "contrasts.json")["gpt2"];
+        std::string lines;
+        for (const auto& row : expected["rows"].items())
+            lines += row.spelling() + '\n';
+        Fixture fixture("gpt2");
+        fixture.request.data.path = scratch.write("contrasts.jsonl", lines);
+        const auto table = maskedTableOf(fixture);
+        const double before = expected["metrics"]["dense"]["logit_difference"].number();
+        const double after = expected["metrics"]["zero"]["logit_difference"].number();
+        VERIFY_CLOSE(meanOf(table, [](const auto& row) { return *row.before.score; }), before, 1e-4);
+        VERIFY_CLOSE(meanOf(table, [](const auto& row) { return *row.damage; }), before - after, 1e-4);
+        VERIFY_CLOSE(meanOf(table, [](const auto& row) { return *row.after.isRight ? 100 : 0; }),
+                     expected["metrics"]["zero"]["accuracy"].number(), 1e-4);
+        QCOMPARE(table.text(0, Field::Wrong), "a");
+        VERIFY_CONTAINS(table.text(0, Field::Tokens).c_str(), "the] against [");
+    }
+
     void aTextTooShortToPredictHasNoDamage() {
         const Scratch scratch;
         Fixture fixture("gpt2");
