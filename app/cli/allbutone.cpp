@@ -12,12 +12,12 @@ struct Settings {
 };
 
 /// One metric of each head as its layer's sole survivor.
-HeadEstimates measure(Engine& engine, const WorkspaceHandle& workspace, const std::vector<HeadId>& heads,
-                      TrialsRequest request) {
+HeadEstimates measure(Engine& engine, const Arguments& arguments, const WorkspaceHandle& workspace,
+                      const std::vector<HeadId>& heads, TrialsRequest request) {
     for (const auto head : heads)
         request.masks.push_back(maskKeepingOnly(head, infoOf(workspace).layout, request.baseline));
     HeadEstimates estimates;
-    for (const auto& [index, evaluation] : engine.runTrials(workspace, request))
+    for (const auto& [index, evaluation] : engine.runTrials(arguments, workspace, request))
         estimates[heads[index]] = evaluation.estimates.front();
     return estimates;
 }
@@ -52,7 +52,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     if (heldOut)
         engine.run<TimeEstimate>(&Session::estimateTrials, heldOut, TrialsRequest{.metrics = {metricOn(heldOut)}});
 
-    const auto estimates = measure(engine, workspace, chosenHeads(arguments, info.layout, mask), request);
+    const auto estimates = measure(engine, arguments, workspace, chosenHeads(arguments, info.layout, mask), request);
     double seconds = engine.seconds();
     std::vector<HeadId> survivors;
     for (const auto& [layer, head] : bestSurvivors(estimates))
@@ -61,7 +61,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     if (heldOut) {
         request.name = "Testing the survivors";
         request.metrics = {metricOn(heldOut)};
-        tested = measure(engine, heldOut, survivors, request);
+        tested = measure(engine, arguments, heldOut, survivors, request);
         seconds += engine.seconds();
     }
 
@@ -109,6 +109,7 @@ Action declare(Options& options) {
         "--choose-by", [settings](const std::string& name) { settings->chooseBy = metricNamed(name, "--choose-by"); },
         "Another metric for the choice on --data, such as the cheaper loss", "NAME");
     options.heads("Try only these survivors");
+    options.resume();
     options.decoding();
     options.bleuTokenizer();
     options.csv();

@@ -25,6 +25,9 @@ struct Arguments {
     std::string heads = "*.*.*";
     std::string sliceKey;
     std::filesystem::path csv;
+    std::filesystem::path resume;
+    /// Every option on the command line, with its values as typed.
+    std::map<std::string, std::vector<std::string>> given;
 
     /// The first set's options with another's files and limit.
     DataOptions dataLike(const DataOptions& files) const {
@@ -33,6 +36,16 @@ struct Arguments {
         options.references = files.references;
         options.limit = files.limit;
         return options;
+    }
+
+    /// `files`, then all data files.
+    std::vector<std::filesystem::path> inputsBeside(std::vector<std::filesystem::path> files) const {
+        for (const auto* data : {&open.data, &evalData, &reference}) {
+            if (!data->path.empty())
+                files.push_back(data->path);
+            files.insert(files.end(), data->references.begin(), data->references.end());
+        }
+        return files;
     }
 };
 

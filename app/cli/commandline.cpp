@@ -46,6 +46,8 @@ Action parseCommandLine(int argc, char** argv, Arguments& arguments) {
     }
     try {
         app.parse(argc, argv);
+        for (const auto* option : app.get_subcommands().front()->parse_order())
+            arguments.given[option->get_name()] = option->results();
     } catch (const CLI::Success& request) {
         app.exit(request);
         return nullptr;

@@ -48,7 +48,7 @@ HeadScores compute(Engine& engine, const WorkspaceHandle& workspace, const HeadM
     if (!source.detail.empty())
         arguments.metrics = {metricNamed(source.detail, "ablation")};
     const Sweep sweep(arguments, infoOf(workspace), mask);
-    return summariseSweep(sweep.estimates(engine.runTrials(workspace, sweep.request), 0)).changes;
+    return summariseSweep(sweep.estimates(engine.runTrials(arguments, workspace, sweep.request), 0)).changes;
 }
 
 std::array<HeadScores, 2> gather(const Arguments& arguments, const Settings& settings) {
@@ -134,6 +134,7 @@ Action declare(Options& options) {
     options.evalData();
     options.heads("Only these heads");
     options.number("--positions", settings->targetPositions, "As for heads", {0});
+    options.resume();
     options.decoding();
     options.bleuTokenizer();
     options.csv("Also write the points as CSV");

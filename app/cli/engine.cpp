@@ -1,5 +1,6 @@
 #include "app/cli/engine.h"
 
+#include "app/cli/trialfile.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 
@@ -41,6 +42,8 @@ WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
     if (needsReference(arguments.ablation.kind) && arguments.reference.path.empty() && arguments.open.data.path.empty())
         throw InputError("--ablation ", ablationName(arguments.ablation.kind),
                          " needs a reference set (--reference-data).");
+    if (isSameFile(arguments.resume, arguments.csv))
+        throw InputError("--resume and --csv name the same file. Give each its own.");
     auto request = arguments.open;
     // Only a masked model reuses streams: those of the baseline, which runs beside it.
     if (!arguments.off && !triesManyMasks)
@@ -49,6 +52,7 @@ WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
     for (const auto& note : infoOf(workspace).notes)
         printNote(note);
     checkOutputFile(arguments.csv, arguments, infoOf(workspace));
+    checkOutputFile(arguments.resume, arguments, infoOf(workspace));
     return workspace;
 }
 
@@ -76,16 +80,39 @@ HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspa
     return mask;
 }
 
-std::vector<Trial> Engine::runTrials(const WorkspaceHandle& workspace, const TrialsRequest& request) {
+std::vector<Trial> Engine::runTrials(const Arguments& arguments, const WorkspaceHandle& workspace,
+                                     TrialsRequest request) {
+    std::optional<TrialFile> file;
+    if (!arguments.resume.empty())
+        file.emplace(arguments, infoOf(workspace), request);
+    std::vector<Trial> trials;
+    std::vector<int> missing;
+    for (auto& mask : std::exchange(request.masks, {})) {
+        const auto saved = file ? file->find(mask) : std::nullopt;
+        trials.push_back({static_cast<int>(trials.size()), saved.value_or(Evaluation())});
+        if (!saved) {
+            missing.push_back(trials.back().index);
+            request.masks.push_back(std::move(mask));
+        }
+    }
+    if (file)
+        printNote(fmt::format("{} has {} of these {} masks.", arguments.resume.string(), trials.size() - missing.size(),
+                              trials.size()));
     const auto estimate = run<TimeEstimate>(&Session::estimateTrials, workspace, request);
     // The estimate's work is kept, so its time counts.
     const double spent = m_seconds;
-    printNote(fmt::format("{}: {} to measure, about {}.", request.name,
-                          request.masks.size() == 1 ? "1 mask" : concat(request.masks.size(), " masks"),
-                          durationText(estimate.seconds)));
-    std::vector<Trial> trials;
-    follow<Trial>([&trials](Trial trial) { trials.push_back(std::move(trial)); }, &Session::runTrials, workspace,
-                  request);
+    if (!missing.empty())
+        printNote(fmt::format("{}: {} to measure, about {}.", request.name,
+                              missing.size() == 1 ? "1 mask" : concat(missing.size(), " masks"),
+                              durationText(estimate.seconds)));
+    const auto keep = [&](Trial trial) {
+        if (file) {
+            file->add(trial.evaluation);
+            file->save();
+        }
+        trials[missing[trial.index]].evaluation = std::move(trial.evaluation);
+    };
+    follow<Trial>(keep, &Session::runTrials, workspace, request);
     m_seconds += spent;
     return trials;
 }
@@ -130,16 +157,16 @@ std::string durationText(double seconds) {
     return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
 
+bool isSameFile(const std::filesystem::path& first, const std::filesystem::path& second) {
+    const auto resolved = [](const auto& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    };
+    return !first.empty() && !second.empty() && resolved(first) == resolved(second);
+}
+
 void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info) {
-    if (output.empty())
-        return;
-    auto inputs = info.files;
-    for (const auto* data : {&arguments.open.data, &arguments.evalData, &arguments.reference}) {
-        if (!data->path.empty())
-            inputs.push_back(data->path);
-        inputs.insert(inputs.end(), data->references.begin(), data->references.end());
-    }
-    requireOutputPath(output, inputs);
+    if (!output.empty())
+        requireOutputPath(output, arguments.inputsBeside(info.files));
 }
 
 void saveCsv(const Arguments& arguments, const CsvTable& table) {

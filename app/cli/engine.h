@@ -19,8 +19,8 @@ public:
     WorkspaceHandle openSecond(const Arguments& arguments, const WorkspaceHandle& first);
     /// --off with its ablation, for which this may run the reference set.
     HeadMask mask(const Arguments& arguments, const WorkspaceHandle& workspace);
-    /// Says first how long they will take.
-    std::vector<Trial> runTrials(const WorkspaceHandle& workspace, const TrialsRequest& request);
+    /// Says first how long they will take, and keeps to --resume. The request must name its metrics.
+    std::vector<Trial> runTrials(const Arguments& arguments, const WorkspaceHandle& workspace, TrialsRequest request);
 
     /// Calls a Session method, and returns its last result or throws its error.
     template <typename Result, typename Method, typename... Parameters>
@@ -58,6 +58,8 @@ private:
 void printNote(const std::string& note);
 /// As in "40 s" or "12 min".
 std::string durationText(double seconds);
+/// They need not exist. Empty paths are no file.
+bool isSameFile(const std::filesystem::path& first, const std::filesystem::path& second);
 /// Throws InputError if `output` could not be written, or is an input. An empty path passes.
 void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info);
 /// Where --csv is given.

@@ -119,7 +119,7 @@ void saveOutputs(const std::filesystem::path& path, const Evaluation& evaluation
 
 void checkRequest(const Arguments& arguments, const Settings& settings, const WorkspaceInfo& info) {
     checkOutputFile(settings.outputs, arguments, info);
-    if (!settings.outputs.empty() && settings.outputs == arguments.csv)
+    if (isSameFile(settings.outputs, arguments.csv))
         throw InputError("--outputs and --csv name the same file. Give each its own.");
     const auto translates = [](Metric metric) { return metric == Metric::Bleu || metric == Metric::Chrf; };
     if (!settings.outputs.empty() && info.task == Task::Translation && info.hasAnswers && !arguments.metrics.empty() &&
@@ -149,7 +149,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
                                         randomMasksLike(mask, info.layout, settings.randomMasks, arguments.open.seed),
                                     .metrics = arguments.metrics.empty() ? info.usualMetrics() : arguments.metrics,
                                     .decoding = arguments.decoding};
-        addRandomControl(answer, evaluation, engine.runTrials(workspace, request), info);
+        addRandomControl(answer, evaluation, engine.runTrials(arguments, workspace, request), info);
     }
     if (heldOut) {
         const auto confirmed = evaluate(engine, heldOut, mask, arguments);

@@ -14,9 +14,9 @@ struct Settings {
 };
 
 void checkOptions(const Arguments& arguments, const Settings& settings) {
-    if (!settings.isAblation &&
-        (settings.onlyEstimates || !arguments.metrics.empty() || arguments.heads != Arguments().heads))
-        throw InputError("--metric, --heads and --estimate belong to --score ablation.");
+    for (const char* option : {"--metric", "--heads", "--estimate", "--resume"})
+        if (!settings.isAblation && arguments.given.contains(option))
+            throw InputError(option, " belongs to --score ablation.");
     if (settings.score.isPerToken && (settings.isAblation || settings.score.kind != ScoreKind::Importance))
         throw InputError("--per-token belongs to --score importance.");
 }
@@ -100,6 +100,7 @@ Action declare(Options& options) {
     options.metrics("--metric", "Ablation: what to measure (default: the task's main one); one or several");
     options.heads("Ablation: only these heads");
     options.flag("--estimate", settings->onlyEstimates, "Ablation: only say how long it would take");
+    options.resume();
     options.decoding();
     options.bleuTokenizer();
     options.sliceBy();

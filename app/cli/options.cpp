@@ -183,6 +183,10 @@ void Options::sliceBy() {
     text("--slice-by", m_arguments.sliceKey, "Also by parts of the data: length, or a column's name");
 }
 
+void Options::resume() {
+    path("--resume", m_arguments.resume, "Keep each mask's figures in this file, and skip those that it has");
+}
+
 void Options::csv(const std::string& help) {
     path("--csv", m_arguments.csv, help);
 }

@@ -54,6 +54,7 @@ public:
     void metrics(const std::string& name, const std::string& help);
     void heads(const std::string& help);
     void sliceBy();
+    void resume();
     void csv(const std::string& help = "Also write the figures as CSV");
 
 private:

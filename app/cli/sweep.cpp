@@ -83,7 +83,7 @@ HeadEstimates Sweep::estimates(const std::vector<Trial>& trials, std::size_t met
                                std::optional<std::size_t> slice) const {
     HeadEstimates byHead;
     for (const auto& [index, evaluation] : trials)
-        if (const auto& all = slice ? evaluation.slices[*slice].estimates : evaluation.estimates; !all.empty())
+        if (const auto& all = slice ? evaluation.slices.at(*slice).estimates : evaluation.estimates; !all.empty())
             byHead[heads[index]] = all[metric];
     return byHead;
 }
@@ -98,7 +98,7 @@ Report runSweep(Engine& engine, const WorkspaceHandle& workspace, const Argument
         return {{{"score", "ablation"}, {"heads", sweep.heads.size()}, {"estimated_seconds", seconds}},
                 fmt::format("Heads: {}; about {}\n", sweep.heads.size(), durationText(seconds))};
     }
-    const auto trials = engine.runTrials(workspace, request);
+    const auto trials = engine.runTrials(arguments, workspace, request);
     if (std::ssize(info.examples) < fewestExamplesForInterval)
         printNote(concat("p-values need at least ", fewestExamplesForInterval, " examples."));
 

@@ -1,3 +1,4 @@
+#include "engine/core/strings.h"
 #include "tests/support/cli.h"
 #include "tests/support/suite.h"
 
@@ -37,6 +38,33 @@ private slots:
         QVERIFY(lines[0].starts_with("name,kind,layer,head,delta_loss,p_loss,corrected_p_loss,delta_accuracy"));
         VERIFY_CONTAINS(run(command).output, "after Benjamini-Hochberg");
         QVERIFY(run(command + "--estimate --json").json()["estimated_seconds"].number() > 0);
+    }
+
+    void aSweepResumesFromItsFileUnlessSomethingHasChanged() {
+        const Scratch scratch;
+        const auto data = scratch.write("data.tsv", readFile(fixtureFolder() / "bert.tsv"));
+        const auto sweep =
+            QString("heads --score ablation --json --model bert --slice-by label --data %1 ").arg(data.c_str());
+        const auto resumed = sweep + "--resume " + scratch.path("trials.json").c_str();
+        run(resumed + " --heads enc.1.*");
+        const auto answer = run(resumed + " --threads 1");
+        VERIFY_CONTAINS(answer.errors, "has 4 of these 12 masks");
+        VERIFY_CONTAINS(answer.errors, "8 masks to measure");
+        QCOMPARE(answer.output.section("seconds", 0, 0), run(sweep).output.section("seconds", 0, 0));
+        VERIFY_CONTAINS(run(resumed + " --ablation mean").errors, "has 0 of these");
+        VERIFY_CONTAINS(run(resumed).errors, "has 12 of these");
+        scratch.write("data.tsv", replaceAll(readFile(data), "\t0\n", "\t1\n"));
+        VERIFY_CONTAINS(run(resumed).errors, "has 0 of these");
+    }
+
+    void aFileOfAnotherKindOrVersionIsLeftAlone() {
+        const Scratch scratch;
+        for (const std::string contents :
+             {"notes", "{}", "{\"format\":\"headscope-trials\",\"version\":2,\"entries\":[]}"}) {
+            const auto file = scratch.write("file", contents);
+            QCOMPARE(run("heads --score ablation" + bert + "--resume " + file.c_str()).status, 2);
+            QCOMPARE(readFile(file), contents);
+        }
     }
 
     void allButOneChoosesOnOneSetAndTestsOnTheOther() {
