@@ -12,7 +12,7 @@ build_packages=(
     ca-certificates ccache cmake g++ ninja-build pkgconf python3 python3-venv
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
     libpugixml-dev nlohmann-json3-dev
-    fonts-dejavu-core libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
+    fonts-dejavu-core fonts-wqy-microhei libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
 )
 
 say() { printf '==> %s\n' "$*" >&2; }

@@ -1,6 +1,7 @@
 #include "widgets/attentionview.h"
 
 #include "widgets/look.h"
+#include "widgets/tokenlabel.h"
 
 #include <QHelpEvent>
 #include <QPainter>
@@ -9,64 +10,38 @@
 namespace headscope {
 namespace {
 
-constexpr int longestLabel = 14;
-
-QStringList labelsOf(const std::vector<std::string>& tokens) {
-    QStringList labels;
-    for (const auto& token : tokens)
-        // Many fonts draw SentencePiece's sign for a space as a heavy block, and byte-level BPE's is a letter.
-        labels << toQString(token).replace(QChar(0x2581), '_').replace(QChar(0x0120), '_').replace('\n', "\\n");
-    return labels;
-}
-
 std::vector<GridPlot::Tick> ticksOf(const QStringList& labels) {
     std::vector<GridPlot::Tick> ticks;
+    ticks.reserve(labels.size());
     for (const auto& label : labels)
-        ticks.push_back({static_cast<double>(ticks.size()) + 0.5,
-                         label.size() > longestLabel ? label.left(longestLabel - 1) + "…" : label});
+        ticks.push_back({static_cast<double>(ticks.size()) + 0.5, label});
     return ticks;
 }
 
 } // namespace
 
 AttentionView::AttentionView(QWidget* parent) : GridPlot(Qt::RightEdge, parent) {
-    setAccessibleName(tr("Attention map"));
-    setMinimumSize(260, 150);
+    setAccessibleName(tr("Attention matrix"));
+    setMinimumSize(200, 120);
     slantColumnLabels();
-    clear();
-}
-
-void AttentionView::showHead(const Inspection& inspection, HeadId head) {
-    if (!inspection.attention.contains(head)) {
-        clear();
-        return;
-    }
-    const auto kind = head.layer.kind;
-    m_map = inspection.attention.at(head);
-    setLabels(labelsOf(inspection.queryTokens(kind)), labelsOf(inspection.keyTokens(kind)));
-    setScale(0, 1, tr("attention weight"));
-    m_image = QImage(m_map.keys, m_map.queries, QImage::Format_RGB32);
-    for (int query = 0; query < m_map.queries; ++query) {
-        auto* pixels = reinterpret_cast<QRgb*>(m_image.scanLine(query));
-        for (int key = 0; key < m_map.keys; ++key)
-            pixels[key] = colourOfValue(m_map.at(query, key));
-    }
-}
-
-void AttentionView::clear() {
-    m_map = {};
-    m_image = {};
-    setLabels({}, {});
+    setAxisTitles(tr("key (attended to)"), tr("query (attending)"));
+    setPansByDrag(true);
     clearScale();
 }
 
-void AttentionView::setLabels(const QStringList& queries, const QStringList& keys) {
+void AttentionView::setAttention(AttentionGrid grid, AttentionScale scale) {
     // The zoom stays while the user steps through the heads of one sentence.
-    if (queries == m_queries && keys == m_keys)
-        return;
-    m_queries = queries;
-    m_keys = keys;
-    setGrid({static_cast<double>(keys.size()), static_cast<double>(queries.size())}, ticksOf(keys), ticksOf(queries));
+    if (grid.queries != m_grid.queries || grid.keys != m_grid.keys) {
+        m_queries = tokenLabels(grid.queries);
+        m_keys = tokenLabels(grid.keys);
+        setGrid(QSize(grid.map.keys, grid.map.queries), ticksOf(m_keys), ticksOf(m_queries));
+    }
+    m_grid = std::move(grid);
+    setColourMap(scale.isSigned ? ColourMap::RedAboveZero : ColourMap::Sequential);
+    if (m_grid.isEmpty())
+        clearScale();
+    else
+        setScale(scale.lowest(), scale.largest, scale.title());
 }
 
 void AttentionView::setStale(bool isStale) {
@@ -74,24 +49,46 @@ void AttentionView::setStale(bool isStale) {
     redraw();
 }
 
+QImage AttentionView::imageOf(const AttentionMap& map) const {
+    QImage image(map.keys, map.queries, QImage::Format_RGB32);
+    for (int query = 0; query < map.queries; ++query)
+        std::ranges::transform(map.row(query), reinterpret_cast<QRgb*>(image.scanLine(query)),
+                               [this](float weight) { return colourOfValue(weight); });
+    return image;
+}
+
 void AttentionView::drawCells(QPainter& painter) {
-    painter.setOpacity(m_isStale ? 0.3 : 1);
-    painter.drawImage(toPixels(m_image.rect()), m_image);
+    if (m_grid.isEmpty())
+        return;
+    painter.setOpacity(m_isStale ? staleOpacity : 1);
+    if (isOnPaper(this)) {
+        drawCellImage(painter, imageOf(m_grid.map));
+    } else {
+        const auto cells = view().toAlignedRect() & QRect(0, 0, m_grid.map.keys, m_grid.map.queries);
+        const auto pixels = cellArea().size() * devicePixelRatioF();
+        const MapPart visible{cells.top(), cells.height(), cells.left(), cells.width()};
+        painter.drawImage(toPixels(cells), imageOf(pooled(m_grid.map, visible, pixels.height(), pixels.width())));
+    }
     painter.setOpacity(1);
+}
+
+QString AttentionView::toolTipAt(const QPoint& pixel) const {
+    const auto point = toGrid(pixel);
+    const int query = static_cast<int>(point.y()), key = static_cast<int>(point.x());
+    if (!cellArea().contains(pixel) || !QRect(0, 0, m_grid.map.keys, m_grid.map.queries).contains(key, query))
+        return {};
+    constexpr int longest = 60;
+    return plainToolTip((m_isStale ? tr("%1 → %2: %3 (out of date)") : tr("%1 → %2: %3"))
+                            .arg(tokenLabel(m_grid.queries[query].text, longest),
+                                 tokenLabel(m_grid.keys[key].text, longest),
+                                 formatNumber(m_grid.map.at(query, key), 4)));
 }
 
 bool AttentionView::event(QEvent* event) {
     if (event->type() != QEvent::ToolTip)
         return GridPlot::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
-    const auto point = toGrid(help->pos());
-    const QPoint cell(static_cast<int>(point.x()), static_cast<int>(point.y()));
-    QString text;
-    if (cellArea().contains(help->pos()) && m_image.rect().contains(cell))
-        text = plainToolTip(
-            tr("%1 → %2: %3")
-                .arg(m_queries[cell.y()], m_keys[cell.x()], formatNumber(m_map.at(cell.y(), cell.x()), 3)));
-    QToolTip::showText(help->globalPos(), text, this);
+    QToolTip::showText(help->globalPos(), toolTipAt(help->pos()), this);
     return true;
 }
 

@@ -1,37 +1,39 @@
 #pragma once
 
-#include "engine/core/inspection.h"
+#include "engine/core/attentiongrid.h"
+#include "widgets/attentionscale.h"
 #include "widgets/gridplot.h"
-
-#include <QImage>
 
 namespace headscope {
 
-/// One head's attention weights: a row per token that attends, a column per token attended to.
+/// One head's attention as a matrix: a row per token that attends, a column per token attended to.
 class AttentionView : public GridPlot {
     Q_OBJECT
 
 public:
     explicit AttentionView(QWidget* parent = nullptr);
 
-    void showHead(const Inspection& inspection, HeadId head);
-    void clear();
+    void setAttention(AttentionGrid grid, AttentionScale scale);
     /// Fades the map while a newer one is on its way.
     void setStale(bool isStale);
 
+    const AttentionGrid& grid() const { return m_grid; }
+    const QStringList& queryLabels() const { return m_queries; }
     const QStringList& keyLabels() const { return m_keys; }
+    QRectF cellRect(int query, int key) const { return toPixels(QRectF(key, query, 1, 1)); }
 
 protected:
     void drawCells(QPainter& painter) override;
     bool event(QEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent*) override { resetZoom(); }
 
 private:
-    void setLabels(const QStringList& queries, const QStringList& keys);
+    QImage imageOf(const AttentionMap& map) const;
+    QString toolTipAt(const QPoint& pixel) const;
 
-    AttentionMap m_map;
+    AttentionGrid m_grid;
     QStringList m_queries;
     QStringList m_keys;
-    QImage m_image;
     bool m_isStale = false;
 };
 

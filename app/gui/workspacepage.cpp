@@ -1,9 +1,9 @@
 #include "app/gui/workspacepage.h"
 
+#include "app/gui/attentiontab.h"
 #include "app/gui/heatmapsection.h"
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
-#include "app/gui/sentencesection.h"
 #include "app/gui/sentencestab.h"
 #include "widgets/look.h"
 
@@ -51,7 +51,7 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
 
 void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new SentencesTab(workbench), tr("Sentences"));
-    m_tabs->addTab(new SentenceSection(workbench), tr("Attention"));
+    m_tabs->addTab(new AttentionTab(workbench), tr("Attention"));
 
     m_tabs->setObjectName("tabs");
     connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);

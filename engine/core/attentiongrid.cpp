@@ -29,6 +29,23 @@ float stronger(float first, float second) {
     return std::abs(second) > std::abs(first) ? second : first;
 }
 
+/// The first of the tokens that a cell covers.
+int edge(int cell, int cells, int tokens) {
+    return static_cast<int>(std::int64_t{cell} * tokens / cells);
+}
+
+std::vector<Word> coarsened(const std::vector<Word>& axis, int cells) {
+    std::vector<Word> groups;
+    groups.reserve(cells);
+    for (int cell = 0; cell < cells; ++cell) {
+        const auto& first = axis[edge(cell, cells, static_cast<int>(axis.size()))];
+        const auto& last = axis[edge(cell + 1, cells, static_cast<int>(axis.size())) - 1];
+        groups.push_back({&first == &last ? first.text : first.text + " … " + last.text, first.firstToken,
+                          last.firstToken + last.tokens - first.firstToken});
+    }
+    return groups;
+}
+
 } // namespace
 
 std::vector<Word> axisOf(const std::vector<std::string>& tokens, const std::vector<Word>& words, GridOptions options) {
@@ -84,7 +101,6 @@ AttentionMap pooled(const AttentionMap& map, MapPart part, int mostQueries, int 
     const int keys = std::min(part.keys, mostKeys);
     if (queries <= 0 || keys <= 0)
         return {};
-    const auto edge = [](int cell, int cells, int tokens) { return static_cast<int>(1LL * cell * tokens / cells); };
     std::vector<float> weights;
     weights.reserve(static_cast<std::size_t>(queries) * keys);
     std::vector<float> strongest;
@@ -102,6 +118,11 @@ AttentionMap pooled(const AttentionMap& map, MapPart part, int mostQueries, int 
         }
     }
     return {queries, keys, std::move(weights)};
+}
+
+AttentionGrid coarsened(const AttentionGrid& grid, int mostCells) {
+    const auto map = pooled(grid.map, {0, grid.map.queries, 0, grid.map.keys}, mostCells, mostCells);
+    return {coarsened(grid.queries, map.queries), coarsened(grid.keys, map.keys), map};
 }
 
 CsvRow attentionColumns() {

@@ -44,6 +44,8 @@ struct MapPart {
 /// That part in at most so many rows and columns. Each cell keeps the weight of the largest magnitude among those that
 /// it covers, so that a line one token wide survives.
 AttentionMap pooled(const AttentionMap& map, MapPart part, int mostQueries, int mostKeys);
+/// The whole grid, pooled. A row or column that covers several is named after the first and the last.
+AttentionGrid coarsened(const AttentionGrid& grid, int mostCells);
 
 CsvRow attentionColumns();
 /// A row for each cell. `model` says whose weights they are: "before", "after" or "difference".
