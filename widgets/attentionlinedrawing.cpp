@@ -10,8 +10,10 @@ namespace {
 constexpr double slant = 50;
 constexpr double sineOfSlant = 0.766;
 constexpr double labelGap = 4;
-constexpr double scaleWidth = 84;
-/// Wide pens are many times slower than a hairline.
+constexpr double scaleWidth = 68;
+/// Longer lines are no clearer.
+constexpr double longestDrop = 320;
+/// Wide, smooth lines are many times slower than plain ones.
 constexpr int mostWideLines = 120;
 
 /// The part between two verticals, because SVG ignores the painter's clipping.
@@ -40,7 +42,8 @@ QRectF AttentionLines::lineArea(QSizeF size) const {
         const double slanted = std::min(row.widestLabel * sineOfSlant + line / 2, size.height() * 0.28);
         return labelGap + (isSlanted(row, width) ? std::max(slanted, line) : line);
     };
-    return {QPointF(leftMargin, roomFor(m_queries)), QPointF(leftMargin + width, size.height() - roomFor(m_keys))};
+    const double top = roomFor(m_queries);
+    return {leftMargin, top, width, std::min(size.height() - top - roomFor(m_keys), longestDrop)};
 }
 
 QColor AttentionLines::colourOfWeight(double weight) const {
@@ -60,7 +63,6 @@ void AttentionLines::draw(QPainter& painter, QSizeF size) const {
         return;
     const auto area = lineArea(size);
     const auto shown = lines();
-    painter.setRenderHint(QPainter::Antialiasing);
     painter.setOpacity(m_isStale ? staleOpacity : 1);
     drawLines(painter, area, shown);
     drawLabels(painter, area, false, area.top());
@@ -76,7 +78,9 @@ void AttentionLines::draw(QPainter& painter, QSizeF size) const {
 }
 
 void AttentionLines::drawLines(QPainter& painter, const QRectF& area, const std::vector<Line>& lines) const {
-    const double width = std::ssize(lines) <= mostWideLines || isOnPaper(this) ? 1.8 : 0;
+    const bool isSmooth = std::ssize(lines) <= mostWideLines || isOnPaper(this);
+    const double width = isSmooth ? 1.8 : 0;
+    painter.setRenderHint(QPainter::Antialiasing, isSmooth);
     for (const auto& [query, key, weight] : lines) {
         const QLineF line(xOf({false, query}, area), area.top(), xOf({true, key}, area), area.bottom());
         if (const auto part = clipped(line, area.left(), area.right())) {

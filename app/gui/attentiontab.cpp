@@ -54,10 +54,10 @@ AttentionTab::AttentionTab(Workbench& workbench, QWidget* parent)
     m_mainPane->setObjectName("mainPane");
     m_mainPane->linkTo(m_beforePane);
     auto* panes = new QWidget;
-    auto* paneRow = new QHBoxLayout(panes);
-    paneRow->setContentsMargins({});
-    paneRow->addWidget(m_beforePane, 1);
-    paneRow->addWidget(m_mainPane, 1);
+    m_panes = new QBoxLayout(QBoxLayout::LeftToRight, panes);
+    m_panes->setContentsMargins({});
+    m_panes->addWidget(m_beforePane, 1);
+    m_panes->addWidget(m_mainPane, 1);
     auto* splitter = new QSplitter;
     splitter->setHandleWidth(10);
     splitter->addWidget(m_outputs);
@@ -241,6 +241,15 @@ void AttentionTab::showHead() {
     m_beforePane->setVisible(isSideBySide);
     m_beforePane->setContent(std::move(before));
     m_mainPane->setContent(std::move(main));
+    arrangePanes();
+}
+
+void AttentionTab::arrangePanes() {
+    // Lines need width for their tokens, and little height.
+    constexpr int heightForTwo = 460;
+    const bool stacks = static_cast<AttentionPane::Style>(m_style->currentIndex()) == AttentionPane::Style::Lines &&
+                        height() > heightForTwo;
+    m_panes->setDirection(stacks ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
 }
 
 } // namespace headscope

@@ -23,6 +23,7 @@ public:
 
 protected:
     void showEvent(QShowEvent* event) override;
+    void resizeEvent(QResizeEvent*) override { arrangePanes(); }
 
 private:
     /// In the order of its box.
@@ -44,6 +45,7 @@ private:
     void showAll();
     void showThumbnails();
     void showHead();
+    void arrangePanes();
 
     Workbench& m_workbench;
     AttentionInput* m_input;
@@ -56,6 +58,7 @@ private:
     ThumbnailPanel* m_overview;
     AttentionPane* m_beforePane;
     AttentionPane* m_mainPane;
+    QBoxLayout* m_panes = nullptr;
     bool m_isRunDue = false;
     bool m_hasAskedForBefore = false;
 };

@@ -70,6 +70,12 @@ private:
             m_example.target = {0};
             m_example.positions = {m_example.source.size() - 1};
         }
+        if (m_request.mask.isEmpty() || m_request.mask.ablation().kind != AblationKind::Patch)
+            return;
+        if (!m_request.corrupted)
+            throw InputError("Patching takes each head's output from a corrupted prompt. Give one of as many tokens ",
+                             "(--corrupted), or choose another kind of ablation.");
+        encoder.addCorruption(m_example.source, *m_request.corrupted);
     }
 
     Prediction predictAtOnce(const Tensor& encoded, const Pass& pass) const {

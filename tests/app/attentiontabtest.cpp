@@ -1,3 +1,4 @@
+#include "app/gui/ablationchoice.h"
 #include "engine/io/files.h"
 #include "tests/support/driver.h"
 #include "widgets/attentionlines.h"
@@ -113,11 +114,11 @@ private slots:
     }
 
     void mergesWordsAndHidesSpecialTokensOnRequest() {
-        Explorer user({.model = Fixture("t5").request.model, .prefix = "translate this: "});
+        Explorer user({.model = Fixture("t5").request.model, .prefix = "translate this, "});
         user.enterSentence("unbelievable city");
         QVERIFY(user.matrix()->keyLabels().size() > 6);
         user.find<QAbstractButton>("mergeWords")->click();
-        QCOMPARE(user.keys(), "translate this : unbelievable city </s>");
+        QCOMPARE(user.keys(), "translate this , unbelievable city </s>");
         user.find<QAbstractButton>("hideSpecial")->click();
         QCOMPARE(user.keys(), "unbelievable city");
         VERIFY_CONTAINS(user.text("attentionRemark"), "% goes to hidden tokens");
@@ -178,6 +179,23 @@ private slots:
         user.showTab("Other");
         workbench.showExample(3);
         QCOMPARE(user.find<QLineEdit>("sentence")->text(), toQString(user.info().examples[3].text));
+    }
+
+    void patchesFromTheExamplesCorruptedPromptOrATypedOne() {
+        const Scratch scratch;
+        const auto table =
+            scratch.write("a.tsv", "prompt\tright\twrong\tcorrupted\nthe old city\ta\tb\tthe city old\n");
+        Explorer user({Fixture("gpt2").request.model, {table}}, "dec.0.*");
+        QVERIFY(!user.sees("corrupted"));
+        user.window.workbench().ablationChoice().choose({{AblationKind::Patch}});
+        user.settle();
+        QCOMPARE(user.find<QLineEdit>("corrupted")->text(), "the city old");
+        VERIFY_CONTAINS(user.text("after"), "%");
+        QVERIFY(user.text("after") != user.text("before"));
+        user.enter("corrupted", "a city");
+        user.enterSentence("a city");
+        VERIFY_CONTAINS(user.text("after"), "%");
+        QCOMPARE(user.text("after"), user.text("before"));
     }
 
     void keepsMarkupAsText() {

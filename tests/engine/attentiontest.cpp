@@ -117,8 +117,8 @@ private slots:
     }
 
     void marksThePrefixAndADecodersOpeningAsSpecial() {
-        const auto t5 = inspect({.model = Fixture("t5").request.model, .prefix = "translate this: "}, {"The city"});
-        QCOMPARE(spelt(t5.sourceWords), "{translate}|{this}|{:}|The|city|{</s>}");
+        const auto t5 = inspect({.model = Fixture("t5").request.model, .prefix = "translate this, "}, {"The city"});
+        QCOMPARE(spelt(t5.sourceWords), "{translate}|{this}|{,}|The|city|{</s>}");
         QVERIFY(spelt(t5.targetWords).startsWith("{<pad>}|"));
         VERIFY_CONTAINS(spelt(inspect(Fixture("nllb").request, {"The city"}).targetWords), "{</s>}|{deu_Latn}");
         QCOMPARE(spelt(inspect(Fixture("bart-classifier").request, {"The city"}).targetWords), "{</s>}|{<s>}|The|city");
@@ -176,6 +176,19 @@ private slots:
         QCOMPARE(lines[0], "name,kind,layer,head,model,query_position,query,key_position,key,weight");
         QVERIFY(lines[2].starts_with(concat("enc.1.0,enc,1,0,before,1,unbelievable,", second, ",city,")));
         VERIFY_CLOSE(*parseNumber(split(lines[6], ',').back()), weightIn(json), 1e-7);
+    }
+
+    void patchesFromTheCorruptedPrompt() {
+        const QString command = "attention --model gpt2 --text \"the old city\" --heads dec.1.0 --json ";
+        const QString patched = command + "--off dec.0.* --ablation patch ";
+        const auto lastRow = [](const QString& line) {
+            return numbers(run(line).json()["weights"]["dec.1.0"].items().back());
+        };
+        const auto dense = lastRow(command);
+        VERIFY_CLOSE(lastRow(patched + "--corrupted \"the old city\"").front(), dense.front(), 1e-5);
+        QVERIFY(std::abs(lastRow(patched + "--corrupted \"the city old\"").front() - dense.front()) > 1e-4);
+        VERIFY_CONTAINS(run(patched).errors, "--corrupted");
+        VERIFY_CONTAINS(run(patched + "--corrupted a").errors, "as many tokens");
     }
 
     void refusesMapsThatWouldNotFitInMemory() {
