@@ -9,14 +9,15 @@ Command scoreCommand();
 Command headsCommand();
 Command allButOneCommand();
 Command compareCommand();
+Command rolesCommand();
 Command sentencesCommand();
 Command attentionCommand();
 Command exportCommand();
 
 std::vector<Command> allCommands() {
     return {
-        tokenizeCommand(), evalCommand(),      scoreCommand(),     headsCommand(),  allButOneCommand(),
-        compareCommand(),  sentencesCommand(), attentionCommand(), exportCommand(),
+        tokenizeCommand(), evalCommand(),  scoreCommand(),     headsCommand(),     allButOneCommand(),
+        compareCommand(),  rolesCommand(), sentencesCommand(), attentionCommand(), exportCommand(),
     };
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/analysisjobs.h"
 #include "engine/analysis/referencejob.h"
+#include "engine/analysis/rolesjob.h"
 #include "engine/analysis/sentencejob.h"
 #include "engine/analysis/trialsjob.h"
 #include "engine/export/exporter.h"
@@ -147,6 +148,11 @@ Cancellation Session::estimateTrials(WorkspaceHandle workspace, TrialsRequest re
                                      Listener<TimeEstimate> listener) {
     const auto kind = "timing " + request.name;
     return submitJob(m_threads->engine, kind, createTrialsTimer, std::move(workspace), std::move(request),
+                     std::move(listener));
+}
+
+Cancellation Session::findRoles(WorkspaceHandle workspace, RoleRequest request, Listener<RoleReport> listener) {
+    return submitJob(m_threads->engine, "roles", createRolesJob, std::move(workspace), std::move(request),
                      std::move(listener));
 }
 
