@@ -26,15 +26,9 @@ Json toJson(const RoleExample& example) {
 }
 
 Json toJson(const RoleScore& test, const RoleReport& found) {
-    Json json{{"head", test.head.name()},
-              {"role", roleName(test.role)},
-              {"detail", test.detail},
-              {"score", test.score},
-              {"baseline", test.baseline},
-              {"threshold", test.threshold},
-              {"has_role", test.hasRole},
-              {"cases", test.cases},
-              {"left_out", valueOrNull(found.leftOut.at(test.head))}};
+    Json json{{"head", test.head.name()}, {"role", roleName(test.role)}, {"detail", test.detail},
+              {"score", test.score},      {"baseline", test.baseline},   {"threshold", test.threshold},
+              {"has_role", test.hasRole}, {"cases", test.cases},         {"left_out", valueOrNull(test.leftOut)}};
     if (test.baselineOffset)
         json["baseline_offset"] = *test.baselineOffset;
     if (test.rarestScore)
@@ -84,8 +78,8 @@ std::string toTable(const RoleReport& found, bool showsAll) {
                 flagged.insert(test.head);
             if (test.hasRole || showsAll)
                 rows += fmt::format(layout, test.head.name(), roleName(role), test.detail, figure(test.score),
-                                    figure(test.baseline), figure(test.threshold), test.cases,
-                                    figure(found.leftOut.at(test.head)), test.hasRole && showsAll ? " *" : "");
+                                    figure(test.baseline), figure(test.threshold), test.cases, figure(test.leftOut),
+                                    test.hasRole && showsAll ? " *" : "");
         }
         summary += found.untested.contains(role)
                        ? fmt::format("{}: not tested, as {}\n", roleName(role), found.untested.at(role))

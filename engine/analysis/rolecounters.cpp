@@ -114,13 +114,13 @@ void PositionCounter::addTo(RoleReport& report) const {
                        .baseline = share(tally.chance, tally.queries),
                        .threshold = threshold,
                        .cases = tally.cases[reach + offset],
+                       .leftOut = share(tally.leftOut, tally.queries),
                        .examples = tally.examples};
         test.hasRole = reachesThreshold(test);
         for (auto& example : test.examples)
             if (const int key = *example.query + offset; key >= 0 && key < std::ssize(*example.words))
                 example.expected = {key};
         report.scores.push_back(std::move(test));
-        report.leftOut.set(head, share(tally.leftOut, tally.queries));
     }
 }
 
@@ -195,6 +195,7 @@ void InductionCounter::add(const Passage& passage, int period, const std::vector
         for (int query = size - period; query < size; ++query) {
             tally.attention += head.row(query, size)[query - period + 1];
             tally.chance += 1.0 / (query + 1);
+            tally.leftOut += attentionLeftOut(head.row(query, size), passage);
         }
         const int query = size - 1 - period / 2;
         if (const auto key = largestCounted(head.row(query, size), passage.isCounted); key && tally.examples.empty())
@@ -211,6 +212,7 @@ void InductionCounter::addTo(RoleReport& report) const {
                        .baseline = share(tally.chance, tally.queries),
                        .threshold = threshold,
                        .cases = tally.queries,
+                       .leftOut = share(tally.leftOut, tally.queries),
                        .examples = tally.examples};
         test.hasRole = exceedsThreshold(test);
         report.scores.push_back(std::move(test));

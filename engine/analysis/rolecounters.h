@@ -129,6 +129,7 @@ private:
         std::int64_t queries = 0;
         double attention = 0;
         double chance = 0;
+        double leftOut = 0;
         std::vector<RoleExample> examples;
     };
 

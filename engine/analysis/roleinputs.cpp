@@ -28,6 +28,7 @@ std::vector<Example> readTexts(const fs::path& path, const WorkspaceInfo& info, 
         options.header = data.header;
     }
     auto dataset = readDataset(options, info.task);
+    // The note on ignored answers concerns metrics, which a corpus has no part in.
     for (const auto& note : dataset.notes)
         if (note.find("dense model") == std::string::npos)
             notes.push_back(path.filename().string() + ": " + note);

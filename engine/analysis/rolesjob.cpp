@@ -218,6 +218,9 @@ private:
         m_rareWords->addTo(report);
         m_induction.addTo(report);
         std::ranges::stable_sort(report.scores, {}, &RoleScore::head);
+        for (std::size_t index = 1; index < report.scores.size(); ++index)
+            if (auto& test = report.scores[index]; !test.leftOut && test.head == report.scores[index - 1].head)
+                test.leftOut = report.scores[index - 1].leftOut;
         for (const auto role : allRoles)
             if (std::ranges::count(report.scores, role, &RoleScore::role) == 0)
                 report.untested.emplace(role, whyUntested(role, report, workspace().info().layout));

@@ -23,7 +23,7 @@ CsvTable roleTable(const RoleReport& report) {
         table.push_back(headRow(test.head, {roleName(test.role), detail, test.score, test.baseline, test.threshold,
                                             test.hasRole ? "true" : "false", static_cast<int>(test.cases),
                                             test.baselineOffset ? CsvCell(*test.baselineOffset) : CsvCell(),
-                                            test.rarestScore, report.leftOut.at(test.head)}));
+                                            test.rarestScore, test.leftOut}));
     }
     return table;
 }

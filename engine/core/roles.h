@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/csv.h"
-#include "engine/core/headscores.h"
+#include "engine/core/headmask.h"
 
 #include <filesystem>
 
@@ -71,6 +71,9 @@ struct RoleScore {
     std::optional<int> baselineOffset;
     /// Rare words only: the rate for the rarest token alone.
     std::optional<double> rarestScore;
+    /// The mean attention on what is left out: a prefix, special tokens, a causal model's first position. Induction
+    /// has its own; the other tests repeat the positional one's.
+    std::optional<double> leftOut;
     std::vector<RoleExample> examples;
 };
 
@@ -80,8 +83,6 @@ struct RoleReport {
     std::vector<RoleScore> scores;
     /// For each offset, how often a head's largest weight lands there.
     std::map<HeadId, std::map<int, double>> offsets;
-    /// The mean attention on what the tests leave out: a prefix, special tokens, a causal model's first position.
-    HeadScores leftOut;
     /// The roles that no head was tested for, and why.
     std::map<Role, std::string> untested;
     /// How many the positional test read, how many of these a translator's decoder read, and how many had a parse.
