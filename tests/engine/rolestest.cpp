@@ -79,7 +79,7 @@ private slots:
             const int end = family == "gpt2" ? map.keys : map.keys - 1;
             int hits = 0;
             for (int query = 2; query < end; ++query) {
-                const auto row = map.weights.begin() + std::ptrdiff_t{query} * map.keys;
+                const auto row = map.row(query).begin();
                 hits += std::max_element(row + 1, row + end) - row == query - 1 ? 1 : 0;
             }
             QCOMPARE(rates.at(-1), static_cast<double>(hits) / (end - 2));
