@@ -120,9 +120,9 @@ void RoleInputs::countSomeTexts() {
     }
 }
 
-/// A masked language model is tested on the text itself.
+/// A masked language model is tested on the text itself, but a prompt contrast's mask is part of its text.
 Encoding RoleInputs::unmasked(EncodedExample example) const {
-    if (m_info.task == Task::MaskedLanguageModelling)
+    if (m_info.task == Task::MaskedLanguageModelling && !m_info.hasContrasts())
         for (std::size_t index = 0; index < example.target.size(); ++index)
             example.source.ids[example.positions[index]] = example.target[index];
     return std::move(example.source);
@@ -162,7 +162,7 @@ void RoleInputs::addSomeParses() {
         bytes += parse.text.size() * (1 + parse.words.size() / 2);
         RoleInput input{.parse = &parse};
         try {
-            input.source = unmasked(m_encoder.encode(parse.text, std::nullopt));
+            input.source = m_encoder.encodeSource(parse.text);
         } catch (const InputError& error) {
             throw InputError(report.request.conllu.string(), ", line ", parse.line, ": ", error.what());
         }
@@ -202,7 +202,7 @@ TokenIds RoleInputs::randomTokens(int count, std::uint64_t key) const {
 
 void RoleInputs::addRepetitions() {
     // After an encoder, the source is a full stop, which gives the decoder nothing to copy.
-    const auto source = m_encoder.encode(".", std::nullopt).source;
+    const auto source = m_encoder.encodeSource(".");
     auto opening = m_targetOpening;
     if (!m_hasTwoStacks)
         opening.assign(source.ids.begin(),

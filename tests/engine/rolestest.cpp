@@ -155,6 +155,18 @@ private slots:
         }
     }
 
+    void patchingLeavesOnlyThePromptsToTest() {
+        const Scratch scratch;
+        const auto prompts = scratch.write("a.tsv", "prompt\tright\twrong\tcorrupted\n"
+                                                    "in the end of a\t the\t a\tin a end of the\n");
+        const auto json = run(QString("roles --model gpt2 --json --off dec.0.1 --ablation patch --data %1 --conllu %2")
+                                  .arg(prompts.c_str(), scratch.write("a.conllu", sampleParses(1)).c_str()))
+                              .json();
+        QCOMPARE(json["tests"].items().at(0)["role"].text(), "positional");
+        for (const char* role : {"syntactic", "induction"})
+            VERIFY_CONTAINS(json["not_tested"][role].text().c_str(), "no corrupted prompt");
+    }
+
     void theCommandExplainsBadInput() {
         const Scratch scratch;
         const QString parses = scratch.write("a.conllu", sampleParses(1)).c_str();
