@@ -4,6 +4,7 @@
 #include "app/gui/heatmapsection.h"
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
+#include "app/gui/rolestab.h"
 #include "app/gui/sentencestab.h"
 #include "widgets/look.h"
 
@@ -52,6 +53,7 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
 void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new SentencesTab(workbench), tr("Sentences"));
     m_tabs->addTab(new AttentionTab(workbench), tr("Attention"));
+    m_tabs->addTab(new RolesTab(workbench), tr("Roles"));
 
     m_tabs->setObjectName("tabs");
     connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);

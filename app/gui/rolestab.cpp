@@ -1,0 +1,143 @@
+#include "app/gui/rolestab.h"
+
+#include "app/gui/pathfield.h"
+#include "app/gui/paths.h"
+#include "app/gui/roleresults.h"
+#include "app/gui/rolesummary.h"
+#include "app/gui/workbench.h"
+#include "widgets/look.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QLabel>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace headscope {
+namespace {
+
+constexpr int defaultSentences = 1000;
+
+QSpinBox* spinBox(const QString& name, int highest, int value, const QString& toolTip) {
+    auto* box = new QSpinBox;
+    box->setObjectName(name);
+    box->setRange(0, highest);
+    box->setValue(value);
+    box->setToolTip(toolTip);
+    return box;
+}
+
+} // namespace
+
+RolesTab::RolesTab(Workbench& workbench, QWidget* parent)
+    : QWidget(parent), m_workbench(workbench), m_channel(workbench.addChannel()),
+      m_parse(new PathField("parse", QFileDialog::ExistingFile, tr("A CoNLL-U file, for syntax"))),
+      m_corpus(new PathField("corpus", QFileDialog::ExistingFile, tr("For rare words; else the test set"))),
+      m_margin(spinBox("margin", 100, static_cast<int>(Margin().percent),
+                       tr("By how much a syntactic head must beat the commonest offset"))),
+      m_marginKind(new QComboBox),
+      m_sentences(spinBox("roleSentences", 999'999, defaultSentences,
+                          tr("A seeded sample of the test set, and the first so many parsed sentences"))),
+      m_start(new QPushButton), m_progress(thinProgressBar()), m_status(asParagraph(plainLabel())),
+      m_results(new RoleResults(workbench)) {
+    m_status->setObjectName("roleStatus");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(8, 6, 8, 4);
+    layout->setSpacing(3);
+    layout->addLayout(createControls());
+    layout->addWidget(m_progress);
+    layout->addWidget(m_status);
+    layout->addWidget(m_results, 1);
+    for (auto* widget : std::initializer_list<QWidget*>{m_progress, m_results}) {
+        auto policy = widget->sizePolicy();
+        policy.setRetainSizeWhenHidden(true);
+        widget->setSizePolicy(policy);
+    }
+
+    connect(&m_channel, &RequestChannel::progressed, this, &RolesTab::showProgress);
+    connect(&m_channel, &RequestChannel::runningChanged, this, &RolesTab::showProgress);
+    connect(&workbench, &Workbench::opened, this, [this] { adopt(nullptr); });
+    connect(&workbench, &Workbench::maskChanged, this, &RolesTab::showStatus);
+    connect(&workbench, &Workbench::evidenceRequested, this, [this] { m_workbench.raiseTab(this); });
+    adopt(nullptr);
+    showProgress();
+}
+
+QLayout* RolesTab::createControls() {
+    m_marginKind->setObjectName("marginKind");
+    m_marginKind->setAccessibleName(tr("Kind of margin"));
+    m_marginKind->addItems({tr("points"), tr("% of baseline")});
+    m_sentences->setSpecialValueText(tr("all"));
+    m_sentences->setSingleStep(100);
+    m_start->setObjectName("findRoles");
+    connect(m_start, &QPushButton::clicked, this, &RolesTab::startOrCancel);
+
+    auto* row = new QHBoxLayout;
+    const auto add = [row](const QString& title, QWidget* field, int stretch) {
+        auto* label = plainLabel(title);
+        label->setBuddy(field);
+        row->addWidget(label);
+        row->addWidget(field, stretch);
+    };
+    add(tr("Parse"), m_parse, 1);
+    add(tr("Corpus"), m_corpus, 1);
+    add(tr("Margin"), m_margin, 0);
+    row->addWidget(m_marginKind);
+    add(tr("Sentences"), m_sentences, 0);
+    row->addWidget(m_start);
+    return row;
+}
+
+void RolesTab::startOrCancel() {
+    if (m_channel.isRunning())
+        return m_channel.cancel();
+    const RoleRequest request{.mask = m_workbench.mask(),
+                              .conllu = toPath(m_parse->text()),
+                              .corpus = toPath(m_corpus->text()),
+                              .margin = {static_cast<double>(m_margin->value()), m_marginKind->currentIndex() == 1},
+                              .sentences = m_sentences->value(),
+                              .maxNewTokens = m_workbench.decoding().maxNewTokens};
+    m_channel.start<RoleReport>(
+        "Finding roles",
+        [&](Listener<RoleReport> listener) {
+            return m_workbench.session().findRoles(m_workbench.workspace(), request, std::move(listener));
+        },
+        [this](RoleReport report) { adopt(std::make_shared<const RoleReport>(std::move(report))); });
+}
+
+void RolesTab::adopt(std::shared_ptr<const RoleReport> report) {
+    m_report = std::move(report);
+    m_start->setEnabled(m_workbench.info() != nullptr);
+    m_results->setReport(m_report);
+    m_results->setVisible(m_report != nullptr);
+    showStatus();
+}
+
+void RolesTab::showStatus() {
+    if (!m_report) {
+        m_status->setText(tr("Tests each self-attention head under the current mask: does it follow a fixed offset, "
+                             "a syntactic relation or rare words, or continue a repeated sequence? Without a parse, "
+                             "syntax is not tested."));
+        m_status->setToolTip({});
+        setTone(m_status, Tone::Muted);
+        return;
+    }
+    const auto staleness = describeStaleness(*m_report, m_workbench.mask());
+    const auto gaps = describeGaps(*m_report);
+    QStringList parts{staleness, describeRoles(*m_report) + '.', describeSources(*m_report)};
+    m_status->setText((parts + toQStrings(m_report->notes)).join(' ').trimmed());
+    m_status->setToolTip(gaps.isEmpty() ? QString() : plainToolTip(gaps));
+    setTone(m_status, staleness.isEmpty() ? Tone::Plain : Tone::Caution);
+    m_workbench.setBadges(roleBadges(*m_report, m_workbench.mask()));
+}
+
+void RolesTab::showProgress() {
+    const auto& progress = m_channel.progress();
+    m_start->setText(progress ? tr("Cancel") : tr("Find roles"));
+    m_progress->setVisible(progress.has_value());
+    if (progress)
+        setFraction(m_progress, progress->done, progress->total);
+}
+
+} // namespace headscope

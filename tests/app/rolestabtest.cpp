@@ -1,0 +1,137 @@
+#include "tests/support/driver.h"
+#include "tests/support/parses.h"
+#include "tests/support/plantedmodel.h"
+#include "widgets/figuresaver.h"
+#include "widgets/rolebars.h"
+
+#include <QTextBlock>
+#include <QTextEdit>
+#include <QTreeView>
+
+namespace headscope::test {
+namespace {
+
+/// The planted model, open on the Roles tab.
+struct RolesUser : Driver {
+    RolesUser() {
+        request.model = plantedT5(scratch);
+        request.data.limit = 8;
+        launch(request);
+        showTab("Roles");
+    }
+
+    void findRoles() {
+        press("findRoles");
+        settle();
+    }
+    QString badge(HeadId head) {
+        const auto& badges = window.workbench().badges();
+        return badges.contains(head) ? badges.at(head) : QString();
+    }
+    QString evidence() { return find<QTextEdit>("roleExamples")->toPlainText(); }
+
+    Scratch scratch;
+    OpenRequest request = Fixture("t5").request;
+};
+
+const HeadId firstDecoderRole{{AttentionKind::Decoder, 0}, 1};
+
+} // namespace
+
+class RolesTabTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aBadgeLeadsToItsEvidence() {
+        RolesUser user;
+        QVERIFY(user.window.workbench().badges().empty());
+        user.findRoles();
+        VERIFY_CONTAINS(user.text("roleStatus"), "positional (P): 8 · syntactic (S): not tested");
+        QCOMPARE(user.find<QTreeView>("roles")->model()->rowCount(), 8);
+        QCOMPARE(user.badge(encoderHead(1, 2)), "P");
+
+        user.showTab("Attention");
+        user.window.workbench().showEvidence(encoderHead(1, 2));
+        VERIFY_CONTAINS(user.text("roleHeading"), "enc.1.2 passes 1 of");
+        VERIFY_CONTAINS(user.evidence(), "offset +1 for 100.0%");
+        QCOMPARE(user.find<QTreeView>("roles")->currentIndex().data().toString(), "enc.1.2");
+        // In the first example, the word after the bold one is the one that is highlighted and underlined.
+        const auto marks = user.find<QTextEdit>("roleExamples")->document()->findBlockByNumber(1).textFormats();
+        const auto query =
+            std::ranges::find(marks, QFont::Bold, [](const auto& run) { return run.format.fontWeight(); });
+        QVERIFY(marks.end() - query > 2);
+        QVERIFY(query[2].format.fontUnderline() && query[2].format.background() != Qt::NoBrush);
+
+        user.window.workbench().setCurrentHead({{AttentionKind::Cross, 0}, 0});
+        VERIFY_CONTAINS(user.text("roleHeading"), "not tested");
+        QCOMPARE(user.evidence(), "");
+    }
+
+    void theTableAndTheBarsChooseWhatIsShown() {
+        RolesUser user;
+        user.enter("parse", user.scratch.write("a.conllu", replaceAll(sampleParses(1), "old", "<b>old</b>")));
+        user.findRoles();
+        user.press("allTests");
+        auto* table = user.find<QTreeView>("roles");
+        QVERIFY(table->model()->rowCount() >= 12 * 9);
+        table->setCurrentIndex(table->model()->index(table->model()->rowCount() - 1, 0));
+        QCOMPARE(user.window.workbench().currentHead().name(), "dec.1.3");
+        VERIFY_CONTAINS(user.evidence(), "earlier copy");
+
+        user.window.workbench().setCurrentHead(encoderHead(0, 1));
+        auto* bars = user.find<RoleBars>();
+        QTest::mouseClick(bars, Qt::LeftButton, {}, bars->rowRect(1).center());
+        QCOMPARE(table->currentIndex().siblingAtColumn(1).data().toString(), "nsubj to governor");
+        VERIFY_CONTAINS(user.evidence(), "The <b>old</b> bridge never carried heavy traffic.");
+        QTest::keyClick(bars, Qt::Key_Down);
+        QCOMPARE(bars->chosen(), 2);
+    }
+
+    void aNewMaskPutsLaterLayersInDoubtAndAnotherModelClearsAll() {
+        RolesUser user;
+        user.findRoles();
+        user.click(encoderHead(1, 1));
+        VERIFY_CONTAINS(user.text("roleStatus"), "Out of date");
+        QCOMPARE(user.badge(encoderHead(1, 0)), "P");
+        QCOMPARE(user.badge(encoderHead(2, 0)), "P?");
+        QCOMPARE(user.badge(firstDecoderRole), "P?");
+        QVERIFY(!user.find<FigureSaver>("saveRoles")->figure().caveat.isEmpty());
+        user.findRoles();
+        VERIFY_CONTAINS(user.text("roleStatus"), "1 head off");
+        QCOMPARE(user.badge(firstDecoderRole), "P");
+
+        user.press("findRoles");
+        user.launch(Fixture("bert").request);
+        QVERIFY(user.window.workbench().badges().empty());
+        QVERIFY(!user.sees("roles"));
+    }
+
+    void aCancelOrABadFileKeepsWhatWasFound() {
+        RolesUser user;
+        user.press("findRoles");
+        user.press("findRoles");
+        user.settle();
+        QVERIFY(!user.sees("roles"));
+        user.findRoles();
+        user.enter("parse", user.scratch.write("bad.conllu", "No parse."));
+        user.findRoles();
+        VERIFY_CONTAINS(user.message(), "bad.conllu, line 1");
+        QCOMPARE(user.badge(firstDecoderRole), "P");
+    }
+
+    void savesThePlotAndEveryHeadsNumbers() {
+        RolesUser user;
+        user.findRoles();
+        const auto* saver = user.find<FigureSaver>("saveRoles");
+        saveFigure(saver->figure(0), user.scratch.path("head.svg").c_str());
+        VERIFY_CONTAINS(readFile(user.scratch.path("head.svg")).c_str(), "Positional -1");
+        saveFigure(saver->figure(1), user.scratch.path("all.csv").c_str());
+        QCOMPARE(readLines(user.scratch.path("all.csv")).size(), 1U + 12 + 8 + 8);
+    }
+};
+
+static const bool isRegistered = registerSuite<RolesTabTest>();
+
+} // namespace headscope::test
+
+#include "rolestabtest.moc"
