@@ -63,7 +63,7 @@ QString describeGaps(const RoleReport& report) {
 
 QString describeSources(const RoleReport& report) {
     const auto& request = report.request;
-    QStringList parts{QObject::tr("%1 sentences").arg(formatCount(report.sentences))};
+    QStringList parts{QObject::tr("Tested on %1 sentences").arg(formatCount(report.sentences))};
     if (!report.untested.contains(Role::Syntactic))
         parts << QObject::tr("%1 parses from %2")
                      .arg(formatCount(report.parsedSentences), fromPath(request.conllu.filename()))
