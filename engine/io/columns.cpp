@@ -110,6 +110,8 @@ void ColumnFinder::findText() {
             m_columns.text = texts.front();
             m_hasAssumed = true;
         }
+        if (!m_columns.text && isLanguageModelling(m_task))
+            m_columns.text = usual(promptNames());
     } else {
         const bool hasSource = m_task == Task::Translation;
         const auto texts = hasSource ? unusedTexts() : preferring(m_table, unusedTexts(), &ColumnSample::isProse);

@@ -57,7 +57,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     encoder.requireTargetLanguage();
     std::vector<EncodedExample> inOrder;
     std::vector<Example> kept;
-    Tally empty, truncated, cutReferences, unscored;
+    Tally empty, truncated, cutReferences, unscored, startedTwice;
     Remarks remarks;
     for (auto& example : info.examples) {
         cancellation.check();
@@ -73,6 +73,8 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
             truncated.add(example);
         if (isLanguageModelling(info.task) && encoded.target.empty())
             unscored.add(example);
+        if (const auto& ids = encoded.source.ids; ids.size() > 1 && ids[0] == encoder.startToken() && ids[1] == ids[0])
+            startedTwice.add(example);
         example.tokens = encoded.source.size();
         encoded.index = static_cast<int>(inOrder.size());
         inOrder.push_back(std::move(encoded));
@@ -92,6 +94,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), info.notes);
     cutReferences.report("References too long for the model, and cut for the loss and the head scores", info.notes);
     unscored.report("Examples too short to predict any token of", info.notes);
+    startedTwice.report("Examples that read the start token twice, as they hold it too (--start-token no)", info.notes);
 
     Corpus corpus;
     corpus.examples.reserve(inOrder.size());

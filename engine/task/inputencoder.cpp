@@ -135,9 +135,10 @@ void InputEncoder::requireKnown(const Encoding& encoding, Side side) const {
 }
 
 Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std::string>& pair) const {
-    const bool adds = m_request.startToken == StartToken::Add && !m_tokenizerAddsStartToken &&
-                      !(m_request.prefix + text).starts_with(spelling(*m_startToken));
-    const bool omits = m_request.startToken == StartToken::Omit && m_tokenizerAddsStartToken;
+    const auto choice = m_request.startToken;
+    const bool wantsOne = choice == StartToken::Add && !(m_request.prefix + text).starts_with(spelling(*m_startToken));
+    const bool adds = wantsOne && !m_tokenizerAddsStartToken;
+    const bool omits = !wantsOne && choice != StartToken::AsTokenizer && m_tokenizerAddsStartToken;
     const int room = adds ? m_maxTokens - 1 : m_maxTokens + (omits && m_maxTokens < INT_MAX ? 1 : 0);
     auto source = m_tokenizer->encode(text, {Side::Source, m_request.prefix, pair, room});
     if (adds) {

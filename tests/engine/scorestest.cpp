@@ -30,6 +30,33 @@ private slots:
         }
     }
 
+    void attnLrpAndTokenImportanceEqualThoseOfTransformersModules_data() { Fixture::addFamilies(); }
+    void attnLrpAndTokenImportanceEqualThoseOfTransformersModules() {
+        QFETCH(const QString, family);
+        Fixture fixture(family);
+        fixture.request.data.limit = fixture.expected["scored_examples"].size();
+        BlockingSession session;
+        const auto workspace = session.open(fixture.request);
+        for (const auto& expected : {fixture.expected["dense"], fixture.expected["masked"]}) {
+            const auto relevance = session.score(workspace, ScoreKind::AttnLrp, expected["off"].text());
+            const ScoreRequest perToken{.mask = relevance.mask, .isPerToken = true};
+            const auto importance = session.collect<ScoreMap>(&Session::scoreHeads, workspace, perToken).back();
+            QVERIFY(importance.isPerToken);
+            for (const auto head : infoOf(workspace).layout.heads()) {
+                if (relevance.mask.isOff(head)) {
+                    QVERIFY(!relevance.raw.at(head) && !relevance.signedMean.at(head) && !importance.raw.at(head));
+                    continue;
+                }
+                const auto wanted = [&](const char* score) { return expected[score][head.name()].number(); };
+                const double tolerance = 1e-6 + 1e-3 * wanted("attnlrp");
+                VERIFY_CLOSE(relevance.raw.at(head).value_or(NAN), wanted("attnlrp"), tolerance);
+                VERIFY_CLOSE(relevance.signedMean.at(head).value_or(NAN), wanted("signed_attnlrp"), tolerance);
+                VERIFY_CLOSE(importance.raw.at(head).value_or(NAN), wanted("token_importance"),
+                             1e-6 + 1e-3 * wanted("token_importance"));
+            }
+        }
+    }
+
     void gateGradientsEqualFiniteDifferences_data() { Fixture::addFamilies(); }
     void gateGradientsEqualFiniteDifferences() {
         QFETCH(const QString, family);
@@ -71,7 +98,7 @@ private slots:
         fixture.request.model =
             session.exportTo(session.open(fixture.request), "enc.0.1,dec.1.*", scratch.path("pruned")).folder;
         const auto pruned = session.open(fixture.request);
-        for (const auto kind : {ScoreKind::Importance, ScoreKind::Relevance}) {
+        for (const auto kind : {ScoreKind::Importance, ScoreKind::Relevance, ScoreKind::AttnLrp}) {
             const auto scores = session.score(pruned, kind, "").scaled;
             QCOMPARE(scores.at({{AttentionKind::Encoder, 0}, 1}), 0.0);
             QVERIFY(scores.at({{AttentionKind::Decoder, 0}, 1}) > 0.0);
