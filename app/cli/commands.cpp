@@ -11,13 +11,15 @@ Command allButOneCommand();
 Command compareCommand();
 Command rolesCommand();
 Command sentencesCommand();
+Command contrastsCommand();
 Command attentionCommand();
 Command exportCommand();
 
 std::vector<Command> allCommands() {
     return {
-        tokenizeCommand(), evalCommand(),  scoreCommand(),     headsCommand(),     allButOneCommand(),
-        compareCommand(),  rolesCommand(), sentencesCommand(), attentionCommand(), exportCommand(),
+        tokenizeCommand(),  evalCommand(),      scoreCommand(),  headsCommand(),
+        allButOneCommand(), compareCommand(),   rolesCommand(),  sentencesCommand(),
+        contrastsCommand(), attentionCommand(), exportCommand(),
     };
 }
 
