@@ -13,9 +13,15 @@ constexpr int longestCell = 300;
 
 QString roleOf(int column, const DataPreview& data, Task task) {
     if (column == data.textColumn)
-        return PreviewTable::tr("Text");
+        return data.wrongColumn ? PreviewTable::tr("Prompt") : PreviewTable::tr("Text");
     if (column == data.pairColumn)
         return PreviewTable::tr("Second text");
+    if (column == data.wrongColumn)
+        return PreviewTable::tr("Wrong");
+    if (column == data.corruptedColumn)
+        return PreviewTable::tr("Corrupted");
+    if (column == data.answerColumn && isLanguageModelling(task))
+        return PreviewTable::tr("Right");
     if (column == data.answerColumn)
         return task == Task::Translation ? PreviewTable::tr("Reference") : PreviewTable::tr("Label");
     return {};

@@ -10,6 +10,7 @@ qt_add_resources(headscope_gui resources
         ${PROJECT_SOURCE_DIR}/resources/icons/headscope.svg
         ${PROJECT_SOURCE_DIR}/resources/samples/english-german.tsv
         ${PROJECT_SOURCE_DIR}/resources/samples/english.txt
+        ${PROJECT_SOURCE_DIR}/resources/samples/indirect-objects.tsv
         ${PROJECT_SOURCE_DIR}/resources/samples/sentiment.tsv)
 
 add_executable(headscope main.cpp)

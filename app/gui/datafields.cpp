@@ -28,8 +28,11 @@ DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout&
       m_references(new ReferenceList), m_textColumn(new ColumnBox("textColumn", {previous.textColumn})),
       m_pairColumn(new ColumnBox("pairColumn", {previous.pairColumn})),
       m_answerColumn(new ColumnBox("answerColumn", {previous.labelColumn, previous.ignoresAnswers})),
-      m_header(new QComboBox), m_encoding(editableBox("encoding", toQString(previous.encoding), tr("Automatic"))),
-      m_table(new PreviewTable), m_labels(new LabelTable), m_status(asParagraph(plainLabel())) {
+      m_rightColumn(new ColumnBox("rightColumn", {previous.rightColumn, previous.ignoresAnswers})),
+      m_wrongColumn(new ColumnBox("wrongColumn", {previous.wrongColumn})),
+      m_corruptedColumn(new ColumnBox("corruptedColumn", {previous.corruptedColumn})), m_header(new QComboBox),
+      m_encoding(editableBox("encoding", toQString(previous.encoding), tr("Automatic"))), m_table(new PreviewTable),
+      m_labels(new LabelTable), m_status(asParagraph(plainLabel())) {
     m_path->edit()->setText(fromPath(previous.path));
     for (const auto& reference : previous.references)
         m_references->addPaths({fromPath(reference)});
@@ -56,10 +59,17 @@ DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout&
     });
 }
 
+std::array<ColumnBox*, 6> DataFields::columnBoxes() const {
+    return {m_textColumn, m_pairColumn, m_answerColumn, m_rightColumn, m_wrongColumn, m_corruptedColumn};
+}
+
 QWidget* DataFields::createReadingRow(const DataOptions& previous) {
-    m_textColumn->setTitle(tr("Text"));
     m_pairColumn->setTitle(tr("Second text"));
     m_answerColumn->offerNone(tr("None: compare with dense"));
+    m_rightColumn->setTitle(tr("Right answer"));
+    m_rightColumn->offerNone(tr("None: score the text itself"));
+    m_wrongColumn->setTitle(tr("Wrong answer"));
+    m_corruptedColumn->setTitle(tr("Corrupted prompt"));
     m_header->setObjectName("header");
     m_header->addItems({tr("Automatic"), tr("Column names"), tr("An example")});
     m_header->setCurrentIndex(static_cast<int>(std::ranges::find(headerRows, previous.header) - headerRows.begin()));
@@ -69,7 +79,7 @@ QWidget* DataFields::createReadingRow(const DataOptions& previous) {
     auto* reading = new QWidget;
     auto* row = new QHBoxLayout(reading);
     row->setContentsMargins({});
-    for (auto* box : {m_textColumn, m_pairColumn, m_answerColumn}) {
+    for (auto* box : columnBoxes()) {
         connect(box, &ColumnBox::changed, this, &DataFields::changed);
         row->addWidget(box, 3);
     }
@@ -85,7 +95,7 @@ QWidget* DataFields::createReadingRow(const DataOptions& previous) {
     connect(m_encoding, &QComboBox::editTextChanged, this, &DataFields::changed);
     connect(m_header, &QComboBox::currentIndexChanged, this, [this] {
         // The columns' names come and go with the header.
-        for (auto* box : {m_textColumn, m_pairColumn, m_answerColumn})
+        for (auto* box : columnBoxes())
             box->chooseByNumber();
         emit changed();
     });
@@ -107,7 +117,7 @@ void DataFields::forgetLabels() {
 
 /// What was chosen for one file would misread another.
 void DataFields::forgetReading() {
-    for (auto* box : {m_textColumn, m_pairColumn, m_answerColumn})
+    for (auto* box : columnBoxes())
         box->setChoice({});
     m_header->setCurrentIndex(0);
     m_encoding->clearEditText();
@@ -143,6 +153,12 @@ void DataFields::showColumns(const DataPreview& data) {
     show(m_textColumn, data.textColumn, true);
     show(m_pairColumn, data.pairColumn, mayBe(Task::Classification));
     show(m_answerColumn, data.answerColumn, mayHaveAnswers());
+    // Until the task is known, one box stands for the choice of no answers.
+    const bool ignoresAnswers = m_rightColumn->choice().isNone;
+    show(m_rightColumn, data.answerColumn, mayHaveContrasts() && (m_task || !ignoresAnswers));
+    show(m_wrongColumn, data.wrongColumn, mayHaveContrasts() && !ignoresAnswers);
+    show(m_corruptedColumn, data.corruptedColumn, mayHaveContrasts() && !ignoresAnswers);
+    m_textColumn->setTitle(m_task && data.wrongColumn ? tr("Prompt") : tr("Text"));
     // Lines that seem to hold labels are refused until the user says that they do not.
     if (m_task == Task::Classification && !data.problem.empty() && !data.rows.empty())
         m_answerColumn->show();
@@ -180,7 +196,12 @@ void DataFields::fill(DataOptions& options) const {
     options.textColumn = m_textColumn->choice().column;
     options.pairColumn = mayBe(Task::Classification) ? m_pairColumn->choice().column : std::string();
     options.labelColumn = answer.column;
-    options.ignoresAnswers = answer.isNone;
+    const auto right = mayHaveContrasts() ? m_rightColumn->choice() : ColumnBox::Choice();
+    const bool readsContrasts = mayHaveContrasts() && !right.isNone;
+    options.rightColumn = right.column;
+    options.wrongColumn = readsContrasts ? m_wrongColumn->choice().column : std::string();
+    options.corruptedColumn = readsContrasts ? m_corruptedColumn->choice().column : std::string();
+    options.ignoresAnswers = mayHaveAnswers() ? answer.isNone : right.isNone;
     options.labels = mayBe(Task::Classification) && !answer.isNone ? m_labels->mapping() : std::vector<std::string>();
     options.header = headerRows.at(m_header->currentIndex());
     options.encoding = m_encoding->currentText().trimmed().toStdString();

@@ -42,6 +42,8 @@ private:
     void showStatus(const Preview<DataPreview>& preview);
     bool mayBe(Task task) const { return !m_task || m_task == task; }
     bool mayHaveAnswers() const { return !m_task || !isLanguageModelling(*m_task); }
+    bool mayHaveContrasts() const { return !m_task || isLanguageModelling(*m_task); }
+    std::array<ColumnBox*, 6> columnBoxes() const;
 
     FieldRows& m_form;
     std::optional<Task> m_task;
@@ -51,6 +53,9 @@ private:
     ColumnBox* m_textColumn;
     ColumnBox* m_pairColumn;
     ColumnBox* m_answerColumn;
+    ColumnBox* m_rightColumn;
+    ColumnBox* m_wrongColumn;
+    ColumnBox* m_corruptedColumn;
     QComboBox* m_header;
     QComboBox* m_encoding;
     PreviewTable* m_table;

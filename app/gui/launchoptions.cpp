@@ -20,12 +20,16 @@ void declareOptions(QCommandLineParser& parser) {
         {"source-lang", "For M2M100 and NLLB, as in en or eng_Latn.", "code"},
         {"target-lang", "For M2M100 and NLLB, as in de or deu_Latn.", "code"},
         {"prefix", "Put before each source text, exactly as given.", "text"},
+        {"start-token", "Whether a causal language model reads its start token first.", "yes|no"},
         {"max-length", "Cut inputs to so many tokens.", "n"},
         {"data", "CSV, TSV, JSON, JSONL, TMX, or one example a line.", "file"},
         {"ref", "Reference translations of a plain-text --data; repeatable.", "file"},
         {"text-column", "By name, or by number from 1.", "column"},
         {"pair-column", "A classifier's second text.", "column"},
         {"label-column", "Labels, or reference translations.", "column"},
+        {"right-column", "A prompt contrast's right answer.", "column"},
+        {"wrong-column", "A prompt contrast's wrong answer.", "column"},
+        {"corrupted-column", "A prompt contrast's corrupted prompt.", "column"},
         {"labels", "The data's label for each model output, in order.", "a,b,c"},
         {"no-labels", "Read the texts alone, and compare with the dense model."},
         {"header", "Whether the first row names the columns (default: detected).", "yes|no"},
@@ -51,13 +55,15 @@ int countOf(const QCommandLineParser& parser, const char* option) {
     return *count;
 }
 
-HeaderRow headerOf(const QCommandLineParser& parser) {
-    if (!parser.isSet("header"))
-        return HeaderRow::Detect;
-    const auto answer = textOf(parser, "header");
+/// The enumeration's first value if the option is absent.
+template <typename Choice>
+Choice yesOrNo(const QCommandLineParser& parser, const char* option, Choice yes, Choice no) {
+    if (!parser.isSet(option))
+        return {};
+    const auto answer = textOf(parser, option);
     if (answer != "yes" && answer != "no")
-        throw InputError("--header takes yes or no, not '", excerpt(answer), "'.");
-    return answer == "yes" ? HeaderRow::Present : HeaderRow::Absent;
+        throw InputError("--", option, " takes yes or no, not '", excerpt(answer), "'.");
+    return answer == "yes" ? yes : no;
 }
 
 BleuTokenizer bleuTokenizerOf(const QCommandLineParser& parser) {
@@ -74,9 +80,12 @@ DataOptions dataOptionsOf(const QCommandLineParser& parser) {
                      .pairColumn = textOf(parser, "pair-column"),
                      .labelColumn = textOf(parser, "label-column"),
                      .limit = countOf(parser, "limit"),
-                     .header = headerOf(parser),
+                     .header = yesOrNo(parser, "header", HeaderRow::Present, HeaderRow::Absent),
                      .encoding = textOf(parser, "encoding"),
-                     .ignoresAnswers = parser.isSet("no-labels")};
+                     .ignoresAnswers = parser.isSet("no-labels"),
+                     .rightColumn = textOf(parser, "right-column"),
+                     .wrongColumn = textOf(parser, "wrong-column"),
+                     .corruptedColumn = textOf(parser, "corrupted-column")};
     for (const auto& path : parser.values("ref"))
         data.references.push_back(toPath(path));
     for (const auto& list : parser.values("labels"))
@@ -105,7 +114,8 @@ LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& 
                               .sourceLanguage = textOf(parser, "source-lang"),
                               .targetLanguage = textOf(parser, "target-lang")},
              .maxLength = countOf(parser, "max-length"),
-             .bleuTokenizer = bleuTokenizerOf(parser)},
+             .bleuTokenizer = bleuTokenizerOf(parser),
+             .startToken = yesOrNo(parser, "start-token", StartToken::Add, StartToken::Omit)},
             parser.values("off").join(',')};
 }
 

@@ -13,6 +13,8 @@
 namespace headscope {
 namespace {
 
+constexpr std::array startTokenChoices{StartToken::AsTokenizer, StartToken::Add, StartToken::Omit};
+
 QString describe(const ModelPreview& model) {
     QStringList parts{toQString(model.family), toQString(taskName(model.task))};
     if (model.task == Task::Classification)
@@ -43,7 +45,7 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
       m_languages(new QWidget),
       m_sourceLanguage(languageBox("sourceLanguage", previous.modelOptions.sourceLanguage, tr("Source language"))),
       m_targetLanguage(languageBox("targetLanguage", previous.modelOptions.targetLanguage, tr("Target language"))),
-      m_bleuTokenizer(new QComboBox) {
+      m_bleuTokenizer(new QComboBox), m_startToken(new QComboBox) {
     m_path->edit()->setText(fromPath(previous.model));
     m_status->setObjectName("modelStatus");
     m_languages->setFocusProxy(m_sourceLanguage);
@@ -63,11 +65,17 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
             m_bleuTokenizer->setCurrentIndex(static_cast<int>(index));
     }
 
+    m_startToken->setObjectName("startToken");
+    m_startToken->addItems({QString(), QString(), tr("Do not read it")});
+    m_startToken->setCurrentIndex(
+        static_cast<int>(std::ranges::find(startTokenChoices, previous.startToken) - startTokenChoices.begin()));
+
     form.addRow(tr("&Model"), m_path);
     form.addRow(QString(), m_status);
     form.addRow(tr("&Prefix"), m_prefix);
     form.addRow(tr("Lan&guages"), m_languages);
     form.addRow(tr("&BLEU tokeniser"), m_bleuTokenizer);
+    form.addRow(tr("&Start token"), m_startToken);
 }
 
 void ModelFields::showPreview(const Preview<ModelPreview>& preview) {
@@ -93,6 +101,16 @@ void ModelFields::showPreview(const Preview<ModelPreview>& preview) {
     m_form.setRowVisible(m_prefix, translates || (mayKeepPrefix && !m_prefix->currentText().isEmpty()));
     m_form.setRowVisible(m_languages, model ? !model->languages.empty() : hasLanguage);
     m_form.setRowVisible(m_bleuTokenizer, model ? translates : m_bleuTokenizer->currentIndex() > 0);
+    offerStartToken(model);
+}
+
+void ModelFields::offerStartToken(const std::optional<ModelPreview>& model) {
+    const auto token = model ? toQString(model->startToken) : tr("it");
+    m_startToken->setItemText(0, !model                  ? tr("As its tokenizer does")
+                                 : model->addsStartToken ? tr("As its tokenizer does: read %1 first").arg(token)
+                                                         : tr("As its tokenizer does: do not read %1").arg(token));
+    m_startToken->setItemText(1, tr("Read %1 before each text").arg(token));
+    m_form.setRowVisible(m_startToken, model ? !token.isEmpty() : m_startToken->currentIndex() > 0);
 }
 
 bool ModelFields::isPrefixedModel() const {
@@ -119,6 +137,7 @@ void ModelFields::fill(OpenRequest& request) const {
     request.modelOptions.sourceLanguage = language(m_sourceLanguage);
     request.modelOptions.targetLanguage = language(m_targetLanguage);
     request.bleuTokenizer = bleuTokenizers.at(m_bleuTokenizer->isHidden() ? 0 : m_bleuTokenizer->currentIndex());
+    request.startToken = startTokenChoices.at(m_startToken->isHidden() ? 0 : m_startToken->currentIndex());
 }
 
 } // namespace headscope

@@ -24,6 +24,7 @@ public:
 
 private:
     void offerPrefixes(const QStringList& prefixes);
+    void offerStartToken(const std::optional<ModelPreview>& model);
     bool isPrefixedModel() const;
 
     FieldRows& m_form;
@@ -38,6 +39,7 @@ private:
     QComboBox* m_sourceLanguage;
     QComboBox* m_targetLanguage;
     QComboBox* m_bleuTokenizer;
+    QComboBox* m_startToken;
 };
 
 } // namespace headscope

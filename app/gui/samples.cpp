@@ -30,7 +30,10 @@ std::vector<Sample> samples() {
              "google-t5/t5-small", "english-german.tsv", "translate English to German: "},
             {QObject::tr("Perplexity"),
              QObject::tr("GPT-2, 144 heads, on 200 lines of English.\nDownloads 551 MB the first time."),
-             "openai-community/gpt2", "english.txt", ""}};
+             "openai-community/gpt2", "english.txt", ""},
+            {QObject::tr("A circuit"),
+             QObject::tr("GPT-2 on 200 prompts that ask for an indirect object.\nThe same download as for perplexity."),
+             "openai-community/gpt2", "indirect-objects.tsv", ""}};
 }
 
 } // namespace headscope

@@ -47,13 +47,13 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
                                       "Classifiers, translators, and causal or masked language models."));
     open->setObjectName("open");
     connect(open, &QPushButton::clicked, this, &WelcomePage::openClicked);
-    auto* sampleRow = new QHBoxLayout;
-    sampleRow->setSpacing(14);
+    auto* sampleGrid = new QGridLayout;
+    sampleGrid->setSpacing(14);
     for (const auto& sample : samples()) {
         auto* button = card(sample.title, sample.description);
         button->setObjectName(sample.fileName);
         connect(button, &QPushButton::clicked, this, [this, sample] { emit sampleClicked(sample); });
-        sampleRow->addWidget(button);
+        sampleGrid->addWidget(button, sampleGrid->count() / 2, sampleGrid->count() % 2);
     }
 
     auto* column = new QVBoxLayout;
@@ -64,7 +64,7 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
     column->addWidget(open);
     column->addSpacing(14);
     column->addWidget(headingLabel(tr("Or try a sample")));
-    column->addLayout(sampleRow);
+    column->addLayout(sampleGrid);
     column->addWidget(plainLabel(tr("The sample texts are model-written and model-labelled."), Tone::Muted));
     column->addSpacing(14);
     column->addWidget(m_activity);

@@ -113,9 +113,9 @@ private slots:
         QTest::newRow("multilingual") << "nllb"
                                       << "prefix sourceLanguage bleuTokenizer textColumn answerColumn";
         QTest::newRow("causal") << "gpt2"
-                                << "textColumn";
+                                << "startToken textColumn wrongColumn";
         QTest::newRow("masked") << "roberta-mlm"
-                                << "textColumn";
+                                << "textColumn wrongColumn";
     }
 
     void showsOnlyWhatTheTaskUses() {
@@ -124,8 +124,8 @@ private slots:
         const Scratch scratch;
         Driver user;
         fillIn(user, qPrintable(family), scratch.write("a.tsv", "text\tlabel\ttarget\nthe city\t1\tdie Stadt\n"));
-        QStringList seen{"prefix",     "sourceLanguage", "bleuTokenizer", "references", "textColumn",
-                         "pairColumn", "answerColumn",   "labels",        "revision"};
+        QStringList seen{"prefix",     "sourceLanguage", "bleuTokenizer", "startToken", "references", "textColumn",
+                         "pairColumn", "answerColumn",   "wrongColumn",   "labels",     "revision"};
         seen.removeIf([&](const QString& name) { return !user.sees(name); });
         QCOMPARE(seen.join(' '), shown);
 
@@ -319,8 +319,39 @@ private slots:
         QVERIFY(launchedWith({"--no-labels"}).request.data.ignoresAnswers);
     }
 
+    void choosesAContrastsColumnsAndTheStartToken() {
+        const Scratch scratch;
+        Driver user;
+        fillIn(user, "gpt2", scratch.write("a.tsv", "prompt\tyes\tno\tcorrupted\nIt is in\tthe\ta\tIt is to\n"));
+        user.choose("rightColumn", "yes");
+        VERIFY_CONTAINS(user.text("dataStatus"), "--wrong-column");
+        user.choose("wrongColumn", "no");
+        QCOMPARE(previewHeader(user), "Prompt: prompt|Right: yes|Wrong: no|Corrupted: corrupted");
+        VERIFY_CONTAINS(user.choices("startToken").front(), "do not read <|endoftext|>");
+        user.choose("startToken", "Read <|endoftext|>");
+        user.accept();
+        QVERIFY(user.info().hasCorruptedPrompts());
+        QCOMPARE(user.info().request.startToken, StartToken::Add);
+
+        user.shortcut(Qt::Key_O);
+        user.enter("model", modelNamed("bert-mlm"));
+        user.choose("rightColumn", "None");
+        user.accept();
+        QVERIFY(user.info().task == Task::MaskedLanguageModelling && !user.info().hasContrasts());
+    }
+
+    void carriesAContrastsFlagsIntoTheDialog() {
+        const auto flags = QString("--start-token no --data d --right-column a --wrong-column b --corrupted-column c");
+        Driver user;
+        user.window.prefill(launchedWith(flags.split(' ')).request);
+        user.press("open");
+        const auto request = requestOf(user);
+        QCOMPARE(request.data.rightColumn + request.data.wrongColumn + request.data.corruptedColumn, "abc");
+        QCOMPARE(request.startToken, StartToken::Omit);
+    }
+
     void refusesAFlagsBadValueByName() {
-        for (const char* flag : {"--header", "--tokenize", "--max-length", "--limit", "--off"})
+        for (const char* flag : {"--header", "--start-token", "--tokenize", "--max-length", "--limit", "--off"})
             VERIFY_CONTAINS(refusalOf([flag] { launchedWith({flag, "-3"}); }), flag);
     }
 };

@@ -243,7 +243,8 @@ private slots:
     void offersSamplesThatAreWellFormed() {
         const std::map<QString, Task> tasks{{"sentiment.tsv", Task::Classification},
                                             {"english-german.tsv", Task::Translation},
-                                            {"english.txt", Task::CausalLanguageModelling}};
+                                            {"english.txt", Task::CausalLanguageModelling},
+                                            {"indirect-objects.tsv", Task::CausalLanguageModelling}};
         QCOMPARE(samples().size(), tasks.size());
         for (const auto& sample : samples()) {
             QCOMPARE(readDataset(sample.unpack().data, tasks.at(sample.fileName)).examples.size(), 200U);
