@@ -78,13 +78,15 @@ void AttentionLines::draw(QPainter& painter, QSizeF size) const {
 }
 
 void AttentionLines::drawLines(QPainter& painter, const QRectF& area, const std::vector<Line>& lines) const {
-    const bool isSmooth = std::ssize(lines) <= mostWideLines || isOnPaper(this);
-    const double width = isSmooth ? 1.8 : 0;
-    painter.setRenderHint(QPainter::Antialiasing, isSmooth);
+    const auto isStrong = [this](float weight) { return std::abs(weight) >= m_scale.largest / 10; };
+    const bool areAllWide = std::ssize(lines) <= mostWideLines || isOnPaper(this);
+    const bool areStrongOnesWide = std::ranges::count_if(lines, isStrong, &Line::weight) <= mostWideLines;
     for (const auto& [query, key, weight] : lines) {
         const QLineF line(xOf({false, query}, area), area.top(), xOf({true, key}, area), area.bottom());
         if (const auto part = clipped(line, area.left(), area.right())) {
-            painter.setPen({colourOfWeight(weight), width, Qt::SolidLine, Qt::FlatCap});
+            const bool isWide = areAllWide || (areStrongOnesWide && isStrong(weight));
+            painter.setRenderHint(QPainter::Antialiasing, isWide);
+            painter.setPen({colourOfWeight(weight), isWide ? 1.8 : 0, Qt::SolidLine, Qt::FlatCap});
             painter.drawLine(*part);
         }
     }

@@ -46,7 +46,9 @@ ThumbnailPanel::ThumbnailPanel(QWidget* parent)
     layout->addWidget(m_thumbnails, 1, 0);
     layout->addWidget(m_down, 1, 1);
     layout->addWidget(m_across, 2, 0);
-    layout->setRowStretch(1, 1);
+    // The last row takes what a model of few layers leaves.
+    layout->setRowStretch(1, 1000);
+    layout->setRowStretch(3, 1);
     for (auto* bar : {m_across, m_down}) {
         bar->setSingleStep(stepsPerCell);
         // A bar that took its room from the thumbnails would undo the zoom that called for it.
