@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/io/checkpoint.h"
+#include "engine/io/conllu.h"
 #include "engine/io/dataset.h"
 #include "engine/io/tensorstore.h"
 #include "engine/io/utf8.h"
@@ -67,9 +68,11 @@ void useTokenizer(const fs::path& folder, const std::string& modelType, Mutator&
             options.pair = random.pick(texts);
         if (random.oneIn(3))
             options.maxTokens = static_cast<int>(3 + random.below(20));
-        auto [ids, segments, isContent, wasTruncated] = tokenizer->encode(text, options);
+        const auto encoding = tokenizer->encode(text, options);
+        auto ids = encoding.ids;
         const auto size = tokenizer->vocabulary(options.side).size();
-        expect(segments.size() == ids.size() && isContent.size() == ids.size(), "each token has a segment and a role");
+        expect(encoding.segments.size() == ids.size() && encoding.isContent.size() == ids.size(),
+               "each token has a segment and a role");
         expect(std::ranges::all_of(ids, [size](TokenId id) { return id >= 0 && id < size; }),
                "each id has a row in an embedding of the vocabulary's size");
         expect(tokenizer->pieces(ids, options.side).size() == ids.size(), "each id has a piece");
@@ -103,7 +106,10 @@ void readExamples(const fs::path& file, Task task, Mutator& random) {
         options.labelColumn = "de";
     }
     previewDataset(options, task);
-    const auto examples = readDataset(options, task).examples;
+    const auto dataset = readDataset(options, task);
+    const auto& examples = dataset.examples;
+    for (const auto& example : examples)
+        expect(example.cells.size() == dataset.columns.size(), "an example has a cell in each other column");
     expect(!examples.empty(), "a dataset has examples");
     for (const auto& example : examples)
         expect(isValidUtf8(example.text) && isValidUtf8(example.pair.value_or("")) && isValidUtf8(example.label) &&
@@ -125,6 +131,26 @@ std::vector<Sample> tableSamples() {
     return samples;
 }
 
+void readTrees(const fs::path& folder, Mutator&) {
+    std::vector<std::string> notes;
+    for (const auto& [text, words, dependencies, line] : readConllu(folder / "trees.conllu", {}, notes)) {
+        std::size_t reached = 0;
+        for (const auto [begin, end] : words) {
+            expect(reached <= begin && begin <= end && end <= text.size(), "words lie in the text, in order");
+            reached = end;
+        }
+        for (const auto& [dependent, governor, relation] : dependencies)
+            expect(dependent != governor && std::min(dependent, governor) >= 0 &&
+                       std::cmp_less(std::max(dependent, governor), words.size()),
+                   "a dependency joins two words");
+    }
+}
+
+std::vector<Sample> treeSamples() {
+    const auto file = testsFolder / "properties/trees.conllu";
+    return {{file, {{"trees.conllu", readFile(file)}}, readTrees}};
+}
+
 } // namespace
 
 const std::map<std::string, Parser>& parsers() {
@@ -133,7 +159,8 @@ const std::map<std::string, Parser>& parsers() {
         {"torch-zip", {[] { return weightSamples("zip", "pytorch_model.bin"); }, 2000}},
         {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 2000}},
         {"tokenizers", {tokenizerSamples, 1000}},
-        {"tables", {tableSamples, 2500}}};
+        {"tables", {tableSamples, 2500}},
+        {"conllu", {treeSamples, 1500}}};
     return all;
 }
 
