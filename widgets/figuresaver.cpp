@@ -46,8 +46,16 @@ void askForFile(QWidget* owner, const FigureSource& source, const QString& forma
 } // namespace
 
 void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source) {
+    QList<QAction*> actions;
     for (const auto* format : {"PNG", "SVG", "PDF", "CSV"})
-        menu->addAction(QString(format) + "…", owner, [owner, source, format] { askForFile(owner, source, format); });
+        actions << menu->addAction(QString(format) + "…", owner,
+                                   [owner, source, format] { askForFile(owner, source, format); });
+    QObject::connect(menu, &QMenu::aboutToShow, owner, [actions, source] {
+        const auto figure = source();
+        for (auto* action : actions)
+            action->setEnabled(action == actions.back() ? static_cast<bool>(figure.numbers)
+                                                        : figure.plot || figure.paint);
+    });
 }
 
 FigureSaver::FigureSaver(QWidget* parent) : QToolButton(parent) {

@@ -10,10 +10,11 @@ void styleAxis(QCPAxis* axis, const QPalette& palette) {
     auto font = QApplication::font();
     font.setPointSizeF(font.pointSizeF() * 0.88);
     axis->setBasePen(Qt::NoPen);
+    // Ticks without a pen leave dots in SVG, and ticks without a length broken paths in PDF.
     axis->setTickPen(QColor(Qt::transparent));
     axis->setSubTicks(false);
-    axis->setTickLength(0);
-    axis->setTickLabelPadding(4);
+    axis->setTickLength(0, 1);
+    axis->setTickLabelPadding(3);
     axis->setTickLabelFont(font);
     axis->setTickLabelColor(colourOf(Tone::Plain, palette));
     axis->setLabelFont(font);

@@ -1,6 +1,8 @@
 #include "app/gui/workspacepage.h"
 
+#include "app/gui/ablationtab.h"
 #include "app/gui/attentiontab.h"
+#include "app/gui/comparetab.h"
 #include "app/gui/heatmapsection.h"
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
@@ -53,6 +55,9 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
 void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new SentencesTab(workbench), tr("Sentences"));
     m_tabs->addTab(new AttentionTab(workbench), tr("Attention"));
+    auto* trials = new TrialStore(workbench, this);
+    m_tabs->addTab(new AblationTab(workbench, *trials), tr("Ablation"));
+    m_tabs->addTab(new CompareTab(workbench, *trials), tr("Compare"));
     m_tabs->addTab(new RolesTab(workbench), tr("Roles"));
 
     m_tabs->setObjectName("tabs");

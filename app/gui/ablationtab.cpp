@@ -1,0 +1,28 @@
+#include "app/gui/ablationtab.h"
+
+#include "app/gui/survivorview.h"
+#include "app/gui/sweepview.h"
+
+#include <QBoxLayout>
+#include <QStackedLayout>
+
+namespace headscope {
+
+AblationTab::AblationTab(Workbench& workbench, TrialStore& store, QWidget* parent) : QWidget(parent) {
+    setObjectName("ablationTab");
+    setAutoFillBackground(true);
+    auto* controls = new TrialControls(workbench, store);
+    auto* views = new QStackedLayout;
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 4, 6, 2);
+    layout->setSpacing(4);
+    layout->addWidget(controls);
+    layout->addLayout(views, 1);
+    // Before the views' own connections, so that neither is asked to show the other's experiment.
+    connect(controls, &TrialControls::changed, this,
+            [controls, views] { views->setCurrentIndex(controls->experiment() == Experiment::HeadOff ? 0 : 1); });
+    views->addWidget(new SweepView(workbench, store, *controls));
+    views->addWidget(new SurvivorView(workbench, store, *controls));
+}
+
+} // namespace headscope

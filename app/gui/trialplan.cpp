@@ -1,0 +1,108 @@
+#include "app/gui/trialplan.h"
+
+#include "widgets/look.h"
+
+#include <QObject>
+
+namespace headscope {
+namespace {
+
+/// The plan's metric, and the others of the impact card that cost no further pass.
+std::vector<Metric> metricsFor(const TrialPlan& plan) {
+    const auto& info = infoOf(plan.workspace);
+    std::vector metrics{plan.metric};
+    if (!plan.makesOutputs())
+        return metrics;
+    for (const auto metric : info.usualMetrics())
+        if (metric != plan.metric && metric != Metric::Kl && (metric != Metric::Loss || info.task != Task::Translation))
+            metrics.push_back(metric);
+    return metrics;
+}
+
+DecodingOptions decodingThatMatters(const TrialPlan& plan) {
+    return plan.makesOutputs() ? plan.decoding : DecodingOptions();
+}
+
+} // namespace
+
+int TrialPlan::examples() const {
+    return isSample() ? sample : static_cast<int>(infoOf(workspace).examples.size());
+}
+
+bool TrialPlan::isSample() const {
+    return sample > 0 && sample < std::ssize(infoOf(workspace).examples);
+}
+
+bool TrialPlan::makesOutputs() const {
+    const auto& info = infoOf(workspace);
+    return info.task != Task::Translation || !info.hasAnswers || metric == Metric::Bleu || metric == Metric::Chrf;
+}
+
+bool TrialPlan::hasSameConditions(const TrialPlan& other) const {
+    return experiment == other.experiment && workspace == other.workspace && examples() == other.examples() &&
+           base == other.base && decodingThatMatters(*this) == decodingThatMatters(other);
+}
+
+TrialsRequest TrialPlan::request() const {
+    const auto& info = infoOf(workspace);
+    const bool isSweep = experiment == Experiment::HeadOff;
+    TrialsRequest request{.name = isSweep ? "Ablation sweep" : "All but one",
+                          .baseline = base,
+                          .metrics = metricsFor(*this),
+                          .decoding = decoding,
+                          .examples = isSample() ? sample : 0};
+    if (!sliceKey.empty())
+        request.slices = slicesOf(info, sliceKey);
+    request.masks.reserve(heads.size());
+    for (const auto head : heads)
+        request.masks.push_back(isSweep ? maskWithout(head, base) : maskKeepingOnly(head, info.layout, base));
+    return request;
+}
+
+std::vector<HeadId> headsLeftOn(const HeadLayout& layout, const HeadMask& mask) {
+    auto heads = layout.heads();
+    std::erase_if(heads, [&mask](HeadId head) { return mask.isOff(head); });
+    return heads;
+}
+
+QString changeTitle(Metric metric) {
+    return QObject::tr("change in %1").arg(toQString(metricTitle(metric)));
+}
+
+QString describeExamples(const TrialPlan& plan) {
+    const auto all = formatCount(std::ssize(infoOf(plan.workspace).examples));
+    return plan.isSample() ? QObject::tr("sample of %1 in %2 examples").arg(formatCount(plan.sample), all)
+                           : QObject::tr("all examples (%1)").arg(all);
+}
+
+QString describeConditions(const TrialPlan& plan) {
+    const auto& info = infoOf(plan.workspace);
+    auto text = QObject::tr("ablation: %1; against %2")
+                    .arg(toQString(plan.base.ablation().description()),
+                         plan.base.isEmpty() ? QObject::tr("the original model")
+                                             : QObject::tr("a mask with %1").arg(describeMask(plan.base)));
+    if (info.task == Task::Translation && plan.makesOutputs())
+        text += plan.decoding.beam > 1 ? QObject::tr("; beam %1").arg(plan.decoding.beam) : QObject::tr("; greedy");
+    return text;
+}
+
+QString describeChange(const Estimate& estimate) {
+    const auto spell = [&estimate](double change) { return formatMetricChange(change, estimate.metric); };
+    if (!estimate.interval)
+        return spell(estimate.change());
+    return QObject::tr("%1 (%2 to %3)")
+        .arg(spell(estimate.change()), spell(estimate.interval->low), spell(estimate.interval->high));
+}
+
+QString shortNumber(std::optional<double> number) {
+    return number && !std::isnan(*number) ? QString::number(*number, 'g', 3) : "n/a";
+}
+
+QString describeDuration(double seconds) {
+    if (seconds < 90)
+        return QObject::tr("about %1 s").arg(formatNumber(std::max(1.0, seconds), 0));
+    return seconds < 5400 ? QObject::tr("about %1 min").arg(formatNumber(seconds / 60, 0))
+                          : QObject::tr("about %1 h").arg(formatNumber(seconds / 3600, 1));
+}
+
+} // namespace headscope

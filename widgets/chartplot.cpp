@@ -1,0 +1,75 @@
+#include "widgets/chartplot.h"
+
+#include "widgets/look.h"
+#include "widgets/plotstyle.h"
+
+#include <qcustomplot.h>
+
+namespace headscope {
+
+ChartPlot::ChartPlot(QWidget* parent) : QWidget(parent), m_plot(new QCustomPlot(this)) {
+    setMinimumSize(180, 110);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_plot);
+    m_plot->setAttribute(Qt::WA_TransparentForMouseEvents);
+    m_plot->setFocusPolicy(Qt::NoFocus);
+    m_plot->setAutoAddPlottableToLegend(false);
+    m_plot->axisRect()->setMinimumMargins({0, 8, 14, 0});
+
+    // Above the data, the legend would hide some.
+    auto* side = new QCPLayoutGrid;
+    m_plot->plotLayout()->addElement(0, 1, side);
+    m_plot->plotLayout()->setColumnStretchFactor(1, 0.001);
+    m_plot->plotLayout()->setColumnSpacing(0);
+    side->setRowSpacing(0);
+    side->addElement(0, 0, m_plot->legend);
+    side->addElement(1, 0, new QCPLayoutElement);
+    side->setRowStretchFactor(0, 0.001);
+    m_plot->legend->setBorderPen(Qt::NoPen);
+    m_plot->legend->setBrush(Qt::NoBrush);
+    m_plot->legend->setIconSize(12, 12);
+    m_plot->legend->setIconTextPadding(4);
+}
+
+Figure ChartPlot::figure() {
+    return {.widget = this, .plot = m_plot};
+}
+
+QColor ChartPlot::seriesColour(int series) const {
+    const bool isDark = palette().color(QPalette::Window).lightness() < 128;
+    const std::array<QRgb, 3> colours{isDark ? 0x56B4E9U : 0x0072B2U, isDark ? 0xE69F00U : 0xD55E00U, 0x009E73U};
+    return colours.at(series % colours.size());
+}
+
+void ChartPlot::refill() {
+    const auto background = palette().color(QPalette::Window);
+    const auto ink = colourOf(Tone::Plain, palette());
+    m_plot->clearPlottables();
+    m_plot->clearItems();
+    m_plot->setBackground(background);
+    for (auto* axis : {m_plot->xAxis, m_plot->yAxis}) {
+        styleAxis(axis, palette());
+        axis->setBasePen(blend(ink, background, 0.4F));
+        axis->setTickPen(axis->basePen());
+        axis->setTickLength(0, 3);
+        axis->grid()->setVisible(true);
+        axis->grid()->setPen(blend(ink, background, 0.9F));
+        axis->grid()->setZeroLinePen(blend(ink, background, 0.55F));
+    }
+    m_plot->legend->setFont(m_plot->xAxis->labelFont());
+    m_plot->legend->setTextColor(ink);
+    fill();
+    const bool hasLegend = m_plot->legend->itemCount() > 0;
+    m_plot->legend->setVisible(hasLegend);
+    m_plot->legend->setMargins(hasLegend ? QMargins(0, 8, 2, 0) : QMargins());
+    m_plot->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void ChartPlot::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::PaletteChange)
+        refill();
+    QWidget::changeEvent(event);
+}
+
+} // namespace headscope
