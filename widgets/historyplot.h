@@ -1,15 +1,13 @@
 #pragma once
 
 #include "engine/core/evaluation.h"
+#include "widgets/figure.h"
 
 #include <QWidget>
-
-class QCustomPlot;
 
 namespace headscope {
 
 /// One metric's change after each edit of the mask, with its interval. Unfinished estimates are hollow.
-/// Perplexity spans orders of magnitude, so it is drawn as a ratio on a logarithmic axis.
 class HistoryPlot : public QWidget {
     Q_OBJECT
 
@@ -23,12 +21,19 @@ public:
     explicit HistoryPlot(QWidget* parent = nullptr);
     void setPoints(Metric metric, std::vector<Point> points, int editCount, int currentEdit);
     const std::vector<Point>& points() const { return m_points; }
+    /// The caller adds the name, the lines of text and the numbers.
+    Figure figure();
+
+protected:
+    void changeEvent(QEvent* event) override;
 
 private:
-    void showMetric(Metric metric);
+    void draw();
 
     QCustomPlot* m_plot;
+    Metric m_metric = Metric::Accuracy;
     std::vector<Point> m_points;
+    int m_currentEdit = 0;
 };
 
 } // namespace headscope

@@ -1,6 +1,6 @@
 #include "widgets/impactcard.h"
 
-#include "widgets/look.h"
+#include "widgets/estimatetext.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -9,31 +9,6 @@
 
 namespace headscope {
 namespace {
-
-/// Coloured only once the interval excludes zero.
-Tone toneOf(const Estimate& estimate) {
-    if (!estimate.interval || (estimate.interval->low <= 0 && estimate.interval->high >= 0))
-        return Tone::Plain;
-    // Unlike the dense model is not the same as worse.
-    if (comparesWithDense(estimate.metric))
-        return Tone::Caution;
-    return (estimate.change() > 0) != isLowerBetter(estimate.metric) ? Tone::Good : Tone::Bad;
-}
-
-QString describeInterval(const Evaluation& evaluation) {
-    const auto& estimate = evaluation.estimates.front();
-    if (evaluation.mask.isEmpty())
-        return ImpactCard::tr("Original model. Click a head to switch it off.");
-    if (!estimate.interval)
-        return ImpactCard::tr("No interval below %1 examples.").arg(fewestExamplesForInterval);
-    auto text = ImpactCard::tr("95% interval %1 to %2")
-                    .arg(formatMetricChange(estimate.interval->low, estimate.metric),
-                         formatMetricChange(estimate.interval->high, estimate.metric));
-    // A p-value that is watched until it looks small means nothing.
-    if (evaluation.isComplete() && estimate.pValue)
-        text += *estimate.pValue < 0.001 ? " · p < 0.001" : " · p = " + formatNumber(*estimate.pValue, 3);
-    return text;
-}
 
 QString unitOf(const ImpactCard::State& state) {
     switch (state.metric) {
@@ -95,14 +70,15 @@ QString describeDetails(const Evaluation& evaluation, Task task) {
 
 ImpactCard::ImpactCard(QWidget* parent)
     : QWidget(parent), m_metric(new QComboBox), m_unit(plainLabel({}, Tone::Muted)),
-      m_caveat(asParagraph(plainLabel())), m_value(headingLabel({}, 2.3)), m_change(headingLabel({}, 1.6)),
-      m_interval(asParagraph(plainLabel())), m_progress(thinProgressBar()), m_status(asParagraph(plainLabel())),
-      m_details(asParagraph(plainLabel({}, Tone::Muted))) {
+      m_ablation(asParagraph(plainLabel())), m_caveat(asParagraph(plainLabel())), m_value(headingLabel({}, 2.3)),
+      m_change(headingLabel({}, 1.6)), m_interval(asParagraph(plainLabel())), m_progress(thinProgressBar()),
+      m_status(asParagraph(plainLabel())), m_details(asParagraph(plainLabel({}, Tone::Muted))) {
     m_metric->setObjectName("metric");
     m_metric->setAccessibleName(tr("Metric"));
     m_metric->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     connect(m_metric, &QComboBox::activated, this, [this](int index) { emit metricChosen(m_metrics.at(index)); });
     m_unit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_ablation->setObjectName("ablationNote");
     m_caveat->setObjectName("caveat");
     m_details->setObjectName("details");
     m_value->setObjectName("value");
@@ -124,6 +100,7 @@ ImpactCard::ImpactCard(QWidget* parent)
     layout->setContentsMargins({});
     layout->setSpacing(3);
     layout->addLayout(heading);
+    layout->addWidget(m_ablation);
     layout->addWidget(m_caveat);
     layout->addLayout(figures);
     layout->addWidget(m_interval);
@@ -143,6 +120,7 @@ void ImpactCard::setState(const State& state) {
     m_caveat->setText(caveatOn(state));
     m_caveat->setVisible(!m_caveat->text().isEmpty());
     setTone(m_caveat, state.hasAnswers ? Tone::Muted : Tone::Caution);
+    showAblation(state);
     showStatus(state);
     if (state.evaluation) {
         showFigures(*state.evaluation, state.task);
@@ -162,9 +140,20 @@ void ImpactCard::showFigures(const Evaluation& evaluation, Task task) {
     setTone(m_value, evaluation.isComplete() ? Tone::Plain : Tone::Muted);
     m_change->setText(evaluation.mask.isEmpty() ? QString()
                                                 : roughly + formatMetricChange(estimate.change(), estimate.metric));
-    setTone(m_change, toneOf(estimate));
-    m_interval->setText(describeInterval(evaluation));
+    setTone(m_change, toneOfChange(estimate));
+    m_interval->setText(evaluation.mask.isEmpty() ? tr("Original model. Click a head to switch it off.")
+                                                  : describeUncertainty(evaluation));
     m_details->setText(describeDetails(evaluation, task));
+}
+
+void ImpactCard::showAblation(const State& state) {
+    m_ablation->setVisible(state.preparing || state.ablation.kind != AblationKind::Zero);
+    setTone(m_ablation, state.preparing ? Tone::Caution : Tone::Plain);
+    const auto current = toQString(state.ablation.description());
+    m_ablation->setText(
+        state.preparing
+            ? tr("Preparing %1 ablation. Until then: %2").arg(toQString(ablationName(*state.preparing)), current)
+            : tr("Ablation: %1").arg(current));
 }
 
 void ImpactCard::showStatus(const State& state) {
@@ -177,11 +166,8 @@ void ImpactCard::showStatus(const State& state) {
         m_status->setText(tr("No test set. Add one with File > Open."));
     else if (!evaluation)
         m_status->setText(state.isRunning ? tr("Measuring…") : tr("Not measured."));
-    else if (isFinal)
-        m_status->setText(tr("Final, on all examples (%1)").arg(formatCount(evaluation->total)));
     else
-        m_status->setText((state.isRunning ? tr("Estimate from %1 of %2 examples") : tr("Stopped at %1 of %2 examples"))
-                              .arg(formatCount(evaluation->done), formatCount(evaluation->total)));
+        m_status->setText(describeExtent(*evaluation, state.isRunning));
 }
 
 } // namespace headscope

@@ -25,6 +25,9 @@ public:
         bool hasAnswers = true;
         /// What the user can choose from.
         std::vector<Metric> metrics;
+        Ablation ablation;
+        /// The kind that will replace it once its reference set has been run.
+        std::optional<AblationKind> preparing;
     };
 
     explicit ImpactCard(QWidget* parent = nullptr);
@@ -35,11 +38,13 @@ signals:
 
 private:
     void showFigures(const Evaluation& evaluation, Task task);
+    void showAblation(const State& state);
     void showStatus(const State& state);
 
     std::vector<Metric> m_metrics;
     QComboBox* m_metric;
     QLabel* m_unit;
+    QLabel* m_ablation;
     QLabel* m_caveat;
     QLabel* m_value;
     QLabel* m_change;

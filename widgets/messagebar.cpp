@@ -35,10 +35,13 @@ void MessageBar::showMessage(const QString& text, Tone tone) {
     show();
 }
 
-void MessageBar::offer(const QString& title, const QString& toolTip, std::function<void()> action) {
-    m_action = std::move(action);
-    m_offer->setText(title);
-    m_offer->setToolTip("<p>" + toolTip.toHtmlEscaped() + "</p>");
+void MessageBar::offerLabels(const LabelOffer& offer, std::function<void()> reopen) {
+    QStringList pairs;
+    for (const auto& label : offer.labels)
+        pairs << tr("output %1 is \"%2\"").arg(pairs.size()).arg(toQString(label));
+    m_action = std::move(reopen);
+    m_offer->setText(tr("Reopen with these labels"));
+    m_offer->setToolTip("<p>" + pairs.join(", ").toHtmlEscaped() + "</p>");
     m_offer->show();
 }
 

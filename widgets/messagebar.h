@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/labeloffer.h"
 #include "widgets/look.h"
 
 #include <QFrame>
@@ -18,7 +19,7 @@ public:
 
     void showMessage(const QString& text, Tone tone);
     /// Adds a button to the message that is showing.
-    void offer(const QString& title, const QString& toolTip, std::function<void()> action);
+    void offerLabels(const LabelOffer& offer, std::function<void()> reopen);
     /// Empty while hidden.
     QString text() const;
 

@@ -1,6 +1,6 @@
 #include "widgets/scorepanel.h"
 
-#include "widgets/look.h"
+#include "widgets/estimatetext.h"
 
 #include <QLabel>
 #include <QProgressBar>
@@ -11,18 +11,29 @@ namespace {
 
 QString explanationOf(ScoreKind kind) {
     if (kind == ScoreKind::Importance)
-        return ScorePanel::tr("How strongly the loss responds to a gate on the head (Michel et al. 2019).");
+        return ScorePanel::tr("How strongly the loss, or a contrast's logit difference, responds to a gate on the head "
+                              "(Michel et al. 2019).");
     if (kind == ScoreKind::Relevance)
         return ScorePanel::tr(
             "The head's share in the top prediction, traced back from the output (Voita et al. 2019).");
+    if (kind == ScoreKind::AttnLrp)
+        return ScorePanel::tr("The magnitude of the head's relevance under AttnLRP's rules (Achtibat et al. 2024).");
     return ScorePanel::tr("The head's largest attention weight, averaged over tokens (Voita et al. 2019).");
 }
 
-QString scaleTitleOf(ScoreKind kind, bool isRaw) {
-    if (kind == ScoreKind::Importance)
+QString scaleTitleOf(const ScoreMap& map, bool isRaw) {
+    switch (map.kind) {
+    case ScoreKind::Importance:
+        if (map.isPerToken)
+            return isRaw ? ScorePanel::tr("per-token |gradient|, raw")
+                         : ScorePanel::tr("per-token |gradient| ÷ layer's L2 norm");
         return isRaw ? ScorePanel::tr("mean |gradient|, raw") : ScorePanel::tr("mean |gradient| ÷ layer's L2 norm");
-    return kind == ScoreKind::Relevance ? ScorePanel::tr("share of the layer's relevance")
-                                        : ScorePanel::tr("mean largest weight");
+    case ScoreKind::Relevance: return ScorePanel::tr("share of the layer's relevance");
+    case ScoreKind::AttnLrp:
+        return isRaw ? ScorePanel::tr("mean |relevance|, raw") : ScorePanel::tr("share of the layer's |relevance|");
+    case ScoreKind::Confidence: break;
+    }
+    return ScorePanel::tr("mean largest weight");
 }
 
 QString describeSample(const ScoreMap& map, bool isRunning) {
@@ -38,15 +49,16 @@ QString describeSample(const ScoreMap& map, bool isRunning) {
 } // namespace
 
 ScorePanel::ScorePanel(ScoreKind kind, QWidget* parent)
-    : QWidget(parent), m_kind(kind), m_sample(plainLabel()), m_mask(plainLabel()), m_progress(thinProgressBar()),
-      m_heatmap(new HeatmapView) {
+    : QWidget(parent), m_kind(kind), m_sample(plainLabel()), m_mask(plainLabel()), m_source(plainLabel()),
+      m_progress(thinProgressBar()), m_heatmap(new HeatmapView) {
     setObjectName(toQString(scoreName(kind)));
     m_sample->setObjectName("sample");
     m_mask->setObjectName("scoredMask");
+    m_source->setObjectName("scoredData");
     m_heatmap->setAccessibleName(titleOf(kind));
     auto* title = headingLabel(titleOf(kind), 1.1);
     title->setToolTip(explanationOf(kind));
-    for (auto* caption : {m_sample, m_mask})
+    for (auto* caption : {m_sample, m_mask, m_source})
         caption->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 
     auto* heading = new QHBoxLayout;
@@ -58,37 +70,77 @@ ScorePanel::ScorePanel(ScoreKind kind, QWidget* parent)
     layout->setSpacing(1);
     layout->addLayout(heading);
     layout->addWidget(m_sample);
+    layout->addWidget(m_source);
     layout->addWidget(m_progress);
     layout->addWidget(m_heatmap, 1);
 }
 
 QString ScorePanel::titleOf(ScoreKind kind) {
-    if (kind == ScoreKind::Importance)
-        return tr("Importance");
-    return kind == ScoreKind::Relevance ? tr("LRP relevance") : tr("Confidence");
+    switch (kind) {
+    case ScoreKind::Importance: return tr("Importance");
+    case ScoreKind::Relevance: return tr("LRP relevance");
+    case ScoreKind::AttnLrp: return tr("AttnLRP");
+    case ScoreKind::Confidence: break;
+    }
+    return tr("Confidence");
 }
 
 void ScorePanel::setState(const State& state) {
+    m_state = state;
     const auto& map = state.map;
     m_heatmap->setHeadMask(state.currentMask);
     m_progress->setVisible(state.isRunning || (map && !map->isComplete()));
     setFraction(m_progress, map ? map->done : 0, map ? map->total : 1);
-    if (!map) {
-        m_heatmap->setScores({}, {});
-        m_sample->setText(state.isRunning ? tr("Starting…") : tr("Not scored"));
-        setTone(m_sample, Tone::Muted);
-        m_mask->clear();
+    m_source->setText(state.source);
+    m_source->setToolTip(plainToolTip(state.source));
+    m_source->setVisible(!state.source.isEmpty());
+    if (map) {
+        m_heatmap->setScores(state.showsRaw ? map->raw : map->scaled, scaleTitleOf(*map, state.showsRaw));
+        showCaptions(*map);
         return;
     }
-    m_heatmap->setScores(state.showsRaw ? map->raw : map->scaled, scaleTitleOf(m_kind, state.showsRaw));
-    m_sample->setText(describeSample(*map, state.isRunning));
-    setTone(m_sample, map->isComplete() ? Tone::Muted : Tone::Caution);
+    m_heatmap->setScores({}, {});
+    m_sample->setText(state.isRunning ? tr("Starting…") : tr("Not scored"));
+    setTone(m_sample, Tone::Muted);
+    m_mask->clear();
+    for (auto* caption : {m_sample, m_mask})
+        caption->setToolTip({});
+}
 
-    const bool isCurrent = map->mask == state.currentMask;
-    m_mask->setText(
-        (isCurrent || map->mask.isEmpty() ? tr("with %1") : tr("earlier mask, %1")).arg(describeMask(map->mask)));
-    m_mask->setToolTip(isCurrent ? QString() : tr("Scored under another mask than the current one."));
+void ScorePanel::showCaptions(const ScoreMap& map) {
+    m_sample->setText(describeSample(map, m_state.isRunning));
+    m_sample->setToolTip(m_sample->text());
+    setTone(m_sample, map.isComplete() ? Tone::Muted : Tone::Caution);
+
+    const bool isCurrent = map.mask.computesSameAs(m_state.currentMask);
+    auto mask = describeMask(map.mask);
+    if (!map.mask.isEmpty())
+        mask += " (" + toQString(ablationName(map.mask.ablation().kind)) + ')';
+    m_mask->setText((isCurrent || map.mask.isEmpty() ? tr("with %1") : tr("earlier mask, %1")).arg(mask));
+    m_mask->setToolTip(
+        plainToolTip((isCurrent ? tr("Scored with %1.") : tr("Scored with %1.\nThat is not the current mask."))
+                         .arg(describeMaskInFull(map.mask))));
     setTone(m_mask, isCurrent ? Tone::Muted : Tone::Caution);
+}
+
+Figure ScorePanel::figure(const QString& subject) const {
+    const auto& map = m_state.map;
+    auto figure = m_heatmap->figure();
+    figure.name = objectName();
+    figure.title = titleOf(m_kind);
+    figure.caption = subject + '.';
+    if (!map || !map->isComplete())
+        figure.caveat = m_sample->text();
+    if (!map)
+        return figure;
+    if (!map->slice.empty())
+        figure.caption += tr(" Slice %1.").arg(toQString(map->slice));
+    figure.caption += tr(" %1, scored with %2.").arg(m_sample->text(), describeMaskInFull(map->mask));
+    if (!m_state.currentMask.isEmpty())
+        figure.caption += map->mask.computesSameAs(m_state.currentMask)
+                              ? tr(" Crosses mark those heads.")
+                              : tr(" Crosses mark another mask, with %1.").arg(describeMask(m_state.currentMask));
+    return figure;
 }
 
 } // namespace headscope

@@ -17,6 +17,8 @@ public:
         HeadMask currentMask;
         bool isRunning = false;
         bool showsRaw = false;
+        /// Which test set or slice is scored, where that needs saying.
+        QString source;
     };
 
     explicit ScorePanel(ScoreKind kind, QWidget* parent = nullptr);
@@ -24,11 +26,17 @@ public:
     static QString titleOf(ScoreKind kind);
     HeatmapView* heatmap() const { return m_heatmap; }
     void setState(const State& state);
+    /// `subject` names the model and the data.
+    Figure figure(const QString& subject) const;
 
 private:
+    void showCaptions(const ScoreMap& map);
+
     ScoreKind m_kind;
+    State m_state;
     QLabel* m_sample;
     QLabel* m_mask;
+    QLabel* m_source;
     QProgressBar* m_progress;
     HeatmapView* m_heatmap;
 };

@@ -14,6 +14,25 @@
 namespace headscope {
 namespace {
 
+bool canHold(const HeadMask& mask) {
+    const auto kind = mask.ablation().kind;
+    return mask.isEmpty() || kind == AblationKind::Zero || kind == AblationKind::Mean;
+}
+
+QString describeAblation(const HeadMask& mask) {
+    const auto& ablation = mask.ablation();
+    if (!canHold(mask))
+        return ExportDialog::tr(
+                   "A checkpoint cannot hold %1 ablation, whose values differ for every input. Choose zero "
+                   "or mean ablation beside the impact figure, then export.")
+            .arg(toQString(ablationName(ablation.kind)));
+    if (ablation.kind == AblationKind::Zero)
+        return ExportDialog::tr("Zero: these heads add nothing.");
+    return ExportDialog::tr("The heads' %1 is added to the attention's output bias. A model without that bias, such as "
+                            "T5 or Llama, cannot hold it, and its export is refused.")
+        .arg(toQString(ablation.description()));
+}
+
 QString describeFormat(const WorkspaceInfo& info) {
     const std::map<Task, QString> loaders{{Task::Classification, "AutoModelForSequenceClassification"},
                                           {Task::Translation, "AutoModelForSeq2SeqLM"},
@@ -50,13 +69,13 @@ ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWid
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     auto* problem = plainLabel({}, Tone::Bad);
-    const auto validate = [this, accept, problem] {
+    const auto validate = [this, accept, problem, isHeld = canHold(mask)] {
         const auto target = fromPath(folder());
         const bool isNamed = !m_name->text().trimmed().isEmpty();
         const bool isTaken =
             isNamed && QFileInfo::exists(target) && !(QFileInfo(target).isDir() && QDir(target).isEmpty());
         problem->setText(isTaken ? tr("That name is taken, and nothing is overwritten.") : QString());
-        accept->setEnabled(isNamed && !isTaken);
+        accept->setEnabled(isHeld && isNamed && !isTaken);
     };
     connect(m_parent->edit(), &QLineEdit::textChanged, this, validate);
     connect(m_name, &QLineEdit::textChanged, this, validate);
@@ -69,6 +88,11 @@ ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWid
                                       toQString(replaceAll(excerpt(mask.spelling(info.layout)), ",", ", ")));
     auto* form = new QFormLayout(this);
     form->addRow(tr("Heads off"), asParagraph(plainLabel(heads)));
+    if (!mask.isEmpty()) {
+        auto* ablation = asParagraph(plainLabel(describeAblation(mask), canHold(mask) ? Tone::Plain : Tone::Bad));
+        ablation->setObjectName("exportedAblation");
+        form->addRow(tr("Ablation"), ablation);
+    }
     auto* format = asParagraph(plainLabel(describeFormat(info)));
     format->setObjectName("format");
     form->addRow(tr("Format"), format);

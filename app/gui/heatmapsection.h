@@ -11,9 +11,10 @@ class QPushButton;
 
 namespace headscope {
 
+class FigureSaver;
 class ScorePanel;
 
-/// The three heatmaps, linked in hover, selection and zoom, under their controls.
+/// The heatmaps, linked in hover, selection and zoom, under their controls.
 class HeatmapSection : public QWidget {
     Q_OBJECT
 
@@ -22,13 +23,17 @@ public:
 
     void zoom(double factor);
     void resetZoom();
+    /// AttnLRP too.
+    void showAllScores();
 
 private:
     QLayout* createControls();
     void link(ScorePanel* panel);
+    void showChosenScores();
     void showWorkspace();
     void refresh(ScoreKind kind);
     void refreshAll();
+    QString describeSource() const;
     QString describe(HeadId head) const;
     void showMenu(HeadId head, const QPoint& position);
 
@@ -39,6 +44,7 @@ private:
     QComboBox* m_sample;
     QPushButton* m_rescore;
     QLabel* m_removed;
+    FigureSaver* m_save;
 };
 
 } // namespace headscope

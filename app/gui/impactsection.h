@@ -1,19 +1,21 @@
 #pragma once
 
 #include "app/gui/workbench.h"
+#include "widgets/figure.h"
 
 #include <QWidget>
 
 class QComboBox;
 class QLabel;
 class QPushButton;
+class QToolButton;
 
 namespace headscope {
 
 class HistoryPlot;
 class ImpactCard;
 
-/// The impact card, with the history of masks below it.
+/// The impact card, with the held-out figure and the history of masks below it.
 class ImpactSection : public QWidget {
     Q_OBJECT
 
@@ -23,9 +25,12 @@ public:
 private:
     void refresh();
     void showHistory();
+    Figure historyFigure() const;
+    CsvTable historyNumbers() const;
 
     Workbench& m_workbench;
     QLabel* m_headsOff;
+    QToolButton* m_ablation;
     QComboBox* m_search;
     ImpactCard* m_card;
     QPushButton* m_resume;

@@ -1,11 +1,14 @@
 #include "app/gui/mainwindow.h"
 
+#include "app/gui/analysemenu.h"
 #include "app/gui/appicon.h"
 #include "app/gui/exportdialog.h"
 #include "app/gui/filedrop.h"
 #include "app/gui/heatmapsection.h"
 #include "app/gui/opendialog.h"
 #include "app/gui/paths.h"
+#include "app/gui/secondset.h"
+#include "app/gui/secondsetactions.h"
 #include "app/gui/welcomepage.h"
 #include "app/gui/workspacepage.h"
 
@@ -52,6 +55,7 @@ MainWindow::MainWindow(QWidget* parent)
     createFileMenu();
     createEditMenu();
     createViewMenu();
+    menuBar()->addMenu(new AnalyseMenu(m_workbench, *m_workspace, this));
     createHelpMenu();
 
     auto* activity = new ActivityBar;
@@ -70,6 +74,7 @@ MainWindow::MainWindow(QWidget* parent)
 
 void MainWindow::followWorkbench() {
     connect(&m_workbench, &Workbench::opened, this, &MainWindow::showWorkspace);
+    connect(&m_workbench, &Workbench::secondSetChanged, this, &MainWindow::describeSets);
     connect(&m_workbench, &Workbench::exported, this, &MainWindow::reportExport);
     connect(&m_workbench, &Workbench::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
@@ -84,7 +89,7 @@ void MainWindow::followWorkbench() {
 
 MainWindow::~MainWindow() {
     // The views read the workbench, which as a member would go before them.
-    qDeleteAll(findChildren<OpenDialog*>());
+    qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
     delete takeCentralWidget();
 }
 
@@ -109,6 +114,8 @@ void MainWindow::createFileMenu() {
     auto* sampleMenu = menu->addMenu(tr("Open &sample"));
     for (const auto& sample : samples())
         sampleMenu->addAction(sample.title, this, [this, sample] { openSample(sample); });
+    menu->addSeparator();
+    new SecondSetActions(m_workbench, *m_messages, *menu, this);
     menu->addSeparator();
     auto* exportAction =
         menu->addAction(tr("&Export pruned checkpoint…"), tr("Ctrl+E"), this, &MainWindow::showExportDialog);
@@ -168,7 +175,8 @@ void MainWindow::createHelpMenu() {
     menu->addAction(tr("&Mouse and keys"), QKeySequence::HelpContents, this, [this] {
         m_messages->showMessage(
             tr("Click a head to switch it off or on, a row's label for its layer, or drag over a range. "
-               "Right-click to show a head's attention without switching it. Arrow keys move and Space "
+               "With Shift or Ctrl, these select instead. Right-click to show a head's attention without switching it. "
+               "Arrow keys move and Space "
                "switches. Ctrl+wheel zooms a map; the wheel and Shift+wheel scroll it."),
             Tone::Muted);
     });
@@ -225,8 +233,6 @@ void MainWindow::pasteMask() {
 void MainWindow::showWorkspace() {
     const auto& info = *m_workbench.info();
     setWindowTitle(shortModelName(info.request.model) + " – Headscope");
-    m_description->setText(describeWorkspace(info));
-    m_description->setToolTip(plainToolTip(fromPath(info.folder) + '\n' + fromPath(info.request.data.path)));
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->heatmaps()->setFocus();
     m_toolBar->show();
@@ -234,6 +240,19 @@ void MainWindow::showWorkspace() {
     m_labelReview = {};
     countNotes();
     showNotes();
+}
+
+void MainWindow::describeSets() {
+    const auto& info = *m_workbench.info();
+    auto text = describeWorkspace(info);
+    QStringList paths{fromPath(info.folder), fromPath(info.request.data.path)};
+    if (const auto& second = m_workbench.secondWorkspace()) {
+        text += tr(" · second set: %1 (%2)")
+                    .arg(m_workbench.secondSet().nameOf(second), formatCount(std::ssize(infoOf(second).examples)));
+        paths << fromPath(infoOf(second).request.data.path);
+    }
+    m_description->setText(text);
+    m_description->setToolTip(plainToolTip(paths.join('\n')));
 }
 
 void MainWindow::takeLabelReview(const Evaluation& evaluation) {
@@ -270,11 +289,8 @@ void MainWindow::showNotes() {
 }
 
 void MainWindow::offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off) {
-    QStringList pairs;
-    for (const auto& label : offer.labels)
-        pairs << tr("output %1 is \"%2\"").arg(pairs.size()).arg(toQString(label));
     request.data.labels = offer.labels;
-    m_messages->offer(tr("Reopen with these labels"), pairs.join(", "), [this, request, off] { open(request, off); });
+    m_messages->offerLabels(offer, [this, request, off] { open(request, off); });
 }
 
 void MainWindow::reportExport(const ExportReport& report) {

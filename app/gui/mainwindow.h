@@ -42,6 +42,7 @@ private:
     void openSample(const Sample& sample);
     void pasteMask();
     void showWorkspace();
+    void describeSets();
     void takeLabelReview(const Evaluation& evaluation);
     /// The open workspace's, after its label warning if it has one.
     QStringList notes() const;

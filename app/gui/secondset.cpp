@@ -73,6 +73,9 @@ QString SecondSet::nameOf(const WorkspaceHandle& workspace) const {
     if (!own.data.references.empty() && !other.data.references.empty() &&
         own.data.references.front().filename() != other.data.references.front().filename())
         return name + " → " + fromPath(own.data.references.front().filename());
+    if (own.prefix != other.prefix)
+        return own.prefix.empty() ? tr("%1 without a prefix").arg(name)
+                                  : tr("%1 after \"%2\"").arg(name, QString::fromStdString(own.prefix));
     return (workspace == m_workspace ? tr("%1 (second)") : tr("%1 (first)")).arg(name);
 }
 

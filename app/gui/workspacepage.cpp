@@ -6,8 +6,10 @@
 #include "app/gui/heatmapsection.h"
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
+#include "app/gui/randommaskstab.h"
 #include "app/gui/rolestab.h"
 #include "app/gui/sentencestab.h"
+#include "app/gui/slicestab.h"
 #include "widgets/look.h"
 
 #include <QAction>
@@ -59,6 +61,8 @@ void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new AblationTab(workbench, *trials), tr("Ablation"));
     m_tabs->addTab(new CompareTab(workbench, *trials), tr("Compare"));
     m_tabs->addTab(new RolesTab(workbench), tr("Roles"));
+    m_tabs->addTab(new SlicesTab(workbench), tr("Slices"));
+    m_tabs->addTab(new RandomMasksTab(workbench), tr("Random masks"));
 
     m_tabs->setObjectName("tabs");
     connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);

@@ -1,0 +1,312 @@
+#include "tests/support/menudriver.h"
+#include "widgets/estimateview.h"
+
+#include <QClipboard>
+#include <QSpinBox>
+
+namespace headscope::test {
+namespace {
+
+/// The engine without a window, on the first set that the window has open.
+struct ColdEngine {
+    explicit ColdEngine(Driver& user) : workspace(session.open(user.info().request)) {}
+
+    HeadMask mask(const std::string& off, const AblationRequest& ablation) {
+        auto mask = maskOf(workspace, off);
+        mask.setAblation(session.collect<Ablation>(&Session::prepareAblation, workspace, ablation).back());
+        return mask;
+    }
+    Estimate estimate(const HeadMask& mask, Metric metric) {
+        return session.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{mask, {metric}})
+            .back()
+            .estimates.front();
+    }
+
+    BlockingSession session;
+    WorkspaceHandle workspace;
+};
+
+void chooseAblation(Driver& user, const QString& entry) {
+    pick(user, {"ablationKind", entry});
+    user.settle();
+}
+
+QMenu* menuOf(Driver& user, HeadId head) {
+    emit user.heatmap()->menuRequested(head, {});
+    return user.find<QMenu>();
+}
+
+void pickFromMenuOf(Driver& user, HeadId head, const QString& entry) {
+    entryOf(menuOf(user, head), entry)->trigger();
+    user.activate();
+}
+
+} // namespace
+
+/// Kinds of ablation and random masks, as the window offers them.
+class AblationWindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void measuresTheChosenKindAndUndoesIt() {
+        Driver user;
+        user.launch(Fixture("distilbert").request, "enc.0.1,enc.1.*");
+        user.choose("metric", "Loss");
+        user.settle();
+        ColdEngine cold(user);
+        const auto expected = [&](const AblationRequest& ablation) {
+            return formatMetric(cold.estimate(cold.mask(user.mask(), ablation), Metric::Loss).value, Metric::Loss);
+        };
+        QStringList figures{user.text("value")};
+        QVERIFY(!user.sees("ablationNote"));
+
+        pick(user, {"ablationKind", "Mean"});
+        VERIFY_CONTAINS(user.text("ablationNote"), "Preparing mean ablation. Until then: zero");
+        user.settle();
+        QCOMPARE(figures.emplace_back(user.text("value")), expected({AblationKind::Mean}));
+        chooseAblation(user, "Up to 16");
+        QCOMPARE(user.text("ablationNote"), "Ablation: mean (16 examples of distilbert.tsv, seed 0)");
+        QCOMPARE(figures.emplace_back(user.text("value")), expected({AblationKind::Mean, 16}));
+        chooseAblation(user, "Resample");
+        QCOMPARE(figures.emplace_back(user.text("value")), expected({AblationKind::Resample, 16}));
+        QCOMPARE(figures.removeDuplicates(), 0);
+
+        for (figures.pop_back(); !figures.isEmpty(); figures.pop_back()) {
+            user.shortcut(Qt::Key_Z);
+            QCOMPARE(user.text("value"), figures.back());
+        }
+        QCOMPARE(user.find<QToolButton>("ablationKind")->text(), "Zero");
+        QVERIFY_THROWS_EXCEPTION(std::runtime_error, entryAt(user, {"ablationKind", "Patch"}));
+    }
+
+    void patchesAContrastFromItsCorruptedPrompts() {
+        const Scratch scratch;
+        auto request = Fixture("gpt2").request;
+        request.data.path =
+            scratch.write("contrasts.tsv", "prompt\tright\twrong\tcorrupted\n"
+                                           "We saw the man and a dog in\tthe\ta\tWe saw the dog and a man in\n"
+                                           "It is cold but not wet\tand\tto\tIt is wet but not cold\n");
+        Driver user;
+        user.launch(request);
+        const HeadId head{{AttentionKind::Decoder, 1}, 0};
+        VERIFY_CONTAINS(user.toolTip(head), "gradient: logit difference");
+        user.click(head);
+        user.settle();
+        const auto zeroed = user.text("value");
+        chooseAblation(user, "Patch");
+        ColdEngine cold(user);
+        const auto patched = cold.estimate(cold.mask("dec.1.0", {AblationKind::Patch}), Metric::LogitDifference);
+        QCOMPARE(user.text("value"), formatMetric(patched.value, Metric::LogitDifference));
+        QVERIFY(user.text("value") != zeroed);
+        QCOMPARE(user.text("ablationNote"), "Ablation: patch");
+
+        user.launch(Fixture("gpt2").request);
+        VERIFY_CONTAINS(user.message(), "zeroed again");
+        QVERIFY(user.text("status").startsWith("Final"));
+    }
+
+    void keepsTheKindThroughEveryEdit() {
+        Driver user;
+        user.launch(Fixture("bert").request);
+        chooseAblation(user, "Mean");
+        const auto chosen = user.window.workbench().mask().ablation();
+        QCOMPARE(chosen.kind, AblationKind::Mean);
+        // Without a head to replace, the scores still hold.
+        QVERIFY(!user.find<QPushButton>("rescore")->isEnabled());
+        const auto isKeptWith = [&](const std::string& off) {
+            return user.mask() == off && user.window.workbench().mask().ablation() == chosen;
+        };
+
+        user.click(encoderHead(0, 1));
+        QVERIFY(isKeptWith("enc.0.1"));
+        QApplication::clipboard()->setText("enc.2.*");
+        user.shortcut(Qt::Key_V);
+        QVERIFY(isKeptWith("enc.2.*"));
+        user.shortcut(Qt::Key_R);
+        QVERIFY(isKeptWith(""));
+        pickFromMenuOf(user, encoderHead(1, 2), "Keep only");
+        QVERIFY(isKeptWith("enc.1.0,enc.1.1,enc.1.3"));
+
+        user.press("rescore");
+        user.settle();
+        QCOMPARE(user.text("scoredMask"), "with 3 heads off (mean)");
+        chooseAblation(user, "Zero");
+        QCOMPARE(user.text("scoredMask"), "earlier mask, 3 heads off (mean)");
+        QCOMPARE(user.message(), "");
+    }
+
+    void dropsAReferenceSetWithItsWeights() {
+        Driver user;
+        user.launch(Fixture("bert").request, "enc.0.0");
+        chooseAblation(user, "Mean");
+        user.launch(Fixture("bert").request);
+        VERIFY_CONTAINS(user.message(), "zeroed again");
+        QCOMPARE(user.mask(), "enc.0.0");
+        for (const auto& entry : user.window.workbench().history())
+            QCOMPARE(entry.mask.ablation().kind, AblationKind::Zero);
+
+        // This one is still being prepared when the other model arrives, or is dropped then.
+        pick(user, {"ablationKind", "Resample"});
+        user.launch(Fixture("distilbert").request, "enc.1.1");
+        QCOMPARE(user.window.workbench().mask().ablation().kind, AblationKind::Zero);
+        chooseAblation(user, "Mean");
+        VERIFY_CONTAINS(user.text("ablationNote"), "distilbert.tsv");
+        QVERIFY(user.text("status").startsWith("Final"));
+        QCOMPARE(user.message(), "");
+    }
+
+    void saysWhatAnExportWillHold() {
+        const Scratch scratch;
+        Fixture fixture("distilbert");
+        Driver user;
+        user.launch(fixture.request, "enc.1.*");
+        chooseAblation(user, "Resample");
+        user.shortcut(Qt::Key_E);
+        VERIFY_CONTAINS(user.text("exportedAblation"), "cannot hold resample");
+        QVERIFY(!user.find<QPushButton>("export")->isEnabled());
+        user.find<QDialog>()->reject();
+
+        chooseAblation(user, "Mean");
+        user.choose("metric", "Loss");
+        user.settle();
+        const auto masked = user.text("value");
+        user.shortcut(Qt::Key_E);
+        VERIFY_CONTAINS(user.text("exportedAblation"), "output bias");
+        user.enter("parent", scratch.path());
+        user.enter("name", "mean");
+        user.accept();
+        fixture.request.model = scratch.path("mean");
+        user.launch(fixture.request);
+        user.choose("metric", "Loss");
+        user.settle();
+        QCOMPARE(user.text("value"), masked);
+    }
+
+    void placesTheMaskAmongRandomOnes() {
+        Driver user;
+        user.launch(Fixture("distilbert").request);
+        QVERIFY(!entryAt(user, {"Analyse", "Compare with random"})->isEnabled());
+        user.clickRowLabel({AttentionKind::Encoder, 1});
+        user.choose("metric", "Loss");
+        chooseAblation(user, "Mean");
+        pick(user, {"Analyse", "Compare with random"});
+        QCOMPARE(user.text("randomStatus"), "Partial: 0 of 20 random masks");
+        user.settle();
+
+        ColdEngine cold(user);
+        const auto own = cold.mask("enc.1.*", {AblationKind::Mean});
+        std::vector<Estimate> random(20);
+        std::ranges::transform(randomMasksLike(own, user.info().layout, 20, 0), random.begin(),
+                               [&](const HeadMask& mask) { return cold.estimate(mask, Metric::Loss); });
+        const auto control = compareWithRandom(cold.estimate(own, Metric::Loss), random);
+        VERIFY_CONTAINS(user.text("randomSummary"), "mean " + formatMetric(control.mean, Metric::Loss));
+        VERIFY_CONTAINS(user.text("randomSummary"), QString("Of 20, %1 do at least as well").arg(control.asGood));
+        QVERIFY(user.find<EstimateView>()->rows().at(control.asGood).standsOut);
+        QVERIFY(user.text("randomStatus").startsWith("Final"));
+        const auto* save = user.find<QWidget>("randomMasksTab")->findChild<FigureSaver*>();
+        const auto lines = savedLines(save->figure());
+        QCOMPARE(lines.size(), 22);
+        QVERIFY(lines[1].startsWith("own,enc.1.*,\"mean ("));
+
+        user.click(encoderHead(0, 0));
+        VERIFY_CONTAINS(user.text("randomStatus"), "earlier mask");
+        VERIFY_CONTAINS(save->figure().caveat, "earlier mask");
+    }
+
+    void cancelsRandomMasksFromTheStatusBar() {
+        Driver user;
+        user.launch(Fixture("distilbert").request, "enc.0.0");
+        user.showTab("Random masks");
+        user.find<QSpinBox>("randomCount")->setValue(200);
+        user.press("compareWithRandom");
+        QCOMPARE(user.window.workbench().activity()->activity, "Random masks");
+        user.press("cancel");
+        user.settle();
+        QCOMPARE(user.text("randomStatus"), "Stopped at 0 of 200 random masks");
+    }
+
+    void answersAClickFromWhatItRemembers() {
+        Driver user;
+        user.launch(Fixture("bert").request);
+        auto& workbench = user.window.workbench();
+        ColdEngine cold(user);
+        const auto known = cold.session.evaluate(cold.workspace, "enc.0.1");
+        auto sampled = cold.session.evaluate(cold.workspace, "enc.0.2");
+        --sampled.done;
+        workbench.remember(known);
+        workbench.remember(sampled);
+
+        user.click(encoderHead(0, 1));
+        QVERIFY(!workbench.isEvaluating());
+        QCOMPARE(user.text("value"), formatMetric(known.estimates.front().value, Metric::Accuracy));
+        user.shortcut(Qt::Key_Z);
+        user.click(encoderHead(0, 2));
+        QCOMPARE(user.text("status"), "Measuring…");
+    }
+
+    void linksSelectionAndBadgesOnEveryMap() {
+        Driver user;
+        user.launch(Fixture("bert").request);
+        auto& workbench = user.window.workbench();
+        const auto head = encoderHead(1, 2);
+        QTest::mouseClick(user.heatmap(), Qt::LeftButton, Qt::ShiftModifier, user.heatmap()->cellRect(head).center());
+        pickFromMenuOf(user, encoderHead(0, 0), "Select");
+        QCOMPARE(user.heatmap("confidence")->selection(), (std::set{encoderHead(0, 0), head}));
+
+        std::vector<HeadId> asked;
+        for (const auto request : {&Workbench::evidenceRequested, &Workbench::attentionRequested})
+            connect(&workbench, request, this, [&asked](HeadId about) { asked.push_back(about); });
+        workbench.setBadges({{head, "PR"}});
+        VERIFY_CONTAINS(user.toolTip(head), "P: positional, R: rare words");
+        QTest::mouseClick(user.heatmap("lrp"), Qt::LeftButton, {}, user.heatmap("lrp")->badgeRect(head).center());
+        pickFromMenuOf(user, encoderHead(2, 0), "Show evidence");
+        pickFromMenuOf(user, encoderHead(2, 1), "Show attention");
+        QCOMPARE(asked, (std::vector{head, encoderHead(2, 0), encoderHead(2, 1)}));
+        QCOMPARE(user.mask(), "");
+        pickFromMenuOf(user, head, "Switch the selected");
+        QCOMPARE(user.mask(), "enc.0.0,enc.1.2");
+
+        user.launch(Fixture("distilbert").request);
+        QVERIFY(user.heatmap()->selection().empty());
+        QVERIFY(!user.heatmap()->badges().contains(head) || user.heatmap()->badges().at(head) != "PR");
+    }
+
+    void savesTheHeatmapsAndTheHistory() {
+        Driver user;
+        user.launch(Fixture("bert").request, "enc.0.1");
+        const auto heatmap = user.find<FigureSaver>("saveHeatmap")->figure(0);
+        VERIFY_CONTAINS(heatmap.caption, "scored with all heads on. Crosses mark another mask");
+        const auto cells = savedLines(heatmap).at(2).split(',');
+        QCOMPARE(cells.front(), "enc.0.1");
+        QCOMPARE(cells.at(4).toDouble(), *user.heatmap()->scores().at(encoderHead(0, 1)));
+
+        const auto edit = savedLines(user.find<FigureSaver>("saveHistory")->figure()).back().split(',');
+        QCOMPARE(edit.mid(0, 3), (QStringList{"1", "enc.0.1", "zero"}));
+        QCOMPARE(formatMetric(edit.at(5).toDouble(), Metric::Accuracy), user.text("value"));
+    }
+
+    void reachesEveryTabAndExpandsThem() {
+        Driver user;
+        user.launch(Fixture("bert").request);
+        auto* tabs = user.find<QTabWidget>("tabs");
+        for (int index = tabs->count() - 1; index >= 0; --index) {
+            if (!tabs->isTabVisible(index))
+                continue;
+            pick(user, {"Analyse", tabs->tabText(index)});
+            QCOMPARE(tabs->currentIndex(), index);
+        }
+        user.settle();
+        QCOMPARE(user.window.size(), QSize(1366, 730));
+        user.press("expandTabs");
+        QVERIFY(!user.sees("importance"));
+        QTRY_VERIFY(tabs->height() > 550);
+        user.shortcut(Qt::Key_T);
+        QVERIFY(user.sees("importance"));
+    }
+};
+
+static const bool isRegistered = registerSuite<AblationWindowTest>();
+
+} // namespace headscope::test
+
+#include "ablationwindowtest.moc"

@@ -1,0 +1,289 @@
+#include "tests/support/menudriver.h"
+#include "widgets/estimateview.h"
+
+#include <QScopeGuard>
+#include <QTableWidget>
+
+namespace headscope::test {
+namespace {
+
+/// The DistilBERT fixture's test set in two unequal parts, with a column of awkward values.
+struct TwoSets {
+    TwoSets() {
+        const auto lines = toQString(readFile(first.data.path)).split('\n', Qt::SkipEmptyParts);
+        const std::string header = "text\tlabel\tgenre\n";
+        std::array tables{header, header};
+        for (int line = 1; line < lines.size(); ++line)
+            tables.at(line % 3 == 0 ? 1 : 0) +=
+                lines[line].toStdString() + (line % 2 == 0 ? "\t<b>R&D</b>\n" : "\t=1+1\n");
+        first.data.path = scratch.write("dev.tsv", tables[0]);
+        second.data.path = scratch.write("test.tsv", tables[1]);
+    }
+
+    Scratch scratch;
+    OpenRequest first = Fixture("distilbert").request;
+    OpenRequest second = first;
+};
+
+void openSecond(Driver& user, const OpenRequest& request) {
+    user.shortcut(Qt::Key_D);
+    user.enter("data", request.data.path);
+    if (user.sees("prefix"))
+        user.enter("prefix", request.prefix);
+    user.accept();
+}
+
+Estimate coldEstimate(const OpenRequest& request, const std::string& off, Metric metric) {
+    BlockingSession cold;
+    const auto workspace = cold.open(request);
+    return cold.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, off), {metric}})
+        .back()
+        .estimates.front();
+}
+
+/// The largest difference between the window's scores and those that the engine gives without a window.
+double gapToColdScores(Driver& user, const OpenRequest& data, const ScoreRequest& request) {
+    BlockingSession cold;
+    const auto expected = cold.collect<ScoreMap>(&Session::scoreHeads, cold.open(data), request).back().scaled;
+    const auto& shown = user.heatmap(toQString(scoreName(request.kind)))->scores();
+    double gap = 0;
+    for (const auto& [head, score] : expected.values())
+        gap = std::max(gap, std::abs(score - shown.at(head).value_or(1e9)));
+    return gap;
+}
+
+} // namespace
+
+/// Two test sets, slices, and the options of the scores.
+class SetsWindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void confirmsOnlyTheCurrentMaskOnHeldOutData() {
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first, "enc.1.*");
+        QVERIFY(!user.sees("confirm"));
+        QVERIFY(!entryAt(user, {"Analyse", "Confirm"})->isEnabled());
+        openSecond(user, sets.second);
+        VERIFY_CONTAINS(user.text("description"), "second set: test.tsv");
+        user.choose("metric", "Loss");
+        user.press("confirm");
+        user.settle();
+        const auto expected = coldEstimate(sets.second, "enc.1.*", Metric::Loss);
+        const auto figure =
+            QString("Loss %1 (%2)")
+                .arg(formatMetric(expected.value, Metric::Loss), formatMetricChange(expected.change(), Metric::Loss));
+        QCOMPARE(user.text("heldOutFigure"), figure);
+        QCOMPARE(user.text("heldOutSet"), "Held out: test.tsv");
+
+        user.click(encoderHead(0, 0));
+        QVERIFY(!user.sees("heldOutFigure") && user.sees("confirm"));
+        user.shortcut(Qt::Key_Z);
+        QCOMPARE(user.text("heldOutFigure"), figure);
+        user.choose("metric", "Accuracy");
+        QVERIFY(!user.sees("heldOutFigure"));
+
+        // An answer that is on its way when the mask changes must not arrive.
+        pick(user, {"Analyse", "Confirm"});
+        user.click(encoderHead(0, 0));
+        user.settle();
+        QVERIFY(!user.sees("heldOutFigure"));
+    }
+
+    void calibratesOnEitherSetAndSaysWhich() {
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first);
+        QVERIFY(!user.sees("scoredData"));
+        openSecond(user, sets.second);
+        QCOMPARE(user.text("scoredData"), "On dev.tsv");
+        QVERIFY(gapToColdScores(user, sets.second, {}) > 1e-2);
+
+        pick(user, {"scoreOptions", "test.tsv"});
+        user.settle();
+        QCOMPARE(user.text("scoredData"), "On test.tsv");
+        QVERIFY(gapToColdScores(user, sets.second, {}) < 1e-4);
+        pick(user, {"ablationKind", "Mean"});
+        user.settle();
+        user.press("confirm");
+        user.settle();
+        VERIFY_CONTAINS(user.text("ablationNote"), "of test.tsv");
+        VERIFY_CONTAINS(user.text("heldOutSet"), "not held out");
+        pick(user, {"ablationKind", "dev.tsv"});
+        user.settle();
+        VERIFY_CONTAINS(user.text("ablationNote"), "of dev.tsv");
+
+        pick(user, {"File", "Close second"});
+        user.settle();
+        QVERIFY(!user.sees("scoredData") && !user.sees("heldOutSet"));
+        QVERIFY(gapToColdScores(user, sets.first, {}) < 1e-4);
+    }
+
+    void swapsSetsWithTheirPrefixesAndKeepsTheMask() {
+        const auto first = Fixture("t5").request;
+        auto second = first;
+        second.prefix = "the city: ";
+        Driver user;
+        user.launch(first, "enc.0.1");
+        openSecond(user, second);
+        user.choose("metric", "Loss");
+        user.settle();
+        const auto figureOfFirst = user.text("value");
+
+        pick(user, {"File", "Swap"});
+        user.settle();
+        QCOMPARE(user.text("scoredData"), "On t5.tsv after \"the city: \"");
+        QCOMPARE(user.text("value"), formatMetric(coldEstimate(second, "enc.0.1", Metric::Loss).value, Metric::Loss));
+        QVERIFY(user.text("value") != figureOfFirst);
+        user.press("confirm");
+        user.settle();
+        VERIFY_CONTAINS(user.text("heldOutFigure"), figureOfFirst);
+
+        // The two share their weights, so a reference set serves both.
+        pick(user, {"ablationKind", "Mean"});
+        user.settle();
+        pick(user, {"File", "Swap"});
+        user.settle();
+        QCOMPARE(user.window.workbench().mask().ablation().kind, AblationKind::Mean);
+        QVERIFY(user.text("status").startsWith("Final"));
+    }
+
+    void keepsTheSecondSetOnlyForTheSameModel() {
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first);
+        openSecond(user, sets.second);
+        user.launch(Fixture("distilbert").request);
+        pick(user, {"ablationKind", "Mean"});
+        user.click(encoderHead(0, 0));
+        user.settle();
+        user.press("confirm");
+        user.settle();
+        QVERIFY(user.sees("heldOutFigure"));
+        QCOMPARE(user.message(), "");
+
+        user.launch(Fixture("bert").request);
+        QVERIFY(!user.window.workbench().secondWorkspace());
+        QVERIFY(!entryAt(user, {"File", "Swap"})->isEnabled());
+    }
+
+    void offersLabelsForASecondSetAndSurvivesABadOne() {
+        TwoSets sets;
+        Driver user;
+        user.launch(sets.first);
+        const auto figure = user.text("value");
+        auto renamed = toQString(readFile(Fixture("distilbert").request.data.path));
+        renamed.replace("\t0\n", "\tnay\n").replace("\t1\n", "\tyea\n");
+        sets.second.data.path = sets.scratch.write("renamed.tsv", renamed.toStdString());
+        openSecond(user, sets.second);
+        QVERIFY(!user.window.workbench().secondWorkspace());
+        user.press("offer");
+        user.settle();
+        QCOMPARE(infoOf(user.window.workbench().secondWorkspace()).request.data.labels,
+                 (std::vector<std::string>{"nay", "yea"}));
+
+        sets.second.data.path = sets.scratch.path("missing.tsv");
+        openSecond(user, sets.second);
+        VERIFY_CONTAINS(user.message(), "missing.tsv");
+        VERIFY_CONTAINS(user.text("description"), "renamed.tsv");
+        QCOMPARE(user.text("value"), figure);
+    }
+
+    void slicesTheImpactAndTheScores() {
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first, "enc.1.*");
+        user.choose("metric", "Loss");
+        user.showTab("Slices");
+        user.choose("sliceKey", "genre");
+        user.settle();
+
+        // The slice as a test set of its own.
+        auto part = sets.first;
+        const auto lines = toQString(readFile(part.data.path)).split('\n');
+        part.data.path =
+            sets.scratch.write("part.tsv", (lines.mid(0, 1) + lines.filter("R&D")).join('\n').toStdString());
+        const auto& rows = user.find<EstimateView>()->rows();
+        QCOMPARE(rows.size(), 3U);
+        QCOMPARE(rows[0].name, "genre: <b>R&D</b>");
+        VERIFY_CLOSE(rows[0].estimate->change(), coldEstimate(part, "enc.1.*", Metric::Loss).change(), 1e-5);
+        QCOMPARE(rows[0].examples + rows[1].examples, rows[2].examples);
+        auto* tab = user.find<QWidget>("slicesTab");
+        QCOMPARE(savedLines(tab->findChild<FigureSaver*>()->figure()).size(), 4);
+
+        user.shortcut(Qt::Key_R);
+        user.settle();
+        QCOMPARE(rows[0].estimate->change(), 0);
+        tab->findChild<QTableWidget*>()->selectRow(0);
+        user.press("scoreSlice");
+        user.settle();
+        QCOMPARE(user.text("scoredData"), "On genre: <b>R&D</b>");
+        QVERIFY(gapToColdScores(user, part, {}) < 1e-4);
+        QVERIFY(entryAt(user, {"scoreOptions", "By genre", "genre: <b>R&D</b>"})->isChecked());
+        pick(user, {"scoreOptions", "The whole set"});
+        user.settle();
+        QVERIFY(gapToColdScores(user, part, {}) > 1e-2);
+
+        user.click(encoderHead(2, 2));
+        QVERIFY(!rows[0].estimate);
+        user.launch(Fixture("gpt2").request);
+        user.settle();
+        QVERIFY(rows.front().name.startsWith("length: ") && rows.front().estimate);
+    }
+
+    void savesPlotsOnWhiteFromADarkTheme() {
+        const auto restore = qScopeGuard([light = QApplication::palette()] { QApplication::setPalette(light); });
+        QApplication::setPalette(QPalette(QColor(0x353535), QColor(0x2B2B2B)));
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first, "enc.1.*");
+        user.showTab("Slices");
+        user.choose("sliceKey", "genre");
+        user.settle();
+        const auto lightnessOf = [](const QImage& image) {
+            return image.scaled(1, 1, Qt::IgnoreAspectRatio, Qt::SmoothTransformation).pixelColor(0, 0).lightness();
+        };
+        const auto path = toQString(sets.scratch.path("plot.png").string());
+        for (const auto* save :
+             {user.find<FigureSaver>("saveHistory"), user.find<QWidget>("slicesTab")->findChild<FigureSaver*>()}) {
+            saveFigure(save->figure(), path);
+            QVERIFY(lightnessOf(QImage(path)) > 220);
+            QVERIFY(lightnessOf(save->figure().widget->grab().toImage()) < 100);
+        }
+    }
+
+    void computesAttnLrpOnlyOnRequest() {
+        const auto request = Fixture("distilbert").request;
+        Driver user;
+        user.launch(request);
+        QVERIFY(!user.sees("attnlrp") && !user.window.workbench().scores(ScoreKind::AttnLrp));
+        user.click(encoderHead(0, 0));
+        pick(user, {"Analyse", "Show AttnLRP"});
+        user.settle();
+        // Under the mask that the other scores have, so that they can be compared.
+        QVERIFY(user.sees("lrp") && gapToColdScores(user, request, {ScoreKind::AttnLrp}) < 1e-4);
+        VERIFY_CONTAINS(user.toolTip(encoderHead(1, 1)), "signed mean");
+
+        user.launch(Fixture("bert").request);
+        user.settle();
+        QVERIFY(gapToColdScores(user, Fixture("bert").request, {ScoreKind::AttnLrp}) < 1e-4);
+    }
+
+    void offersImportancePerToken() {
+        const auto request = Fixture("distilbert").request;
+        Driver user;
+        user.launch(request);
+        QVERIFY(gapToColdScores(user, request, {.isPerToken = true}) > 1e-2);
+        pick(user, {"scoreOptions", "Per token"});
+        user.settle();
+        QVERIFY(gapToColdScores(user, request, {.isPerToken = true}) < 1e-4);
+        VERIFY_CONTAINS(savedLines(user.find<FigureSaver>("saveHeatmap")->figure(0)).front(), "per-token");
+    }
+};
+
+static const bool isRegistered = registerSuite<SetsWindowTest>();
+
+} // namespace headscope::test
+
+#include "setswindowtest.moc"

@@ -1,0 +1,59 @@
+#include "widgets/changeaxis.h"
+
+#include "widgets/look.h"
+#include "widgets/plotstyle.h"
+
+#include <qcustomplot.h>
+
+namespace headscope {
+
+ChangeAxis::ChangeAxis(QCPAxis* axis, QCPAxis* across, Metric metric, const QPalette& palette)
+    : m_axis(axis), m_across(across), m_metric(metric), m_background(palette.color(QPalette::Window)) {
+    const auto muted = colourOf(Tone::Muted, palette);
+    axis->parentPlot()->clearPlottables();
+    axis->parentPlot()->setBackground(m_background);
+    styleAxis(across, palette);
+    styleAxis(axis, palette);
+    axis->grid()->setVisible(true);
+    axis->grid()->setPen(blend(muted, m_background, 0.85F));
+    axis->grid()->setZeroLinePen(blend(muted, m_background, 0.3F));
+    axis->setScaleType(isRatio() ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    const double leastSpan = 50 * std::pow(10.0, -metricDecimals(metric));
+    m_range = isRatio() ? Interval{0.99, 1.01} : Interval{-leastSpan, leastSpan};
+    showRange();
+}
+
+QString ChangeAxis::title() const {
+    return (isRatio() ? QObject::tr("%1 ÷ original's") : QObject::tr("change in %1"))
+        .arg(toQString(metricTitle(m_metric)));
+}
+
+void ChangeAxis::mark(double position, const Estimate& estimate, const QColor& colour, bool isFinal) {
+    const auto place = [&](double change) {
+        constexpr double largestRatio = 1e30;
+        return isRatio() ? std::clamp(1 + change / estimate.baseline, 1 / largestRatio, largestRatio) : change;
+    };
+    const auto interval = estimate.interval.value_or(Interval{estimate.change(), estimate.change()});
+    auto* whisker = new QCPCurve(m_across, m_axis);
+    whisker->addData(position, place(interval.low));
+    whisker->addData(position, place(interval.high));
+    whisker->setPen({colour, 1.5});
+    auto* dot = m_axis->parentPlot()->addGraph(m_across, m_axis);
+    dot->addData(position, place(estimate.change()));
+    dot->setScatterStyle({QCPScatterStyle::ssCircle, colour, isFinal ? colour : m_background, 7});
+    for (const double change : {interval.low, interval.high, estimate.change()})
+        if (const double value = place(change); std::isfinite(value))
+            m_range = {std::min(m_range.low, value), std::max(m_range.high, value)};
+    showRange();
+}
+
+void ChangeAxis::showRange() {
+    // Within a few decades, ticks at powers of ten would be too few to read.
+    const bool spansDecades = isRatio() && m_range.high > 30 * m_range.low;
+    m_axis->setTicker(QSharedPointer<QCPAxisTicker>(spansDecades ? new QCPAxisTickerLog : new QCPAxisTicker));
+    m_axis->ticker()->setTickCount(4);
+    m_axis->setRange(m_range.low, m_range.high);
+    m_axis->scaleRange(1.16);
+}
+
+} // namespace headscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/core/csv.h"
+#include "widgets/look.h"
+
+/// How estimates and the masks that they measure are spelt, on screen and in CSV.
+namespace headscope {
+
+/// Coloured only once the interval excludes zero.
+Tone toneOfChange(const Estimate& estimate);
+/// As in "−1.90 to −0.70"; empty without one.
+QString spellInterval(const Estimate& estimate);
+/// The interval of the first estimate, with its p-value once that is final.
+QString describeUncertainty(const Evaluation& evaluation);
+/// How many examples the figures rest on, and whether more are coming.
+QString describeExtent(const Evaluation& evaluation, bool isRunning);
+/// describeMask(), and what stands in for the heads, reference set included.
+QString describeMaskInFull(const HeadMask& mask);
+
+/// The columns that the command line's tables have too.
+CsvRow withEstimateHeader(CsvRow row);
+CsvRow withEstimateCells(CsvRow row, const Estimate& estimate, bool isFinal);
+
+} // namespace headscope
