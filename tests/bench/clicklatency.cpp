@@ -41,7 +41,7 @@ void measure(const char* name, const OpenRequest& request) {
     sinceTick.start();
     heartbeat.start(5);
 
-    auto* heatmap = window.findChild<HeatmapView*>();
+    auto* heatmap = window.findChild<QWidget*>("importance")->findChild<HeatmapView*>();
     const auto heads = workbench.info()->layout.heads();
     const auto order = shuffledIndices(static_cast<int>(heads.size()), 1);
     std::vector<qint64> waits, intervalWaits;
