@@ -19,6 +19,12 @@ RunOptions prepare(TrialsRequest& request, const Workspace& workspace) {
     return runOptionsFor(request.metrics, request.decoding, workspace);
 }
 
+std::unique_ptr<PairedRuns> startRuns(Workspace& workspace, const PairedRuns::Options& options) {
+    // Earlier trials' streams go: all that masks share is upstream of their changes.
+    workspace.streams().focusOn(Variant(workspace.model(), options.baseline), Variant(workspace.model()));
+    return std::make_unique<PairedRuns>(workspace, options);
+}
+
 class TrialsJob : public WorkspaceJob {
 public:
     TrialsJob(std::shared_ptr<Workspace> workspace, TrialsRequest request, Listener<Trial> listener)
@@ -46,10 +52,7 @@ private:
 
     void startNext() {
         const auto options = prepare(m_request, workspace());
-        // The last mask's streams go: all that masks share is upstream of their changes.
-        workspace().streams().focusOn(Variant(workspace().model(), m_request.baseline), Variant(workspace().model()));
-        m_runs = std::make_unique<PairedRuns>(
-            workspace(), PairedRuns::Options{m_request.masks[m_next], m_request.baseline, options, m_request.examples});
+        m_runs = startRuns(workspace(), {m_request.masks[m_next], m_request.baseline, options, m_request.examples});
     }
 
     TrialsRequest m_request;
@@ -83,7 +86,7 @@ private:
         }
         const auto& probe = m_probes->back();
         if (!m_runs)
-            m_runs = std::make_unique<PairedRuns>(workspace(), probe.options);
+            m_runs = startRuns(workspace(), probe.options);
         const auto& run = m_runs->masked();
         if (run.finished() < m_runs->wanted() &&
             (run.finished() < probe.fewestExamples || run.secondsFor(run.finished()) < secondsPerTimedMask)) {
