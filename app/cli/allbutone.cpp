@@ -48,9 +48,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
     };
     const auto metric = settings.chooseBy.value_or(metricOn(workspace));
     TrialsRequest request{"All but one", {}, mask, {metric}, arguments.decoding};
-    // A metric that the second set lacks should not wait for the first set's work.
     if (heldOut)
-        engine.run<TimeEstimate>(&Session::estimateTrials, heldOut, TrialsRequest{.metrics = {metricOn(heldOut)}});
+        engine.requireMetric(heldOut, metricOn(heldOut));
 
     const auto estimates = measure(engine, arguments, workspace, chosenHeads(arguments, info.layout, mask), request);
     double seconds = engine.seconds();

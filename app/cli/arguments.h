@@ -11,9 +11,11 @@ struct Arguments {
     AblationRequest ablation{AblationKind::Zero};
     /// Only paths. Empty: the test set.
     DataOptions reference;
-    /// The second test set: only paths and the limit. Its columns are found as the first one's.
+    /// The second test set: only paths, the limit, and columns that differ from the first one's.
     DataOptions evalData;
     std::optional<std::string> evalPrefix;
+    std::string evalSourceLanguage;
+    std::string evalTargetLanguage;
     DecodingOptions decoding;
     int threads = 0;
     bool json = false;
@@ -28,15 +30,6 @@ struct Arguments {
     std::filesystem::path resume;
     /// Every option on the command line, with its values as typed.
     std::map<std::string, std::vector<std::string>> given;
-
-    /// The first set's options with another's files and limit.
-    DataOptions dataLike(const DataOptions& files) const {
-        auto options = open.data;
-        options.path = files.path;
-        options.references = files.references;
-        options.limit = files.limit;
-        return options;
-    }
 
     /// `files`, then all data files.
     std::vector<std::filesystem::path> inputsBeside(std::vector<std::filesystem::path> files) const {

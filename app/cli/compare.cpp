@@ -38,56 +38,85 @@ struct Source {
     }
 };
 
+/// The two axes' scores, with names that say which metric each is.
+struct Axes {
+    std::array<std::string, 2> names;
+    std::array<HeadScores, 2> scores;
+    HeadLayout layout;
+};
+
 HeadScores compute(Engine& engine, const WorkspaceHandle& workspace, const HeadMask& mask, const Source& source,
                    Arguments arguments, const Settings& settings) {
-    if (source.score)
-        return engine
-            .run<ScoreMap>(&Session::scoreHeads, workspace,
-                           ScoreRequest{*source.score, mask, 0, settings.targetPositions})
-            .raw;
-    if (!source.detail.empty())
-        arguments.metrics = {metricNamed(source.detail, "ablation")};
+    if (source.score) {
+        const ScoreRequest request{*source.score, mask, 0, settings.targetPositions};
+        return engine.run<ScoreMap>(&Session::scoreHeads, workspace, request).raw;
+    }
+    arguments.metrics = {metricNamed(source.detail, "ablation")};
     const Sweep sweep(arguments, infoOf(workspace), mask);
     return summariseSweep(sweep.estimates(engine.runTrials(arguments, workspace, sweep.request), 0)).changes;
 }
 
-std::array<HeadScores, 2> gather(const Arguments& arguments, const Settings& settings) {
-    const std::array sources{Source(settings.axes[0]), Source(settings.axes[1])};
-    std::array<HeadScores, 2> scores;
-    std::vector<std::filesystem::path> files;
-    for (std::size_t axis = 0; axis < sources.size(); ++axis) {
-        if (!sources[axis].file.empty()) {
-            scores[axis] = readHeadScores(sources[axis].file, sources[axis].detail);
-            files.push_back(sources[axis].file);
-        }
-    }
-    if (!arguments.csv.empty())
-        requireOutputPath(arguments.csv, files);
-    if (files.size() == sources.size())
-        return scores;
+void computeMissing(Axes& axes, std::array<Source, 2> sources, const Arguments& arguments, const Settings& settings) {
     if (arguments.open.model.empty() || arguments.open.data.path.empty())
         throw InputError("Computing a score needs --model and --data.");
     Engine engine(arguments);
     const auto first = engine.open(arguments, sources[0].isAblation || sources[1].isAblation);
     const auto second = engine.openSecond(arguments, first);
+    const std::array sets{first, second ? second : first};
+    axes.layout = infoOf(first).layout;
     const auto mask = engine.mask(arguments, first);
-    for (std::size_t axis = 0; axis < sources.size(); ++axis)
+    chosenHeads(arguments, axes.layout, mask);
+    for (const int axis : {0, 1}) {
+        if (!sources[axis].isAblation)
+            continue;
+        // One default serves both, so that like is compared with like.
+        if (sources[axis].detail.empty())
+            sources[axis].detail =
+                metricName(infoOf(sources[0].isAblation ? first : sets[axis]).usualMetrics().front());
+        const auto metric = metricNamed(sources[axis].detail, "ablation");
+        engine.requireMetric(sets[axis], metric);
+        axes.names[axis] = concat("ablation:", metricName(metric));
+    }
+    for (const int axis : {0, 1})
         if (sources[axis].file.empty())
-            scores[axis] =
-                compute(engine, axis == 1 && second ? second : first, mask, sources[axis], arguments, settings);
-    return scores;
+            axes.scores[axis] = compute(engine, sets[axis], mask, sources[axis], arguments, settings);
+}
+
+Axes gather(const Arguments& arguments, const Settings& settings) {
+    const std::array sources{Source(settings.axes[0]), Source(settings.axes[1])};
+    Axes axes{settings.axes};
+    std::vector<std::filesystem::path> files;
+    for (const int axis : {0, 1}) {
+        if (sources[axis].file.empty())
+            continue;
+        axes.scores[axis] = readHeadScores(sources[axis].file, sources[axis].detail);
+        files.push_back(sources[axis].file);
+        for (const auto& [head, value] : axes.scores[axis].values())
+            axes.layout.addLayer(head.layer, std::max(axes.layout.headCount(head.layer), head.index + 1));
+    }
+    if (!arguments.csv.empty())
+        requireOutputPath(arguments.csv, files);
+    if (files.size() < sources.size()) {
+        computeMissing(axes, sources, arguments, settings);
+        return axes;
+    }
+    for (const auto& [option, values] : arguments.given)
+        if (!std::set<std::string>{"--x", "--y", "--heads", "--csv", "--json", "--threads"}.contains(option))
+            throw InputError("Both scores come from files, so ", option, " would have no effect. Leave it out.");
+    return axes;
 }
 
 /// The heads that both have and --heads names.
-std::array<HeadScores, 2> common(const std::array<HeadScores, 2>& scores, const Arguments& arguments) {
-    HeadLayout layout;
-    for (const auto& own : scores)
-        for (const auto& [head, value] : own.values())
-            layout.addLayer(head.layer, std::max(layout.headCount(head.layer), head.index + 1));
+std::array<HeadScores, 2> common(const Axes& axes, const Arguments& arguments) {
+    const auto& [x, y] = axes.scores;
     std::array<HeadScores, 2> shared;
-    for (const auto head : chosenHeads(arguments, layout, {}))
-        for (std::size_t axis = 0; axis < scores.size() && scores[0].at(head) && scores[1].at(head); ++axis)
-            shared[axis].set(head, scores[axis].values().at(head));
+    for (const auto head :
+         axes.layout.heads().empty() ? std::vector<HeadId>() : chosenHeads(arguments, axes.layout, {})) {
+        if (x.at(head) && y.at(head)) {
+            shared[0].set(head, x.values().at(head));
+            shared[1].set(head, y.values().at(head));
+        }
+    }
     if (shared[0].values().empty())
         throw InputError("No head has both scores.");
     return shared;
@@ -105,15 +134,18 @@ std::string toText(std::string_view title, const Correlation& correlation) {
 }
 
 Report run(const Arguments& arguments, const Settings& settings) {
-    const auto [x, y] = common(gather(arguments, settings), arguments);
+    const auto axes = gather(arguments, settings);
+    const auto& names = axes.names;
+    const auto [x, y] = common(axes, arguments);
     const auto overall = correlate(x, y);
     const auto within = correlateWithinLayers(x, y);
-    Report report{{{"x", settings.axes[0]}, {"y", settings.axes[1]}},
-                  fmt::format("{:<14} {:>9} {:>9} {:>6}\n", "", "Pearson", "Spearman", "heads") +
-                      toText("raw scores", overall) + toText("within layers", within)};
+    Report report{{{"x", names[0]}, {"y", names[1]}},
+                  fmt::format("{} against {}\n{:<14} {:>9} {:>9} {:>6}\n", names[0], names[1], "", "Pearson",
+                              "Spearman", "heads") +
+                      toText("all heads", overall) + toText("within layers", within)};
     report.json.update(toJson(overall));
     report.json["within_layers"] = toJson(within);
-    CsvTable table{headColumns({settings.axes[0], settings.axes[1]})};
+    CsvTable table{headColumns({"x " + names[0], "y " + names[1]})};
     for (const auto& [head, value] : x.values()) {
         report.json["points"].push_back({{"head", head.name()}, {"x", value}, {"y", valueOrNull(y.at(head))}});
         table.push_back(headRow(head, {value, y.at(head)}));

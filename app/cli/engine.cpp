@@ -23,6 +23,33 @@ void onInterrupt(int signal) {
     std::signal(signal, SIG_DFL);
 }
 
+/// Another set's own options, and the first set's for the rest. Columns carry over only to a file of the same kind.
+DataOptions readLike(const DataOptions& first, const DataOptions& own) {
+    DataOptions options{.labels = first.labels, .encoding = first.encoding, .ignoresAnswers = first.ignoresAnswers};
+    if (own.path.extension() == first.path.extension())
+        options = first;
+    options.path = own.path;
+    options.references = own.references;
+    options.limit = own.limit;
+    for (const auto column : {&DataOptions::textColumn, &DataOptions::labelColumn})
+        if (!(own.*column).empty())
+            options.*column = own.*column;
+    return options;
+}
+
+/// Before any long work, what would fail only when the set's turn comes.
+void checkSuits(const Arguments& arguments, const WorkspaceInfo& info) {
+    const auto name = info.request.data.path.string();
+    if (arguments.ablation.kind == AblationKind::Patch && !name.empty() && !info.hasCorruptedPrompts())
+        throw InputError(name, " has no corrupted prompts to patch from. Use prompt contrasts with a 'corrupted' ",
+                         "column, or another kind of ablation.");
+    try {
+        slicesFor(arguments, info);
+    } catch (const InputError& error) {
+        throw InputError(name, ": ", error.what());
+    }
+}
+
 } // namespace
 
 Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, arguments.threads}) {
@@ -31,10 +58,9 @@ Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, argume
 }
 
 WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
-    const auto& second = arguments.evalData;
-    if (second.path.empty() && (!second.references.empty() || second.limit > 0 || arguments.evalPrefix))
-        throw InputError(
-            "--eval-ref, --eval-prefix and --eval-limit describe a second test set. Name it (--eval-data).");
+    for (const auto& [option, values] : arguments.given)
+        if (option.starts_with("--eval-") && arguments.evalData.path.empty())
+            throw InputError(option, " describes a second test set. Name it (--eval-data).");
     if (arguments.reference.path.empty() && !arguments.reference.references.empty())
         throw InputError("--reference-ref belongs to a reference set. Name it (--reference-data).");
     if (!arguments.reference.path.empty() && !needsReference(arguments.ablation.kind))
@@ -51,6 +77,7 @@ WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
     auto workspace = run<WorkspaceHandle>(&Session::open, request);
     for (const auto& note : infoOf(workspace).notes)
         printNote(note);
+    checkSuits(arguments, infoOf(workspace));
     checkOutputFile(arguments.csv, arguments, infoOf(workspace));
     checkOutputFile(arguments.resume, arguments, infoOf(workspace));
     return workspace;
@@ -59,7 +86,8 @@ WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
 WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
     auto workspace = run<WorkspaceHandle>(&Session::openData, first, request);
     for (const auto& note : infoOf(workspace).notes)
-        if (std::ranges::count(infoOf(first).notes, note) == 0)
+        if (std::ranges::count(infoOf(first).notes, note) == 0 &&
+            !(request.data.ignoresAnswers && note.find("dense model") != std::string::npos))
             printNote(request.data.path.filename().string() + ": " + note);
     return workspace;
 }
@@ -67,17 +95,32 @@ WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest
 WorkspaceHandle Engine::openSecond(const Arguments& arguments, const WorkspaceHandle& first) {
     if (arguments.evalData.path.empty())
         return nullptr;
-    return openData(first,
-                    {arguments.dataLike(arguments.evalData), arguments.evalPrefix.value_or(arguments.open.prefix)});
+    auto second = openData(first, {readLike(arguments.open.data, arguments.evalData),
+                                   arguments.evalPrefix.value_or(arguments.open.prefix), arguments.evalSourceLanguage,
+                                   arguments.evalTargetLanguage});
+    checkSuits(arguments, infoOf(second));
+    return second;
 }
 
 HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspace) {
     auto mask = HeadMask::parse(arguments.off.value_or(""), infoOf(workspace).layout);
-    const auto reference = arguments.reference.path.empty()
-                               ? workspace
-                               : openData(workspace, {arguments.dataLike(arguments.reference), arguments.open.prefix});
+    auto reference = workspace;
+    if (!arguments.reference.path.empty()) {
+        auto options = readLike(arguments.open.data, arguments.reference);
+        // Labels play no part in a head's output.
+        options.ignoresAnswers = options.ignoresAnswers || infoOf(workspace).task == Task::Classification;
+        reference = openData(workspace, {options, arguments.open.prefix});
+    }
     mask.setAblation(run<Ablation>(&Session::prepareAblation, reference, arguments.ablation));
     return mask;
+}
+
+void Engine::requireMetric(const WorkspaceHandle& workspace, Metric metric) {
+    try {
+        run<TimeEstimate>(&Session::estimateTrials, workspace, TrialsRequest{.metrics = {metric}});
+    } catch (const InputError& error) {
+        throw InputError(infoOf(workspace).request.data.path.string(), ": ", error.what());
+    }
 }
 
 std::vector<Trial> Engine::runTrials(const Arguments& arguments, const WorkspaceHandle& workspace,

@@ -19,6 +19,8 @@ public:
     WorkspaceHandle openSecond(const Arguments& arguments, const WorkspaceHandle& first);
     /// --off with its ablation, for which this may run the reference set.
     HeadMask mask(const Arguments& arguments, const WorkspaceHandle& workspace);
+    /// Throws InputError, before any long work, if that set cannot be measured so.
+    void requireMetric(const WorkspaceHandle& workspace, Metric metric);
     /// Says first how long they will take, and keeps to --resume. The request must name its metrics.
     std::vector<Trial> runTrials(const Arguments& arguments, const WorkspaceHandle& workspace, TrialsRequest request);
 

@@ -135,6 +135,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const auto& info = infoOf(workspace);
     checkRequest(arguments, settings, info);
     const auto heldOut = engine.openSecond(arguments, workspace);
+    for (const auto metric : heldOut ? arguments.metrics : std::vector<Metric>())
+        engine.requireMetric(heldOut, metric);
     const auto mask = engine.mask(arguments, workspace);
 
     const auto evaluation = evaluate(engine, workspace, mask, arguments);

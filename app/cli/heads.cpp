@@ -14,7 +14,7 @@ struct Settings {
 };
 
 void checkOptions(const Arguments& arguments, const Settings& settings) {
-    for (const char* option : {"--metric", "--heads", "--estimate", "--resume"})
+    for (const char* option : {"--metric", "--heads", "--estimate", "--resume", "--beam", "--max-new-tokens"})
         if (!settings.isAblation && arguments.given.contains(option))
             throw InputError(option, " belongs to --score ablation.");
     if (settings.score.isPerToken && (settings.isAblation || settings.score.kind != ScoreKind::Importance))

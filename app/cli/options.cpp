@@ -140,6 +140,10 @@ void Options::evalData() {
     path("--eval-data", m_arguments.evalData.path, "A second test set, read with the first one's options");
     references("--eval-ref", m_arguments.evalData, "Its reference translations; repeatable");
     text("--eval-prefix", m_arguments.evalPrefix, "Its prefix (default: --prefix)");
+    text("--eval-text-column", m_arguments.evalData.textColumn, "If it differs from the first set's");
+    text("--eval-label-column", m_arguments.evalData.labelColumn, "Likewise");
+    text("--eval-source-lang", m_arguments.evalSourceLanguage, "Likewise");
+    text("--eval-target-lang", m_arguments.evalTargetLanguage, "Likewise");
     number("--eval-limit", m_arguments.evalData.limit, "Use its first N examples", {1});
 }
 

@@ -101,6 +101,8 @@ Report runSweep(Engine& engine, const WorkspaceHandle& workspace, const Argument
     const auto trials = engine.runTrials(arguments, workspace, request);
     if (std::ssize(info.examples) < fewestExamplesForInterval)
         printNote(concat("p-values need at least ", fewestExamplesForInterval, " examples."));
+    if (std::ranges::any_of(request.metrics, comparesWithDense))
+        printNote("Agreement and KL have no p-values: any change at all differs from the dense model.");
 
     Report report{{{"score", "ablation"}, {"examples", info.examples.size()}, {"ablation", toJson(mask.ablation())}}};
     CsvTable table{headerOf(request)};

@@ -22,6 +22,12 @@ Json describe(const Arguments& arguments, const WorkspaceInfo& info, const Trial
                      {"data", info.request.data.path.string()},
                      {"examples", info.examples.size()},
                      {"prefix", info.request.prefix}};
+    // Both of a command's two sets may be one file, read in two ways.
+    const auto& data = info.request.data;
+    const auto& model = info.request.modelOptions;
+    description["reading"] = {data.textColumn, data.labelColumn, model.sourceLanguage, model.targetLanguage};
+    for (const auto& reference : data.references)
+        description["references"].push_back(reference.string());
     for (const auto metric : request.metrics)
         description["metrics"].push_back(metricName(metric));
     for (const auto& [name, values] : arguments.given)

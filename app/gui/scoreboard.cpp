@@ -35,7 +35,7 @@ std::optional<Progress> Scoreboard::progress() const {
     Progress all{"Scoring heads"};
     for (const auto kind : allScoreKinds) {
         const auto& map = scores(kind);
-        all.done += map ? stepsPerScore * map->done / map->total : 0;
+        all.done += map && map->total > 0 ? stepsPerScore * map->done / map->total : 0;
         all.total += isWanted(kind) ? stepsPerScore : 0;
     }
     return all;

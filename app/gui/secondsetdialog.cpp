@@ -18,6 +18,8 @@ SecondSetDialog::SecondSetDialog(const WorkspaceInfo& info, const DataRequest& p
                                  QWidget* parent)
     : QDialog(parent), m_model{info.family, info.task, info.labels}, m_previewer(previewer),
       m_prefix(editableBox("prefix", toQString(previous.prefix), tr("Put before each text, exactly as given"))),
+      m_sourceLanguage(editableBox("sourceLanguage", toQString(previous.sourceLanguage), tr("As the first set's"))),
+      m_targetLanguage(editableBox("targetLanguage", toQString(previous.targetLanguage), tr("As the first set's"))),
       m_limit(new QSpinBox) {
     setWindowTitle(tr("Open a second data set"));
     m_limit->setObjectName("limit");
@@ -30,6 +32,20 @@ SecondSetDialog::SecondSetDialog(const WorkspaceInfo& info, const DataRequest& p
     m_data = new DataFields(previous.data, *rows, *layout, this);
     rows->addRow(tr("&Prefix"), m_prefix);
     rows->setRowVisible(m_prefix, info.task == Task::Translation || !previous.prefix.empty());
+    rows->addRow(tr("&Source language"), m_sourceLanguage);
+    rows->addRow(tr("Tar&get language"), m_targetLanguage);
+    for (auto* box : {m_sourceLanguage, m_targetLanguage})
+        rows->setRowVisible(box, false);
+    connect(&previewer, &Previewer::modelChanged, this, [this, rows] {
+        const auto& model = m_previewer.model().result;
+        if (!model)
+            return;
+        setChoices(m_prefix, toQStrings(model->prefixes));
+        for (auto* box : {m_sourceLanguage, m_targetLanguage}) {
+            setChoices(box, toQStrings(model->languages));
+            rows->setRowVisible(box, !model->languages.empty());
+        }
+    });
     rows->addRow(tr("&First examples"), m_limit);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
@@ -56,25 +72,18 @@ SecondSetDialog::SecondSetDialog(const WorkspaceInfo& info, const DataRequest& p
     m_data->acceptDrops();
 
     resize(QSize(900, 540).boundedTo(screen()->availableSize()));
-    if (info.task == Task::Translation)
-        offerPrefixesOf(info);
+    // By its folder, which needs no word with the Hub.
+    if (const auto& options = info.request.modelOptions; info.task == Task::Translation)
+        previewer.askAboutModel(info.folder.string(), {.tokenizer = options.tokenizer, .base = options.base});
     showPreview();
     askForPreview();
     previewer.hurry();
 }
 
-void SecondSetDialog::offerPrefixesOf(const WorkspaceInfo& info) {
-    connect(&m_previewer, &Previewer::modelChanged, this, [this] {
-        if (const auto& model = m_previewer.model().result)
-            setChoices(m_prefix, toQStrings(model->prefixes));
-    });
-    // By its folder, which needs no word with the Hub.
-    const auto& options = info.request.modelOptions;
-    m_previewer.askAboutModel(info.folder.string(), {.tokenizer = options.tokenizer, .base = options.base});
-}
-
 DataRequest SecondSetDialog::request() const {
-    DataRequest request{.prefix = m_prefix->currentText().toStdString()};
+    DataRequest request{.prefix = m_prefix->currentText().toStdString(),
+                        .sourceLanguage = m_sourceLanguage->currentText().trimmed().toStdString(),
+                        .targetLanguage = m_targetLanguage->currentText().trimmed().toStdString()};
     m_data->fill(request.data);
     request.data.limit = m_limit->value();
     return request;

@@ -21,13 +21,14 @@ public:
     DataRequest request() const;
 
 private:
-    void offerPrefixesOf(const WorkspaceInfo& info);
     void askForPreview();
     void showPreview();
 
     ModelPreview m_model;
     Previewer& m_previewer;
     QComboBox* m_prefix;
+    QComboBox* m_sourceLanguage;
+    QComboBox* m_targetLanguage;
     QSpinBox* m_limit;
     DataFields* m_data = nullptr;
 };

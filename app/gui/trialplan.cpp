@@ -7,18 +7,6 @@
 namespace headscope {
 namespace {
 
-/// The plan's metric, and the others of the impact card that cost no further pass.
-std::vector<Metric> metricsFor(const TrialPlan& plan) {
-    const auto& info = infoOf(plan.workspace);
-    std::vector metrics{plan.metric};
-    if (!plan.makesOutputs())
-        return metrics;
-    for (const auto metric : info.usualMetrics())
-        if (metric != plan.metric && metric != Metric::Kl && (metric != Metric::Loss || info.task != Task::Translation))
-            metrics.push_back(metric);
-    return metrics;
-}
-
 DecodingOptions decodingThatMatters(const TrialPlan& plan) {
     return plan.makesOutputs() ? plan.decoding : DecodingOptions();
 }
@@ -48,7 +36,7 @@ TrialsRequest TrialPlan::request() const {
     const bool isSweep = experiment == Experiment::HeadOff;
     TrialsRequest request{.name = isSweep ? "Ablation sweep" : "All but one",
                           .baseline = base,
-                          .metrics = metricsFor(*this),
+                          .metrics = makesOutputs() ? info.metricsAlongWith(metric) : std::vector{metric},
                           .decoding = decoding,
                           .examples = isSample() ? sample : 0};
     if (!sliceKey.empty())

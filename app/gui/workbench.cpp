@@ -8,18 +8,6 @@
 namespace headscope {
 namespace {
 
-/// The chosen metric, and beside it those of the task's usual ones that cost no further pass.
-std::vector<Metric> metricsShownWith(Metric chosen, const WorkspaceInfo& info) {
-    std::vector metrics{chosen};
-    for (const auto metric : info.usualMetrics()) {
-        const bool needsAnotherPass =
-            metric == Metric::Kl || (metric == Metric::Loss && info.task == Task::Translation);
-        if (metric != chosen && !needsAnotherPass)
-            metrics.push_back(metric);
-    }
-    return metrics;
-}
-
 bool holds(const Evaluation& evaluation, Metric metric) {
     return std::ranges::count(evaluation.estimates, metric, &Estimate::metric) > 0;
 }
@@ -328,7 +316,7 @@ void Workbench::completeHistory() {
 }
 
 void Workbench::measure(int edit) {
-    const EvaluationRequest request{m_history[edit].mask, metricsShownWith(m_metric, *info()), m_decoding,
+    const EvaluationRequest request{m_history[edit].mask, info()->metricsAlongWith(m_metric), m_decoding,
                                     m_impactSlices};
     m_evaluating.start<Evaluation>(
         "Evaluating", [&](auto listener) { return m_session.evaluate(m_workspace, request, std::move(listener)); },

@@ -12,6 +12,9 @@ ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
     for (const auto& item : items) {
         const auto& isContent = item.source->isContent;
         source.insert(source.end(), isContent.begin(), isContent.end());
+        // A causal model parks its idle attention on the first position.
+        if (batch.model.architecture.inputKind() == AttentionKind::Decoder)
+            source[source.size() - isContent.size()] = 0;
         // A decoder reads the start token first; then a translation, or for a classifier the source again.
         target.push_back(0);
         if (batch.model.architecture.task == Task::Classification)

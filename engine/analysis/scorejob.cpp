@@ -30,6 +30,10 @@ private:
             return State::Running;
         if (!m_variant)
             start();
+        if (m_items.empty()) {
+            publish();
+            return State::Finished;
+        }
         const auto items = nextBatch();
         const auto sums = scorer()(items, {*m_variant, cancellation});
         m_sums.score += sums.score;
@@ -116,8 +120,6 @@ private:
             m_items = std::move(items);
         }
         m_map.total = std::ssize(m_items);
-        if (m_items.empty())
-            throw InputError("These examples are too short to predict any token of.");
         m_variant = std::make_unique<Variant>(workspace().model(), m_request.mask);
     }
 

@@ -76,6 +76,9 @@ struct OpenRequest {
 struct DataRequest {
     DataOptions data;
     std::string prefix;
+    /// As in ModelOptions. Empty: the first set's.
+    std::string sourceLanguage;
+    std::string targetLanguage;
 };
 
 struct DecodingOptions {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 
 namespace headscope {
 namespace {
@@ -33,7 +34,9 @@ std::vector<Slice> rangesOf(const std::vector<double>& values, const std::string
         if (taken * rangeCount < values.size() * (slices.size() + 1))
             continue;
         std::ranges::sort(members);
-        slices.push_back({concat(key, ": ", low, low == value ? "" : concat(" to ", value), unit), members});
+        slices.push_back({concat(std::setprecision(15), key, ": ", low,
+                                 low == value ? "" : concat(std::setprecision(15), " to ", value), unit),
+                          members});
         members.clear();
     }
     return slices;

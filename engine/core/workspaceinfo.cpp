@@ -8,6 +8,16 @@ std::vector<Metric> WorkspaceInfo::usualMetrics() const {
     return metricsOf(task, hasAnswers);
 }
 
+std::vector<Metric> WorkspaceInfo::metricsAlongWith(Metric chosen) const {
+    std::vector metrics{chosen};
+    for (const auto metric : usualMetrics()) {
+        const bool needsAnotherPass = metric == Metric::Kl || (metric == Metric::Loss && task == Task::Translation);
+        if (metric != chosen && !needsAnotherPass)
+            metrics.push_back(metric);
+    }
+    return metrics;
+}
+
 std::vector<Metric> WorkspaceInfo::availableMetrics() const {
     auto metrics = usualMetrics();
     if (!hasAnswers)

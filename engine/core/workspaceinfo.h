@@ -31,6 +31,8 @@ struct WorkspaceInfo {
     bool hasCorruptedPrompts() const { return hasContrasts() && examples.front().contrast->corrupted; }
     /// What is computed unless others are asked for, the main one first.
     std::vector<Metric> usualMetrics() const;
+    /// That metric, then those of the usual ones that need no teacher-forced pass of their own.
+    std::vector<Metric> metricsAlongWith(Metric chosen) const;
     /// Every metric that can be asked for, the main one first.
     std::vector<Metric> availableMetrics() const;
 };

@@ -35,7 +35,7 @@ TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
     // Whatever part or answer of an example is read, resampling is to draw the same for it.
     const auto addFor = [&sources](const Item& item, const Encoding& encoding) {
         sources.add(encoding);
-        sources.spans.back().sourceKey = hashOf(item.source->ids);
+        sources.spans.back().sourceKey = item.source->key.value_or(hashOf(item.source->ids));
     };
     for (const auto& item : items) {
         if (isCausal && item.isCut && !item.positions.empty())

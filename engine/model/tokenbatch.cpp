@@ -17,7 +17,7 @@ void TokenBatch::add(std::span<const TokenId> tokens, std::int64_t firstPosition
 
 void TokenBatch::add(const Encoding& encoding) {
     add(encoding.ids);
-    spans.back().sourceKey = hashOf(encoding.ids);
+    spans.back().sourceKey = encoding.key.value_or(hashOf(encoding.ids));
     corruptedIds.insert(corruptedIds.end(), encoding.corruptedIds.begin(), encoding.corruptedIds.end());
     std::ranges::copy(encoding.segments, segments.begin() + spans.back().firstQuery);
 }

@@ -21,7 +21,8 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
     : m_model(std::move(model)), m_gates(std::move(gates)),
       m_ablation(m_gates.empty() ? Ablation() : std::move(ablation)) {
     const auto& replacements = m_ablation.replacements;
-    if (needsReference(m_ablation.kind) && (!replacements || &replacements->model() != m_model.get()))
+    if (needsReference(m_ablation.kind) &&
+        (!replacements || !replacements->model().output.weight.isSameAs(m_model->output.weight)))
         throw InputError("No reference set for ", ablationName(m_ablation.kind), " ablation was run on this model.");
     const auto layout = m_model->architecture.headLayout();
     for (const auto& [head, gate] : m_gates) {

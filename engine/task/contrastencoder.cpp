@@ -1,6 +1,8 @@
 #include "engine/task/contrastencoder.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/hashing.h"
+#include "engine/core/strings.h"
 
 #include <algorithm>
 #include <array>
@@ -120,15 +122,23 @@ private:
         return {prompt.substr(0, at), prompt.substr(at + mask.size())};
     }
 
-    std::string joined(const std::string& before, const std::string& answer) {
+    std::string joined(const std::string& before, std::string answer) {
+        if (answer.ends_with(' ')) {
+            remarks.emplace("Rows where an answer ends in a space, which is dropped");
+            answer.erase(answer.find_last_not_of(' ') + 1);
+        }
         if (before.ends_with(' ') && !m_isMasked)
             remarks.emplace("Prompts that end in a space, which is tokenised with the answer");
         if (before.ends_with(' ') && answer.starts_with(' ')) {
             remarks.emplace("Rows with a space both after the prompt and before an answer, read as one");
             return before + answer.substr(1);
         }
-        if (m_isMasked || !lacksSpace(before, answer))
+        if (m_isMasked || before.ends_with(' ') || answer.starts_with(' '))
             return before + answer;
+        if (!lacksSpace(before, answer)) {
+            remarks.emplace("Rows where an answer follows the prompt without a space");
+            return before + answer;
+        }
         remarks.emplace("Rows in which a space was put between the prompt and an answer");
         return before + ' ' + answer;
     }
@@ -165,6 +175,9 @@ private:
     EncodedExample predicting(Encoding whole, std::int64_t start, std::int64_t tail) const {
         EncodedExample example;
         for (auto position = start; position < whole.size() - tail; ++position) {
+            if (const auto name = asciiLower(m_encoder.spelling(whole.ids[position]));
+                name == "<unk>" || name == "[unk]")
+                throw Unusable("an answer holds a character that the vocabulary lacks");
             example.target.push_back(whole.ids[position]);
             example.positions.push_back(m_isMasked ? position : position - 1);
             if (m_isMasked)
@@ -217,6 +230,7 @@ EncodedContrast encodeContrast(const Example& example, const InputEncoder& encod
         if (contrast.corrupted)
             addCorruption(sides, own.encode(*contrast.corrupted, contrast));
         auto encoded = combined(std::move(sides), remarks);
+        encoded.source.key = hashOf(encoder.encodeSource(example.text).ids);
         return {std::move(encoded), std::move(remarks)};
     } catch (const Unusable& reason) {
         return {std::nullopt, {concat("Rows left out because ", reason.what())}};

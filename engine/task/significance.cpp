@@ -1,6 +1,7 @@
 #include "engine/task/significance.h"
 
 #include "engine/task/resampler.h"
+#include "engine/task/studentt.h"
 
 #include <algorithm>
 #include <cmath>
@@ -70,7 +71,7 @@ void testFlips(Estimate& estimate, const Pairs& pairs) {
     estimate.pValue = mcNemar(gained, lost);
 }
 
-/// A paired z-test of a mean per prediction, times `scale`. Examples are the independent units, not their tokens.
+/// A paired t-test of a mean per prediction, times `scale`. Examples are the independent units, not their tokens.
 template <typename Value>
 void testMean(Estimate& estimate, const Pairs& pairs, Value Outcome::*field, double scale = 1) {
     const auto predictions = sum<double>(pairs, &OutcomePair::masked, &Outcome::predictions);
@@ -82,8 +83,9 @@ void testMean(Estimate& estimate, const Pairs& pairs, Value Outcome::*field, dou
     }
     const auto size = static_cast<double>(pairs.size());
     const double error = std::sqrt(squares * size / (size - 1)) / predictions;
-    estimate.interval = {estimate.change() - normal975 * error, estimate.change() + normal975 * error};
-    estimate.pValue = error > 0 ? std::erfc(std::abs(estimate.change()) / error / std::sqrt(2.0)) : 0;
+    const double margin = student95(size - 1) * error;
+    estimate.interval = {estimate.change() - margin, estimate.change() + margin};
+    estimate.pValue = error > 0 ? studentTail(estimate.change() / error, size - 1) : 0;
     if (std::is_integral_v<Value> && changes < fewestChanges)
         widenForUnseenChanges(estimate, predictions, std::abs(scale));
 }

@@ -84,10 +84,22 @@ Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace 
     : m_info{.request = sibling.m_info.request, .device = sibling.m_info.device} {
     m_info.request.data = request.data;
     m_info.request.prefix = request.prefix;
+    if (!request.sourceLanguage.empty())
+        m_info.request.modelOptions.sourceLanguage = request.sourceLanguage;
+    if (!request.targetLanguage.empty())
+        m_info.request.modelOptions.targetLanguage = request.targetLanguage;
     progress({"Reading the data"});
     std::optional<Dataset> dataset;
     readData(sibling.m_model->checkpoint, sibling.m_model->architecture, dataset, cancellation);
-    adoptModel(sibling.m_model, pace, cancellation, progress);
+    auto model = sibling.m_model;
+    if (const auto language = m_encoder->tokenizer().targetLanguageToken()) {
+        // A copy shares the weights.
+        auto redirected = std::make_shared<Model>(*model);
+        redirected->generation.forcedFirst = {*language};
+        model = std::move(redirected);
+        m_info.notes.push_back("This set is translated into " + m_encoder->spelling(*language) + ".");
+    }
+    adoptModel(std::move(model), pace, cancellation, progress);
 }
 
 void Workspace::readData(const Checkpoint& checkpoint, const Architecture& architecture,

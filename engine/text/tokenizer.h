@@ -17,6 +17,8 @@ struct Encoding {
     bool wasTruncated = false;
     /// Those of the corrupted prompt, position for position, where heads may be patched from one.
     TokenIds corruptedIds;
+    /// What random choices are keyed by, if not by all of `ids`: a prompt's, whatever answer follows it.
+    std::optional<std::uint64_t> key;
 
     int size() const { return static_cast<int>(ids.size()); }
 };

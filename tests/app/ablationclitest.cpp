@@ -115,6 +115,34 @@ private slots:
         VERIFY_CONTAINS(run("compare --x " + x + " --y " + y + ":nope").errors, "delta_kl");
     }
 
+    void oneFileReadInTwoWaysMakesTwoSets() {
+        const Scratch scratch;
+        const auto table =
+            scratch.write("both.tsv", "en\tde\tfr\nThe bridge is old.\tDie Brücke ist alt.\tLe pont est vieux.\n");
+        const auto model = QString(" --model m2m100 --source-lang en --text-column en --data %1 ").arg(table.c_str());
+        const auto both =
+            model + "--target-lang de --label-column de --eval-target-lang fr --eval-label-column fr --eval-data " +
+            table.c_str();
+        const auto json = run("eval --json --metrics loss" + both).json();
+        VERIFY_CLOSE(json["held_out"]["metrics"]["loss"].number(),
+                     lossUnder(model + "--target-lang fr --label-column fr"), 1e-6);
+        QVERIFY(json["held_out"]["metrics"]["loss"].number() != json["metrics"]["loss"].number());
+        const auto compare = "compare --json --x ablation:loss --y ablation:loss --ablation mean" + both;
+        const double pearson = run(compare).json()["pearson"].number();
+        QVERIFY(pearson < 0.9999);
+        VERIFY_CLOSE(run(compare + " --resume " + scratch.path("trials").c_str()).json()["pearson"].number(), pearson,
+                     1e-9);
+    }
+
+    void aReferenceSetNeedsNoLabelsAndASliceNeedsNothingToPredict() {
+        const Scratch scratch;
+        const auto file = scratch.write("other.tsv", "text\tlabel\nThe\tspam\nThe bridge will be closed.\tham\n");
+        QCOMPARE(run("eval --off enc.0.0 --ablation mean" + bert + "--reference-data " + file.c_str()).status, 0);
+        const auto json =
+            run(QString("heads --json --score lrp --model gpt2 --slice-by label --data ") + file.c_str()).json();
+        QCOMPARE(json["slices"].items().at(1)["sample"]["used"].integer(), 0);
+    }
+
     void mistakesAreNamed_data() {
         QTest::addColumn<QString>("command");
         QTest::addColumn<QString>("remedy");
@@ -131,6 +159,8 @@ private slots:
         add("heads --score ablation --metric bleu" + bert, "has no bleu");
         add("heads --score ablation --heads enc.0.0 --off enc.0.*" + bert, "no head that is on");
         add("all-but-one --choose-by loss" + bert, "(--eval-data)");
+        add("compare --x ablation --y ablation --eval-data gpt2.tsv" + bert, "has no accuracy");
+        add("eval --off enc.0.0 --ablation patch" + bert, "no corrupted prompts");
         add("compare --x lrp --y damage" + bert, "neither a score");
         add("compare --x lrp --y confidence", "--model and --data");
         add("compare --x bert.tsv --y bert.tsv", "name");

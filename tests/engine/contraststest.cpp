@@ -157,6 +157,27 @@ private slots:
         }
     }
 
+    void swappingTheAnswersNegatesAResampledFigure() {
+        const auto reference = m_session.open(Fixture("gpt2").request);
+        auto mask = maskOf(reference, "dec.0.*");
+        const AblationRequest request{AblationKind::Resample};
+        mask.setAblation(m_session.collect<Ablation>(&Session::prepareAblation, reference, request).back());
+        const auto differenceOf = [&](const char* row) {
+            const DataRequest data{requestFor("gpt2", row).data};
+            return logitDifference(m_session.collect<WorkspaceHandle>(&Session::openData, reference, data).back(),
+                                   mask);
+        };
+        VERIFY_CLOSE(differenceOf("\nWe saw a dog\tin the\tfor a"), -differenceOf("\nWe saw a dog\tfor a\tin the"),
+                     1e-4);
+    }
+
+    void anAnswerOutsideTheVocabularyIsLeftOut() {
+        const auto workspace =
+            m_session.open(requestFor("bert-mlm", "\nIt is [MASK] end\tthe\tto\nIt is [MASK] end\tthe\t✅"));
+        QCOMPARE(infoOf(workspace).examples.size(), 1U);
+        VERIFY_CONTAINS(notesOf(workspace), "that the vocabulary lacks");
+    }
+
     void joinsPromptAndAnswerAsAWriterWould_data() {
         QTest::addColumn<QString>("row");
         QTest::addColumn<QString>("joined");
@@ -168,9 +189,10 @@ private slots:
         add("answer's space", "It is in\t the\t a", "It▁is▁in|▁the", "");
         add("prompt's space", "It is in \tthe\ta", "It▁is▁in|▁the", "end in a space");
         add("both spaces", "It is in \t the\t a", "It▁is▁in|▁the", "read as one");
-        add("punctuation", "It is in\t.\t,", "It▁is▁in|.", "");
-        add("one number", "From 1732 to 17\t45\t21", "From▁1732▁to▁17|45", "several tokens");
-        add("open quote", "He said (\tyes\tno", "He▁said▁(|yes", "");
+        add("punctuation", "It is in\t.\t,", "It▁is▁in|.", "without a space");
+        add("trailing space", "It is in\t the \t a", "It▁is▁in|▁the", "space, which is dropped");
+        add("one number", "From 1732 to 17\t45\t21", "From▁1732▁to▁17|45", "without a space");
+        add("open quote", "He said (\tyes\tno", "He▁said▁(|yes", "without a space");
         add("after a comma", "Well,\tthe\ta", "Well,|▁the", "a space was put");
     }
     void joinsPromptAndAnswerAsAWriterWould() {

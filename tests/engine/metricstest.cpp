@@ -92,8 +92,8 @@ private slots:
             masked[index].loss += 1.0 / 7 + (index % 2 == 0 ? 1 : -1);
         // The changes have a standard error of 1/7, so their mean is one of them from zero.
         const auto estimate = compareAll(Metric::Loss, baseline, masked);
-        VERIFY_CLOSE(estimate.pValue.value_or(NAN), 0.31731, 1e-5);
-        VERIFY_CLOSE(intervalOf(estimate).high, 2.95996 / 7, 1e-5);
+        VERIFY_CLOSE(estimate.pValue.value_or(NAN), 0.3222234, 1e-7);
+        VERIFY_CLOSE(intervalOf(estimate).high, 3.009575 / 7, 1e-5);
     }
 
     void carriesTheLossIntervalOverToPerplexity() {
@@ -115,7 +115,7 @@ private slots:
             masked[index] = {.predictions = 10, .disagreements = 10};
         // Half of 50 examples fail whole, which has a standard error of 50 / 7 points.
         for (const auto metric : {Metric::Accuracy, Metric::Agreement})
-            VERIFY_CLOSE(intervalOf(compareAll(metric, baseline, masked)).high, -50 + 1.95996 * 50 / 7, 1e-3);
+            VERIFY_CLOSE(intervalOf(compareAll(metric, baseline, masked)).high, -50 + 2.009575 * 50 / 7, 1e-3);
         QVERIFY(!compareAll(Metric::Agreement, baseline, masked).pValue);
         QVERIFY(intervalOf(compareAll(Metric::Agreement, baseline, baseline)).low < 0);
     }

@@ -3,6 +3,7 @@
 #include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
 #include "engine/task/significance.h"
+#include "engine/task/studentt.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 
@@ -93,6 +94,18 @@ private slots:
         QCOMPARE(summary.pValues.at(encoderHead(0, 1)), 1.0);
     }
 
+    void studentsTailEqualsSciPys() {
+        const std::vector<std::array<double, 3>> cases{{0.0, 29.0, 1},
+                                                       {-3.98, 29.0, 0.000422380961444},
+                                                       {4.01, 29.0, 0.000389343815955},
+                                                       {30.0, 99.0, 1.70084991173e-51},
+                                                       {1.0, 99999.0, 0.317312927588},
+                                                       {4.0, 99999.0, 6.33879980125e-05},
+                                                       {9.0, 99999.0, 2.29540939036e-19}};
+        for (const auto [t, degreesOfFreedom, tail] : cases)
+            VERIFY_CLOSE(studentTail(t, degreesOfFreedom) / tail, 1, 1e-7);
+    }
+
     void aboveItsFloorThePValueIsSacreBleus() {
         const auto estimate = bleuWithSpoilt(2);
         QVERIFY(estimate.pValue.value() > 0.01);
@@ -139,10 +152,10 @@ private slots:
     void manyNumbersBecomeRangesAndManyWordsArePooled() {
         std::vector<std::string> numbers, words{"w7"};
         for (int index = 0; index < 40; ++index) {
-            numbers.push_back(std::to_string(index));
-            words.push_back("w" + numbers.back());
+            numbers.push_back(std::to_string(1'700'000'000 + index));
+            words.push_back(concat('w', index));
         }
-        QCOMPARE(namesOf(slicesOf(dataWith(numbers), "topic")).at(1), "topic: 10 to 19");
+        QCOMPARE(namesOf(slicesOf(dataWith(numbers), "topic")).at(1), "topic: 1700000010 to 1700000019");
         const auto slices = slicesOf(dataWith(words), "topic");
         QCOMPARE(slices.front().name, "topic: w7");
         QCOMPARE(slices.back().name, "topic: (21 other values)");

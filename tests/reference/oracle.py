@@ -240,7 +240,8 @@ class Oracle:
         maxima = {layer: [] for layer in self.projections}
         for example in examples:
             inputs, rows, _ = self.inputs(example)
-            source = target = self.content_positions(example)
+            positions = self.content_positions(example)
+            source = target = [position for position in positions if position > 0 or self.input_kind == "enc"]
             if self.config.is_encoder_decoder:
                 opening = len(self.tokenizer(text_target="").input_ids) - 1
                 target = rows[1 + opening :] if self.translates else [position + 1 for position in source]
