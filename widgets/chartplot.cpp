@@ -2,6 +2,7 @@
 
 #include "widgets/look.h"
 #include "widgets/plotstyle.h"
+#include "widgets/replot.h"
 
 #include <qcustomplot.h>
 
@@ -63,7 +64,7 @@ void ChartPlot::refill() {
     const bool hasLegend = m_plot->legend->itemCount() > 0;
     m_plot->legend->setVisible(hasLegend);
     m_plot->legend->setMargins(hasLegend ? QMargins(0, 8, 2, 0) : QMargins());
-    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    replotWhenSeen(m_plot);
 }
 
 void ChartPlot::changeEvent(QEvent* event) {

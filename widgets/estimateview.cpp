@@ -2,6 +2,7 @@
 
 #include "widgets/changeaxis.h"
 #include "widgets/estimatetext.h"
+#include "widgets/replot.h"
 
 #include <QHeaderView>
 #include <QTableWidget>
@@ -130,7 +131,7 @@ void EstimateView::draw() {
                       row.standsOut ? colours.color(QPalette::Highlight) : colourOf(Tone::Muted, colours), m_areFinal);
     }
     m_plot->yAxis->ticker().staticCast<QCPAxisTickerText>()->setTicks(names);
-    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    replotWhenSeen(m_plot);
 }
 
 } // namespace headscope

@@ -1,6 +1,7 @@
 #include "widgets/gridplot.h"
 
 #include "widgets/plotstyle.h"
+#include "widgets/replot.h"
 
 #include <qcustomplot.h>
 
@@ -240,7 +241,7 @@ QRect GridPlot::cellArea() const {
 }
 
 void GridPlot::redraw() {
-    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    replotWhenSeen(m_plot);
 }
 
 void GridPlot::mousePressEvent(QMouseEvent* event) {

@@ -2,6 +2,7 @@
 
 #include "widgets/changeaxis.h"
 #include "widgets/look.h"
+#include "widgets/replot.h"
 
 #include <qcustomplot.h>
 
@@ -49,7 +50,7 @@ void HistoryPlot::draw() {
         axis.mark(point.edit, point.estimate,
                   standsOut ? palette().color(QPalette::Highlight) : colourOf(Tone::Muted, palette()), point.isFinal);
     }
-    m_plot->replot(QCustomPlot::rpQueuedReplot);
+    replotWhenSeen(m_plot);
 }
 
 } // namespace headscope

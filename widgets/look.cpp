@@ -104,8 +104,11 @@ QProgressBar* thinProgressBar() {
 
 void setFraction(QProgressBar* bar, std::int64_t done, std::int64_t total) {
     constexpr int steps = 1000;
+    // A bar repaints its window on the spot, which would hold up the request that a click is about to make.
+    bar->setUpdatesEnabled(false);
     bar->setMaximum(total > 0 ? steps : 0);
     bar->setValue(total > 0 ? static_cast<int>(done * steps / total) : 0);
+    bar->setUpdatesEnabled(true);
 }
 
 QString toQString(std::string_view text) {

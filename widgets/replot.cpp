@@ -1,0 +1,34 @@
+#include "widgets/replot.h"
+
+#include <qcustomplot.h>
+
+namespace headscope {
+namespace {
+
+constexpr auto waiterName = "replotOnShow";
+
+class ReplotOnShow : public QObject {
+public:
+    explicit ReplotOnShow(QCustomPlot* plot) : QObject(plot) {
+        setObjectName(waiterName);
+        plot->installEventFilter(this);
+    }
+
+private:
+    bool eventFilter(QObject* plot, QEvent* event) override {
+        if (event->type() == QEvent::Show)
+            static_cast<QCustomPlot*>(plot)->replot();
+        return false;
+    }
+};
+
+} // namespace
+
+void replotWhenSeen(QCustomPlot* plot) {
+    if (plot->isVisible())
+        plot->replot(QCustomPlot::rpQueuedReplot);
+    else if (!plot->findChild<QObject*>(waiterName, Qt::FindDirectChildrenOnly))
+        new ReplotOnShow(plot);
+}
+
+} // namespace headscope
