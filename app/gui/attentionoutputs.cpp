@@ -1,5 +1,6 @@
 #include "app/gui/attentionoutputs.h"
 
+#include "app/gui/inspector.h"
 #include "engine/core/strings.h"
 #include "widgets/look.h"
 #include "widgets/tokenlabel.h"
@@ -104,7 +105,7 @@ void AttentionOutputs::showOutputs(const Inspection* current, const QString& pen
     m_after->setText(current ? describe(current->after, info) : pending);
     m_notes->setText(current ? toQString(join(current->notes, "\n")) : QString());
     m_notes->setVisible(!m_notes->text().isEmpty());
-    const auto& latest = m_workbench.inspection();
+    const auto& latest = m_workbench.inspector().inspection();
     m_maskHint->setText(tr("Type %1 to place masks yourself.")
                             .arg(latest ? toQString(latest->maskToken) : tr("the model's mask token")));
     m_maskHint->setVisible(info.task == Task::MaskedLanguageModelling);

@@ -2,6 +2,7 @@
 
 #include "app/gui/attentioninput.h"
 #include "app/gui/attentionoutputs.h"
+#include "app/gui/inspector.h"
 #include "app/gui/paths.h"
 #include "widgets/headthumbnails.h"
 #include "widgets/look.h"
@@ -98,7 +99,7 @@ void AttentionTab::addControls(QBoxLayout* row) {
 
 void AttentionTab::followWorkbench() {
     connect(&m_workbench, &Workbench::opened, this, &AttentionTab::showWorkspace);
-    connect(&m_workbench, &Workbench::inspectionChanged, this, &AttentionTab::showAll);
+    connect(&m_workbench.inspector(), &Inspector::changed, this, &AttentionTab::showAll);
     connect(&m_workbench, &Workbench::currentHeadChanged, this, [this] {
         m_overview->thumbnails().setCurrentHead(m_workbench.currentHead());
         showHead();
@@ -129,14 +130,16 @@ AttentionChoice AttentionTab::mainChoice() const {
 }
 
 bool AttentionTab::isCurrent() const {
-    return m_workbench.inspection() && m_workbench.isInspectionCurrent() && !m_isRunDue && !m_input->isEdited();
+    return m_workbench.inspector().inspection() && m_workbench.inspector().isCurrent() && !m_isRunDue &&
+           !m_input->isEdited();
 }
 
 QString AttentionTab::caveat() const {
     if (isCurrent())
         return {};
-    return m_workbench.isInspecting() && !m_input->isEdited() ? tr("Out of date: running…")
-                                                              : tr("Out of date: press Enter in the sentence field");
+    return m_workbench.inspector().isRunning() && !m_input->isEdited()
+               ? tr("Out of date: running…")
+               : tr("Out of date: press Enter in the sentence field");
 }
 
 void AttentionTab::showWorkspace() {
@@ -157,9 +160,9 @@ void AttentionTab::run() {
     m_outputs->showAnswerOf(m_input->example());
     if (auto request = m_input->sentence(); request && !m_isRunDue) {
         request->wantsAttentionBefore = m_hasAskedForBefore;
-        m_workbench.inspect(*request);
+        m_workbench.inspector().inspect(*request);
     } else {
-        m_workbench.stopInspecting();
+        m_workbench.inspector().stop();
         showAll();
     }
 }
@@ -173,8 +176,8 @@ void AttentionTab::showEvent(QShowEvent* event) {
 void AttentionTab::showAll() {
     if (!m_workbench.info())
         return;
-    const bool isOnItsWay = m_workbench.isInspecting() && !m_input->isEdited();
-    m_outputs->showOutputs(isCurrent() ? &*m_workbench.inspection() : nullptr,
+    const bool isOnItsWay = m_workbench.inspector().isRunning() && !m_input->isEdited();
+    m_outputs->showOutputs(isCurrent() ? &*m_workbench.inspector().inspection() : nullptr,
                            isOnItsWay ? QString("…") : tr("Not run. Press Enter in the sentence field."));
     showThumbnails();
     showHead();
@@ -184,13 +187,13 @@ Figure AttentionTab::wordsFor(const QString& subject, const AttentionChoice& cho
     const auto model = shortModelName(m_workbench.info()->request.model);
     return {.name = QStringList{"attention", subject, toQString(choice.name())}.join('-'),
             .title = tr("Attention of %1, %2").arg(subject, choice.title()),
-            .caption = model + " · " + choice.caption(m_workbench.inspection()->mask),
+            .caption = model + " · " + choice.caption(m_workbench.inspector().inspection()->mask),
             .caveat = caveat()};
 }
 
 void AttentionTab::showThumbnails() {
     const auto choice = mainChoice();
-    const auto& inspection = m_workbench.inspection();
+    const auto& inspection = m_workbench.inspector().inspection();
     const auto title = tr("All heads, %1").arg(choice.title());
     auto& thumbnails = m_overview->thumbnails();
     thumbnails.setStale(!isCurrent());
@@ -218,9 +221,9 @@ AttentionPane::Content AttentionTab::contentFor(const AttentionChoice& choice) c
                                    .scale = {.isSigned = choice.whose == Whose::Difference},
                                    .style = static_cast<AttentionPane::Style>(m_style->currentIndex()),
                                    .title = name + ", " + choice.title()};
-    const auto& inspection = m_workbench.inspection();
+    const auto& inspection = m_workbench.inspector().inspection();
     if (!inspection || !choice.isIn(*inspection)) {
-        content.excuse = m_workbench.isInspecting() ? tr("Running…") : tr("Type a sentence and press Enter.");
+        content.excuse = m_workbench.inspector().isRunning() ? tr("Running…") : tr("Type a sentence and press Enter.");
         return content;
     }
     content.grid = choice.grid(*inspection, head);

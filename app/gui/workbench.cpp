@@ -1,6 +1,7 @@
 #include "app/gui/workbench.h"
 
 #include "app/gui/ablationchoice.h"
+#include "app/gui/inspector.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
 #include "engine/core/errors.h"
@@ -26,18 +27,18 @@ const Evaluation* Workbench::HistoryEntry::bestFor(Metric metric) const {
     return best;
 }
 
-Workbench::Workbench(QObject* parent) : QObject(parent) {
+Workbench::Workbench(QObject* parent) : Focus(parent) {
     m_secondSet = std::make_unique<SecondSet>(*this);
     m_scoreboard = std::make_unique<Scoreboard>(*this);
     m_ablationChoice = std::make_unique<AblationChoice>(*this);
-    for (const auto* channel : {&m_opening, &m_inspecting, &m_exporting})
+    m_inspector = std::make_unique<Inspector>(*this);
+    for (const auto* channel : {&m_opening, &m_inspector->channel(), &m_exporting})
         connect(channel, &RequestChannel::progressed, this, &Workbench::activityChanged);
-    for (const auto* channel : {&m_opening, &m_inspecting, &m_exporting, &m_evaluating})
+    for (const auto* channel : {&m_opening, &m_inspector->channel(), &m_exporting, &m_evaluating})
         connect(channel, &RequestChannel::failed, this, &Workbench::reportFailure);
     watch(m_evaluating);
     watch(m_secondSet->opening());
     connect(&m_evaluating, &RequestChannel::runningChanged, this, &Workbench::evaluationChanged);
-    connect(&m_inspecting, &RequestChannel::runningChanged, this, &Workbench::inspectionChanged);
     connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::followMask);
 }
 
@@ -91,18 +92,15 @@ const WorkspaceHandle& Workbench::calibrationWorkspace() const {
 
 void Workbench::dropResults() {
     m_evaluating.cancel();
-    m_inspecting.cancel();
+    m_inspector->clear();
     for (auto& channel : m_addedChannels)
         channel.cancel();
     m_scoreboard->clear();
-    m_inspected.reset();
-    m_inspection.reset();
     m_remembered.clear();
     m_impactSlices.clear();
-    m_badges.clear();
     for (auto& entry : m_history)
         entry.evaluations.clear();
-    m_currentExample = 0;
+    forgetExamples();
     m_reviewedExamples = 0;
 }
 
@@ -134,9 +132,7 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
         pushMask(kept, tr("Keep the mask"));
     }
     if (!isSameModel) {
-        const auto heads = next.layout.heads();
-        m_currentHead = heads.empty() ? HeadId() : heads.front();
-        m_selection.clear();
+        forgetHeads(next.layout);
         m_decoding = {};
     }
     m_metric = keepsMetric ? m_metric : next.availableMetrics().front();
@@ -153,8 +149,11 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
         emit noted(tr("Heads that are off are zeroed again: what stood in for them belonged to what was open before."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));
-    if (second && isSameModel && weights == Weights::New && hasData())
-        m_secondSet->open({infoOf(second).request.data, infoOf(second).request.prefix});
+    if (second && isSameModel && weights == Weights::New && hasData()) {
+        const auto& request = infoOf(second).request;
+        m_secondSet->open(
+            {request.data, request.prefix, request.modelOptions.sourceLanguage, request.modelOptions.targetLanguage});
+    }
 }
 
 void Workbench::pushMask(HeadMask mask, const QString& description) {
@@ -199,44 +198,7 @@ void Workbench::followMask() {
         return;
     emit maskChanged();
     evaluate();
-    reinspect();
-}
-
-void Workbench::setCurrentHead(HeadId head) {
-    m_currentHead = head;
-    emit currentHeadChanged();
-}
-
-void Workbench::setSelection(std::set<HeadId> heads) {
-    if (heads == m_selection)
-        return;
-    m_selection = std::move(heads);
-    emit selectionChanged();
-}
-
-void Workbench::setBadges(std::map<HeadId, QString> badges) {
-    m_badges = std::move(badges);
-    emit badgesChanged();
-}
-
-void Workbench::setCurrentExample(int index) {
-    if (std::exchange(m_currentExample, index) != index)
-        emit currentExampleChanged();
-}
-
-void Workbench::showAttention(HeadId head) {
-    setCurrentHead(head);
-    emit attentionRequested(head);
-}
-
-void Workbench::showEvidence(HeadId head) {
-    setCurrentHead(head);
-    emit evidenceRequested(head);
-}
-
-void Workbench::showExample(int index) {
-    setCurrentExample(index);
-    emit exampleRequested(index);
+    m_inspector->rerun();
 }
 
 void Workbench::setMetric(Metric metric) {
@@ -254,7 +216,7 @@ void Workbench::setBeam(int beam) {
     m_remembered.clear();
     emit decodingChanged();
     evaluate();
-    reinspect();
+    m_inspector->rerun();
 }
 
 const std::optional<Evaluation>& Workbench::evaluation() const {
@@ -350,35 +312,6 @@ const std::optional<Slice>& Workbench::slice() const {
     return m_scoreboard->slice();
 }
 
-void Workbench::inspect(InspectionRequest request) {
-    m_inspected = std::move(request);
-    reinspect();
-}
-
-void Workbench::stopInspecting() {
-    m_inspected.reset();
-    m_inspecting.cancel();
-}
-
-void Workbench::reinspect() {
-    m_isInspectionCurrent = false;
-    if (m_inspected) {
-        auto request = *m_inspected;
-        request.mask = mask();
-        request.decoding = m_decoding;
-        request.wantsReadableTokens = true;
-        m_inspecting.start<Inspection>(
-            "Running the sentence",
-            [&](auto listener) { return m_session.inspect(m_workspace, request, std::move(listener)); },
-            [this](Inspection inspection) {
-                m_inspection = std::move(inspection);
-                m_isInspectionCurrent = true;
-                emit inspectionChanged();
-            });
-    }
-    emit inspectionChanged();
-}
-
 void Workbench::exportTo(const std::filesystem::path& folder) {
     if (isExporting()) {
         emit failed(tr("An export is still running. Wait for it, or cancel it."));
@@ -400,7 +333,7 @@ std::optional<Progress> Workbench::activity() const {
         return m_running.back()->progress();
     if (auto scoring = m_scoreboard->progress())
         return scoring;
-    return m_inspecting.progress();
+    return m_inspector->channel().progress();
 }
 
 void Workbench::cancelActivity() {
@@ -415,7 +348,7 @@ void Workbench::cancelActivity() {
         m_evaluating.cancel();
         m_scoreboard->cancel();
     } else {
-        m_inspecting.cancel();
+        m_inspector->channel().cancel();
     }
 }
 

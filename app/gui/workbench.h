@@ -1,21 +1,21 @@
 #pragma once
 
+#include "app/gui/focus.h"
 #include "app/gui/previewer.h"
 
 #include <QUndoStack>
 #include <list>
 
-class QWidget;
-
 namespace headscope {
 
 class AblationChoice;
+class Inspector;
 class Scoreboard;
 class SecondSet;
 
 /// The one owner of what the window's views share: the open workspace, the mask with its history, the selection and
 /// the latest results. A view with an analysis of its own runs it on session() through addChannel().
-class Workbench : public QObject {
+class Workbench : public Focus {
     Q_OBJECT
 
 public:
@@ -37,6 +37,7 @@ public:
     /// opened(), and lives as long as the workbench.
     RequestChannel& addChannel();
     Previewer& previewer() { return m_previewer; }
+    Inspector& inspector() const { return *m_inspector; }
     Scoreboard& scoreboard() const { return *m_scoreboard; }
     SecondSet& secondSet() const { return *m_secondSet; }
     AblationChoice& ablationChoice() const { return *m_ablationChoice; }
@@ -65,23 +66,6 @@ public:
     /// Entry 0 is the unmasked model; the undo stack's index is the current one.
     const std::vector<HistoryEntry>& history() const { return m_history; }
 
-    HeadId currentHead() const { return m_currentHead; }
-    void setCurrentHead(HeadId head);
-    /// The heads that all heatmaps and scatters highlight.
-    const std::set<HeadId>& selection() const { return m_selection; }
-    void setSelection(std::set<HeadId> heads);
-    /// One or two letters on a head's cell. They are cleared with each opened().
-    const std::map<HeadId, QString>& badges() const { return m_badges; }
-    void setBadges(std::map<HeadId, QString> badges);
-    /// An index into info()->examples; zero after opened().
-    int currentExample() const { return m_currentExample; }
-    void setCurrentExample(int index);
-    /// These make the head or the example current, and ask for its view. The tab that answers calls raiseTab(this).
-    void showAttention(HeadId head);
-    void showEvidence(HeadId head);
-    void showExample(int index);
-    void raiseTab(QWidget* tab) { emit tabRequested(tab); }
-
     Metric metric() const { return m_metric; }
     void setMetric(Metric metric);
     const DecodingOptions& decoding() const { return m_decoding; }
@@ -108,14 +92,6 @@ public:
     /// The part of calibrationWorkspace()'s data that the scores are limited to.
     const std::optional<Slice>& slice() const;
 
-    const std::optional<Inspection>& inspection() const { return m_inspection; }
-    bool isInspecting() const { return m_inspecting.isRunning(); }
-    bool isInspectionCurrent() const { return m_isInspectionCurrent; }
-    /// Fills in the mask and the decoding, and runs the sentence again whenever they change.
-    void inspect(InspectionRequest request);
-    /// Ends that. The last inspection stays, and is no longer current once the mask changes.
-    void stopInspecting();
-
     void exportTo(const std::filesystem::path& folder);
     bool isExporting() const { return m_exporting.isRunning(); }
 
@@ -128,20 +104,11 @@ signals:
     void opened();
     void secondSetChanged();
     void maskChanged();
-    void currentHeadChanged();
-    void selectionChanged();
-    void badgesChanged();
-    void currentExampleChanged();
-    void attentionRequested(headscope::HeadId head);
-    void evidenceRequested(headscope::HeadId head);
-    void exampleRequested(int index);
-    void tabRequested(QWidget* tab);
     void metricChanged();
     void decodingChanged();
     void evaluationChanged();
     void scoresChanged(headscope::ScoreKind kind);
     void sliceChanged();
-    void inspectionChanged();
     void exported(const headscope::ExportReport& report);
     void activityChanged();
     void failed(const QString& message);
@@ -161,7 +128,6 @@ private:
     void followMask();
     void recall();
     void measure(int edit);
-    void reinspect();
     /// Makes the channel's work the one that the status bar shows whenever it starts.
     void watch(RequestChannel& channel);
     void reportFailure(const Ending& ending);
@@ -169,22 +135,14 @@ private:
     WorkspaceHandle m_workspace;
     std::vector<HistoryEntry> m_history{1};
     QUndoStack m_undoStack;
-    HeadId m_currentHead;
-    std::set<HeadId> m_selection;
-    std::map<HeadId, QString> m_badges;
-    int m_currentExample = 0;
     Metric m_metric = Metric::Accuracy;
     DecodingOptions m_decoding;
     std::vector<Evaluation> m_remembered;
     std::vector<Slice> m_impactSlices;
     int m_reviewedExamples = 0;
-    std::optional<InspectionRequest> m_inspected;
-    std::optional<Inspection> m_inspection;
-    bool m_isInspectionCurrent = false;
 
     RequestChannel m_opening;
     RequestChannel m_evaluating;
-    RequestChannel m_inspecting;
     RequestChannel m_exporting;
     std::list<RequestChannel> m_addedChannels;
     /// The watched channels that are running, in the order of their starts.
@@ -192,6 +150,7 @@ private:
     std::unique_ptr<Scoreboard> m_scoreboard;
     std::unique_ptr<SecondSet> m_secondSet;
     std::unique_ptr<AblationChoice> m_ablationChoice;
+    std::unique_ptr<Inspector> m_inspector;
     Previewer m_previewer{m_session};
     /// Last, so that its threads have stopped before anything that they call is destroyed.
     Session m_session;

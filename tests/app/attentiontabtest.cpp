@@ -1,4 +1,5 @@
 #include "app/gui/ablationchoice.h"
+#include "app/gui/inspector.h"
 #include "engine/io/files.h"
 #include "tests/support/driver.h"
 #include "widgets/attentionlines.h"
@@ -100,7 +101,7 @@ private slots:
             thumbnails->setCurrentHead(head);
             QTest::mouseClick(thumbnails, Qt::LeftButton, {}, thumbnails->cellRect(head).center().toPoint());
             QCOMPARE(user.text("attentionTitle"), toQString(head.name()) + ", after");
-            const auto& expected = user.window.workbench().inspection()->attention.at(head);
+            const auto& expected = user.window.workbench().inspector().inspection()->attention.at(head);
             QVERIFY(std::ranges::equal(user.matrix()->grid().map.weights(), expected.weights()));
         }
         user.choose("attentionStyle", "Lines");
@@ -168,11 +169,11 @@ private slots:
         user.showTab("Other");
         workbench.toggleHeads({encoderHead(0, 0)});
         workbench.setCurrentExample(3);
-        QVERIFY(!workbench.isInspecting());
+        QVERIFY(!workbench.inspector().isRunning());
         workbench.showAttention(encoderHead(2, 1));
         user.settle();
         QCOMPARE(user.text("attentionTitle"), "enc.2.1, after");
-        QCOMPARE(workbench.inspection()->mask.count(), 1);
+        QCOMPARE(workbench.inspector().inspection()->mask.count(), 1);
         QCOMPARE(user.text("examplePosition"), "4 of 48");
 
         user.enterSentence("old");

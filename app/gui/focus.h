@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/core/headlayout.h"
+
+#include <QObject>
+
+class QWidget;
+
+namespace headscope {
+
+/// The heads and the example that the user is looking at, which all views follow.
+class Focus : public QObject {
+    Q_OBJECT
+
+public:
+    using QObject::QObject;
+
+    HeadId currentHead() const { return m_currentHead; }
+    void setCurrentHead(HeadId head);
+    /// The heads that all heatmaps and scatters highlight.
+    const std::set<HeadId>& selection() const { return m_selection; }
+    void setSelection(std::set<HeadId> heads);
+    /// One or two letters on a head's cell. They are cleared with each opened().
+    const std::map<HeadId, QString>& badges() const { return m_badges; }
+    void setBadges(std::map<HeadId, QString> badges);
+    /// An index into info()->examples; zero after opened().
+    int currentExample() const { return m_currentExample; }
+    void setCurrentExample(int index);
+    /// These make the head or the example current, and ask for its view. The tab that answers calls raiseTab(this).
+    void showAttention(HeadId head);
+    void showEvidence(HeadId head);
+    void showExample(int index);
+    void raiseTab(QWidget* tab) { emit tabRequested(tab); }
+
+signals:
+    void currentHeadChanged();
+    void selectionChanged();
+    void badgesChanged();
+    void currentExampleChanged();
+    void attentionRequested(headscope::HeadId head);
+    void evidenceRequested(headscope::HeadId head);
+    void exampleRequested(int index);
+    void tabRequested(QWidget* tab);
+
+protected:
+    /// For new data, and for another model. Neither emits a signal.
+    void forgetExamples();
+    void forgetHeads(const HeadLayout& layout);
+
+private:
+    HeadId m_currentHead;
+    std::set<HeadId> m_selection;
+    std::map<HeadId, QString> m_badges;
+    int m_currentExample = 0;
+};
+
+} // namespace headscope
