@@ -1,6 +1,7 @@
 #include "widgets/figuresaver.h"
 
 #include "engine/core/errors.h"
+#include "widgets/inputguard.h"
 
 #include <QFileDialog>
 #include <QMenu>
@@ -18,6 +19,7 @@ QString& lastFolder() {
 
 void saveOrComplain(QWidget* owner, const Figure& figure, const QString& path) {
     try {
+        requireNoInput(owner, path);
         saveFigure(figure, path);
         lastFolder() = QFileInfo(path).absolutePath();
     } catch (const InputError& error) {

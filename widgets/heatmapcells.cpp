@@ -92,8 +92,9 @@ void HeatmapView::drawSignificance(QPainter& painter, HeadId head, Significance 
     const double radius = std::clamp(std::min(cell.width(), cell.height()) * 0.2, 2.0, 5.0);
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen({ink, 1.1});
-    painter.setBrush(significance == Significance::Corrected ? QBrush(ink) : QBrush());
+    // Black and white as in the legend, on a cell of any colour.
+    painter.setPen({significance == Significance::Corrected ? ink : QColor(Qt::black), 1.1});
+    painter.setBrush(significance == Significance::Corrected ? QBrush(Qt::black) : QBrush(Qt::white));
     // The centre of an off head has its cross.
     painter.drawEllipse(isOff ? QPointF(cell.left() + radius + 2, cell.center().y()) : cell.center(), radius, radius);
     painter.restore();
@@ -114,7 +115,9 @@ void HeatmapView::drawBadge(QPainter& painter, HeadId head, const QString& lette
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen({Qt::black, 0.6});
     painter.setBrush(Qt::white);
-    if (pixels < smallestBadgePixels) {
+    if (pixels < smallestBadgePixels && letters.size() > 1 && !letters.endsWith('?')) {
+        drawBadge(painter, head, letters.left(1));
+    } else if (pixels < smallestBadgePixels) {
         // A dog-ear stands in until the user zooms in.
         const double side = std::min(rect.width(), rect.height());
         const auto corner = rect.topRight();

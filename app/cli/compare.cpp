@@ -145,7 +145,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
                       toText("all heads", overall) + toText("within layers", within)};
     report.json.update(toJson(overall));
     report.json["within_layers"] = toJson(within);
-    CsvTable table{headColumns({"x " + names[0], "y " + names[1]})};
+    CsvTable table{headColumns({names[0], names[1] + (names[0] == names[1] ? " (y)" : "")})};
     for (const auto& [head, value] : x.values()) {
         report.json["points"].push_back({{"head", head.name()}, {"x", value}, {"y", valueOrNull(y.at(head))}});
         table.push_back(headRow(head, {value, y.at(head)}));

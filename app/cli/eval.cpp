@@ -86,6 +86,8 @@ Evaluation evaluate(Engine& engine, const WorkspaceHandle& workspace, const Head
 
 void addRandomControl(Answer& answer, const Evaluation& own, const std::vector<Trial>& trials,
                       const WorkspaceInfo& info) {
+    if (trials.empty())
+        return printNote("There is no other mask of that size.");
     auto& json = answer.report.json["random"];
     answer.report.text += fmt::format("\nRandom masks of that size: {}\n", trials.size());
     for (const auto& [index, evaluation] : trials) {

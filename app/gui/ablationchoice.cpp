@@ -18,6 +18,11 @@ AblationChoice::Choice AblationChoice::current() const {
     return {prepared->request, isOpen ? source : nullptr};
 }
 
+std::filesystem::path AblationChoice::fileOf(const Ablation& ablation) const {
+    const auto prepared = std::ranges::find(m_prepared, ablation, &Prepared::ablation);
+    return prepared == m_prepared.end() ? std::filesystem::path() : prepared->file;
+}
+
 void AblationChoice::choose(Choice choice) {
     m_channel.cancel();
     if (!needsReference(choice.request.kind))
@@ -32,7 +37,7 @@ void AblationChoice::choose(Choice choice) {
         return m_workbench.changeAblation(known->ablation);
 
     m_preparing = choice.request.kind;
-    const Prepared wanted{choice.request, choice.source};
+    const Prepared wanted{choice.request, choice.source, infoOf(choice.source).request.data.path};
     const auto name = m_workbench.secondSet().nameOf(choice.source).toStdString();
     m_channel.start<Ablation>(
         "Running the reference set",

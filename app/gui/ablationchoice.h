@@ -21,6 +21,8 @@ public:
     Choice current() const;
     /// Without a source, the calibration set serves.
     void choose(Choice choice);
+    /// The data file that its reference set was drawn from; empty if it has none.
+    std::filesystem::path fileOf(const Ablation& ablation) const;
     /// The kind whose reference set is being run.
     std::optional<AblationKind> preparing() const;
     /// For when the weights are loaded anew, since a reference set holds the outputs of one model.
@@ -33,6 +35,7 @@ private:
     struct Prepared {
         AblationRequest request;
         std::weak_ptr<Workspace> source;
+        std::filesystem::path file;
         Ablation ablation;
     };
 

@@ -40,7 +40,9 @@ CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
     arrange();
     m_box->saver()->addFigure(tr("Scatter"), [this] { return figure(); });
     m_box->saver()->addFigure(tr("Table"), [this] {
-        return Figure{.name = "rank-correlations", .numbers = [this] { return m_ranking->numbers(); }};
+        return Figure{.name = "rank-correlations", .caveat = caveat(), .numbers = [this] {
+                          return withConditions(m_ranking->numbers(), m_catalogue->planOf(damage()));
+                      }};
     });
     connect(m_box, &RunBox::startRequested, this, [this] {
         for (const auto& source : wantedSources())
@@ -269,7 +271,7 @@ Figure CompareTab::figure() {
         CsvTable table{header};
         for (const auto& [head, value] : m_values[0].values())
             table.push_back(headRow(head, {value, m_values[1].at(head), scaled[0].at(head), scaled[1].at(head)}));
-        return table;
+        return withConditions(std::move(table), m_catalogue->planOf(damage()));
     };
     return figure;
 }

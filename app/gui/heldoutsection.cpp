@@ -1,6 +1,6 @@
 #include "app/gui/heldoutsection.h"
 
-#include "app/gui/ablationchoice.h"
+#include "app/gui/opensets.h"
 #include "app/gui/secondset.h"
 #include "widgets/estimatetext.h"
 
@@ -53,12 +53,10 @@ void HeldOutSection::refresh() {
 QString HeldOutSection::describeSet() const {
     const auto& second = m_workbench.secondSet();
     const auto name = second.nameOf(second.workspace());
-    const auto ablation = m_workbench.ablationChoice().current();
     if (second.isCalibration())
         return tr("On %1, not held out: the scores come from it").arg(name);
-    if (needsReference(ablation.request.kind) && ablation.source == second.workspace())
-        return tr("On %1, not held out: the reference set comes from it").arg(name);
-    return tr("Held out: %1").arg(name);
+    const auto reason = whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());
+    return reason.isEmpty() ? tr("Held out: %1").arg(name) : tr("On %1, not held out: %2").arg(name, reason);
 }
 
 void HeldOutSection::showFigure(const Evaluation& evaluation) {

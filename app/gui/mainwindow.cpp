@@ -6,11 +6,13 @@
 #include "app/gui/filedrop.h"
 #include "app/gui/heatmapsection.h"
 #include "app/gui/opendialog.h"
+#include "app/gui/opensets.h"
 #include "app/gui/paths.h"
 #include "app/gui/secondset.h"
 #include "app/gui/secondsetactions.h"
 #include "app/gui/welcomepage.h"
 #include "app/gui/workspacepage.h"
+#include "widgets/inputguard.h"
 
 #include "widgets/activitybar.h"
 #include "widgets/messagebar.h"
@@ -233,6 +235,8 @@ void MainWindow::pasteMask() {
 void MainWindow::showWorkspace() {
     const auto& info = *m_workbench.info();
     setWindowTitle(shortModelName(info.request.model) + " – Headscope");
+    // A swap has changed the first set since the last request.
+    m_lastRequest = info.request;
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->heatmaps()->setFocus();
     m_toolBar->show();
@@ -243,6 +247,7 @@ void MainWindow::showWorkspace() {
 }
 
 void MainWindow::describeSets() {
+    setInputFiles(this, inputsOf(m_workbench));
     const auto& info = *m_workbench.info();
     auto text = describeWorkspace(info);
     QStringList paths{fromPath(info.folder), fromPath(info.request.data.path)};

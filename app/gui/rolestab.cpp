@@ -5,6 +5,7 @@
 #include "app/gui/roleresults.h"
 #include "app/gui/rolesummary.h"
 #include "app/gui/workbench.h"
+#include "widgets/inputguard.h"
 #include "widgets/look.h"
 
 #include <QBoxLayout>
@@ -98,6 +99,7 @@ void RolesTab::startOrCancel() {
                               .margin = {static_cast<double>(m_margin->value()), m_marginKind->currentIndex() == 1},
                               .sentences = m_sentences->value(),
                               .maxNewTokens = m_workbench.decoding().maxNewTokens};
+    setInputFiles(this, {fromPath(request.conllu), fromPath(request.corpus)});
     m_channel.start<RoleReport>(
         "Finding roles",
         [&](Listener<RoleReport> listener) {

@@ -41,8 +41,8 @@ std::optional<Progress> Scoreboard::progress() const {
     return all;
 }
 
-void Scoreboard::rescore() {
-    m_mask = m_workbench.mask();
+void Scoreboard::rescoreUnder(const HeadMask& mask) {
+    m_mask = mask;
     // All go first, so that no view sees new scores of one kind beside old ones of another.
     for (auto& scoring : m_scorings)
         scoring.map.reset();

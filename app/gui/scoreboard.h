@@ -21,7 +21,10 @@ public:
     std::optional<Progress> progress() const;
 
     /// Computes the wanted scores anew, under the current mask.
-    void rescore();
+    void rescore() { rescoreUnder(m_workbench.mask()); }
+    void rescoreUnder(const HeadMask& mask);
+    /// The one that they were last asked for under.
+    const HeadMask& mask() const { return m_mask; }
     /// Adds a score to the wanted ones, under the mask that the others have.
     void request(ScoreKind kind);
     void cancel();

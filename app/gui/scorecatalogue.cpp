@@ -30,8 +30,12 @@ ScoreCatalogue::ScoreCatalogue(Workbench& workbench, TrialStore& store, QObject*
     connect(&workbench, &Workbench::opened, this, [this] { m_scoredMask = {}; });
     connect(&workbench, &Workbench::secondSetChanged, this, &ScoreCatalogue::dropClosedSets);
     connect(&workbench, &Workbench::scoresChanged, this, [this](ScoreKind kind) {
-        if (const auto& map = m_workbench.scores(kind))
+        if (const auto& map = m_workbench.scores(kind)) {
+            if (map->mask.offHeads() != m_scoredMask.offHeads())
+                for (const auto& plan : std::exchange(m_started, {}))
+                    m_store.stop(plan);
             m_scoredMask = map->mask;
+        }
         emit changed();
     });
     for (const auto signal : {&Workbench::maskChanged, &Workbench::decodingChanged})
@@ -105,7 +109,7 @@ void ScoreCatalogue::compute(const ScoreSource& source) {
     if (const auto entry = find(source); entry.isComplete || entry.isRunning)
         return;
     if (source.isAblation()) {
-        m_store.start(planOf(source));
+        m_store.start(m_started.emplace_back(planOf(source)));
     } else if (isOnHeatmaps(source)) {
         m_workbench.requestScore(*source.score);
     } else {
@@ -133,6 +137,9 @@ void ScoreCatalogue::stop(const ScoreSource& source) {
 }
 
 void ScoreCatalogue::dropClosedSets() {
+    std::erase_if(m_started, [this](const TrialPlan& plan) {
+        return plan.workspace != m_workbench.workspace() && plan.workspace != m_workbench.secondWorkspace();
+    });
     for (auto& [kind, scoring] : m_scorings) {
         if (scoring.set != m_workbench.workspace() && scoring.set != m_workbench.secondWorkspace()) {
             scoring = {scoring.channel};

@@ -65,6 +65,8 @@ private:
     Workbench& m_workbench;
     TrialStore& m_store;
     HeadMask m_scoredMask;
+    /// The sweeps that compute() started under that mask.
+    std::vector<TrialPlan> m_started;
     std::map<ScoreKind, Scoring> m_scorings;
 };
 

@@ -3,23 +3,14 @@
 #include "app/gui/paths.h"
 #include "app/gui/sentencemodel.h"
 #include "engine/api/textfiles.h"
+#include "engine/core/errors.h"
+#include "widgets/inputguard.h"
 #include "widgets/look.h"
 
 #include <QFileDialog>
 #include <QMenu>
 
 namespace headscope {
-namespace {
-
-std::vector<std::filesystem::path> inputsOf(const WorkspaceInfo& info) {
-    auto inputs = info.files;
-    const auto& data = info.request.data;
-    inputs.push_back(data.path);
-    inputs.insert(inputs.end(), data.references.begin(), data.references.end());
-    return inputs;
-}
-
-} // namespace
 
 SentenceSaver::SentenceSaver(const SentenceModel& model, QWidget* parent) : QToolButton(parent), m_model(model) {
     m_writer.setMaxThreadCount(1);
@@ -46,9 +37,14 @@ void SentenceSaver::askForFile(Content content) {
 }
 
 void SentenceSaver::save(Content content, const QString& path) {
+    try {
+        requireNoInput(this, path);
+    } catch (const InputError& error) {
+        emit failed(error.what());
+        return;
+    }
     m_writer.start([this, content, path, table = m_model.table(), query = m_model.query()] {
         try {
-            requireOutputPath(toPath(path), inputsOf(table.info()));
             saveText(toPath(path),
                      toCsv(content == Content::Rows ? table.csvOf(arrange(table, query)) : classCsvOf(table)));
             if (!table.isComplete())

@@ -1,5 +1,6 @@
 #include "app/gui/survivorview.h"
 
+#include "app/gui/opensets.h"
 #include "app/gui/secondset.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
@@ -173,6 +174,9 @@ QString SurvivorView::caveat() const {
         parts << tr("Partial: %1 of %2 heads tried.").arg(formatCount(std::ssize(m_choices)), formatCount(heads));
     else if (m_controls.heldOutPlan() && m_tests.size() < m_rows.size())
         parts << tr("Partial: %1 of %2 survivors tested on the other set.").arg(m_tests.size()).arg(m_rows.size());
+    if (const auto test = m_controls.heldOutPlan())
+        if (const auto reason = whyNotHeldOut(workbench(), test->workspace, test->base.ablation()); !reason.isEmpty())
+            parts << tr("The other set is not truly held out: %1.").arg(reason);
     if (m_controls.isBaseEarlierMask())
         parts << tr("From an earlier mask than the current one.");
     return parts.join(' ');
@@ -217,7 +221,7 @@ CsvTable SurvivorView::numbers() const {
     const auto plan = m_controls.plan();
     add(m_choices, "choice", plan.isSample() ? plan.sample : CsvCell());
     add(m_tests, "held-out", {});
-    return table;
+    return withConditions(std::move(table), plan);
 }
 
 Figure SurvivorView::figure() {

@@ -133,6 +133,8 @@ QString SweepView::caveat() const {
 QString SweepView::describeSignificance(bool namesMarks) const {
     if (m_estimates.empty())
         return tr("This slice has nothing to measure in these examples.");
+    if (comparesWithDense(m_controls.plan().metric))
+        return tr("Agreement and KL have no p-values: any change differs from the original.");
     if (m_summary.pValues.values().empty())
         return tr("No p-values: they need at least %1 examples.").arg(fewestExamplesForInterval);
     return tr("p < %1: %2 of %3 heads%4\nAfter Benjamini-Hochberg: %5%6")
@@ -181,7 +183,7 @@ CsvTable SweepView::numbers() const {
         if (const auto* slice = m_controls.slice())
             row.emplace_back(slice->name);
     }
-    return table;
+    return withConditions(std::move(table), plan);
 }
 
 Figure SweepView::labelled(Figure figure, const QString& name) {

@@ -74,6 +74,19 @@ QString describeConditions(const TrialPlan& plan) {
     return text;
 }
 
+CsvTable withConditions(CsvTable table, const TrialPlan& plan) {
+    const auto& info = infoOf(plan.workspace);
+    const bool decodes = info.task == Task::Translation && plan.makesOutputs();
+    const CsvRow names{"base_mask", "ablation", "beam"};
+    const CsvRow values{plan.base.spelling(info.layout), plan.base.ablation().description(),
+                        decodes ? plan.decoding.beam : CsvCell()};
+    for (auto& row : table) {
+        const auto& more = &row == &table.front() ? names : values;
+        row.insert(row.end(), more.begin(), more.end());
+    }
+    return table;
+}
+
 QString describeChange(const Estimate& estimate) {
     const auto spell = [&estimate](double change) { return formatMetricChange(change, estimate.metric); };
     if (!estimate.interval)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/api/session.h"
+#include "engine/core/csv.h"
 
 #include <QString>
 
@@ -41,6 +42,8 @@ QString changeTitle(Metric metric);
 QString describeExamples(const TrialPlan& plan);
 /// As in "ablation: zero; against the original model; beam 4".
 QString describeConditions(const TrialPlan& plan);
+/// With the same in further columns.
+CsvTable withConditions(CsvTable table, const TrialPlan& plan);
 /// Its change with the 95% interval, as in "−1.30 (−1.90 to −0.70)".
 QString describeChange(const Estimate& estimate);
 /// Three digits, or "n/a".

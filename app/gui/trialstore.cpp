@@ -1,5 +1,7 @@
 #include "app/gui/trialstore.h"
 
+#include "app/gui/paths.h"
+
 namespace headscope {
 namespace {
 
@@ -139,6 +141,11 @@ QString TrialStore::describeTime(const std::vector<TrialPlan>& plans) {
         auto remainder = remainderOf(plan);
         if (remainder.heads.empty())
             continue;
+        if (const auto& info = infoOf(plan.workspace);
+            plan.base.ablation().kind == AblationKind::Patch && !info.hasCorruptedPrompts()) {
+            m_untimed.clear();
+            return tr("%1 has no corrupted prompts").arg(fromPath(info.request.data.path.filename()));
+        }
         // What is left of a plan can change with every trial of another.
         if (!m_queue.empty())
             return tr("after what is running");

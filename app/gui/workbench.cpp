@@ -109,15 +109,20 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     // A new test set for the same model keeps the mask and its history.
     const bool isSameModel = info() && info()->folder == next.folder && info()->layout.heads() == next.layout.heads();
     const bool keepsMetric = isSameModel && info()->availableMetrics() == next.availableMetrics();
-    const auto isUsable = [&](const HistoryEntry& entry) {
-        const auto kind = entry.mask.ablation().kind;
-        return needsReference(kind) ? weights == Weights::Same
-                                    : kind == AblationKind::Zero || next.hasCorruptedPrompts();
+    // True if the mask's kind of ablation cannot go on.
+    const auto fallBackToZero = [&](HeadMask& mask) {
+        const auto kind = mask.ablation().kind;
+        const bool isUsable =
+            needsReference(kind) ? weights == Weights::Same : kind == AblationKind::Zero || next.hasCorruptedPrompts();
+        if (!isUsable)
+            mask.setAblation({});
+        return !isUsable;
     };
-    auto kept = isSameModel ? mask() : HeadMask();
-    const bool losesAblation = isSameModel && !isUsable({kept});
-    if (losesAblation)
-        kept.setAblation({});
+    bool losesAblation = false;
+    for (auto& entry : m_history)
+        losesAblation = (fallBackToZero(entry.mask) && isSameModel) || losesAblation;
+    auto scored = m_scoreboard->mask();
+    fallBackToZero(scored);
     const auto second = secondWorkspace();
     dropResults();
     m_secondSet->replace(weights == Weights::Same ? m_workspace : nullptr);
@@ -126,12 +131,9 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
 
     // Views read the old workspace until opened() has told them of the new one.
     const auto previous = std::exchange(m_workspace, nullptr);
-    if (!isSameModel || !std::ranges::all_of(m_history, isUsable)) {
+    if (!isSameModel) {
         m_undoStack.clear();
         m_history = {{}};
-        pushMask(kept, tr("Keep the mask"));
-    }
-    if (!isSameModel) {
         forgetHeads(next.layout);
         m_decoding = {};
     }
@@ -143,10 +145,12 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     emit selectionChanged();
     emit badgesChanged();
     emit sliceChanged();
-    m_scoreboard->rescore();
+    // A swap keeps the scored mask, so that what was measured under it stays in view.
+    m_scoreboard->rescoreUnder(weights == Weights::Same ? scored : mask());
     followMask();
     if (losesAblation)
-        emit noted(tr("Heads that are off are zeroed again: what stood in for them belonged to what was open before."));
+        emit noted(
+            tr("Edits that replaced heads now leave them zeroed: what stood in belonged to what was open before."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));
     if (second && isSameModel && weights == Weights::New && hasData()) {

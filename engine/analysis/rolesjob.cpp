@@ -58,8 +58,6 @@ public:
         : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)),
           m_syntax(m_request.margin) {}
 
-    Urgency urgency() const override { return Urgency::Foreground; }
-
 private:
     State advance(const Cancellation& cancellation) override {
         if (!m_inputs) {

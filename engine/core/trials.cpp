@@ -8,6 +8,8 @@
 namespace headscope {
 namespace {
 
+constexpr int mostRepeats = 1000;
+
 bool isBetter(const Estimate& first, const Estimate& second) {
     return isLowerBetter(first.metric) ? first.value < second.value : first.value > second.value;
 }
@@ -52,12 +54,18 @@ std::map<LayerId, HeadId> bestSurvivors(const HeadEstimates& estimates) {
 std::vector<HeadMask> randomMasksLike(const HeadMask& mask, const HeadLayout& layout, int count, std::uint64_t seed) {
     const auto heads = layout.heads();
     std::mt19937_64 seeds(seed);
-    std::vector<HeadMask> masks(count);
-    for (auto& random : masks) {
+    std::set<std::set<HeadId>> seen{mask.offHeads()};
+    std::vector<HeadMask> masks;
+    // Draws that only repeat mean that there are no more masks of this size.
+    for (int repeats = 0; std::ssize(masks) < count && repeats < mostRepeats;) {
+        HeadMask random;
         random.setAblation(mask.ablation());
         const auto order = shuffledIndices(static_cast<int>(heads.size()), seeds());
         for (int drawn = 0; drawn < mask.count(); ++drawn)
             random.setOff(heads.at(order.at(drawn)));
+        repeats = seen.insert(random.offHeads()).second ? 0 : repeats + 1;
+        if (repeats == 0)
+            masks.push_back(std::move(random));
     }
     return masks;
 }

@@ -25,11 +25,11 @@ struct Cutter {
         Words parts;
         for (const auto& word : words)
             cut(word, parts);
-        std::erase_if(parts, [](const Word& part) { return part.text.empty(); });
+        std::erase_if(parts, [](const TextSpan& part) { return part.text.empty(); });
         return parts;
     }
 
-    void cut(const Word& word, Words& parts) const {
+    void cut(const TextSpan& word, Words& parts) const {
         std::size_t start = 0;
         std::optional<bool> followsDelimiter;
         const auto takeUpTo = [&](std::size_t end, bool isDelimiter) {

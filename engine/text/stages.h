@@ -7,12 +7,12 @@
 namespace headscope {
 
 /// A stretch of text that is split into pieces on its own.
-struct Word {
+struct TextSpan {
     std::string text;
     bool startsText = false;
 };
 
-using Words = std::vector<Word>;
+using Words = std::vector<TextSpan>;
 using Pieces = std::vector<std::string>;
 
 using Normaliser = std::function<std::string(std::string)>;

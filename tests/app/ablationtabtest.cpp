@@ -1,6 +1,7 @@
 #include "engine/io/dataset.h"
 #include "tests/support/trialdriver.h"
 #include "widgets/histogramplot.h"
+#include "widgets/inputguard.h"
 #include "widgets/pointplot.h"
 
 #include <QTableWidget>
@@ -27,8 +28,19 @@ class AblationTabTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void sweepShowsATimeFirstAndThenTheCommandsFigures() {
+    void noSaveReplacesAnOpenTestSet() {
         AblationUser user;
+        user.openSecondSet();
+        for (const auto& set : {user.window.workbench().workspace(), user.window.workbench().secondWorkspace()}) {
+            const auto path = toQString(infoOf(set).request.data.path.string());
+            VERIFY_CONTAINS(refusalOf([&] { requireNoInput(user.sweep(), path); }), "one of the inputs");
+        }
+        const auto earlier = toQString(user.scratch.write("earlier.csv", "figures").string());
+        QCOMPARE(refusalOf([&] { requireNoInput(user.sweep(), earlier); }), "(no error)");
+    }
+
+    void sweepShowsATimeFirstAndThenTheCommandsFigures() {
+        AblationUser user(Fixture("bert").request);
         user.choose("trialMetric", "Loss");
         QTRY_VERIFY_WITH_TIMEOUT(user.says("runTime").startsWith("about "), patience);
         QCOMPARE(user.measured(), 0);

@@ -135,6 +135,9 @@ private slots:
             QVERIFY(random.count() == 3 && random.ablation() == mask.ablation());
             drawn.insert(random.offHeads().begin(), random.offHeads().end());
         }
+        const auto single = HeadMask::parse("enc.0.0", layout);
+        const auto others = randomMasksLike(single, layout, 40, 1);
+        QVERIFY(others.size() == 10 && std::ranges::count(others, single) == 0);
         QVERIFY(drawn.size() == 11 && !drawn.contains(encoderHead(0, 5)));
         QVERIFY(masks == randomMasksLike(mask, layout, 40, 1) && masks != randomMasksLike(mask, layout, 40, 2));
     }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+namespace headscope {
+
+/// The files of the model and of both test sets.
+QStringList inputsOf(const Workbench& workbench);
+/// Why figures on `set` under this ablation do not count as held out from the other open set; empty if they do.
+QString whyNotHeldOut(const Workbench& workbench, const WorkspaceHandle& set, const Ablation& ablation);
+
+} // namespace headscope
