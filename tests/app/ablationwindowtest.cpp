@@ -101,7 +101,7 @@ private slots:
         QCOMPARE(user.text("ablationNote"), "Ablation: patch");
 
         user.launch(Fixture("gpt2").request);
-        VERIFY_CONTAINS(user.message(), "zeroed again");
+        VERIFY_CONTAINS(user.message(), "leave them zeroed");
         QVERIFY(user.text("status").startsWith("Final"));
     }
 
@@ -140,7 +140,7 @@ private slots:
         user.launch(Fixture("bert").request, "enc.0.0");
         chooseAblation(user, "Mean");
         user.launch(Fixture("bert").request);
-        VERIFY_CONTAINS(user.message(), "zeroed again");
+        VERIFY_CONTAINS(user.message(), "leave them zeroed");
         QCOMPARE(user.mask(), "enc.0.0");
         for (const auto& entry : user.window.workbench().history())
             QCOMPARE(entry.mask.ablation().kind, AblationKind::Zero);
@@ -215,7 +215,7 @@ private slots:
 
     void cancelsRandomMasksFromTheStatusBar() {
         Driver user;
-        user.launch(Fixture("distilbert").request, "enc.0.0");
+        user.launch(Fixture("distilbert").request, "enc.0.*");
         user.showTab("Random masks");
         user.find<QSpinBox>("randomCount")->setValue(200);
         user.press("compareWithRandom");

@@ -71,10 +71,10 @@ private slots:
         QCOMPARE(view.colourAt(cell(0, 0)), QColor(0x2166AC));
     }
 
-    void significanceShowsByShape() {
+    void significanceIsBlackOrWhiteAsInTheLegend() {
         SignedHeatmap view;
-        QCOMPARE(view.colourAt(cell(1, 0)), QColor(Qt::white));
-        QCOMPARE(view.colourAt(cell(1, 1)), view.colourAt(cell(0, 1)));
+        QCOMPARE(view.colourAt(cell(1, 0)), QColor(Qt::black));
+        QCOMPARE(view.colourAt(cell(1, 1)), QColor(Qt::white));
     }
 
     void modifiersSelectAndBadgesAnswerWithoutToggling() {

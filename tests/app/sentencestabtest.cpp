@@ -189,6 +189,7 @@ private slots:
         saver->save(SentenceSaver::Content::Classes, scratch.path("classes.csv").c_str());
         saver->save(SentenceSaver::Content::Rows, scratch.path("data.tsv").c_str());
         QTRY_VERIFY_WITH_TIMEOUT(driver.message().contains("is one of the inputs"), patience);
+        QTRY_VERIFY_WITH_TIMEOUT(fs::exists(scratch.path("classes.csv")), patience);
         QCOMPARE(readFile(scratch.path("data.tsv")), original);
         const auto rows = readLines(scratch.path("rows.csv"));
         QCOMPARE(std::ssize(rows), driver.model().rowCount() + 1);
