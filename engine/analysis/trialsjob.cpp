@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t mostTimedMasks = 4;
 constexpr double secondsPerTimedMask = 0.6;
-/// Decoding starts slowly, and its first sentences wait for the longest.
-constexpr int fewestTimedTranslations = 128;
+/// Many sentences are in flight beside the finished ones, so fewer than this would overstate the time.
+constexpr int fewestTimedTranslations = 384;
 
 RunOptions prepare(TrialsRequest& request, const Workspace& workspace) {
     if (request.metrics.empty())

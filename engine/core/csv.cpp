@@ -13,9 +13,10 @@ bool looksLikeFormula(std::string_view text) {
         return true;
     // Spreadsheets may skip leading space. A signed number is harmless.
     const auto start = text.find_first_not_of(" \n\t\r");
+    const bool isSignedNumber = text.size() > 1 && (text.front() == '+' || text.front() == '-') &&
+                                text.find_first_not_of("0123456789.", 1) == std::string_view::npos;
     return start != std::string_view::npos && std::string_view("=+-@").find(text[start]) != std::string_view::npos &&
-           !(text.size() > 1 && text.find_first_not_of("0123456789.", 1) == std::string_view::npos &&
-             (text.front() == '+' || text.front() == '-'));
+           !isSignedNumber;
 }
 
 CsvRow followedBy(CsvRow row, const CsvRow& more) {
