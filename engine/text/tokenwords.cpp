@@ -51,7 +51,7 @@ std::vector<Part> partsOf(const Tokenizer& tokenizer, const TokenIds& ids, const
         const bool isUnknown = piece == "<unk>" || piece == "[UNK]";
         const bool isSpecial = !isMask && !isUnknown && isDropped(tokenizer, piece, bytes);
         if (isWordPiece)
-            bytes = bytes.starts_with("##") && bytes.size() > 2 ? bytes.substr(2) : ' ' + bytes;
+            bytes = bytes.starts_with("##") && bytes.size() > 2 ? bytes.substr(2) : bytes.insert(0, " ");
         parts[index] = {std::move(bytes), isContent.at(index) && !isSpecial, isSpecial || isMask};
     }
     return parts;
