@@ -103,6 +103,7 @@ private slots:
         user.launch(Fixture("gpt2").request);
         VERIFY_CONTAINS(user.message(), "leave them zeroed");
         QVERIFY(user.text("status").startsWith("Final"));
+        QCOMPARE(user.window.workbench().history().size(), 3U);
     }
 
     void keepsTheKindThroughEveryEdit() {

@@ -120,6 +120,25 @@ private slots:
         QVERIFY(gapToColdScores(user, sets.first, {}) < 1e-4);
     }
 
+    void aFileIsNotHeldOutFromItselfOrFromItsReferenceSet() {
+        const TwoSets sets;
+        Driver user;
+        const auto confirmOn = [&user](const OpenRequest& request) {
+            openSecond(user, request);
+            user.press("confirm");
+            user.settle();
+            return user.text("heldOutSet");
+        };
+        user.launch(sets.first, "enc.1.*");
+        VERIFY_CONTAINS(confirmOn(sets.first), "both sets are one file");
+        QCOMPARE(confirmOn(sets.second), "Held out: test.tsv");
+        for (const char* entry : {"Mean", "test.tsv"}) {
+            pick(user, {"ablationKind", entry});
+            user.settle();
+        }
+        VERIFY_CONTAINS(confirmOn(sets.second), "the reference set comes from it");
+    }
+
     void swapsSetsWithTheirPrefixesAndKeepsTheMask() {
         const auto first = Fixture("t5").request;
         auto second = first;
