@@ -181,7 +181,8 @@ int HeadThumbnails::paperResolution() const {
 }
 
 QSize HeadThumbnails::paperSize() const {
-    return (gridSize() * (paperResolution() * 3 / 2 + 2)).expandedTo({200, 160}) + QSize(150, 60);
+    const int side = paperResolution() * 3 / 2 + 2;
+    return (gridSize() * side).expandedTo({200, 160}) + QSize(150, 60);
 }
 
 CsvTable HeadThumbnails::numbers() const {

@@ -204,7 +204,7 @@ void addCorruption(Both<EncodedExample>& sides, Both<EncodedExample> corrupted) 
 }
 
 EncodedExample combined(Both<EncodedExample> sides, std::set<std::string>& remarks) {
-    auto& [right, wrong] = sides;
+    auto [right, wrong] = std::move(sides);
     const auto shorter = std::min(right.target.size(), wrong.target.size());
     const std::size_t shared = sharedStart(right.target, wrong.target);
     if (shared == shorter)
