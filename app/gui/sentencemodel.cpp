@@ -116,10 +116,11 @@ void SentenceModel::finishArranging(Arrangement arrangement, qint64 milliseconds
     if (isNewQuery)
         emit reordered();
     // Neither the first rows nor the last wait.
-    if (table().done() > 0 && !m_latest.isComplete())
+    if (table().done() > 0 && !m_latest.isComplete()) {
         m_pause.start(static_cast<int>(std::max(shortestPause, pausePerWork * milliseconds)));
-    else if (m_isOutdated)
+    } else if (m_isOutdated) {
         startArranging();
+    }
     emit updated();
 }
 

@@ -40,8 +40,8 @@ Tensor throughLinear(const Tensor& relevance, const Linear& linear, const Tensor
 class RelevanceSweep {
 public:
     /// `wrongTokens` is empty, or has for each prompt contrast what is set against its last target.
-    RelevanceSweep(const TracedBatch& batch, const Pass& pass, TokenIds wrongTokens)
-        : m_batch(batch), m_model(batch.model), m_pass(pass), m_wrongTokens(std::move(wrongTokens)),
+    RelevanceSweep(const TracedBatch& batch, Pass pass, TokenIds wrongTokens)
+        : m_batch(batch), m_model(batch.model), m_pass(std::move(pass)), m_wrongTokens(std::move(wrongTokens)),
           m_sources(batch.sources, m_model.device()), m_oneRowEach(std::ssize(batch.sources.spans), m_model.device()),
           m_sourceRelevance(batch.tape.front().residual.new_zeros(batch.tape.front().residual.sizes())) {}
 
@@ -153,7 +153,7 @@ private:
 
     const TracedBatch& m_batch;
     const Model& m_model;
-    const Pass& m_pass;
+    Pass m_pass;
     TokenIds m_wrongTokens;
     Sentences m_sources;
     Sentences m_oneRowEach;
@@ -174,7 +174,7 @@ ScoreSums sumRelevance(const std::vector<Item>& items, Pass pass) {
         }
     }
     const TracedBatch batch(explained, pass);
-    return {RelevanceSweep(batch, pass, std::move(wrongTokens)).run()};
+    return {RelevanceSweep(batch, std::move(pass), std::move(wrongTokens)).run()};
 }
 
 } // namespace headscope
