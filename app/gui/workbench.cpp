@@ -56,10 +56,11 @@ RequestChannel& Workbench::addChannel() {
 
 void Workbench::watch(RequestChannel& channel) {
     connect(&channel, &RequestChannel::progressed, this, [this, &channel] {
-        if (!channel.isRunning())
+        if (!channel.isRunning()) {
             std::erase(m_running, &channel);
-        else if (std::ranges::count(m_running, &channel) == 0)
+        } else if (std::ranges::count(m_running, &channel) == 0) {
             m_running.push_back(&channel);
+        }
         emit activityChanged();
     });
 }

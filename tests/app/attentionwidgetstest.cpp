@@ -130,7 +130,7 @@ private slots:
         HeadThumbnails view;
         view.setHeadLayout(layoutOf(12, 12));
         show(view, {700, 640});
-        const auto grid = noisyGrid();
+        auto grid = noisyGrid();
         const auto source = [&grid](HeadId) { return grid; };
         double slowest = frameMilliseconds(view, [&] { view.setSource(source, "after", false); });
         QVERIFY(view.preparedCount() < 144);
