@@ -87,7 +87,7 @@ WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest
     auto workspace = run<WorkspaceHandle>(&Session::openData, first, request);
     for (const auto& note : infoOf(workspace).notes)
         if (std::ranges::count(infoOf(first).notes, note) == 0 &&
-            !(request.data.ignoresAnswers && note.find("dense model") != std::string::npos))
+            (!request.data.ignoresAnswers || note.find("dense model") == std::string::npos))
             printNote(request.data.path.filename().string() + ": " + note);
     return workspace;
 }
