@@ -58,7 +58,7 @@ private:
             auto item = itemOf(workspace().corpus()[position]);
             if (m_dense)
                 item.target = m_dense->outcome(position)->tokens;
-            cost += budget.costOf(StepBudget::Work::Analysis, item.source->ids.size(), item.target.size());
+            cost += costOf(item, StepBudget::Work::Analysis, budget);
             if (!items.empty() && !budget.allows(cost))
                 break;
             budget.requireRoomFor(cost);
