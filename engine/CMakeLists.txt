@@ -26,7 +26,7 @@ add_engine_library(text
     PRIVATE OpenSSL::Crypto PkgConfig::Pcre2 PkgConfig::SentencePiece PkgConfig::Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP)
 add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE PkgConfig::Utf8proc)
-add_engine_library(export PUBLIC headscope_model)
+add_engine_library(export PUBLIC headscope_task)
 add_engine_library(analysis PUBLIC headscope_task)
 # Private links keep LibTorch's headers from reaching the applications.
 add_engine_library(api PUBLIC headscope_core PRIVATE headscope_analysis headscope_export)

@@ -32,12 +32,7 @@ public:
         return result;
     }
 
-    /// Of the last run().
-    double seconds() const { return m_seconds; }
-
-private:
-    using Clock = std::chrono::steady_clock;
-
+    /// The same, but hands over each result as it comes, on an engine thread.
     template <typename Result, typename Method, typename... Parameters>
     void follow(std::function<void(Result)> onResult, Method method, Parameters... parameters) {
         const auto ending = std::make_shared<std::promise<Ending>>();
@@ -46,6 +41,12 @@ private:
                                         [ending](const Ending& how) { ending->set_value(how); }};
         wait(future, (m_session.*method)(std::move(parameters)..., listener));
     }
+
+    /// Of the last call.
+    double seconds() const { return m_seconds; }
+
+private:
+    using Clock = std::chrono::steady_clock;
 
     WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
     void show(const Progress& progress);

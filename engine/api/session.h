@@ -11,11 +11,16 @@
 namespace headscope {
 
 class Workspace;
-// From engine/core/roles.h and engine/core/sentences.h.
+// From engine/core: pruning.h, roles.h, sentences.h and speed.h.
+struct PruneRequest;
+struct PruneUpdate;
 struct RoleRequest;
 struct RoleReport;
 struct SentenceRequest;
 struct SentenceReport;
+struct SpeedRequest;
+struct Speed;
+struct Footprint;
 
 /// An open model with its test set and caches. It lives while a handle or a job holds it, and belongs to the session
 /// that opened it.
@@ -23,6 +28,8 @@ using WorkspaceHandle = std::shared_ptr<Workspace>;
 
 /// Safe on any thread.
 const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace);
+/// For examples of `length` tokens. Reads no file, and is safe on any thread.
+Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, int length);
 
 struct SessionOptions {
     Pace pace = Pace::Interactive;
@@ -81,6 +88,11 @@ public:
     Cancellation compareSentences(WorkspaceHandle workspace, SentenceRequest request,
                                   Listener<SentenceReport> listener);
     Cancellation inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener);
+
+    /// Calibrates on the workspace's data. The last point that it publishes is the result.
+    Cancellation prune(WorkspaceHandle workspace, PruneRequest request, Listener<PruneUpdate> listener);
+    /// Publishes each mask's timing at each batch size in turn. Needs no data.
+    Cancellation measureSpeed(WorkspaceHandle workspace, SpeedRequest request, Listener<Speed> listener);
     Cancellation exportCheckpoint(WorkspaceHandle workspace, ExportRequest request, Listener<ExportReport> listener);
 
 private:

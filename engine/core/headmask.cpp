@@ -68,7 +68,26 @@ std::string HeadMask::spelling(const HeadLayout& layout) const {
     return join(names, ",");
 }
 
+void HeadMask::setAblation(Ablation ablation) {
+    m_ablation = std::move(ablation);
+    if (m_ablation.kind != AblationKind::Zero)
+        m_weights.reset();
+}
+
+void HeadMask::setWeights(ChangedWeights weights) {
+    m_ablation = {};
+    m_weights = std::move(weights);
+}
+
+HeadMask HeadMask::withOriginalWeights() const {
+    auto mask = *this;
+    mask.m_weights.reset();
+    return mask;
+}
+
 void HeadMask::setOff(HeadId head, bool off) {
+    if (off != isOff(head))
+        m_weights.reset();
     if (off)
         m_off.insert(head);
     else

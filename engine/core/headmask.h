@@ -1,13 +1,15 @@
 #pragma once
 
 #include "engine/core/ablation.h"
+#include "engine/core/changedweights.h"
 #include "engine/core/headlayout.h"
 
+#include <optional>
 #include <set>
 
 namespace headscope {
 
-/// The heads that are switched off, and what stands in for them.
+/// The heads that are switched off, what stands in for them, and the weights that were fitted to do without them.
 class HeadMask {
 public:
     /// Reads "enc.0.3,cross.5.*". Throws InputError for a misspelt head or one that the layout lacks.
@@ -16,16 +18,25 @@ public:
     std::string spelling(const HeadLayout& layout) const;
 
     bool isOff(HeadId head) const { return m_off.contains(head); }
+    /// A change returns to the original weights.
     void setOff(HeadId head, bool off = true);
     /// Switches the heads off, or on if all are off already.
     void toggle(const std::vector<HeadId>& heads);
 
     const std::set<HeadId>& offHeads() const { return m_off; }
     int count() const { return static_cast<int>(m_off.size()); }
-    bool isEmpty() const { return m_off.empty(); }
+    /// Whether it leaves the original model as it is.
+    bool isEmpty() const { return m_off.empty() && !m_weights; }
 
     const Ablation& ablation() const { return m_ablation; }
-    void setAblation(Ablation ablation) { m_ablation = std::move(ablation); }
+    /// Any but zero ablation returns to the original weights.
+    void setAblation(Ablation ablation);
+
+    /// Unset for the checkpoint's own.
+    const std::optional<ChangedWeights>& weights() const { return m_weights; }
+    /// Changed weights go with zero ablation, which this sets.
+    void setWeights(ChangedWeights weights);
+    HeadMask withOriginalWeights() const;
 
     bool operator==(const HeadMask&) const = default;
     /// Equal, or both without a head to replace.
@@ -36,6 +47,7 @@ private:
 
     std::set<HeadId> m_off;
     Ablation m_ablation;
+    std::optional<ChangedWeights> m_weights;
 };
 
 } // namespace headscope

@@ -1,178 +1,11 @@
 #include "engine/model/transformer.h"
 
-#include "engine/model/standins.h"
-
-#include <ATen/ops/stack.h>
-#include <ATen/ops/tensor.h>
+#include "engine/model/block.h"
 
 namespace headscope {
 namespace {
 
-using Plan = std::shared_ptr<const AttentionPlan>;
-
-/// What a block needs besides its weights and its input.
-struct Context {
-    Plan selfPlan;
-    Plan localPlan;
-    Plan crossPlan;
-    const DecoderMemory* memory = nullptr;
-    /// Where the batch's keys and values go in the KV cache.
-    Tensor cacheRows;
-    /// If defined, only these tokens ask questions and go on.
-    Tensor keptRows;
-    const StandIns* standIns = nullptr;
-};
-
-Plan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options options = {}) {
-    return std::make_shared<const AttentionPlan>(std::move(spans), std::move(options));
-}
-
-AttentionPlan::Options rotated(AttentionPlan::Options options, const Rotary& rotary, const TokenBatch& batch,
-                               at::Device device) {
-    if (rotary.frequencies.empty())
-        return options;
-    const auto angles =
-        indexTensor(batch.positions, device).to(at::kFloat).outer(at::tensor(rotary.frequencies).to(device));
-    const auto cosines = angles.cos() * rotary.amplitude;
-    const auto sines = angles.sin() * rotary.amplitude;
-    options.cosines = at::stack({cosines, cosines}, 1).unsqueeze(1);
-    options.sines = at::stack({-sines, sines}, 1).unsqueeze(1);
-    return options;
-}
-
-Context selfAttentionContext(const Model& model, AttentionKind kind, const TokenBatch& batch,
-                             const std::vector<AttentionSpan>& spans) {
-    const auto& architecture = model.architecture;
-    AttentionPlan::Options options{kind == AttentionKind::Decoder, model.stackOf(kind).positionBias};
-    Context context{makePlan(spans, rotated(options, architecture.rotary, batch, model.device()))};
-    if (!architecture.local.layers.empty()) {
-        options.reach = architecture.local.reach;
-        context.localPlan = makePlan(spans, rotated(options, architecture.local.rotary, batch, model.device()));
-    }
-    return context;
-}
-
-bool normComesFirst(const Pass& pass) {
-    return pass.variant.model().architecture.normPlacement == NormPlacement::BeforeBranch;
-}
-
-BranchTrace openBranch(const Tensor& x, const Norm& norm, const Pass& pass) {
-    return {.residual = x, .input = normComesFirst(pass) ? pass.rules.normalise(norm, x) : x};
-}
-
-/// `weights` is the branch's Attention or FeedForward.
-template <typename Weights>
-Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass) {
-    Tensor sum;
-    if (pass.tape || weights.outputNorm.weight.defined()) {
-        branch.output = pass.rules.normalise(weights.outputNorm, weights.output.forward(branch.hidden));
-        sum = branch.output + branch.residual;
-    } else {
-        sum = weights.output.forward(branch.hidden, branch.residual);
-    }
-    if (pass.tape)
-        pass.tape->push_back(std::move(branch));
-    return normComesFirst(pass) ? sum : pass.rules.normalise(weights.norm, sum);
-}
-
-AttentionInputs project(const Attention& attention, const Tensor& input, const Context& context, const Pass& pass) {
-    const auto projected = attention.input.forward(input);
-    auto keyValue = attention.id.kind == AttentionKind::Cross ? context.memory->source[attention.id.index]
-                                                              : projected.slice(1, attention.queryWidth);
-    if (attention.id.kind == AttentionKind::Decoder && context.cacheRows.defined())
-        keyValue = context.memory->written[attention.id.index].index_put_({context.cacheRows}, keyValue);
-    return {pass.rules.normaliseByHead(attention.queryNorm, projected.narrow(1, 0, attention.queryWidth)),
-            pass.rules.normaliseByHead(attention.keyNorm, keyValue.narrow(1, 0, attention.keyWidth)),
-            keyValue.slice(1, attention.keyWidth),
-            std::ssize(attention.heads),
-            attention.scale,
-            attention.keyValueOfHead};
-}
-
-/// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x
-/// times W. The keys' bias shifts all scores alike, so it drops out.
-Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const Context& context) {
-    const auto byHead = [&attention](const Tensor& matrix) {
-        return matrix.unflatten(1, {std::ssize(attention.heads), -1}).transpose(0, 1);
-    };
-    const auto bySentence = [](const Tensor& heads) { return heads.transpose(0, 1).contiguous(); };
-    const auto weights = attention.input.weight.dense().chunk(3, 1);
-    const auto withBias = [&bias = attention.input.bias](const Tensor& rows, int part) {
-        return bias.defined() ? rows + bias.chunk(3)[part] : rows;
-    };
-    const auto query = withBias(input.index_select(0, context.keptRows).mm(weights[0]), 0);
-    const auto wideQueries = bySentence(byHead(query).bmm(byHead(weights[1]).transpose(1, 2))).flatten(0, 1);
-    const auto means =
-        attend({wideQueries, input, input, 1, attention.scale}, *context.selfPlan).view({query.size(0), -1});
-    return withBias(bySentence(byHead(means).bmm(byHead(weights[2]))).flatten(1), 2);
-}
-
-Tensor attentionBranch(const Attention& attention, const Tensor& x, const Context& context, const Pass& pass) {
-    auto branch = openBranch(x, attention.norm, pass);
-    branch.attention = &attention;
-    if (context.keptRows.defined())
-        branch.residual = x.index_select(0, context.keptRows);
-    if (attention.heads.empty()) {
-        branch.hidden = x.new_empty({branch.residual.size(0), 0});
-    } else if (context.keptRows.defined()) {
-        branch.hidden = attendFromKeptRows(attention, branch.input, context);
-    } else {
-        const auto& selfPlan = attention.isLocal ? context.localPlan : context.selfPlan;
-        branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : selfPlan;
-        branch.projected = project(attention, branch.input, context, pass);
-        branch.hidden = pass.rules.attend(branch.projected, *branch.plan);
-    }
-    if (const auto gates = pass.variant.featureGates(attention.id); gates.defined()) {
-        branch.hidden = branch.hidden * gates;
-        if (const auto standIn = context.standIns->of(attention.id, context.keptRows); standIn.defined())
-            branch.hidden = branch.hidden + standIn * (1 - gates);
-    }
-    return closeBranch(std::move(branch), attention, pass);
-}
-
-Tensor feedForwardBranch(const FeedForward& feedForward, const Tensor& x, const Pass& pass) {
-    const auto activation = pass.variant.model().architecture.activation;
-    auto branch = openBranch(x, feedForward.norm, pass);
-    branch.feedForward = &feedForward;
-    const auto projected = feedForward.input.forward(branch.input);
-    branch.hidden =
-        pass.rules.activate(activation, feedForward.gate ? feedForward.gate->forward(branch.input) : projected);
-    if (feedForward.gate)
-        branch.hidden = pass.rules.multiply(branch.hidden, projected);
-    return closeBranch(std::move(branch), feedForward, pass);
-}
-
-// x: [tokens, width], all sentences packed.
-Tensor runBlock(const Block& block, Tensor x, const Context& context, const Pass& pass) {
-    pass.cancellation.check();
-    x = attentionBranch(block.selfAttention, x, context, pass);
-    if (block.crossAttention)
-        x = attentionBranch(*block.crossAttention, x, context, pass);
-    return feedForwardBranch(block.feedForward, x, pass);
-}
-
-TokenIds positionRows(const TokenBatch& batch, const Architecture& architecture) {
-    TokenIds rows;
-    rows.reserve(batch.ids.size());
-    for (const auto& span : batch.spans) {
-        auto next = architecture.positionOffset + span.position;
-        for (const auto id : std::span(batch.ids).subspan(span.firstQuery, span.queries))
-            rows.push_back(id == architecture.positionlessToken ? architecture.positionOffset - 1 : next++);
-    }
-    return rows;
-}
-
-Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass) {
-    const auto& model = pass.variant.model();
-    auto x = stack.tokens.columns(indexTensor(batch.ids, model.device())).mul_(model.architecture.embeddingScale);
-    if (stack.segments.defined())
-        x += stack.segments.index_select(0, indexTensor(batch.segments, model.device()));
-    if (stack.positions.defined())
-        x += stack.positions.index_select(0, indexTensor(positionRows(batch, model.architecture), model.device()));
-    return stack.embeddingNorm.forward(x).requires_grad_(pass.tracksGradients);
-}
-
-Context firstTokensOnly(const Model& model, const TokenBatch& batch, const StandIns* standIns) {
+BlockContext firstTokensOnly(const Model& model, const TokenBatch& batch, const StandIns* standIns) {
     std::vector<AttentionSpan> spans;
     spans.reserve(batch.spans.size());
     // Each head is a query row of its own.
@@ -184,7 +17,7 @@ Context firstTokensOnly(const Model& model, const TokenBatch& batch, const Stand
             .standIns = standIns};
 }
 
-Tensor runStack(const Stack& stack, const TokenBatch& batch, const Context& context, const Pass& pass,
+Tensor runStack(const Stack& stack, const TokenBatch& batch, const BlockContext& context, const Pass& pass,
                 const StackOptions& options) {
     auto stream = options.resumeFrom.states.defined() ? options.resumeFrom : Stream{0, embed(stack, batch, pass)};
     while (stream.layer < std::ssize(stack.blocks) && stream.layer < options.endLayer) {

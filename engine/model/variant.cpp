@@ -17,8 +17,10 @@ std::map<HeadId, float> closedGates(const HeadMask& mask) {
 
 } // namespace
 
-Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates, Ablation ablation)
-    : m_model(std::move(model)), m_gates(std::move(gates)),
+Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates, Ablation ablation,
+                 std::shared_ptr<const Overrides> overrides)
+    : m_original(std::move(model)), m_overrides(std::move(overrides)),
+      m_model(m_overrides ? m_overrides->appliedTo(*m_original) : m_original), m_gates(std::move(gates)),
       m_ablation(m_gates.empty() ? Ablation() : std::move(ablation)) {
     const auto& replacements = m_ablation.replacements;
     if (needsReference(m_ablation.kind) &&
@@ -40,7 +42,8 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
 }
 
 Variant::Variant(std::shared_ptr<const Model> model, const HeadMask& mask)
-    : Variant(std::move(model), closedGates(mask), mask.ablation()) {}
+    : Variant(std::move(model), closedGates(mask), mask.ablation(),
+              mask.weights() ? mask.weights()->overrides : nullptr) {}
 
 Tensor Variant::featureGates(LayerId layer) const {
     const auto found = m_featureGates.find(layer);
@@ -60,7 +63,10 @@ std::string Variant::keyUpstreamOf(LayerId layer) const {
     if (!gates.empty())
         gates +=
             concat(' ', ablationName(m_ablation.kind), m_ablation.replacements ? m_ablation.replacements->serial() : 0);
-    return concat(layer.name(), '@', m_model.get(), gates);
+    const auto isUpstream = [&](const auto& entry) { return place(entry.first.layer) < place(layer); };
+    if (m_overrides && std::ranges::any_of(m_overrides->projections(), isUpstream))
+        gates += concat(" weights", m_overrides->serial());
+    return concat(layer.name(), '@', m_original.get(), gates);
 }
 
 } // namespace headscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/model/overrides.h"
 
 namespace headscope {
 
@@ -9,12 +9,16 @@ namespace headscope {
 class Variant {
 public:
     /// Heads that are not listed have the gate 1.
-    Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates, Ablation ablation = {});
+    Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates, Ablation ablation = {},
+            std::shared_ptr<const Overrides> overrides = {});
     explicit Variant(std::shared_ptr<const Model> model, const HeadMask& mask = {});
 
+    /// With the overrides in place.
     const Model& model() const { return *m_model; }
-    bool isOriginal() const { return m_gates.empty(); }
-    Variant original() const { return Variant(m_model); }
+    /// Null for the checkpoint's own weights.
+    const std::shared_ptr<const Overrides>& overrides() const { return m_overrides; }
+    bool isOriginal() const { return m_gates.empty() && !m_overrides; }
+    Variant original() const { return Variant(m_original); }
     /// Zero for the original.
     const Ablation& ablation() const { return m_ablation; }
     /// The gate of each of the layer's head features; undefined if all are 1.
@@ -26,6 +30,8 @@ public:
     std::string keyUpstreamOf(LayerId layer) const;
 
 private:
+    std::shared_ptr<const Model> m_original;
+    std::shared_ptr<const Overrides> m_overrides;
     std::shared_ptr<const Model> m_model;
     std::map<HeadId, float> m_gates;
     Ablation m_ablation;

@@ -103,6 +103,26 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     return corpus;
 }
 
+Corpus partOf(const Corpus& whole, const std::vector<int>& positions, std::vector<Example>& examples) {
+    std::map<int, int> newIndices;
+    for (const int position : positions)
+        newIndices[whole.examples[position].index] = 0;
+    Corpus part{{}, {{}, whole.labels.spellings}};
+    std::vector<Example> kept;
+    for (auto& [index, newIndex] : newIndices) {
+        newIndex = static_cast<int>(kept.size());
+        kept.push_back(std::move(examples[index]));
+        if (!whole.labels.outputs.empty())
+            part.labels.outputs.push_back(whole.labels.outputs[index]);
+    }
+    examples = std::move(kept);
+    for (const int position : positions) {
+        auto& example = part.examples.emplace_back(whole.examples[position]);
+        example.index = newIndices[example.index];
+    }
+    return part;
+}
+
 void addLabels(Corpus& corpus, LabelReading labels) {
     corpus.labels = std::move(labels);
     for (auto& example : corpus.examples)

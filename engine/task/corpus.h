@@ -15,5 +15,7 @@ struct Corpus {
 /// Adds notes to `info`, and takes the examples that have no tokens out of it.
 Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Cancellation& cancellation);
 void addLabels(Corpus& corpus, LabelReading labels);
+/// The examples at these positions of the shuffle. Takes the others out of `examples`, which are the whole's.
+Corpus partOf(const Corpus& whole, const std::vector<int>& positions, std::vector<Example>& examples);
 
 } // namespace headscope

@@ -16,6 +16,8 @@ constexpr std::int64_t largestDefaultCache = std::int64_t{2} << 30;
 /// About 300 MB of outcomes.
 constexpr std::size_t memoisedOutcomes = 500'000;
 constexpr std::size_t fewestMemoisedRuns = 4;
+/// A run keeps its changed weights alive.
+constexpr int mostRunsWithWeights = 3;
 
 /// A mapping of labels is judged on so many examples for each label, within these bounds.
 constexpr int trialsPerLabel = 20;
@@ -100,6 +102,16 @@ Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace 
         m_info.notes.push_back("This set is translated into " + m_encoder->spelling(*language) + ".");
     }
     adoptModel(std::move(model), pace, cancellation, progress);
+}
+
+Workspace::Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions,
+                     Pace pace)
+    : m_info(whole.m_info), m_model(std::move(model)), m_encoder(whole.m_encoder),
+      m_corpus(partOf(whole.m_corpus, positions, m_info.examples)),
+      m_budget(std::make_unique<StepBudget>(m_model->architecture, pace, m_model->device().is_cpu())) {
+    m_info.layout = m_model->architecture.headLayout();
+    m_info.parameters = m_model->parameterCount;
+    planBatches();
 }
 
 void Workspace::readData(const Checkpoint& checkpoint, const Architecture& architecture,
@@ -219,7 +231,11 @@ std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions option
     else
         m_runs.push_front(
             {key, options,
-             translates ? createTranslationRun(*this, variant, options) : createForcedRun(*this, variant, options)});
+             translates ? createTranslationRun(*this, variant, options) : createForcedRun(*this, variant, options),
+             variant.overrides() != nullptr});
+    int withWeights = 0;
+    m_runs.remove_if(
+        [&](const MemoisedRun& entry) { return entry.holdsWeights && ++withWeights > mostRunsWithWeights; });
     while (m_runs.size() > std::max(fewestMemoisedRuns, memoisedOutcomes / corpus().size()))
         m_runs.pop_back();
     return m_runs.front().run;

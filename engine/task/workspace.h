@@ -33,6 +33,9 @@ public:
     /// Other data for the same weights.
     Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
               const ProgressCallback& progress);
+    /// The examples at these positions of `whole`'s shuffle, for `model`: its own, or one that reads text alike. Reads
+    /// only what is immutable in `whole`, and caches no streams.
+    Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions, Pace pace);
     Workspace(const Workspace&) = delete;
     Workspace& operator=(const Workspace&) = delete;
 
@@ -59,6 +62,7 @@ private:
         std::string variant;
         RunOptions options;
         std::shared_ptr<Run> run;
+        bool holdsWeights = false;
     };
 
     void readData(const Checkpoint& checkpoint, const Architecture& architecture, std::optional<Dataset>& dataset,
@@ -71,7 +75,7 @@ private:
 
     WorkspaceInfo m_info;
     std::shared_ptr<const Model> m_model;
-    std::unique_ptr<const InputEncoder> m_encoder;
+    std::shared_ptr<const InputEncoder> m_encoder;
     Corpus m_corpus;
 
     std::unique_ptr<StepBudget> m_budget;

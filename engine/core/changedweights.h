@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace headscope {
+
+class Overrides;
+
+/// Weights that were fitted to one mask, and that replace some of the checkpoint's.
+struct ChangedWeights {
+    /// As in "refitted on 800 examples of train.tsv".
+    std::string description;
+    /// The memory that they hold.
+    std::int64_t bytes = 0;
+    std::shared_ptr<const Overrides> overrides;
+
+    bool operator==(const ChangedWeights&) const = default;
+};
+
+} // namespace headscope

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "engine/core/trials.h"
+
+namespace headscope {
+
+class Workspace;
+
+enum class PruneMethod {
+    /// Chooses heads by what they cost once the output projections have been refitted, and refits them.
+    Refit,
+    /// Michel et al.: importance, scored once and normalised per layer.
+    Michel,
+    /// The same, scored again after each step.
+    Iterative,
+    Random
+};
+
+inline constexpr std::array pruneMethods{PruneMethod::Refit, PruneMethod::Michel, PruneMethod::Iterative,
+                                         PruneMethod::Random};
+
+/// "refit", "michel", "iterative" or "random".
+std::string_view pruneMethodName(PruneMethod method);
+
+struct PruneRequest {
+    /// A request cancels an unfinished one of the same name on the same calibration set.
+    std::string name;
+    PruneMethod method = PruneMethod::Refit;
+    /// Empty: all.
+    std::set<AttentionKind> kinds;
+    /// These stay.
+    std::set<HeadId> locked;
+    /// These go first, whatever their kind, and count towards the share. With a share of 0, only they go.
+    std::set<HeadId> off;
+    /// Of the heads of those kinds, from 0 to 1.
+    double share = 1;
+    /// Stops before the first metric, on the selection examples, is worse than the original's by more than this.
+    std::optional<double> maxDrop;
+    /// The share between two points of the curve.
+    double step = 0.1;
+    /// How many orders the random control draws.
+    int seeds = 5;
+    /// Calibrates on at most so many examples. Zero: as many as the method's default number of tokens allows.
+    int calibrationExamples = 0;
+    /// Empty: the task's main one, and those that cost nothing more.
+    std::vector<Metric> metrics;
+    DecodingOptions decoding;
+    /// What the curve is measured on. Null, or the calibration set itself: that set is split.
+    std::shared_ptr<Workspace> evaluation;
+};
+
+/// How many heads are off at each point of the curve after the first, at most. Shares are rounded up to whole heads.
+/// Throws InputError if the request cannot be met.
+std::vector<int> plannedCounts(const PruneRequest& request, const HeadLayout& layout);
+/// The heads that the method may choose from.
+std::vector<HeadId> removableHeads(const PruneRequest& request, const HeadLayout& layout);
+/// Those of the request's kinds, of which the share is taken.
+int headsOfKinds(const PruneRequest& request, const HeadLayout& layout);
+
+/// Which examples serve what. No example serves twice.
+struct DataSplit {
+    int calibration = 0;
+    /// Zero without a largest drop.
+    int selection = 0;
+    int reporting = 0;
+    /// Whether the reporting examples are a part of the calibration file.
+    bool isOneFile = false;
+    /// All of that, in a few sentences for the user.
+    std::string description;
+    /// The reporting examples, as a set of their own.
+    std::shared_ptr<Workspace> reportingSet;
+};
+
+struct PrunePoint {
+    /// On the reporting examples, against the original model. Its mask carries the weights, if they were refitted.
+    Evaluation evaluation;
+    /// The first metric on the selection examples; only with a largest drop.
+    std::optional<Estimate> selection;
+    /// For the random control, each metric over all orders. `evaluation` is the first order's.
+    std::vector<RandomControl> overSeeds;
+
+    const HeadMask& mask() const { return evaluation.mask; }
+};
+
+/// Pruning publishes the split alone, then each point in turn, starting with the original model.
+struct PruneUpdate {
+    DataSplit split;
+    /// Each has more heads off than the one before, and is within the largest drop.
+    std::optional<PrunePoint> point;
+};
+
+} // namespace headscope

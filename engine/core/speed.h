@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/core/headmask.h"
+
+/// What removing heads saves, by count and by the clock.
+namespace headscope {
+
+/// Of the model with the mask's heads cut out, as a compact export would be.
+struct Footprint {
+    std::int64_t parameters = 0;
+    /// Of the weight files. Refitted tensors count in fp32.
+    std::int64_t fileBytes = 0;
+    /// Multiplications and additions for one example of the length asked for.
+    double operations = 0;
+};
+
+struct SpeedRequest {
+    /// Each is timed with its heads cut out, in turn with the original model.
+    std::vector<HeadMask> masks;
+    std::vector<int> batchSizes{1, 4, 16, 64};
+    /// Tokens an example, and for a translator tokens to generate. Cut to the model's limit.
+    int length = 128;
+    int runs = 6;
+};
+
+/// The seconds that one batch takes.
+struct Timing {
+    double median = 0;
+    double fastest = 0;
+    double slowest = 0;
+};
+
+/// One mask at one batch size.
+struct Speed {
+    /// Into the request's masks.
+    int index = 0;
+    int batchSize = 0;
+    int length = 0;
+    Timing pruned;
+    Timing original;
+    /// The median over the runs of the original's time over the pruned model's.
+    double speedUp = 1;
+    Footprint footprint;
+};
+
+} // namespace headscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/model/standins.h"
+#include "engine/model/transformer.h"
+
+/// The one Transformer block, and its parts for those who run it piece by piece.
+namespace headscope {
+
+using SharedPlan = std::shared_ptr<const AttentionPlan>;
+
+/// What a block needs besides its weights and its input.
+struct BlockContext {
+    SharedPlan selfPlan;
+    SharedPlan localPlan;
+    SharedPlan crossPlan;
+    const DecoderMemory* memory = nullptr;
+    /// Where the batch's keys and values go in the KV cache.
+    Tensor cacheRows;
+    /// If defined, only these tokens ask questions and go on.
+    Tensor keptRows;
+    const StandIns* standIns = nullptr;
+};
+
+SharedPlan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options options = {});
+BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const TokenBatch& batch,
+                                  const std::vector<AttentionSpan>& spans);
+
+Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass);
+/// x: [tokens, width], all sentences packed.
+Tensor runBlock(const Block& block, Tensor x, const BlockContext& context, const Pass& pass);
+
+/// These two run a branch up to its output projection.
+BranchTrace openAttention(const Attention& attention, const Tensor& x, const BlockContext& context, const Pass& pass);
+BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, const Pass& pass);
+/// The stream after a branch, from the sum of its output and the residual.
+Tensor normaliseSum(const Tensor& sum, const Norm& norm, const Pass& pass);
+
+} // namespace headscope
