@@ -60,6 +60,8 @@ struct AttentionInputs {
     double scale = 1;
     /// For each head, which of the key's and the value's it reads. Undefined if each has its own.
     Tensor keyValueOfHead;
+    /// For each head, its row of the plan's position bias. Undefined if the layer has a head for every row.
+    Tensor biasRowOfHead;
 };
 
 /// The heads' outputs side by side, shaped like the query. Picks the faster of the two ways below.

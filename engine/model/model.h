@@ -15,6 +15,7 @@ struct Attention {
     /// As AttentionInputs takes them.
     double scale = 1;
     Tensor keyValueOfHead;
+    Tensor biasRowOfHead;
     bool isLocal = false;
     /// Query, key and value side by side; in cross-attention, only the query.
     Linear input;
@@ -52,6 +53,12 @@ struct Stack {
     Norm finalNorm;
 };
 
+/// What a tensor takes in the weight files of an export that leaves it as it is.
+struct StoredSize {
+    std::int64_t elements = 0;
+    std::int64_t elementBytes = 0;
+};
+
 /// A checkpoint's weights in fp32 on one device. Immutable, so jobs and threads share it.
 struct Model {
     Checkpoint checkpoint;
@@ -68,6 +75,8 @@ struct Model {
     std::int64_t parameterCount = 0;
     /// The canonical names of the stored tensors that it was made of, tied copies included.
     std::set<std::string> tensorNames;
+    /// By canonical name, of every tensor that an export holds.
+    std::map<std::string, StoredSize> storedSizes;
 
     at::Device device() const { return output.weight.device(); }
     const Stack& stackOf(AttentionKind kind) const { return kind == AttentionKind::Encoder ? encoder : decoder; }
