@@ -69,8 +69,9 @@ install_libtorch() {
 }
 
 install_transformers() {
-    install_wheels reference "Transformers, sacreBLEU and all of PyTorch (about 5 GB on disk)" \
-        "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn
+    install_wheels reference "Transformers, sacreBLEU, ONNX Runtime and all of PyTorch (about 5 GB on disk)" \
+        "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn \
+        'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*'
 }
 
 # set_up_and_build TARGET...

@@ -25,9 +25,10 @@ import torch
 import transformers
 from torch import nn
 
-if tuple(map(int, transformers.__version__.split(".")[:2])) < (5, 27):
+# Before 5.15, T5 does not go through the attention interface.
+if tuple(map(int, transformers.__version__.split(".")[:2])) < (5, 15):
     raise ImportError(
-        f"load_pruned.py needs Transformers 5.27 or later, not {transformers.__version__}. "
+        f"load_pruned.py needs Transformers 5.15 or later, not {transformers.__version__}. "
         "Run: pip install --upgrade transformers"
     )
 
@@ -78,7 +79,7 @@ def load_pruned(folder: str | os.PathLike[str] = _HERE, **options: Any) -> Any:
     config = transformers.AutoConfig.from_pretrained(folder)
     if config.model_type not in _FAMILIES:
         raise ValueError(f"{folder} is a {config.model_type} model. Use the load_pruned.py that came with it.")
-    ordinary = _class_of(config)
+    ordinary = _class_of(config, json.loads((folder / "config.json").read_bytes()))
 
     def build(model: Any, *arguments: Any, **keywords: Any) -> None:
         ordinary.__init__(model, *arguments, **keywords)
@@ -120,8 +121,14 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return kept_heads
 
 
-def _class_of(config: Any) -> Any:
-    if any(name.endswith("ForSequenceClassification") for name in config.architectures or ()):
+def _class_of(config: Any, written: dict[str, Any]) -> Any:
+    """By task, as Headscope chooses: `architectures` may be absent, or name a class for pre-training."""
+    if config.architectures:
+        classifies = config.architectures[0].endswith("ForSequenceClassification")
+    else:
+        has_labels = "id2label" in written or "num_labels" in written
+        classifies = has_labels and config.model_type not in ("t5", "marian", "m2m_100")
+    if classifies:
         return transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[type(config)]
     if config.is_encoder_decoder:
         return transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)]
@@ -132,7 +139,7 @@ def _class_of(config: Any) -> Any:
 
 def _lossless_dtype(folder: Path) -> torch.dtype:
     stored: set[str] = set()
-    for path in folder.glob("model*.safetensors"):
+    for path in folder.glob("*.safetensors"):
         with safetensors.safe_open(path, "pt") as file:
             stored.update(file.get_slice(name).get_dtype() for name in file.keys())  # noqa: SIM118
     floats = {name for name in stored if "F" in name}
@@ -153,11 +160,13 @@ def _require_known_attention(config: Any) -> None:
         raise ValueError(f'A compact model runs with attn_implementation="sdpa" or "eager", not "{name}".')
 
 
-def _save(model: Any, companions: dict[str, bytes], save_directory: str, *arguments: Any, **options: Any) -> None:
+def _save(model: Any, companions: dict[str, bytes], save_directory: str, **options: Any) -> None:
     """The weights mean nothing without the manifest, and something else beside another model's."""
     if options.get("push_to_hub"):
         raise ValueError(f"That would upload the weights without {_MANIFEST}. Call push_to_hub() on the model.")
+    save = functools.partial(type(model).save_pretrained, model, save_directory, **options)
     if not options.get("is_main_process", True):
+        save()
         return
     os.makedirs(save_directory, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=save_directory) as staging:
@@ -167,7 +176,7 @@ def _save(model: Any, companions: dict[str, bytes], save_directory: str, *argume
         manifest = Path(save_directory, _MANIFEST)
         if manifest.exists() and manifest.read_bytes() != companions[_MANIFEST]:
             manifest.unlink()
-        type(model).save_pretrained(model, save_directory, *arguments, **options)
+        save()
         for name in companions:
             Path(staging, name).replace(Path(save_directory, name))
 
@@ -278,7 +287,8 @@ class _Detour:
         if options.get("position_bias") is not None:
             # T5 hands the bias of all the original heads from layer to layer.
             options["position_bias"] = options["position_bias"][:, self.kept]
-        function = sys.modules[type(module).__module__].eager_attention_forward if is_eager else _FUNCTIONS["sdpa"]
+        source = sys.modules[type(module).__module__]
+        function = source.eager_attention_forward if is_eager else source.ALL_ATTENTION_FUNCTIONS["sdpa"]
         if len(self.evened) == len(self.kept):
             return function(module, query, key, *rest, **options)
         output, weights = function(module, query[:, self.evened], key, *rest, **options)
@@ -290,5 +300,4 @@ def _attend(module: Any, *arguments: Any, **options: Any) -> Any:
     return module.config.attend(module, *arguments, **options)
 
 
-_FUNCTIONS = transformers.AttentionInterface()
-_FUNCTIONS.register(_ATTENTION, _attend)
+transformers.AttentionInterface.register(_ATTENTION, _attend)

@@ -4,14 +4,16 @@
     python to_onnx.py [--out model.onnx]
 
 The graph is float32. It takes `input_ids`, `attention_mask` and, for BERT, `token_type_ids`, each int64 of shape
-[batch, length], and returns `logits`.
+[batch, length], and returns `logits`. A model without a `pad_token_id` takes one text at a time, as in Transformers.
 """
 
 import argparse
 import importlib.util
+import logging
 import os
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -137,6 +139,9 @@ def main() -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace that file if it exists")
     arguments = parser.parse_args()
     out = arguments.out or arguments.folder / "model.onnx"
+    # The exporter remarks on inputs that share an axis, and on torchvision's absence.
+    warnings.filterwarnings("ignore", "# The axis name")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
         difference = to_onnx(arguments.folder, out, arguments.overwrite)
     except (ImportError, OSError, ValueError) as error:
