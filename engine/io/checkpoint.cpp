@@ -5,6 +5,7 @@
 #include "engine/io/bytereader.h"
 #include "engine/io/config.h"
 #include "engine/io/hub.h"
+#include "engine/io/manifestname.h"
 
 #include <algorithm>
 
@@ -37,7 +38,7 @@ Source openFolderOf(const fs::path& file) {
     auto source = openFolder(fs::absolute(file).parent_path());
     const auto name = file.filename().string();
     const auto isAmong = [&name](const auto& names) { return std::ranges::find(names, name) != names.end(); };
-    if (name == configName || name == adapterConfigName || isAmong(companionFileNames) ||
+    if (name == configName || name == adapterConfigName || name == manifestFileName || isAmong(companionFileNames) ||
         isAmong(source->heldWeights(Content::Model)) || isAmong(source->heldWeights(Content::Adapter)))
         return source;
     refuseForeignFiles(file.string(), {name});
@@ -138,6 +139,7 @@ private:
         // CTranslate2 has a config.json of its own, which names no model type.
         if (m_request.needsWeights || !Config::read(model.folder() / configName)["model_type"])
             model.refuseForeignWeights();
+        model.fetch(manifestFileName);
     }
 
     Source openBase(const Source& adapter) {
@@ -214,6 +216,8 @@ std::vector<fs::path> checkpointFiles(const Checkpoint& checkpoint) {
             files.push_back(folder / name);
     };
     add(checkpoint.folder, configName, Content::Model);
+    if (auto manifest = checkpoint.folder / manifestFileName; fs::exists(manifest))
+        files.push_back(std::move(manifest));
     if (!checkpoint.adapter.empty())
         add(checkpoint.adapter, adapterConfigName, Content::Adapter);
     return files;

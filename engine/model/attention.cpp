@@ -37,7 +37,8 @@ AttentionInputs prepared(AttentionInputs inputs, const AttentionPlan::Options& o
 Tensor weightsOf(const Bucket& bucket, const AttentionInputs& inputs) {
     const auto query = gatherHeads(inputs.query, bucket.queryRows, inputs.heads);
     const auto key = gatherHeads(inputs.key, bucket.keyRows, inputs.heads);
-    return bucket.bias.add(query.matmul(key.transpose(2, 3)), inputs.scale).softmax(-1);
+    const auto bias = inputs.biasRowOfHead.defined() ? bucket.bias.index_select(1, inputs.biasRowOfHead) : bucket.bias;
+    return bias.add(query.matmul(key.transpose(2, 3)), inputs.scale).softmax(-1);
 }
 
 } // namespace
@@ -124,7 +125,8 @@ Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan) 
     const auto inputs = prepared(projected, plan.options());
     auto output = inputs.query.new_empty(inputs.query.sizes());
     const auto& options = plan.options();
-    const bool hasBias = options.positionBias.defined();
+    const auto bias = inputs.biasRowOfHead.defined() ? options.positionBias.index_select(0, inputs.biasRowOfHead)
+                                                     : options.positionBias;
     const kernels::Attention problem{.query = rowsOf(inputs.query),
                                      .key = rowsOf(inputs.key),
                                      .value = rowsOf(inputs.value),
@@ -134,8 +136,8 @@ Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan) 
                                      .scale = static_cast<float>(inputs.scale),
                                      .isCausal = options.isCausal,
                                      .reach = options.reach,
-                                     .positionBias = rowsOf(options.positionBias),
-                                     .biasReach = hasBias ? options.positionBias.size(1) / 2 : 0};
+                                     .positionBias = rowsOf(bias),
+                                     .biasReach = bias.defined() ? bias.size(1) / 2 : 0};
     // Threads share heads, not spans, so that spans of unequal length load them equally.
     at::parallel_for(0, inputs.heads * std::ssize(plan.spans()), 1, [&](std::int64_t begin, std::int64_t end) {
         const auto count = std::ssize(plan.spans());

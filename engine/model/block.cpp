@@ -54,7 +54,8 @@ AttentionInputs project(const Attention& attention, const Tensor& input, const B
             keyValue.slice(1, attention.keyWidth),
             std::ssize(attention.heads),
             attention.scale,
-            attention.keyValueOfHead};
+            attention.keyValueOfHead,
+            attention.biasRowOfHead};
 }
 
 /// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x

@@ -1,6 +1,7 @@
 #include "engine/model/model.h"
 
 #include "engine/core/errors.h"
+#include "engine/model/attentionshape.h"
 #include "engine/model/families/families.h"
 #include "engine/model/positions.h"
 #include "engine/model/runtime.h"
@@ -108,18 +109,11 @@ private:
     /// All but the weights.
     Attention shapeOfAttention(LayerId id) const {
         const auto& described = m_architecture.stackOf(id.kind);
-        Attention attention{id, m_layout.heads(id)};
-        attention.queryWidth = attention.keyWidth = std::ssize(attention.heads) * described.headSize;
+        Attention attention{id};
+        setHeads(attention, m_layout.heads(id), m_architecture, m_device);
         attention.scale = m_architecture.attentionScale.value_or(1 / std::sqrt(described.headSize)) /
                           (m_architecture.dividesAttentionByDepth ? id.index + 1 : 1);
         attention.isLocal = id.kind != AttentionKind::Cross && m_architecture.local.layers.contains(id.index);
-        if (const auto groups = described.keyValueHeads) {
-            std::vector<std::int64_t> groupOfHead(attention.heads.size());
-            std::ranges::transform(attention.heads, groupOfHead.begin(),
-                                   [&](HeadId head) { return head.index / (described.heads / *groups); });
-            attention.keyValueOfHead = indexTensor(groupOfHead, m_device);
-            attention.keyWidth = std::int64_t{*groups} * described.headSize;
-        }
         return attention;
     }
 
@@ -134,9 +128,7 @@ private:
             result.source = linear({parts.begin() + 1, parts.end()}, m_width, m_biases.queryKeyValue);
             parts.resize(1);
         }
-        const bool isSliced = canPoolEarly(m_architecture) && id.index + 1 == described.layers;
-        result.input =
-            linear(parts, m_width, m_biases.queryKeyValue, isSliced ? Matrix::Use::Slices : Matrix::Use::Products);
+        result.input = linear(parts, m_width, m_biases.queryKeyValue, useOfInput(m_architecture, id));
         result.output = linear({{names.output, m_width}}, result.queryWidth, m_biases.attentionOutput);
         result.norm = norm(names.norm);
         result.outputNorm = norm(names.outputNorm);
@@ -189,6 +181,20 @@ void addSilentHeads(const Attention& attention, HeadMask& mask) {
         mask.setOff(attention.heads[index], isUsed[index] == 0);
 }
 
+std::map<std::string, StoredSize> storedSizesOf(const Model& model, const StoredWeights& weights) {
+    std::map<std::string, StoredSize> sizes;
+    for (const auto& [name, weight] : weights.all()) {
+        // A base model's own head has no place beside an adapter's.
+        if (!model.checkpoint.adapter.empty() && !model.tensorNames.contains(name))
+            continue;
+        const auto elements = weight.stored.elementCount();
+        // Tensors that play no part may be of any type.
+        const auto storedBytes = static_cast<std::int64_t>(weight.stored.bytes) / std::max<std::int64_t>(elements, 1);
+        sizes[name] = {elements, weight.update ? weight.elementSize() : storedBytes};
+    }
+    return sizes;
+}
+
 } // namespace
 
 bool canPoolEarly(const Architecture& architecture) {
@@ -222,6 +228,7 @@ std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string
         model->generation = readGenerationConfig(checkpoint, architecture.decoder.vocabularySize);
     model->parameterCount = reader.parameterCount();
     model->tensorNames = reader.usedNames();
+    model->storedSizes = storedSizesOf(*model, reader.weights());
     return model;
 }
 

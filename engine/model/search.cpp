@@ -11,8 +11,8 @@ SearchOptions withinModelLimits(const Model& model, SearchOptions options) {
     return options;
 }
 
-std::int64_t keyValueWidth(const Block& block) {
-    return 2 * block.selfAttention.keyWidth;
+std::int64_t keyValueWidth(const Attention& attention) {
+    return 2 * attention.keyWidth;
 }
 
 } // namespace
@@ -30,10 +30,11 @@ std::unique_ptr<Search> Search::create(const Variant& variant, const SearchOptio
 
 std::int64_t Search::bytesPerSlot(const Model& model, const SearchOptions& options) {
     const auto decoding = withinModelLimits(model, options).decoding;
-    const auto rows = std::int64_t{decoding.beam} * decoding.maxNewTokens + options.longestSource;
+    const auto written = std::int64_t{decoding.beam} * decoding.maxNewTokens;
     std::int64_t floats = 0;
     for (const auto& block : model.decoder.blocks)
-        floats += rows * keyValueWidth(block);
+        floats +=
+            written * keyValueWidth(block.selfAttention) + options.longestSource * keyValueWidth(*block.crossAttention);
     return floats * std::int64_t{sizeof(float)};
 }
 
@@ -41,9 +42,10 @@ Search::Search(Variant variant, const SearchOptions& options)
     : m_variant(std::move(variant)), m_options(withinModelLimits(model(), options)) {
     const auto like = indexTensor({}, model().device()).to(at::kFloat);
     for (const auto& block : model().decoder.blocks) {
-        m_memory.source.push_back(
-            like.new_empty({std::int64_t{options.slots} * options.longestSource, keyValueWidth(block)}));
-        m_memory.written.push_back(like.new_empty({firstWrittenRow(options.slots, 0), keyValueWidth(block)}));
+        m_memory.source.push_back(like.new_empty(
+            {std::int64_t{options.slots} * options.longestSource, keyValueWidth(*block.crossAttention)}));
+        m_memory.written.push_back(
+            like.new_empty({firstWrittenRow(options.slots, 0), keyValueWidth(block.selfAttention)}));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
+#include "engine/io/manifestname.h"
 
 #include <ATen/ops/arange.h>
 
@@ -21,6 +22,17 @@ double bytesInMemory(const StoredWeights& weights, const Architecture& architect
         if (!copies.contains(&weight) && !weights.isIgnorable(weight))
             elements += static_cast<double>(weight.stored.elementCount());
     return elements * sizeof(float);
+}
+
+/// What to say of a tensor that should have this shape and has not.
+std::string shapeComplaint(const fs::path& folder, at::IntArrayRef shape) {
+    if (fs::exists(folder / manifestFileName))
+        return concat("config.json and ", manifestFileName, " imply ", shape,
+                      ". Use the two that were saved with these weights.");
+    const auto remedy = fs::exists(folder / "load_pruned.py") ? concat("This looks like a compact export without its ",
+                                                                       manifestFileName, ". Put it back.")
+                                                              : "Use the config that was saved with these weights.";
+    return concat("config.json implies ", shape, ". ", remedy);
 }
 
 } // namespace
@@ -43,8 +55,7 @@ const Weight& WeightReader::take(const std::string& name, at::IntArrayRef shape)
                          "config.json, or were saved without the task's head.");
     if (shape != weight->stored.shape)
         throw InputError(weight->stored.file.string(), ": ", name, " has the shape ",
-                         at::IntArrayRef(weight->stored.shape), " but config.json implies ", shape,
-                         ". Use the config that was saved with these weights.");
+                         at::IntArrayRef(weight->stored.shape), " but ", shapeComplaint(m_folder, shape));
     m_used.insert(m_architecture.canonicalName(name));
     m_parameterCount += weight->stored.elementCount();
     m_progress({"Loading weights", std::ssize(m_used), std::ssize(m_weights.all())});

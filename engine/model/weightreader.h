@@ -33,6 +33,7 @@ public:
 
     /// A tensor left over means that the checkpoint computes something that the description does not.
     void requireAllUsed() const;
+    const StoredWeights& weights() const { return m_weights; }
     /// Canonical names.
     const std::set<std::string>& usedNames() const { return m_used; }
     std::int64_t parameterCount() const { return m_parameterCount; }

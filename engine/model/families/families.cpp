@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/model/adapter.h"
+#include "engine/model/compactformat.h"
 
 #include <algorithm>
 
@@ -159,6 +160,18 @@ std::set<HeadId> readPrunedHeads(const Config& byLayer, const Architecture& arch
     return removed;
 }
 
+std::set<HeadId> readRemovedHeads(const fs::path& folder, const Architecture& architecture, const Family& family) {
+    const auto byLayer = architecture.config["pruned_heads"];
+    auto pruned = readPrunedHeads(byLayer, architecture, family);
+    std::error_code unreadable;
+    if (!fs::exists(folder / manifestFileName, unreadable) && !unreadable)
+        return pruned;
+    if (!pruned.empty())
+        byLayer.reject(concat("stands beside ", manifestFileName,
+                              ", and only one can say which heads the weights hold. Remove the other"));
+    return readManifest(folder / manifestFileName, architecture.headLayout());
+}
+
 } // namespace
 
 Architecture describeCheckpoint(const Checkpoint& checkpoint) {
@@ -180,7 +193,7 @@ Architecture describeCheckpoint(const Checkpoint& checkpoint) {
         config = adaptedConfig(config, checkpoint.adapter, describe());
 
     auto architecture = describe();
-    architecture.removedHeads = readPrunedHeads(config["pruned_heads"], architecture, family);
+    architecture.removedHeads = readRemovedHeads(checkpoint.folder, architecture, family);
     if (task == Task::Classification)
         architecture.labels = readLabels(config);
     return architecture;
