@@ -14,12 +14,13 @@ Command sentencesCommand();
 Command contrastsCommand();
 Command attentionCommand();
 Command exportCommand();
+Command benchCommand();
 
 std::vector<Command> allCommands() {
     return {
         tokenizeCommand(),  evalCommand(),      scoreCommand(),  headsCommand(),
         allButOneCommand(), compareCommand(),   rolesCommand(),  sentencesCommand(),
-        contrastsCommand(), attentionCommand(), exportCommand(),
+        contrastsCommand(), attentionCommand(), exportCommand(), benchCommand(),
     };
 }
 

@@ -4,12 +4,14 @@
 #include "engine/analysis/referencejob.h"
 #include "engine/analysis/rolesjob.h"
 #include "engine/analysis/sentencejob.h"
+#include "engine/analysis/speedjob.h"
 #include "engine/analysis/trialsjob.h"
 #include "engine/export/exporter.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/dataset.h"
 #include "engine/jobs/jobrunner.h"
 #include "engine/model/families/families.h"
+#include "engine/model/footprint.h"
 #include "engine/model/runtime.h"
 #include "engine/task/evaluationjob.h"
 #include "engine/task/workspace.h"
@@ -53,6 +55,10 @@ struct Session::Threads {
 
 const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace) {
     return workspace->info();
+}
+
+Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, int length) {
+    return footprintOf(*workspace->model(), mask, length);
 }
 
 Session::Session(const SessionOptions& options) : m_pace(options.pace), m_threads(std::make_unique<Threads>()) {
@@ -148,6 +154,11 @@ Cancellation Session::estimateTrials(WorkspaceHandle workspace, TrialsRequest re
                                      Listener<TimeEstimate> listener) {
     const auto kind = "timing " + request.name;
     return submitJob(m_threads->engine, kind, createTrialsTimer, std::move(workspace), std::move(request),
+                     std::move(listener));
+}
+
+Cancellation Session::measureSpeed(WorkspaceHandle workspace, SpeedRequest request, Listener<Speed> listener) {
+    return submitJob(m_threads->engine, "speed", createSpeedJob, std::move(workspace), std::move(request),
                      std::move(listener));
 }
 

@@ -1,0 +1,123 @@
+#include "engine/model/footprint.h"
+
+#include "engine/model/compactformat.h"
+#include "engine/model/overrides.h"
+
+namespace headscope {
+namespace {
+
+using Sizes = std::map<std::string, StoredSize>;
+
+/// How many features a layer's queries have, and its keys.
+struct Widths {
+    std::int64_t query = 0;
+    std::int64_t key = 0;
+};
+
+HeadLayout layoutWithout(const Architecture& architecture, const std::set<HeadId>& heads) {
+    auto layout = architecture.headLayout();
+    for (const auto head : heads)
+        layout.remove(head);
+    return layout;
+}
+
+Widths widthsOf(const Architecture& architecture, const HeadLayout& layout, LayerId layer) {
+    const auto& stack = architecture.stackOf(layer.kind);
+    const auto heads = layout.heads(layer);
+    return {std::ssize(heads) * stack.headSize, std::ssize(keptKeyValueHeads(stack, heads)) * stack.headSize};
+}
+
+/// Null if the checkpoint has no such tensor.
+StoredSize* find(Sizes& sizes, const Architecture& architecture, const std::string& name) {
+    const auto found = sizes.find(architecture.canonicalName(name));
+    return found == sizes.end() ? nullptr : &found->second;
+}
+
+/// Tensors that the mask changes are written in fp32.
+void widenChangedTensors(Sizes& sizes, const Architecture& architecture, const HeadMask& mask) {
+    const auto widen = [&](BranchId branch, const char* ending) {
+        if (auto* size = find(sizes, architecture, outputProjectionName(architecture, branch) + ending))
+            size->elementBytes = sizeof(float);
+    };
+    if (mask.weights() && mask.weights()->overrides)
+        for (const auto& [branch, projection] : mask.weights()->overrides->projections())
+            for (const char* ending : {".weight", ".bias"})
+                widen(branch, ending);
+    if (mask.ablation().kind == AblationKind::Mean)
+        for (const auto head : mask.offHeads())
+            widen({head.layer}, ".bias");
+}
+
+/// The pairs of a query and a key that it sees.
+double visiblePairs(const Architecture& architecture, LayerId layer, double tokens) {
+    const bool isLocal = layer.kind != AttentionKind::Cross && architecture.local.layers.contains(layer.index);
+    const double reach = isLocal ? std::min<double>(architecture.local.reach, tokens - 1) : tokens - 1;
+    const double earlier = reach * tokens - reach * (reach + 1) / 2;
+    return tokens + (layer.kind == AttentionKind::Decoder ? earlier : 2 * earlier);
+}
+
+/// The matrix products of every layer on every token, and of the predictions that are timed.
+double operationsOf(const Model& model, const HeadLayout& layout, double tokens) {
+    const auto& architecture = model.architecture;
+    const double width = architecture.width;
+    double products = 0;
+    for (const auto layer : layout.layers()) {
+        const auto [query, key] = widthsOf(architecture, layout, layer);
+        products += 2 * tokens * width * static_cast<double>(query + key) +
+                    2 * visiblePairs(architecture, layer, tokens) * static_cast<double>(query);
+    }
+    for (const auto* stack : {&architecture.encoder, &architecture.decoder})
+        products += tokens * stack->layers * width * stack->feedForwardSize * (stack->feedForward.gate.empty() ? 2 : 3);
+    const double predictions = architecture.task == Task::Translation ? tokens : 1;
+    products += predictions * width * (architecture.outputCount() + (model.hidden ? width : 0));
+    // Each has a multiplication and an addition.
+    return 2 * products;
+}
+
+} // namespace
+
+Sizes storedSizesWithout(const Model& model, const std::set<HeadId>& heads) {
+    const auto& architecture = model.architecture;
+    const auto layout = layoutWithout(architecture, heads);
+    auto sizes = model.storedSizes;
+    const auto resize = [&](const std::string& name, std::int64_t elements) {
+        if (auto* size = find(sizes, architecture, name))
+            size->elements = elements;
+    };
+    const auto resizeInput = [&](const std::string& module, std::int64_t outputs) {
+        resize(module + ".weight", outputs * architecture.width);
+        resize(module + ".bias", outputs);
+    };
+    for (const auto layer : layout.layers()) {
+        const auto names = architecture.attentionNames(layer);
+        const auto [query, key] = widthsOf(architecture, layout, layer);
+        resize(names.output + ".weight", query * architecture.width);
+        resizeInput(names.query, names.key.empty() ? query + 2 * key : query);
+        if (!names.key.empty()) {
+            resizeInput(names.key, key);
+            resizeInput(names.value, key);
+        }
+    }
+    return sizes;
+}
+
+std::int64_t parameterCountWith(const Model& model, const Sizes& sizes) {
+    auto count = model.parameterCount;
+    for (const auto& [name, size] : sizes)
+        count -= model.storedSizes.at(name).elements - size.elements;
+    return count;
+}
+
+Footprint footprintOf(const Model& model, const HeadMask& mask, int length) {
+    const auto& architecture = model.architecture;
+    auto sizes = storedSizesWithout(model, mask.offHeads());
+    widenChangedTensors(sizes, architecture, mask);
+    Footprint footprint{.parameters = parameterCountWith(model, sizes),
+                        .operations = operationsOf(model, layoutWithout(architecture, mask.offHeads()),
+                                                   std::clamp(length, 1, architecture.maxTokens))};
+    for (const auto& [name, size] : sizes)
+        footprint.fileBytes += size.elements * size.elementBytes;
+    return footprint;
+}
+
+} // namespace headscope
