@@ -31,7 +31,21 @@ add_engine_library(analysis PUBLIC headscope_task)
 # Private links keep LibTorch's headers from reaching the applications.
 add_engine_library(api PUBLIC headscope_core PRIVATE headscope_analysis headscope_export)
 
-set_source_files_properties(io/http.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
+# Compact exports carry these scripts, so the engine holds them and needs no files of its own.
+function(embed_script name function)
+    set(script ${PROJECT_SOURCE_DIR}/resources/python/${name}.py)
+    set(generator ${PROJECT_SOURCE_DIR}/packaging/cmake/EmbedFile.cmake)
+    add_custom_command(OUTPUT ${name}.cpp DEPENDS ${script} ${generator} VERBATIM
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${script} -DOUTPUT=${name}.cpp -DHEADER=engine/export/scripts.h
+            -DFUNCTION=${function} -P ${generator})
+    target_sources(headscope_export PRIVATE ${name}.cpp)
+endfunction()
+
+embed_script(load_pruned loadPrunedScript)
+embed_script(to_onnx toOnnxScript)
+
+set_source_files_properties(io/http.cpp export/modelcard.cpp
+    PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(model/cpukernels.cpp model/panelproduct.cpp
     PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 

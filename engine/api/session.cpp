@@ -48,6 +48,7 @@ Cancellation submitJob(JobRunner& runner, std::string_view kind, Create create, 
 struct Session::Threads {
     JobRunner engine;
     JobRunner loader;
+    /// After the engine, on which an export waits, so that it stops first.
     JobRunner writer;
     /// Its own, so that a preview does not wait for a download.
     JobRunner reader;
@@ -180,9 +181,9 @@ Cancellation Session::inspect(WorkspaceHandle workspace, InspectionRequest reque
 
 Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest request,
                                        Listener<ExportReport> listener) {
-    auto work = [workspace = std::move(workspace), request = std::move(request)](const auto& cancellation,
-                                                                                 const auto& progress) {
-        return exportCompatible(workspace->model(), request, cancellation, progress);
+    auto work = [workspace = std::move(workspace), request = std::move(request), &engine = m_threads->engine,
+                 pace = m_pace](const auto& cancellation, const auto& progress) {
+        return headscope::exportCheckpoint(workspace, request, {engine, pace, cancellation, progress});
     };
     return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
 }

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "engine/model/variant.h"
+#include "engine/core/cancellation.h"
+#include "engine/core/listener.h"
+#include "engine/io/files.h"
 
 namespace headscope {
 
-/// Writes the variant into `folder` as safetensors in the original shapes, with its config, tokenizer and generation
-/// files. Gates are folded into the output projections, an adapter is merged, and heads that were cut out return as
-/// zeros. Names, types and shards stay as they were, except that what an adapter changed is fp32.
-void writeCheckpoint(const Variant& variant, const fs::path& folder, const Cancellation& cancellation,
+class CheckpointPlan;
+
+/// Writes all but the card into `folder`, with the weights as safetensors.
+void writeCheckpoint(const CheckpointPlan& plan, const fs::path& folder, const Cancellation& cancellation,
                      const ProgressCallback& progress);
 
 } // namespace headscope

@@ -2,70 +2,107 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
-#include "engine/core/shuffle.h"
+#include "engine/export/checkpointplan.h"
 #include "engine/export/checkpointwriter.h"
-#include "engine/export/meanfolding.h"
+#include "engine/export/measurement.h"
+#include "engine/export/modelcard.h"
 #include "engine/io/stagedfolder.h"
-#include "engine/model/forcedbatch.h"
-#include "engine/model/predictions.h"
-
-#include <ATen/ops/cat.h>
+#include "engine/task/pairedruns.h"
+#include "engine/task/workspace.h"
 
 namespace headscope {
 namespace {
 
-constexpr double logitTolerance = 1e-4;
+/// For the headers, the config and the card.
+constexpr std::int64_t spareBytes = 1'000'000;
 
-TokenIds randomTokens(const StackDescription& stack, int count) {
-    const auto tokens = shuffledIndices(stack.vocabularySize, count);
-    return {tokens.begin(), tokens.begin() + std::min(count, stack.vocabularySize)};
+void requireMemory(const CheckpointPlan& plan) {
+    const auto needed = plan.parameters() * std::int64_t{sizeof(float)};
+    if (const auto free = freeMemory(); plan.variant().model().device().is_cpu() && needed > free)
+        throw InputError("An export is checked by loading it beside the open model. That needs ", needed / 1'000'000,
+                         " MB more of memory, and ", free / 1'000'000, " MB is free. Close other programs.");
 }
 
-/// Of random sentences, so that an export can be checked without any data.
-Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
-    const Pass pass{variant, cancellation};
-    const auto& architecture = variant.model().architecture;
-    std::vector<Tensor> logits;
-    for (const int length : {3, 11, 24}) {
-        Encoding source{randomTokens(architecture.inputStack(), std::min(length, architecture.maxTokens))};
-        if (architecture.output.pooling == Pooling::LastEndOfSentence)
-            source.ids.back() = architecture.output.poolingToken;
-        const ForcedBatch batch(variant.model(), {{&source, randomTokens(architecture.outputStack(), source.size())}});
-        logits.push_back(logitsOf(variant.model(), batch.states(encode(batch.sources, pass), pass)));
+/// Throws InputError, before anything is written, for a metric that the data cannot give.
+void settleMeasurement(ExportRequest& request, const Workspace& workspace) {
+    request.measures = request.measures && !workspace.corpus().empty();
+    if (!request.measures)
+        return;
+    if (request.metrics.empty())
+        request.metrics = workspace.info().metricsAlongWith(workspace.info().usualMetrics().front());
+    runOptionsFor(request.metrics, request.decoding, workspace);
+}
+
+template <typename Write>
+void explainingFailure(Write write) {
+    try {
+        write();
+    } catch (const InputError& error) {
+        throw InputError("Nothing was exported. ", error.what(),
+                         " If the disk is full, free some space or choose another folder.");
     }
-    return at::cat(logits);
+}
+
+std::shared_ptr<const Model> reload(const fs::path& folder, const Model& source, const ExportContext& context) {
+    auto model = loadModel({folder, folder}, source.device().str(), context.cancellation, [&](const Progress& step) {
+        context.progress({"Reloading the export to check it", step.done, step.total});
+    });
+    // The target language is the user's choice, and not the checkpoint's.
+    model->generation.forcedFirst = source.generation.forcedFirst;
+    return model;
+}
+
+/// Those that an earlier compatible export zeroed, and that are still there and still zero.
+HeadMask stillSilentHeads(const Model& source, const Variant& variant, const HeadMask& mask) {
+    const auto before = silentHeads(source);
+    const auto now = variant.overrides() ? silentHeads(variant.model()) : before;
+    HeadMask silent;
+    for (const auto head : before.offHeads())
+        silent.setOff(head, now.isOff(head) && !mask.isOff(head));
+    return silent;
+}
+
+std::int64_t bytesIn(const fs::path& folder) {
+    std::int64_t bytes = 0;
+    for (const auto& file : fs::directory_iterator(folder))
+        bytes += static_cast<std::int64_t>(file.file_size());
+    return bytes;
 }
 
 } // namespace
 
-ExportReport exportCompatible(const std::shared_ptr<const Model>& model, const ExportRequest& request,
-                              const Cancellation& cancellation, const ProgressCallback& progress) {
-    const Variant masked(model, request.mask);
-    requireExportableAblation(masked);
-    const auto needed = model->parameterCount * std::int64_t{sizeof(float)};
-    if (const auto free = freeMemory(); model->device().is_cpu() && needed > free)
-        throw InputError("An export is checked by loading it beside the open model. That needs ", needed / 1'000'000,
-                         " MB more of memory, and ", free / 1'000'000, " MB is free. Close other programs.");
-    StagedFolder folder(request.folder);
+ExportReport exportCheckpoint(const std::shared_ptr<Workspace>& workspace, ExportRequest request,
+                              const ExportContext& context) {
+    const auto& source = *workspace->model();
+    const CheckpointPlan plan(workspace->model(), request);
+    settleMeasurement(request, *workspace);
+    requireMemory(plan);
+    StagedFolder folder(request.folder, source.checkpoint.folder);
+    folder.requireRoom(plan.folderBytes() + spareBytes);
     const auto& staged = folder.stagingPath();
-    writeCheckpoint(masked, staged, cancellation, progress);
-    std::int64_t bytes = 0;
-    for (const auto& file : fs::directory_iterator(staged))
-        bytes += static_cast<std::int64_t>(file.file_size());
+    explainingFailure([&] { writeCheckpoint(plan, staged, context.cancellation, context.progress); });
 
-    const auto reloaded = loadModel({staged, staged}, model->device().str(), cancellation, [&](const Progress& step) {
-        progress({"Reloading the export to check it", step.done, step.total});
-    });
-    const auto wanted = probeLogits(masked, cancellation);
-    const auto difference = (probeLogits(Variant(reloaded), cancellation) - wanted).abs().max().item<double>();
-    // With heads restored as zeros or means folded in, sums round differently, in proportion to the logits' size.
-    const bool sumsDiffer = !model->architecture.removedHeads.empty() || masked.ablation().kind == AblationKind::Mean;
-    if (difference > logitTolerance * (sumsDiffer ? std::max(1.0, wanted.abs().max().item<double>()) : 1))
-        throw InputError("The export was discarded: its logits differ from the masked model's by ", difference,
-                         ". If the files in ", model->checkpoint.folder.string(),
-                         " have changed, open the model again.");
-    cancellation.check();
-    return {folder.commit(), reloaded->parameterCount, bytes, difference};
+    const auto reloaded = reload(staged, source, context);
+    const auto check = checkReloaded(reloaded, plan, context.cancellation);
+    ExportReport report{{}, reloaded->parameterCount, 0, check.fromMasked, request.format};
+    if (request.measures)
+        report.evaluation = measureExport(workspace, reloaded, request, context);
+
+    const auto card = spellModelCard({.request = request,
+                                      .info = workspace->info(),
+                                      .checkpoint = source.checkpoint,
+                                      .silent = stillSilentHeads(source, plan.variant(), request.mask),
+                                      .parameters = report.parameters,
+                                      .tensorBytes = plan.tensorBytes(),
+                                      .sourceTensorBytes = plan.sourceTensorBytes(),
+                                      .widensConfig = plan.widensConfig(),
+                                      .check = check,
+                                      .evaluation = report.evaluation});
+    explainingFailure([&] { writeFileAtomically(staged / "README.md", card); });
+    report.bytes = bytesIn(staged);
+    context.cancellation.check();
+    report.folder = folder.commit();
+    return report;
 }
 
 } // namespace headscope

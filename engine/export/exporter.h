@@ -2,16 +2,25 @@
 
 #include "engine/core/cancellation.h"
 #include "engine/core/listener.h"
+#include "engine/core/pace.h"
 #include "engine/core/requests.h"
 
 namespace headscope {
 
-struct Model;
+class JobRunner;
+class Workspace;
 
-/// Writes a checkpoint that stock Transformers loads: the source's files, with the output weights of the heads that
-/// are off set to zero. It is written beside the target, reloaded and compared with the masked model, and only then
-/// takes its name. Nothing is overwritten, and a failure leaves nothing behind.
-ExportReport exportCompatible(const std::shared_ptr<const Model>& model, const ExportRequest& request,
-                              const Cancellation& cancellation, const ProgressCallback& progress);
+struct ExportContext {
+    /// Runs the measurement, so it must be another thread than the export's.
+    JobRunner& engine;
+    Pace pace;
+    const Cancellation& cancellation;
+    const ProgressCallback& progress;
+};
+
+/// The export is written beside the target, reloaded, compared with the masked model, measured if that is asked for,
+/// given its card, and only then takes its name. Nothing is overwritten, and a failure leaves nothing behind.
+ExportReport exportCheckpoint(const std::shared_ptr<Workspace>& workspace, ExportRequest request,
+                              const ExportContext& context);
 
 } // namespace headscope

@@ -1,0 +1,61 @@
+#include "app/cli/exporting.h"
+
+#include "app/cli/figures.h"
+#include "engine/api/exportchecks.h"
+#include "engine/core/exporttext.h"
+
+#include <csignal>
+#include <fmt/core.h>
+
+namespace headscope::cli {
+
+void declareExportOptions(Options& options, ExportRequest& request, bool mayChangeWeights) {
+    options.path("--out", request.folder, "A new folder for the checkpoint");
+    Options::Texts names;
+    names.reserve(exportFormats.size());
+    for (const auto format : exportFormats)
+        names.emplace_back(exportFormatName(format));
+    options.choice(
+        "--format", names, [&request](std::size_t index) { request.format = exportFormats.at(index); },
+        "compatible (default) loads in stock Transformers, and is no smaller or faster; compact cuts the heads out, "
+        "and loads with its load_pruned.py");
+    if (mayChangeWeights)
+        options.flag("--keep-type", request.keepsSourceType,
+                     "Round refitted weights to the source's fp16 or bf16 (default: store them in fp32)");
+}
+
+void prepareExportFolder(const std::filesystem::path& folder) {
+    std::signal(SIGXFSZ, SIG_IGN);
+    requireExportFolder(folder);
+}
+
+Report describeExport(const ExportReport& report, const ExportRequest& request, const WorkspaceInfo& info) {
+    Report answer{{{"folder", report.folder.string()},
+                   {"format", exportFormatName(report.format)},
+                   {"heads_off", request.mask.count()},
+                   {"ablation", toJson(request.mask.ablation())},
+                   {"parameters", report.parameters},
+                   {"source_parameters", info.parameters},
+                   {"bytes", report.bytes},
+                   {"source_bytes", info.bytes},
+                   {"max_logit_difference", report.maxLogitDifference}}};
+    answer.text = fmt::format("Wrote {} (heads off: {}), with a model card in README.md.\n"
+                              "It has {} parameters in {}; the source has {} in {}.\n"
+                              "Reloaded, its logits are within {:.2g} of the masked model's.\n{}\n",
+                              report.folder.string(), request.mask.count(), report.parameters, spellBytes(report.bytes),
+                              info.parameters, spellBytes(info.bytes), report.maxLogitDifference,
+                              report.format == ExportFormat::Compact
+                                  ? "It loads in Headscope, and in Transformers 5 with the load_pruned.py in it."
+                                  : "It loads in stock Transformers, and is no smaller or faster than the original.");
+    if (const auto& evaluation = report.evaluation) {
+        answer.json["examples"] = evaluation->total;
+        answer.json["held_out"] = !request.dataChoseMask;
+        addEstimates(answer.json, evaluation->estimates, true);
+        answer.text += fmt::format("\nThe reloaded export on {} examples, {}:\n{}", evaluation->total,
+                                   request.dataChoseMask ? "which are not held out" : "held out",
+                                   toTable(evaluation->estimates, true));
+    }
+    return answer;
+}
+
+} // namespace headscope::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "engine/api/session.h"
+
+/// What can be known of an export before it starts. These block briefly, and are safe on any thread.
+namespace headscope {
+
+/// Throws InputError if the folder is taken, or cannot be made.
+void requireExportFolder(const std::filesystem::path& folder);
+/// The size that the export's folder would have, to within a few kilobytes. It reads the headers of the
+/// source's files. Throws InputError if no checkpoint can hold the mask.
+std::int64_t exportBytes(const WorkspaceHandle& workspace, const ExportRequest& request);
+
+} // namespace headscope

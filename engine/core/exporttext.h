@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/core/requests.h"
+
+/// What the card, the command line and the window all say of an export.
+namespace headscope {
+
+inline constexpr std::array exportFormats{ExportFormat::Compatible, ExportFormat::Compact};
+
+/// "compatible" or "compact".
+std::string_view exportFormatName(ExportFormat format);
+/// The class of Transformers that loads a model for this task.
+std::string_view autoClassName(Task task);
+/// As in "267.8 MB" or "84 kB".
+std::string spellBytes(std::int64_t bytes);
+
+} // namespace headscope

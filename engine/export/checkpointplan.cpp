@@ -1,0 +1,263 @@
+#include "engine/export/checkpointplan.h"
+
+#include "engine/core/errors.h"
+#include "engine/export/meanfolding.h"
+#include "engine/export/provenance.h"
+#include "engine/export/scripts.h"
+#include "engine/model/compactformat.h"
+
+#include <nlohmann/json.hpp>
+
+namespace headscope {
+namespace {
+
+at::ScalarType scalarTypeOf(const std::string& type) {
+    static const std::map<std::string, at::ScalarType> types{
+        {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F64", at::kDouble}};
+    return types.at(type);
+}
+
+bool isHalfPrecision(const std::string& type) {
+    return type == "F16" || type == "BF16";
+}
+
+auto placeOf(const StoredTensor& tensor) {
+    return std::tuple(tensor.file, tensor.offset, tensor.shape, tensor.strides);
+}
+
+/// PyTorch's files list a tied table under each of its names. Safetensors cannot share bytes, so all but one name go,
+/// as in save_pretrained(), and the config ties them again.
+std::set<const Weight*> tiedAliases(const StoredWeights& weights, const Architecture& architecture) {
+    const bool mayTieOutput = architecture.output.projection.size() > 1;
+    if (!mayTieOutput || weights.untiesOutput())
+        return {};
+    auto modules = architecture.outputStack().tokenEmbedding;
+    // The table that both stacks share is the one to which the others are tied.
+    const auto isShared = [&](const std::string& module) {
+        return architecture.hasBothStacks() && module != architecture.encoder.tokenEmbedding.front() &&
+               module != architecture.decoder.tokenEmbedding.front() &&
+               module != architecture.output.projection.front();
+    };
+    std::ranges::stable_partition(modules, isShared);
+    const Weight* table = nullptr;
+    std::set<const Weight*> aliases;
+    for (const auto& module : modules) {
+        const auto* weight = weights.find(module + ".weight");
+        if (!weight || weight == table || weight->isAdapted)
+            continue;
+        if (!table)
+            table = weight;
+        else if (placeOf(weight->stored) == placeOf(table->stored))
+            aliases.insert(weight);
+    }
+    return aliases;
+}
+
+HeadLayout exportedLayout(Architecture architecture, const ExportRequest& request) {
+    if (request.format == ExportFormat::Compact)
+        architecture.removedHeads.insert(request.mask.offHeads().begin(), request.mask.offHeads().end());
+    else
+        architecture.removedHeads.clear();
+    return architecture.headLayout();
+}
+
+template <typename Value>
+std::optional<Value> lookUp(const std::map<std::string, Value>& values, const std::string& name) {
+    const auto found = values.find(name);
+    return found == values.end() ? std::nullopt : std::optional(found->second);
+}
+
+Tensor rounded(const Tensor& values, const PlannedTensor& tensor) {
+    auto result = values.to(scalarTypeOf(tensor.type));
+    if (tensor.replacement && !result.isfinite().all().item<bool>())
+        throw InputError("The changed values of ", tensor.source.name, " do not fit in ", tensor.type,
+                         ". Export them in fp32, or refit them.");
+    return result;
+}
+
+} // namespace
+
+std::int64_t PlannedTensor::elementSize() const {
+    // A copy may be a buffer of integers.
+    if (isCopy())
+        return static_cast<std::int64_t>(source.stored.bytes) / std::max<std::int64_t>(1, source.stored.elementCount());
+    return static_cast<std::int64_t>(at::elementSize(scalarTypeOf(type)));
+}
+
+CheckpointPlan::CheckpointPlan(const std::shared_ptr<const Model>& model, const ExportRequest& request)
+    : m_model(model), m_request(request), m_variant(model, request.mask),
+      m_layout(exportedLayout(model->architecture, request)), m_parameters(model->parameterCount) {
+    requireExportableAblation(m_variant);
+    const StoredWeights weights(model->checkpoint, model->architecture);
+    const auto aliases = tiedAliases(weights, model->architecture);
+    const auto axes = changedAxes();
+    const auto replaced = replacedTensors(weights);
+    const auto shifts = biasShifts(m_variant);
+    m_untiesOutput = weights.untiesOutput();
+
+    std::map<fs::path, std::vector<PlannedTensor>> byFile;
+    std::set<decltype(placeOf({}))> places;
+    for (const auto& [name, weight] : weights.all()) {
+        // A base model's own head has no place beside an adapter's.
+        if (aliases.contains(&weight) || (isAdapted() && !model->tensorNames.contains(name)))
+            continue;
+        PlannedTensor tensor{weight,
+                             weight.stored.type,
+                             weight.stored.shape,
+                             lookUp(axes, name),
+                             lookUp(replaced, name),
+                             lookUp(shifts, name).value_or(Tensor())};
+        const bool isRounded = tensor.replacement && request.keepsSourceType && !weight.update;
+        if (weight.update || (tensor.isChanged() && !isRounded && isHalfPrecision(tensor.type)))
+            tensor.type = "F32";
+        if (tensor.axis)
+            tensor.shape.at(tensor.axis->dimension) = tensor.axis->size;
+        m_parameters += c10::multiply_integers(tensor.shape) - weight.stored.elementCount();
+        if (places.insert(placeOf(weight.stored)).second)
+            m_sourceBytes += static_cast<std::int64_t>(weight.stored.bytes);
+        byFile[isAdapted() ? fs::path() : weight.stored.file].push_back(std::move(tensor));
+    }
+    for (auto& [file, tensors] : byFile) {
+        // Wider types go first, so that every tensor is aligned.
+        std::ranges::stable_sort(tensors, std::greater(), &PlannedTensor::elementSize);
+        m_shards.push_back(std::move(tensors));
+    }
+}
+
+std::map<std::string, HeadAxis> CheckpointPlan::changedAxes() const {
+    const auto source = m_model->architecture.headLayout();
+    std::map<std::string, HeadAxis> axes;
+    for (const auto layer : source.layers())
+        if (source.heads(layer) != m_layout.heads(layer) || m_variant.featureGates(layer).defined())
+            axes.merge(headAxes(m_model->architecture, layer, m_layout.heads(layer)));
+    return axes;
+}
+
+std::map<std::string, BranchId> CheckpointPlan::replacedTensors(const StoredWeights& weights) const {
+    std::map<std::string, BranchId> replaced;
+    if (!m_variant.overrides())
+        return replaced;
+    const auto& architecture = m_model->architecture;
+    for (const auto& [branch, projection] : m_variant.overrides()->projections()) {
+        const auto module = outputProjectionName(architecture, branch);
+        if (projection.bias.defined() != (weights.find(module + ".bias") != nullptr))
+            throw InputError("This checkpoint cannot hold the changed weights: only one of them has a bias in ", module,
+                             ". Export with the original weights.");
+        for (const char* part : {".weight", ".bias"})
+            replaced[architecture.canonicalName(module + part)] = branch;
+    }
+    return replaced;
+}
+
+Tensor CheckpointPlan::valuesOf(const PlannedTensor& tensor) const {
+    Tensor values;
+    if (tensor.replacement) {
+        const auto& projection = outputProjection(m_variant.model(), *tensor.replacement);
+        values = tensor.shape.size() == 1 ? projection.bias.cpu() : projection.weight.dense().cpu();
+        if (!m_model->architecture.isTransposed(tensor.source.name))
+            values = values.t();
+    } else {
+        values = tensor.source.read();
+    }
+    if (tensor.shift.defined())
+        values = values.to(at::kFloat) + tensor.shift;
+    if (const auto& axis = tensor.axis) {
+        // The changed weights are the open model's own memory, so nothing here works in place.
+        if (const auto gates = m_variant.featureGates(axis->layer); axis->takesGates && gates.defined())
+            values = (values.transpose(axis->dimension, -1) * gates.cpu()).transpose(axis->dimension, -1);
+        const auto kept = values.index_select(axis->dimension, indexTensor(axis->from, at::kCPU));
+        values = values.new_zeros(tensor.shape).index_copy_(axis->dimension, indexTensor(axis->to, at::kCPU), kept);
+    }
+    return rounded(values, tensor).contiguous();
+}
+
+std::optional<Variant> CheckpointPlan::roundedVariant() const {
+    std::map<BranchId, Linear> projections;
+    for (const auto& shard : m_shards) {
+        for (const auto& tensor : shard) {
+            if (!tensor.replacement || !isHalfPrecision(tensor.type))
+                continue;
+            if (projections.empty())
+                projections = m_variant.overrides()->projections();
+            auto& projection = projections.at(*tensor.replacement);
+            if (tensor.shape.size() == 1) {
+                projection.bias = rounded(projection.bias, tensor).to(at::kFloat);
+                continue;
+            }
+            const auto values = projection.weight.dense();
+            projection.weight = Matrix(values.size(0), values.size(1), Matrix::Use::Products, values.device());
+            // The weights of heads that are off never reach the file, so they may overflow.
+            projection.weight.fill(0, values.to(scalarTypeOf(tensor.type)).nan_to_num().t());
+        }
+    }
+    if (projections.empty())
+        return std::nullopt;
+    auto mask = m_request.mask;
+    mask.setWeights({.overrides = std::make_shared<Overrides>(*m_model, std::move(projections))});
+    return Variant(m_model, mask);
+}
+
+std::map<std::string, std::string> CheckpointPlan::ownFiles() const {
+    if (!isCompact())
+        return {};
+    std::map<std::string, std::string> files{{manifestFileName, spellManifest(m_layout)}};
+    files["load_pruned.py"] = loadPrunedScript();
+    if (m_model->architecture.task == Task::Classification)
+        files["to_onnx.py"] = toOnnxScript();
+    return files;
+}
+
+std::map<std::string, std::string> CheckpointPlan::smallFiles() const {
+    auto files = ownFiles();
+    for (const auto& file : copiedFiles(m_model->checkpoint))
+        files[file.filename().string()] = readFile(file);
+    return files;
+}
+
+bool CheckpointPlan::widensConfig() const {
+    const auto& config = m_model->architecture.config;
+    const auto named = config["dtype"] ? config["dtype"] : config["torch_dtype"];
+    bool hasWideChanges = false;
+    bool hasHalves = false;
+    for (const auto& shard : m_shards) {
+        for (const auto& tensor : shard) {
+            hasWideChanges = hasWideChanges || (tensor.isChanged() && !isHalfPrecision(tensor.type));
+            hasHalves = hasHalves || isHalfPrecision(tensor.type);
+        }
+    }
+    // Without a dtype in the config, Transformers takes that of the first tensor.
+    return hasWideChanges && (named.isText() ? named.text().ends_with("float16") : hasHalves);
+}
+
+std::string CheckpointPlan::config() const {
+    const auto& source = m_model->architecture.config;
+    const bool listsHeads = source["pruned_heads"] && (isCompact() || !source["pruned_heads"].keys().empty());
+    if (!isAdapted() && !listsHeads && !widensConfig())
+        return readFile(m_model->checkpoint.folder / "config.json");
+    auto config = nlohmann::ordered_json::parse(source.spelling());
+    config.erase("pruned_heads");
+    if (isAdapted() || widensConfig())
+        config["dtype"] = config["torch_dtype"] = "float32";
+    if (m_untiesOutput)
+        config["tie_word_embeddings"] = false;
+    return config.dump(2) + '\n';
+}
+
+std::int64_t CheckpointPlan::tensorBytes() const {
+    std::int64_t bytes = 0;
+    for (const auto& shard : m_shards)
+        for (const auto& tensor : shard)
+            bytes += tensor.bytes();
+    return bytes;
+}
+
+std::int64_t CheckpointPlan::folderBytes() const {
+    auto bytes = tensorBytes();
+    for (const auto& [name, contents] : ownFiles())
+        bytes += std::ssize(contents);
+    for (const auto& file : copiedFiles(m_model->checkpoint))
+        bytes += static_cast<std::int64_t>(fs::file_size(file));
+    return bytes;
+}
+
+} // namespace headscope

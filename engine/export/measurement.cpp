@@ -1,0 +1,105 @@
+#include "engine/export/measurement.h"
+
+#include "engine/core/errors.h"
+#include "engine/jobs/jobrunner.h"
+#include "engine/model/runtime.h"
+#include "engine/task/pairedruns.h"
+#include "engine/task/workspace.h"
+#include "engine/task/workspacejob.h"
+
+#include <future>
+#include <numeric>
+
+namespace headscope {
+namespace {
+
+/// The same examples and original model, with no cache that the export's short life could leave stale.
+std::shared_ptr<Workspace> privateCopyOf(const Workspace& workspace, Pace pace) {
+    std::vector<int> positions(workspace.corpus().size());
+    std::iota(positions.begin(), positions.end(), 0);
+    return std::make_shared<Workspace>(workspace, workspace.model(), positions, pace);
+}
+
+/// A run takes a variant without gates or overrides for the dense model, with which it would compare nothing.
+Variant asChanged(const std::shared_ptr<const Model>& model) {
+    return {model, {}, {}, std::make_shared<Overrides>(*model, std::map<BranchId, Linear>())};
+}
+
+class MeasurementJob : public WorkspaceJob {
+public:
+    MeasurementJob(std::shared_ptr<Workspace> open, std::shared_ptr<const Model> reloaded, const ExportRequest& request,
+                   const ExportContext& context, Evaluation& result)
+        : WorkspaceJob(privateCopyOf(*open, context.pace)), m_open(std::move(open)), m_reloaded(std::move(reloaded)),
+          m_request(request), m_progress(context.progress), m_result(result) {}
+
+private:
+    State advance(const Cancellation& cancellation) override {
+        if (!m_exported) {
+            m_options = runOptionsFor(m_request.metrics, m_request.decoding, workspace());
+            m_original = m_open->runFor(Variant(m_open->model()), m_options);
+            m_exported = workspace().runFor(asChanged(m_reloaded), m_options);
+        }
+        if (auto& behind = m_original->finished() <= m_exported->finished() ? *m_original : *m_exported;
+            !behind.isComplete())
+            behind.advance(*m_original, cancellation);
+        const int done = std::min(m_original->finished(), m_exported->finished());
+        const auto total = static_cast<int>(workspace().corpus().size());
+        m_progress({"Measuring the export", done, total});
+        if (done < total)
+            return State::Running;
+        m_result = evaluate(total);
+        return State::Finished;
+    }
+
+    Evaluation evaluate(int total) const {
+        Evaluation evaluation{m_request.mask, total, total, m_request.decoding.beam};
+        // In the file's order, the bootstrap draws the examples that sacreBLEU would.
+        std::vector<OutcomePair> pairs(total);
+        const bool hasOutputs = workspace().info().task != Task::Translation || m_options.needsOutputs;
+        bool predicts = !isLanguageModelling(workspace().info().task);
+        for (int position = 0; position < total; ++position) {
+            const OutcomePair pair{m_original->outcome(position), m_exported->outcome(position)};
+            pairs.at(workspace().corpus()[position].index) = pair;
+            predicts = predicts || pair.masked->predictions > 0;
+            evaluation.changedOutputs += hasOutputs && pair.masked->output != pair.baseline->output ? 1 : 0;
+        }
+        for (const auto metric : predicts ? m_request.metrics : std::vector<Metric>())
+            evaluation.estimates.push_back(compare(metric, pairs));
+        return evaluation;
+    }
+
+    std::shared_ptr<Workspace> m_open;
+    std::shared_ptr<const Model> m_reloaded;
+    const ExportRequest& m_request;
+    const ProgressCallback& m_progress;
+    Evaluation& m_result;
+    RunOptions m_options;
+    std::shared_ptr<Run> m_original;
+    std::shared_ptr<Run> m_exported;
+};
+
+} // namespace
+
+Evaluation measureExport(const std::shared_ptr<Workspace>& workspace, const std::shared_ptr<const Model>& reloaded,
+                         const ExportRequest& request, const ExportContext& context) {
+    releaseWorkerThreads();
+    Evaluation result;
+    const auto promise = std::make_shared<std::promise<Ending>>();
+    auto future = promise->get_future();
+    const auto job =
+        context.engine.submit(std::make_unique<MeasurementJob>(workspace, reloaded, request, context, result), "",
+                              [promise](const Ending& ending) { promise->set_value(ending); });
+    while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
+        if (context.cancellation.isCancelled())
+            job.cancel();
+    const auto ending = future.get();
+    switch (ending.status) {
+    case Ending::Status::Done: break;
+    case Ending::Status::Cancelled: throw Cancelled();
+    case Ending::Status::BadInput: throw InputError(ending.message);
+    case Ending::Status::Failed: throw std::runtime_error(ending.message);
+    }
+    return result;
+}
+
+} // namespace headscope

@@ -1,0 +1,176 @@
+#include "engine/export/modelcard.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/exporttext.h"
+#include "engine/core/strings.h"
+#include "engine/export/markup.h"
+#include "engine/export/provenance.h"
+#include "engine/export/qualitytext.h"
+
+#include <iomanip>
+
+namespace headscope {
+namespace {
+
+bool isCompact(const CardFacts& facts) {
+    return facts.request.format == ExportFormat::Compact;
+}
+
+bool isAdapted(const CardFacts& facts) {
+    return !facts.checkpoint.adapter.empty();
+}
+
+std::string frontMatter(const CardFacts& facts) {
+    std::string yaml = "---\n";
+    for (const auto& [key, values] : licenceMetadata(facts.checkpoint))
+        yaml += concat(key, ": ", yamlValue(values), '\n');
+    std::vector<std::string> hubIds;
+    for (const auto& folder : {facts.checkpoint.folder, facts.checkpoint.adapter})
+        if (const auto source = publicNameOf(folder); !source.commit.empty())
+            hubIds.push_back(source.name);
+    if (!hubIds.empty())
+        yaml += concat("base_model: ", yamlValue(hubIds), '\n');
+    // With this key, the Hub offers from_pretrained(), which cannot load a compact export.
+    if (!isCompact(facts))
+        yaml += "library_name: transformers\n";
+    return yaml + "tags: [headscope, pruned]\n---\n";
+}
+
+std::string describeFolder(const fs::path& folder) {
+    const auto [name, commit] = publicNameOf(folder);
+    if (commit.empty())
+        return markdownText(name) + " (a local folder)";
+    return concat(markdownText(name), " (on the Hub, commit ", markdownText(commit), ')');
+}
+
+std::string describeSource(const Checkpoint& checkpoint) {
+    if (checkpoint.adapter.empty())
+        return describeFolder(checkpoint.folder);
+    return concat(describeFolder(checkpoint.folder), ", merged with the adapter ", describeFolder(checkpoint.adapter));
+}
+
+std::string describeWeights(const CardFacts& facts) {
+    const auto& mask = facts.request.mask;
+    if (const auto& weights = mask.weights())
+        return concat("Output projections changed: ", markdownText(weights->description), ". ",
+                      facts.check.fromRounded ? "They are rounded to the source's type."
+                                              : "They are stored without rounding.");
+    if (mask.count() > 0 && mask.ablation().kind == AblationKind::Mean)
+        return "The source's, but for the output biases that took the means.";
+    return "The source's. Nothing was refitted or trained in this export.";
+}
+
+std::string describeAblation(const HeadMask& mask) {
+    if (mask.ablation().kind == AblationKind::Zero)
+        return "Zero: the removed heads add nothing.";
+    return concat("The removed heads' ", markdownText(mask.ablation().description()),
+                  " is added to each attention's output bias.");
+}
+
+std::string summary(const CardFacts& facts) {
+    const auto& request = facts.request;
+    const auto& layout = facts.info.layout;
+    const auto gone = std::ssize(layout.removedHeads());
+    auto text = concat(
+        "\n# ", markdownText(publicNameOf(facts.info.folder).name), ", pruned\n\nA ", facts.info.family, " model for ",
+        taskName(facts.info.task), " without ", gone + facts.silent.count() + request.mask.count(), " of its ",
+        gone + std::ssize(layout.heads()), " attention heads, exported by Headscope ", HEADSCOPE_VERSION,
+        ".\n\n- **Source:** ", describeSource(facts.checkpoint), "\n- **Format:** ",
+        isCompact(facts) ? "Compact. The removed heads are cut out of the tensors; `kept_heads.json` lists the "
+                           "others."
+                         : "Compatible. The removed heads are zeros in tensors of the original shapes, so the "
+                           "model is no smaller or faster than the unpruned one.",
+        "\n- **Choice of heads:** ", request.origin.empty() ? "Not recorded." : markdownText(request.origin));
+    if (request.mask.count() > 0)
+        text += "\n- **Ablation:** " + describeAblation(request.mask);
+    text += "\n- **Weights:** " + describeWeights(facts);
+    if (licenceMetadata(facts.checkpoint).empty())
+        text += "\n- **Licence:** No card of the source stated one at the time of export. Look up its terms before you "
+                "share this model.";
+    return text + '\n';
+}
+
+std::string loading(const CardFacts& facts) {
+    std::string text = "\n## Loading\n\n";
+    if (isCompact(facts)) {
+        text += "Headscope opens this folder. In Transformers 5, use the `load_pruned.py` in it: `from_pretrained()` "
+                "alone, and other runtimes, cannot read the cut tensors.\n\n"
+                "```python\nimport sys\nfrom transformers import AutoTokenizer\n\nfolder = \"path/to/this/folder\"\n"
+                "sys.path.insert(0, folder)\nfrom load_pruned import load_pruned\n\nmodel = load_pruned(folder)\n";
+    } else {
+        const auto loader = autoClassName(facts.info.task);
+        text += concat("Stock Transformers and Headscope load this folder.\n\n```python\nfrom transformers import ",
+                       loader, ", AutoTokenizer\n\nfolder = \"path/to/this/folder\"\nmodel = ", loader,
+                       ".from_pretrained(folder)\n");
+    }
+    text += "tokenizer = AutoTokenizer.from_pretrained(folder)\n```\n";
+    if (isCompact(facts) && facts.info.task == Task::Classification)
+        text += "\n`python to_onnx.py` writes `model.onnx`, and checks it in ONNX Runtime.\n";
+    if (facts.widensConfig)
+        text += "\nThe changed tensors are fp32, though the source is in half precision. `config.json` names float32, "
+                "so that they load unrounded. Passing a half-precision `dtype` saves memory and rounds them.\n";
+    return text;
+}
+
+std::string percentOf(std::int64_t part, std::int64_t whole) {
+    return concat(std::fixed, std::setprecision(1), 100 * static_cast<double>(part) / static_cast<double>(whole), '%');
+}
+
+std::string withSeparators(std::int64_t count) {
+    auto digits = std::to_string(count);
+    for (auto end = digits.size(); end > 3; end -= 3)
+        digits.insert(end - 3, 1, ',');
+    return digits;
+}
+
+std::string size(const CardFacts& facts) {
+    return concat("\n## Size\n\n| | This model | Source | Share |\n|---|--:|--:|--:|\n| Parameters | ",
+                  withSeparators(facts.parameters), " | ", withSeparators(facts.info.parameters), " | ",
+                  percentOf(facts.parameters, facts.info.parameters), " |\n| Stored weights | ",
+                  spellBytes(facts.tensorBytes), " | ", spellBytes(facts.sourceTensorBytes), " | ",
+                  percentOf(facts.tensorBytes, facts.sourceTensorBytes), " |\n\n",
+                  isAdapted(facts) ? "The tensors that the adapter changed are stored in fp32. " : "",
+                  "Speed was not measured; `headscope-cli bench` does that on your hardware.\n");
+}
+
+std::string reloadCheck(const ReloadCheck& check) {
+    const auto text =
+        concat("\n## Reload check\n\nHeadscope reloaded these files and ran random tokens through them "
+               "in fp32. The logits are within ",
+               std::setprecision(2), check.fromRounded.value_or(check.fromMasked), " of the masked model's");
+    if (!check.fromRounded)
+        return text + ".\n";
+    return concat(text, " with its changed weights rounded alike. The rounding itself moves them by up to ",
+                  std::setprecision(2), check.fromMasked, ".\n");
+}
+
+std::string removedHeads(const CardFacts& facts) {
+    const auto& layout = facts.info.layout;
+    HeadLayout whole;
+    for (const auto layer : layout.layers())
+        whole.addLayer(layer, layout.headCount(layer));
+    HeadMask gone;
+    for (const auto head : layout.removedHeads())
+        gone.setOff(head);
+
+    std::string text = "\n## Removed heads\n\nNames are kind.layer.head, counted from zero in the unpruned model.\n";
+    const auto add = [&](const char* title, const HeadMask& heads) {
+        if (heads.count() > 0)
+            text +=
+                concat('\n', title, " (", heads.count(), "): `", replaceAll(heads.spelling(whole), ",", ", "), "`\n");
+    };
+    add("In this export", facts.request.mask);
+    add("Cut out of the source already", gone);
+    add("Zero in the source already, and left in place", facts.silent);
+    return facts.request.mask.count() > 0 ? text : text + "\nThis export removed none.\n";
+}
+
+} // namespace
+
+std::string spellModelCard(const CardFacts& facts) {
+    return frontMatter(facts) + summary(facts) + loading(facts) + "\n## Quality\n\n" +
+           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) + reloadCheck(facts.check) +
+           removedHeads(facts);
+}
+
+} // namespace headscope

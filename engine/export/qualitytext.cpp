@@ -1,0 +1,77 @@
+#include "engine/export/qualitytext.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/export/markup.h"
+
+#include <algorithm>
+#include <iomanip>
+
+namespace headscope {
+namespace {
+
+std::string tableRow(const Estimate& estimate, bool isFlattered) {
+    const auto digits = std::setprecision(metricDecimals(estimate.metric));
+    const auto change = [&digits](double value) { return concat(std::fixed, std::showpos, digits, value); };
+    const auto& interval = estimate.interval;
+    return concat(std::fixed, digits, "| ", metricTitle(estimate.metric), isFlattered ? " (not held out)" : "", " | ",
+                  estimate.value, " | ", estimate.baseline, " | ", change(estimate.change()), " | ",
+                  interval ? concat(change(interval->low), " to ", change(interval->high)) : "n/a", " |\n");
+}
+
+std::string describeFiles(const DataOptions& data) {
+    std::vector<std::string> references;
+    references.reserve(data.references.size());
+    for (const auto& path : data.references)
+        references.push_back(markdownText(path.filename().string()));
+    return markdownText(data.path.filename().string()) +
+           (references.empty() ? "" : " against " + join(references, ", "));
+}
+
+/// What someone needs to repeat the figures.
+std::string describeSettings(const Evaluation& evaluation, const ExportRequest& request, const WorkspaceInfo& info) {
+    const auto& open = info.request;
+    std::vector<std::string> settings{"arithmetic in fp32"};
+    if (!open.prefix.empty())
+        settings.push_back(concat("the prefix \"", markdownText(open.prefix), '"'));
+    if (const auto& options = open.modelOptions; !options.targetLanguage.empty())
+        settings.push_back(markdownText(concat("from ", options.sourceLanguage, " into ", options.targetLanguage)));
+    if (!open.data.labels.empty())
+        settings.push_back("outputs read as " + markdownText(join(open.data.labels, ", ")));
+    if (open.maxLength > 0)
+        settings.push_back(concat("inputs cut to ", open.maxLength, " tokens"));
+    if (open.startToken != StartToken::AsTokenizer)
+        settings.emplace_back(open.startToken == StartToken::Add ? "with the start token" : "without the start token");
+    if (info.task == Task::Translation)
+        settings.push_back(concat(evaluation.beam == 1 ? "greedy search" : concat("beam ", evaluation.beam),
+                                  " for at most ", request.decoding.maxNewTokens, " new tokens"));
+    if (std::ranges::count(evaluation.estimates, Metric::Bleu, &Estimate::metric) > 0)
+        settings.push_back(concat("sacreBLEU's ", bleuTokenizerName(open.bleuTokenizer), " tokeniser"));
+    return join(settings, "; ");
+}
+
+} // namespace
+
+std::string describeQuality(const std::optional<Evaluation>& evaluation, const ExportRequest& request,
+                            const WorkspaceInfo& info) {
+    if (!evaluation || evaluation->estimates.empty())
+        return "Quality was not measured. Test this model on your own data before you rely on it.\n";
+    auto text = concat("Measured on these files as reloaded, beside the source, on ", evaluation->total,
+                       " examples of ", describeFiles(info.request.data), ". ",
+                       request.dataChoseMask
+                           ? "**These examples had a part in choosing the heads or fitting the weights, so the figures "
+                             "may flatter the model.**"
+                           : "They were held out: they had no part in this export's choice of heads or in its weights.",
+                       "\n\n| Metric | This model | Source | Change | 95% interval of the change |\n"
+                       "|---|--:|--:|--:|--:|\n");
+    for (const auto& estimate : evaluation->estimates)
+        text += tableRow(estimate, request.dataChoseMask);
+    text += concat("\nSettings: ", describeSettings(*evaluation, request, info), ".\n");
+    if (evaluation->total < fewestExamplesForInterval)
+        text += concat("Intervals need at least ", fewestExamplesForInterval, " examples.\n");
+    if (!info.layout.removedHeads().empty())
+        text += "The source was pruned before, so the change is that of this export alone.\n";
+    return text;
+}
+
+} // namespace headscope

@@ -1,0 +1,60 @@
+#include "engine/export/reloadcheck.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/shuffle.h"
+#include "engine/export/checkpointplan.h"
+#include "engine/model/forcedbatch.h"
+#include "engine/model/predictions.h"
+
+#include <ATen/ops/cat.h>
+
+namespace headscope {
+namespace {
+
+constexpr double logitTolerance = 1e-4;
+
+TokenIds randomTokens(const StackDescription& stack, int count) {
+    const auto tokens = shuffledIndices(stack.vocabularySize, count);
+    return {tokens.begin(), tokens.begin() + std::min(count, stack.vocabularySize)};
+}
+
+/// Of random sentences, so that an export can be checked without any data.
+Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
+    const Pass pass{variant, cancellation};
+    const auto& architecture = variant.model().architecture;
+    std::vector<Tensor> logits;
+    for (const int length : {3, 11, 24}) {
+        Encoding source{randomTokens(architecture.inputStack(), std::min(length, architecture.maxTokens))};
+        if (architecture.output.pooling == Pooling::LastEndOfSentence)
+            source.ids.back() = architecture.output.poolingToken;
+        const ForcedBatch batch(variant.model(), {{&source, randomTokens(architecture.outputStack(), source.size())}});
+        logits.push_back(logitsOf(variant.model(), batch.states(encode(batch.sources, pass), pass)));
+    }
+    return at::cat(logits);
+}
+
+} // namespace
+
+ReloadCheck checkReloaded(const std::shared_ptr<const Model>& reloaded, const CheckpointPlan& plan,
+                          const Cancellation& cancellation) {
+    const auto& masked = plan.variant();
+    const auto logits = probeLogits(Variant(reloaded), cancellation);
+    const auto differenceFrom = [&logits](const Tensor& other) { return (logits - other).abs().max().item<double>(); };
+    const auto wanted = probeLogits(masked, cancellation);
+    ReloadCheck check{differenceFrom(wanted)};
+    if (const auto rounded = plan.roundedVariant())
+        check.fromRounded = differenceFrom(probeLogits(*rounded, cancellation));
+
+    // With heads cut out or restored, or means folded in, sums round differently, in proportion to the logits' size.
+    const bool sumsDiffer = plan.layout().removedHeads() != masked.model().architecture.removedHeads ||
+                            masked.ablation().kind == AblationKind::Mean;
+    const double tolerance = logitTolerance * (sumsDiffer ? std::max(1.0, wanted.abs().max().item<double>()) : 1);
+    if (const double difference = check.fromRounded.value_or(check.fromMasked);
+        !std::isfinite(difference) || difference > tolerance)
+        throw InputError("The export was discarded: its logits differ from the masked model's by ", difference,
+                         ". If the files in ", masked.model().checkpoint.folder.string(),
+                         " have changed, open the model again.");
+    return check;
+}
+
+} // namespace headscope
