@@ -59,8 +59,8 @@ std::string describeQuality(const std::optional<Evaluation>& evaluation, const E
     auto text = concat("Measured on these files as reloaded, beside the source, on ", evaluation->total,
                        " examples of ", describeFiles(info.request.data), ". ",
                        request.dataChoseMask
-                           ? "**These examples had a part in choosing the heads or fitting the weights, so the figures "
-                             "may flatter the model.**"
+                           ? "**These examples are not held out: they had, or may have had, a part in choosing the "
+                             "heads or fitting the weights, so the figures may flatter the model.**"
                            : "They were held out: they had no part in this export's choice of heads or in its weights.",
                        "\n\n| Metric | This model | Source | Change | 95% interval of the change |\n"
                        "|---|--:|--:|--:|--:|\n");

@@ -8,15 +8,16 @@ namespace headscope::test {
 
 namespace {
 
-/// Each tensor's name, file, type and size, and each other file whole.
+/// Each tensor's name, file, type and size, and each other file but the card whole.
 std::set<std::string> contentsOf(const fs::path& folder) {
     std::set<std::string> contents;
     const TensorStore store(folder);
     for (const auto& [name, tensor] : store.tensors())
         contents.insert(concat(name, tensor.file.filename(), tensor.type, tensor.bytes));
     for (const auto& file : fs::directory_iterator(folder))
-        if (std::ranges::count(store.fileNames(), file.path().filename().string()) == 0)
-            contents.insert(file.path().filename().string() + readFile(file));
+        if (const auto name = file.path().filename().string();
+            name != "README.md" && std::ranges::count(store.fileNames(), name) == 0)
+            contents.insert(name + readFile(file));
     return contents;
 }
 
