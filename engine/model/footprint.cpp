@@ -2,6 +2,7 @@
 
 #include "engine/model/compactformat.h"
 #include "engine/model/overrides.h"
+#include "engine/model/storedweights.h"
 
 namespace headscope {
 namespace {
@@ -33,11 +34,25 @@ StoredSize* find(Sizes& sizes, const Architecture& architecture, const std::stri
     return found == sizes.end() ? nullptr : &found->second;
 }
 
-/// Tensors that the mask changes are written in fp32.
+/// PyTorch's files list a tied table under each of its names, and an export holds it once.
+void dropTiedAliases(Sizes& sizes, const Architecture& architecture, const StoredWeights& weights) {
+    if (weights.untiesOutput())
+        return;
+    std::map<std::pair<fs::path, std::uint64_t>, const Weight*> firstInPlace;
+    for (const auto& module : architecture.outputStack().tokenEmbedding) {
+        const auto* table = weights.find(module + ".weight");
+        if (!table || table->isAdapted)
+            continue;
+        if (firstInPlace.try_emplace({table->stored.file, table->stored.offset}, table).first->second != table)
+            sizes.erase(architecture.canonicalName(table->name));
+    }
+}
+
+/// Tensors that the mask changes are written in fp32 at least.
 void widenChangedTensors(Sizes& sizes, const Architecture& architecture, const HeadMask& mask) {
     const auto widen = [&](BranchId branch, const char* ending) {
         if (auto* size = find(sizes, architecture, outputProjectionName(architecture, branch) + ending))
-            size->elementBytes = sizeof(float);
+            size->elementBytes = std::max<std::int64_t>(size->elementBytes, sizeof(float));
     };
     if (mask.weights() && mask.weights()->overrides)
         for (const auto& [branch, projection] : mask.weights()->overrides->projections())
@@ -75,6 +90,21 @@ double operationsOf(const Model& model, const HeadLayout& layout, double tokens)
 }
 
 } // namespace
+
+Sizes storedSizesOf(const Model& model, const StoredWeights& weights) {
+    Sizes sizes;
+    for (const auto& [name, weight] : weights.all()) {
+        // A base model's own head has no place beside an adapter's.
+        if (!model.checkpoint.adapter.empty() && !model.tensorNames.contains(name))
+            continue;
+        const auto elements = weight.stored.elementCount();
+        // Tensors that play no part may be of any type.
+        const auto storedBytes = static_cast<std::int64_t>(weight.stored.bytes) / std::max<std::int64_t>(elements, 1);
+        sizes[name] = {elements, weight.update ? weight.elementSize() : storedBytes};
+    }
+    dropTiedAliases(sizes, model.architecture, weights);
+    return sizes;
+}
 
 Sizes storedSizesWithout(const Model& model, const std::set<HeadId>& heads) {
     const auto& architecture = model.architecture;

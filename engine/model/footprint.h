@@ -5,6 +5,10 @@
 
 namespace headscope {
 
+class StoredWeights;
+
+/// For a model that was just made of these weights.
+std::map<std::string, StoredSize> storedSizesOf(const Model& model, const StoredWeights& weights);
 /// The model's stored sizes once these heads, too, are cut out.
 std::map<std::string, StoredSize> storedSizesWithout(const Model& model, const std::set<HeadId>& heads);
 /// Its parameter count, if its tensors had those sizes.

@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/model/attentionshape.h"
 #include "engine/model/families/families.h"
+#include "engine/model/footprint.h"
 #include "engine/model/positions.h"
 #include "engine/model/runtime.h"
 #include "engine/model/weightreader.h"
@@ -179,20 +180,6 @@ void addSilentHeads(const Attention& attention, HeadMask& mask) {
     const auto isUsed = toIndices(attention.output.weight.usedInputs().view({std::ssize(attention.heads), -1}).any(1));
     for (std::size_t index = 0; index < isUsed.size(); ++index)
         mask.setOff(attention.heads[index], isUsed[index] == 0);
-}
-
-std::map<std::string, StoredSize> storedSizesOf(const Model& model, const StoredWeights& weights) {
-    std::map<std::string, StoredSize> sizes;
-    for (const auto& [name, weight] : weights.all()) {
-        // A base model's own head has no place beside an adapter's.
-        if (!model.checkpoint.adapter.empty() && !model.tensorNames.contains(name))
-            continue;
-        const auto elements = weight.stored.elementCount();
-        // Tensors that play no part may be of any type.
-        const auto storedBytes = static_cast<std::int64_t>(weight.stored.bytes) / std::max<std::int64_t>(elements, 1);
-        sizes[name] = {elements, weight.update ? weight.elementSize() : storedBytes};
-    }
-    return sizes;
 }
 
 } // namespace
