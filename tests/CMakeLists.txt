@@ -1,7 +1,7 @@
 find_package(Qt6 REQUIRED COMPONENTS Network)
 
 # LibTorch and Qt cannot share a source file, so tests reach the model's insides through plain functions.
-add_library(headscope_probes STATIC support/compactprobes.cpp support/probes.cpp)
+add_library(headscope_probes STATIC support/compactprobes.cpp support/exportprobes.cpp support/probes.cpp)
 target_link_libraries(headscope_probes PRIVATE headscope_analysis)
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 

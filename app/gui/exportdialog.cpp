@@ -1,12 +1,15 @@
 #include "app/gui/exportdialog.h"
 
+#include "app/gui/exportformatchoice.h"
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
+#include "engine/core/exporttext.h"
 #include "engine/core/strings.h"
 #include "widgets/look.h"
 
+#include <QCheckBox>
 #include <QDialogButtonBox>
-#include <QFormLayout>
+#include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
@@ -28,85 +31,159 @@ QString describeAblation(const HeadMask& mask) {
             .arg(toQString(ablationName(ablation.kind)));
     if (ablation.kind == AblationKind::Zero)
         return ExportDialog::tr("Zero: these heads add nothing.");
-    return ExportDialog::tr("The heads' %1 is added to the attention's output bias. A model without that bias, such as "
-                            "T5 or Llama, cannot hold it, and its export is refused.")
+    return ExportDialog::tr("The heads' %1 is added to the attention's output bias.")
         .arg(toQString(ablation.description()));
 }
 
-QString describeFormat(const WorkspaceInfo& info) {
-    const std::map<Task, QString> loaders{{Task::Classification, "AutoModelForSequenceClassification"},
-                                          {Task::Translation, "AutoModelForSeq2SeqLM"},
-                                          {Task::CausalLanguageModelling, "AutoModelForCausalLM"},
-                                          {Task::MaskedLanguageModelling, "AutoModelForMaskedLM"}};
-    auto text = ExportDialog::tr("Compatible: the heads' output weights are set to zero, and it loads in stock "
-                                 "Transformers with %1. ")
-                    .arg(loaders.at(info.task));
-    const auto size = formatNumber(static_cast<double>(info.bytes) / 1e6, 1);
-    if (info.layout.removedHeads().empty())
-        text += ExportDialog::tr("It is no smaller and no faster than the original (%1 MB).").arg(size);
-    else
-        text += ExportDialog::tr(
-                    "The removed heads come back as zeros, so it is larger and slower than the original (%1 MB).")
-                    .arg(size);
-    if (QFileInfo::exists(fromPath(info.folder / "adapter_config.json")))
+QString describeWeights(const WorkspaceInfo& info, const HeadMask& mask) {
+    auto text = mask.weights() ? ExportDialog::tr("Changed: %1.").arg(toQString(mask.weights()->description))
+                               : ExportDialog::tr("The open model's own.");
+    const auto isAdapterConfig = [](const auto& file) { return file.filename() == "adapter_config.json"; };
+    if (std::ranges::any_of(info.files, isAdapterConfig))
         text += ExportDialog::tr(" The adapter is merged into its base, and the export is the whole model.");
     return text;
 }
 
+QLabel* paragraph(const QString& name, const QString& text, Tone tone = Tone::Plain) {
+    auto* label = asParagraph(plainLabel(text, tone));
+    label->setObjectName(name);
+    return label;
+}
+
+void addRow(QGridLayout& form, const QString& title, QWidget* field) {
+    const int row = form.rowCount();
+    form.addWidget(field, row, 1);
+    if (title.isEmpty())
+        return;
+    auto* label = new QLabel(title);
+    if (title.contains('&'))
+        label->setBuddy(field);
+    form.addWidget(label, row, 0, field->hasHeightForWidth() ? Qt::AlignTop : Qt::AlignVCenter);
+}
+
 } // namespace
 
-ExportDialog::ExportDialog(const WorkspaceInfo& info, const HeadMask& mask, QWidget* parent)
-    : QDialog(parent), m_parent(new PathField("parent", QFileDialog::Directory, {})),
-      m_name(new QLineEdit(shortModelName(info.request.model) + "-pruned")) {
+ExportDialog::ExportDialog(const WorkspaceHandle& workspace, ExportRequest request, QWidget* parent)
+    : QDialog(parent), m_request(std::move(request)), m_format(new ExportFormatChoice(workspace, m_request.mask)),
+      m_measures(new QCheckBox(tr("&Measure the export on the open data"))),
+      m_parent(new PathField("parent", QFileDialog::Directory, {})),
+      m_name(new QLineEdit(shortModelName(infoOf(workspace).request.model) + "-pruned")) {
     setWindowTitle(tr("Export pruned checkpoint"));
-    setMinimumWidth(600);
+    setMinimumWidth(640);
+    if (m_request.origin.empty() && m_request.mask.count() > 0)
+        m_request.origin = "The heads were chosen by hand.";
+    if (const auto& ablation = m_request.mask.ablation();
+        ablation.kind == AblationKind::Mean && ablation.reference == infoOf(workspace).request.data.path.filename())
+        m_request.dataChoseMask = true;
+    // QFormLayout misjudges the height of wrapped text.
+    auto* form = new QGridLayout(this);
+    form->setColumnStretch(1, 1);
+    addMaskRows(*form, infoOf(workspace));
+    addRow(*form, tr("Format"), m_format);
+    addMeasuringRows(*form, infoOf(workspace));
+    addTargetRows(*form);
+    m_name->setFocus();
+    resize(minimumWidth(), 0);
+    fitHeight();
+}
+
+void ExportDialog::fitHeight() {
+    layout()->activate();
+    resize(width(), heightForWidth(width()));
+}
+
+void ExportDialog::addMaskRows(QGridLayout& form, const WorkspaceInfo& info) const {
+    const auto& mask = m_request.mask;
+    const auto heads = mask.count() == 0
+                           ? tr("None.")
+                           : tr("%1 of %2: %3")
+                                 .arg(formatCount(mask.count()), formatCount(std::ssize(info.layout.heads())),
+                                      toQString(replaceAll(excerpt(mask.spelling(info.layout)), ",", ", ")));
+    addRow(form, tr("Heads off"), paragraph("exportedHeads", heads));
+    if (mask.count() > 0)
+        addRow(form, tr("Ablation"),
+               paragraph("exportedAblation", describeAblation(mask), canHold(mask) ? Tone::Plain : Tone::Bad));
+    addRow(form, tr("Weights"), paragraph("exportedWeights", describeWeights(info, mask)));
+}
+
+void ExportDialog::addMeasuringRows(QGridLayout& form, const WorkspaceInfo& info) {
+    const bool hasData = !info.examples.empty();
+    m_measures->setObjectName("measures");
+    m_measures->setEnabled(hasData);
+    m_measures->setChecked(hasData);
+    addRow(form, tr("Model card"), m_measures);
+    const auto measured =
+        tr("Runs the reloaded file on %1 examples of %2. ")
+            .arg(formatCount(std::ssize(info.examples)), fromPath(info.request.data.path.filename())) +
+        (m_request.dataChoseMask ? tr("They had a part in making this mask, and the card says so.")
+                                 : tr("The card calls them held out."));
+    auto* note = paragraph("measuring", {}, Tone::Muted);
+    addRow(form, {}, note);
+    const auto describe = [note, measured](bool measures) {
+        note->setText(measures ? measured : tr("The card will say that quality was not measured."));
+    };
+    connect(m_measures, &QCheckBox::toggled, this, describe);
+    describe(hasData);
+}
+
+void ExportDialog::addTargetRows(QGridLayout& form) {
     m_parent->edit()->setText(QDir::homePath());
     m_name->setObjectName("name");
-
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     auto* accept = buttons->addButton(tr("Export"), QDialogButtonBox::AcceptRole);
     accept->setObjectName("export");
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    auto* problem = plainLabel({}, Tone::Bad);
-    const auto validate = [this, accept, problem, isHeld = canHold(mask)] {
+    auto* problem = paragraph("exportProblem", {}, Tone::Bad);
+    const auto validate = [this, accept, problem, isHeld = canHold(m_request.mask)] {
         const auto target = fromPath(folder());
         const bool isNamed = !m_name->text().trimmed().isEmpty();
         const bool isTaken =
             isNamed && QFileInfo::exists(target) && !(QFileInfo(target).isDir() && QDir(target).isEmpty());
-        problem->setText(isTaken ? tr("That name is taken, and nothing is overwritten.") : QString());
-        accept->setEnabled(isHeld && isNamed && !isTaken);
+        const auto refusal = isHeld ? m_format->refusal() : QString();
+        problem->setText(isTaken && refusal.isEmpty() ? tr("That name is taken, and nothing is overwritten.")
+                                                      : refusal);
+        accept->setEnabled(isHeld && isNamed && problem->text().isEmpty());
     };
     connect(m_parent->edit(), &QLineEdit::textChanged, this, validate);
     connect(m_name, &QLineEdit::textChanged, this, validate);
+    connect(m_format, &ExportFormatChoice::sizesArrived, this, validate);
+    connect(m_format, &ExportFormatChoice::sizesArrived, this, &ExportDialog::fitHeight, Qt::QueuedConnection);
     validate();
 
-    const auto heads = mask.isEmpty()
-                           ? tr("None: the export will behave as the original does.")
-                           : tr("%1 of %2: %3")
-                                 .arg(formatCount(mask.count()), formatCount(std::ssize(info.layout.heads())),
-                                      toQString(replaceAll(excerpt(mask.spelling(info.layout)), ",", ", ")));
-    auto* form = new QFormLayout(this);
-    form->addRow(tr("Heads off"), asParagraph(plainLabel(heads)));
-    if (!mask.isEmpty()) {
-        auto* ablation = asParagraph(plainLabel(describeAblation(mask), canHold(mask) ? Tone::Plain : Tone::Bad));
-        ablation->setObjectName("exportedAblation");
-        form->addRow(tr("Ablation"), ablation);
-    }
-    auto* format = asParagraph(plainLabel(describeFormat(info)));
-    format->setObjectName("format");
-    form->addRow(tr("Format"), format);
-    form->addRow(tr("Save &in"), m_parent);
-    form->addRow(tr("New &folder"), m_name);
-    form->addRow(QString(), problem);
-    form->addRow(buttons);
+    addRow(form, tr("Save &in"), m_parent);
+    addRow(form, tr("New &folder"), m_name);
+    addRow(form, {}, problem);
+    form.setRowStretch(form.rowCount() - 1, 1);
+    addRow(form, {}, buttons);
     accept->setDefault(true);
-    m_name->setFocus();
-    resize(minimumWidth(), heightForWidth(minimumWidth()));
 }
 
 std::filesystem::path ExportDialog::folder() const {
     return toPath(m_parent->text()) / toPath(m_name->text().trimmed());
+}
+
+ExportRequest ExportDialog::request() const {
+    auto request = m_request;
+    request.folder = folder();
+    request.format = m_format->format();
+    request.keepsSourceType = m_format->keepsSourceType();
+    request.measures = m_measures->isChecked();
+    return request;
+}
+
+QString describeExport(const ExportReport& report) {
+    auto text = ExportDialog::tr("Exported to %1 (%2, %3, %4 parameters). It was reloaded, and its logits differ from "
+                                 "the masked model's by at most %5. ")
+                    .arg(fromPath(report.folder), toQString(exportFormatName(report.format)),
+                         toQString(spellBytes(report.bytes)), formatCount(report.parameters),
+                         QString::number(report.maxLogitDifference, 'g', 2));
+    if (!report.evaluation || report.evaluation->estimates.empty())
+        return text + ExportDialog::tr("Its README.md says how to load it.");
+    const auto& estimate = report.evaluation->estimates.front();
+    return text + ExportDialog::tr("On the open data: %1 %2 (%3). Its README.md has the figures, and how to load it.")
+                      .arg(toQString(metricTitle(estimate.metric)), formatMetric(estimate.value, estimate.metric),
+                           formatMetricChange(estimate.change(), estimate.metric));
 }
 
 } // namespace headscope

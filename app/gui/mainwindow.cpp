@@ -205,9 +205,12 @@ void MainWindow::takeFiles(const QStringList& paths) {
 }
 
 void MainWindow::showExportDialog() {
-    auto* dialog = new ExportDialog(*m_workbench.info(), m_workbench.mask(), this);
+    ExportRequest request{.mask = m_workbench.mask(), .decoding = m_workbench.decoding()};
+    if (m_workbench.hasData())
+        request.metrics = m_workbench.info()->metricsAlongWith(m_workbench.metric());
+    auto* dialog = new ExportDialog(m_workbench.workspace(), std::move(request), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workbench.exportTo(dialog->folder()); });
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workbench.exportTo(dialog->request()); });
     // It describes the model that was open when it appeared.
     connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
     dialog->open();
@@ -299,10 +302,7 @@ void MainWindow::offerLabels(const LabelOffer& offer, OpenRequest request, const
 }
 
 void MainWindow::reportExport(const ExportReport& report) {
-    m_messages->showMessage(
-        tr("Exported to %1. It was reloaded, and its logits differ from the masked model's by at most %2.")
-            .arg(fromPath(report.folder), QString::number(report.maxLogitDifference, 'g', 2)),
-        Tone::Good);
+    m_messages->showMessage(describeExport(report), Tone::Good);
 }
 
 } // namespace headscope

@@ -317,16 +317,14 @@ const std::optional<Slice>& Workbench::slice() const {
     return m_scoreboard->slice();
 }
 
-void Workbench::exportTo(const std::filesystem::path& folder) {
+void Workbench::exportTo(const ExportRequest& request) {
     if (isExporting()) {
         emit failed(tr("An export is still running. Wait for it, or cancel it."));
         return;
     }
     m_exporting.start<ExportReport>(
         "Exporting",
-        [&](auto listener) {
-            return m_session.exportCheckpoint(m_workspace, {mask(), folder}, std::move(listener));
-        },
+        [&](auto listener) { return m_session.exportCheckpoint(m_workspace, request, std::move(listener)); },
         [this](const ExportReport& report) { emit exported(report); });
 }
 

@@ -92,7 +92,7 @@ public:
     /// The part of calibrationWorkspace()'s data that the scores are limited to.
     const std::optional<Slice>& slice() const;
 
-    void exportTo(const std::filesystem::path& folder);
+    void exportTo(const ExportRequest& request);
     bool isExporting() const { return m_exporting.isRunning(); }
 
     /// The running work that matters most to the user, which cancelActivity() stops.

@@ -4,6 +4,7 @@
 #include "engine/core/strings.h"
 
 #include <algorithm>
+#include <iomanip>
 
 namespace headscope {
 namespace {
@@ -24,8 +25,11 @@ std::optional<fs::path> findFile(const Checkpoint& checkpoint, const char* name)
 /// A YAML scalar without its quotes or its comment.
 std::string scalarOf(std::string_view spelling) {
     const auto text = trimmed(spelling);
-    if (text.starts_with('"') || text.starts_with('\''))
-        return text.substr(1, text.find(text.front(), 1) - 1);
+    if (text.starts_with('"') || text.starts_with('\'')) {
+        std::string value;
+        std::istringstream(text) >> std::quoted(value, text.front());
+        return value;
+    }
     return text.starts_with('#') ? std::string() : trimmed(text.substr(0, text.find(" #")));
 }
 

@@ -231,7 +231,7 @@ private slots:
         auto user = std::make_unique<Driver>();
         user->window.open(longRequest(scratch), "enc.0.0");
         QTRY_VERIFY_WITH_TIMEOUT(user->window.workbench().evaluation(), patience);
-        user->window.workbench().exportTo(target.path("pruned"));
+        user->window.workbench().exportTo({.folder = target.path("pruned")});
         QVERIFY(user->window.workbench().isEvaluating());
         QElapsedTimer closing;
         closing.start();
