@@ -28,8 +28,9 @@ add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWh
 add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE PkgConfig::Utf8proc)
 add_engine_library(export PUBLIC headscope_task)
 add_engine_library(analysis PUBLIC headscope_task)
+add_engine_library(prune PUBLIC headscope_analysis)
 # Private links keep LibTorch's headers from reaching the applications.
-add_engine_library(api PUBLIC headscope_core PRIVATE headscope_analysis headscope_export)
+add_engine_library(api PUBLIC headscope_core PRIVATE headscope_prune headscope_export)
 
 # Compact exports carry these scripts, so the engine holds them and needs no files of its own.
 function(embed_script name function)

@@ -1,8 +1,8 @@
 find_package(Qt6 REQUIRED COMPONENTS Network)
 
 # LibTorch and Qt cannot share a source file, so tests reach the model's insides through plain functions.
-add_library(headscope_probes STATIC support/compactprobes.cpp support/exportprobes.cpp support/probes.cpp)
-target_link_libraries(headscope_probes PRIVATE headscope_analysis)
+add_library(headscope_probes STATIC support/compactprobes.cpp support/exportprobes.cpp support/probes.cpp support/pruneprobes.cpp)
+target_link_libraries(headscope_probes PRIVATE headscope_prune)
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
 # One executable for all suites, because linking LibTorch is slow.

@@ -172,6 +172,12 @@ void Engine::show(const Progress& progress) {
     m_hasOpenLine = isTerminal;
 }
 
+void Engine::note(const std::string& text) {
+    if (std::exchange(m_hasOpenLine, false))
+        fmt::print(stderr, "\r\x1b[K");
+    printNote(text);
+}
+
 void Engine::wait(std::future<Ending>& future, const Cancellation& cancellation) {
     const auto start = Clock::now();
     while (future.wait_for(50ms) != std::future_status::ready)

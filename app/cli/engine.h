@@ -42,6 +42,8 @@ public:
         wait(future, (m_session.*method)(std::move(parameters)..., listener));
     }
 
+    /// Prints a note from within follow(), over the line of progress.
+    void note(const std::string& text);
     /// Of the last call.
     double seconds() const { return m_seconds; }
 

@@ -1,3 +1,4 @@
+#include "engine/analysis/analysisbatch.h"
 #include "engine/analysis/analysisjobs.h"
 #include "engine/analysis/scorers.h"
 #include "engine/core/errors.h"
@@ -34,7 +35,7 @@ private:
             publish();
             return State::Finished;
         }
-        const auto items = nextBatch();
+        const auto items = analysisBatch(std::span(m_items).subspan(m_map.done), workspace().budget());
         const auto sums = scorer()(items, {*m_variant, cancellation});
         m_sums.score += sums.score;
         m_sums.signedScore += sums.signedScore;
@@ -134,20 +135,6 @@ private:
             sample.push_back(item.upTo(item.target.size() - (*end - position - 1)));
         }
         return sample;
-    }
-
-    std::vector<Item> nextBatch() const {
-        const auto& budget = workspace().budget();
-        std::vector<Item> batch;
-        Cost cost;
-        for (const auto& item : std::span(m_items).subspan(m_map.done)) {
-            cost += costOf(item, StepBudget::Work::Analysis, budget);
-            if (!batch.empty() && !budget.allows(cost))
-                break;
-            budget.requireRoomFor(cost);
-            batch.push_back(item);
-        }
-        return batch;
     }
 
     void publish() {

@@ -13,6 +13,7 @@
 #include "engine/model/families/families.h"
 #include "engine/model/footprint.h"
 #include "engine/model/runtime.h"
+#include "engine/prune/prunejob.h"
 #include "engine/task/evaluationjob.h"
 #include "engine/task/workspace.h"
 
@@ -176,6 +177,12 @@ Cancellation Session::compareSentences(WorkspaceHandle workspace, SentenceReques
 
 Cancellation Session::inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener) {
     return submitJob(m_threads->engine, "inspect", createInspectionJob, std::move(workspace), std::move(request),
+                     std::move(listener));
+}
+
+Cancellation Session::prune(WorkspaceHandle workspace, PruneRequest request, Listener<PruneUpdate> listener) {
+    const auto kind = "prune " + request.name;
+    return submitJob(m_threads->engine, kind, createPruneJob, std::move(workspace), std::move(request),
                      std::move(listener));
 }
 

@@ -1,0 +1,123 @@
+#include "engine/prune/datasplit.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/task/workspace.h"
+
+namespace headscope {
+namespace {
+
+/// About ten for each input of a base-sized feed-forward projection, and minutes of work on two cores.
+constexpr std::int64_t defaultCalibrationTokens = 32'000;
+constexpr std::size_t mostSelectionExamples = 1000;
+
+/// The positions of a set's shuffle that have not been given out.
+class Pool {
+public:
+    explicit Pool(const Workspace& data) : m_corpus(data.corpus()), m_left(m_corpus.size()) {
+        std::iota(m_left.begin(), m_left.end(), 0);
+    }
+
+    const std::vector<int>& left() const { return m_left; }
+    int repeats() const { return m_repeats; }
+
+    std::vector<int> take(std::size_t count) {
+        const auto end = m_left.begin() + static_cast<std::ptrdiff_t>(count);
+        std::vector<int> taken(m_left.begin(), end);
+        m_left.erase(m_left.begin(), end);
+        return taken;
+    }
+
+    void dropRepeatsOf(const Workspace& other) {
+        std::set<TokenIds> sources;
+        for (const auto& example : other.corpus())
+            sources.insert(example.source.ids);
+        m_repeats += static_cast<int>(
+            std::erase_if(m_left, [&](int position) { return sources.contains(m_corpus[position].source.ids); }));
+    }
+
+    void dropThoseWithoutTargets() {
+        std::erase_if(m_left, [this](int position) { return m_corpus[position].target.empty(); });
+    }
+
+    std::size_t countWithin(std::int64_t tokens) const {
+        std::size_t count = 0;
+        for (; count < m_left.size() && tokens > 0; ++count)
+            tokens -= std::ssize(m_corpus[m_left[count]].source.ids);
+        return count;
+    }
+
+private:
+    const std::vector<EncodedExample>& m_corpus;
+    std::vector<int> m_left;
+    int m_repeats = 0;
+};
+
+std::string nameOf(const Workspace& data) {
+    return data.info().request.data.path.filename().string();
+}
+
+int sizeOf(const std::shared_ptr<Workspace>& data) {
+    return data ? static_cast<int>(data->corpus().size()) : 0;
+}
+
+std::string describe(const DataSplit& split, const Workspace& data, int repeats) {
+    const auto source = split.isOneFile ? "" : " of " + nameOf(data);
+    std::vector<std::string> parts;
+    if (split.calibration > 0)
+        parts.push_back(concat(split.calibration, " examples", source, " calibrate"));
+    if (split.selection > 0)
+        parts.push_back(concat(split.selection, " examples", source, " decide where to stop"));
+    parts.push_back(concat(split.reporting, " examples", split.isOneFile ? "" : " of " + nameOf(*split.reportingSet),
+                           " give the figures"));
+    auto text = concat(split.isOneFile ? nameOf(data) + " is split at random: " : "", join(parts, "; "), ".");
+    if (repeats > 0)
+        text += concat(" Left out of ", nameOf(data), " because the same text serves elsewhere: ", repeats, ".");
+    return text;
+}
+
+} // namespace
+
+SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& request) {
+    data->requireData();
+    Pool pool(*data);
+    const auto part = [&](std::size_t count, const char* purpose) {
+        if (count == 0)
+            throw InputError(data->info().request.data.path.string(), " leaves no example ", purpose,
+                             pool.repeats() > 0
+                                 ? concat(", as ", pool.repeats(), " of its examples repeat those that are measured")
+                                 : "",
+                             ". Calibration, selection and reporting never share one. Give more data, or a separate "
+                             "set to measure on.");
+        return std::make_shared<Workspace>(*data, data->model(), pool.take(count), data->budget().pace());
+    };
+
+    SplitSets sets;
+    auto& summary = sets.summary;
+    summary.isOneFile = !request.evaluation || request.evaluation == data;
+    summary.reportingSet = summary.isOneFile ? part(pool.left().size() / 2, "to measure on") : request.evaluation;
+    summary.reportingSet->requireData();
+    if (!summary.reportingSet->model()->output.weight.isSameAs(data->model()->output.weight))
+        throw InputError("The set to measure on belongs to another model than the calibration set.");
+    pool.dropRepeatsOf(*summary.reportingSet);
+    if (isLanguageModelling(data->info().task))
+        pool.dropThoseWithoutTargets();
+    if (request.maxDrop) {
+        sets.selection = part(std::min(mostSelectionExamples, pool.left().size() / 3), "to decide where to stop");
+        pool.dropRepeatsOf(*sets.selection);
+    }
+    // The random control reads none.
+    if (request.method != PruneMethod::Random)
+        sets.calibration = part(request.calibrationExamples > 0
+                                    ? std::min<std::size_t>(request.calibrationExamples, pool.left().size())
+                                    : pool.countWithin(defaultCalibrationTokens),
+                                "to calibrate on");
+
+    summary.calibration = sizeOf(sets.calibration);
+    summary.selection = sizeOf(sets.selection);
+    summary.reporting = sizeOf(summary.reportingSet);
+    summary.description = describe(summary, *data, pool.repeats());
+    return sets;
+}
+
+} // namespace headscope

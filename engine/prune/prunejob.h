@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/core/listener.h"
+#include "engine/core/pruning.h"
+#include "engine/jobs/job.h"
+
+namespace headscope {
+
+/// Removes heads step by step, calibrating on `data`, and publishes each point of the curve once it is measured.
+std::unique_ptr<Job> createPruneJob(std::shared_ptr<Workspace> data, PruneRequest request,
+                                    Listener<PruneUpdate> listener);
+
+} // namespace headscope

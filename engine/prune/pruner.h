@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/core/pruning.h"
+#include "engine/jobs/job.h"
+#include "engine/prune/stage.h"
+
+namespace headscope {
+
+/// One method's way to choose heads, and to make up for them.
+class Pruner {
+public:
+    virtual ~Pruner() = default;
+
+    /// Reorders the candidates so that the `count` that are to go next from `current` come first, in their order.
+    virtual Steps rank(const HeadMask& current, int count, std::vector<HeadId>& candidates) = 0;
+    /// May give the mask new weights.
+    virtual Steps compensate(HeadMask&) { co_return; }
+};
+
+// The stage must outlive what these make.
+
+/// By Michel et al.'s importance, normalised per layer.
+std::unique_ptr<Pruner> createImportancePruner(std::shared_ptr<Workspace> calibration, bool rescores,
+                                               const Stage& stage);
+/// Throws InputError if the memory that it will need is not free.
+std::unique_ptr<Pruner> createRefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage);
+std::unique_ptr<Pruner> createRandomPruner(std::vector<HeadId> order);
+
+/// Takes all the steps of another job.
+Steps stepsOf(Job& job, const Stage& stage);
+
+} // namespace headscope
