@@ -13,14 +13,15 @@ Command rolesCommand();
 Command sentencesCommand();
 Command contrastsCommand();
 Command attentionCommand();
+Command pruneCommand();
 Command exportCommand();
 Command benchCommand();
 
 std::vector<Command> allCommands() {
     return {
-        tokenizeCommand(),  evalCommand(),      scoreCommand(),  headsCommand(),
-        allButOneCommand(), compareCommand(),   rolesCommand(),  sentencesCommand(),
-        contrastsCommand(), attentionCommand(), exportCommand(), benchCommand(),
+        tokenizeCommand(), evalCommand(),   scoreCommand(),     headsCommand(),     allButOneCommand(),
+        compareCommand(),  rolesCommand(),  sentencesCommand(), contrastsCommand(), attentionCommand(),
+        pruneCommand(),    exportCommand(), benchCommand(),
     };
 }
 

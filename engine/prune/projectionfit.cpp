@@ -111,8 +111,6 @@ Steps ProjectionFit::solve() {
     if (m_kept.size(0) > 0) {
         double penalty = penalties.front();
         co_yield choosePenalty(prior, penalty);
-        if (getenv("HSV"))
-            fprintf(stderr, "%s%s %g\n", m_branch.layer.name().c_str(), m_branch.isFeedForward ? "ff" : "", penalty);
         const Ridge ridge(keptPart(gram), penalty);
         co_yield Steps::pause;
         weights.index_add_(0, m_kept,

@@ -12,7 +12,7 @@ namespace headscope {
 namespace {
 
 /// Each step is ranked on so many source tokens, the next part of the calibration set.
-const std::int64_t rankingTokens = getenv("HSR") ? atoi(getenv("HSR")) : 10'000;
+constexpr std::int64_t rankingTokens = 10'000;
 
 /// A layer's rows, batch by batch.
 struct LayerRows {

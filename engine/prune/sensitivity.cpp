@@ -10,7 +10,7 @@
 namespace headscope {
 namespace {
 
-/// The likeliest outputs hold nearly all the probability.
+/// Only the likeliest outputs count: they are the ones that decoding chooses among.
 constexpr std::int64_t outputsProbed = 16;
 /// A classifier is all but certain of its training rows, so that a few doubtful ones would decide everything.
 constexpr double classifierTemperature = 4;

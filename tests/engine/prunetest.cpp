@@ -187,8 +187,9 @@ private slots:
     }
 
     void probesMeasureTheDivergenceThatAChangeCauses() {
-        const PruningBench bench("marian");
-        VERIFY_CLOSE(fisherOverCurvature(bench.whole, {{AttentionKind::Cross, 1}, 2}), 1, 0.3);
+        const PruningBench translator("marian"), classifier("bert");
+        VERIFY_CLOSE(fisherOverCurvature(translator.whole, {{AttentionKind::Cross, 1}, 2}), 1, 0.15);
+        VERIFY_CLOSE(fisherOverCurvature(classifier.whole, {{AttentionKind::Encoder, 1}, 2}), 1, 0.15);
     }
 
     void weightsDependOnTheMaskAloneAndNotOnThePace() {

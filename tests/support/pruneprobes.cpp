@@ -101,8 +101,15 @@ double fisherOverCurvature(const WorkspaceHandle& workspace, HeadId head) {
     }
     const Variant changed(workspace->model(), {{head, 1 - change}});
     const TracedBatch before(items, {original}), after(items, {changed});
-    const auto divergences = judge(before.model, after.predicting, before.targets, before.predicting).divergences;
-    return squares / draws / 2 / (std::accumulate(divergences.begin(), divergences.end(), 0.0) / change / change);
+    const double temperature = workspace->info().task == Task::Classification ? 4 : 1;
+    const auto logits = logitsOf(before.model, before.predicting);
+    const auto [best, ids] = logits.topk(std::min<std::int64_t>(16, logits.size(1)));
+    const auto softened = [temperature](const Tensor& values) {
+        return (values.to(at::kDouble) / temperature).log_softmax(1);
+    };
+    const auto moved = softened(logitsOf(after.model, after.predicting).gather(1, ids));
+    const double divergence = (softened(best).exp() * (softened(best) - moved)).sum().item<double>();
+    return squares / draws / 2 / (divergence * std::pow(temperature / change, 2));
 }
 
 } // namespace headscope::test

@@ -12,7 +12,7 @@ WorkspaceHandle partOf(const WorkspaceHandle& workspace, int first, int count);
 /// Between HeadCosts, before and after a removal, and a regression solved afresh for each head, on random outputs.
 double largestRelativeCostError(bool hasIntercept);
 /// The mean over many draws of a FisherProbe's squared gradient at the head's gate, halved, over the KL divergence
-/// that a small change in the gate causes, divided by the change's square.
+/// among the probed outputs that a small change in the gate causes, divided by the change's square.
 double fisherOverCurvature(const WorkspaceHandle& workspace, HeadId head);
 
 } // namespace headscope::test
