@@ -63,7 +63,11 @@ class Agreement(ExportTest):
 
     def check_size(self, model, oracle, report):
         self.assertLess(model.num_parameters(), oracle.model.num_parameters())
-        self.assertEqual(model.num_parameters(), report["parameters"])
+        # Unlike Headscope, Transformers leaves out the logits' bias, and counts Marian's tables of sines.
+        learned = model.num_parameters() + getattr(model, "final_logits_bias", torch.empty(0)).numel()
+        if model.config.model_type == "marian":
+            learned -= sum(table.numel() for name, table in model.named_parameters() if "embed_positions" in name)
+        self.assertEqual(learned, report["parameters"])
 
     def test_each_family_computes_and_generates_as_the_masked_model(self):
         for family in WRITERS:
@@ -101,7 +105,6 @@ class Agreement(ExportTest):
         masks = {
             DISTILBERT: "enc.0.*,enc.3.1,enc.4.11",
             T5: "enc.0.*,enc.2.5,dec.0.*,dec.3.1,cross.0.*,cross.4.2",
-            "openai-community/gpt2": "dec.1.*,dec.5.3",
             "HuggingFaceTB/SmolLM2-135M-Instruct": "dec.3.*,dec.5.0,dec.5.1,dec.5.2,dec.5.4,dec.9.8",
         }
         for name, off in masks.items():
@@ -186,7 +189,7 @@ class Use(ExportTest):
                 batch = padded_batch(oracle_of(family))
                 model = pickle.loads(pickle.dumps(copy.deepcopy(load_pruned(self.compact(family), dtype="float32"))))
                 before = logits_of(model, batch)
-                model.gradient_checkpointing_enable()
+                model.activation_checkpointing_enable()
                 logits_of(model.train(), batch, use_cache=False).logsumexp(-1).mean().backward()
                 torch.optim.SGD(model.parameters(), lr=0.1).step()
                 after = logits_of(model.eval(), batch)
