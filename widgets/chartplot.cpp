@@ -39,7 +39,8 @@ Figure ChartPlot::figure() {
 
 QColor ChartPlot::seriesColour(int series) const {
     const bool isDark = palette().color(QPalette::Window).lightness() < 128;
-    const std::array<QRgb, 3> colours{isDark ? 0x56B4E9U : 0x0072B2U, isDark ? 0xE69F00U : 0xD55E00U, 0x009E73U};
+    const std::array<QRgb, 5> colours{isDark ? 0x56B4E9U : 0x0072B2U, isDark ? 0xE69F00U : 0xD55E00U, 0x009E73U,
+                                      0xCC79A7U, isDark ? 0xF0E442U : 0xE69F00U};
     return colours.at(series % colours.size());
 }
 

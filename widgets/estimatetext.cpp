@@ -42,6 +42,9 @@ QString describeExtent(const Evaluation& evaluation, bool isRunning) {
 QString describeMaskInFull(const HeadMask& mask) {
     if (mask.isEmpty())
         return describeMask(mask);
+    if (const auto& weights = mask.weights())
+        return QObject::tr("%1, weights %2")
+            .arg(describeMask(mask.withOriginalWeights()), toQString(weights->description));
     return QObject::tr("%1, ablation: %2").arg(describeMask(mask), toQString(mask.ablation().description()));
 }
 

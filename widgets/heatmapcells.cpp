@@ -44,6 +44,9 @@ void HeatmapView::drawCells(QPainter& painter) {
             drawBadge(painter, head, letters);
     if (isOnPaper(this))
         return;
+    for (const auto head : m_locked)
+        if (isVisible(head))
+            drawPadlock(painter, head);
     const auto ink = colourOf(Tone::Plain, palette());
     for (const auto head : m_selection)
         if (isVisible(head))
@@ -127,6 +130,26 @@ void HeatmapView::drawBadge(QPainter& painter, HeadId head, const QString& lette
         painter.setFont(font);
         painter.drawText(rect, int{Qt::AlignCenter} | Qt::TextDontClip, letters);
     }
+    painter.restore();
+}
+
+void HeatmapView::drawPadlock(QPainter& painter, HeadId head) const {
+    const QRectF cell = cellRect(head);
+    const double height = std::clamp(std::min(cell.height() - 1, cell.width() * 0.6), 5.0, 12.0);
+    const double width = height * 0.8;
+    const auto corner = cell.topLeft() + QPointF(2, std::clamp((cell.height() - height) / 2, 0.0, 3.0));
+    const QRectF shackle(corner + QPointF(width * 0.2, 0.5), QSizeF(width * 0.6, height * 0.8));
+    const QRectF body(corner + QPointF(0, height * 0.42), QSizeF(width, height * 0.58));
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    // White with a black edge shows on a cell of any colour.
+    painter.setPen({Qt::black, 2.6});
+    painter.drawArc(shackle, 0, 180 * 16);
+    painter.setPen({Qt::white, 1.2});
+    painter.drawArc(shackle, 0, 180 * 16);
+    painter.setPen({Qt::black, 0.8});
+    painter.setBrush(Qt::white);
+    painter.drawRoundedRect(body, 1, 1);
     painter.restore();
 }
 

@@ -80,8 +80,13 @@ void HeatmapView::setSelection(std::set<HeadId> selection) {
     redraw();
 }
 
+void HeatmapView::setLocked(std::set<HeadId> heads) {
+    m_locked = std::move(heads);
+    redraw();
+}
+
 void HeatmapView::setHeadMask(const HeadMask& mask) {
-    m_mask = mask;
+    m_mask = mask.withOriginalWeights();
     redraw();
 }
 
@@ -236,6 +241,10 @@ void HeatmapView::keyPressEvent(QKeyEvent* event) {
     }
     switch (event->key()) {
     case Qt::Key_Space: toggleOrSelect({m_current}, event->modifiers()); break;
+    case Qt::Key_L:
+        emit locksToggled(event->modifiers().testFlag(Qt::ShiftModifier) ? m_layout.heads(m_current.layer)
+                                                                         : std::vector{m_current});
+        break;
     case Qt::Key_Left: emit headChosen(neighbour(0, -1)); break;
     case Qt::Key_Right: emit headChosen(neighbour(0, 1)); break;
     case Qt::Key_Up: emit headChosen(neighbour(-1, 0)); break;

@@ -24,6 +24,8 @@ public:
     /// One or two letters each, in the corner of the cell.
     void setBadges(std::map<HeadId, QString> badges);
     void setSelection(std::set<HeadId> selection);
+    /// Marked with a padlock.
+    void setLocked(std::set<HeadId> heads);
     void setHeadMask(const HeadMask& mask);
     void setCurrentHead(HeadId head);
     void setHoveredHead(std::optional<HeadId> head);
@@ -32,6 +34,7 @@ public:
     const std::map<HeadId, Significance>& significance() const { return m_significance; }
     const std::map<HeadId, QString>& badges() const { return m_badges; }
     const std::set<HeadId>& selection() const { return m_selection; }
+    const std::set<HeadId>& locked() const { return m_locked; }
     /// In the widget's pixels.
     QRect cellRect(HeadId head) const;
     /// Empty without a badge. It leaves the cell's centre free.
@@ -41,6 +44,8 @@ signals:
     void headsToggled(const std::vector<headscope::HeadId>& heads);
     /// The whole new selection, after a click, a drag or Space with Shift or Ctrl, or after Escape.
     void selectionEdited(const std::set<headscope::HeadId>& selection);
+    /// L for the current head, Shift+L for its layer.
+    void locksToggled(const std::vector<headscope::HeadId>& heads);
     void badgeClicked(headscope::HeadId head);
     void headChosen(headscope::HeadId head);
     void headHovered(std::optional<headscope::HeadId> head);
@@ -75,6 +80,7 @@ private:
     void drawCell(QPainter& painter, HeadId head) const;
     void drawSignificance(QPainter& painter, HeadId head, Significance significance) const;
     void drawBadge(QPainter& painter, HeadId head, const QString& letters) const;
+    void drawPadlock(QPainter& painter, HeadId head) const;
     void drawRemovedCell(QPainter& painter, HeadId head) const;
     void toggleOrSelect(const std::vector<HeadId>& heads, Qt::KeyboardModifiers modifiers);
     HeadId neighbour(int rowStep, int columnStep) const;
@@ -88,6 +94,7 @@ private:
     std::map<HeadId, Significance> m_significance;
     std::map<HeadId, QString> m_badges;
     std::set<HeadId> m_selection;
+    std::set<HeadId> m_locked;
     HeadMask m_mask;
     HeadId m_current;
     std::optional<HeadId> m_hovered;

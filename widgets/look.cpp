@@ -156,7 +156,9 @@ QString formatMetricChange(double value, Metric metric) {
 QString describeMask(const HeadMask& mask) {
     if (mask.isEmpty())
         return QObject::tr("all heads on");
-    return mask.count() == 1 ? QObject::tr("1 head off") : QObject::tr("%1 heads off").arg(formatCount(mask.count()));
+    const auto heads =
+        mask.count() == 1 ? QObject::tr("1 head off") : QObject::tr("%1 heads off").arg(formatCount(mask.count()));
+    return mask.weights() ? QObject::tr("%1, refitted").arg(heads) : heads;
 }
 
 QString plainToolTip(const QString& text) {

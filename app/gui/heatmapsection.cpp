@@ -1,6 +1,7 @@
 #include "app/gui/heatmapsection.h"
 
 #include "app/gui/choicemenus.h"
+#include "app/gui/pruning.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
 #include "app/gui/workspacepage.h"
@@ -113,6 +114,7 @@ void HeatmapSection::link(ScorePanel* panel) {
     connect(heatmap, &HeatmapView::badgeClicked, &m_workbench, &Workbench::showEvidence);
     connect(&m_workbench, &Workbench::badgesChanged, heatmap,
             [this, heatmap] { heatmap->setBadges(m_workbench.badges()); });
+    m_workbench.pruning().locks.link(*heatmap);
     connect(heatmap, &HeatmapView::menuRequested, this, &HeatmapSection::showMenu);
     connect(heatmap, &HeatmapView::toolTipRequested, this, [this, heatmap](HeadId head, const QPoint& position) {
         QToolTip::showText(position, plainToolTip(describe(head)), heatmap, heatmap->cellRect(head));
@@ -192,6 +194,8 @@ QString HeatmapSection::describe(HeadId head) const {
     if (!m_workbench.info()->layout.contains(head))
         return tr("%1 was removed from this checkpoint, and cannot be switched on.").arg(toQString(head.name()));
     QStringList lines{toQString(head.name()) + (m_workbench.mask().isOff(head) ? tr(" (off)") : QString())};
+    if (m_workbench.pruning().locks.heads().contains(head))
+        lines << tr("Locked: pruning keeps it");
     for (const auto kind : allScoreKinds) {
         const auto& map = m_workbench.scores(kind);
         if (kind == ScoreKind::AttnLrp && !map)
@@ -204,7 +208,8 @@ QString HeatmapSection::describe(HeadId head) const {
     }
     // A gradient says nothing about another mask than the one at which it was taken.
     const auto& importance = m_workbench.scores(ScoreKind::Importance);
-    if (importance && importance->mask.computesSameAs(m_workbench.mask()))
+    // Nor about a click that would also take the refitted weights away.
+    if (importance && importance->mask.computesSameAs(m_workbench.mask()) && !importance->mask.weights())
         if (const auto guess = importance->lossChangeGuess.at(head))
             lines << tr("Guess from the gradient: %1 %2 if zeroed")
                          .arg(infoOf(m_workbench.calibrationWorkspace()).hasContrasts() ? tr("logit difference")
@@ -239,6 +244,8 @@ void HeatmapSection::showMenu(HeadId head, const QPoint& position) {
         m_workbench.changeMask(maskKeepingOnly(head, m_workbench.info()->layout, m_workbench.mask()),
                                tr("Keep only %1").arg(name));
     });
+    menu->addSeparator();
+    m_workbench.pruning().locks.addActions(*menu, head);
     menu->popup(position);
 }
 

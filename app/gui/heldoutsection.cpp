@@ -1,5 +1,6 @@
 #include "app/gui/heldoutsection.h"
 
+#include "app/gui/maskorigin.h"
 #include "app/gui/opensets.h"
 #include "app/gui/secondset.h"
 #include "widgets/estimatetext.h"
@@ -53,6 +54,10 @@ void HeldOutSection::refresh() {
 QString HeldOutSection::describeSet() const {
     const auto& second = m_workbench.secondSet();
     const auto name = second.nameOf(second.workspace());
+    if (isFittedOn(m_workbench.currentEdit(), second.workspace()))
+        return tr("On %1, not held out: the weights were fitted on it").arg(name);
+    if (isChosenOn(m_workbench.currentEdit(), second.workspace()))
+        return tr("On %1, not held out: it had a part in choosing the heads").arg(name);
     if (second.isCalibration())
         return tr("On %1, not held out: the scores come from it").arg(name);
     const auto reason = whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());

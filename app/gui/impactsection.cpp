@@ -3,6 +3,8 @@
 #include "app/gui/ablationchoice.h"
 #include "app/gui/choicemenus.h"
 #include "app/gui/heldoutsection.h"
+#include "app/gui/maskorigin.h"
+#include "app/gui/weightssection.h"
 #include "app/gui/workspacepage.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
@@ -55,6 +57,7 @@ ImpactSection::ImpactSection(Workbench& workbench, QWidget* parent)
     layout->setContentsMargins({});
     layout->setSpacing(4);
     layout->addLayout(heading);
+    layout->addWidget(new WeightsSection(workbench));
     layout->addWidget(m_card);
     layout->addWidget(m_resume);
     layout->addWidget(new HeldOutSection(workbench));
@@ -106,9 +109,15 @@ void ImpactSection::showHistory() {
 
 Figure ImpactSection::historyFigure() const {
     QStringList kinds;
+    QStringList refitted;
+    bool includesFitted = false;
     const Ablation* last = nullptr;
     for (const auto& point : m_history->points()) {
-        const auto& mask = m_workbench.history().at(point.edit).mask;
+        const auto& entry = m_workbench.history().at(point.edit);
+        const auto& mask = entry.mask;
+        if (mask.weights())
+            refitted << tr("Edit %1 has weights %2.").arg(point.edit).arg(toQString(mask.weights()->description));
+        includesFitted = includesFitted || isFittedOn(entry, m_workbench.workspace());
         if (!mask.isEmpty() && (!last || *last != mask.ablation())) {
             last = &mask.ablation();
             kinds << tr("From edit %1, ablation: %2.").arg(point.edit).arg(toQString(last->description()));
@@ -118,15 +127,18 @@ Figure ImpactSection::historyFigure() const {
     figure.name = "history";
     figure.title = tr("Impact after each edit of the mask");
     figure.caption = tr("%1. Whiskers are 95% intervals, given from 30 examples. %2")
-                         .arg(describeWorkspace(*m_workbench.info()), kinds.join(' '));
+                         .arg(describeWorkspace(*m_workbench.info()), (kinds + refitted).join(' '));
     if (!std::ranges::all_of(m_history->points(), &HistoryPlot::Point::isFinal))
         figure.caveat = tr("Some edits are estimates from a part of the examples, and are drawn hollow");
+    if (includesFitted)
+        figure.caveat += (figure.caveat.isEmpty() ? "" : " · ") + fittedOnCaveat();
     figure.numbers = [this] { return historyNumbers(); };
     return figure;
 }
 
 CsvTable ImpactSection::historyNumbers() const {
     CsvTable table{withEstimateHeader({"edit", "mask", "ablation", "examples"})};
+    table.front().emplace_back("weights");
     table.reserve(m_history->points().size() + 1);
     for (const auto& point : m_history->points()) {
         const auto& entry = m_workbench.history().at(point.edit);
@@ -134,6 +146,7 @@ CsvTable ImpactSection::historyNumbers() const {
             withEstimateCells({point.edit, entry.mask.spelling(m_workbench.info()->layout),
                                entry.mask.ablation().description(), entry.bestFor(m_workbench.metric())->done},
                               point.estimate, point.isFinal));
+        table.back().emplace_back(weightsName(entry.mask));
     }
     return table;
 }

@@ -8,6 +8,7 @@
 #include "app/gui/opendialog.h"
 #include "app/gui/opensets.h"
 #include "app/gui/paths.h"
+#include "app/gui/prunemenu.h"
 #include "app/gui/secondset.h"
 #include "app/gui/secondsetactions.h"
 #include "app/gui/welcomepage.h"
@@ -58,6 +59,7 @@ MainWindow::MainWindow(QWidget* parent)
     createEditMenu();
     createViewMenu();
     menuBar()->addMenu(new AnalyseMenu(m_workbench, *m_workspace, this));
+    menuBar()->addMenu(new PruneMenu(m_workbench, *m_workspace, this));
     createHelpMenu();
 
     auto* activity = new ActivityBar;
@@ -147,6 +149,8 @@ void MainWindow::createEditMenu() {
     menu->addSeparator();
     const auto copyMask = [this] {
         QApplication::clipboard()->setText(toQString(m_workbench.mask().spelling(m_workbench.info()->layout)));
+        if (m_workbench.mask().weights())
+            emit m_workbench.noted(tr("The heads were copied, but not the refitted weights. An export holds both."));
     };
     needingWorkspace(menu->addAction(tr("&Copy mask"), QKeySequence::Copy, this, copyMask), "copyMask");
     needingWorkspace(menu->addAction(tr("&Paste mask"), QKeySequence::Paste, this, &MainWindow::pasteMask),
@@ -179,7 +183,8 @@ void MainWindow::createHelpMenu() {
             tr("Click a head to switch it off or on, a row's label for its layer, or drag over a range. "
                "With Shift or Ctrl, these select instead. Right-click to show a head's attention without switching it. "
                "Arrow keys move and Space "
-               "switches. Ctrl+wheel zooms a map; the wheel and Shift+wheel scroll it."),
+               "switches; L locks a head against pruning, and Shift+L its layer. Ctrl+wheel zooms a map; the wheel and "
+               "Shift+wheel scroll it."),
             Tone::Muted);
     });
     menu->addAction(tr("&About Headscope"), this, [this] {

@@ -72,7 +72,8 @@ QLayout* RandomMasksTab::createControls() {
 void RandomMasksTab::compare() {
     const auto& info = *m_workbench.info();
     auto masks = randomMasksLike(m_workbench.mask(), info.layout, m_count->value(), info.request.seed);
-    masks.insert(masks.begin(), m_workbench.mask());
+    // Beside masks that nobody refitted, refitted weights would pass for a good choice of heads.
+    masks.insert(masks.begin(), m_workbench.mask().withOriginalWeights());
     m_request = {.name = "Random masks",
                  .masks = std::move(masks),
                  .metrics = {m_workbench.metric()},
@@ -152,8 +153,10 @@ QString RandomMasksTab::caveat() const {
     if (!m_request)
         return {};
     QStringList parts;
-    if (const auto& own = m_request->masks.front(); !own.computesSameAs(m_workbench.mask()))
+    if (const auto& own = m_request->masks.front(); !own.computesSameAs(m_workbench.mask().withOriginalWeights()))
         parts << tr("Of an earlier mask: %1").arg(describeMaskInFull(own));
+    else if (m_workbench.mask().weights())
+        parts << tr("All with the original weights, yours too");
     if (m_request->metrics.front() != m_workbench.metric() || m_request->decoding != m_workbench.decoding())
         parts << tr("In an earlier metric or search");
     if (m_trials.size() < m_request->masks.size())

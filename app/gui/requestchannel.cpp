@@ -4,6 +4,7 @@ namespace headscope {
 
 void RequestChannel::cancel() {
     ++m_request;
+    m_hasFinished = false;
     m_cancellation.cancel();
     setProgress(std::nullopt);
 }
@@ -32,6 +33,7 @@ ProgressCallback RequestChannel::progressCallback() {
 std::function<void(const Ending&)> RequestChannel::endCallback() {
     return [this, request = m_request](const Ending& ending) {
         deliver(request, [this, ending] {
+            m_hasFinished = ending.status == Ending::Status::Done;
             setProgress(std::nullopt);
             if (ending.status == Ending::Status::BadInput || ending.status == Ending::Status::Failed)
                 emit failed(ending);

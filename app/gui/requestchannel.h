@@ -35,6 +35,8 @@ public:
     void requestStop() const { m_cancellation.cancel(); }
 
     bool isRunning() const { return m_progress.has_value(); }
+    /// Whether the latest request ran to its end, neither cancelled nor failed.
+    bool hasFinished() const { return m_hasFinished; }
     const std::optional<Progress>& progress() const { return m_progress; }
 
 signals:
@@ -50,6 +52,7 @@ private:
     void setProgress(std::optional<Progress> progress);
 
     int m_request = 0;
+    bool m_hasFinished = false;
     Cancellation m_cancellation;
     std::optional<Progress> m_progress;
 };

@@ -18,6 +18,10 @@ bool feeds(LayerId from, LayerId to) {
 
 std::set<LayerId> changedLayers(const HeadMask& before, const HeadMask& after) {
     std::set<LayerId> layers;
+    // A refit may change any layer, from the first on.
+    if (before.weights() != after.weights())
+        for (const auto kind : attentionKinds)
+            layers.insert({kind, 0});
     for (const auto* mask : {&before, &after})
         for (const auto head : mask->offHeads())
             if (before.isOff(head) != after.isOff(head) || before.ablation() != after.ablation())

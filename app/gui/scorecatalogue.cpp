@@ -54,7 +54,7 @@ TrialPlan ScoreCatalogue::planOf(const ScoreSource& source) const {
     return {.workspace = source.set,
             .metric = source.metric,
             .sample = m_store.sample(),
-            .base = mask(),
+            .base = mask().withOriginalWeights(),
             .decoding = m_workbench.decoding(),
             .heads = headsLeftOn(infoOf(source.set).layout, m_scoredMask)};
 }
@@ -83,6 +83,8 @@ ScoreCatalogue::Entry ScoreCatalogue::findAblation(const ScoreSource& source) co
     entry.isComplete = done == std::ssize(plan.heads);
     if (!entry.isComplete && done > 0)
         entry.caveat = tr("partial, %1 of %2 heads").arg(formatCount(done), formatCount(std::ssize(plan.heads)));
+    if (mask().weights())
+        entry.caveat += (entry.caveat.isEmpty() ? "" : ", ") + tr("with the original weights, not the refitted ones");
     return entry;
 }
 

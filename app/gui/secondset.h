@@ -15,6 +15,8 @@ public:
     const WorkspaceHandle& workspace() const { return m_workspace; }
     /// One that is open stays until the new one is ready.
     void open(const DataRequest& request);
+    /// Has the window ask the user for one.
+    void askForFile() { emit fileWanted(); }
     void close();
     /// What was last asked for, whether it opened or not.
     const std::optional<DataRequest>& lastRequest() const { return m_lastRequest; }
@@ -35,6 +37,7 @@ public:
     RequestChannel& opening() { return m_opening; }
 
 signals:
+    void fileWanted();
     void calibrationChanged();
     void confirmationChanged();
     /// Opening failed, and may succeed with the offer's labels.

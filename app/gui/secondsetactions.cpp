@@ -22,6 +22,7 @@ SecondSetActions::SecondSetActions(Workbench& workbench, MessageBar& messages, Q
     enable();
     connect(&workbench, &Workbench::secondSetChanged, this, enable);
 
+    connect(second, &SecondSet::fileWanted, open, &QAction::trigger);
     connect(second, &SecondSet::opened, this, &SecondSetActions::showNotes);
     connect(second, &SecondSet::labelsRefused, this, [this, second](const QString& message, const LabelOffer& offer) {
         offerLabels(message, offer, *second->lastRequest(), Tone::Bad);

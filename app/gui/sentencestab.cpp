@@ -1,6 +1,7 @@
 #include "app/gui/sentencestab.h"
 
 #include "app/gui/classtable.h"
+#include "app/gui/maskorigin.h"
 #include "app/gui/sentencedetail.h"
 #include "app/gui/sentencemodel.h"
 #include "app/gui/sentencesaver.h"
@@ -217,6 +218,8 @@ void SentencesTab::showStatus() {
         if (m_model->rowCount() < table.size())
             parts << tr("%1 listed").arg(formatCount(m_model->rowCount()));
         parts << describeMask(m_mask);
+        if (isFittedOn(m_workbench.currentEdit(), m_workbench.workspace()))
+            parts << fittedOnCaveat();
         if (table.compares())
             parts << (flips(table.info()) ? tr("%1 flipped") : tr("%1 changed")).arg(formatCount(table.changed()))
                   << tr("damage: %1").arg(toQString(factsOf(damageFor(table.info())).title));

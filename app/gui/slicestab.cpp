@@ -1,5 +1,6 @@
 #include "app/gui/slicestab.h"
 
+#include "app/gui/maskorigin.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
 #include "app/gui/workspacepage.h"
@@ -109,6 +110,10 @@ void SlicesTab::refresh() {
     else
         m_status->setText(describeExtent(*measured, m_workbench.isEvaluating()) + " · " +
                           describeMaskInFull(m_workbench.mask()));
+    if (measured && isFittedOn(m_workbench.currentEdit(), m_workbench.workspace())) {
+        m_status->setText(fittedOnCaveat() + " · " + m_status->text());
+        setTone(m_status, Tone::Caution);
+    }
 }
 
 void SlicesTab::scoreSelectedSlice() {
@@ -130,13 +135,18 @@ Figure SlicesTab::figure() const {
     figure.caption = tr("%1. With %2. Whiskers are 95% intervals, given from 30 examples.")
                          .arg(describeWorkspace(*m_workbench.info()), describeMaskInFull(mask));
     figure.caveat = isFinal ? QString() : measured ? describeExtent(*measured, true) : tr("Not measured");
+    if (isFittedOn(m_workbench.currentEdit(), m_workbench.workspace()))
+        figure.caveat += (isFinal ? "" : " · ") + fittedOnCaveat();
     figure.numbers = [this, isFinal, spelling = mask.spelling(m_workbench.info()->layout),
-                      ablation = mask.ablation().description()] {
+                      ablation = mask.ablation().description(), weights = weightsName(mask)] {
         CsvTable table{withEstimateHeader({"slice", "mask", "ablation", "examples"})};
+        table.front().emplace_back("weights");
         for (const auto& row : m_view->rows())
             if (row.estimate)
-                table.push_back(withEstimateCells({row.name.toStdString(), spelling, ablation, row.examples},
-                                                  *row.estimate, isFinal));
+                table
+                    .emplace_back(withEstimateCells({row.name.toStdString(), spelling, ablation, row.examples},
+                                                    *row.estimate, isFinal))
+                    .emplace_back(weights);
         return table;
     };
     return figure;

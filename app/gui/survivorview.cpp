@@ -179,6 +179,8 @@ QString SurvivorView::caveat() const {
             parts << tr("The other set is not truly held out: %1.").arg(reason);
     if (m_controls.isBaseEarlierMask())
         parts << tr("From an earlier mask than the current one.");
+    else if (m_controls.leavesOutWeights())
+        parts << tr("With the original weights: the refitted ones fit only the current mask.");
     return parts.join(' ');
 }
 

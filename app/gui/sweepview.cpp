@@ -1,5 +1,6 @@
 #include "app/gui/sweepview.h"
 
+#include "app/gui/pruning.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
 #include "widgets/histogramplot.h"
@@ -77,6 +78,7 @@ void SweepView::linkHeatmap() {
         view->setHeadLayout(bench->info()->layout);
         view->setCurrentHead(bench->currentHead());
     });
+    bench->pruning().locks.link(*view);
     connect(bench, &Workbench::maskChanged, view, [bench, view] { view->setHeadMask(bench->mask()); });
     connect(bench, &Workbench::currentHeadChanged, view, [bench, view] { view->setCurrentHead(bench->currentHead()); });
     connect(bench, &Workbench::selectionChanged, view, [bench, view] { view->setSelection(bench->selection()); });
@@ -127,6 +129,8 @@ QString SweepView::caveat() const {
         parts << tr("Partial: %1 of %2 heads.").arg(formatCount(m_done), formatCount(m_heads));
     if (m_controls.isBaseEarlierMask())
         parts << tr("From an earlier mask than the current one.");
+    else if (m_controls.leavesOutWeights())
+        parts << tr("With the original weights: the refitted ones fit only the current mask.");
     return parts.join(' ');
 }
 

@@ -195,7 +195,7 @@ void TrialControls::followMask() {
             m_base->setCurrentIndex(EarlierMask);
         }
     }
-    m_currentMask = m_workbench.mask();
+    m_currentMask = m_workbench.mask().withOriginalWeights();
     if (isBaseEarlierMask() && m_earlierMask.offHeads() == m_currentMask.offHeads())
         m_base->setCurrentIndex(CurrentMask);
     emit changed();
@@ -207,6 +207,10 @@ Experiment TrialControls::experiment() const {
 
 bool TrialControls::isBaseEarlierMask() const {
     return m_base->currentIndex() == EarlierMask;
+}
+
+bool TrialControls::leavesOutWeights() const {
+    return m_base->currentIndex() == CurrentMask && m_workbench.mask().weights();
 }
 
 HeadMask TrialControls::base() const {

@@ -33,6 +33,8 @@ public:
     /// Why nothing can be measured, or empty.
     QString problem() const;
     bool isBaseEarlierMask() const;
+    /// Whether the trials start from the heads of a mask with refitted weights, which no trial can keep.
+    bool leavesOutWeights() const;
     /// Into the plan's slices. None: all examples.
     std::optional<int> sliceIndex() const;
     const Slice* slice() const;

@@ -2,6 +2,7 @@
 
 #include "app/gui/ablationchoice.h"
 #include "app/gui/inspector.h"
+#include "app/gui/pruning.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
 #include "engine/core/errors.h"
@@ -32,6 +33,7 @@ Workbench::Workbench(QObject* parent) : Focus(parent) {
     m_scoreboard = std::make_unique<Scoreboard>(*this);
     m_ablationChoice = std::make_unique<AblationChoice>(*this);
     m_inspector = std::make_unique<Inspector>(*this);
+    m_pruning = std::make_unique<Pruning>(*this);
     for (const auto* channel : {&m_opening, &m_inspector->channel(), &m_exporting})
         connect(channel, &RequestChannel::progressed, this, &Workbench::activityChanged);
     for (const auto* channel : {&m_opening, &m_inspector->channel(), &m_exporting, &m_evaluating})
@@ -119,9 +121,14 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
             mask.setAblation({});
         return !isUsable;
     };
-    bool losesAblation = false;
-    for (auto& entry : m_history)
+    bool losesAblation = false, losesWeights = false;
+    for (auto& entry : m_history) {
         losesAblation = (fallBackToZero(entry.mask) && isSameModel) || losesAblation;
+        if (weights == Weights::New && entry.mask.weights()) {
+            entry.mask = entry.mask.withOriginalWeights();
+            losesWeights = isSameModel;
+        }
+    }
     auto scored = m_scoreboard->mask();
     fallBackToZero(scored);
     const auto second = secondWorkspace();
@@ -152,6 +159,9 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     if (losesAblation)
         emit noted(
             tr("Edits that replaced heads now leave them zeroed: what stood in belonged to what was open before."));
+    if (losesWeights)
+        emit noted(tr("The model was loaded anew, so every edit has the original weights again. To measure refitted "
+                      "weights on other data, open it as the second data set."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));
     if (second && isSameModel && weights == Weights::New && hasData()) {
@@ -161,13 +171,20 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     }
 }
 
-void Workbench::pushMask(HeadMask mask, const QString& description) {
+void Workbench::pushMask(HeadMask mask, const QString& description, std::shared_ptr<const MaskOrigin> origin) {
     if (mask == this->mask())
         return;
+    if (!origin && !mask.isEmpty())
+        origin = currentEdit().origin;
     // The masks live in the history; the stack supplies the position in it, and the menu texts.
     m_history.resize(m_undoStack.index() + 1);
-    m_history.push_back({std::move(mask)});
+    m_history.push_back({std::move(mask), {}, std::move(origin)});
     m_undoStack.push(new QUndoCommand(description));
+}
+
+void Workbench::releaseWeights(int edit) {
+    m_history[edit].mask = m_history[edit].mask.withOriginalWeights();
+    m_history[edit].evaluations.clear();
 }
 
 void Workbench::changeMask(const HeadMask& mask, const QString& description) {
@@ -203,6 +220,8 @@ void Workbench::followMask() {
         return;
     emit maskChanged();
     evaluate();
+    // From here on the history has them, and answers for their memory.
+    std::erase_if(m_remembered, [](const Evaluation& known) { return known.mask.weights().has_value(); });
     m_inspector->rerun();
 }
 

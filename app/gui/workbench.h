@@ -12,6 +12,8 @@ class AblationChoice;
 class Inspector;
 class Scoreboard;
 class SecondSet;
+struct MaskOrigin;
+struct Pruning;
 
 /// The one owner of what the window's views share: the open workspace, the mask with its history, the selection and
 /// the latest results. A view with an analysis of its own runs it on session() through addChannel().
@@ -24,6 +26,8 @@ public:
         HeadMask mask;
         /// By the metric that was chosen, which comes first in each.
         std::map<Metric, std::optional<Evaluation>> evaluations;
+        /// Of the latest pruning or refit since all heads were on; null without one.
+        std::shared_ptr<const MaskOrigin> origin;
 
         /// The one with most examples among those that hold the metric, or null.
         const Evaluation* bestFor(Metric metric) const;
@@ -41,6 +45,7 @@ public:
     Scoreboard& scoreboard() const { return *m_scoreboard; }
     SecondSet& secondSet() const { return *m_secondSet; }
     AblationChoice& ablationChoice() const { return *m_ablationChoice; }
+    Pruning& pruning() const { return *m_pruning; }
 
     /// What is open stays as it is until the new workspace is ready. `off` is a mask to start with.
     void open(const OpenRequest& request, const QString& off = {});
@@ -55,7 +60,10 @@ public:
     /// The one of the two that the scores are computed on.
     const WorkspaceHandle& calibrationWorkspace() const;
 
-    const HeadMask& mask() const { return history()[m_undoStack.index()].mask; }
+    const HistoryEntry& currentEdit() const { return m_history[m_undoStack.index()]; }
+    const HeadMask& mask() const { return currentEdit().mask; }
+    /// Takes the mask as it is, with its ablation and its weights. Without an origin, it keeps the current one.
+    void pushMask(HeadMask mask, const QString& description, std::shared_ptr<const MaskOrigin> origin = {});
     /// Takes the heads from `mask`, and keeps the current kind of ablation.
     void changeMask(const HeadMask& mask, const QString& description);
     void changeAblation(const Ablation& ablation);
@@ -65,6 +73,8 @@ public:
     QUndoStack* undoStack() { return &m_undoStack; }
     /// Entry 0 is the unmasked model; the undo stack's index is the current one.
     const std::vector<HistoryEntry>& history() const { return m_history; }
+    /// Returns an edit other than the current one to the original weights.
+    void releaseWeights(int edit);
 
     Metric metric() const { return m_metric; }
     void setMetric(Metric metric);
@@ -124,7 +134,6 @@ private:
 
     void adopt(WorkspaceHandle workspace, const QString& off, Weights weights);
     void dropResults();
-    void pushMask(HeadMask mask, const QString& description);
     void followMask();
     void recall();
     void measure(int edit);
@@ -151,6 +160,7 @@ private:
     std::unique_ptr<SecondSet> m_secondSet;
     std::unique_ptr<AblationChoice> m_ablationChoice;
     std::unique_ptr<Inspector> m_inspector;
+    std::unique_ptr<Pruning> m_pruning;
     Previewer m_previewer{m_session};
     /// Last, so that its threads have stopped before anything that they call is destroyed.
     Session m_session;

@@ -6,6 +6,7 @@
 #include "app/gui/heatmapsection.h"
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
+#include "app/gui/pruningtab.h"
 #include "app/gui/randommaskstab.h"
 #include "app/gui/rolestab.h"
 #include "app/gui/sentencestab.h"
@@ -63,6 +64,7 @@ void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new RolesTab(workbench), tr("Roles"));
     m_tabs->addTab(new SlicesTab(workbench), tr("Slices"));
     m_tabs->addTab(new RandomMasksTab(workbench), tr("Random masks"));
+    m_tabs->addTab(new PruningTab(workbench), tr("Pruning"));
 
     m_tabs->setObjectName("tabs");
     connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);

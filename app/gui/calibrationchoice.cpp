@@ -1,0 +1,62 @@
+#include "app/gui/calibrationchoice.h"
+
+#include "app/gui/maskorigin.h"
+
+namespace headscope {
+
+CalibrationChoice::CalibrationChoice(Workbench& workbench) : m_workbench(workbench) {
+    for (const auto signal : {&Workbench::opened, &Workbench::secondSetChanged})
+        connect(&workbench, signal, this, [this] { setSource(sources().front()); });
+    for (const auto signal : {&Workbench::metricChanged, &Workbench::decodingChanged})
+        connect(&workbench, signal, this, &CalibrationChoice::changed);
+}
+
+std::vector<CalibrationChoice::Source> CalibrationChoice::sources() const {
+    const auto& second = m_workbench.secondWorkspace();
+    if (!second || isSameFile(m_workbench.info()->request.data.path, second))
+        return {Source::SplitFirstSet};
+    return {Source::SecondSet, Source::FirstSet, Source::SplitFirstSet};
+}
+
+void CalibrationChoice::setSource(Source source) {
+    m_source = source;
+    emit changed();
+}
+
+void CalibrationChoice::setExamples(int examples) {
+    m_examples = examples;
+    emit changed();
+}
+
+PruningData CalibrationChoice::dataOf(Source source) const {
+    const auto& first = m_workbench.workspace();
+    const auto& second = m_workbench.secondWorkspace();
+    if (!second || source == Source::SplitFirstSet)
+        return {first, nullptr, m_examples};
+    return source == Source::SecondSet ? PruningData{second, first, m_examples}
+                                       : PruningData{first, second, m_examples};
+}
+
+Metric CalibrationChoice::metric() const {
+    const auto chosen = data();
+    const auto metrics = infoOf(chosen.reported()).availableMetrics();
+    return std::ranges::count(metrics, m_workbench.metric()) > 0 ? m_workbench.metric() : metrics.front();
+}
+
+PruningPlan CalibrationChoice::plan() const {
+    const auto chosen = data();
+    return {chosen.calibration,
+            {.calibrationExamples = chosen.examples,
+             .metrics = infoOf(chosen.reported()).metricsAlongWith(metric()),
+             .decoding = m_workbench.decoding(),
+             .evaluation = chosen.evaluation}};
+}
+
+bool CalibrationChoice::isOpen(const PruningData& data) const {
+    const auto isEither = [this](const WorkspaceHandle& set) {
+        return set == m_workbench.workspace() || set == m_workbench.secondWorkspace();
+    };
+    return isEither(data.calibration) && isEither(data.reported());
+}
+
+} // namespace headscope

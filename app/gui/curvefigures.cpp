@@ -1,0 +1,187 @@
+#include "app/gui/curvefigures.h"
+
+#include "app/gui/paths.h"
+#include "app/gui/pruningtext.h"
+#include "engine/core/strings.h"
+#include "widgets/estimatetext.h"
+
+namespace headscope {
+namespace {
+
+using Status = PruningCurve::Status;
+
+QString titleWithStatus(const PruningCurve& curve) {
+    if (curve.status == Status::Finished)
+        return curveTitle(curve);
+    return (curve.status == Status::Running ? QObject::tr("%1 (running)") : QObject::tr("%1 (stopped)"))
+        .arg(curveTitle(curve));
+}
+
+/// Colours tell methods apart and shapes kinds; with one method, the kinds get the colours too.
+CurvePlot::Curve styleOf(const PruningCurve& curve, bool isOneMethod) {
+    const auto& request = curve.plan.request;
+    const auto& kinds = request.kinds;
+    const int shape = kinds.empty() ? 0 : kinds.size() > 1 ? 4 : 1 + static_cast<int>(*kinds.begin());
+    CurvePlot::Curve style{curve.id, titleWithStatus(curve), {}, shape, curve.status == Status::Finished};
+    if (isOneMethod || request.method != PruneMethod::Random)
+        style.colour = isOneMethod ? shape : static_cast<int>(request.method);
+    return style;
+}
+
+CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis, const Speed* speed) {
+    const auto& estimate = *point.estimate(metric);
+    CurvePlot::Point place{.x = static_cast<double>(point.mask().count()), .y = estimate.value};
+    if (estimate.interval && point.mask().count() > 0)
+        place.yRange = {estimate.baseline + estimate.interval->low, estimate.baseline + estimate.interval->high};
+    if (axis == CurveAxis::Latency) {
+        // Of the random control, only the first seed's masks are timed, so only their quality belongs here.
+        place.x = 1000 * speed->pruned.median;
+        place.xRange = {1000 * speed->pruned.fastest, 1000 * speed->pruned.slowest};
+        place.label = abbreviateFootprint(point.footprint);
+    } else if (const auto* seeds = point.overSeeds(metric)) {
+        place.y = seeds->mean;
+        place.yRange = {seeds->lowest, seeds->highest};
+    }
+    return place;
+}
+
+/// The engine cuts the length to the model's limit.
+int timedLength(const Pruning& pruning) {
+    const auto* original = pruning.latencies.speedOf({});
+    return original ? original->length : pruning.latencies.workload().length;
+}
+
+CsvRow rowOf(const PruningCurve& curve, const CurvePoint& point, Metric metric) {
+    const auto& request = curve.plan.request;
+    const auto& evaluation = point.measured.evaluation;
+    const auto& info = infoOf(curve.plan.calibration);
+    std::vector<std::string> kinds;
+    kinds.reserve(request.kinds.size());
+    for (const auto kind : request.kinds)
+        kinds.emplace_back(kindName(kind));
+    auto row = withEstimateCells({pruneMethodName(request.method), kinds.empty() ? "all" : join(kinds, "+"),
+                                  static_cast<int>(request.locked.size()), point.mask().count(), evaluation.done,
+                                  info.task == Task::Translation ? evaluation.beam : CsvCell()},
+                                 *point.estimate(metric), true);
+    const auto* seeds = point.overSeeds(metric);
+    const auto& selection = point.measured.selection;
+    row.insert(row.end(),
+               {seeds ? seeds->mean : CsvCell(), seeds ? seeds->lowest : CsvCell(), seeds ? seeds->highest : CsvCell(),
+                selection && selection->metric == metric ? selection->change() : CsvCell(),
+                std::to_string(point.footprint.parameters), std::to_string(point.footprint.fileBytes),
+                point.weights.empty() ? "original" : point.weights, point.mask().spelling(info.layout)});
+    return row;
+}
+
+CsvTable numbersOf(const Pruning& pruning, CurveAxis axis) {
+    auto header = withEstimateHeader({"method", "kinds", "locked", "heads_removed", "examples", "beam"});
+    header.insert(header.end(), {"seeds_mean", "seeds_low", "seeds_high", "selection_delta", "parameters", "file_bytes",
+                                 "weights", "mask"});
+    if (axis == CurveAxis::Latency)
+        header.insert(header.end(),
+                      {"batch_size", "length", "seconds", "seconds_fastest", "seconds_slowest", "speed_up"});
+    CsvTable table{header};
+    for (const auto* curve : pruning.curves.shown()) {
+        for (const auto& point : curve->points) {
+            auto row = rowOf(*curve, point, pruning.calibration.metric());
+            const auto* speed = pruning.latencies.speedOf(point.mask());
+            if (axis == CurveAxis::Latency && speed)
+                row.insert(row.end(), {speed->batchSize, speed->length, speed->pruned.median, speed->pruned.fastest,
+                                       speed->pruned.slowest, speed->speedUp});
+            if (row.size() == header.size())
+                table.push_back(std::move(row));
+        }
+    }
+    return table;
+}
+
+QString captionOf(const Workbench& workbench, CurveAxis axis) {
+    const auto& info = *workbench.info();
+    QStringList splits;
+    bool hasRandom = false;
+    for (const auto* curve : workbench.pruning().curves.shown()) {
+        splits << toQString(curve->split.description);
+        hasRandom = hasRandom || curve->plan.request.method == PruneMethod::Random;
+    }
+    splits.removeDuplicates();
+    QStringList parts{shortModelName(info.request.model) + " · " + toQString(info.device).toUpper() + '.'};
+    parts << splits
+          << QObject::tr("The dotted line is the original model. Upright whiskers are 95% intervals of the change from "
+                         "it, given from 30 examples.");
+    if (axis == CurveAxis::Latency)
+        parts << QObject::tr("Latency is the median with the heads cut out, between the fastest and the slowest run. "
+                             "Labels give parameters and file size.");
+    if (hasRandom)
+        parts << (axis == CurveAxis::Latency ? QObject::tr("Random: the first seed.")
+                                             : QObject::tr("Random: the mean and the range over seeds."));
+    return parts.join(' ');
+}
+
+} // namespace
+
+CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis) {
+    const auto& pruning = workbench.pruning();
+    const auto& info = *workbench.info();
+    const auto metric = pruning.calibration.metric();
+    const auto curves = pruning.curves.shown();
+    const auto current = pruning.curves.current();
+    CurvePlot::Content content{.yTitle = toQString(metricTitle(metric)), .isLogarithmic = metric == Metric::Perplexity};
+    if (metric == Metric::Bleu || metric == Metric::Chrf)
+        content.yTitle +=
+            workbench.beam() > 1 ? QObject::tr(", beam %1").arg(workbench.beam()) : QObject::tr(", greedy");
+    content.xTitle = axis == CurveAxis::HeadsRemoved
+                         ? QObject::tr("heads removed, of %1").arg(formatCount(std::ssize(info.layout.heads())))
+                         : QObject::tr("measured ms for a batch of %1, at %2 tokens")
+                               .arg(pruning.latencies.workload().batchSize)
+                               .arg(timedLength(pruning));
+    const bool isOneMethod = std::ranges::all_of(curves, [&curves](const PruningCurve* curve) {
+        return curve->plan.request.method == curves.front()->plan.request.method;
+    });
+    for (const auto* curve : curves) {
+        auto& drawn = content.curves.emplace_back(styleOf(*curve, isOneMethod));
+        for (int index = 0; index < std::ssize(curve->points); ++index) {
+            const auto& point = curve->points[index];
+            const auto* speed = pruning.latencies.speedOf(point.mask());
+            content.reference = point.estimate(metric)->baseline;
+            if (axis == CurveAxis::Latency && !speed) {
+                drawn.isFinal = false;
+                continue;
+            }
+            auto& place = drawn.points.emplace_back(placeOf(point, metric, axis, speed));
+            place.id = index;
+            place.toolTip = describePoint(*curve, point, metric, speed).join('\n');
+            place.isCurrent = current == CurvePlace{curve->id, index};
+            place.isApplied = pruning.curves.isApplied(*curve, point);
+        }
+        if (axis == CurveAxis::HeadsRemoved && curve->status != Status::Finished && !curve->plan.request.maxDrop)
+            content.xEnd =
+                std::max<double>(content.xEnd.value_or(0), plannedCounts(curve->plan.request, info.layout).back());
+    }
+    return content;
+}
+
+QString curveCaveat(const Workbench& workbench, CurveAxis axis) {
+    QStringList unfinished, parts;
+    for (const auto* curve : workbench.pruning().curves.shown())
+        if (curve->status != Status::Finished)
+            unfinished << titleWithStatus(*curve);
+    if (!unfinished.isEmpty())
+        parts << QObject::tr("Partial: %1.").arg(unfinished.join("; "));
+    if (axis == CurveAxis::Latency)
+        if (const auto untimed = std::ssize(workbench.pruning().latencies.untimed()); untimed > 0)
+            parts << QObject::tr("Points not timed: %1.").arg(formatCount(untimed));
+    return parts.join(' ');
+}
+
+Figure curveFigure(const Workbench& workbench, CurveAxis axis, CurvePlot& plot) {
+    auto figure = plot.figure();
+    figure.name = axis == CurveAxis::Latency ? "pruning-latency" : "pruning";
+    figure.title = axis == CurveAxis::Latency ? QObject::tr("Quality against measured latency")
+                                              : QObject::tr("Quality against heads removed");
+    figure.caption = captionOf(workbench, axis);
+    figure.caveat = curveCaveat(workbench, axis);
+    figure.numbers = [&workbench, axis] { return numbersOf(workbench.pruning(), axis); };
+    return figure;
+}
+
+} // namespace headscope

@@ -1,0 +1,174 @@
+#include "app/gui/curvestore.h"
+
+#include "app/gui/pruningtext.h"
+
+namespace headscope {
+namespace {
+
+using Status = PruningCurve::Status;
+
+MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point) {
+    const auto data = curve.plan.data();
+    // The budget chose the last point. Any other was chosen by looking at the curve.
+    const bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
+    MaskOrigin origin{
+        point.mask().offHeads(), describeChoice(curve, isResult), {infoOf(data.calibration).request.data.path}};
+    if (!isResult)
+        origin.chosenOn.push_back(infoOf(data.reported()).request.data.path);
+    return origin;
+}
+
+} // namespace
+
+CurveStore::CurveStore(Workbench& workbench, const CalibrationChoice& calibration, const WeightBudget& budget,
+                       Refitter& refitter)
+    : m_workbench(workbench), m_calibration(calibration), m_budget(budget), m_refitter(refitter),
+      m_channel(workbench.addChannel()) {
+    connect(&m_channel, &RequestChannel::runningChanged, this, &CurveStore::onRunEnded);
+    connect(&m_channel, &RequestChannel::progressed, this, &CurveStore::progressed);
+    connect(&calibration, &CalibrationChoice::changed, this, &CurveStore::dropClosedSets);
+}
+
+void CurveStore::start(const std::vector<PruningPlan>& plans) {
+    m_queue.insert(m_queue.end(), plans.begin(), plans.end());
+    m_current = {};
+    if (!running())
+        runNext();
+    emit changed();
+}
+
+void CurveStore::stop() {
+    m_channel.cancel();
+}
+
+void CurveStore::clear() {
+    stop();
+    m_curves.clear();
+    emit changed();
+}
+
+const PruningCurve* CurveStore::running() const {
+    return !m_curves.empty() && m_curves.back().status == Status::Running ? &m_curves.back() : nullptr;
+}
+
+void CurveStore::runNext() {
+    if (m_queue.empty())
+        return;
+    auto plan = std::move(m_queue.front());
+    m_queue.pop_front();
+    plan.request.name = "Pruning";
+    m_curves.remove_if([&plan](const PruningCurve& curve) {
+        const auto& other = curve.plan.request;
+        return curve.plan.data() == plan.data() && other.decoding == plan.request.decoding &&
+               other.method == plan.request.method && other.kinds == plan.request.kinds;
+    });
+    m_curves.push_back({++m_lastId, plan});
+    m_channel.start<PruneUpdate>(
+        plan.request.name,
+        [&](auto listener) { return m_workbench.session().prune(plan.calibration, plan.request, std::move(listener)); },
+        [this](PruneUpdate update) { take(std::move(update)); });
+}
+
+void CurveStore::take(PruneUpdate update) {
+    auto& curve = m_curves.back();
+    curve.split = std::move(update.split);
+    // It would keep its caches alive.
+    curve.split.reportingSet.reset();
+    if (update.point) {
+        auto& point = curve.points.emplace_back(CurvePoint{std::move(*update.point)});
+        point.measured.evaluation.outputs = std::vector<std::string>();
+        point.weights = point.mask().weights() ? point.mask().weights()->description : "";
+        point.footprint = footprintOf(curve.plan.calibration, point.mask(), SpeedRequest().length);
+        trimWeights();
+    }
+    emit changed();
+}
+
+void CurveStore::onRunEnded() {
+    if (m_channel.isRunning() || !running())
+        return;
+    m_curves.back().status = m_channel.hasFinished() ? Status::Finished : Status::Stopped;
+    if (m_curves.back().points.empty())
+        m_curves.pop_back();
+    if (!m_channel.hasFinished())
+        m_queue.clear();
+    runNext();
+    emit changed();
+}
+
+/// The newest weights stay whatever they take, since they may be the result.
+void CurveStore::trimWeights() {
+    std::vector<HeadMask*> masks;
+    std::int64_t held = 0;
+    for (auto& curve : m_curves)
+        for (auto& point : curve.points)
+            if (point.mask().weights())
+                held += masks.emplace_back(&point.measured.evaluation.mask)->weights()->bytes;
+    const auto limit = m_budget.allowance(held);
+    for (std::size_t oldest = 0; oldest + 1 < masks.size() && held > limit; ++oldest) {
+        held -= masks[oldest]->weights()->bytes;
+        *masks[oldest] = masks[oldest]->withOriginalWeights();
+    }
+}
+
+void CurveStore::dropClosedSets() {
+    if (running() && !m_calibration.isOpen(running()->plan.data()))
+        stop();
+    m_queue.remove_if([this](const PruningPlan& plan) { return !m_calibration.isOpen(plan.data()); });
+    m_curves.remove_if([this](const PruningCurve& curve) { return !m_calibration.isOpen(curve.plan.data()); });
+    emit changed();
+}
+
+std::vector<const PruningCurve*> CurveStore::shown() const {
+    std::vector<const PruningCurve*> curves;
+    for (const auto& curve : m_curves)
+        if (curve.plan.data() == m_calibration.data() && curve.plan.request.decoding == m_workbench.decoding() &&
+            std::ranges::count(curve.plan.request.metrics, m_calibration.metric()) > 0)
+            curves.push_back(&curve);
+    return curves;
+}
+
+const PruningCurve& CurveStore::curve(int id) const {
+    return *std::ranges::find(m_curves, id, &PruningCurve::id);
+}
+
+std::optional<CurvePlace> CurveStore::current() const {
+    const auto curves = shown();
+    if (std::ranges::count(curves, m_current.curve, &PruningCurve::id) > 0)
+        return m_current;
+    for (const auto* curve : curves)
+        if (!curve->points.empty())
+            return CurvePlace{curve->id, static_cast<int>(curve->points.size()) - 1};
+    return std::nullopt;
+}
+
+void CurveStore::setCurrent(CurvePlace place) {
+    m_current = place;
+    emit changed();
+}
+
+void CurveStore::apply(CurvePlace place) {
+    setCurrent(place);
+    const auto& picked = curve(place.curve);
+    const auto& point = picked.points.at(place.point);
+    if (isApplied(picked, point))
+        return m_refitter.cancel();
+    const auto description =
+        tr("Apply %1, %2")
+            .arg(methodTitle(picked.plan.request.method), describeMask(point.mask().withOriginalWeights()));
+    if (!point.weights.empty() && !point.mask().weights())
+        m_refitter.refit(picked.plan, originOf(picked, point), description);
+    else
+        m_refitter.apply(point.measured.evaluation, picked.plan, originOf(picked, point), description);
+}
+
+bool CurveStore::isApplied(const PruningCurve& curve, const CurvePoint& point) const {
+    const auto& mask = m_workbench.mask();
+    if (point.weights.empty() || point.mask().weights())
+        return point.mask().computesSameAs(mask);
+    // The same heads on the same examples give the same weights.
+    return mask.offHeads() == point.mask().offHeads() && weightsName(mask) == point.weights &&
+           isFittedOn(m_workbench.currentEdit(), curve.plan.calibration);
+}
+
+} // namespace headscope

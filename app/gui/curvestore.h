@@ -1,0 +1,62 @@
+#pragma once
+
+#include "app/gui/refitter.h"
+#include "app/gui/weightbudget.h"
+
+namespace headscope {
+
+/// Runs pruning plans one after another, and keeps their curves while their data is open.
+class CurveStore : public QObject {
+    Q_OBJECT
+
+public:
+    CurveStore(Workbench& workbench, const CalibrationChoice& calibration, const WeightBudget& budget,
+               Refitter& refitter);
+
+    /// As its turn comes, each replaces the curve of its method and kinds on the same data and search.
+    void start(const std::vector<PruningPlan>& plans);
+    /// Those that wait too.
+    void stop();
+    /// Stops, and forgets every curve.
+    void clear();
+    const PruningCurve* running() const;
+    int waiting() const { return static_cast<int>(m_queue.size()); }
+    const std::optional<Progress>& progress() const { return m_channel.progress(); }
+
+    /// Those that can be compared: on the chosen data, in the chosen metric and search. Valid until changed().
+    std::vector<const PruningCurve*> shown() const;
+    int size() const { return static_cast<int>(m_curves.size()); }
+    const PruningCurve& curve(int id) const;
+    const CurvePoint& point(CurvePlace place) const { return curve(place.curve).points.at(place.point); }
+
+    /// The point that the user was at last if it is shown, or else the first shown curve's last.
+    std::optional<CurvePlace> current() const;
+    void setCurrent(CurvePlace place);
+    /// Makes its heads and weights the workbench's mask. Weights that were let go are fitted again first.
+    void apply(CurvePlace place);
+    bool isApplied(const PruningCurve& curve, const CurvePoint& point) const;
+
+signals:
+    void changed();
+    void progressed();
+
+private:
+    void runNext();
+    void take(PruneUpdate update);
+    void onRunEnded();
+    void trimWeights();
+    void dropClosedSets();
+
+    Workbench& m_workbench;
+    const CalibrationChoice& m_calibration;
+    const WeightBudget& m_budget;
+    Refitter& m_refitter;
+    RequestChannel& m_channel;
+    /// Oldest first, so the last is the one that may be running.
+    std::list<PruningCurve> m_curves;
+    std::list<PruningPlan> m_queue;
+    int m_lastId = 0;
+    CurvePlace m_current;
+};
+
+} // namespace headscope

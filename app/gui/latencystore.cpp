@@ -1,0 +1,72 @@
+#include "app/gui/latencystore.h"
+
+namespace headscope {
+
+LatencyStore::LatencyStore(Workbench& workbench, const CurveStore& curves, const Refitter& refitter)
+    : m_workbench(workbench), m_curves(curves), m_refitter(refitter), m_channel(workbench.addChannel()) {
+    connect(&m_channel, &RequestChannel::runningChanged, this, &LatencyStore::changed);
+    // Queued, since the workbench stops a run in the middle of opening another model.
+    connect(&curves, &CurveStore::changed, this, &LatencyStore::takeTurns, Qt::QueuedConnection);
+    connect(&refitter, &Refitter::refittingChanged, this, &LatencyStore::takeTurns, Qt::QueuedConnection);
+    connect(&workbench, &Workbench::opened, this, [this] {
+        m_speeds.clear();
+        stop();
+    });
+}
+
+void LatencyStore::setWorkload(Workload workload) {
+    m_workload = workload;
+    stop();
+}
+
+const Speed* LatencyStore::speedOf(const HeadMask& mask) const {
+    const auto found = m_speeds.find({m_workload, mask.offHeads()});
+    return found == m_speeds.end() ? nullptr : &found->second;
+}
+
+std::vector<HeadMask> LatencyStore::untimed() const {
+    std::vector<HeadMask> masks;
+    for (const auto* curve : m_curves.shown())
+        for (const auto& point : curve->points)
+            if (auto mask = point.mask().withOriginalWeights(); !speedOf(mask) && std::ranges::count(masks, mask) == 0)
+                masks.push_back(std::move(mask));
+    return masks;
+}
+
+void LatencyStore::measure() {
+    if (untimed().empty())
+        std::erase_if(m_speeds, [this](const auto& timed) { return timed.first.first == m_workload; });
+    m_isWaiting = true;
+    takeTurns();
+    emit changed();
+}
+
+void LatencyStore::stop() {
+    m_isWaiting = false;
+    m_channel.cancel();
+    emit changed();
+}
+
+void LatencyStore::takeTurns() {
+    const bool isQuiet = !m_curves.running() && !m_refitter.refitting();
+    if (!isQuiet && isMeasuring()) {
+        m_isWaiting = true;
+        m_channel.cancel();
+    }
+    if (!isQuiet || !std::exchange(m_isWaiting, false))
+        return;
+    const SpeedRequest request{untimed(), {m_workload.batchSize}, m_workload.length};
+    if (request.masks.empty())
+        return stop();
+    m_channel.start<Speed>(
+        "Measuring latency",
+        [&](auto listener) {
+            return m_workbench.session().measureSpeed(m_workbench.workspace(), request, std::move(listener));
+        },
+        [this, masks = request.masks](const Speed& speed) {
+            m_speeds[{m_workload, masks.at(speed.index).offHeads()}] = speed;
+            emit changed();
+        });
+}
+
+} // namespace headscope

@@ -1,0 +1,55 @@
+#include "app/gui/maskorigin.h"
+
+namespace headscope {
+namespace {
+
+bool wasChosenOn(const MaskOrigin& origin, const WorkspaceHandle& set) {
+    return std::ranges::any_of(origin.chosenOn, [&set](const auto& file) { return isSameFile(file, set); });
+}
+
+} // namespace
+
+bool isSameFile(const std::filesystem::path& file, const WorkspaceHandle& set) {
+    const auto& own = infoOf(set).request.data.path;
+    std::error_code missing;
+    return !file.empty() && (file == own || std::filesystem::equivalent(file, own, missing));
+}
+
+bool isFittedOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
+    return edit.mask.weights() && edit.origin && isSameFile(edit.origin->fittedOn, set);
+}
+
+bool isChosenOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
+    return edit.origin && wasChosenOn(*edit.origin, set);
+}
+
+QString fittedOnCaveat() {
+    return QObject::tr("Includes examples that the weights were fitted on");
+}
+
+std::string weightsName(const HeadMask& mask) {
+    return mask.weights() ? mask.weights()->description : "original";
+}
+
+MaskOrigin currentOrigin(const Workbench& workbench) {
+    const auto& edit = workbench.currentEdit();
+    auto origin = edit.origin ? *edit.origin : MaskOrigin();
+    if (origin.heads == edit.mask.offHeads())
+        return origin;
+    const auto chosen = QObject::tr("The heads were chosen by hand.");
+    const auto edited = QObject::tr(" The mask was then edited by hand.");
+    if (!edit.origin)
+        origin.description = chosen;
+    else if (origin.description != chosen && !origin.description.endsWith(edited))
+        origin.description += edited;
+    origin.heads = edit.mask.offHeads();
+    origin.chosenOn.push_back(workbench.info()->request.data.path);
+    return origin;
+}
+
+bool didDataChooseMask(const Workbench& workbench) {
+    return wasChosenOn(currentOrigin(workbench), workbench.workspace()) ||
+           isFittedOn(workbench.currentEdit(), workbench.workspace());
+}
+
+} // namespace headscope

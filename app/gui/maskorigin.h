@@ -1,0 +1,34 @@
+#pragma once
+
+#include "app/gui/workbench.h"
+
+namespace headscope {
+
+/// How a mask came about, and which data had a part in it. Edits by hand inherit it.
+struct MaskOrigin {
+    /// As they were before any such edit.
+    std::set<HeadId> heads;
+    /// A sentence or two, for a model card.
+    QString description;
+    /// The files that calibrated the choice of heads, or whose figures were looked at to make it.
+    std::vector<std::filesystem::path> chosenOn;
+    /// Empty unless weights were refitted.
+    std::filesystem::path fittedOn;
+};
+
+bool isSameFile(const std::filesystem::path& file, const WorkspaceHandle& set);
+/// Whether the edit has refitted weights that were fitted on examples of this set.
+bool isFittedOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set);
+/// Whether this set had a part in the pruning that the edit stems from.
+bool isChosenOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set);
+/// What a figure must say where isFittedOn() holds.
+QString fittedOnCaveat();
+/// "original", or as in "refitted on 800 examples of train.tsv".
+std::string weightsName(const HeadMask& mask);
+
+/// Of the current mask as it is now. What was edited by hand counts as chosen on the open data.
+MaskOrigin currentOrigin(const Workbench& workbench);
+/// Whether the open data had a part in choosing the current mask or in fitting its weights.
+bool didDataChooseMask(const Workbench& workbench);
+
+} // namespace headscope

@@ -1,0 +1,20 @@
+#include "app/gui/pruningcurve.h"
+
+#include <algorithm>
+
+namespace headscope {
+
+const Estimate* CurvePoint::estimate(Metric metric) const {
+    const auto& estimates = measured.evaluation.estimates;
+    const auto found = std::ranges::find(estimates, metric, &Estimate::metric);
+    return found == estimates.end() ? nullptr : &*found;
+}
+
+const RandomControl* CurvePoint::overSeeds(Metric metric) const {
+    const auto* own = estimate(metric);
+    if (!own || measured.overSeeds.empty())
+        return nullptr;
+    return &measured.overSeeds.at(own - measured.evaluation.estimates.data());
+}
+
+} // namespace headscope

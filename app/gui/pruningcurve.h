@@ -1,0 +1,61 @@
+#pragma once
+
+#include "engine/api/session.h"
+#include "engine/core/pruning.h"
+#include "engine/core/speed.h"
+
+namespace headscope {
+
+/// The examples of a pruning run.
+struct PruningData {
+    WorkspaceHandle calibration;
+    /// Null: the engine splits the calibration set.
+    WorkspaceHandle evaluation;
+    /// As PruneRequest::calibrationExamples.
+    int examples = 0;
+
+    /// The open set that the figures come from, or from a part of.
+    const WorkspaceHandle& reported() const { return evaluation ? evaluation : calibration; }
+    bool operator==(const PruningData&) const = default;
+};
+
+struct PruningPlan {
+    WorkspaceHandle calibration;
+    PruneRequest request;
+
+    PruningData data() const { return {calibration, request.evaluation, request.calibrationExamples}; }
+};
+
+struct CurvePoint {
+    /// Its mask loses its weights when they are let go.
+    PrunePoint measured;
+    /// What they were called. Empty: the original weights.
+    std::string weights;
+    Footprint footprint;
+
+    const HeadMask& mask() const { return measured.mask(); }
+    /// These two are null if the metric was not measured; the second also for any method but the random control.
+    const Estimate* estimate(Metric metric) const;
+    const RandomControl* overSeeds(Metric metric) const;
+};
+
+/// One method's run on some kinds of attention.
+struct PruningCurve {
+    enum class Status { Running, Finished, Stopped };
+
+    int id = 0;
+    PruningPlan plan;
+    Status status = Status::Running;
+    DataSplit split;
+    /// The original model first.
+    std::vector<CurvePoint> points;
+};
+
+/// A point, by its curve's id and its index there.
+struct CurvePlace {
+    int curve = 0;
+    int point = 0;
+    bool operator==(const CurvePlace&) const = default;
+};
+
+} // namespace headscope

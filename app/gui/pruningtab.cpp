@@ -1,0 +1,162 @@
+#include "app/gui/pruningtab.h"
+
+#include "app/gui/curvefigures.h"
+#include "app/gui/latencyview.h"
+#include "app/gui/pruningcontrols.h"
+#include "app/gui/pruningtext.h"
+#include "app/gui/secondset.h"
+#include "widgets/figuresaver.h"
+#include "widgets/runbox.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QMenu>
+#include <QPushButton>
+
+namespace headscope {
+
+PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
+    : LazyView(workbench, parent), m_controls(new PruningControls(workbench)), m_box(new RunBox(tr("Prune"))),
+      m_plot(new CurvePlot), m_savings(asParagraph(plainLabel({}, Tone::Muted))), m_point(plainLabel()),
+      m_apply(new QPushButton(tr("Apply this point"))) {
+    setObjectName("pruningTab");
+    setAutoFillBackground(true);
+    m_plot->setObjectName("qualityPlot");
+    m_plot->setAccessibleName(tr("Quality against heads removed"));
+    m_savings->setObjectName("savings");
+    m_point->setObjectName("currentPoint");
+    m_point->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_apply->setObjectName("applyPoint");
+    m_apply->setToolTip(
+        tr("Makes the ringed point the mask. So does a click on any point, or the arrow keys and Space."));
+    m_box->addWidget(m_savings);
+    auto* latency = new LatencyView(workbench);
+    for (const auto& [axis, plot] : {std::pair{CurveAxis::HeadsRemoved, m_plot}, {CurveAxis::Latency, latency->plot()}})
+        m_box->saver()->addFigure(plot->accessibleName(), [&workbench, axis = axis, plot = plot] {
+            return curveFigure(workbench, axis, *plot);
+        });
+    link(m_plot);
+    link(latency->plot());
+
+    auto* pointRow = new QHBoxLayout;
+    pointRow->addWidget(m_point, 1);
+    pointRow->addWidget(m_apply);
+    auto* body = new QGridLayout;
+    body->setHorizontalSpacing(10);
+    body->setVerticalSpacing(0);
+    body->addWidget(m_plot, 0, 0);
+    body->addWidget(latency, 0, 1);
+    body->addLayout(pointRow, 1, 0, 1, 2);
+    body->addWidget(m_box, 0, 2, 2, 1);
+    body->setColumnStretch(0, 5);
+    body->setColumnStretch(1, 4);
+    body->setRowStretch(0, 1);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 4, 6, 2);
+    layout->setSpacing(4);
+    layout->addWidget(m_controls);
+    layout->addLayout(body, 1);
+
+    auto* curves = &workbench.pruning().curves;
+    connect(m_box, &RunBox::startRequested, this, &PruningTab::run);
+    connect(m_box, &RunBox::stopRequested, curves, &CurveStore::stop);
+    connect(m_apply, &QPushButton::clicked, this, [curves] { curves->apply(*curves->current()); });
+    connect(curves, &CurveStore::progressed, this, &PruningTab::showRun);
+    connect(curves, &CurveStore::changed, this, &PruningTab::refreshIfVisible);
+    connect(m_controls, &PruningControls::changed, this, &PruningTab::refreshIfVisible);
+    connect(&workbench.pruning().latencies, &LatencyStore::changed, this, &PruningTab::refreshIfVisible);
+    connect(&workbench, &Workbench::maskChanged, this, &PruningTab::refreshIfVisible);
+}
+
+void PruningTab::link(const CurvePlot* plot) {
+    auto* curves = &workbench().pruning().curves;
+    connect(plot, &CurvePlot::pointVisited, curves, [curves](int curve, int point) {
+        curves->setCurrent({curve, point});
+    });
+    connect(plot, &CurvePlot::pointPicked, curves, [curves](int curve, int point) { curves->apply({curve, point}); });
+}
+
+bool PruningTab::canRun() const {
+    return !workbench().pruning().curves.running() && m_controls->problem().isEmpty();
+}
+
+void PruningTab::run() {
+    if (canRun())
+        workbench().pruning().curves.start(m_controls->plans());
+}
+
+void PruningTab::refresh() {
+    auto content = curveContent(workbench(), CurveAxis::HeadsRemoved);
+    content.placeholder = content.curves.empty() ? tr("Set a budget, and press Prune") : tr("No point yet");
+    m_plot->setContent(std::move(content));
+    m_savings->setText(describeSavings(workbench().workspace(), m_controls->removable()));
+    showRun();
+    showCurrentPoint();
+}
+
+void PruningTab::showRun() {
+    if (!isVisible() || !workbench().workspace())
+        return;
+    const auto& curves = workbench().pruning().curves;
+    RunBox::State state{.isRunning = curves.running() != nullptr, .canRun = canRun()};
+    if (const auto& progress = curves.progress(); progress && state.isRunning) {
+        state.done = progress->done;
+        state.total = progress->total;
+        state.time = curveTitle(*curves.running());
+        if (curves.waiting() > 0)
+            state.time += tr(", then %1 more").arg(curves.waiting());
+    }
+    state.caveat = caveat();
+    state.summary = describeData();
+    m_box->setState(state);
+    m_box->saver()->setEnabled(curves.current().has_value());
+}
+
+void PruningTab::showCurrentPoint() {
+    const auto& pruning = workbench().pruning();
+    const auto place = pruning.curves.current();
+    m_apply->setVisible(place.has_value());
+    m_point->setVisible(place.has_value());
+    if (!place)
+        return;
+    const auto& curve = pruning.curves.curve(place->curve);
+    const auto& point = pruning.curves.point(*place);
+    const auto lines =
+        describePoint(curve, point, pruning.calibration.metric(), pruning.latencies.speedOf(point.mask()));
+    m_point->setText(lines.join(" · "));
+    m_point->setToolTip(plainToolTip(lines.join('\n')));
+    const bool isApplied = pruning.curves.isApplied(curve, point);
+    m_apply->setEnabled(!isApplied);
+    m_apply->setText(isApplied ? tr("In use") : tr("Apply this point"));
+}
+
+QString PruningTab::caveat() const {
+    const auto& curves = workbench().pruning().curves;
+    const auto shown = curves.shown();
+    QStringList parts{m_controls->problem(), curveCaveat(workbench(), CurveAxis::HeadsRemoved)};
+    for (const auto* curve : shown)
+        if (curve->status == PruningCurve::Status::Finished && curve->points.size() == 1)
+            parts << tr("%1: even the first step loses more than the budget.").arg(curveTitle(*curve));
+    if (const auto hidden = curves.size() - std::ssize(shown); hidden > 0)
+        parts << tr("Curves not shown, being of other data, another metric or another search: %1.").arg(hidden);
+    parts.removeAll(QString());
+    return parts.join(' ');
+}
+
+QString PruningTab::describeData() const {
+    const auto& pruning = workbench().pruning();
+    if (const auto place = pruning.curves.current())
+        return toQString(pruning.curves.curve(place->curve).split.description);
+    if (!workbench().hasData())
+        return {};
+    const auto data = pruning.calibration.data();
+    const auto& sets = workbench().secondSet();
+    if (data.evaluation)
+        return tr("Calibrates on %1, and reports on %2.")
+            .arg(sets.nameOf(data.calibration), sets.nameOf(data.evaluation));
+    return tr("%1 will be split, so that no example both calibrates and reports. A calibration file of its own leaves "
+              "more for both.")
+        .arg(sets.nameOf(data.calibration));
+}
+
+} // namespace headscope

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/gui/pruningcurve.h"
+#include "widgets/look.h"
+
+/// How pruning runs and their points are spelt.
+namespace headscope {
+
+QString methodTitle(PruneMethod method);
+QString kindTitle(AttentionKind kind);
+/// As in "encoder + cross"; empty for all.
+QString kindsTitle(const std::set<AttentionKind>& kinds);
+/// As in "refit, encoder, 3 locked".
+QString curveTitle(const PruningCurve& curve);
+/// For a model card. `isResult` tells a budget's last point from one that was picked on the curve.
+QString describeChoice(const PruningCurve& curve, bool isResult);
+
+/// As in "66.9 M parameters, 268 MB".
+QString describeFootprint(const Footprint& footprint);
+/// Two short words for the same.
+QString abbreviateFootprint(const Footprint& footprint);
+/// What removing all these heads saves.
+QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>& heads);
+QString formatMilliseconds(double seconds);
+/// Its heads, quality, size and, if there is one, timing: a line each.
+QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed);
+
+} // namespace headscope

@@ -1,0 +1,50 @@
+#include "app/gui/weightssection.h"
+
+#include "app/gui/pruning.h"
+#include "widgets/look.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace headscope {
+
+WeightsSection::WeightsSection(Workbench& workbench, QWidget* parent)
+    : QWidget(parent), m_workbench(workbench), m_weights(asParagraph(plainLabel())),
+      m_caveat(asParagraph(plainLabel(fittedOnCaveat() + '.', Tone::Caution))),
+      m_refit(new QPushButton(tr("Refit for this mask"))) {
+    m_weights->setObjectName("weights");
+    m_caveat->setObjectName("fittedOnCaveat");
+    m_caveat->setToolTip(tr("That flatters these figures. The Pruning tab measures on other examples."));
+    m_refit->setObjectName("refit");
+    auto* layout = new QGridLayout(this);
+    layout->setContentsMargins({});
+    layout->setVerticalSpacing(0);
+    layout->addWidget(m_weights, 0, 0);
+    layout->addWidget(m_refit, 0, 1);
+    layout->addWidget(m_caveat, 1, 0, 1, 2);
+    layout->setColumnStretch(0, 1);
+
+    auto* refitter = &workbench.pruning().refitter;
+    connect(m_refit, &QPushButton::clicked, refitter, [refitter] { refitter->refit(); });
+    connect(refitter, &Refitter::refittingChanged, this, &WeightsSection::refresh);
+    connect(&workbench, &Workbench::maskChanged, this, &WeightsSection::refresh);
+}
+
+void WeightsSection::refresh() {
+    const auto& edit = m_workbench.currentEdit();
+    const auto& refitter = m_workbench.pruning().refitter;
+    const auto name = toQString(weightsName(edit.mask));
+    const bool areBack = !edit.mask.weights() && edit.origin && !edit.origin->fittedOn.empty();
+    const auto refitting = refitter.refitting();
+    if (refitting)
+        m_weights->setText(tr("Refitting with %1 off. Weights until then: %2").arg(formatCount(*refitting), name));
+    else
+        m_weights->setText(areBack ? tr("The original weights are back.") : tr("Weights: %1").arg(name));
+    m_weights->setToolTip(areBack ? tr("Refitted weights fit only the mask that they were made for.") : QString());
+    setTone(m_weights, refitting || areBack ? Tone::Caution : edit.mask.weights() ? Tone::Plain : Tone::Muted);
+    m_refit->setVisible(areBack && !refitting && refitter.canRefit());
+    m_caveat->setVisible(isFittedOn(edit, m_workbench.workspace()));
+}
+
+} // namespace headscope

@@ -1,0 +1,247 @@
+#include "tests/support/pruningdriver.h"
+
+#include <QContextMenuEvent>
+
+namespace headscope::test {
+namespace {
+
+/// The engine's points for the same request, without a window.
+std::vector<PrunePoint> coldPoints(const PruningSets& sets, PruneRequest request) {
+    BlockingSession cold;
+    request.evaluation = cold.open(sets.reported);
+    request.metrics = {Metric::Loss};
+    const auto calibration =
+        cold.collect<WorkspaceHandle>(&Session::openData, request.evaluation, sets.calibration).back();
+    std::vector<PrunePoint> points;
+    for (auto& update : cold.collect<PruneUpdate>(&Session::prune, calibration, request))
+        if (update.point)
+            points.push_back(std::move(*update.point));
+    return points;
+}
+
+/// Stops the run as soon as its curve has so many points.
+void stopAt(PruningDriver& user, std::size_t points) {
+    auto* curves = &user.pruning().curves;
+    const QObject listening;
+    QObject::connect(curves, &CurveStore::changed, &listening, [&user, curves, points] {
+        if (curves->running() && curves->running()->points.size() == points)
+            user.pressRun();
+    });
+    user.prune();
+}
+
+} // namespace
+
+/// The Pruning tab's controls, curves and timings, and the locks.
+class PruningTabTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void drawsWhatTheEngineFindsForEachMethod() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        QCOMPARE(user.says("summary"), "Calibrates on train.tsv, and reports on dev.tsv.");
+        user.chooseMethods({"refit", "michel", "random"});
+        user.prune();
+        QCOMPARE(user.curveNames(), (QStringList{"refit", "michel", "random"}));
+        QCOMPARE(user.caveat(), "");
+        int index = 0;
+        for (const auto method : {PruneMethod::Refit, PruneMethod::Michel, PruneMethod::Random}) {
+            const auto expected = coldPoints(sets, {.method = method, .share = 0.5});
+            const auto& curve = user.curves().at(index++);
+            QVERIFY(curve.isFinal);
+            QCOMPARE(curve.points.size(), expected.size());
+            const auto& last = curve.points.back();
+            const auto& estimate = expected.back().evaluation.estimates.front();
+            QCOMPARE(2 * last.x, static_cast<double>(user.info().layout.heads().size()));
+            if (method == PruneMethod::Random) {
+                VERIFY_CLOSE(last.y, expected.back().overSeeds.front().mean, 1e-4);
+                VERIFY_CLOSE(last.yRange->high, expected.back().overSeeds.front().highest, 1e-4);
+            } else {
+                VERIFY_CLOSE(last.y, estimate.value, 1e-4);
+                VERIFY_CLOSE(last.yRange->low, estimate.baseline + estimate.interval->low, 1e-4);
+            }
+        }
+        const auto lines = savedLines(user.figure());
+        QCOMPARE(lines.size(), 1 + 3 * std::ssize(user.curves().front().points));
+        VERIFY_CONTAINS(lines[2], "refit,all,0,");
+        VERIFY_CONTAINS(lines[2], "train.tsv");
+        VERIFY_CONTAINS(user.figure().caption, "of train.tsv calibrate");
+    }
+
+    void runsEachAttentionKindSeparately() {
+        PruningDriver user(Fixture("t5").request);
+        user.chooseMethods({"michel"});
+        pick(user, {"pruneKinds", "Each attention kind"});
+        user.prune();
+        QCOMPARE(user.curveNames(), (QStringList{"michel", "michel, encoder", "michel, decoder", "michel, cross"}));
+        const auto& heads = user.pruning().curves.shown().back()->points.back().mask().offHeads();
+        QVERIFY(!heads.empty());
+        for (const auto head : heads)
+            QCOMPARE(head.layer.kind, AttentionKind::Cross);
+
+        // A second run of one method and kinds takes the first one's place.
+        pick(user, {"pruneKinds", "Each attention kind"});
+        user.prune();
+        QCOMPARE(user.curveNames(), (QStringList{"michel, encoder", "michel, decoder", "michel, cross", "michel"}));
+        user.choose("search", "Beam 2");
+        QVERIFY(user.curves().empty());
+        user.chooseMethods({});
+        QVERIFY(!user.runButton()->isEnabled());
+        VERIFY_CONTAINS(user.caveat(), "Choose a method");
+    }
+
+    void splitsOneFileAndStopsWithinTheLargestDrop() {
+        PruningDriver user(Fixture("distilbert").request);
+        VERIFY_CONTAINS(user.says("summary"), "distilbert.tsv will be split");
+        user.choose("pruneBudget", "Lose at most");
+        user.inTab<QDoubleSpinBox>("pruneDrop")->setValue(0.02);
+        user.prune();
+        const auto& curve = *user.pruning().curves.shown().at(0);
+        QCOMPARE(curve.plan.request.maxDrop, 0.02);
+        QVERIFY(curve.split.isOneFile && curve.split.selection > 0);
+        QCOMPARE(user.says("summary"), toQString(curve.split.description));
+        QVERIFY(user.curves().at(0).isFinal);
+        QVERIFY(curve.points.back().mask().count() < std::ssize(user.info().layout.heads()));
+    }
+
+    void marksAStoppedCurveAndDropsThoseThatWait() {
+        PruningDriver user(Fixture("distilbert").request);
+        user.chooseMethods({"michel", "random"});
+        stopAt(user, 2);
+        QCOMPARE(user.curveNames(), QStringList{"michel (stopped)"});
+        QVERIFY(!user.curves().front().isFinal);
+        QCOMPARE(user.caveat(), "Partial: michel (stopped).");
+        VERIFY_CONTAINS(savedLines(user.figure()).back(), "Partial");
+    }
+
+    void neverMixesCurvesOfOtherExamplesOrMetrics() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.chooseMethods({"michel"});
+        user.prune();
+        user.choose("pruneData", "Calibrate on dev.tsv");
+        QVERIFY(user.curves().empty());
+        VERIFY_CONTAINS(user.caveat(), "Curves not shown");
+        user.prune();
+        QCOMPARE(user.point(0, 1).measured.evaluation.total, 16);
+
+        user.choose("pruneData", "Calibrate on train.tsv");
+        QCOMPARE(user.curves().size(), 1U);
+        QCOMPARE(user.point(0, 1).measured.evaluation.total, 32);
+        user.choose("metric", "Accuracy");
+        QCOMPARE(user.curves().at(0).points.at(1).y, user.point(0, 1).estimate(Metric::Accuracy)->value);
+        user.choose("metric", "KL");
+        QVERIFY(user.curves().empty());
+        pick(user, {"File", "Close second"});
+        QCOMPARE(user.pruning().curves.size(), 0);
+    }
+
+    void splitsTwoSetsThatAreOneFile() {
+        PruningDriver user(Fixture("distilbert").request);
+        user.workbench().secondSet().open({user.info().request.data});
+        user.settle();
+        QCOMPARE(user.choices("pruneData"), QStringList{"Split distilbert.tsv (first)"});
+    }
+
+    void keepsLockedHeadsAndCountsThemOutOfTheSavings() {
+        PruningDriver user(Fixture("distilbert").request);
+        const auto all = user.info().layout.heads();
+        const auto layer = user.info().layout.heads(all.front().layer);
+        const auto saved = [&user](const std::string& off) {
+            const auto bytes = [&user](const HeadMask& mask) {
+                return static_cast<double>(footprintOf(user.workbench().workspace(), mask, 8).fileBytes);
+            };
+            return QString("(%1%)").arg(100 - 100 * bytes(maskOf(user.workbench().workspace(), off)) / bytes({}), 0,
+                                        'f', 0);
+        };
+        VERIFY_CONTAINS(user.says("savings"), QString("all %1 removable").arg(all.size()));
+        VERIFY_CONTAINS(user.says("savings"), saved("enc.*.*"));
+
+        QTest::keyClick(user.heatmap(), Qt::Key_L, Qt::ShiftModifier);
+        QContextMenuEvent rightClick(QContextMenuEvent::Mouse, user.heatmap()->cellRect(all.back()).center(), {});
+        QApplication::sendEvent(user.heatmap(), &rightClick);
+        auto* menu = user.find<QMenu>();
+        for (auto* action : menu->actions())
+            if (action->text().startsWith("Lock head"))
+                action->trigger();
+        menu->close();
+        std::set locked(layer.begin(), layer.end());
+        locked.insert(all.back());
+        QVERIFY(user.heatmap("confidence")->locked() == locked);
+        VERIFY_CONTAINS(user.toolTip(all.back()), "Locked");
+        VERIFY_CONTAINS(user.says("savings"), QString("all %1 removable").arg(all.size() - locked.size()));
+
+        user.setShare(90);
+        QVERIFY(!user.runButton()->isEnabled());
+        VERIFY_CONTAINS(user.caveat(), "locked");
+        user.setShare(100);
+        user.prune();
+        const auto& last = user.pruning().curves.shown().at(0)->points.back().mask();
+        for (const auto head : all)
+            QCOMPARE(last.isOff(head), !locked.contains(head));
+
+        QTest::keyClick(user.heatmap(), Qt::Key_L);
+        QVERIFY(!user.heatmap()->locked().contains(all.front()));
+        user.launch(Fixture("bert").request);
+        QVERIFY(user.heatmap()->locked().empty());
+    }
+
+    void timesThePointsOnlyOnceThePruningIsOver() {
+        PruningDriver user(Fixture("distilbert").request);
+        QVERIFY(!user.inTab<QPushButton>("measureLatency")->isEnabled());
+        user.inTab<QSpinBox>("latencyBatch")->setValue(2);
+        user.inTab<QSpinBox>("latencyLength")->setValue(12);
+        user.setShare(20);
+        user.pressRun();
+        user.press("measureLatency");
+        QCOMPARE(user.says("latencyStatus"), "After the pruning");
+        QVERIFY(!user.pruning().latencies.isMeasuring());
+        QTRY_COMPARE_WITH_TIMEOUT(user.inTab<QPushButton>("measureLatency")->text(), "Measure again", patience);
+
+        const auto timed = user.plot("latencyPlot")->content().curves.at(0);
+        QVERIFY(timed.isFinal);
+        QCOMPARE(timed.points.size(), user.curves().at(0).points.size());
+        const auto& last = user.pruning().curves.shown().at(0)->points.back();
+        const auto* speed = user.pruning().latencies.speedOf(last.mask());
+        QCOMPARE(std::pair(speed->batchSize, speed->length), std::pair(2, 12));
+        QCOMPARE(timed.points.back().x, 1000 * speed->pruned.median);
+        QCOMPARE(timed.points.back().y, user.curves().at(0).points.back().y);
+        QVERIFY(last.footprint.parameters < user.info().parameters);
+        VERIFY_CONTAINS(timed.points.back().toolTip, "parameters");
+        VERIFY_CONTAINS(savedLines(user.figure(1)).back(),
+                        QString(",%1,%2,").arg(last.footprint.parameters).arg(last.footprint.fileBytes));
+
+        user.inTab<QSpinBox>("latencyBatch")->setValue(3);
+        QVERIFY(user.plot("latencyPlot")->content().curves.at(0).points.empty());
+    }
+
+    void survivesAnotherModelOrClosingInTheMiddleOfARun() {
+        PruningDriver user(Fixture("t5").request);
+        user.chooseMethods({"refit", "michel", "iterative", "random"});
+        pick(user, {"Prune", "Start"});
+        user.press("measureLatency");
+        user.launch(Fixture("gpt2").request);
+        QCOMPARE(user.pruning().curves.size(), 0);
+        QCOMPARE(user.pruning().curves.waiting(), 0);
+        QVERIFY(!user.pruning().latencies.isWaiting());
+        QVERIFY(!user.sees("pruneKinds"));
+
+        user.pressRun();
+        QTRY_VERIFY_WITH_TIMEOUT(user.pruning().curves.current(), patience);
+    }
+
+    void needsData() {
+        TrialDriver user({Fixture("distilbert").request.model}, "pruningTab");
+        QVERIFY(!user.runButton()->isEnabled());
+        VERIFY_CONTAINS(user.caveat(), "No data");
+        VERIFY_CONTAINS(user.says("savings"), "128 tokens");
+        QVERIFY(!entryAt(user, {"Prune", "Refit"})->isEnabled());
+    }
+};
+
+static const bool isRegistered = registerSuite<PruningTabTest>();
+
+} // namespace headscope::test
+
+#include "pruningtabtest.moc"

@@ -1,0 +1,206 @@
+#include "app/gui/trialplan.h"
+#include "tests/support/pruningdriver.h"
+
+namespace headscope::test {
+namespace {
+
+HeadId firstHeadOn(PruningDriver& user) {
+    return headsLeftOn(user.info().layout, user.workbench().mask()).front();
+}
+
+} // namespace
+
+/// Applied points, and what every view says of refitted weights.
+class RefitWindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void appliesAPointAtOnceAndUndoably() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        QCOMPARE(user.text("weights"), "Weights: original");
+        const double original = user.cardValue();
+        user.prune();
+        // The point was measured with zeros, whatever stood in before.
+        pick(user, {"ablationKind", "Mean"});
+        user.settle();
+        user.clickPoint(0, 3);
+        QVERIFY(user.workbench().mask() == user.point(0, 3).mask());
+        QVERIFY(!user.workbench().isEvaluating());
+        QCOMPARE(user.cardValue(), user.curves().at(0).points.at(3).y);
+        VERIFY_CLOSE(user.workbench().evaluation()->estimates.front().baseline, original, 1e-6);
+        VERIFY_CONTAINS(user.text("weights"), "Weights: refitted on");
+        QVERIFY(!user.sees("fittedOnCaveat"));
+        QVERIFY(user.curves().at(0).points.at(3).isApplied);
+
+        QTest::keyClick(user.plot(), Qt::Key_Left);
+        QVERIFY(user.workbench().mask() == user.point(0, 3).mask());
+        QTest::keyClick(user.plot(), Qt::Key_Space);
+        QVERIFY(user.workbench().mask() == user.point(0, 2).mask());
+        user.shortcut(Qt::Key_Z);
+        QVERIFY(user.workbench().mask() == user.point(0, 3).mask());
+        user.shortcut(Qt::Key_Z);
+        QCOMPARE(user.mask(), "");
+        QCOMPARE(user.text("weights"), "Weights: original");
+    }
+
+    void saysWhenAClickBringsTheOriginalWeightsBackAndRefitsOnRequest() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.prune();
+        user.applyPoint(0, 3);
+        const double refitted = user.cardValue();
+        const auto head = firstHeadOn(user);
+        user.click(head);
+        user.click(head);
+        user.settle();
+        QCOMPARE(user.text("weights"), "The original weights are back.");
+        QVERIFY(std::abs(user.cardValue() - refitted) > 1e-4);
+
+        user.press("refit");
+        VERIFY_CONTAINS(user.text("weights"), "Refitting");
+        user.settle();
+        VERIFY_CONTAINS(user.text("weights"), "Weights: refitted on");
+        VERIFY_CLOSE(user.cardValue(), refitted, 1e-4);
+        QVERIFY(!user.sees("refit"));
+
+        // A refit that a click overtakes is never applied.
+        pick(user, {"Prune", "Return to the original"});
+        pick(user, {"Prune", "Refit"});
+        user.click(head);
+        user.settle();
+        QVERIFY(user.workbench().mask().isOff(head));
+        QVERIFY(!user.workbench().mask().weights());
+    }
+
+    void saysWhereFiguresIncludeTheExamplesThatWereFittedOn() {
+        PruningDriver user(Fixture("distilbert").request);
+        user.prune();
+        user.applyPoint(0, 2);
+        QVERIFY(user.sees("fittedOnCaveat"));
+        QCOMPARE(user.workbench().evaluation()->total, 48);
+        const auto history = user.find<FigureSaver>("saveHistory")->figure();
+        VERIFY_CONTAINS(history.caveat, fittedOnCaveat());
+        VERIFY_CONTAINS(savedLines(history).back(), "refitted on");
+        const auto isSaid = [&user] {
+            return std::ranges::any_of(user.find<QTabWidget>("tabs")->findChildren<QLabel*>(), [](const QLabel* label) {
+                return label->isVisible() && label->text().contains(fittedOnCaveat());
+            });
+        };
+        for (const auto* tab : {"Sentences", "Slices"}) {
+            user.showTab(tab);
+            user.settle();
+            QVERIFY2(isSaid(), tab);
+        }
+        user.click(firstHeadOn(user));
+        user.settle();
+        QVERIFY(!user.sees("fittedOnCaveat") && !isSaid());
+    }
+
+    void neverCallsTheCalibrationSetHeldOut() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.prune();
+        user.applyPoint(0, 2);
+        user.press("confirm");
+        user.settle();
+        QCOMPARE(user.text("heldOutSet"), "On train.tsv, not held out: the weights were fitted on it");
+        user.click(firstHeadOn(user));
+        user.press("confirm");
+        user.settle();
+        VERIFY_CONTAINS(user.text("heldOutSet"), "it had a part in choosing the heads");
+
+        user.shortcut(Qt::Key_Z);
+        pick(user, {"File", "Swap"});
+        user.settle();
+        QVERIFY(user.workbench().mask().weights());
+        QVERIFY(user.sees("fittedOnCaveat"));
+    }
+
+    void comparesHeadsUnderTheOriginalWeightsAndSaysSo() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.prune();
+        user.applyPoint(0, 3);
+        user.shortcut(Qt::Key_C);
+        VERIFY_CONTAINS(user.message(), "not the refitted weights");
+        user.press("rescore");
+        user.settle();
+        QVERIFY(user.workbench().scores(ScoreKind::Importance)->mask == user.workbench().mask());
+        VERIFY_CONTAINS(user.text("scoredMask"), "refitted");
+
+        user.raise("randomMasksTab");
+        user.inTab<QSpinBox>("randomCount")->setValue(2);
+        user.press("compareWithRandom");
+        user.settle();
+        QCOMPARE(user.says("randomStatus"), "All with the original weights, yours too");
+        BlockingSession cold;
+        const auto workspace = cold.open(sets.reported);
+        const EvaluationRequest request{maskOf(workspace, user.mask()), {Metric::Loss}};
+        VERIFY_CLOSE(user.savedNumbers().at("own").at("value").toDouble(),
+                     cold.collect<Evaluation>(&Session::evaluate, workspace, request).back().estimates.front().value,
+                     1e-5);
+
+        user.raise("ablationTab");
+        user.choose("trialBase", "From this mask");
+        VERIFY_CONTAINS(user.caveat(), "With the original weights");
+    }
+
+    void letsWeightsGoBeyondTheBudgetAndFitsThemAgain() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.pruning().budget.setLimit(1);
+        user.prune();
+        const int last = static_cast<int>(user.curves().at(0).points.size()) - 1;
+        for (int index = 1; index <= last; ++index)
+            QCOMPARE(user.point(0, index).mask().weights().has_value(), index == last);
+
+        user.applyPoint(0, 2);
+        QVERIFY(user.workbench().mask().offHeads() == user.point(0, 2).mask().offHeads());
+        VERIFY_CLOSE(user.cardValue(), user.curves().at(0).points.at(2).y, 1e-4);
+        QCOMPARE(user.inTab<QPushButton>("applyPoint")->text(), "In use");
+        const std::weak_ptr weights = user.workbench().mask().weights().value().overrides;
+
+        user.applyPoint(0, last);
+        VERIFY_CONTAINS(user.message(), "To save memory");
+        QTRY_VERIFY(weights.expired());
+        user.shortcut(Qt::Key_Z);
+        QCOMPARE(user.text("weights"), "The original weights are back.");
+        QVERIFY(user.sees("refit"));
+    }
+
+    void dropsRefittedWeightsWhenTheModelIsLoadedAnew() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.prune();
+        user.applyPoint(0, 2);
+        const auto heads = user.mask();
+        user.launch(sets.reported);
+        QCOMPARE(user.mask(), heads);
+        VERIFY_CONTAINS(user.message(), "original weights again");
+        QCOMPARE(user.text("weights"), "The original weights are back.");
+        QVERIFY(user.workbench().evaluation()->isComplete());
+    }
+
+    void knowsWhetherTheOpenDataChoseTheMask() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.prune();
+        user.press("applyPoint");
+        QVERIFY(!didDataChooseMask(user.workbench()));
+        VERIFY_CONTAINS(currentOrigin(user.workbench()).description,
+                        "calibrated on 16 examples of train.tsv. The budget was to remove 50%");
+        user.click(firstHeadOn(user));
+        QVERIFY(didDataChooseMask(user.workbench()));
+        VERIFY_CONTAINS(currentOrigin(user.workbench()).description, "edited by hand");
+        user.applyPoint(0, 2);
+        QVERIFY(didDataChooseMask(user.workbench()));
+        VERIFY_CONTAINS(currentOrigin(user.workbench()).description, "picked from its curve on dev.tsv");
+    }
+};
+
+static const bool isRegistered = registerSuite<RefitWindowTest>();
+
+} // namespace headscope::test
+
+#include "refitwindowtest.moc"

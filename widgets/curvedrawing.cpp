@@ -1,0 +1,167 @@
+#include "widgets/curveplot.h"
+#include "widgets/look.h"
+#include "widgets/plotstyle.h"
+
+#include <qcustomplot.h>
+
+// How a CurvePlot draws.
+namespace headscope {
+namespace {
+
+constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle,
+                            QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
+
+void showRange(QCPAxis* axis, const std::vector<double>& values) {
+    axis->setTickLabels(!values.empty());
+    if (values.empty())
+        return axis->setRange(1, 2);
+    const auto [low, high] = std::ranges::minmax(values);
+    const double spread = low == 0 ? 1 : std::abs(low) / 20;
+    axis->setRange(low < high ? QCPRange(low, high) : QCPRange(low - spread, high + spread));
+    const auto range = axis->range();
+    axis->scaleRange(1.12,
+                     axis->scaleType() == QCPAxis::stLinear ? range.center() : std::sqrt(range.lower * range.upper));
+}
+
+void addLine(QCustomPlot* plot, const QPointF& from, const QPointF& to, const QPen& pen) {
+    auto* line = new QCPItemLine(plot);
+    line->setPen(pen);
+    line->start->setCoords(from);
+    line->end->setCoords(to);
+}
+
+QCPItemText* addText(QCustomPlot* plot, const QString& text) {
+    auto* item = new QCPItemText(plot);
+    item->setText(text);
+    item->setFont(plot->xAxis->labelFont());
+    item->setColor(plot->xAxis->labelColor());
+    return item;
+}
+
+} // namespace
+
+QPoint CurvePlot::positionOf(const Point& point) const {
+    return QPointF(plot()->xAxis->coordToPixel(point.x), plot()->yAxis->coordToPixel(point.y)).toPoint();
+}
+
+void CurvePlot::fill() {
+    arrangeAxes();
+    if (m_content.reference) {
+        const auto span = plot()->xAxis->range();
+        addLine(plot(), {span.lower, *m_content.reference}, {span.upper, *m_content.reference},
+                {colourOf(Tone::Muted, palette()), 1, Qt::DotLine});
+    }
+    constexpr int legendRowsOnPaper = 16;
+    const int rowHeight = QFontMetrics(plot()->legend->font()).height();
+    plot()->legend->setIconSize(22, 10);
+    plot()->legend->setRowSpacing(0);
+    plot()->legend->setWrap(isOnPaper(this) ? legendRowsOnPaper : std::max(2, (height() - 10) / rowHeight));
+    for (const auto& curve : m_content.curves)
+        addCurve(curve);
+    addLabels();
+    if (places().empty()) {
+        auto* note = addText(plot(), m_content.placeholder);
+        note->position->setType(QCPItemPosition::ptAxisRectRatio);
+        note->position->setCoords(0.5, 0.5);
+        note->setBrush(palette().window());
+    }
+    if (!isOnPaper(this))
+        addMarks();
+}
+
+void CurvePlot::arrangeAxes() {
+    std::vector<double> xs, ys;
+    for (const auto& [curve, point] : places()) {
+        const auto across = point->xRange.value_or(Interval{point->x, point->x});
+        const auto along = point->yRange.value_or(Interval{point->y, point->y});
+        xs.insert(xs.end(), {point->x, across.low, across.high});
+        ys.insert(ys.end(), {point->y, along.low, along.high});
+    }
+    if (!xs.empty() && m_content.xEnd)
+        xs.push_back(*m_content.xEnd);
+    plot()->xAxis->setLabel(m_content.xTitle);
+    plot()->yAxis->setLabel(m_content.yTitle);
+    plot()->yAxis->setScaleType(m_content.isLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    showRange(plot()->xAxis, xs);
+    showRange(plot()->yAxis, ys);
+    // Within a few decades, ticks at powers of ten would be too few to read.
+    const auto range = plot()->yAxis->range();
+    const bool spansDecades = m_content.isLogarithmic && range.upper > 30 * range.lower;
+    plot()->yAxis->setTicker(QSharedPointer<QCPAxisTicker>(spansDecades ? new QCPAxisTickerLog : new QCPAxisTicker));
+    plot()->yAxis->ticker()->setTickCount(4);
+    for (auto* axis : {plot()->xAxis, plot()->yAxis}) {
+        axis->grid()->setZeroLinePen(Qt::NoPen);
+        axis->grid()->setVisible(!xs.empty());
+    }
+}
+
+void CurvePlot::addCurve(const Curve& curve) {
+    const auto colour = curve.colour ? seriesColour(*curve.colour) : colourOf(Tone::Muted, palette());
+    auto* line = new QCPCurve(plot()->xAxis, plot()->yAxis);
+    line->setName(curve.name);
+    line->setPen({colour, 1.5, curve.isFinal ? Qt::SolidLine : Qt::DashLine});
+    line->setScatterStyle({shapes.at(curve.shape % shapes.size()), colour,
+                           curve.isFinal ? colour : palette().color(QPalette::Window), 7});
+    auto faint = colour;
+    faint.setAlpha(140);
+    for (const auto& point : curve.points) {
+        line->addData(point.x, point.y);
+        if (point.xRange)
+            addLine(plot(), {point.xRange->low, point.y}, {point.xRange->high, point.y}, {faint, 1.2});
+        if (point.yRange)
+            addLine(plot(), {point.x, point.yRange->low}, {point.x, point.yRange->high}, {faint, 1.2});
+    }
+    if (m_content.hasLegend || isOnPaper(this))
+        line->addToLegend();
+}
+
+void CurvePlot::addLabels() {
+    // Roughly, since the plot has not been laid out yet.
+    const auto area = isOnPaper(this) ? QSizeF(Figure().size) - QSizeF(170, 50) : QSizeF(size()) - QSizeF(60, 45);
+    const QFontMetricsF metrics(plot()->xAxis->labelFont());
+    const auto shareOf = [](double value, const QCPAxis* axis) {
+        const auto range = axis->range();
+        return axis->scaleType() == QCPAxis::stLinear
+                   ? (value - range.lower) / range.size()
+                   : std::log(value / range.lower) / std::log(range.upper / range.lower);
+    };
+    const auto pixelOf = [&](const Point& point) {
+        return QPointF(shareOf(point.x, plot()->xAxis) * area.width(),
+                       (1 - shareOf(point.y, plot()->yAxis)) * area.height());
+    };
+    const auto all = places();
+    QList<QRectF> taken;
+    for (const auto& place : all)
+        taken << QRectF(pixelOf(*place.point) - QPointF(3, 3), QSizeF(6, 6));
+    for (const auto& [curve, point] : all) {
+        const auto pixel = pixelOf(*point);
+        const bool goesLeft = pixel.x() > area.width() / 2, goesUp = pixel.y() > area.height() * 0.8;
+        const QSizeF text(metrics.horizontalAdvance(point->label) + 8, metrics.height());
+        const QRectF room(pixel + QPointF(goesLeft ? -text.width() : 0, goesUp ? -text.height() - 4 : 4), text);
+        if (point->label.isEmpty() ||
+            std::ranges::any_of(taken, [&](const QRectF& used) { return used.intersects(room); }))
+            continue;
+        taken << room;
+        auto* label = addText(plot(), point->label);
+        label->setPadding({4, 4, 4, 4});
+        label->setPositionAlignment((goesUp ? Qt::AlignBottom : Qt::AlignTop) |
+                                    (goesLeft ? Qt::AlignRight : Qt::AlignLeft));
+        label->position->setCoords(point->x, point->y);
+    }
+}
+
+void CurvePlot::addMarks() {
+    const auto mark = [this](const Point& point, const QCPScatterStyle& style) {
+        auto* graph = plot()->addGraph();
+        graph->setScatterStyle(style);
+        graph->addData(point.x, point.y);
+    };
+    for (const auto& [curve, point] : places()) {
+        if (point->isApplied)
+            mark(*point, {QCPScatterStyle::ssSquare, QPen(colourOf(Tone::Plain, palette()), 1.2), QBrush(), 17});
+        if (point->isCurrent)
+            mark(*point, {QCPScatterStyle::ssCircle, QPen(currentHeadColour(), 2), QBrush(), 13});
+    }
+}
+
+} // namespace headscope
