@@ -5,6 +5,7 @@
 #include "app/gui/exportdialog.h"
 #include "app/gui/filedrop.h"
 #include "app/gui/heatmapsection.h"
+#include "app/gui/maskorigin.h"
 #include "app/gui/opendialog.h"
 #include "app/gui/opensets.h"
 #include "app/gui/paths.h"
@@ -210,10 +211,7 @@ void MainWindow::takeFiles(const QStringList& paths) {
 }
 
 void MainWindow::showExportDialog() {
-    ExportRequest request{.mask = m_workbench.mask(), .decoding = m_workbench.decoding()};
-    if (m_workbench.hasData())
-        request.metrics = m_workbench.info()->metricsAlongWith(m_workbench.metric());
-    auto* dialog = new ExportDialog(m_workbench.workspace(), std::move(request), this);
+    auto* dialog = new ExportDialog(m_workbench.workspace(), exportRequestOf(m_workbench), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workbench.exportTo(dialog->request()); });
     // It describes the model that was open when it appeared.

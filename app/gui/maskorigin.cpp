@@ -47,9 +47,14 @@ MaskOrigin currentOrigin(const Workbench& workbench) {
     return origin;
 }
 
-bool didDataChooseMask(const Workbench& workbench) {
-    return wasChosenOn(currentOrigin(workbench), workbench.workspace()) ||
-           isFittedOn(workbench.currentEdit(), workbench.workspace());
+ExportRequest exportRequestOf(const Workbench& workbench) {
+    const auto origin = currentOrigin(workbench);
+    const auto& data = workbench.workspace();
+    return {.mask = workbench.mask(),
+            .origin = origin.description.toStdString(),
+            .dataChoseMask = wasChosenOn(origin, data) || isFittedOn(workbench.currentEdit(), data),
+            .metrics = workbench.hasData() ? infoOf(data).metricsAlongWith(workbench.metric()) : std::vector<Metric>(),
+            .decoding = workbench.decoding()};
 }
 
 } // namespace headscope

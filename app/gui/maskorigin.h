@@ -28,7 +28,7 @@ std::string weightsName(const HeadMask& mask);
 
 /// Of the current mask as it is now. What was edited by hand counts as chosen on the open data.
 MaskOrigin currentOrigin(const Workbench& workbench);
-/// Whether the open data had a part in choosing the current mask or in fitting its weights.
-bool didDataChooseMask(const Workbench& workbench);
+/// All that the export dialog does not ask: the current mask, how it came about, and how to measure it.
+ExportRequest exportRequestOf(const Workbench& workbench);
 
 } // namespace headscope

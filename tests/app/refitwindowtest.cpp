@@ -1,3 +1,4 @@
+#include "app/gui/exportdialog.h"
 #include "app/gui/trialplan.h"
 #include "tests/support/pruningdriver.h"
 
@@ -6,6 +7,15 @@ namespace {
 
 HeadId firstHeadOn(PruningDriver& user) {
     return headsLeftOn(user.info().layout, user.workbench().mask()).front();
+}
+
+ExportRequest requestOfDialog(PruningDriver& user) {
+    user.shortcut(Qt::Key_E);
+    auto* dialog = user.find<ExportDialog>();
+    auto request = dialog->request();
+    dialog->reject();
+    user.activate();
+    return request;
 }
 
 } // namespace
@@ -182,20 +192,21 @@ private slots:
         QVERIFY(user.workbench().evaluation()->isComplete());
     }
 
-    void knowsWhetherTheOpenDataChoseTheMask() {
+    void tellsAnExportWhetherTheOpenDataChoseTheMask() {
         const PruningSets sets;
         PruningDriver user(sets);
         user.prune();
         user.press("applyPoint");
-        QVERIFY(!didDataChooseMask(user.workbench()));
-        VERIFY_CONTAINS(currentOrigin(user.workbench()).description,
+        QVERIFY(requestOfDialog(user).mask.weights());
+        QVERIFY(!requestOfDialog(user).dataChoseMask);
+        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin),
                         "calibrated on 16 examples of train.tsv. The budget was to remove 50%");
         user.click(firstHeadOn(user));
-        QVERIFY(didDataChooseMask(user.workbench()));
-        VERIFY_CONTAINS(currentOrigin(user.workbench()).description, "edited by hand");
+        QVERIFY(requestOfDialog(user).dataChoseMask);
+        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "edited by hand");
         user.applyPoint(0, 2);
-        QVERIFY(didDataChooseMask(user.workbench()));
-        VERIFY_CONTAINS(currentOrigin(user.workbench()).description, "picked from its curve on dev.tsv");
+        QVERIFY(requestOfDialog(user).dataChoseMask);
+        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "picked from its curve on dev.tsv");
     }
 };
 
