@@ -83,7 +83,7 @@ private slots:
             QCOMPARE(user.text("change"), formatMetricChange(expected.change(), metric));
         }
         user.shortcut(Qt::Key_E);
-        VERIFY_CONTAINS(user.text("format"), autoClass);
+        VERIFY_CONTAINS(user.text("compatibleDescription"), autoClass);
     }
 
     void neverMixesMetricsInTheHistory() {

@@ -125,7 +125,11 @@ private slots:
         QContextMenuEvent rightClick(QContextMenuEvent::Mouse, cell, user.heatmap()->mapToGlobal(cell));
         QApplication::sendEvent(user.heatmap(), &rightClick);
         auto* menu = user.find<QMenu>();
-        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions().back()).center());
+        const auto entries = menu->actions();
+        const auto keep =
+            std::ranges::find_if(entries, [](QAction* entry) { return entry->text().startsWith("Keep only"); });
+        QVERIFY(keep != entries.end());
+        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*keep).center());
         QCOMPARE(user.mask(), "enc.1.0,enc.1.1,enc.1.3");
         VERIFY_CONTAINS(toolTip(), "enc.1.2");
         QVERIFY(!toolTip().contains("Guess"));
