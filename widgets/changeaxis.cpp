@@ -6,6 +6,24 @@
 #include <qcustomplot.h>
 
 namespace headscope {
+namespace {
+
+/// Has fewer ticks where the plot is so low that their labels would overlap.
+class FittingTicker : public QCPAxisTicker {
+public:
+    explicit FittingTicker(const QCPAxis& axis) : m_axis(axis) {}
+
+private:
+    double getTickStep(const QCPRange& range) override {
+        const int lines = m_axis.parentPlot()->viewport().height() / QFontMetrics(m_axis.tickLabelFont()).height();
+        setTickCount(m_axis.orientation() == Qt::Vertical && lines < 9 ? 2 : 4);
+        return QCPAxisTicker::getTickStep(range);
+    }
+
+    const QCPAxis& m_axis;
+};
+
+} // namespace
 
 ChangeAxis::ChangeAxis(QCPAxis* axis, QCPAxis* across, Metric metric, const QPalette& palette)
     : m_axis(axis), m_across(across), m_metric(metric), m_background(palette.color(QPalette::Window)) {
@@ -50,7 +68,10 @@ void ChangeAxis::mark(double position, const Estimate& estimate, const QColor& c
 void ChangeAxis::showRange() {
     // Within a few decades, ticks at powers of ten would be too few to read.
     const bool spansDecades = isRatio() && m_range.high > 30 * m_range.low;
-    m_axis->setTicker(QSharedPointer<QCPAxisTicker>(spansDecades ? new QCPAxisTickerLog : new QCPAxisTicker));
+    if (spansDecades)
+        m_axis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
+    else
+        m_axis->setTicker(QSharedPointer<FittingTicker>::create(*m_axis));
     m_axis->ticker()->setTickCount(4);
     m_axis->setRange(m_range.low, m_range.high);
     m_axis->scaleRange(1.16);
