@@ -11,6 +11,14 @@ namespace {
 constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle,
                             QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
 
+constexpr int labelGap = 6;
+
+class CountTicker : public QCPAxisTicker {
+    double getTickStep(const QCPRange& range) override {
+        return std::max(1.0, std::floor(QCPAxisTicker::getTickStep(range)));
+    }
+};
+
 void showRange(QCPAxis* axis, const std::vector<double>& values) {
     axis->setTickLabels(!values.empty());
     if (values.empty())
@@ -23,11 +31,38 @@ void showRange(QCPAxis* axis, const std::vector<double>& values) {
                      axis->scaleType() == QCPAxis::stLinear ? range.center() : std::sqrt(range.lower * range.upper));
 }
 
-void addLine(QCustomPlot* plot, const QPointF& from, const QPointF& to, const QPen& pen) {
+/// Which corner of a text can go beside the point, inside the area and clear of what is taken. Its room is then taken.
+std::optional<Qt::Alignment> claimRoom(const QPointF& point, const QSizeF& text, const QSizeF& area,
+                                       QList<QRectF>& taken) {
+    for (const auto vertical : {Qt::AlignTop, Qt::AlignBottom}) {
+        for (const auto horizontal : {Qt::AlignLeft, Qt::AlignRight}) {
+            const QPointF offset(horizontal == Qt::AlignLeft ? labelGap : -labelGap - text.width(),
+                                 vertical == Qt::AlignTop ? labelGap : -labelGap - text.height());
+            const QRectF room(point + offset, text);
+            if (QRectF({}, area).contains(room) &&
+                std::ranges::none_of(taken, [&room](const QRectF& used) { return used.intersects(room); })) {
+                taken << room;
+                return vertical | horizontal;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+QCPItemLine* addLine(QCustomPlot* plot, const QPointF& from, const QPointF& to, const QPen& pen) {
     auto* line = new QCPItemLine(plot);
     line->setPen(pen);
     line->start->setCoords(from);
     line->end->setCoords(to);
+    return line;
+}
+
+/// The caps show where each ends when several curves' whiskers lie on one line.
+void addWhisker(QCustomPlot* plot, const QPointF& from, const QPointF& to, QColor colour) {
+    colour.setAlpha(140);
+    auto* line = addLine(plot, from, to, {colour, 1.2});
+    line->setHead({QCPLineEnding::esBar, 6});
+    line->setTail(line->head());
 }
 
 QCPItemText* addText(QCustomPlot* plot, const QString& text) {
@@ -59,7 +94,7 @@ void CurvePlot::fill() {
     for (const auto& curve : m_content.curves)
         addCurve(curve);
     addLabels();
-    if (places().empty()) {
+    if (!hasPoints()) {
         auto* note = addText(plot(), m_content.placeholder);
         note->position->setType(QCPItemPosition::ptAxisRectRatio);
         note->position->setCoords(0.5, 0.5);
@@ -89,6 +124,7 @@ void CurvePlot::arrangeAxes() {
     const bool spansDecades = m_content.isLogarithmic && range.upper > 30 * range.lower;
     plot()->yAxis->setTicker(QSharedPointer<QCPAxisTicker>(spansDecades ? new QCPAxisTickerLog : new QCPAxisTicker));
     plot()->yAxis->ticker()->setTickCount(4);
+    plot()->xAxis->setTicker(QSharedPointer<QCPAxisTicker>(m_content.xIsCount ? new CountTicker : new QCPAxisTicker));
     for (auto* axis : {plot()->xAxis, plot()->yAxis}) {
         axis->grid()->setZeroLinePen(Qt::NoPen);
         axis->grid()->setVisible(!xs.empty());
@@ -102,14 +138,12 @@ void CurvePlot::addCurve(const Curve& curve) {
     line->setPen({colour, 1.5, curve.isFinal ? Qt::SolidLine : Qt::DashLine});
     line->setScatterStyle({shapes.at(curve.shape % shapes.size()), colour,
                            curve.isFinal ? colour : palette().color(QPalette::Window), 7});
-    auto faint = colour;
-    faint.setAlpha(140);
     for (const auto& point : curve.points) {
         line->addData(point.x, point.y);
         if (point.xRange)
-            addLine(plot(), {point.xRange->low, point.y}, {point.xRange->high, point.y}, {faint, 1.2});
+            addWhisker(plot(), {point.xRange->low, point.y}, {point.xRange->high, point.y}, colour);
         if (point.yRange)
-            addLine(plot(), {point.x, point.yRange->low}, {point.x, point.yRange->high}, {faint, 1.2});
+            addWhisker(plot(), {point.x, point.yRange->low}, {point.x, point.yRange->high}, colour);
     }
     if (m_content.hasLegend || isOnPaper(this))
         line->addToLegend();
@@ -129,24 +163,21 @@ void CurvePlot::addLabels() {
         return QPointF(shareOf(point.x, plot()->xAxis) * area.width(),
                        (1 - shareOf(point.y, plot()->yAxis)) * area.height());
     };
-    const auto all = places();
+    auto all = places();
     QList<QRectF> taken;
     for (const auto& place : all)
         taken << QRectF(pixelOf(*place.point) - QPointF(3, 3), QSizeF(6, 6));
+    std::ranges::stable_partition(all, [](const Place& place) { return place.point->isCurrent; });
     for (const auto& [curve, point] : all) {
-        const auto pixel = pixelOf(*point);
-        const bool goesLeft = pixel.x() > area.width() / 2, goesUp = pixel.y() > area.height() * 0.8;
-        const QSizeF text(metrics.horizontalAdvance(point->label) + 8, metrics.height());
-        const QRectF room(pixel + QPointF(goesLeft ? -text.width() : 0, goesUp ? -text.height() - 4 : 4), text);
-        if (point->label.isEmpty() ||
-            std::ranges::any_of(taken, [&](const QRectF& used) { return used.intersects(room); }))
+        if (point->label.isEmpty())
             continue;
-        taken << room;
-        auto* label = addText(plot(), point->label);
-        label->setPadding({4, 4, 4, 4});
-        label->setPositionAlignment((goesUp ? Qt::AlignBottom : Qt::AlignTop) |
-                                    (goesLeft ? Qt::AlignRight : Qt::AlignLeft));
-        label->position->setCoords(point->x, point->y);
+        const QSizeF text(metrics.horizontalAdvance(point->label), metrics.height());
+        if (const auto corner = claimRoom(pixelOf(*point), text, area, taken)) {
+            auto* label = addText(plot(), point->label);
+            label->setPadding({labelGap, labelGap, labelGap, labelGap});
+            label->setPositionAlignment(*corner);
+            label->position->setCoords(point->x, point->y);
+        }
     }
 }
 

@@ -42,6 +42,8 @@ public:
         QString xTitle;
         QString yTitle;
         bool isLogarithmic = false;
+        /// Ticks on the x axis are then whole numbers.
+        bool xIsCount = false;
         /// The x axis reaches at least so far, so that it stands still while points arrive.
         std::optional<double> xEnd;
         /// A level to read the curves against.
@@ -57,6 +59,7 @@ public:
     /// Leaves out points that the axes cannot hold.
     void setContent(Content content);
     const Content& content() const { return m_content; }
+    bool hasPoints() const { return !places().empty(); }
     /// In the widget's pixels.
     QPoint positionOf(const Point& point) const;
 

@@ -37,7 +37,6 @@ CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis,
         // Of the random control, only the first seed's masks are timed, so only their quality belongs here.
         place.x = 1000 * speed->pruned.median;
         place.xRange = {1000 * speed->pruned.fastest, 1000 * speed->pruned.slowest};
-        place.label = abbreviateFootprint(point.footprint);
     } else if (const auto* seeds = point.overSeeds(metric)) {
         place.y = seeds->mean;
         place.yRange = {seeds->lowest, seeds->highest};
@@ -78,8 +77,8 @@ CsvTable numbersOf(const Pruning& pruning, CurveAxis axis) {
     header.insert(header.end(), {"seeds_mean", "seeds_low", "seeds_high", "selection_delta", "parameters", "file_bytes",
                                  "weights", "mask"});
     if (axis == CurveAxis::Latency)
-        header.insert(header.end(),
-                      {"batch_size", "length", "seconds", "seconds_fastest", "seconds_slowest", "speed_up"});
+        header.insert(header.end(), {"batch_size", "length", "seconds", "seconds_fastest", "seconds_slowest",
+                                     "original_seconds", "speed_up"});
     CsvTable table{header};
     for (const auto* curve : pruning.curves.shown()) {
         for (const auto& point : curve->points) {
@@ -87,7 +86,7 @@ CsvTable numbersOf(const Pruning& pruning, CurveAxis axis) {
             const auto* speed = pruning.latencies.speedOf(point.mask());
             if (axis == CurveAxis::Latency && speed)
                 row.insert(row.end(), {speed->batchSize, speed->length, speed->pruned.median, speed->pruned.fastest,
-                                       speed->pruned.slowest, speed->speedUp});
+                                       speed->pruned.slowest, speed->original.median, speed->speedUp});
             if (row.size() == header.size())
                 table.push_back(std::move(row));
         }
@@ -110,7 +109,7 @@ QString captionOf(const Workbench& workbench, CurveAxis axis) {
                          "it, given from 30 examples.");
     if (axis == CurveAxis::Latency)
         parts << QObject::tr("Latency is the median with the heads cut out, between the fastest and the slowest run. "
-                             "Labels give parameters and file size.");
+                             "Labels give one curve's parameters and file sizes.");
     if (hasRandom)
         parts << (axis == CurveAxis::Latency ? QObject::tr("Random: the first seed.")
                                              : QObject::tr("Random: the mean and the range over seeds."));
@@ -125,7 +124,9 @@ CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis) {
     const auto metric = pruning.calibration.metric();
     const auto curves = pruning.curves.shown();
     const auto current = pruning.curves.current();
-    CurvePlot::Content content{.yTitle = toQString(metricTitle(metric)), .isLogarithmic = metric == Metric::Perplexity};
+    CurvePlot::Content content{.yTitle = toQString(metricTitle(metric)),
+                               .isLogarithmic = metric == Metric::Perplexity,
+                               .xIsCount = axis == CurveAxis::HeadsRemoved};
     if (metric == Metric::Bleu || metric == Metric::Chrf)
         content.yTitle +=
             workbench.beam() > 1 ? QObject::tr(", beam %1").arg(workbench.beam()) : QObject::tr(", greedy");
@@ -150,6 +151,9 @@ CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis) {
             auto& place = drawn.points.emplace_back(placeOf(point, metric, axis, speed));
             place.id = index;
             place.toolTip = describePoint(*curve, point, metric, speed).join('\n');
+            // Among several curves' labels, nobody could tell whose is which.
+            if (axis == CurveAxis::Latency && current && current->curve == curve->id)
+                place.label = abbreviateFootprint(point.footprint);
             place.isCurrent = current == CurvePlace{curve->id, index};
             place.isApplied = pruning.curves.isApplied(*curve, point);
         }
@@ -167,13 +171,19 @@ QString curveCaveat(const Workbench& workbench, CurveAxis axis) {
             unfinished << titleWithStatus(*curve);
     if (!unfinished.isEmpty())
         parts << QObject::tr("Partial: %1.").arg(unfinished.join("; "));
-    if (axis == CurveAxis::Latency)
-        if (const auto untimed = std::ssize(workbench.pruning().latencies.untimed()); untimed > 0)
+    if (axis == CurveAxis::Latency) {
+        const auto& latencies = workbench.pruning().latencies;
+        if (const auto untimed = std::ssize(latencies.untimed()); untimed > 0)
             parts << QObject::tr("Points not timed: %1.").arg(formatCount(untimed));
+        parts << driftCaveat(latencies.shownSpeeds());
+    }
+    parts.removeAll(QString());
     return parts.join(' ');
 }
 
 Figure curveFigure(const Workbench& workbench, CurveAxis axis, CurvePlot& plot) {
+    if (!plot.hasPoints())
+        return {};
     auto figure = plot.figure();
     figure.name = axis == CurveAxis::Latency ? "pruning-latency" : "pruning";
     figure.title = axis == CurveAxis::Latency ? QObject::tr("Quality against measured latency")

@@ -9,11 +9,15 @@ using Status = PruningCurve::Status;
 
 MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point) {
     const auto data = curve.plan.data();
+    const auto& request = curve.plan.request;
+    const auto& calibrationFile = infoOf(data.calibration).request.data.path;
     // The budget chose the last point. Any other was chosen by looking at the curve.
     const bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
-    MaskOrigin origin{
-        point.mask().offHeads(), describeChoice(curve, isResult), {infoOf(data.calibration).request.data.path}};
-    if (!isResult)
+    MaskOrigin origin{point.mask().offHeads(), describeChoice(curve, isResult), {calibrationFile}};
+    if (request.method != PruneMethod::Random || request.maxDrop)
+        origin.calibratedOn = calibrationFile;
+    // Locks are set by hand, with the figures in sight.
+    if (!isResult || !request.locked.empty())
         origin.chosenOn.push_back(infoOf(data.reported()).request.data.path);
     return origin;
 }
@@ -25,7 +29,6 @@ CurveStore::CurveStore(Workbench& workbench, const CalibrationChoice& calibratio
     : m_workbench(workbench), m_calibration(calibration), m_budget(budget), m_refitter(refitter),
       m_channel(workbench.addChannel()) {
     connect(&m_channel, &RequestChannel::runningChanged, this, &CurveStore::onRunEnded);
-    connect(&m_channel, &RequestChannel::progressed, this, &CurveStore::progressed);
     connect(&calibration, &CalibrationChoice::changed, this, &CurveStore::dropClosedSets);
 }
 

@@ -21,7 +21,6 @@ public:
     void clear();
     const PruningCurve* running() const;
     int waiting() const { return static_cast<int>(m_queue.size()); }
-    const std::optional<Progress>& progress() const { return m_channel.progress(); }
 
     /// Those that can be compared: on the chosen data, in the chosen metric and search. Valid until changed().
     std::vector<const PruningCurve*> shown() const;
@@ -38,7 +37,6 @@ public:
 
 signals:
     void changed();
-    void progressed();
 
 private:
     void runNext();

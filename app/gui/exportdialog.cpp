@@ -4,7 +4,6 @@
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
 #include "engine/core/exporttext.h"
-#include "engine/core/strings.h"
 #include "widgets/look.h"
 
 #include <QCheckBox>
@@ -20,6 +19,12 @@ namespace {
 bool canHold(const HeadMask& mask) {
     const auto kind = mask.ablation().kind;
     return mask.isEmpty() || kind == AblationKind::Zero || kind == AblationKind::Mean;
+}
+
+QString listFirstHeads(const HeadMask& mask, const HeadLayout& layout) {
+    constexpr int mostNames = 16;
+    const auto names = toQString(mask.spelling(layout)).split(',');
+    return names.mid(0, mostNames).join(", ") + (names.size() > mostNames ? ", …" : "");
 }
 
 QString describeAblation(const HeadMask& mask) {
@@ -98,7 +103,7 @@ void ExportDialog::addMaskRows(QGridLayout& form, const WorkspaceInfo& info) con
                            ? tr("None.")
                            : tr("%1 of %2: %3")
                                  .arg(formatCount(mask.count()), formatCount(std::ssize(info.layout.heads())),
-                                      toQString(replaceAll(excerpt(mask.spelling(info.layout)), ",", ", ")));
+                                      listFirstHeads(mask, info.layout));
     addRow(form, tr("Heads off"), paragraph("exportedHeads", heads));
     if (mask.count() > 0)
         addRow(form, tr("Ablation"),
@@ -115,7 +120,7 @@ void ExportDialog::addMeasuringRows(QGridLayout& form, const WorkspaceInfo& info
     const auto measured =
         tr("Runs the reloaded file on %1 examples of %2. ")
             .arg(formatCount(std::ssize(info.examples)), fromPath(info.request.data.path.filename())) +
-        (m_request.dataChoseMask ? tr("They had a part in making this mask, and the card says so.")
+        (m_request.dataChoseMask ? tr("They may have had a part in making this mask, and the card says so.")
                                  : tr("The card calls them held out."));
     auto* note = paragraph("measuring", {}, Tone::Muted);
     addRow(form, {}, note);

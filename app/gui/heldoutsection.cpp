@@ -13,8 +13,7 @@ namespace headscope {
 
 HeldOutSection::HeldOutSection(Workbench& workbench, QWidget* parent)
     : QWidget(parent), m_workbench(workbench), m_set(asParagraph(plainLabel({}, Tone::Muted))),
-      m_figure(asParagraph(headingLabel({}))), m_status(asParagraph(plainLabel())),
-      m_confirm(new QPushButton(tr("Confirm on held-out data"))) {
+      m_figure(asParagraph(headingLabel({}))), m_status(asParagraph(plainLabel())), m_confirm(new QPushButton) {
     m_set->setObjectName("heldOutSet");
     m_figure->setObjectName("heldOutFigure");
     m_status->setObjectName("heldOutStatus");
@@ -39,29 +38,29 @@ void HeldOutSection::refresh() {
     if (!second.workspace())
         return;
     const auto* evaluation = second.confirmation();
-    m_set->setText(describeSet());
+    const auto name = second.nameOf(second.workspace()), reason = reasonAgainstHeldOut();
+    m_set->setText(reason.isEmpty() ? tr("Held out: %1").arg(name) : tr("On %1, not held out: %2").arg(name, reason));
     m_set->setVisible(evaluation != nullptr || second.isConfirming());
     m_figure->setVisible(evaluation != nullptr);
     m_status->setVisible(evaluation != nullptr || second.isConfirming());
     m_confirm->setVisible(!second.isConfirming() && (!evaluation || !evaluation->isComplete()));
-    m_confirm->setToolTip(plainToolTip(tr("Measure this mask on %1").arg(second.nameOf(second.workspace()))));
+    m_confirm->setText(reason.isEmpty() ? tr("Confirm on held-out data") : tr("Measure on the second set"));
+    m_confirm->setToolTip(plainToolTip(tr("Measure this mask on %1").arg(name)));
     if (evaluation)
         return showFigure(*evaluation);
     m_status->setText(tr("Measuring…"));
     setTone(m_status, Tone::Caution);
 }
 
-QString HeldOutSection::describeSet() const {
+QString HeldOutSection::reasonAgainstHeldOut() const {
     const auto& second = m_workbench.secondSet();
-    const auto name = second.nameOf(second.workspace());
     if (isFittedOn(m_workbench.currentEdit(), second.workspace()))
-        return tr("On %1, not held out: the weights were fitted on it").arg(name);
+        return tr("the weights were fitted on it");
     if (isChosenOn(m_workbench.currentEdit(), second.workspace()))
-        return tr("On %1, not held out: it had a part in choosing the heads").arg(name);
+        return tr("it had a part in choosing the heads");
     if (second.isCalibration())
-        return tr("On %1, not held out: the scores come from it").arg(name);
-    const auto reason = whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());
-    return reason.isEmpty() ? tr("Held out: %1").arg(name) : tr("On %1, not held out: %2").arg(name, reason);
+        return tr("the scores come from it");
+    return whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());
 }
 
 void HeldOutSection::showFigure(const Evaluation& evaluation) {

@@ -18,7 +18,8 @@ public:
 
 private:
     void refresh();
-    QString describeSet() const;
+    /// Empty if the set is held out.
+    QString reasonAgainstHeldOut() const;
     void showFigure(const Evaluation& evaluation);
 
     Workbench& m_workbench;

@@ -110,14 +110,14 @@ void ImpactSection::showHistory() {
 Figure ImpactSection::historyFigure() const {
     QStringList kinds;
     QStringList refitted;
-    bool includesFitted = false;
+    QStringList caveats;
     const Ablation* last = nullptr;
     for (const auto& point : m_history->points()) {
         const auto& entry = m_workbench.history().at(point.edit);
         const auto& mask = entry.mask;
         if (mask.weights())
             refitted << tr("Edit %1 has weights %2.").arg(point.edit).arg(toQString(mask.weights()->description));
-        includesFitted = includesFitted || isFittedOn(entry, m_workbench.workspace());
+        caveats << calibrationCaveat(entry, m_workbench.workspace());
         if (!mask.isEmpty() && (!last || *last != mask.ablation())) {
             last = &mask.ablation();
             kinds << tr("From edit %1, ablation: %2.").arg(point.edit).arg(toQString(last->description()));
@@ -129,9 +129,10 @@ Figure ImpactSection::historyFigure() const {
     figure.caption = tr("%1. Whiskers are 95% intervals, given from 30 examples. %2")
                          .arg(describeWorkspace(*m_workbench.info()), (kinds + refitted).join(' '));
     if (!std::ranges::all_of(m_history->points(), &HistoryPlot::Point::isFinal))
-        figure.caveat = tr("Some edits are estimates from a part of the examples, and are drawn hollow");
-    if (includesFitted)
-        figure.caveat += (figure.caveat.isEmpty() ? "" : " · ") + fittedOnCaveat();
+        caveats.prepend(tr("Some edits are estimates from a part of the examples, and are drawn hollow"));
+    caveats.removeAll(QString());
+    caveats.removeDuplicates();
+    figure.caveat = caveats.join(" · ");
     figure.numbers = [this] { return historyNumbers(); };
     return figure;
 }

@@ -10,7 +10,7 @@ LatencyStore::LatencyStore(Workbench& workbench, const CurveStore& curves, const
     connect(&refitter, &Refitter::refittingChanged, this, &LatencyStore::takeTurns, Qt::QueuedConnection);
     connect(&workbench, &Workbench::opened, this, [this] {
         m_speeds.clear();
-        stop();
+        setWorkload({m_workload.batchSize, typicalLength(*m_workbench.info())});
     });
 }
 
@@ -22,6 +22,15 @@ void LatencyStore::setWorkload(Workload workload) {
 const Speed* LatencyStore::speedOf(const HeadMask& mask) const {
     const auto found = m_speeds.find({m_workload, mask.offHeads()});
     return found == m_speeds.end() ? nullptr : &found->second;
+}
+
+std::vector<Speed> LatencyStore::shownSpeeds() const {
+    std::vector<Speed> speeds;
+    for (const auto* curve : m_curves.shown())
+        for (const auto& point : curve->points)
+            if (const auto* speed = speedOf(point.mask()))
+                speeds.push_back(*speed);
+    return speeds;
 }
 
 std::vector<HeadMask> LatencyStore::untimed() const {

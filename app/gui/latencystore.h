@@ -18,11 +18,14 @@ public:
 
     LatencyStore(Workbench& workbench, const CurveStore& curves, const Refitter& refitter);
 
+    /// Its length starts as that of the open data.
     const Workload& workload() const { return m_workload; }
     /// Stops measuring.
     void setWorkload(Workload workload);
     /// Under the current workload; null if it has not been timed.
     const Speed* speedOf(const HeadMask& mask) const;
+    /// Of the shown points that have been timed.
+    std::vector<Speed> shownSpeeds() const;
     /// The shown points' heads that have no timing, each set once.
     std::vector<HeadMask> untimed() const;
 

@@ -11,13 +11,13 @@
 namespace headscope {
 namespace {
 
-QSpinBox* countBox(const char* name, const QString& description, int most, int value) {
+QSpinBox* countBox(const char* name, const QString& description, int most) {
     auto* box = new QSpinBox;
     box->setObjectName(name);
     box->setAccessibleName(description);
     box->setToolTip(description);
     box->setRange(1, most);
-    box->setValue(value);
+    box->setKeyboardTracking(false);
     return box;
 }
 
@@ -25,9 +25,8 @@ QSpinBox* countBox(const char* name, const QString& description, int most, int v
 
 LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
     : LazyView(workbench, parent), m_measure(new QPushButton),
-      m_batch(countBox("latencyBatch", tr("Examples in a batch"), 256, LatencyStore::Workload().batchSize)),
-      m_length(countBox("latencyLength", tr("Tokens an example, and for a translator tokens to generate"), 4096,
-                        LatencyStore::Workload().length)),
+      m_batch(countBox("latencyBatch", tr("Examples in a batch"), 256)),
+      m_length(countBox("latencyLength", tr("Tokens an example, and for a translator tokens to generate"), 4096)),
       m_status(plainLabel({}, Tone::Caution)), m_plot(new CurvePlot) {
     m_measure->setObjectName("measureLatency");
     m_measure->setToolTip(tr("Times each point's model with its heads cut out, once no pruning is running"));
@@ -39,6 +38,7 @@ LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
     m_plot->setAccessibleName(tr("Quality against measured latency"));
 
     auto* row = new QHBoxLayout;
+    row->setSpacing(6);
     for (auto* part : std::initializer_list<QWidget*>{m_measure, m_batch, m_length, m_status})
         row->addWidget(part, part == m_status ? 1 : 0);
     auto* layout = new QVBoxLayout(this);
@@ -63,8 +63,14 @@ LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
 void LatencyView::refresh() {
     const auto& pruning = workbench().pruning();
     const auto& latencies = pruning.latencies;
+    const QSignalBlocker quietBatch(m_batch), quietLength(m_length);
+    for (const auto& [box, value] :
+         {std::pair{m_batch, latencies.workload().batchSize}, {m_length, latencies.workload().length}})
+        // Setting it anew would wipe what is being typed.
+        if (box->value() != value)
+            box->setValue(value);
     auto content = curveContent(workbench(), CurveAxis::Latency);
-    const bool hasPoints = std::ranges::any_of(content.curves, [](const auto& curve) { return !curve.points.empty(); });
+    const bool hasPoints = !latencies.shownSpeeds().empty();
     const bool isBusy = latencies.isMeasuring() || latencies.isWaiting();
     const auto untimed = std::ssize(latencies.untimed());
     m_measure->setText(isBusy ? tr("Stop") : hasPoints && untimed == 0 ? tr("Measure again") : tr("Measure latency"));
@@ -74,7 +80,9 @@ void LatencyView::refresh() {
                                                              : QString());
     // The plot beside it has the legend.
     content.hasLegend = false;
-    content.placeholder = isBusy ? tr("No timing yet") : tr("Latency is measured on request");
+    content.placeholder = isBusy                   ? tr("No timing yet")
+                          : content.curves.empty() ? tr("Prune first, then measure latency")
+                                                   : tr("Press Measure latency");
     m_plot->setContent(std::move(content));
 }
 

@@ -23,8 +23,12 @@ bool isChosenOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set)
     return edit.origin && wasChosenOn(*edit.origin, set);
 }
 
-QString fittedOnCaveat() {
-    return QObject::tr("Includes examples that the weights were fitted on");
+QString calibrationCaveat(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
+    if (isFittedOn(edit, set))
+        return QObject::tr("Includes examples that fitted the weights");
+    if (edit.origin && isSameFile(edit.origin->calibratedOn, set))
+        return QObject::tr("Includes examples that chose the heads");
+    return {};
 }
 
 std::string weightsName(const HeadMask& mask) {

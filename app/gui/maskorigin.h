@@ -12,6 +12,8 @@ struct MaskOrigin {
     QString description;
     /// The files that calibrated the choice of heads, or whose figures were looked at to make it.
     std::vector<std::filesystem::path> chosenOn;
+    /// The one of those that a method calibrated on, if any did.
+    std::filesystem::path calibratedOn;
     /// Empty unless weights were refitted.
     std::filesystem::path fittedOn;
 };
@@ -21,8 +23,8 @@ bool isSameFile(const std::filesystem::path& file, const WorkspaceHandle& set);
 bool isFittedOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set);
 /// Whether this set had a part in the pruning that the edit stems from.
 bool isChosenOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set);
-/// What a figure must say where isFittedOn() holds.
-QString fittedOnCaveat();
+/// What the edit's figures on this whole set must say if a pruning or a refit calibrated on it; otherwise empty.
+QString calibrationCaveat(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set);
 /// "original", or as in "refitted on 800 examples of train.tsv".
 std::string weightsName(const HeadMask& mask);
 

@@ -37,6 +37,13 @@ QToolButton* menuButton(const char* name, const QString& description) {
     return button;
 }
 
+/// A long list is only counted, so that the row fits a small screen.
+QString summarise(const QStringList& choices, const QString& counted) {
+    if (choices.size() > 2)
+        return counted.arg(choices.size());
+    return choices.isEmpty() ? PruningControls::tr("none") : choices.join(", ");
+}
+
 /// One point where the metric runs to 100, and about as much to notice in the others.
 double usualDrop(Metric metric) {
     return metric == Metric::Loss || metric == Metric::Kl || metric == Metric::LogitDifference ? 0.05 : 1;
@@ -154,11 +161,11 @@ void PruningControls::showChoices() {
     for (const auto& [method, action] : m_methods)
         if (action->isChecked())
             methods << methodTitle(method);
-    m_methodButton->setText(methods.isEmpty() ? tr("No method") : tr("Method: %1").arg(methods.join(", ")));
+    m_methodButton->setText(tr("Method: %1").arg(summarise(methods, tr("%1 chosen"))));
     QStringList groups;
     for (const auto& group : kindGroups())
         groups << (group.empty() ? tr("all") : kindsTitle(group));
-    m_kindButton->setText(groups.isEmpty() ? tr("No attention") : tr("Attention: %1").arg(groups.join(", ")));
+    m_kindButton->setText(tr("Attention: %1").arg(summarise(groups, tr("%1 curves"))));
     m_share->setVisible(m_budget->currentIndex() == Share);
     m_drop->setVisible(m_budget->currentIndex() == LargestDrop);
     emit changed();

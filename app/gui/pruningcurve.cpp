@@ -17,4 +17,13 @@ const RandomControl* CurvePoint::overSeeds(Metric metric) const {
     return &measured.overSeeds.at(own - measured.evaluation.estimates.data());
 }
 
+int typicalLength(const WorkspaceInfo& info) {
+    if (info.examples.empty())
+        return SpeedRequest().length;
+    std::int64_t tokens = 0;
+    for (const auto& example : info.examples)
+        tokens += example.tokens;
+    return std::max(1, static_cast<int>(tokens / std::ssize(info.examples)));
+}
+
 } // namespace headscope

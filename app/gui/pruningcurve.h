@@ -51,6 +51,9 @@ struct PruningCurve {
     std::vector<CurvePoint> points;
 };
 
+/// The examples' mean tokens. What heads cost depends on the length, so savings and timings are for the data's own.
+int typicalLength(const WorkspaceInfo& info);
+
 /// A point, by its curve's id and its index there.
 struct CurvePlace {
     int curve = 0;

@@ -17,7 +17,7 @@ namespace headscope {
 
 PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     : LazyView(workbench, parent), m_controls(new PruningControls(workbench)), m_box(new RunBox(tr("Prune"))),
-      m_plot(new CurvePlot), m_savings(asParagraph(plainLabel({}, Tone::Muted))), m_point(plainLabel()),
+      m_plot(new CurvePlot), m_savings(asParagraph(plainLabel())), m_point(plainLabel()),
       m_apply(new QPushButton(tr("Apply this point"))) {
     setObjectName("pruningTab");
     setAutoFillBackground(true);
@@ -27,6 +27,8 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     m_point->setObjectName("currentPoint");
     m_point->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_apply->setObjectName("applyPoint");
+    // Its text changes, and the line beside it should stand still.
+    m_apply->setMinimumWidth(m_apply->sizeHint().width());
     m_apply->setToolTip(
         tr("Makes the ringed point the mask. So does a click on any point, or the arrow keys and Space."));
     m_box->addWidget(m_savings);
@@ -39,15 +41,16 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     link(latency->plot());
 
     auto* pointRow = new QHBoxLayout;
-    pointRow->addWidget(m_point, 1);
+    pointRow->setSpacing(8);
     pointRow->addWidget(m_apply);
+    pointRow->addWidget(m_point, 1);
     auto* body = new QGridLayout;
     body->setHorizontalSpacing(10);
     body->setVerticalSpacing(0);
     body->addWidget(m_plot, 0, 0);
     body->addWidget(latency, 0, 1);
-    body->addLayout(pointRow, 1, 0, 1, 2);
-    body->addWidget(m_box, 0, 2, 2, 1);
+    body->addLayout(pointRow, 1, 0, 1, 3);
+    body->addWidget(m_box, 0, 2);
     body->setColumnStretch(0, 5);
     body->setColumnStretch(1, 4);
     body->setRowStretch(0, 1);
@@ -61,7 +64,6 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     connect(m_box, &RunBox::startRequested, this, &PruningTab::run);
     connect(m_box, &RunBox::stopRequested, curves, &CurveStore::stop);
     connect(m_apply, &QPushButton::clicked, this, [curves] { curves->apply(*curves->current()); });
-    connect(curves, &CurveStore::progressed, this, &PruningTab::showRun);
     connect(curves, &CurveStore::changed, this, &PruningTab::refreshIfVisible);
     connect(m_controls, &PruningControls::changed, this, &PruningTab::refreshIfVisible);
     connect(&workbench.pruning().latencies, &LatencyStore::changed, this, &PruningTab::refreshIfVisible);
@@ -95,16 +97,14 @@ void PruningTab::refresh() {
 }
 
 void PruningTab::showRun() {
-    if (!isVisible() || !workbench().workspace())
-        return;
     const auto& curves = workbench().pruning().curves;
     RunBox::State state{.isRunning = curves.running() != nullptr, .canRun = canRun()};
-    if (const auto& progress = curves.progress(); progress && state.isRunning) {
-        state.done = progress->done;
-        state.total = progress->total;
-        state.time = curveTitle(*curves.running());
+    // The status bar follows each stage of the work, so this bar counts the curve's points.
+    if (const auto* curve = curves.running()) {
+        state.done = std::ssize(curve->points);
+        state.total = 1 + std::ssize(plannedCounts(curve->plan.request, infoOf(curve->plan.calibration).layout));
         if (curves.waiting() > 0)
-            state.time += tr(", then %1 more").arg(curves.waiting());
+            state.time = tr("%1 more to run").arg(curves.waiting());
     }
     state.caveat = caveat();
     state.summary = describeData();
@@ -133,12 +133,13 @@ void PruningTab::showCurrentPoint() {
 QString PruningTab::caveat() const {
     const auto& curves = workbench().pruning().curves;
     const auto shown = curves.shown();
-    QStringList parts{m_controls->problem(), curveCaveat(workbench(), CurveAxis::HeadsRemoved)};
+    QStringList parts{m_controls->problem(), curveCaveat(workbench(), CurveAxis::HeadsRemoved),
+                      driftCaveat(workbench().pruning().latencies.shownSpeeds())};
     for (const auto* curve : shown)
         if (curve->status == PruningCurve::Status::Finished && curve->points.size() == 1)
             parts << tr("%1: even the first step loses more than the budget.").arg(curveTitle(*curve));
     if (const auto hidden = curves.size() - std::ssize(shown); hidden > 0)
-        parts << tr("Curves not shown, being of other data, another metric or another search: %1.").arg(hidden);
+        parts << tr("Curves not shown: %1. They have other data, another sample size, metric or search.").arg(hidden);
     parts.removeAll(QString());
     return parts.join(' ');
 }

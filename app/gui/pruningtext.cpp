@@ -1,6 +1,7 @@
 #include "app/gui/pruningtext.h"
 
 #include "app/gui/paths.h"
+#include "engine/core/exporttext.h"
 #include "widgets/estimatetext.h"
 
 #include <QObject>
@@ -9,21 +10,18 @@ namespace headscope {
 namespace {
 
 /// Three digits, and the factor of a thousand that they are counted in.
-QString scaled(std::int64_t amount, const QStringList& units) {
-    auto value = static_cast<double>(amount);
+QString formatParameters(std::int64_t count) {
+    const QStringList units{"", "k", "M", "B"};
+    auto value = static_cast<double>(count);
     int unit = 0;
-    for (; std::abs(value) >= 999.5 && unit + 1 < units.size(); ++unit)
+    for (; value >= 999.5 && unit + 1 < units.size(); ++unit)
         value /= 1000;
     const int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
     return formatNumber(value, decimals) + units[unit];
 }
 
-QString formatParameters(std::int64_t count) {
-    return scaled(count, {"", "k", "M", "B"});
-}
-
 QString formatBytes(std::int64_t bytes) {
-    return scaled(bytes, {" bytes", " kB", " MB", " GB"});
+    return toQString(spellBytes(bytes));
 }
 
 QString formatShare(double part, double whole) {
@@ -34,14 +32,8 @@ QString fileOf(const WorkspaceHandle& set) {
     return fromPath(infoOf(set).request.data.path.filename());
 }
 
-/// Attention's share of the arithmetic grows with the length, so it is counted at the data's own.
-int typicalLength(const WorkspaceInfo& info) {
-    if (info.examples.empty())
-        return SpeedRequest().length;
-    std::int64_t tokens = 0;
-    for (const auto& example : info.examples)
-        tokens += example.tokens;
-    return std::max(1, static_cast<int>(tokens / std::ssize(info.examples)));
+QString formatMilliseconds(double seconds) {
+    return formatNumber(1000 * seconds, seconds < 0.01 ? 2 : seconds < 0.1 ? 1 : 0) + " ms";
 }
 
 QString describeQuality(const CurvePoint& point, Metric metric) {
@@ -98,7 +90,7 @@ QString describeChoice(const PruningCurve& curve, bool isResult) {
                                                           ? QObject::tr("all heads")
                                                           : QObject::tr("the %1 heads").arg(kindsTitle(request.kinds)));
     if (!request.locked.empty())
-        text += QObject::tr(" but %1 that were locked").arg(formatCount(std::ssize(request.locked)));
+        text += QObject::tr(" but %1 locked by hand").arg(formatCount(std::ssize(request.locked)));
     if (request.method != PruneMethod::Random)
         text += QObject::tr(", calibrated on %1 examples of %2")
                     .arg(formatCount(curve.split.calibration), fileOf(curve.plan.calibration));
@@ -106,7 +98,9 @@ QString describeChoice(const PruningCurve& curve, bool isResult) {
         return text +
                QObject::tr(". This point was picked from its curve on %1.").arg(fileOf(curve.plan.data().reported()));
     if (!request.maxDrop)
-        return text + QObject::tr(". The budget was to remove %1 of them.").arg(formatShare(request.share, 1));
+        return text + QObject::tr(". The budget was to remove %1 of the %2.")
+                          .arg(formatShare(request.share, 1),
+                               formatCount(headsOfKinds(request, infoOf(curve.plan.calibration).layout)));
     return text + QObject::tr(". The budget was to lose at most %1 in %2, on %3 selection examples.")
                       .arg(QString::number(*request.maxDrop), toQString(metricTitle(request.metrics.front())),
                            formatCount(curve.split.selection));
@@ -128,15 +122,26 @@ QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>
     const int length = typicalLength(infoOf(workspace));
     const auto whole = footprintOf(workspace, {}, length), least = footprintOf(workspace, mask, length);
     const auto saved = whole.fileBytes - least.fileBytes;
-    return QObject::tr("At most, with all %1 removable heads gone: %2 of %3 saved (%4), and %5 of the arithmetic at "
-                       "%6 tokens.")
+    return QObject::tr(
+               "The most to save, with all %1 removable heads gone:\n%2 of %3 (%4), and %5 of the arithmetic at "
+               "%6 tokens.")
         .arg(formatCount(mask.count()), formatBytes(saved), formatBytes(whole.fileBytes),
              formatShare(static_cast<double>(saved), static_cast<double>(whole.fileBytes)),
              formatShare(whole.operations - least.operations, whole.operations), formatCount(length));
 }
 
-QString formatMilliseconds(double seconds) {
-    return formatNumber(1000 * seconds, seconds < 0.01 ? 2 : seconds < 0.1 ? 1 : 0) + " ms";
+QString driftCaveat(const std::vector<Speed>& speeds) {
+    // About what a step of the curve saves at best.
+    constexpr double toleratedRatio = 1.1;
+    if (speeds.empty())
+        return {};
+    const auto [fastest, slowest] =
+        std::ranges::minmax(speeds, {}, [](const Speed& speed) { return speed.original.median; });
+    if (slowest.original.median <= toleratedRatio * fastest.original.median)
+        return {};
+    return QObject::
+        tr("Unsteady timings: the original model took from %1 to %2. Compare the points' speed-ups, or measure again.")
+            .arg(formatMilliseconds(fastest.original.median), formatMilliseconds(slowest.original.median));
 }
 
 QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed) {

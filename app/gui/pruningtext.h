@@ -15,13 +15,14 @@ QString curveTitle(const PruningCurve& curve);
 /// For a model card. `isResult` tells a budget's last point from one that was picked on the curve.
 QString describeChoice(const PruningCurve& curve, bool isResult);
 
-/// As in "66.9 M parameters, 268 MB".
+/// As in "67.0M parameters, 267.8 MB".
 QString describeFootprint(const Footprint& footprint);
 /// Two short words for the same.
 QString abbreviateFootprint(const Footprint& footprint);
 /// What removing all these heads saves.
 QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>& heads);
-QString formatMilliseconds(double seconds);
+/// A warning if the original model, which is timed beside every point, did not keep its speed; otherwise empty.
+QString driftCaveat(const std::vector<Speed>& speeds);
 /// Its heads, quality, size and, if there is one, timing: a line each.
 QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed);
 

@@ -218,8 +218,9 @@ void SentencesTab::showStatus() {
         if (m_model->rowCount() < table.size())
             parts << tr("%1 listed").arg(formatCount(m_model->rowCount()));
         parts << describeMask(m_mask);
-        if (isFittedOn(m_workbench.currentEdit(), m_workbench.workspace()))
-            parts << fittedOnCaveat();
+        if (const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace());
+            !caveat.isEmpty())
+            parts << caveat;
         if (table.compares())
             parts << (flips(table.info()) ? tr("%1 flipped") : tr("%1 changed")).arg(formatCount(table.changed()))
                   << tr("damage: %1").arg(toQString(factsOf(damageFor(table.info())).title));

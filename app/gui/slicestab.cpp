@@ -110,8 +110,9 @@ void SlicesTab::refresh() {
     else
         m_status->setText(describeExtent(*measured, m_workbench.isEvaluating()) + " · " +
                           describeMaskInFull(m_workbench.mask()));
-    if (measured && isFittedOn(m_workbench.currentEdit(), m_workbench.workspace())) {
-        m_status->setText(fittedOnCaveat() + " · " + m_status->text());
+    const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace());
+    if (measured && !caveat.isEmpty()) {
+        m_status->setText(caveat + " · " + m_status->text());
         setTone(m_status, Tone::Caution);
     }
 }
@@ -135,8 +136,8 @@ Figure SlicesTab::figure() const {
     figure.caption = tr("%1. With %2. Whiskers are 95% intervals, given from 30 examples.")
                          .arg(describeWorkspace(*m_workbench.info()), describeMaskInFull(mask));
     figure.caveat = isFinal ? QString() : measured ? describeExtent(*measured, true) : tr("Not measured");
-    if (isFittedOn(m_workbench.currentEdit(), m_workbench.workspace()))
-        figure.caveat += (isFinal ? "" : " · ") + fittedOnCaveat();
+    if (const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace()); !caveat.isEmpty())
+        figure.caveat += (isFinal ? "" : " · ") + caveat;
     figure.numbers = [this, isFinal, spelling = mask.spelling(m_workbench.info()->layout),
                       ablation = mask.ablation().description(), weights = weightsName(mask)] {
         CsvTable table{withEstimateHeader({"slice", "mask", "ablation", "examples"})};

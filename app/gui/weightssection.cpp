@@ -11,10 +11,9 @@ namespace headscope {
 
 WeightsSection::WeightsSection(Workbench& workbench, QWidget* parent)
     : QWidget(parent), m_workbench(workbench), m_weights(asParagraph(plainLabel())),
-      m_caveat(asParagraph(plainLabel(fittedOnCaveat() + '.', Tone::Caution))),
-      m_refit(new QPushButton(tr("Refit for this mask"))) {
+      m_caveat(asParagraph(plainLabel({}, Tone::Caution))), m_refit(new QPushButton(tr("Refit for this mask"))) {
     m_weights->setObjectName("weights");
-    m_caveat->setObjectName("fittedOnCaveat");
+    m_caveat->setObjectName("calibrationCaveat");
     m_caveat->setToolTip(tr("That flatters these figures. The Pruning tab measures on other examples."));
     m_refit->setObjectName("refit");
     auto* layout = new QGridLayout(this);
@@ -40,11 +39,12 @@ void WeightsSection::refresh() {
     if (refitting)
         m_weights->setText(tr("Refitting with %1 off. Weights until then: %2").arg(formatCount(*refitting), name));
     else
-        m_weights->setText(areBack ? tr("The original weights are back.") : tr("Weights: %1").arg(name));
+        m_weights->setText(areBack ? tr("Weights: original again") : tr("Weights: %1").arg(name));
     m_weights->setToolTip(areBack ? tr("Refitted weights fit only the mask that they were made for.") : QString());
     setTone(m_weights, refitting || areBack ? Tone::Caution : edit.mask.weights() ? Tone::Plain : Tone::Muted);
     m_refit->setVisible(areBack && !refitting && refitter.canRefit());
-    m_caveat->setVisible(isFittedOn(edit, m_workbench.workspace()));
+    m_caveat->setText(calibrationCaveat(edit, m_workbench.workspace()));
+    m_caveat->setVisible(!m_caveat->text().isEmpty());
 }
 
 } // namespace headscope

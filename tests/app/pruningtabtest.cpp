@@ -1,3 +1,4 @@
+#include "app/gui/pruningtext.h"
 #include "tests/support/pruningdriver.h"
 
 #include <QContextMenuEvent>
@@ -190,6 +191,9 @@ private slots:
     void timesThePointsOnlyOnceThePruningIsOver() {
         PruningDriver user(Fixture("distilbert").request);
         QVERIFY(!user.inTab<QPushButton>("measureLatency")->isEnabled());
+        // Savings and timings start at one length.
+        VERIFY_CONTAINS(user.says("savings"), user.inTab<QSpinBox>("latencyLength")->text());
+        QVERIFY(!user.figure(1).plot);
         user.inTab<QSpinBox>("latencyBatch")->setValue(2);
         user.inTab<QSpinBox>("latencyLength")->setValue(12);
         user.setShare(20);
@@ -209,11 +213,38 @@ private slots:
         QCOMPARE(timed.points.back().y, user.curves().at(0).points.back().y);
         QVERIFY(last.footprint.parameters < user.info().parameters);
         VERIFY_CONTAINS(timed.points.back().toolTip, "parameters");
+        QCOMPARE(timed.points.back().label, abbreviateFootprint(last.footprint));
         VERIFY_CONTAINS(savedLines(user.figure(1)).back(),
                         QString(",%1,%2,").arg(last.footprint.parameters).arg(last.footprint.fileBytes));
 
         user.inTab<QSpinBox>("latencyBatch")->setValue(3);
         QVERIFY(user.plot("latencyPlot")->content().curves.at(0).points.empty());
+    }
+
+    void warnsWhenTheOriginalModelsTimeDrifts() {
+        const auto caveatOf = [](double first, double second) {
+            return driftCaveat({{.original = {.median = first}}, {.original = {.median = second}}});
+        };
+        QCOMPARE(caveatOf(0.200, 0.210), "");
+        VERIFY_CONTAINS(caveatOf(0.300, 0.200), "from 200 ms to 300 ms");
+    }
+
+    void fitsASmallScreenWithEverythingChosen() {
+        const PruningSets sets("t5");
+        PruningDriver user(sets);
+        user.setShare(10);
+        user.prune();
+        user.press("applyPoint");
+        user.press("confirm");
+        user.settle();
+        QVERIFY(user.window.minimumSizeHint().height() <= 730);
+
+        user.chooseMethods({"refit", "michel", "iterative", "random"});
+        pick(user, {"pruneKinds", "Each attention kind"});
+        user.choose("pruneBudget", "Lose at most");
+        user.choose("metric", "Agreement");
+        user.settle();
+        QVERIFY(user.window.minimumSizeHint().width() <= 1366);
     }
 
     void survivesAnotherModelOrClosingInTheMiddleOfARun() {

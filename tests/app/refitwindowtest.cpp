@@ -40,7 +40,7 @@ private slots:
         QCOMPARE(user.cardValue(), user.curves().at(0).points.at(3).y);
         VERIFY_CLOSE(user.workbench().evaluation()->estimates.front().baseline, original, 1e-6);
         VERIFY_CONTAINS(user.text("weights"), "Weights: refitted on");
-        QVERIFY(!user.sees("fittedOnCaveat"));
+        QVERIFY(!user.sees("calibrationCaveat"));
         QVERIFY(user.curves().at(0).points.at(3).isApplied);
 
         QTest::keyClick(user.plot(), Qt::Key_Left);
@@ -64,7 +64,7 @@ private slots:
         user.click(head);
         user.click(head);
         user.settle();
-        QCOMPARE(user.text("weights"), "The original weights are back.");
+        QCOMPARE(user.text("weights"), "Weights: original again");
         QVERIFY(std::abs(user.cardValue() - refitted) > 1e-4);
 
         user.press("refit");
@@ -83,18 +83,18 @@ private slots:
         QVERIFY(!user.workbench().mask().weights());
     }
 
-    void saysWhereFiguresIncludeTheExamplesThatWereFittedOn() {
+    void saysWhereFiguresIncludeTheCalibrationExamples() {
         PruningDriver user(Fixture("distilbert").request);
         user.prune();
         user.applyPoint(0, 2);
-        QVERIFY(user.sees("fittedOnCaveat"));
+        QCOMPARE(user.text("calibrationCaveat"), "Includes examples that fitted the weights");
         QCOMPARE(user.workbench().evaluation()->total, 48);
         const auto history = user.find<FigureSaver>("saveHistory")->figure();
-        VERIFY_CONTAINS(history.caveat, fittedOnCaveat());
+        VERIFY_CONTAINS(history.caveat, "fitted the weights");
         VERIFY_CONTAINS(savedLines(history).back(), "refitted on");
         const auto isSaid = [&user] {
             return std::ranges::any_of(user.find<QTabWidget>("tabs")->findChildren<QLabel*>(), [](const QLabel* label) {
-                return label->isVisible() && label->text().contains(fittedOnCaveat());
+                return label->isVisible() && label->text().contains("Includes examples");
             });
         };
         for (const auto* tab : {"Sentences", "Slices"}) {
@@ -104,14 +104,20 @@ private slots:
         }
         user.click(firstHeadOn(user));
         user.settle();
-        QVERIFY(!user.sees("fittedOnCaveat") && !isSaid());
+        QCOMPARE(user.text("calibrationCaveat"), "Includes examples that chose the heads");
+        QVERIFY(isSaid());
+        user.shortcut(Qt::Key_R);
+        user.settle();
+        QVERIFY(!user.sees("calibrationCaveat") && !isSaid());
     }
 
     void neverCallsTheCalibrationSetHeldOut() {
         const PruningSets sets;
         PruningDriver user(sets);
         user.prune();
+        QCOMPARE(user.find<QPushButton>("confirm")->text(), "Confirm on held-out data");
         user.applyPoint(0, 2);
+        QCOMPARE(user.find<QPushButton>("confirm")->text(), "Measure on the second set");
         user.press("confirm");
         user.settle();
         QCOMPARE(user.text("heldOutSet"), "On train.tsv, not held out: the weights were fitted on it");
@@ -124,7 +130,7 @@ private slots:
         pick(user, {"File", "Swap"});
         user.settle();
         QVERIFY(user.workbench().mask().weights());
-        QVERIFY(user.sees("fittedOnCaveat"));
+        QVERIFY(user.sees("calibrationCaveat"));
     }
 
     void comparesHeadsUnderTheOriginalWeightsAndSaysSo() {
@@ -147,7 +153,9 @@ private slots:
         BlockingSession cold;
         const auto workspace = cold.open(sets.reported);
         const EvaluationRequest request{maskOf(workspace, user.mask()), {Metric::Loss}};
-        VERIFY_CLOSE(user.savedNumbers().at("own").at("value").toDouble(),
+        const auto table = user.figure().numbers();
+        const auto column = std::ranges::find(table.front(), "value", &CsvCell::text) - table.front().begin();
+        VERIFY_CLOSE(toQString(table.at(1).at(column).text()).toDouble(),
                      cold.collect<Evaluation>(&Session::evaluate, workspace, request).back().estimates.front().value,
                      1e-5);
 
@@ -171,11 +179,13 @@ private slots:
         QCOMPARE(user.inTab<QPushButton>("applyPoint")->text(), "In use");
         const std::weak_ptr weights = user.workbench().mask().weights().value().overrides;
 
-        user.applyPoint(0, last);
+        // The engine's caches hold on to the last few weights that were measured.
+        for (const int index : {1, 3, 4, 1, last})
+            user.applyPoint(0, index);
         VERIFY_CONTAINS(user.message(), "To save memory");
         QTRY_VERIFY(weights.expired());
         user.shortcut(Qt::Key_Z);
-        QCOMPARE(user.text("weights"), "The original weights are back.");
+        QCOMPARE(user.text("weights"), "Weights: original again");
         QVERIFY(user.sees("refit"));
     }
 
@@ -188,7 +198,7 @@ private slots:
         user.launch(sets.reported);
         QCOMPARE(user.mask(), heads);
         VERIFY_CONTAINS(user.message(), "original weights again");
-        QCOMPARE(user.text("weights"), "The original weights are back.");
+        QCOMPARE(user.text("weights"), "Weights: original again");
         QVERIFY(user.workbench().evaluation()->isComplete());
     }
 
@@ -207,6 +217,12 @@ private slots:
         user.applyPoint(0, 2);
         QVERIFY(requestOfDialog(user).dataChoseMask);
         VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "picked from its curve on dev.tsv");
+
+        user.pruning().locks.toggle({firstHeadOn(user)});
+        user.prune();
+        user.press("applyPoint");
+        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "but 1 locked by hand");
+        QVERIFY(requestOfDialog(user).dataChoseMask);
     }
 };
 
