@@ -43,7 +43,10 @@ void HistoryPlot::draw() {
     ChangeAxis axis(m_plot->yAxis, m_plot->xAxis, m_metric, palette());
     // On screen there is no room beside the axis.
     const bool isSaved = isOnPaper(this);
-    m_plot->xAxis->setLabel(isSaved ? tr("edit") : tr("%1, by edit").arg(axis.title()));
+    // A longer line would run under the button in the corner.
+    constexpr int longestTitle = 26;
+    const auto shortTitle = axis.title().size() > longestTitle ? tr("change") : axis.title();
+    m_plot->xAxis->setLabel(isSaved ? tr("edit") : tr("%1, by edit").arg(shortTitle));
     m_plot->yAxis->setLabel(isSaved ? axis.title() : QString());
     for (const auto& point : m_points) {
         const bool standsOut = isSaved || point.edit == m_currentEdit;
