@@ -122,9 +122,8 @@ QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>
     const int length = typicalLength(infoOf(workspace));
     const auto whole = footprintOf(workspace, {}, length), least = footprintOf(workspace, mask, length);
     const auto saved = whole.fileBytes - least.fileBytes;
-    return QObject::tr(
-               "The most to save, with all %1 removable heads gone:\n%2 of %3 (%4), and %5 of the arithmetic at "
-               "%6 tokens.")
+    return QObject::tr("Removing heads can save at most\n%2 of %3 (%4), and %5 of the arithmetic at %6 tokens, "
+                       "with all %1 removable heads gone.")
         .arg(formatCount(mask.count()), formatBytes(saved), formatBytes(whole.fileBytes),
              formatShare(static_cast<double>(saved), static_cast<double>(whole.fileBytes)),
              formatShare(whole.operations - least.operations, whole.operations), formatCount(length));

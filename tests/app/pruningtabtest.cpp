@@ -262,6 +262,32 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(user.pruning().curves.current(), patience);
     }
 
+    void prunesAndAppliesUnderEveryTask() {
+        for (const QString family : {"llama", "roberta-mlm", "bert-pruned", "marian"}) {
+            TrialDriver user(Fixture(family).request, "pruningTab");
+            user.pressRun();
+            user.settle();
+            const auto& points = user.inTab<CurvePlot>("qualityPlot")->content().curves.at(0).points;
+            const double removed = points.back().x;
+            QCOMPARE(removed, std::ceil(static_cast<double>(user.info().layout.heads().size()) / 2));
+            user.press("applyPoint");
+            user.settle();
+            QCOMPARE(user.workbench().mask().count(), removed);
+            VERIFY_CONTAINS(user.text("weights"), "refitted");
+            QVERIFY2(user.workbench().evaluation()->isComplete(), qPrintable(family));
+        }
+    }
+
+    void saysWhenAFileIsTooSmallToSplit() {
+        auto request = Fixture("distilbert").request;
+        request.data.limit = 1;
+        PruningDriver user(request);
+        user.prune();
+        VERIFY_CONTAINS(user.message(), "distilbert.tsv leaves no example");
+        QVERIFY(user.curves().empty());
+        QCOMPARE(user.runButton()->text(), "Prune");
+    }
+
     void needsData() {
         TrialDriver user({Fixture("distilbert").request.model}, "pruningTab");
         QVERIFY(!user.runButton()->isEnabled());
