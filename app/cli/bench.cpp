@@ -35,15 +35,6 @@ std::vector<int> batchSizesSpelt(const std::string& list) {
     return sizes;
 }
 
-double shareSpelt(std::string_view text) {
-    const bool isPercentage = text.ends_with('%');
-    const double share =
-        parseNumber(text.substr(0, text.size() - (isPercentage ? 1 : 0))).value_or(-1) / (isPercentage ? 100 : 1);
-    if (std::isnan(share) || share <= 0 || share > 1)
-        throw InputError("--remove takes a share above 0% and up to 100%, as in 50%, not '", excerpt(text), "'.");
-    return share;
-}
-
 /// The last heads of each layer, so that groups that share keys and values go whole. Rounded up.
 HeadMask lastHeads(const HeadLayout& layout, double share) {
     HeadMask mask;
@@ -228,7 +219,12 @@ Action declare(Options& options) {
     const auto settings = std::make_shared<Settings>();
     options.inference();
     options.value(
-        "--remove", [settings](const std::string& text) { settings->share = shareSpelt(text); },
+        "--remove",
+        [settings](const std::string& text) {
+            settings->share = shareSpelt(text, "--remove");
+            if (settings->share == 0)
+                throw InputError("--remove takes a share above 0%. Without it, the model is timed as it is.");
+        },
         "Cut out this share of every layer's heads, as in 50%", "SHARE");
     options.text("--against", settings->against, "Another checkpoint to compare with, such as an export's source");
     options.value(

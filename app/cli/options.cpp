@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 namespace headscope::cli {
 namespace {
@@ -25,6 +26,15 @@ std::uint64_t seedSpelt(const std::string& text) {
 }
 
 } // namespace
+
+double shareSpelt(std::string_view text, std::string_view option) {
+    const bool isPercentage = text.ends_with('%');
+    const auto number = parseNumber(text.substr(0, text.size() - (isPercentage ? 1 : 0)));
+    // A bare 1 could mean one head, one percent or all.
+    if (!number || !std::isfinite(*number) || *number < 0 || (isPercentage ? *number > 100 : *number >= 1))
+        throw InputError(option, " takes a share of the heads, as in 40% or 0.4, and not '", excerpt(text), "'.");
+    return isPercentage ? *number / 100 : *number;
+}
 
 Metric metricNamed(const std::string& spelling, std::string_view option) {
     const auto name = replaceAll(asciiLower(trimmed(spelling)), "-", "_");

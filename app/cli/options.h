@@ -64,5 +64,7 @@ private:
 
 /// Throws InputError, naming `option`.
 Metric metricNamed(const std::string& spelling, std::string_view option);
+/// From 0 to 1, of "40%" or "0.4". Throws InputError, naming `option`.
+double shareSpelt(std::string_view text, std::string_view option);
 
 } // namespace headscope::cli

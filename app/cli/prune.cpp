@@ -4,8 +4,6 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
-#include <cmath>
-
 namespace headscope::cli {
 namespace {
 
@@ -14,15 +12,6 @@ struct Settings {
     std::string locked;
     ExportRequest exporting;
 };
-
-double shareSpelt(std::string_view text, std::string_view option) {
-    const bool isPercentage = text.ends_with('%');
-    const auto number = parseNumber(text.substr(0, text.size() - (isPercentage ? 1 : 0)));
-    // A bare 1 could mean one head, one percent or all.
-    if (!number || !std::isfinite(*number) || *number < 0 || (isPercentage ? *number > 100 : *number >= 1))
-        throw InputError(option, " takes a share of the heads, as in 40% or 0.4, and not '", excerpt(text), "'.");
-    return isPercentage ? *number / 100 : *number;
-}
 
 std::set<AttentionKind> kindsSpelt(const Options::Texts& lists) {
     std::set<AttentionKind> kinds;

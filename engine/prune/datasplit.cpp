@@ -10,6 +10,8 @@ namespace {
 /// About ten for each input of a base-sized feed-forward projection, and minutes of work on two cores.
 constexpr std::int64_t defaultCalibrationTokens = 32'000;
 constexpr std::size_t mostSelectionExamples = 1000;
+/// With fewer, one example is more than half a point of accuracy.
+constexpr int fewSelectionExamples = 200;
 
 /// The positions of a set's shuffle that have not been given out.
 class Pool {
@@ -71,6 +73,8 @@ std::string describe(const DataSplit& split, const Workspace& data, int repeats)
     parts.push_back(concat(split.reporting, " examples", split.isOneFile ? "" : " of " + nameOf(*split.reportingSet),
                            " give the figures"));
     auto text = concat(split.isOneFile ? nameOf(data) + " is split at random: " : "", join(parts, "; "), ".");
+    if (split.selection > 0 && split.selection < fewSelectionExamples)
+        text += " With so few examples, where it stops is partly chance.";
     if (repeats > 0)
         text += concat(" Left out of ", nameOf(data), " because the same text serves elsewhere: ", repeats, ".");
     return text;

@@ -168,8 +168,10 @@ private:
     }
 
     void report(Progress progress) const {
-        progress.activity =
-            concat("Pruning (", m_current.count(), " of ", m_counts.back(), " heads): ", progress.activity);
+        // With a share of 0, the heads are given and nothing is chosen.
+        if (m_request.share > 0)
+            progress.activity =
+                concat("Pruning (", m_current.count(), " of ", m_counts.back(), " heads): ", progress.activity);
         m_listener.progress(progress);
     }
 

@@ -256,6 +256,7 @@ private slots:
         QCOMPARE((std::array{bench.split.calibration, bench.split.selection, bench.split.reporting}),
                  (std::array{16, 8, 24}));
         VERIFY_CONTAINS(QString::fromStdString(bench.split.description), "bert.tsv is split");
+        VERIFY_CONTAINS(QString::fromStdString(bench.split.description), "partly chance");
 
         bench.prune({.share = 0.1, .evaluation = bench.heldOut}, bench.whole);
         QCOMPARE((std::array{bench.split.calibration, bench.split.reporting}), (std::array{36, 12}));
