@@ -3,6 +3,7 @@
 #include "engine/analysis/analysisbatch.h"
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
+#include "engine/model/runtime.h"
 #include "engine/prune/sensitivity.h"
 #include "engine/task/workspace.h"
 
@@ -38,8 +39,18 @@ std::int64_t Calibration::firstRow(std::size_t item, BranchId branch) const {
     return (branch.layer.kind == model()->architecture.inputKind() ? m_sourceRows : m_lastStackRows).at(item);
 }
 
-std::vector<Item> Calibration::gradientBatch(std::size_t first, std::size_t end) const {
-    return analysisBatch(std::span(m_items).subspan(first, end - first), m_data->budget());
+std::size_t Calibration::workOnBatch(std::size_t first, std::size_t end,
+                                     const std::function<void(const std::vector<Item>&)>& work) const {
+    while (true) {
+        const auto items = analysisBatch(std::span(m_items).subspan(first, end - first), m_data->budget());
+        try {
+            work(items);
+            return items.size();
+        } catch (const std::exception& error) {
+            if (!isOutOfMemory(error) || !m_data->shrink())
+                throw;
+        }
+    }
 }
 
 std::vector<std::int64_t> Calibration::featuresWithout(const std::set<HeadId>& heads, BranchId branch) const {
@@ -77,9 +88,7 @@ Steps Calibration::prepare(const Stage& stage) {
     const Variant original(model());
     const Pass pass{original, stage.cancellation};
     for (std::size_t done = 0; done < m_items.size();) {
-        const auto items = gradientBatch(done, m_items.size());
-        probe(items, pass);
-        done += items.size();
+        done += workOnBatch(done, m_items.size(), [&](const std::vector<Item>& items) { probe(items, pass); });
         co_yield stage.pause("Weighing the calibration tokens", static_cast<std::int64_t>(done), std::ssize(m_items));
     }
 }
@@ -93,6 +102,7 @@ void Calibration::probe(const std::vector<Item>& items, const Pass& pass) {
     for (const auto& branch : batch.tape)
         outputs.push_back(branch.output.requires_grad() ? branch.output : branch.residual);
     const auto gradients = batch.gradientsAt(outputs);
+    auto sensitivities = m_sensitivities;
     for (std::size_t index = 0; index < branches.size(); ++index) {
         const auto& gradient = gradients[index];
         requireFinite(gradient);
@@ -103,10 +113,11 @@ void Calibration::probe(const std::vector<Item>& items, const Pass& pass) {
         const auto scales = gradient.square().sum(1, true).pow(0.25);
         const auto mixed =
             (gradient / scales.clamp_min(1e-12)).t().mm(randomSigns(keys, directionCount, gradient.device()));
-        auto& [rowScales, directions] = m_sensitivities[branches[index]];
+        auto& [rowScales, directions] = sensitivities[branches[index]];
         rowScales = rowScales.defined() ? at::cat({rowScales, scales}) : scales;
         directions = directions.defined() ? directions + mixed : mixed;
     }
+    m_sensitivities = std::move(sensitivities);
     addRows(batch.sources, m_sourceRows);
     addRows(batch.lastStackTokens(), m_lastStackRows);
 }

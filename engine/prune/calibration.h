@@ -32,8 +32,10 @@ public:
     /// The number of rows that the items before `item` have in that branch.
     std::int64_t firstRow(std::size_t item, BranchId branch) const;
     const BranchSensitivity& sensitivity(BranchId branch) const { return m_sensitivities.at(branch); }
-    /// The items from `first` on, and before `end`, whose gradients one step can take. At least one.
-    std::vector<Item> gradientBatch(std::size_t first, std::size_t end) const;
+    /// Hands `work` the items from `first` on, and before `end`, whose gradients one step can take, and returns their
+    /// number. If memory runs out it tries again with fewer, so `work` must leave no trace when it throws.
+    std::size_t workOnBatch(std::size_t first, std::size_t end,
+                            const std::function<void(const std::vector<Item>&)>& work) const;
     /// Heads whose output weights are all zero. They stay so.
     const HeadMask& silent() const { return m_silent; }
     /// The features of the branch's hidden state that are not of these heads, then its bias's, if it has one.

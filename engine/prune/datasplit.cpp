@@ -16,7 +16,8 @@ constexpr int fewSelectionExamples = 200;
 /// The positions of a set's shuffle that have not been given out.
 class Pool {
 public:
-    explicit Pool(const Workspace& data) : m_corpus(data.corpus()), m_left(m_corpus.size()) {
+    explicit Pool(const Workspace& data)
+        : m_texts(data.info().examples), m_corpus(data.corpus()), m_left(m_corpus.size()) {
         std::iota(m_left.begin(), m_left.end(), 0);
     }
 
@@ -34,8 +35,14 @@ public:
         std::set<TokenIds> sources;
         for (const auto& example : other.corpus())
             sources.insert(example.source.ids);
-        m_repeats += static_cast<int>(
-            std::erase_if(m_left, [&](int position) { return sources.contains(m_corpus[position].source.ids); }));
+        // Another prefix or language gives the same text other tokens.
+        std::set<std::pair<std::string, std::optional<std::string>>> texts;
+        for (const auto& example : other.info().examples)
+            texts.emplace(example.text, example.pair);
+        m_repeats += static_cast<int>(std::erase_if(m_left, [&](int position) {
+            const auto& example = m_texts[m_corpus[position].index];
+            return sources.contains(m_corpus[position].source.ids) || texts.contains({example.text, example.pair});
+        }));
     }
 
     void dropThoseWithoutTargets() {
@@ -50,6 +57,7 @@ public:
     }
 
 private:
+    const std::vector<Example>& m_texts;
     const std::vector<EncodedExample>& m_corpus;
     std::vector<int> m_left;
     int m_repeats = 0;

@@ -7,8 +7,8 @@
 namespace headscope {
 
 /// What each of a layer's heads would cost to remove, if the others then took over as much of its work as a regression
-/// lets them. The cost is the square of the gradient times the part of its output that they cannot predict, summed
-/// over examples; with a FisherProbe's gradients that is in proportion to the KL divergence.
+/// lets them. The cost is the square of the gradient times the part of its output that they cannot predict on an
+/// unseen token, summed over examples; with a FisherProbe's gradients that is in proportion to the KL divergence.
 class HeadCosts {
 public:
     struct Sample {
@@ -22,7 +22,7 @@ public:
         Tensor exampleOfRow;
     };
 
-    HeadCosts(Sample sample, std::int64_t headSize);
+    HeadCosts(const Sample& sample, std::int64_t headSize);
 
     /// By place among the outputs, for the heads that are left.
     const std::map<std::int64_t, double>& costs() const { return m_costs; }
@@ -30,14 +30,25 @@ public:
     void remove(std::int64_t head);
 
 private:
+    /// Of one head's outputs on those of the others that are left.
+    struct Regression {
+        Tensor missed;
+        Tensor leverages;
+    };
+
     Tensor columnsOf(const Tensor& matrix, std::int64_t head) const {
         return matrix.narrow(1, head * m_headSize, m_headSize);
     }
     Tensor inverseOfBlock(std::int64_t head) const;
+    Regression regressionOf(std::int64_t head) const;
     void measure();
 
     std::int64_t m_headSize;
+    std::int64_t m_examples = 0;
     Tensor m_exampleOfRow;
+    Tensor m_rowWeights;
+    /// Each row's share in its own prediction, in a regression on all the heads that are left.
+    Tensor m_leverages;
     /// The inverse of the outputs' Gram matrix, over the heads' features.
     Tensor m_precision;
     /// The outputs times that inverse. A head's columns, times the inverse of its block, are what the others miss.

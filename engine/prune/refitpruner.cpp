@@ -13,6 +13,8 @@ namespace {
 
 /// Each step is ranked on so many source tokens, the next part of the calibration set.
 constexpr std::int64_t rankingTokens = 10'000;
+/// The reporting set's memoised runs keep those of the last few points alive.
+constexpr double earlierWeightsHeld = 3;
 
 /// A layer's rows, batch by batch.
 struct LayerRows {
@@ -31,8 +33,8 @@ void requireMemory(const Workspace& calibration) {
     for (const auto branch : branchesOf(model))
         features += branch.isFeedForward ? 0 : static_cast<double>(outputProjection(model, branch).weight.inputs());
     const double ranking = 2 * sizeof(float) * features * static_cast<double>(std::min(tokens, rankingTokens));
-    // The last point's weights are held meanwhile.
-    const double needed = std::max(ranking, refittingBytes(model, tokens)) + refittingBytes(model, 0);
+    const double needed =
+        std::max(ranking, refittingBytes(model, tokens)) + earlierWeightsHeld * refittedWeightBytes(model);
     if (const auto free = static_cast<double>(freeMemory()); model.device().is_cpu() && needed > free)
         throw InputError("Refitting on ", calibration.corpus().size(), " examples needs about ",
                          std::lround(needed / 1e6), " MB of memory, and ", std::lround(free / 1e6),
@@ -109,17 +111,19 @@ private:
             tokens += std::ssize(items[(m_nextItem + wanted) % items.size()].source->ids);
         ++m_round;
         for (std::size_t done = 0; done < wanted;) {
-            const auto batch =
-                m_calibration.gradientBatch(m_nextItem, std::min(items.size(), m_nextItem + wanted - done));
-            addRows(batch, static_cast<std::int64_t>(done), pass, layers);
-            done += batch.size();
-            m_nextItem = (m_nextItem + batch.size()) % items.size();
+            const auto add = [&](const std::vector<Item>& batch) {
+                layers = withRowsOf(batch, static_cast<std::int64_t>(done), pass, layers);
+            };
+            const auto taken =
+                m_calibration.workOnBatch(m_nextItem, std::min(items.size(), m_nextItem + wanted - done), add);
+            done += taken;
+            m_nextItem = (m_nextItem + taken) % items.size();
             co_yield m_stage.pause("Scoring heads", static_cast<std::int64_t>(done), static_cast<std::int64_t>(wanted));
         }
     }
 
-    void addRows(const std::vector<Item>& items, std::int64_t firstExample, const Pass& pass,
-                 std::map<LayerId, LayerRows>& layers) const {
+    std::map<LayerId, LayerRows> withRowsOf(const std::vector<Item>& items, std::int64_t firstExample, const Pass& pass,
+                                            std::map<LayerId, LayerRows> layers) const {
         const FisherProbe batch(items, pass, m_calibration.seed() + m_round);
         std::vector<const Attention*> attentions;
         std::vector<Tensor> outputs;
@@ -144,6 +148,7 @@ private:
                 indexTensor(batch.queriesOf(attention.id.kind).sentenceOfEachRow(), batch.model.device()) +
                 firstExample);
         }
+        return layers;
     }
 
     std::int64_t headSize(LayerId layer) const {

@@ -101,19 +101,24 @@ Steps refit(const Calibration& calibration, HeadMask& mask, const Stage& stage) 
     mask.setWeights({"refitted on " + calibration.description(), overrides->bytes(), overrides});
 }
 
+double refittedWeightBytes(const Model& model) {
+    double inputs = 0;
+    for (const auto branch : branchesOf(model))
+        inputs += static_cast<double>(outputProjection(model, branch).weight.inputs());
+    return sizeof(float) * inputs * model.architecture.width;
+}
+
 double refittingBytes(const Model& model, std::int64_t tokens) {
     // Two streams, and two encoder outputs.
     constexpr double streams = 4;
     // Two sums, their symmetric forms, their total, and a factorisation with its input.
     constexpr double gramCopies = 8;
-    double widest = 0, weights = 0;
-    for (const auto branch : branchesOf(model)) {
-        const auto inputs = static_cast<double>(outputProjection(model, branch).weight.inputs());
-        widest = std::max(widest, inputs);
-        weights += inputs * model.architecture.width;
-    }
-    return sizeof(float) * (static_cast<double>(tokens) * (widest + streams * model.architecture.width) +
-                            gramCopies * widest * widest + weights);
+    double widest = 0;
+    for (const auto branch : branchesOf(model))
+        widest = std::max(widest, static_cast<double>(outputProjection(model, branch).weight.inputs()));
+    const double floats =
+        static_cast<double>(tokens) * (widest + streams * model.architecture.width) + gramCopies * widest * widest;
+    return sizeof(float) * floats + refittedWeightBytes(model);
 }
 
 } // namespace headscope

@@ -9,6 +9,7 @@ namespace headscope {
 /// the result does not depend on the order in which the heads went.
 Steps refit(const Calibration& calibration, HeadMask& mask, const Stage& stage);
 
+double refittedWeightBytes(const Model& model);
 /// The memory that refit() takes at its peak, the new weights included.
 double refittingBytes(const Model& model, std::int64_t tokens);
 

@@ -186,6 +186,35 @@ private slots:
         QVERIFY(largestRelativeCostError(true) < 0.05);
     }
 
+    void fewerRowsThanFeaturesDoNotMakeAHeadLookFree() {
+        VERIFY_CLOSE(costOfUnrelatedHead(4000), 1, 0.15);
+        const double fromFew = costOfUnrelatedHead(40);
+        QVERIFY2(fromFew > 0.5 && fromFew < 3, qPrintable(QString::number(fromFew)));
+    }
+
+    void calibrationHalvesItsBatchesWhenMemoryRunsOut() {
+        const PruningBench bench("bert");
+        const auto whole = batchAfterRunningOutOfMemory(bench.whole, 0);
+        QVERIFY(batchAfterRunningOutOfMemory(bench.whole, 5) < whole);
+    }
+
+    void aModelWhoseEncoderNoLongerCountsIsPrunedFurther() {
+        PruningBench bench("marian");
+        const Scratch scratch;
+        bench.collect<ExportReport>(&Session::exportCheckpoint, bench.whole,
+                                    ExportRequest{.mask = maskOf(bench.whole, "cross.*.*"),
+                                                  .folder = scratch.path("out"),
+                                                  .format = ExportFormat::Compact});
+        bench.fixture.request.model = scratch.path("out");
+        const auto data = bench.open(bench.fixture.request);
+        for (const auto method : {PruneMethod::Refit, PruneMethod::Michel}) {
+            const auto mask = bench.prune({.method = method, .share = 0.25, .step = 1}, data).back().mask();
+            QVERIFY(mask.count() > 0);
+            for (const auto head : mask.offHeads())
+                QVERIFY(head.layer.kind == AttentionKind::Encoder);
+        }
+    }
+
     void probesMeasureTheDivergenceThatAChangeCauses() {
         const PruningBench translator("marian"), classifier("bert");
         VERIFY_CLOSE(fisherOverCurvature(translator.whole, {{AttentionKind::Cross, 1}, 2}), 1, 0.15);

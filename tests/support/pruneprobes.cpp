@@ -1,6 +1,7 @@
 #include "tests/support/pruneprobes.h"
 
 #include "engine/model/predictions.h"
+#include "engine/prune/calibration.h"
 #include "engine/prune/headcosts.h"
 #include "engine/prune/sensitivity.h"
 #include "engine/task/workspace.h"
@@ -55,11 +56,11 @@ double largestRelativeCostError(bool hasIntercept) {
     const auto streamGradients = random(tokens, width);
     const auto weights = random(heads * size, width);
     const auto stream = outputs.mm(weights);
-    // What a projection that is refitted to these heads alone puts out.
-    const auto fittedTo = [&](const std::vector<std::int64_t>& kept) {
+    // Takes a target to what a regression on these heads alone makes of it.
+    const auto hatOf = [&](const std::vector<std::int64_t>& kept) {
         const auto x = at::cat(
             {outputs.view({tokens, heads, size}).index_select(1, indexTensor(kept, at::kCPU)).flatten(1), ones}, 1);
-        return x.mm(at::linalg_pinv(x * scales).mm(stream * scales));
+        return x.mm(at::linalg_pinv(x * scales)) * scales.t();
     };
 
     HeadCosts costs({at::cat({outputs, ones}, 1), streamGradients.mm(weights.t()), scales,
@@ -71,8 +72,8 @@ double largestRelativeCostError(bool hasIntercept) {
         for (const auto head : kept) {
             auto others = kept;
             std::erase(others, head);
-            const auto effects =
-                ((fittedTo(kept) - fittedTo(others)) * streamGradients).view({tokens / perExample, -1});
+            const auto missed = (hatOf(kept) - hatOf(others)).mm(stream) / (1 - hatOf(others).diagonal()).unsqueeze(1);
+            const auto effects = (missed * streamGradients).view({tokens / perExample, -1});
             largest =
                 std::max(largest, std::abs(costs.costs().at(head) / effects.sum(1).square().sum().item<double>() - 1));
         }
@@ -80,6 +81,25 @@ double largestRelativeCostError(bool hasIntercept) {
         std::erase(kept, next);
     }
     return largest;
+}
+
+double costOfUnrelatedHead(int rows) {
+    constexpr std::int64_t heads = 8, size = 16;
+    const auto generator = at::detail::createCPUGenerator(1);
+    const HeadCosts costs({at::randn({rows, heads * size}, generator), at::randn({rows, heads * size}, generator),
+                           at::ones({rows, 1}), at::arange(rows)},
+                          size);
+    return costs.costs().at(0) / rows / size;
+}
+
+std::size_t batchAfterRunningOutOfMemory(const WorkspaceHandle& workspace, int failures) {
+    Calibration calibration(workspace);
+    const Stage stage{{}, [](const Progress&) {}};
+    for (auto steps = calibration.prepare(stage); steps.advance();)
+        continue;
+    return calibration.workOnBatch(0, calibration.items().size(), [&failures](const std::vector<Item>&) {
+        TORCH_CHECK_WITH(OutOfMemoryError, failures-- == 0, "CUDA out of memory");
+    });
 }
 
 double fisherOverCurvature(const WorkspaceHandle& workspace, HeadId head) {
