@@ -1,6 +1,7 @@
 #include "app/cli/engine.h"
 #include "app/cli/exporting.h"
 #include "app/cli/prunereport.h"
+#include "engine/api/exportchecks.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
@@ -39,6 +40,13 @@ void checkSettings(const Arguments& arguments, const Settings& settings) {
         prepareExportFolder(settings.exporting.folder);
 }
 
+/// One file named twice is one file.
+bool readsTheSame(const OpenRequest& first, OpenRequest second) {
+    if (isSameFile(first.data.path, second.data.path))
+        second.data.path = first.data.path;
+    return first.data == second.data && first.prefix == second.prefix && first.modelOptions == second.modelOptions;
+}
+
 PruneRequest requestFor(Engine& engine, const Arguments& arguments, const Settings& settings,
                         const WorkspaceHandle& workspace) {
     const auto& info = infoOf(workspace);
@@ -46,9 +54,7 @@ PruneRequest requestFor(Engine& engine, const Arguments& arguments, const Settin
     request.off = HeadMask::parse(arguments.off.value_or(""), info.layout).offHeads();
     request.locked = HeadMask::parse(settings.locked, info.layout).offHeads();
     request.evaluation = engine.openSecond(arguments, workspace);
-    // One file named twice is one file.
-    if (request.evaluation && infoOf(request.evaluation).request.data == info.request.data &&
-        infoOf(request.evaluation).request.prefix == info.request.prefix)
+    if (request.evaluation && readsTheSame(info.request, infoOf(request.evaluation).request))
         request.evaluation.reset();
     request.metrics = arguments.metrics;
     if (request.metrics.empty())
@@ -68,19 +74,40 @@ void reviewDrop(const PruneRequest& request, const PrunePoint& result) {
                   "here.");
 }
 
+/// Before the long run, for the smallest export that could come of it.
+void checkRoom(const WorkspaceHandle& workspace, const PruneRequest& pruning, ExportRequest request) {
+    for (const auto head : removableHeads(pruning, infoOf(workspace).layout))
+        request.mask.setOff(head);
+    for (const auto head : pruning.off)
+        request.mask.setOff(head);
+    requireExportRoom(workspace, request);
+}
+
+std::string originOf(const PruneRequest& pruning, const PruneReport& curve) {
+    const auto method = concat("by the method '", pruneMethodName(pruning.method), "'");
+    auto text = pruning.off.empty() ? concat("Chosen ", method, ".")
+                : pruning.off == curve.last().mask().offHeads()
+                    ? "Named on the command line."
+                    : concat("Named on the command line: ", pruning.off.size(), ". The rest were chosen ", method, ".");
+    if (!pruning.locked.empty())
+        text += concat(" Heads locked by hand: ", pruning.locked.size(), ".");
+    return text + ' ' + curve.split().description;
+}
+
 Report exportResult(Engine& engine, const PruneRequest& pruning, const PruneReport& curve, ExportRequest request) {
     const auto& data = curve.split().reportingSet;
     request.mask = curve.last().mask();
-    request.origin =
-        concat("Chosen by the method '", pruneMethodName(pruning.method), "'. ", curve.split().description);
+    request.origin = originOf(pruning, curve);
     request.measures = true;
-    request.dataChoseMask = false;
+    // Heads that are named may have been picked with these figures in sight.
+    request.dataChoseMask = !pruning.off.empty() || !pruning.locked.empty();
     request.metrics = pruning.metrics;
     request.decoding = pruning.decoding;
     try {
         return describeExport(engine.run<ExportReport>(&Session::exportCheckpoint, data, request), request,
                               infoOf(data));
     } catch (const std::exception&) {
+        printNote("The export failed. This was the result:\n" + curve.report(engine.seconds()).text);
         printNote("To export this result without choosing again, repeat the command with --remove 0 --off \"" +
                   request.mask.spelling(infoOf(data).layout) + "\".");
         throw;
@@ -92,6 +119,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
     Engine engine(arguments);
     const auto workspace = engine.open(arguments, true);
     const auto request = requestFor(engine, arguments, settings, workspace);
+    if (!settings.exporting.folder.empty())
+        checkRoom(workspace, request, settings.exporting);
     PruneReport curve(request, infoOf(workspace).layout);
     engine.follow<PruneUpdate>([&](PruneUpdate update) { engine.note(curve.add(std::move(update))); }, &Session::prune,
                                workspace, request);

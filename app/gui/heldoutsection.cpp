@@ -56,11 +56,12 @@ QString HeldOutSection::reasonAgainstHeldOut() const {
     const auto& second = m_workbench.secondSet();
     if (isFittedOn(m_workbench.currentEdit(), second.workspace()))
         return tr("the weights were fitted on it");
-    if (isChosenOn(m_workbench.currentEdit(), second.workspace()))
-        return tr("it had a part in choosing the heads");
     if (second.isCalibration())
         return tr("the scores come from it");
-    return whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());
+    auto reason = whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());
+    if (reason.isEmpty() && isChosenOn(m_workbench.currentEdit(), second.workspace()))
+        return tr("it had a part in choosing the heads");
+    return reason;
 }
 
 void HeldOutSection::showFigure(const Evaluation& evaluation) {

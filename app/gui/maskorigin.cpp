@@ -35,6 +35,15 @@ std::string weightsName(const HeadMask& mask) {
     return mask.weights() ? mask.weights()->description : "original";
 }
 
+std::shared_ptr<const MaskOrigin> originAfterHandEdit(const Workbench& workbench) {
+    const auto& before = workbench.currentEdit().origin;
+    if (!workbench.hasData() || (before && wasChosenOn(*before, workbench.workspace())))
+        return before;
+    auto origin = std::make_shared<MaskOrigin>(before ? *before : MaskOrigin());
+    origin->chosenOn.push_back(workbench.info()->request.data.path);
+    return origin;
+}
+
 MaskOrigin currentOrigin(const Workbench& workbench) {
     const auto& edit = workbench.currentEdit();
     auto origin = edit.origin ? *edit.origin : MaskOrigin();
@@ -42,7 +51,7 @@ MaskOrigin currentOrigin(const Workbench& workbench) {
         return origin;
     const auto chosen = QObject::tr("The heads were chosen by hand.");
     const auto edited = QObject::tr(" The mask was then edited by hand.");
-    if (!edit.origin)
+    if (origin.description.isEmpty())
         origin.description = chosen;
     else if (origin.description != chosen && !origin.description.endsWith(edited))
         origin.description += edited;

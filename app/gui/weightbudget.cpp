@@ -9,7 +9,12 @@ WeightBudget::WeightBudget(Workbench& workbench) : m_workbench(workbench) {
 }
 
 std::int64_t WeightBudget::allowance(std::int64_t held) const {
-    return m_limit ? *m_limit : (freeMemory() + held) / 5;
+    if (m_limit)
+        return *m_limit;
+    // Weights on a GPU take its memory, of which the host's says nothing.
+    if (const auto* info = m_workbench.info(); info && info->device != "cpu")
+        return info->parameters * std::int64_t{sizeof(float)};
+    return (freeMemory() + held) / 5;
 }
 
 void WeightBudget::trimHistory() {

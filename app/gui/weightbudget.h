@@ -12,7 +12,8 @@ class WeightBudget : public QObject {
 public:
     explicit WeightBudget(Workbench& workbench);
 
-    /// For one who holds so many bytes now: a fifth of those and free memory together, unless a limit is set.
+    /// For one who holds so many bytes now: a fifth of those and free memory together, or on a GPU the
+    /// model's size, unless a limit is set.
     std::int64_t allowance(std::int64_t held) const;
     void setLimit(std::int64_t bytes) { m_limit = bytes; }
 

@@ -2,6 +2,7 @@
 
 #include "app/gui/ablationchoice.h"
 #include "app/gui/inspector.h"
+#include "app/gui/maskorigin.h"
 #include "app/gui/pruning.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
@@ -190,7 +191,8 @@ void Workbench::releaseWeights(int edit) {
 void Workbench::changeMask(const HeadMask& mask, const QString& description) {
     auto changed = mask;
     changed.setAblation(this->mask().ablation());
-    pushMask(std::move(changed), description);
+    auto origin = changed.isEmpty() ? nullptr : originAfterHandEdit(*this);
+    pushMask(std::move(changed), description, std::move(origin));
 }
 
 void Workbench::changeAblation(const Ablation& ablation) {

@@ -26,7 +26,7 @@ public:
         HeadMask mask;
         /// By the metric that was chosen, which comes first in each.
         std::map<Metric, std::optional<Evaluation>> evaluations;
-        /// Of the latest pruning or refit since all heads were on; null without one.
+        /// Of the pruning, refits and edits by hand since all heads were on. May be null.
         std::shared_ptr<const MaskOrigin> origin;
 
         /// The one with most examples among those that hold the metric, or null.

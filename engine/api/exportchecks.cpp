@@ -1,6 +1,7 @@
 #include "engine/api/exportchecks.h"
 
 #include "engine/export/checkpointplan.h"
+#include "engine/export/exporter.h"
 #include "engine/io/stagedfolder.h"
 #include "engine/model/runtime.h"
 #include "engine/task/workspace.h"
@@ -9,6 +10,11 @@ namespace headscope {
 
 void requireExportFolder(const fs::path& folder) {
     StagedFolder::requireFree(folder);
+}
+
+void requireExportRoom(const WorkspaceHandle& workspace, const ExportRequest& request) {
+    requireRoomToExport(*workspace, request);
+    releaseWorkerThreads();
 }
 
 std::int64_t exportBytes(const WorkspaceHandle& workspace, const ExportRequest& request) {

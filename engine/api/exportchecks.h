@@ -7,6 +7,8 @@ namespace headscope {
 
 /// Throws InputError if the folder is taken, or cannot be made.
 void requireExportFolder(const std::filesystem::path& folder);
+/// Throws InputError if memory or the disk is too small for the export.
+void requireExportRoom(const WorkspaceHandle& workspace, const ExportRequest& request);
 /// The size that the export's folder would have, to within a few kilobytes. It reads the headers of the
 /// source's files. Throws InputError if no checkpoint can hold the mask.
 std::int64_t exportBytes(const WorkspaceHandle& workspace, const ExportRequest& request);

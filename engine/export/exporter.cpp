@@ -71,6 +71,12 @@ std::int64_t bytesIn(const fs::path& folder) {
 
 } // namespace
 
+void requireRoomToExport(const Workspace& workspace, const ExportRequest& request) {
+    const CheckpointPlan plan(workspace.model(), request);
+    requireMemory(plan);
+    StagedFolder(request.folder, workspace.model()->checkpoint.folder).requireRoom(plan.folderBytes() + spareBytes);
+}
+
 ExportReport exportCheckpoint(const std::shared_ptr<Workspace>& workspace, ExportRequest request,
                               const ExportContext& context) {
     const auto& source = *workspace->model();

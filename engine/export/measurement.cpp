@@ -41,7 +41,7 @@ private:
         }
         if (auto& behind = m_original->finished() <= m_exported->finished() ? *m_original : *m_exported;
             !behind.isComplete())
-            behind.advance(*m_original, cancellation);
+            advanceRun(behind, cancellation);
         const int done = std::min(m_original->finished(), m_exported->finished());
         const auto total = static_cast<int>(workspace().corpus().size());
         m_progress({"Measuring the export", done, total});
@@ -49,6 +49,17 @@ private:
             return State::Running;
         m_result = evaluate(total);
         return State::Finished;
+    }
+
+    void advanceRun(Run& run, const Cancellation& cancellation) const {
+        try {
+            run.advance(*m_original, cancellation);
+        } catch (const std::exception& error) {
+            // The job's own retry shrinks only the private copy's batches.
+            if (&run == m_original.get() && isOutOfMemory(error))
+                m_open->shrink();
+            throw;
+        }
     }
 
     Evaluation evaluate(int total) const {

@@ -79,7 +79,20 @@ private slots:
         QCOMPARE(answer.status, 0);
         VERIFY_CONTAINS(answer.output, "bert.tsv is split at random");
         VERIFY_CONTAINS(answer.errors, "Keep them with --out");
-        QVERIFY(prune("--eval-data bert.tsv --method michel --remove 10% --json").json()["split"]["one_file"].flag());
+        QVERIFY(prune("--eval-data ./bert.tsv --method michel --remove 10% --json").json()["split"]["one_file"].flag());
+    }
+
+    void anotherPrefixDoesNotMakeTheSameTextsHeldOut() {
+        const auto answer = prune("--eval-data bert.tsv --eval-prefix the --remove 10%");
+        QCOMPARE(answer.status, 2);
+        VERIFY_CONTAINS(answer.errors, "repeat those that are measured");
+    }
+
+    void theCardOfANamedMaskClaimsNoHeldOutData() {
+        const Scratch scratch;
+        const auto answer = prune(QString("--remove 0 --off enc.0.1 --json --out ") + scratch.path("out").c_str());
+        QVERIFY(!answer.json()["export"]["held_out"].flag());
+        VERIFY_CONTAINS(cardOf({scratch.path("out")}), "Named on the command line.");
     }
 
     void aLargestDropThatNoStepMeetsExportsNothing() {

@@ -91,6 +91,19 @@ private slots:
         QVERIFY(!user.sees("heldOutFigure"));
     }
 
+    void aSetOnWhichHeadsWereClickedIsNotHeldOutAfterASwap() {
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first);
+        openSecond(user, sets.second);
+        user.click(encoderHead(0, 0));
+        pick(user, {"File", "Swap"});
+        user.settle();
+        user.press("confirm");
+        user.settle();
+        VERIFY_CONTAINS(user.text("heldOutSet"), "it had a part in choosing the heads");
+    }
+
     void calibratesOnEitherSetAndSaysWhich() {
         const TwoSets sets;
         Driver user;
