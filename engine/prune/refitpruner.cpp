@@ -73,7 +73,7 @@ public:
 
     Steps compensate(HeadMask& mask) override {
         co_yield prepare();
-        co_yield refit(m_calibration, mask, m_stage);
+        co_yield m_refitting.refit(mask, m_stage);
     }
 
 private:
@@ -163,6 +163,7 @@ private:
     }
 
     Calibration m_calibration;
+    Refitting m_refitting{m_calibration};
     const Stage& m_stage;
     std::size_t m_nextItem = 0;
     std::uint64_t m_round = 0;

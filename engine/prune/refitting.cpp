@@ -1,5 +1,6 @@
 #include "engine/prune/refitting.h"
 
+#include "engine/core/freememory.h"
 #include "engine/prune/branchwalk.h"
 #include "engine/prune/projectionfit.h"
 
@@ -17,19 +18,19 @@ struct TwinWalk {
     TwinWalk(const Model& model, const std::vector<Item>& items, std::size_t firstItem)
         : firstItem(firstItem), batch(model, items), dense(batch), pruned(batch) {}
 
-    /// Takes the original model through the branch, and the pruned one up to its projection. Returns what that should
-    /// put out.
-    Tensor open(BranchId branch, bool haveParted, const Pass& pass) {
+    /// Takes the original model through the branch. Returns the stream after it, before any norm.
+    Tensor nextTarget(BranchId branch, const Pass& pass) {
         dense.open(branch, pass);
-        if (haveParted)
-            pruned.open(branch, pass);
-        else
-            pruned = dense;
         const auto projected = outputProjection(batch.model, branch).forward(dense.hidden());
-        // A norm would undo most of a correction to the stream.
-        auto wanted = dense.normalisesOutput() ? projected : projected + (dense.residual() - pruned.residual());
+        // A norm on the projection would undo most of a correction to the stream, so there its output is the target.
+        auto target = dense.normalisesOutput() ? projected : projected + dense.residual();
         dense.close(projected, pass);
-        return wanted;
+        return target;
+    }
+
+    /// What the open branch's projection should put out.
+    Tensor wantedFor(const Tensor& target) const {
+        return pruned.normalisesOutput() ? target : target - pruned.residual();
     }
 
     std::size_t firstItem;
@@ -56,12 +57,23 @@ std::list<TwinWalk> startWalks(const Calibration& calibration) {
     return walks;
 }
 
+/// Only on the CPU: a GPU has more speed to spare than memory.
+bool hasRoomForTargets(const Calibration& calibration) {
+    const auto& model = *calibration.model();
+    std::int64_t rows = 0;
+    for (const auto branch : branchesOf(model))
+        rows += calibration.firstRow(calibration.items().size(), branch);
+    const double bytes = sizeof(float) * static_cast<double>(rows) * model.architecture.width;
+    const auto tokens = calibration.firstRow(calibration.items().size(), branchesOf(model).back());
+    return model.device().is_cpu() && bytes + refittingBytes(model, tokens) < static_cast<double>(freeMemory()) / 3;
+}
+
 } // namespace
 
-Steps refit(const Calibration& calibration, HeadMask& mask, const Stage& stage) {
-    const auto& model = *calibration.model();
-    const auto& silent = calibration.silent();
-    const Variant original(calibration.model());
+Steps Refitting::refit(HeadMask& mask, const Stage& stage) {
+    const auto& model = *m_calibration.model();
+    const auto& silent = m_calibration.silent();
+    const Variant original(m_calibration.model());
     const Pass pass{original, stage.cancellation};
     auto gone = mask.offHeads();
     gone.insert(silent.offHeads().begin(), silent.offHeads().end());
@@ -72,33 +84,40 @@ Steps refit(const Calibration& calibration, HeadMask& mask, const Stage& stage) 
     if (damaged.empty())
         co_return;
 
-    auto walks = startWalks(calibration);
+    auto walks = startWalks(m_calibration);
     const auto branches = branchesOf(model);
     const auto total = std::ssize(branches) * std::ssize(walks);
+    const bool knowsTargets = std::ssize(m_targets) == total;
+    const bool keepsTargets = !knowsTargets && hasRoomForTargets(m_calibration);
     std::int64_t done = 0;
     std::map<BranchId, Linear> projections;
     for (const auto branch : branches) {
-        const bool haveParted = !projections.empty();
         std::optional<ProjectionFit> fit;
-        if (haveParted || damaged.contains(branch))
-            fit.emplace(calibration, branch, gone);
+        if (!projections.empty() || damaged.contains(branch))
+            fit.emplace(m_calibration, branch, gone);
         for (auto& walk : walks) {
-            const auto wanted = walk.open(branch, haveParted, pass);
+            const auto target = knowsTargets ? m_targets[done] : walk.nextTarget(branch, pass);
+            if (keepsTargets)
+                m_targets.push_back(target);
+            walk.pruned.open(branch, pass);
             if (fit)
-                fit->add(walk.firstItem, walk.batch.ends.size(), walk.pruned.hidden(), wanted);
+                fit->add(walk.firstItem, walk.batch.ends.size(), walk.pruned.hidden(), walk.wantedFor(target));
             co_yield stage.pause("Refitting", ++done, total);
         }
-        if (!fit)
-            continue;
-        co_yield fit->solve();
-        const auto& projection = projections[branch] = fit->projection();
+        if (fit) {
+            co_yield fit->solve();
+            projections[branch] = fit->projection();
+        }
+        if (branch == branches.back())
+            break;
+        const auto& projection = fit ? fit->projection() : outputProjection(model, branch);
         for (auto& walk : walks) {
             walk.pruned.close(projection.forward(walk.pruned.hidden()), pass);
             co_yield Steps::pause;
         }
     }
     const auto overrides = std::make_shared<const Overrides>(model, std::move(projections));
-    mask.setWeights({"refitted on " + calibration.description(), overrides->bytes(), overrides});
+    mask.setWeights({"refitted on " + m_calibration.description(), overrides->bytes(), overrides});
 }
 
 double refittedWeightBytes(const Model& model) {

@@ -4,10 +4,22 @@
 
 namespace headscope {
 
-/// Gives the mask weights that make up for its heads. From the first branch that lost one, each output projection in
-/// turn is fitted to bring the residual stream back to the original model's. It starts from the original weights, so
-/// the result does not depend on the order in which the heads went.
-Steps refit(const Calibration& calibration, HeadMask& mask, const Stage& stage);
+/// Fits weights for one mask after another. The calibration must outlive it.
+class Refitting {
+public:
+    explicit Refitting(const Calibration& calibration) : m_calibration(calibration) {}
+
+    /// Gives the mask weights that make up for its heads. From the first branch that lost one, each output projection
+    /// in turn is fitted to bring the residual stream back to the original model's. It starts from the original
+    /// weights, so the result does not depend on the order in which the heads went.
+    Steps refit(HeadMask& mask, const Stage& stage);
+
+private:
+    const Calibration& m_calibration;
+    /// The original model's streams, by branch and then by batch. They spare later masks a quarter of the work, and are
+    /// kept where memory is ample.
+    std::vector<Tensor> m_targets;
+};
 
 double refittedWeightBytes(const Model& model);
 /// The memory that refit() takes at its peak, the new weights included.
