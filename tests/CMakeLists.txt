@@ -23,7 +23,7 @@ foreach(script IN ITEMS transformers reference-cases)
         COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-${script}.sh
         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(${script} PROPERTIES
-        SKIP_RETURN_CODE 77 LABELS downloads ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
+        SKIP_RETURN_CODE 77 LABELS downloads TIMEOUT 1800 ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
 endforeach()
 
 add_subdirectory(properties)

@@ -102,7 +102,8 @@ Steps Refitting::refit(HeadMask& mask, const Stage& stage) {
             walk.pruned.open(branch, pass);
             if (fit)
                 fit->add(walk.firstItem, walk.batch.ends.size(), walk.pruned.hidden(), walk.wantedFor(target));
-            co_yield stage.pause("Refitting", ++done, total);
+            ++done;
+            co_yield stage.pause("Refitting", done, total);
         }
         if (fit) {
             co_yield fit->solve();
