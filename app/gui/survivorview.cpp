@@ -177,10 +177,8 @@ QString SurvivorView::caveat() const {
     if (const auto test = m_controls.heldOutPlan())
         if (const auto reason = whyNotHeldOut(workbench(), test->workspace, test->base.ablation()); !reason.isEmpty())
             parts << tr("The other set is not truly held out: %1.").arg(reason);
-    if (m_controls.isBaseEarlierMask())
-        parts << tr("From an earlier mask than the current one.");
-    else if (m_controls.leavesOutWeights())
-        parts << tr("With the original weights: the refitted ones fit only the current mask.");
+    if (const auto base = m_controls.baseCaveat(); !base.isEmpty())
+        parts << base;
     return parts.join(' ');
 }
 

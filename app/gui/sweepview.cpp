@@ -127,10 +127,8 @@ QString SweepView::caveat() const {
     QStringList parts;
     if (m_done > 0 && m_done < m_heads)
         parts << tr("Partial: %1 of %2 heads.").arg(formatCount(m_done), formatCount(m_heads));
-    if (m_controls.isBaseEarlierMask())
-        parts << tr("From an earlier mask than the current one.");
-    else if (m_controls.leavesOutWeights())
-        parts << tr("With the original weights: the refitted ones fit only the current mask.");
+    if (const auto base = m_controls.baseCaveat(); !base.isEmpty())
+        parts << base;
     return parts.join(' ');
 }
 

@@ -209,8 +209,12 @@ bool TrialControls::isBaseEarlierMask() const {
     return m_base->currentIndex() == EarlierMask;
 }
 
-bool TrialControls::leavesOutWeights() const {
-    return m_base->currentIndex() == CurrentMask && m_workbench.mask().weights();
+QString TrialControls::baseCaveat() const {
+    if (isBaseEarlierMask())
+        return tr("From an earlier mask than the current one.");
+    if (m_base->currentIndex() == CurrentMask && m_workbench.mask().weights())
+        return tr("With the original weights: the refitted ones fit only the current mask.");
+    return {};
 }
 
 HeadMask TrialControls::base() const {

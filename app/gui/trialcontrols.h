@@ -32,9 +32,8 @@ public:
     TrialPlan plan() const;
     /// Why nothing can be measured, or empty.
     QString problem() const;
-    bool isBaseEarlierMask() const;
-    /// Whether the trials start from the heads of a mask with refitted weights, which no trial can keep.
-    bool leavesOutWeights() const;
+    /// How the mask that the trials start from differs from the current one, where that may surprise; or empty.
+    QString baseCaveat() const;
     /// Into the plan's slices. None: all examples.
     std::optional<int> sliceIndex() const;
     const Slice* slice() const;
@@ -45,6 +44,7 @@ signals:
     void changed();
 
 private:
+    bool isBaseEarlierMask() const;
     void createBoxes();
     void listChoices();
     void listSlices();
