@@ -3,6 +3,7 @@ project(Headscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEADSCOPE_GUI "Build the window and the Qt Test suites" ON)
 option(HEADSCOPE_CUDA "Link LibTorch's CUDA half where the wheel has it" ON)
+option(HEADSCOPE_MPI "Let the CLI share its work under mpirun or srun, where MPI is installed" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -7,6 +7,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(pugixml 1.11 REQUIRED)
 pkg_check_modules(Pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(SentencePiece REQUIRED IMPORTED_TARGET sentencepiece)
+find_library(SentencePieceTrainer sentencepiece_train HINTS ${SentencePiece_LIBRARY_DIRS} REQUIRED)
 pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 # Each folder is one library, which may link only those above it in this file.
@@ -29,8 +30,9 @@ add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE PkgConfig:
 add_engine_library(export PUBLIC headscope_task)
 add_engine_library(analysis PUBLIC headscope_task)
 add_engine_library(prune PUBLIC headscope_analysis)
+add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE ${SentencePieceTrainer} PkgConfig::SentencePiece)
 # Private links keep LibTorch's headers from reaching the applications.
-add_engine_library(api PUBLIC headscope_core PRIVATE headscope_prune headscope_export)
+add_engine_library(api PUBLIC headscope_core PRIVATE headscope_train)
 
 # Compact exports carry these scripts, so the engine holds them and needs no files of its own.
 function(embed_script name function)

@@ -1,8 +1,9 @@
 find_package(Qt6 REQUIRED COMPONENTS Network)
 
 # LibTorch and Qt cannot share a source file, so tests reach the model's insides through plain functions.
-add_library(headscope_probes STATIC support/compactprobes.cpp support/exportprobes.cpp support/probes.cpp support/pruneprobes.cpp)
-target_link_libraries(headscope_probes PRIVATE headscope_prune)
+file(GLOB probes CONFIGURE_DEPENDS support/*probes.cpp)
+add_library(headscope_probes STATIC ${probes})
+target_link_libraries(headscope_probes PRIVATE headscope_train)
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
 # One executable for all suites, because linking LibTorch is slow.
@@ -13,6 +14,7 @@ target_link_libraries(headscope-tests PRIVATE
 add_dependencies(headscope-tests headscope-cli)
 set_source_files_properties(support/fixture.cpp PROPERTIES
     COMPILE_DEFINITIONS FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+set_source_files_properties(app/rankstest.cpp PROPERTIES COMPILE_DEFINITIONS MPI_LAUNCHER="${HEADSCOPE_MPIEXEC}")
 foreach(source IN LISTS suites)
     get_filename_component(suite ${source} NAME_WE)
     add_test(NAME ${suite} COMMAND headscope-tests ${suite})

@@ -12,6 +12,15 @@ constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare
                             QCPScatterStyle::ssDiamond, QCPScatterStyle::ssTriangleInverted};
 
 constexpr int labelGap = 6;
+constexpr int narrowPixels = 320;
+
+/// The middle of viridis, which shows on a light and on a dark background.
+QColor colourOfShade(double shade) {
+    const std::array<QColor, 4> stops{QRgb{0xD8C318}, QRgb{0x35B779}, QRgb{0x2A788E}, QRgb{0x6A3D9A}};
+    const double place = std::clamp(shade, 0.0, 0.999) * (stops.size() - 1);
+    const auto stop = static_cast<std::size_t>(place);
+    return blend(stops.at(stop), stops.at(stop + 1), static_cast<float>(place - std::floor(place)));
+}
 
 class CountTicker : public QCPAxisTicker {
     double getTickStep(const QCPRange& range) override {
@@ -114,6 +123,8 @@ void CurvePlot::arrangeAxes() {
     }
     if (!xs.empty() && m_content.xEnd)
         xs.push_back(*m_content.xEnd);
+    if (!ys.empty() && m_content.yIsCount)
+        ys.insert(ys.end(), {0, 1});
     plot()->xAxis->setLabel(m_content.xTitle);
     plot()->yAxis->setLabel(m_content.yTitle);
     plot()->yAxis->setScaleType(m_content.isLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
@@ -122,9 +133,12 @@ void CurvePlot::arrangeAxes() {
     // Within a few decades, ticks at powers of ten would be too few to read.
     const auto range = plot()->yAxis->range();
     const bool spansDecades = m_content.isLogarithmic && range.upper > 30 * range.lower;
-    plot()->yAxis->setTicker(QSharedPointer<QCPAxisTicker>(spansDecades ? new QCPAxisTickerLog : new QCPAxisTicker));
+    plot()->yAxis->setTicker(QSharedPointer<QCPAxisTicker>(spansDecades         ? new QCPAxisTickerLog
+                                                           : m_content.yIsCount ? new CountTicker
+                                                                                : new QCPAxisTicker));
     plot()->yAxis->ticker()->setTickCount(4);
     plot()->xAxis->setTicker(QSharedPointer<QCPAxisTicker>(m_content.xIsCount ? new CountTicker : new QCPAxisTicker));
+    plot()->xAxis->ticker()->setTickCount(isOnPaper(this) || width() >= narrowPixels ? 5 : 3);
     for (auto* axis : {plot()->xAxis, plot()->yAxis}) {
         axis->grid()->setZeroLinePen(Qt::NoPen);
         axis->grid()->setVisible(!xs.empty());
@@ -132,12 +146,15 @@ void CurvePlot::arrangeAxes() {
 }
 
 void CurvePlot::addCurve(const Curve& curve) {
-    const auto colour = curve.colour ? seriesColour(*curve.colour) : colourOf(Tone::Muted, palette());
+    const auto colour = curve.shade    ? colourOfShade(*curve.shade)
+                        : curve.colour ? seriesColour(*curve.colour)
+                                       : colourOf(Tone::Muted, palette());
     auto* line = new QCPCurve(plot()->xAxis, plot()->yAxis);
     line->setName(curve.name);
     line->setPen({colour, 1.5, curve.isFinal ? Qt::SolidLine : Qt::DashLine});
-    line->setScatterStyle({shapes.at(curve.shape % shapes.size()), colour,
-                           curve.isFinal ? colour : palette().color(QPalette::Window), 7});
+    if (curve.shape)
+        line->setScatterStyle({shapes.at(*curve.shape % shapes.size()), colour,
+                               curve.isFinal ? colour : palette().color(QPalette::Window), 7});
     for (const auto& point : curve.points) {
         line->addData(point.x, point.y);
         if (point.xRange)
@@ -145,7 +162,7 @@ void CurvePlot::addCurve(const Curve& curve) {
         if (point.yRange)
             addWhisker(plot(), {point.x, point.yRange->low}, {point.x, point.yRange->high}, colour);
     }
-    if (m_content.hasLegend || isOnPaper(this))
+    if (!curve.name.isEmpty() && (m_content.hasLegend || isOnPaper(this)))
         line->addToLegend();
 }
 

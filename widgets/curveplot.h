@@ -28,13 +28,17 @@ public:
 
     struct Curve {
         int id = 0;
+        /// Without one it is not in the legend.
         QString name;
         /// None: grey, as for a control.
         std::optional<int> colour;
-        int shape = 0;
+        /// None: a line alone.
+        std::optional<int> shape = 0;
         /// Others are dashed and hollow.
         bool isFinal = true;
         std::vector<Point> points;
+        /// From 0 to 1, in place of the colour, for curves that follow one another.
+        std::optional<double> shade;
     };
 
     struct Content {
@@ -44,6 +48,8 @@ public:
         bool isLogarithmic = false;
         /// Ticks on the x axis are then whole numbers.
         bool xIsCount = false;
+        /// The y axis then starts at zero too.
+        bool yIsCount = false;
         /// The x axis reaches at least so far, so that it stands still while points arrive.
         std::optional<double> xEnd;
         /// A level to read the curves against.

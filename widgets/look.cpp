@@ -158,7 +158,9 @@ QString describeMask(const HeadMask& mask) {
         return QObject::tr("all heads on");
     const auto heads =
         mask.count() == 1 ? QObject::tr("1 head off") : QObject::tr("%1 heads off").arg(formatCount(mask.count()));
-    return mask.weights() ? QObject::tr("%1, refitted").arg(heads) : heads;
+    if (!mask.weights())
+        return heads;
+    return (mask.weights()->isTrained ? QObject::tr("%1, trained") : QObject::tr("%1, refitted")).arg(heads);
 }
 
 QString plainToolTip(const QString& text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/ranks.h"
 #include "engine/core/requests.h"
 
 namespace headscope::cli {
@@ -19,6 +20,7 @@ struct Arguments {
     DecodingOptions decoding;
     int threads = 0;
     bool json = false;
+    std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
 
     std::string text;
     std::optional<std::string> pair;

@@ -42,7 +42,13 @@ Action parseCommandLine(int argc, char** argv, Arguments& arguments) {
         command->footer(concat("Example:\n  headscope-cli ", description.name, ' ', description.example));
         Options options(*command, arguments);
         options.flag("--json", arguments.json, "Print one JSON object instead of a table");
-        command->callback([&chosen, action = description.declare(options)] { chosen = action; });
+        command->callback([&, description, action = description.declare(options)] {
+            if (arguments.ranks->count() > 1 && !description.isParallel)
+                throw InputError("'", description.name,
+                                 "' runs in one process. Only eval, heads, gates and train share ",
+                                 "their work among ranks.");
+            chosen = action;
+        });
     }
     try {
         app.parse(argc, argv);

@@ -14,14 +14,18 @@ Command sentencesCommand();
 Command contrastsCommand();
 Command attentionCommand();
 Command pruneCommand();
+Command gatesCommand();
+Command trainCommand();
+Command dynamicsCommand();
 Command exportCommand();
 Command benchCommand();
 
 std::vector<Command> allCommands() {
     return {
-        tokenizeCommand(), evalCommand(),   scoreCommand(),     headsCommand(),     allButOneCommand(),
-        compareCommand(),  rolesCommand(),  sentencesCommand(), contrastsCommand(), attentionCommand(),
-        pruneCommand(),    exportCommand(), benchCommand(),
+        tokenizeCommand(),  evalCommand(),      scoreCommand(),  headsCommand(),
+        allButOneCommand(), compareCommand(),   rolesCommand(),  sentencesCommand(),
+        contrastsCommand(), attentionCommand(), pruneCommand(),  gatesCommand(),
+        trainCommand(),     dynamicsCommand(),  exportCommand(), benchCommand(),
     };
 }
 

@@ -22,6 +22,8 @@ struct Command {
     const char* example;
     /// Declares the options, and returns what runs once they are parsed.
     Action (*declare)(Options&);
+    /// Whether ranks share its work.
+    bool isParallel = false;
 };
 
 /// In the order of the help.

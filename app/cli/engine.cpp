@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <fmt/core.h>
+#include <sched.h>
 #include <unistd.h>
 #include <utility>
 
@@ -16,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 volatile std::sig_atomic_t isInterrupted = 0;
+bool areNotesSilent = false;
 
 void onInterrupt(int signal) {
     isInterrupted = 1;
@@ -50,17 +52,40 @@ void checkSuits(const Arguments& arguments, const WorkspaceInfo& info) {
     }
 }
 
+/// One file named twice is one file.
+bool readsTheSame(const OpenRequest& first, OpenRequest second) {
+    if (isSameFile(first.data.path, second.data.path))
+        second.data.path = first.data.path;
+    return first.data == second.data && first.prefix == second.prefix && first.modelOptions == second.modelOptions;
+}
+
+/// Ranks on one machine divide its cores, unless the launcher has bound each to fewer.
+int threadsFor(const Arguments& arguments) {
+    cpu_set_t allowed;
+    if (arguments.threads > 0 || arguments.ranks->localCount() == 1 ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return arguments.threads;
+    return std::clamp(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / arguments.ranks->localCount(), 1,
+                      CPU_COUNT(&allowed));
+}
+
 } // namespace
 
-Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, arguments.threads}) {
+DataRequest secondSetRequest(const Arguments& arguments) {
+    for (const auto& [option, values] : arguments.given)
+        if (option.starts_with("--eval-") && arguments.evalData.path.empty())
+            throw InputError(option, " describes a second test set. Name it (--eval-data).");
+    return {readLike(arguments.open.data, arguments.evalData), arguments.evalPrefix.value_or(arguments.open.prefix),
+            arguments.evalSourceLanguage, arguments.evalTargetLanguage};
+}
+
+Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, threadsFor(arguments), arguments.ranks}) {
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
 }
 
 WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
-    for (const auto& [option, values] : arguments.given)
-        if (option.starts_with("--eval-") && arguments.evalData.path.empty())
-            throw InputError(option, " describes a second test set. Name it (--eval-data).");
+    secondSetRequest(arguments);
     if (arguments.reference.path.empty() && !arguments.reference.references.empty())
         throw InputError("--reference-ref belongs to a reference set. Name it (--reference-data).");
     if (!arguments.reference.path.empty() && !needsReference(arguments.ablation.kind))
@@ -95,11 +120,14 @@ WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest
 WorkspaceHandle Engine::openSecond(const Arguments& arguments, const WorkspaceHandle& first) {
     if (arguments.evalData.path.empty())
         return nullptr;
-    auto second = openData(first, {readLike(arguments.open.data, arguments.evalData),
-                                   arguments.evalPrefix.value_or(arguments.open.prefix), arguments.evalSourceLanguage,
-                                   arguments.evalTargetLanguage});
+    auto second = openData(first, secondSetRequest(arguments));
     checkSuits(arguments, infoOf(second));
     return second;
+}
+
+WorkspaceHandle Engine::openHeldOut(const Arguments& arguments, const WorkspaceHandle& first) {
+    auto second = openSecond(arguments, first);
+    return second && readsTheSame(infoOf(first).request, infoOf(second).request) ? nullptr : second;
 }
 
 HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspace) {
@@ -149,7 +177,7 @@ std::vector<Trial> Engine::runTrials(const Arguments& arguments, const Workspace
                               missing.size() == 1 ? "1 mask" : concat(missing.size(), " masks"),
                               durationText(estimate.seconds)));
     const auto keep = [&](Trial trial) {
-        if (file) {
+        if (file && arguments.ranks->isFirst()) {
             file->add(trial.evaluation);
             file->save();
         }
@@ -162,7 +190,7 @@ std::vector<Trial> Engine::runTrials(const Arguments& arguments, const Workspace
 
 void Engine::show(const Progress& progress) {
     static const bool isTerminal = isatty(STDERR_FILENO) != 0;
-    if (Clock::now() - m_lastShown < (isTerminal ? 200ms : 10000ms))
+    if (areNotesSilent || Clock::now() - m_lastShown < (isTerminal ? 200ms : 10000ms))
         return;
     m_lastShown = Clock::now();
     const auto line = progress.total > 0
@@ -197,7 +225,12 @@ void Engine::wait(std::future<Ending>& future, const Cancellation& cancellation)
 }
 
 void printNote(const std::string& note) {
-    fmt::print(stderr, "note: {}\n", note);
+    if (!areNotesSilent)
+        fmt::print(stderr, "note: {}\n", note);
+}
+
+void silenceNotes() {
+    areNotesSilent = true;
 }
 
 std::string durationText(double seconds) {
@@ -219,7 +252,7 @@ void checkOutputFile(const std::filesystem::path& output, const Arguments& argum
 }
 
 void saveCsv(const Arguments& arguments, const CsvTable& table) {
-    if (!arguments.csv.empty())
+    if (!arguments.csv.empty() && arguments.ranks->isFirst())
         saveText(arguments.csv, toCsv(table));
 }
 

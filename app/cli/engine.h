@@ -17,6 +17,8 @@ public:
     WorkspaceHandle open(const Arguments& arguments, bool triesManyMasks = false);
     /// --eval-data; null without it.
     WorkspaceHandle openSecond(const Arguments& arguments, const WorkspaceHandle& first);
+    /// The same, but null too if it is the first set again.
+    WorkspaceHandle openHeldOut(const Arguments& arguments, const WorkspaceHandle& first);
     /// --off with its ablation, for which this may run the reference set.
     HeadMask mask(const Arguments& arguments, const WorkspaceHandle& workspace);
     /// Throws InputError, before any long work, if that set cannot be measured so.
@@ -61,6 +63,10 @@ private:
 };
 
 void printNote(const std::string& note);
+/// And progress, for a rank that is not the first.
+void silenceNotes();
+/// --eval-data, read as --data is. It has no path without that option. Throws InputError if others need it.
+DataRequest secondSetRequest(const Arguments& arguments);
 /// As in "40 s" or "12 min".
 std::string durationText(double seconds);
 /// They need not exist. Empty paths are no file.

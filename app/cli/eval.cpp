@@ -142,7 +142,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const auto mask = engine.mask(arguments, workspace);
 
     const auto evaluation = evaluate(engine, workspace, mask, arguments);
-    if (!settings.outputs.empty())
+    if (!settings.outputs.empty() && arguments.ranks->isFirst())
         saveOutputs(settings.outputs, evaluation);
     const bool compares = arguments.off.has_value();
     Answer answer{{toJson(evaluation, info, compares, engine.seconds()), toText(evaluation, engine.seconds())}};
@@ -187,7 +187,7 @@ Command evalCommand() {
     return {"eval", "Measure a model on a test set, with heads off or not",
             "--model google-t5/t5-small --data test.en --ref test.de \\\n"
             "    --prefix \"translate English to German: \" --off \"enc.0.3,cross.5.*\"",
-            declare};
+            declare, /*isParallel=*/true};
 }
 
 } // namespace headscope::cli

@@ -11,6 +11,10 @@ namespace headscope::cli {
 
 void declareExportOptions(Options& options, ExportRequest& request, bool mayChangeWeights) {
     options.path("--out", request.folder, "A new folder for the checkpoint");
+    declareExportFormat(options, request, mayChangeWeights);
+}
+
+void declareExportFormat(Options& options, ExportRequest& request, bool mayChangeWeights) {
     Options::Texts names;
     names.reserve(exportFormats.size());
     for (const auto format : exportFormats)
@@ -21,7 +25,7 @@ void declareExportOptions(Options& options, ExportRequest& request, bool mayChan
         "and loads with its load_pruned.py");
     if (mayChangeWeights)
         options.flag("--keep-type", request.keepsSourceType,
-                     "Round refitted weights to the source's fp16 or bf16 (default: store them in fp32)");
+                     "Round changed weights to the source's fp16 or bf16 (default: store them in fp32)");
 }
 
 void prepareExportFolder(const std::filesystem::path& folder) {

@@ -47,6 +47,20 @@ std::string toTable(const HeadScores& scores, const HeadLayout& layout, const He
     return text + '\n';
 }
 
+Json namesOf(const HeadMask& mask) {
+    auto names = Json::array();
+    for (const auto head : mask.offHeads())
+        names.push_back(head.name());
+    return names;
+}
+
+std::string intervalText(const Estimate& estimate) {
+    const auto& interval = estimate.interval;
+    return interval
+               ? fmt::format("{0:+.{2}f} to {1:+.{2}f}", interval->low, interval->high, metricDecimals(estimate.metric))
+               : "";
+}
+
 Json toJson(const Ablation& ablation) {
     Json json{{"kind", ablationName(ablation.kind)}};
     if (needsReference(ablation.kind))

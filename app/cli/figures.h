@@ -13,6 +13,8 @@ Json toJson(const HeadScores& scores, const HeadLayout& layout);
 std::string toTable(const HeadScores& scores, const HeadLayout& layout, const HeadMask& mask,
                     const std::map<HeadId, std::string>& marks = {});
 
+/// The names of the heads that are off.
+Json namesOf(const HeadMask& mask);
 Json toJson(const Ablation& ablation);
 /// Adds `metrics`, and if it compares `baseline`, `delta`, `interval` and `p_value`, each keyed by metric.
 void addEstimates(Json& json, const std::vector<Estimate>& estimates, bool compares);
@@ -22,6 +24,8 @@ std::string toTable(const std::vector<Estimate>& estimates, bool compares);
 CsvRow withEstimateColumns(CsvRow row);
 CsvRow withEstimate(CsvRow row, const Estimate& estimate);
 
+/// As in "-0.50 to +0.25"; empty without one.
+std::string intervalText(const Estimate& estimate);
 /// With three significant digits, or "n/a".
 std::string shortNumber(std::optional<double> number);
 

@@ -112,7 +112,7 @@ Action declare(Options& options) {
 
 Command headsCommand() {
     return {"heads", "Score every head, or measure each one's ablation",
-            "--score importance --model my-classifier --data dev.tsv --csv heads.csv", declare};
+            "--score importance --model my-classifier --data dev.tsv --csv heads.csv", declare, /*isParallel=*/true};
 }
 
 } // namespace headscope::cli

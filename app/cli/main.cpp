@@ -1,40 +1,52 @@
 #include "app/cli/commandline.h"
 #include "app/cli/engine.h"
+#include "app/cli/launch.h"
 #include "engine/core/errors.h"
 
 #include <iostream>
+#include <thread>
 
 namespace {
+
+using namespace headscope;
+using namespace std::chrono_literals;
 
 constexpr int otherFailure = 1;
 constexpr int badInput = 2;
 constexpr int interrupted = 130;
 
-int fail(const std::exception& error, int status) {
-    std::cerr << "error: " << error.what() << '\n';
+int fail(const std::string& message, int status, const Ranks& ranks) {
+    // Time for the first rank to save the run, or to report the same error and end the job.
+    if (!ranks.isFirst())
+        std::this_thread::sleep_for(status == interrupted ? 60s : 2s);
+    std::cerr << message << (ranks.isFirst() ? "" : concat(" (Rank ", ranks.index(), ".)")) << '\n';
+    cli::abortLaunch(status);
     return status;
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-    using namespace headscope;
+    cli::Arguments arguments;
     try {
-        cli::Arguments arguments;
+        arguments.ranks = cli::joinLaunch();
+        if (!arguments.ranks->isFirst())
+            cli::silenceNotes();
         if (const auto command = cli::parseCommandLine(argc, argv, arguments)) {
             const auto report = command(arguments);
             const auto replaceBadUtf8 = cli::Json::error_handler_t::replace;
-            std::cout << (arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n' : report.text);
+            if (arguments.ranks->isFirst())
+                std::cout << (arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n' : report.text);
         }
         if (!std::cout.flush())
             throw std::runtime_error("Cannot write to standard output.");
+        cli::leaveLaunch();
         return 0;
     } catch (const Cancelled&) {
-        std::cerr << "Interrupted.\n";
-        return interrupted;
+        return fail("Interrupted.", interrupted, *arguments.ranks);
     } catch (const InputError& error) {
-        return fail(error, badInput);
+        return fail(concat("error: ", error.what()), badInput, *arguments.ranks);
     } catch (const std::exception& error) {
-        return fail(error, otherFailure);
+        return fail(concat("error: ", error.what()), otherFailure, *arguments.ranks);
     }
 }

@@ -36,6 +36,20 @@ double shareSpelt(std::string_view text, std::string_view option) {
     return isPercentage ? *number / 100 : *number;
 }
 
+double decimalSpelt(const std::string& text, std::string_view option) {
+    const auto number = parseNumber(trimmed(text));
+    if (!number || !std::isfinite(*number))
+        throw InputError(option, " takes a number, as in 0.05, and not '", excerpt(text), "'.");
+    return *number;
+}
+
+AttentionKind kindNamed(const std::string& spelling, std::string_view option) {
+    const auto* kind = std::ranges::find(attentionKinds, trimmed(spelling), kindName);
+    if (kind == attentionKinds.end())
+        throw InputError(option, " takes enc, dec and cross, and not '", excerpt(spelling), "'.");
+    return *kind;
+}
+
 Metric metricNamed(const std::string& spelling, std::string_view option) {
     const auto name = replaceAll(asciiLower(trimmed(spelling)), "-", "_");
     const auto* metric = std::ranges::find(allMetrics, name == "f1" ? "macro_f1" : name, metricName);
@@ -71,11 +85,38 @@ void Options::number(const std::string& name, int& target, const std::string& he
     value(name, store, help, "N");
 }
 
+void Options::decimal(const std::string& name, const std::function<void(double)>& store, const std::string& help) {
+    value(
+        name, [name, store](const std::string& text) { store(decimalSpelt(text, name)); }, help, "X");
+}
+
+void Options::share(const std::string& name, double& target, const std::string& help) {
+    value(
+        name, [name, &target](const std::string& text) { target = shareSpelt(text, name); }, help, "SHARE");
+}
+
+void Options::kinds(std::set<AttentionKind>& target, const std::string& help) {
+    const auto store = [&target](const Texts& lists) {
+        for (const auto& item : split(join(lists, ","), ','))
+            target.insert(kindNamed(item, "--kinds"));
+    };
+    values("--kinds", store, help, "KINDS");
+}
+
+void Options::lock(std::string& target) {
+    values(
+        "--lock", [&target](const Texts& lists) { target = join(lists, ","); }, "Heads that must stay", "HEADS");
+}
+
 void Options::model(bool isRequired) {
-    auto& open = m_arguments.open;
-    text("--model", open.model, "A checkpoint folder or a Hub id");
+    text("--model", m_arguments.open.model, "A checkpoint folder or a Hub id");
     if (isRequired)
         require("--model");
+    reading();
+}
+
+void Options::reading() {
+    auto& open = m_arguments.open;
     text("--prefix", open.prefix, "Put before each source text, exactly as given");
     auto& options = open.modelOptions;
     text("--revision", options.revision, "A branch, tag or commit on the Hub (default: main)");
@@ -86,12 +127,33 @@ void Options::model(bool isRequired) {
     number("--max-length", open.maxLength, "Cut inputs to N tokens (default: the model's limit)", {1});
 }
 
+void Options::off() {
+    values(
+        "--off", [&off = m_arguments.off](const Texts& lists) { off = join(lists, ","); },
+        "Heads to switch off, as in enc.0.3,cross.5.*", "HEADS");
+}
+
+void Options::startToken() {
+    choice(
+        "--start-token", {"yes", "no"},
+        [&open = m_arguments.open](std::size_t index) {
+            open.startToken = index == 0 ? StartToken::Add : StartToken::Omit;
+        },
+        "Whether a causal language model reads its start token first (default: as its tokenizer does)");
+}
+
+void Options::machine() {
+    text("--device", m_arguments.open.device, "auto (default), cpu, cuda or cuda:N");
+    number("--threads", m_arguments.threads, "CPU threads (default: all cores)", {1, 1024});
+    value(
+        "--seed", [&open = m_arguments.open](const std::string& text) { open.seed = seedSpelt(text); },
+        "Fixes shuffles and samples (default 0)", "N");
+}
+
 void Options::inference(bool isModelRequired) {
     model(isModelRequired);
+    off();
     auto& arguments = m_arguments;
-    values(
-        "--off", [&arguments](const Texts& lists) { arguments.off = join(lists, ","); },
-        "Heads to switch off, as in enc.0.3,cross.5.*", "HEADS");
     choice(
         "--ablation", namesOf(ablationKinds, ablationName),
         [&arguments](std::size_t index) { arguments.ablation.kind = ablationKinds.at(index); },
@@ -99,19 +161,10 @@ void Options::inference(bool isModelRequired) {
     path("--reference-data", arguments.reference.path, "What mean and resample draw on (default: --data)");
     references("--reference-ref", arguments.reference, "Its reference translations; repeatable");
     number("--reference-size", arguments.ablation.examples, "Examples drawn from it; 0 for all (default 64)", {0});
-    choice(
-        "--start-token", {"yes", "no"},
-        [&arguments](std::size_t index) {
-            arguments.open.startToken = index == 0 ? StartToken::Add : StartToken::Omit;
-        },
-        "Whether a causal language model reads its start token first (default: as its tokenizer does)");
-    text("--device", arguments.open.device, "auto (default), cpu, cuda or cuda:N");
-    number("--threads", arguments.threads, "CPU threads (default: all cores)", {1, 1024});
+    startToken();
+    machine();
     choice(
         "--precision", {"fp32"}, [](std::size_t) {}, "Arithmetic precision");
-    value(
-        "--seed", [&arguments](const std::string& text) { arguments.open.seed = seedSpelt(text); },
-        "Fixes shuffles and samples (default 0)", "N");
 }
 
 void Options::input() {

@@ -38,9 +38,21 @@ public:
     void text(const std::string& name, std::optional<std::string>& target, const std::string& help);
     void path(const std::string& name, std::filesystem::path& target, const std::string& help);
     void number(const std::string& name, int& target, const std::string& help, Range range);
+    void decimal(const std::string& name, const std::function<void(double)>& store, const std::string& help);
+    /// From 0 to 1, spelt as "40%" or "0.4".
+    void share(const std::string& name, double& target, const std::string& help);
+    void kinds(std::set<AttentionKind>& target, const std::string& help);
+    /// Spelt as for --off.
+    void lock(std::string& target);
 
     // Groups, stored in the arguments.
     void model(bool isRequired = true);
+    /// All that model() has but the model itself.
+    void reading();
+    void off();
+    void startToken();
+    /// The device, the threads and the seed.
+    void machine();
     /// The model, the heads that are off, their ablation, and the device.
     void inference(bool isModelRequired = true);
     /// --text and --pair.
@@ -64,6 +76,10 @@ private:
 
 /// Throws InputError, naming `option`.
 Metric metricNamed(const std::string& spelling, std::string_view option);
+/// Of "enc", "dec" or "cross". Throws InputError, naming `option`.
+AttentionKind kindNamed(const std::string& spelling, std::string_view option);
+/// Throws InputError, naming `option`.
+double decimalSpelt(const std::string& text, std::string_view option);
 /// From 0 to 1, of "40%" or "0.4". Throws InputError, naming `option`.
 double shareSpelt(std::string_view text, std::string_view option);
 

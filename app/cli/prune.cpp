@@ -14,17 +14,6 @@ struct Settings {
     ExportRequest exporting;
 };
 
-std::set<AttentionKind> kindsSpelt(const Options::Texts& lists) {
-    std::set<AttentionKind> kinds;
-    for (const auto& item : split(join(lists, ","), ',')) {
-        const auto* kind = std::ranges::find(attentionKinds, trimmed(item), kindName);
-        if (kind == attentionKinds.end())
-            throw InputError("--kinds takes enc, dec and cross, and not '", excerpt(item), "'.");
-        kinds.insert(*kind);
-    }
-    return kinds;
-}
-
 void checkSettings(const Arguments& arguments, const Settings& settings) {
     const auto& given = arguments.given;
     if (!given.contains("--remove") && !settings.request.maxDrop)
@@ -40,22 +29,13 @@ void checkSettings(const Arguments& arguments, const Settings& settings) {
         prepareExportFolder(settings.exporting.folder);
 }
 
-/// One file named twice is one file.
-bool readsTheSame(const OpenRequest& first, OpenRequest second) {
-    if (isSameFile(first.data.path, second.data.path))
-        second.data.path = first.data.path;
-    return first.data == second.data && first.prefix == second.prefix && first.modelOptions == second.modelOptions;
-}
-
 PruneRequest requestFor(Engine& engine, const Arguments& arguments, const Settings& settings,
                         const WorkspaceHandle& workspace) {
     const auto& info = infoOf(workspace);
     auto request = settings.request;
     request.off = HeadMask::parse(arguments.off.value_or(""), info.layout).offHeads();
     request.locked = HeadMask::parse(settings.locked, info.layout).offHeads();
-    request.evaluation = engine.openSecond(arguments, workspace);
-    if (request.evaluation && readsTheSame(info.request, infoOf(request.evaluation).request))
-        request.evaluation.reset();
+    request.evaluation = engine.openHeldOut(arguments, workspace);
     request.metrics = arguments.metrics;
     if (request.metrics.empty())
         request.metrics = infoOf(request.evaluation ? request.evaluation : workspace).usualMetrics();
@@ -149,9 +129,7 @@ Action declare(Options& options) {
     options.choice(
         "--method", methods, [&request](std::size_t index) { request.method = pruneMethods.at(index); },
         "How to choose heads (default refit)");
-    options.value(
-        "--remove", [&request](const std::string& text) { request.share = shareSpelt(text, "--remove"); },
-        "The share of the heads to remove, as in 40%", "SHARE");
+    options.share("--remove", request.share, "The share of the heads to remove, as in 40%");
     options.value(
         "--max-drop",
         [&request](const std::string& text) {
@@ -161,15 +139,9 @@ Action declare(Options& options) {
                                  "'.");
         },
         "Stop before the first metric is worse by more than this", "X");
-    options.value(
-        "--step", [&request](const std::string& text) { request.step = shareSpelt(text, "--step"); },
-        "The share between two points of the curve (default 10%)", "SHARE");
-    options.values(
-        "--kinds", [&request](const Options::Texts& lists) { request.kinds = kindsSpelt(lists); },
-        "Prune only these kinds of attention, as in enc,cross", "KINDS");
-    options.values(
-        "--lock", [settings](const Options::Texts& lists) { settings->locked = join(lists, ","); },
-        "Heads that must stay", "HEADS");
+    options.share("--step", request.step, "The share between two points of the curve (default 10%)");
+    options.kinds(request.kinds, "Prune only these kinds of attention, as in enc,cross");
+    options.lock(settings->locked);
     options.number("--calibration-size", request.calibrationExamples,
                    "Calibrate on N examples of --data (default: 32,000 tokens' worth)", {1});
     options.number("--seeds", request.seeds, "How many orders --method random draws (default 5)", {1, 1000});

@@ -6,16 +6,6 @@
 #include <fmt/core.h>
 
 namespace headscope::cli {
-namespace {
-
-Json namesOf(const HeadMask& mask) {
-    auto names = Json::array();
-    for (const auto head : mask.offHeads())
-        names.push_back(head.name());
-    return names;
-}
-
-} // namespace
 
 std::string PruneReport::add(PruneUpdate update) {
     m_split = std::move(update.split);
@@ -62,11 +52,9 @@ std::string PruneReport::curveTable() const {
         text += fmt::format("  over {} seeds: mean (range)", m_request.seeds);
     for (const auto& point : m_points) {
         const auto& estimate = point.evaluation.estimates.front();
-        const auto& interval = estimate.interval;
-        text += fmt::format("\n{:>7} {:>5.0f}% {:>12.{}f} {:>+9.{}f} {:>22}", point.mask().count(),
-                            100 * shareOf(point), estimate.value, decimals, estimate.change(), decimals,
-                            interval ? fmt::format("{0:+.{2}f} to {1:+.{2}f}", interval->low, interval->high, decimals)
-                                     : "");
+        text +=
+            fmt::format("\n{:>7} {:>5.0f}% {:>12.{}f} {:>+9.{}f} {:>22}", point.mask().count(), 100 * shareOf(point),
+                        estimate.value, decimals, estimate.change(), decimals, intervalText(estimate));
         if (point.selection)
             text += fmt::format(" {:>+13.{}f}", point.selection->change(), decimals);
         if (!point.overSeeds.empty()) {

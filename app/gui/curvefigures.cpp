@@ -23,15 +23,17 @@ CurvePlot::Curve styleOf(const PruningCurve& curve, bool isOneMethod) {
     const auto& kinds = request.kinds;
     const int shape = kinds.empty() ? 0 : kinds.size() > 1 ? 4 : 1 + static_cast<int>(*kinds.begin());
     CurvePlot::Curve style{curve.id, titleWithStatus(curve), {}, shape, curve.status == Status::Finished};
-    if (isOneMethod || request.method != PruneMethod::Random)
-        style.colour = isOneMethod ? shape : static_cast<int>(request.method);
+    if (isOneMethod)
+        style.colour = shape;
+    else if (curve.method() != PruneMethod::Random)
+        style.colour = curve.gates ? (curve.gates->mode == GateMode::Frozen ? 4 : 3) : static_cast<int>(request.method);
     return style;
 }
 
 CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis, const Speed* speed) {
     const auto& estimate = *point.estimate(metric);
     CurvePlot::Point place{.x = static_cast<double>(point.mask().count()), .y = estimate.value};
-    if (estimate.interval && point.mask().count() > 0)
+    if (estimate.interval && !point.isOriginal())
         place.yRange = {estimate.baseline + estimate.interval->low, estimate.baseline + estimate.interval->high};
     if (axis == CurveAxis::Latency) {
         // Of the random control, only the first seed's masks are timed, so only their quality belongs here.
@@ -58,7 +60,9 @@ CsvRow rowOf(const PruningCurve& curve, const CurvePoint& point, Metric metric) 
     kinds.reserve(request.kinds.size());
     for (const auto kind : request.kinds)
         kinds.emplace_back(kindName(kind));
-    auto row = withEstimateCells({pruneMethodName(request.method), kinds.empty() ? "all" : join(kinds, "+"),
+    const auto method = curve.gates ? "gates-" + std::string(gateModeName(curve.gates->mode))
+                                    : std::string(pruneMethodName(request.method));
+    auto row = withEstimateCells({method, kinds.empty() ? "all" : join(kinds, "+"),
                                   static_cast<int>(request.locked.size()), point.mask().count(), evaluation.done,
                                   info.task == Task::Translation ? evaluation.beam : CsvCell()},
                                  *point.estimate(metric), true);
@@ -100,7 +104,7 @@ QString captionOf(const Workbench& workbench, CurveAxis axis) {
     bool hasRandom = false;
     for (const auto* curve : workbench.pruning().curves.shown()) {
         splits << toQString(curve->split.description);
-        hasRandom = hasRandom || curve->plan.request.method == PruneMethod::Random;
+        hasRandom = hasRandom || curve->method() == PruneMethod::Random;
     }
     splits.removeDuplicates();
     QStringList parts{shortModelName(info.request.model) + " · " + toQString(info.device).toUpper() + '.'};
@@ -135,9 +139,8 @@ CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis) {
                          : QObject::tr("measured ms for a batch of %1, at %2 tokens")
                                .arg(pruning.latencies.workload().batchSize)
                                .arg(timedLength(pruning));
-    const bool isOneMethod = std::ranges::all_of(curves, [&curves](const PruningCurve* curve) {
-        return curve->plan.request.method == curves.front()->plan.request.method;
-    });
+    const bool isOneMethod = std::ranges::all_of(
+        curves, [&curves](const PruningCurve* curve) { return methodTitle(*curve) == methodTitle(*curves.front()); });
     for (const auto* curve : curves) {
         auto& drawn = content.curves.emplace_back(styleOf(*curve, isOneMethod));
         for (int index = 0; index < std::ssize(curve->points); ++index) {

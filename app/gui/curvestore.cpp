@@ -12,14 +12,35 @@ MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point) {
     const auto& request = curve.plan.request;
     const auto& calibrationFile = infoOf(data.calibration).request.data.path;
     // The budget chose the last point. Any other was chosen by looking at the curve.
-    const bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
+    bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
     MaskOrigin origin{point.mask().offHeads(), describeChoice(curve, isResult), {calibrationFile}};
-    if (request.method != PruneMethod::Random || request.maxDrop)
+    if (point.target) {
+        const auto isLevel = [](const CurvePoint& other) { return other.target && !other.target->isControl(); };
+        isResult = std::ranges::count_if(curve.points, isLevel) <= 1;
+        origin.description = toQString(originOf(*point.target, curve.gates->mode, curve.split));
+    }
+    if (curve.method() != PruneMethod::Random || request.maxDrop)
         origin.calibratedOn = calibrationFile;
     // Locks are set by hand, with the figures in sight.
     if (!isResult || !request.locked.empty())
         origin.chosenOn.push_back(infoOf(data.reported()).request.data.path);
     return origin;
+}
+
+CurvePoint pointOf(PrunePoint measured, const WorkspaceHandle& workspace) {
+    CurvePoint point{std::move(measured)};
+    point.measured.evaluation.outputs = std::vector<std::string>();
+    point.weights = point.mask().weights() ? point.mask().weights()->description : "";
+    point.footprint = footprintOf(workspace, point.mask(), SpeedRequest().length);
+    return point;
+}
+
+/// What the evaluation compared with.
+Evaluation baselineOf(const Evaluation& evaluation) {
+    Evaluation baseline{{}, evaluation.done, evaluation.total, evaluation.beam};
+    for (const auto& estimate : evaluation.estimates)
+        baseline.estimates.push_back({estimate.metric, estimate.baseline, estimate.baseline});
+    return baseline;
 }
 
 } // namespace
@@ -63,7 +84,7 @@ void CurveStore::runNext() {
     m_curves.remove_if([&plan](const PruningCurve& curve) {
         const auto& other = curve.plan.request;
         return curve.plan.data() == plan.data() && other.decoding == plan.request.decoding &&
-               other.method == plan.request.method && other.kinds == plan.request.kinds;
+               curve.method() == plan.request.method && other.kinds == plan.request.kinds;
     });
     m_curves.push_back({++m_lastId, plan});
     m_channel.start<PruneUpdate>(
@@ -77,14 +98,53 @@ void CurveStore::take(PruneUpdate update) {
     curve.split = std::move(update.split);
     // It would keep its caches alive.
     curve.split.reportingSet.reset();
-    if (update.point) {
-        auto& point = curve.points.emplace_back(CurvePoint{std::move(*update.point)});
-        point.measured.evaluation.outputs = std::vector<std::string>();
-        point.weights = point.mask().weights() ? point.mask().weights()->description : "";
-        point.footprint = footprintOf(curve.plan.calibration, point.mask(), SpeedRequest().length);
-        trimWeights();
-    }
+    if (update.point)
+        trimWeights(curve.points.emplace_back(pointOf(std::move(*update.point), curve.plan.calibration)));
     emit changed();
+}
+
+CurvePlace CurveStore::addLevel(const PruningPlan& plan, const GatesRequest& request, const GatesUpdate& update) {
+    const auto& level = *update.result;
+    const auto isOfRun = [&request](const PruningCurve& curve) {
+        return curve.gates && curve.gates->training.folder == request.training.folder;
+    };
+    m_curves.remove_if([&](const PruningCurve& curve) {
+        const auto& other = curve.plan.request;
+        const bool isAlike = curve.plan.data() == plan.data() && other.decoding == plan.request.decoding;
+        if (isOfRun(curve))
+            return !isAlike || other.metrics != plan.request.metrics;
+        return curve.gates && isAlike && curve.gates->mode == request.mode && other.kinds == plan.request.kinds;
+    });
+    if (std::ranges::none_of(m_curves, isOfRun)) {
+        m_curves.push_front({++m_lastId,
+                             plan,
+                             Status::Finished,
+                             update.split,
+                             {pointOf({baselineOf(level.evaluation)}, plan.calibration)},
+                             request});
+        m_curves.front().split.reportingSet.reset();
+        m_curves.front().gates->control.reset();
+    }
+    auto& points = std::ranges::find_if(m_curves, isOfRun)->points;
+    std::erase_if(points, [&level](const CurvePoint& point) { return point.target == level.target; });
+    auto point = pointOf({level.evaluation}, plan.calibration);
+    point.target = level.target;
+    if (const auto& weights = level.mask().weights())
+        point.trained = weights->overrides;
+    const auto after = std::ranges::upper_bound(points, point.mask().count(), {},
+                                                [](const CurvePoint& other) { return other.mask().count(); });
+    trimWeights(*points.insert(after, std::move(point)));
+    m_current = *placeOf(request.training.folder, level.target);
+    emit changed();
+    return m_current;
+}
+
+std::optional<CurvePlace> CurveStore::placeOf(const std::filesystem::path& folder, const GateTarget& target) const {
+    for (const auto& curve : m_curves)
+        for (int index = 0; index < std::ssize(curve.points); ++index)
+            if (curve.points[index].target == target && curve.gates->training.folder == folder)
+                return CurvePlace{curve.id, index};
+    return std::nullopt;
 }
 
 void CurveStore::onRunEnded() {
@@ -100,7 +160,7 @@ void CurveStore::onRunEnded() {
 }
 
 /// The newest weights stay whatever they take, since they may be the result.
-void CurveStore::trimWeights() {
+void CurveStore::trimWeights(const CurvePoint& newest) {
     std::vector<HeadMask*> masks;
     std::int64_t held = 0;
     for (auto& curve : m_curves)
@@ -108,7 +168,8 @@ void CurveStore::trimWeights() {
             if (point.mask().weights())
                 held += masks.emplace_back(&point.measured.evaluation.mask)->weights()->bytes;
     const auto limit = m_budget.allowance(held);
-    for (std::size_t oldest = 0; oldest + 1 < masks.size() && held > limit; ++oldest) {
+    std::erase(masks, &newest.mask());
+    for (std::size_t oldest = 0; oldest < masks.size() && held > limit; ++oldest) {
         held -= masks[oldest]->weights()->bytes;
         *masks[oldest] = masks[oldest]->withOriginalWeights();
     }
@@ -157,18 +218,24 @@ void CurveStore::apply(CurvePlace place) {
     if (isApplied(picked, point))
         return m_refitter.cancel();
     const auto description =
-        tr("Apply %1, %2")
-            .arg(methodTitle(picked.plan.request.method), describeMask(point.mask().withOriginalWeights()));
-    if (!point.weights.empty() && !point.mask().weights())
-        m_refitter.refit(picked.plan, originOf(picked, point), description);
-    else
+        tr("Apply %1, %2").arg(methodTitle(picked), describeMask(point.mask().withOriginalWeights()));
+    if (point.weights.empty() || point.mask().weights()) {
         m_refitter.apply(point.measured.evaluation, picked.plan, originOf(picked, point), description);
+    } else if (picked.gates) {
+        auto request = *picked.gates;
+        request.target = *point.target;
+        emit levelNeeded(PruningPlan(picked.plan), request);
+    } else {
+        m_refitter.refit(picked.plan, originOf(picked, point), description);
+    }
 }
 
 bool CurveStore::isApplied(const PruningCurve& curve, const CurvePoint& point) const {
     const auto& mask = m_workbench.mask();
     if (point.weights.empty() || point.mask().weights())
         return point.mask().computesSameAs(mask);
+    if (point.target)
+        return mask.weights() && mask.weights()->overrides == point.trained.lock();
     // The same heads on the same examples give the same weights.
     return mask.offHeads() == point.mask().offHeads() && weightsName(mask) == point.weights &&
            isFittedOn(m_workbench.currentEdit(), curve.plan.calibration);

@@ -15,6 +15,10 @@ public:
 
     /// As its turn comes, each replaces the curve of its method and kinds on the same data and search.
     void start(const std::vector<PruningPlan>& plans);
+    /// Adds the update's level to the curve of its gates run, or puts it in the place of its earlier self.
+    CurvePlace addLevel(const PruningPlan& plan, const GatesRequest& request, const GatesUpdate& update);
+    /// The level of the run in that folder.
+    std::optional<CurvePlace> placeOf(const std::filesystem::path& folder, const GateTarget& target) const;
     /// Those that wait too.
     void stop();
     /// Stops, and forgets every curve.
@@ -31,18 +35,20 @@ public:
     /// The point that the user was at last if it is shown, or else the first shown curve's last.
     std::optional<CurvePlace> current() const;
     void setCurrent(CurvePlace place);
-    /// Makes its heads and weights the workbench's mask. Weights that were let go are fitted again first.
+    /// Makes its heads and weights the workbench's mask. Weights that were let go are fitted or read again first.
     void apply(CurvePlace place);
     bool isApplied(const PruningCurve& curve, const CurvePoint& point) const;
 
 signals:
     void changed();
+    /// Whoever trained it is to add the level again, and apply it.
+    void levelNeeded(const headscope::PruningPlan& plan, const headscope::GatesRequest& request);
 
 private:
     void runNext();
     void take(PruneUpdate update);
     void onRunEnded();
-    void trimWeights();
+    void trimWeights(const CurvePoint& newest);
     void dropClosedSets();
 
     Workbench& m_workbench;

@@ -2,12 +2,15 @@
 
 namespace headscope {
 
-LatencyStore::LatencyStore(Workbench& workbench, const CurveStore& curves, const Refitter& refitter)
-    : m_workbench(workbench), m_curves(curves), m_refitter(refitter), m_channel(workbench.addChannel()) {
+LatencyStore::LatencyStore(Workbench& workbench, const CurveStore& curves, const Refitter& refitter,
+                           const GateStore& gates)
+    : m_workbench(workbench), m_curves(curves), m_refitter(refitter), m_gates(gates),
+      m_channel(workbench.addChannel()) {
     connect(&m_channel, &RequestChannel::runningChanged, this, &LatencyStore::changed);
     // Queued, since the workbench stops a run in the middle of opening another model.
     connect(&curves, &CurveStore::changed, this, &LatencyStore::takeTurns, Qt::QueuedConnection);
     connect(&refitter, &Refitter::refittingChanged, this, &LatencyStore::takeTurns, Qt::QueuedConnection);
+    connect(&gates, &GateStore::changed, this, &LatencyStore::takeTurns, Qt::QueuedConnection);
     connect(&workbench, &Workbench::opened, this, [this] {
         m_speeds.clear();
         setWorkload({m_workload.batchSize, typicalLength(*m_workbench.info())});
@@ -57,7 +60,7 @@ void LatencyStore::stop() {
 }
 
 void LatencyStore::takeTurns() {
-    const bool isQuiet = !m_curves.running() && !m_refitter.refitting();
+    const bool isQuiet = !m_curves.running() && !m_refitter.refitting() && !m_gates.isRunning();
     if (!isQuiet && isMeasuring()) {
         m_isWaiting = true;
         m_channel.cancel();

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "app/gui/curvestore.h"
+#include "app/gui/gatestore.h"
 
 namespace headscope {
 
-/// Times the points of the shown curves on request, whenever nothing is being pruned, and keeps the timings while the
-/// model is open.
+/// Times the points of the shown curves on request, whenever nothing is being pruned or trained, and keeps the timings
+/// while the model is open.
 class LatencyStore : public QObject {
     Q_OBJECT
 
@@ -16,7 +16,7 @@ public:
         auto operator<=>(const Workload&) const = default;
     };
 
-    LatencyStore(Workbench& workbench, const CurveStore& curves, const Refitter& refitter);
+    LatencyStore(Workbench& workbench, const CurveStore& curves, const Refitter& refitter, const GateStore& gates);
 
     /// Its length starts as that of the open data.
     const Workload& workload() const { return m_workload; }
@@ -44,6 +44,7 @@ private:
     Workbench& m_workbench;
     const CurveStore& m_curves;
     const Refitter& m_refitter;
+    const GateStore& m_gates;
     RequestChannel& m_channel;
     Workload m_workload;
     /// Refitted weights have the shapes of the original ones, and so their speed.

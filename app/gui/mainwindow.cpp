@@ -151,7 +151,7 @@ void MainWindow::createEditMenu() {
     const auto copyMask = [this] {
         QApplication::clipboard()->setText(toQString(m_workbench.mask().spelling(m_workbench.info()->layout)));
         if (m_workbench.mask().weights())
-            emit m_workbench.noted(tr("The heads were copied, but not the refitted weights. An export holds both."));
+            emit m_workbench.noted(tr("The heads were copied, but not the changed weights. An export holds both."));
     };
     needingWorkspace(menu->addAction(tr("&Copy mask"), QKeySequence::Copy, this, copyMask), "copyMask");
     needingWorkspace(menu->addAction(tr("&Paste mask"), QKeySequence::Paste, this, &MainWindow::pasteMask),

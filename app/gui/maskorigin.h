@@ -14,7 +14,7 @@ struct MaskOrigin {
     std::vector<std::filesystem::path> chosenOn;
     /// The one of those that a method calibrated on, if any did.
     std::filesystem::path calibratedOn;
-    /// Empty unless weights were refitted.
+    /// Empty unless weights were refitted or trained.
     std::filesystem::path fittedOn;
 };
 

@@ -2,6 +2,7 @@
 
 #include "app/gui/calibrationchoice.h"
 #include "app/gui/curvestore.h"
+#include "app/gui/gatestore.h"
 #include "app/gui/headlocks.h"
 #include "app/gui/latencystore.h"
 #include "app/gui/refitter.h"
@@ -13,13 +14,15 @@ namespace headscope {
 struct Pruning {
     explicit Pruning(Workbench& workbench)
         : locks(workbench), calibration(workbench), budget(workbench), refitter(workbench, calibration),
-          curves(workbench, calibration, budget, refitter), latencies(workbench, curves, refitter) {}
+          curves(workbench, calibration, budget, refitter), gates(workbench, calibration, curves),
+          latencies(workbench, curves, refitter, gates) {}
 
     HeadLocks locks;
     CalibrationChoice calibration;
     WeightBudget budget;
     Refitter refitter;
     CurveStore curves;
+    GateStore gates;
     LatencyStore latencies;
 };
 

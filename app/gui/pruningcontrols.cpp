@@ -1,5 +1,6 @@
 #include "app/gui/pruningcontrols.h"
 
+#include "app/gui/calibrationbox.h"
 #include "app/gui/pruningtext.h"
 #include "app/gui/secondset.h"
 #include "app/gui/trialcontrols.h"
@@ -56,12 +57,13 @@ PruningControls::PruningControls(Workbench& workbench, QWidget* parent)
       m_methodButton(menuButton("pruneMethods", tr("The methods to run, one after the other"))),
       m_kindButton(menuButton("pruneKinds", tr("The kinds of attention to remove heads from"))),
       m_budget(compactBox("pruneBudget", tr("Budget"))), m_share(new QSpinBox), m_drop(new QDoubleSpinBox),
-      m_source(compactBox("pruneData", tr("Calibration data. The curves are measured on other examples."))),
+      m_source(calibrationBox(workbench, "pruneData",
+                              tr("Calibration data. The curves are measured on other examples."),
+                              tr("Calibrate on %1"))),
       m_examples(compactBox("pruneExamples", tr("How many examples to calibrate on"))),
       m_open(new QPushButton(tr("Open calibration file…"))) {
     createMenus();
     createBudget();
-    m_source->setMaximumWidth(fontMetrics().averageCharWidth() * 50);
     m_examples->addItem(tr("Default sample"), 0);
     for (const int size : {64, 256, 1024, 4096})
         m_examples->addItem(tr("Up to %1").arg(formatCount(size)), size);
@@ -76,8 +78,6 @@ PruningControls::PruningControls(Workbench& workbench, QWidget* parent)
     row->addStretch();
 
     auto* calibration = &workbench.pruning().calibration;
-    connect(m_source, &QComboBox::activated, this,
-            [calibration](int index) { calibration->setSource(calibration->sources().at(index)); });
     connect(m_examples, &QComboBox::activated, this,
             [this, calibration] { calibration->setExamples(m_examples->currentData().toInt()); });
     connect(m_open, &QPushButton::clicked, &workbench.secondSet(), &SecondSet::askForFile);
@@ -140,14 +140,6 @@ void PruningControls::followModel() {
 
 void PruningControls::followData() {
     const auto& calibration = m_workbench.pruning().calibration;
-    m_source->clear();
-    for (const auto source : calibration.sources()) {
-        const auto data = calibration.dataOf(source);
-        const auto name = m_workbench.secondSet().nameOf(data.calibration);
-        m_source->addItem((data.evaluation ? tr("Calibrate on %1") : tr("Split %1")).arg(name));
-        if (source == calibration.source())
-            m_source->setCurrentIndex(m_source->count() - 1);
-    }
     // A number that was meant for one metric means nothing in another.
     if (const auto metric = calibration.metric(); std::exchange(m_metric, metric) != metric) {
         m_drop->setSuffix(tr(" in %1").arg(toQString(metricTitle(metric))));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/api/session.h"
-#include "engine/core/pruning.h"
 #include "engine/core/speed.h"
+#include "engine/core/training.h"
 
 namespace headscope {
 
@@ -32,7 +32,12 @@ struct CurvePoint {
     /// What they were called. Empty: the original weights.
     std::string weights;
     Footprint footprint;
+    /// Set if it is a level of a gates run.
+    std::optional<GateTarget> target;
+    /// Tells a level's weights from all others, also once the point has let them go.
+    std::weak_ptr<const Overrides> trained;
 
+    bool isOriginal() const { return mask().count() == 0 && weights.empty(); }
     const HeadMask& mask() const { return measured.mask(); }
     /// These two are null if the metric was not measured; the second also for any method but the random control.
     const Estimate* estimate(Metric metric) const;
@@ -49,6 +54,11 @@ struct PruningCurve {
     DataSplit split;
     /// The original model first.
     std::vector<CurvePoint> points;
+    /// Set if gates gave the points. The plan then has their data, kinds and locks, and its method means nothing.
+    std::optional<GatesRequest> gates;
+
+    /// None for gates.
+    std::optional<PruneMethod> method() const { return gates ? std::nullopt : std::optional(plan.request.method); }
 };
 
 /// The examples' mean tokens. What heads cost depends on the length, so savings and timings are for the data's own.

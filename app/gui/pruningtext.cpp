@@ -40,18 +40,35 @@ QString describeQuality(const CurvePoint& point, Metric metric) {
     const auto& estimate = *point.estimate(metric);
     const auto spell = [metric](double value) { return formatMetric(value, metric); };
     auto text = toQString(metricTitle(metric)) + ' ' + spell(estimate.value);
-    if (point.mask().count() == 0)
+    if (point.isOriginal())
         return text;
     if (const auto* seeds = point.overSeeds(metric))
         return QObject::tr("%1 with this mask; mean %2, from %3 to %4, over %5 seeds")
             .arg(text, spell(seeds->mean), spell(seeds->lowest), spell(seeds->highest), formatCount(seeds->masks));
-    const auto change = formatMetricChange(estimate.change(), metric);
+    return describeEstimate(estimate);
+}
+
+} // namespace
+
+QString describeEstimate(const Estimate& estimate) {
+    const auto text = toQString(metricTitle(estimate.metric)) + ' ' + formatMetric(estimate.value, estimate.metric);
+    const auto change = formatMetricChange(estimate.change(), estimate.metric);
     return estimate.interval ? QObject::tr("%1 (%2; 95%: %3)").arg(text, change, spellInterval(estimate))
                              : QObject::tr("%1 (%2; no interval below %3 examples)")
                                    .arg(text, change, formatCount(fewestExamplesForInterval));
 }
 
-} // namespace
+QString methodTitle(const PruningCurve& curve) {
+    if (!curve.gates)
+        return methodTitle(curve.plan.request.method);
+    return curve.gates->mode == GateMode::Frozen ? QObject::tr("gates only") : QObject::tr("gates");
+}
+
+QString targetTitle(const GateTarget& target) {
+    if (target.lambda)
+        return QObject::tr("λ %1").arg(*target.lambda);
+    return target.heads ? QObject::tr("keep %1").arg(*target.heads) : QObject::tr("control");
+}
 
 QString methodTitle(PruneMethod method) {
     return toQString(pruneMethodName(method));
@@ -75,7 +92,7 @@ QString kindsTitle(const std::set<AttentionKind>& kinds) {
 
 QString curveTitle(const PruningCurve& curve) {
     const auto& request = curve.plan.request;
-    QStringList parts{methodTitle(request.method)};
+    QStringList parts{methodTitle(curve)};
     if (!request.kinds.empty())
         parts << kindsTitle(request.kinds);
     if (!request.locked.empty())
@@ -146,10 +163,11 @@ QString driftCaveat(const std::vector<Speed>& speeds) {
 QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed) {
     const auto& request = curve.plan.request;
     const int heads = headsOfKinds(request, infoOf(curve.plan.calibration).layout), off = point.mask().count();
-    QStringList lines{off == 0
+    const auto title = curveTitle(curve) + (point.target ? ", " + targetTitle(*point.target) : QString());
+    QStringList lines{point.isOriginal()
                           ? QObject::tr("The original model")
                           : QObject::tr("%1: %2 of %3 heads (%4)")
-                                .arg(curveTitle(curve), formatCount(off), formatCount(heads), formatShare(off, heads)),
+                                .arg(title, formatCount(off), formatCount(heads), formatShare(off, heads)),
                       describeQuality(point, metric)};
     if (const auto& selection = point.measured.selection; selection && off > 0)
         lines << QObject::tr("%1 in %2 on the selection examples")
@@ -160,7 +178,8 @@ QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Me
         lines << QObject::tr("%1 a batch, %2× the original's speed")
                      .arg(formatMilliseconds(speed->pruned.median), formatNumber(speed->speedUp, 2));
     if (!point.weights.empty() && !point.mask().weights())
-        lines << QObject::tr("its weights were let go to save memory: applying it refits them");
+        lines << (curve.gates ? QObject::tr("its weights were let go to save memory: applying it reads them again")
+                              : QObject::tr("its weights were let go to save memory: applying it refits them"));
     return lines;
 }
 

@@ -7,9 +7,13 @@
 namespace headscope {
 
 QString methodTitle(PruneMethod method);
+/// Also of gates.
+QString methodTitle(const PruningCurve& curve);
 QString kindTitle(AttentionKind kind);
 /// As in "encoder + cross"; empty for all.
 QString kindsTitle(const std::set<AttentionKind>& kinds);
+/// As in "keep 10", "λ 0.05" or "control".
+QString targetTitle(const GateTarget& target);
 /// As in "refit, encoder, 3 locked".
 QString curveTitle(const PruningCurve& curve);
 /// For a model card. `isResult` tells a budget's last point from one that was picked on the curve.
@@ -23,6 +27,8 @@ QString abbreviateFootprint(const Footprint& footprint);
 QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>& heads);
 /// A warning if the original model, which is timed beside every point, did not keep its speed; otherwise empty.
 QString driftCaveat(const std::vector<Speed>& speeds);
+/// As in "BLEU 26.10 (−0.30; 95%: −0.60 to +0.10)".
+QString describeEstimate(const Estimate& estimate);
 /// Its heads, quality, size and, if there is one, timing: a line each.
 QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed);
 

@@ -6,10 +6,6 @@
 namespace headscope {
 namespace {
 
-QChar initialOf(Role role) {
-    return toQString(roleName(role)).front().toUpper();
-}
-
 /// Whether what one layer adds to the stream reaches a self-attention layer's input.
 bool feeds(LayerId from, LayerId to) {
     const bool fromEncoder = from.kind == AttentionKind::Encoder;
@@ -30,6 +26,10 @@ std::set<LayerId> changedLayers(const HeadMask& before, const HeadMask& after) {
 }
 
 } // namespace
+
+QChar initialOf(Role role) {
+    return toQString(roleName(role)).front().toUpper();
+}
 
 std::map<HeadId, QString> roleBadges(const RoleReport& report, const HeadMask& mask) {
     std::map<HeadId, QString> badges;

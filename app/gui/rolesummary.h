@@ -7,6 +7,7 @@
 /// A report on roles in few words.
 namespace headscope {
 
+QChar initialOf(Role role);
 /// The initials of a head's first two roles. Where `mask` changes what a head reads, its first and a question mark.
 std::map<HeadId, QString> roleBadges(const RoleReport& report, const HeadMask& mask);
 

@@ -84,7 +84,7 @@ ScoreCatalogue::Entry ScoreCatalogue::findAblation(const ScoreSource& source) co
     if (!entry.isComplete && done > 0)
         entry.caveat = tr("partial, %1 of %2 heads").arg(formatCount(done), formatCount(std::ssize(plan.heads)));
     if (mask().weights())
-        entry.caveat += (entry.caveat.isEmpty() ? "" : ", ") + tr("with the original weights, not the refitted ones");
+        entry.caveat += (entry.caveat.isEmpty() ? "" : ", ") + tr("with the original weights, not the changed ones");
     return entry;
 }
 

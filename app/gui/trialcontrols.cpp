@@ -213,7 +213,7 @@ QString TrialControls::baseCaveat() const {
     if (isBaseEarlierMask())
         return tr("From an earlier mask than the current one.");
     if (m_base->currentIndex() == CurrentMask && m_workbench.mask().weights())
-        return tr("With the original weights: the refitted ones fit only the current mask.");
+        return tr("With the original weights: the changed ones fit only the current mask.");
     return {};
 }
 

@@ -40,7 +40,7 @@ void WeightBudget::trimHistory() {
                 m_workbench.releaseWeights(edit);
     }
     emit m_workbench.noted(tr("To save memory, earlier edits have returned to the original weights. After an undo, "
-                              "\"Refit for this mask\" fits them again."));
+                              "\"Refit for this mask\" fits them again, and the Training tab reloads trained ones."));
 }
 
 } // namespace headscope

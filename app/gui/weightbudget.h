@@ -4,7 +4,7 @@
 
 namespace headscope {
 
-/// The memory that refitted weights may hold: so much for the curves, and as much again for the history of edits,
+/// The memory that changed weights may hold: so much for the curves, and as much again for the history of edits,
 /// which this keeps within it.
 class WeightBudget : public QObject {
     Q_OBJECT

@@ -40,7 +40,8 @@ void WeightsSection::refresh() {
         m_weights->setText(tr("Refitting with %1 off. Weights until then: %2").arg(formatCount(*refitting), name));
     else
         m_weights->setText(areBack ? tr("Weights: original again") : tr("Weights: %1").arg(name));
-    m_weights->setToolTip(areBack ? tr("Refitted weights fit only the mask that they were made for.") : QString());
+    m_weights->setToolTip(areBack ? tr("Refitted or trained weights fit only the mask that they were made for.")
+                                  : QString());
     setTone(m_weights, refitting || areBack ? Tone::Caution : edit.mask.weights() ? Tone::Plain : Tone::Muted);
     m_refit->setVisible(areBack && !refitting && refitter.canRefit());
     m_caveat->setText(calibrationCaveat(edit, m_workbench.workspace()));

@@ -161,7 +161,7 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
         emit noted(
             tr("Edits that replaced heads now leave them zeroed: what stood in belonged to what was open before."));
     if (losesWeights)
-        emit noted(tr("The model was loaded anew, so every edit has the original weights again. To measure refitted "
+        emit noted(tr("The model was loaded anew, so every edit has the original weights again. To measure changed "
                       "weights on other data, open it as the second data set."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));

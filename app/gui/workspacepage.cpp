@@ -3,6 +3,7 @@
 #include "app/gui/ablationtab.h"
 #include "app/gui/attentiontab.h"
 #include "app/gui/comparetab.h"
+#include "app/gui/dynamicstab.h"
 #include "app/gui/heatmapsection.h"
 #include "app/gui/impactsection.h"
 #include "app/gui/paths.h"
@@ -11,6 +12,7 @@
 #include "app/gui/rolestab.h"
 #include "app/gui/sentencestab.h"
 #include "app/gui/slicestab.h"
+#include "app/gui/trainingtab.h"
 #include "widgets/look.h"
 
 #include <QAction>
@@ -65,6 +67,8 @@ void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new SlicesTab(workbench), tr("Slices"));
     m_tabs->addTab(new RandomMasksTab(workbench), tr("Random masks"));
     m_tabs->addTab(new PruningTab(workbench), tr("Pruning"));
+    m_tabs->addTab(new TrainingTab(workbench), tr("Training"));
+    m_tabs->addTab(new DynamicsTab(workbench), tr("Dynamics"));
 
     m_tabs->setObjectName("tabs");
     connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);

@@ -18,6 +18,20 @@ HeadSums& HeadSums::operator+=(const HeadSums& other) {
     return *this;
 }
 
+void HeadSums::merge(Ranks& ranks, const HeadLayout& layout, const Cancellation& cancellation) {
+    std::vector<double> values;
+    for (const auto head : layout.heads())
+        values.push_back(m_sums[head]);
+    for (const auto layer : layout.layers())
+        values.push_back(m_weights[layer]);
+    ranks.sum(values, cancellation);
+    auto value = values.begin();
+    for (const auto head : layout.heads())
+        m_sums[head] = *value++;
+    for (const auto layer : layout.layers())
+        m_weights[layer] = *value++;
+}
+
 HeadScores HeadSums::means(const HeadMask& mask) const {
     HeadScores scores;
     for (const auto& [head, sum] : m_sums)

@@ -31,19 +31,27 @@ private:
             return State::Running;
         if (!m_variant)
             start();
-        if (m_items.empty()) {
-            publish();
-            return State::Finished;
+        if (m_scored < m_items.size())
+            scoreNextBatch(cancellation);
+        const bool isComplete = m_scored == m_items.size();
+        if (isComplete) {
+            for (auto* sums : {&m_sums.score, &m_sums.signedScore})
+                sums->merge(*workspace().ranks(), workspace().info().layout, cancellation);
+            m_map.done = m_map.total;
         }
-        const auto items = analysisBatch(std::span(m_items).subspan(m_map.done), workspace().budget());
+        if (isComplete || workspace().budget().pace() == Pace::Interactive)
+            publish();
+        return isComplete ? State::Finished : State::Running;
+    }
+
+    void scoreNextBatch(const Cancellation& cancellation) {
+        const auto items = analysisBatch(std::span(m_items).subspan(m_scored), workspace().budget());
         const auto sums = scorer()(items, {*m_variant, cancellation});
         m_sums.score += sums.score;
         m_sums.signedScore += sums.signedScore;
+        m_scored += items.size();
         m_map.done += std::ssize(items);
-        m_listener.progress({"Scoring " + std::string(scoreName(m_request.kind)), m_map.done, m_map.total});
-        if (m_map.isComplete() || workspace().budget().pace() == Pace::Interactive)
-            publish();
-        return m_map.isComplete() ? State::Finished : State::Running;
+        m_listener.progress({"Scoring " + std::string(scoreName(m_request.kind)), m_map.done, std::ssize(m_items)});
     }
 
     decltype(&sumImportance) scorer() const {
@@ -121,6 +129,7 @@ private:
             m_items = std::move(items);
         }
         m_map.total = std::ssize(m_items);
+        m_items = workspace().ranks()->shareOf(m_items);
         m_variant = std::make_unique<Variant>(workspace().model(), m_request.mask);
     }
 
@@ -153,7 +162,9 @@ private:
     std::int64_t m_examplesAvailable = 0;
     std::shared_ptr<Run> m_dense;
     std::unique_ptr<Variant> m_variant;
+    /// This rank's.
     std::vector<Item> m_items;
+    std::size_t m_scored = 0;
     ScoreSums m_sums;
     ScoreMap m_map;
 };

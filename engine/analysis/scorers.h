@@ -2,6 +2,7 @@
 
 #include "engine/analysis/tracedbatch.h"
 #include "engine/core/headscores.h"
+#include "engine/core/ranks.h"
 
 namespace headscope {
 
@@ -11,6 +12,8 @@ public:
     /// `sums` has one element per head.
     void add(const Attention& attention, const Tensor& sums, double weight);
     HeadSums& operator+=(const HeadSums& other);
+    /// Adds the other ranks' sums.
+    void merge(Ranks& ranks, const HeadLayout& layout, const Cancellation& cancellation);
     /// Leaves out heads that are off and layers without weight.
     HeadScores means(const HeadMask& mask) const;
 

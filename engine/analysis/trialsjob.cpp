@@ -88,8 +88,9 @@ private:
         if (!m_runs)
             m_runs = startRuns(workspace(), probe.options);
         const auto& run = m_runs->masked();
-        if (run.finished() < m_runs->wanted() &&
-            (run.finished() < probe.fewestExamples || run.secondsFor(run.finished()) < secondsPerTimedMask)) {
+        // Ranks must stop at the same example, whatever their clocks say.
+        const bool wasBrief = workspace().ranks()->count() == 1 && run.secondsFor(run.finished()) < secondsPerTimedMask;
+        if (run.finished() < m_runs->wanted() && (run.finished() < probe.fewestExamples || wasBrief)) {
             m_runs->advance(cancellation);
             return State::Running;
         }

@@ -16,6 +16,7 @@
 #include "engine/prune/prunejob.h"
 #include "engine/task/evaluationjob.h"
 #include "engine/task/workspace.h"
+#include "engine/train/trainingjobs.h"
 
 namespace headscope {
 namespace {
@@ -63,17 +64,19 @@ Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, in
     return footprintOf(*workspace->model(), mask, length);
 }
 
-Session::Session(const SessionOptions& options) : m_pace(options.pace), m_threads(std::make_unique<Threads>()) {
+Session::Session(const SessionOptions& options)
+    : m_pace(options.pace), m_ranks(options.ranks), m_threads(std::make_unique<Threads>()) {
     configureRuntime(options.threads);
 }
 
 Session::~Session() = default;
 
 Cancellation Session::open(OpenRequest request, Listener<WorkspaceHandle> listener) {
-    return submitWhole(m_threads->loader, "open", std::move(listener),
-                       [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
-                           return std::make_shared<Workspace>(request, pace, cancellation, progress);
-                       });
+    auto work = [request = std::move(request), pace = m_pace, ranks = m_ranks](const auto& cancellation,
+                                                                               const auto& progress) {
+        return openWorkspace(request, pace, ranks, cancellation, progress);
+    };
+    return submitWhole(m_threads->loader, "open", std::move(listener), std::move(work));
 }
 
 Cancellation Session::openData(WorkspaceHandle workspace, DataRequest request, Listener<WorkspaceHandle> listener) {
@@ -193,6 +196,24 @@ Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest 
         return headscope::exportCheckpoint(workspace, request, {engine, pace, cancellation, progress});
     };
     return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
+}
+
+Cancellation Session::trainGates(WorkspaceHandle workspace, GatesRequest request, Listener<GatesUpdate> listener) {
+    auto ended = listener.ended;
+    return m_threads->engine.submit(createGatesJob(std::move(workspace), std::move(request), std::move(listener)), "",
+                                    std::move(ended));
+}
+
+Cancellation Session::trainFromScratch(ScratchRequest request, Listener<ScratchUpdate> listener) {
+    auto ended = listener.ended;
+    return m_threads->engine.submit(createScratchJob(std::move(request), m_pace, m_ranks, std::move(listener)), "",
+                                    std::move(ended));
+}
+
+Cancellation Session::traceDynamics(DynamicsRequest request, Listener<CheckpointCurve> listener) {
+    auto ended = listener.ended;
+    return m_threads->engine.submit(createDynamicsJob(std::move(request), m_pace, std::move(listener)), "dynamics",
+                                    std::move(ended));
 }
 
 } // namespace headscope

@@ -5,13 +5,14 @@
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
 #include "engine/core/previews.h"
+#include "engine/core/ranks.h"
 #include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
 
 namespace headscope {
 
 class Workspace;
-// From engine/core: pruning.h, roles.h, sentences.h and speed.h.
+// From engine/core: pruning.h, roles.h, sentences.h, speed.h and training.h.
 struct PruneRequest;
 struct PruneUpdate;
 struct RoleRequest;
@@ -21,6 +22,12 @@ struct SentenceReport;
 struct SpeedRequest;
 struct Speed;
 struct Footprint;
+struct GatesRequest;
+struct GatesUpdate;
+struct ScratchRequest;
+struct ScratchUpdate;
+struct DynamicsRequest;
+struct CheckpointCurve;
 
 /// An open model with its test set and caches. It lives while a handle or a job holds it, and belongs to the session
 /// that opened it.
@@ -35,6 +42,9 @@ struct SessionOptions {
     Pace pace = Pace::Interactive;
     /// For the whole process. Zero: one per core.
     int threads = 0;
+    /// With several, every rank must make the same requests, one at a time. They share the work of evaluate(),
+    /// scoreHeads(), runTrials(), trainGates() and trainFromScratch().
+    std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
 };
 
 struct TokenizeRequest {
@@ -54,8 +64,8 @@ struct Tokenization {
 };
 
 /// The engine. Every call returns at once, with a means to cancel it, and answers through its listener.
-/// A request cancels an unfinished one of its kind on the same workspace (for scores, of the same score); exports are
-/// never superseded.
+/// A request cancels an unfinished one of its kind on the same workspace (for scores, of the same score); exports and
+/// training are never superseded.
 class Session {
 public:
     explicit Session(const SessionOptions& options = {});
@@ -95,9 +105,15 @@ public:
     Cancellation measureSpeed(WorkspaceHandle workspace, SpeedRequest request, Listener<Speed> listener);
     Cancellation exportCheckpoint(WorkspaceHandle workspace, ExportRequest request, Listener<ExportReport> listener);
 
+    /// Trains a copy of the model on the workspace's data. Like the next, it saves a checkpoint if it is cancelled.
+    Cancellation trainGates(WorkspaceHandle workspace, GatesRequest request, Listener<GatesUpdate> listener);
+    Cancellation trainFromScratch(ScratchRequest request, Listener<ScratchUpdate> listener);
+    Cancellation traceDynamics(DynamicsRequest request, Listener<CheckpointCurve> listener);
+
 private:
     struct Threads;
     Pace m_pace;
+    std::shared_ptr<Ranks> m_ranks;
     std::unique_ptr<Threads> m_threads;
 };
 

@@ -8,13 +8,15 @@ namespace headscope {
 
 class Overrides;
 
-/// Weights that were fitted to one mask, and that replace some of the checkpoint's.
+/// Weights that were fitted or trained to one mask, and that replace some of the checkpoint's.
 struct ChangedWeights {
     /// As in "refitted on 800 examples of train.tsv".
     std::string description;
     /// The memory that they hold.
     std::int64_t bytes = 0;
     std::shared_ptr<const Overrides> overrides;
+    /// By gradient descent, so that refitting to the mask would not give them again.
+    bool isTrained = false;
 
     bool operator==(const ChangedWeights&) const = default;
 };

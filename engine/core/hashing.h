@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 namespace headscope {
 
@@ -17,6 +18,17 @@ inline std::uint64_t hashOf(std::span<const std::int64_t> values, std::uint64_t 
     for (const auto value : values)
         key = scrambled(key ^ static_cast<std::uint64_t>(value));
     return key;
+}
+
+inline std::uint64_t hashOfText(std::string_view text, std::uint64_t key = 0) {
+    for (const unsigned char byte : text)
+        key = scrambled(key ^ byte);
+    return scrambled(key);
+}
+
+/// From 0 up to 1.
+inline double uniformOf(std::uint64_t key) {
+    return static_cast<double>(scrambled(key) >> 11) * 0x1p-53;
 }
 
 } // namespace headscope

@@ -87,6 +87,8 @@ struct PruneUpdate {
     DataSplit split;
     /// Each has more heads off than the one before, and is within the largest drop.
     std::optional<PrunePoint> point;
+    /// What `michel` and `iterative` last ranked by.
+    HeadScores importance;
 };
 
 } // namespace headscope

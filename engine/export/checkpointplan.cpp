@@ -5,6 +5,7 @@
 #include "engine/export/provenance.h"
 #include "engine/export/scripts.h"
 #include "engine/model/compactformat.h"
+#include "engine/model/namedweights.h"
 
 #include <nlohmann/json.hpp>
 
@@ -69,7 +70,7 @@ std::optional<Value> lookUp(const std::map<std::string, Value>& values, const st
 
 Tensor rounded(const Tensor& values, const PlannedTensor& tensor) {
     auto result = values.to(scalarTypeOf(tensor.type));
-    if (tensor.replacement && !result.isfinite().all().item<bool>())
+    if (tensor.isReplaced() && !result.isfinite().all().item<bool>())
         throw InputError("The changed values of ", tensor.source.name, " do not fit in ", tensor.type,
                          ". Export them in fp32, or refit them.");
     return result;
@@ -107,7 +108,9 @@ CheckpointPlan::CheckpointPlan(const std::shared_ptr<const Model>& model, const 
                              lookUp(axes, name),
                              lookUp(replaced, name),
                              lookUp(shifts, name).value_or(Tensor())};
-        const bool isRounded = tensor.replacement && request.keepsSourceType && !weight.update;
+        if (const auto& overrides = m_variant.overrides())
+            tensor.trained = lookUp(overrides->tensors(), name).value_or(Tensor());
+        const bool isRounded = tensor.isReplaced() && request.keepsSourceType && !weight.update;
         if (weight.update || (tensor.isChanged() && !isRounded && isHalfPrecision(tensor.type)))
             tensor.type = "F32";
         if (tensor.axis)
@@ -157,7 +160,7 @@ Tensor CheckpointPlan::valuesOf(const PlannedTensor& tensor) const {
         if (!m_model->architecture.isTransposed(tensor.source.name))
             values = values.t();
     } else {
-        values = tensor.source.read();
+        values = tensor.trained.defined() ? tensor.trained.cpu() : tensor.source.read();
     }
     if (tensor.shift.defined())
         values = values.to(at::kFloat) + tensor.shift;
@@ -171,7 +174,7 @@ Tensor CheckpointPlan::valuesOf(const PlannedTensor& tensor) const {
     return rounded(values, tensor).contiguous();
 }
 
-std::optional<Variant> CheckpointPlan::roundedVariant() const {
+std::shared_ptr<const Overrides> CheckpointPlan::roundedProjections() const {
     std::map<BranchId, Linear> projections;
     for (const auto& shard : m_shards) {
         for (const auto& tensor : shard) {
@@ -190,10 +193,33 @@ std::optional<Variant> CheckpointPlan::roundedVariant() const {
             projection.weight.fill(0, values.to(scalarTypeOf(tensor.type)).nan_to_num().t());
         }
     }
-    if (projections.empty())
+    return projections.empty() ? nullptr : std::make_shared<Overrides>(*m_model, std::move(projections));
+}
+
+std::shared_ptr<const Overrides> CheckpointPlan::roundedTensors() const {
+    std::map<const void*, at::ScalarType> types;
+    for (const auto& shard : m_shards)
+        for (const auto& tensor : shard)
+            if (tensor.trained.defined() && isHalfPrecision(tensor.type))
+                types[tensor.trained.unsafeGetTensorImpl()] = scalarTypeOf(tensor.type);
+    if (types.empty())
+        return nullptr;
+    const auto round = [&types](const std::string&, const Tensor& values) {
+        const auto type = types.find(values.unsafeGetTensorImpl());
+        return type == types.end() ? values : values.to(type->second).nan_to_num().to(at::kFloat);
+    };
+    const auto& overrides = *m_variant.overrides();
+    return std::make_shared<Overrides>(*m_model, transformed(overrides.tensors(), round), overrides.scope());
+}
+
+std::optional<Variant> CheckpointPlan::roundedVariant() const {
+    auto overrides = roundedProjections();
+    if (!overrides)
+        overrides = roundedTensors();
+    if (!overrides)
         return std::nullopt;
     auto mask = m_request.mask;
-    mask.setWeights({.overrides = std::make_shared<Overrides>(*m_model, std::move(projections))});
+    mask.setWeights({.overrides = overrides});
     return Variant(m_model, mask);
 }
 

@@ -17,9 +17,12 @@ struct PlannedTensor {
     std::optional<BranchId> replacement;
     /// Added to a bias.
     Tensor shift;
+    /// Defined if it replaces the source's values.
+    Tensor trained;
 
+    bool isReplaced() const { return replacement || trained.defined(); }
     /// Whether its values are other than the source's and zeros.
-    bool isChanged() const { return replacement || shift.defined() || source.update; }
+    bool isChanged() const { return isReplaced() || shift.defined() || source.update; }
     bool isCopy() const { return !axis && !isChanged(); }
     std::int64_t elementSize() const;
     std::int64_t bytes() const { return c10::multiply_integers(shape) * elementSize(); }
@@ -60,6 +63,9 @@ private:
     bool isCompact() const { return m_request.format == ExportFormat::Compact; }
     std::map<std::string, HeadAxis> changedAxes() const;
     std::map<std::string, BranchId> replacedTensors(const StoredWeights& weights) const;
+    /// These two give null if nothing is rounded.
+    std::shared_ptr<const Overrides> roundedProjections() const;
+    std::shared_ptr<const Overrides> roundedTensors() const;
     /// Of smallFiles(), those that are not copied from the source.
     std::map<std::string, std::string> ownFiles() const;
 

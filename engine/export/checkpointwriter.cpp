@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/export/checkpointplan.h"
+#include "engine/io/weightformats.h"
 
 #include <iomanip>
 #include <nlohmann/json.hpp>
@@ -38,19 +39,14 @@ public:
 
 private:
     void writeShard(const std::vector<PlannedTensor>& tensors, const fs::path& path) {
-        Json header{{"__metadata__", {{"format", "pt"}}}};
-        std::int64_t offset = 0;
-        for (const auto& tensor : tensors) {
-            header[tensor.source.name] = {
-                {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + tensor.bytes()}}};
-            offset += tensor.bytes();
-        }
-        auto text = header.dump();
-        text.resize((text.size() + 7) / 8 * 8, ' ');
-        const std::uint64_t length = text.size();
+        std::vector<std::pair<std::string, StoredTensor>> entries;
+        entries.reserve(tensors.size());
+        for (const auto& tensor : tensors)
+            entries.emplace_back(tensor.source.name, StoredTensor{.type = tensor.type,
+                                                                  .shape = tensor.shape,
+                                                                  .bytes = static_cast<std::uint64_t>(tensor.bytes())});
         File output(path, File::Mode::Create);
-        output.write({reinterpret_cast<const char*>(&length), sizeof length});
-        output.write(text);
+        output.write(safetensorsHeader(entries));
         for (const auto& tensor : tensors)
             writeTensor(tensor, output);
         output.sync();

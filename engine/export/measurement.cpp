@@ -8,29 +8,22 @@
 #include "engine/task/workspacejob.h"
 
 #include <future>
-#include <numeric>
 
 namespace headscope {
 namespace {
-
-/// The same examples and original model, with no cache that the export's short life could leave stale.
-std::shared_ptr<Workspace> privateCopyOf(const Workspace& workspace, Pace pace) {
-    std::vector<int> positions(workspace.corpus().size());
-    std::iota(positions.begin(), positions.end(), 0);
-    return std::make_shared<Workspace>(workspace, workspace.model(), positions, pace);
-}
 
 /// A run takes a variant without gates or overrides for the dense model, with which it would compare nothing.
 Variant asChanged(const std::shared_ptr<const Model>& model) {
     return {model, {}, {}, std::make_shared<Overrides>(*model, std::map<BranchId, Linear>())};
 }
 
+/// The export runs in a private copy of the workspace, so that its short life leaves no cache stale.
 class MeasurementJob : public WorkspaceJob {
 public:
     MeasurementJob(std::shared_ptr<Workspace> open, std::shared_ptr<const Model> reloaded, const ExportRequest& request,
                    const ExportContext& context, Evaluation& result)
-        : WorkspaceJob(privateCopyOf(*open, context.pace)), m_open(std::move(open)), m_reloaded(std::move(reloaded)),
-          m_request(request), m_progress(context.progress), m_result(result) {}
+        : WorkspaceJob(privateCopyOf(*open, open->model(), context.pace)), m_open(std::move(open)),
+          m_reloaded(std::move(reloaded)), m_request(request), m_progress(context.progress), m_result(result) {}
 
 private:
     State advance(const Cancellation& cancellation) override {

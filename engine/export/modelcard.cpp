@@ -52,9 +52,9 @@ std::string describeSource(const Checkpoint& checkpoint) {
 std::string describeWeights(const CardFacts& facts) {
     const auto& mask = facts.request.mask;
     if (const auto& weights = mask.weights())
-        return concat("Output projections changed: ", markdownText(weights->description), ". ",
-                      facts.check.fromRounded ? "They are rounded to the source's type."
-                                              : "They are stored without rounding.");
+        return concat(
+            weights->isTrained ? "Changed: " : "Output projections changed: ", markdownText(weights->description), ". ",
+            facts.check.fromRounded ? "They are rounded to the source's type." : "They are stored without rounding.");
     if (mask.count() > 0 && mask.ablation().kind == AblationKind::Mean)
         return "The source's, but for the output biases that took the means.";
     return "The source's. Nothing was refitted or trained in this export.";

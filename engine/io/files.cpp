@@ -117,6 +117,10 @@ void requireWritable(const fs::path& path) {
 }
 
 void writeFileAtomically(const fs::path& path, std::string_view contents) {
+    writeFileAtomically(path, [contents](File& file) { file.write(contents); });
+}
+
+void writeFileAtomically(const fs::path& path, const std::function<void(File&)>& write) {
     requireWritable(path);
     // Renaming over a link would replace the link, not what it names.
     const auto target = fs::weakly_canonical(path);
@@ -125,7 +129,7 @@ void writeFileAtomically(const fs::path& path, std::string_view contents) {
         File file(temporary, File::Mode::Create);
         if (fs::exists(target))
             fs::permissions(temporary, fs::status(target).permissions());
-        file.write(contents);
+        write(file);
         file.sync();
         fs::rename(temporary, target);
     } catch (...) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,7 @@ std::vector<std::string> readLines(const fs::path& path);
 /// Throws InputError unless a file could be written at `path`, so that long work is not wasted.
 void requireWritable(const fs::path& path);
 void writeFileAtomically(const fs::path& path, std::string_view contents);
+void writeFileAtomically(const fs::path& path, const std::function<void(File&)>& write);
 /// An unused hidden name in the same folder, from which a rename is atomic.
 fs::path temporaryNameBeside(const fs::path& path);
 

@@ -67,6 +67,20 @@ void requireTiling(const TensorIndex& tensors, const ByteReader& file) {
 
 } // namespace
 
+std::string safetensorsHeader(const std::vector<std::pair<std::string, StoredTensor>>& tensors) {
+    nlohmann::ordered_json header{{"__metadata__", {{"format", "pt"}}}};
+    std::uint64_t offset = 0;
+    for (const auto& [name, tensor] : tensors) {
+        header[name] = {
+            {"dtype", tensor.type}, {"shape", tensor.shape}, {"data_offsets", {offset, offset + tensor.bytes}}};
+        offset += tensor.bytes;
+    }
+    auto text = header.dump();
+    text.resize((text.size() + 7) / 8 * 8, ' ');
+    const std::uint64_t length = text.size();
+    return std::string(reinterpret_cast<const char*>(&length), sizeof length) + text;
+}
+
 TensorIndex indexSafetensors(const fs::path& path) {
     ByteReader file(path);
     const auto length = file.integer(8);

@@ -11,6 +11,9 @@ TensorIndex indexSafetensors(const fs::path& path);
 /// What torch.save() wrote, as a zip archive or in the layout of PyTorch before 1.6.
 TensorIndex indexTorchFile(const fs::path& path);
 
+/// All that precedes the tensors' bytes, which are to follow in this order. Only types, shapes and sizes are read.
+std::string safetensorsHeader(const std::vector<std::pair<std::string, StoredTensor>>& tensors);
+
 /// Bytes per element of a type as safetensors spells it; zero if it is unknown.
 std::uint64_t elementSizeOf(const std::string& type);
 /// What the tensor's type and shape call for.

@@ -26,6 +26,8 @@ public:
     virtual State step(const Cancellation& cancellation) = 0;
     /// Asked before every step, so a job can give way once its first figures are out.
     virtual Urgency urgency() const { return Urgency::Background; }
+    /// Called once if the job is cancelled, for it to save its work. An exception fails the job.
+    virtual void interrupt() {}
 };
 
 /// A job of one long step, for a thread on which nothing needs to overtake it.

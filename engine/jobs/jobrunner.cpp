@@ -5,6 +5,19 @@
 #include <algorithm>
 
 namespace headscope {
+namespace {
+
+Job::State stepOrInterrupt(Job& job, const Cancellation& cancellation) {
+    try {
+        cancellation.check();
+        return job.step(cancellation);
+    } catch (const Cancelled&) {
+        job.interrupt();
+        throw;
+    }
+}
+
+} // namespace
 
 JobRunner::JobRunner() : m_thread([this] { run(); }) {}
 
@@ -59,8 +72,7 @@ void JobRunner::run() {
 
 std::optional<Ending> JobRunner::step(Entry& entry) {
     try {
-        entry.cancellation.check();
-        if (entry.job->step(entry.cancellation) == Job::State::Running)
+        if (stepOrInterrupt(*entry.job, entry.cancellation) == Job::State::Running)
             return std::nullopt;
         return Ending{};
     } catch (const Cancelled& cancelled) {

@@ -1,8 +1,7 @@
 #include "engine/model/attention.h"
 
-#include "engine/model/cpukernels.h"
+#include "engine/model/cpuattention.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/cat.h>
 #include <numeric>
 
@@ -106,8 +105,7 @@ Bucket AttentionPlan::pad(std::vector<std::size_t> spans, at::Device device) con
 }
 
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan) {
-    const bool needsGradient = inputs.query.requires_grad() || inputs.key.requires_grad();
-    return inputs.query.is_cpu() && !needsGradient ? attendOnCpu(inputs, plan) : attendInBuckets(inputs, plan);
+    return inputs.query.is_cpu() ? attendOnCpu(inputs, plan) : attendInBuckets(inputs, plan);
 }
 
 Tensor attendInBuckets(const AttentionInputs& projected, const AttentionPlan& plan) {
@@ -122,30 +120,10 @@ Tensor attendInBuckets(const AttentionInputs& projected, const AttentionPlan& pl
 }
 
 Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan) {
-    const auto inputs = prepared(projected, plan.options());
-    auto output = inputs.query.new_empty(inputs.query.sizes());
-    const auto& options = plan.options();
-    const auto bias = inputs.biasRowOfHead.defined() ? options.positionBias.index_select(0, inputs.biasRowOfHead)
-                                                     : options.positionBias;
-    const kernels::Attention problem{.query = rowsOf(inputs.query),
-                                     .key = rowsOf(inputs.key),
-                                     .value = rowsOf(inputs.value),
-                                     .output = output.mutable_data_ptr<float>(),
-                                     .heads = inputs.heads,
-                                     .headSize = inputs.query.size(1) / inputs.heads,
-                                     .scale = static_cast<float>(inputs.scale),
-                                     .isCausal = options.isCausal,
-                                     .reach = options.reach,
-                                     .positionBias = rowsOf(bias),
-                                     .biasReach = bias.defined() ? bias.size(1) / 2 : 0};
-    // Threads share heads, not spans, so that spans of unequal length load them equally.
-    at::parallel_for(0, inputs.heads * std::ssize(plan.spans()), 1, [&](std::int64_t begin, std::int64_t end) {
-        const auto count = std::ssize(plan.spans());
-        for (std::int64_t span = 0; span < count; ++span)
-            kernels::attend(problem, plan.spans()[span], (begin - span + count - 1) / count,
-                            (end - span + count - 1) / count);
-    });
-    return output;
+    const auto& table = plan.options().positionBias;
+    return attendWithKernel(prepared(projected, plan.options()),
+                            projected.biasRowOfHead.defined() ? table.index_select(0, projected.biasRowOfHead) : table,
+                            plan);
 }
 
 std::vector<Tensor> attentionWeights(const AttentionInputs& projected, const AttentionPlan& plan) {

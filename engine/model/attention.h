@@ -64,9 +64,9 @@ struct AttentionInputs {
     Tensor biasRowOfHead;
 };
 
-/// The heads' outputs side by side, shaped like the query. Picks the faster of the two ways below.
+/// The heads' outputs side by side, shaped like the query. Differentiable. Picks the faster of the two ways below.
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan);
-/// On any device, and differentiable.
+/// On any device.
 Tensor attendInBuckets(const AttentionInputs& projected, const AttentionPlan& plan);
 /// Reads the packed rows in place.
 Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan);

@@ -1,5 +1,7 @@
 #include "engine/model/block.h"
 
+#include "engine/model/dropout.h"
+
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 
@@ -31,9 +33,9 @@ BranchTrace openBranch(const Tensor& x, const Norm& norm, const Pass& pass) {
 template <typename Weights>
 Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass) {
     Tensor sum;
-    if (pass.tape || weights.outputNorm.weight.defined()) {
+    if (pass.tape || pass.dropout || weights.outputNorm.weight.defined()) {
         branch.output = pass.rules.normalise(weights.outputNorm, weights.output.forward(branch.hidden));
-        sum = branch.output + branch.residual;
+        sum = (pass.dropout ? pass.dropout->apply(branch.output) : branch.output) + branch.residual;
     } else {
         sum = weights.output.forward(branch.hidden, branch.residual);
     }
@@ -112,7 +114,11 @@ Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass) {
         x += stack.segments.index_select(0, indexTensor(batch.segments, model.device()));
     if (stack.positions.defined())
         x += stack.positions.index_select(0, indexTensor(positionRows(batch, model.architecture), model.device()));
-    return stack.embeddingNorm.forward(x).requires_grad_(pass.tracksGradients);
+    x = stack.embeddingNorm.forward(x);
+    if (!pass.dropout)
+        return x.requires_grad_(pass.tracksGradients);
+    pass.dropout->enter(batch);
+    return pass.dropout->apply(x);
 }
 
 Tensor normaliseSum(const Tensor& sum, const Norm& norm, const Pass& pass) {

@@ -31,23 +31,16 @@ Features withKeysAndValues(Features before, const Features& keys, std::int64_t f
     return before;
 }
 
-/// `weights` is [inputs, outputs].
-Matrix matrixOf(const Tensor& weights, Matrix::Use use) {
-    Matrix matrix(weights.size(0), weights.size(1), use, weights.device());
-    matrix.fill(0, weights.t());
-    return matrix;
-}
-
 Linear withOutputs(const Linear& linear, const Features& outputs, Matrix::Use use) {
     const auto indices = indexTensor(outputs, linear.weight.device());
-    return {matrixOf(linear.weight.dense().index_select(1, indices), use),
+    return {Matrix(linear.weight.dense().index_select(1, indices), use),
             linear.bias.defined() ? linear.bias.index_select(0, indices) : Tensor()};
 }
 
 Linear withGatedInputs(const Linear& linear, const Features& inputs, const Tensor& gates) {
     const auto indices = indexTensor(inputs, linear.weight.device());
     const auto weights = linear.weight.dense().index_select(0, indices) * gates.index_select(0, indices).unsqueeze(1);
-    return {matrixOf(weights, Matrix::Use::Products), linear.bias};
+    return {Matrix(weights, Matrix::Use::Products), linear.bias};
 }
 
 std::vector<HeadId> headsThatAreOn(const Attention& attention, const Tensor& featureGates) {

@@ -83,8 +83,9 @@ void softmax(const Attention& problem, Index head, Index position, float* scores
 }
 
 /// product[tileRows, columns] = left[tileRows, depth] * right[depth, columns]; `columns` is whole tiles.
+/// A row of `left` has its elements `leftStep` apart.
 void multiplyTiles(const std::array<const float*, tileRows>& left, const float* right, Index depth, Index columns,
-                   float* product) {
+                   float* product, Index leftStep = 1) {
     using Lanes = float __attribute__((vector_size(tileColumns * sizeof(float) / 2)));
     constexpr Index half = tileColumns / 2;
     for (Index column = 0; column < columns; column += tileColumns) {
@@ -95,8 +96,8 @@ void multiplyTiles(const std::array<const float*, tileRows>& left, const float* 
             std::memcpy(&rightHigh, right + step * columns + column + half, sizeof(Lanes));
 #pragma GCC unroll 4
             for (Index row = 0; row < tileRows; ++row) {
-                low[row] += left[row][step] * rightLow;
-                high[row] += left[row][step] * rightHigh;
+                low[row] += left[row][step * leftStep] * rightLow;
+                high[row] += left[row][step * leftStep] * rightHigh;
             }
         }
 #pragma GCC unroll 4
@@ -179,7 +180,95 @@ void attendOneHead(const Attention& problem, const AttentionSpan& span, Index he
     }
 }
 
+/// Part of a matrix, or of its transpose.
+struct Strided {
+    const float* data;
+    Index rows;
+    Index columns;
+    Index rowStep;
+    Index columnStep = 1;
+
+    Strided transposed() const { return {data, columns, rows, columnStep, rowStep}; }
+};
+
+/// Rows of the result are whole tiles long, and it has room for whole tiles of them. `spare` takes a copy of `right`.
+void multiply(const Strided& left, const Strided& right, float* spare, float* result) {
+    const Index columns = roundUp(right.columns, tileColumns);
+    std::fill_n(spare, right.rows * columns, 0.0F);
+    for (Index row = 0; row < right.rows; ++row) {
+        const float* from = right.data + row * right.rowStep;
+        if (right.columnStep == 1)
+            std::copy_n(from, right.columns, spare + row * columns);
+        else
+            for (Index column = 0; column < right.columns; ++column)
+                spare[row * columns + column] = from[column * right.columnStep];
+    }
+    for (Index first = 0; first < left.rows; first += tileRows) {
+        std::array<const float*, tileRows> rows{};
+        for (Index row = 0; row < tileRows; ++row)
+            rows[row] = left.data + std::min(first + row, left.rows - 1) * left.rowStep;
+        multiplyTiles(rows, spare, left.columns, columns, result + first * columns, left.columnStep);
+    }
+}
+
+/// Turns the gradient of one query's weights into that of its dot products.
+void softmaxBackward(const Attention& problem, float* biasGradient, Index position, const float* weights,
+                     float* gradient, Index keys) {
+    float mean = 0;
+#pragma omp simd reduction(+ : mean)
+    for (Index key = 0; key < keys; ++key)
+        mean += weights[key] * gradient[key];
+    for (Index key = 0; biasGradient && key < keys; ++key)
+        biasGradient[problem.biasReach + std::clamp(key - position, -problem.biasReach, problem.biasReach)] +=
+            weights[key] * (gradient[key] - mean);
+#pragma omp simd
+    for (Index key = 0; key < keys; ++key)
+        gradient[key] = weights[key] * (gradient[key] - mean) * problem.scale;
+}
+
 } // namespace
+
+FOR_EACH_CPU void attendBackward(const Attention& problem, const AttentionGradients& gradients,
+                                 const AttentionSpan& span, Index head) {
+    const Index size = problem.headSize;
+    const auto partOf = [&](const Rows& rows, Index first, Index count) {
+        return Strided{rows[first] + head * size, count, size, rows.stride};
+    };
+    const auto query = partOf(problem.query, span.firstQuery, span.queries);
+    const auto output = partOf(gradients.output, span.firstQuery, span.queries);
+    const auto key = partOf(problem.key, span.firstKey, span.keys);
+    const Index keyColumns = roundUp(span.keys, tileColumns);
+    const Index features = roundUp(size, tileColumns);
+    const Index pairs = roundUp(span.queries, tileRows) * keyColumns;
+    const Index part = std::max(roundUp(span.queries, tileRows), keyColumns) * features;
+    float* weights = scratch(2 * pairs + 2 * part);
+    float* scores = weights + pairs;
+    float* spare = scores + pairs;
+    float* product = spare + part;
+
+    multiply(query, key.transposed(), spare, weights);
+    multiply(output, partOf(problem.value, span.firstKey, span.keys).transposed(), spare, scores);
+    float* bias = gradients.positionBias ? gradients.positionBias + head * (2 * problem.biasReach + 1) : nullptr;
+    for (Index row = 0; row < span.queries; ++row) {
+        softmax(problem, head, span.position + row, weights + row * keyColumns, span.keys);
+        softmaxBackward(problem, bias, span.position + row, weights + row * keyColumns, scores + row * keyColumns,
+                        span.keys);
+    }
+    const auto addProduct = [&](const Strided& left, const Strided& right, float* sums, Index firstRow) {
+        multiply(left, right, spare, product);
+        for (Index row = 0; row < left.rows; ++row) {
+            float* sum = sums + ((firstRow + row) * problem.heads + head) * size;
+#pragma omp simd
+            for (Index feature = 0; feature < size; ++feature)
+                sum[feature] += product[row * features + feature];
+        }
+    };
+    const Strided byQuery{scores, span.queries, span.keys, keyColumns};
+    addProduct(byQuery, key, gradients.query, span.firstQuery);
+    addProduct(byQuery.transposed(), query, gradients.key, span.firstKey);
+    addProduct(Strided{weights, span.queries, span.keys, keyColumns}.transposed(), output, gradients.value,
+               span.firstKey);
+}
 
 FOR_EACH_CPU void attend(const Attention& problem, const AttentionSpan& span, Index firstHead, Index endHead) {
     if (span.queries == 1) {

@@ -29,6 +29,19 @@ struct Attention {
 
 void attend(const Attention& problem, const AttentionSpan& span, std::int64_t firstHead, std::int64_t endHead);
 
+/// What a backward pass adds to. Each is dense, and shaped like its counterpart in the problem.
+struct AttentionGradients {
+    Rows output; ///< Given.
+    float* query = nullptr;
+    float* key = nullptr;
+    float* value = nullptr;
+    float* positionBias = nullptr; ///< May be null.
+};
+
+/// Computes the weights again, so that the forward pass need not keep them.
+void attendBackward(const Attention& problem, const AttentionGradients& gradients, const AttentionSpan& span,
+                    std::int64_t head);
+
 /// The first index of the largest value.
 std::int64_t argmax(const float* values, std::int64_t count);
 

@@ -50,17 +50,20 @@ void dropTiedAliases(Sizes& sizes, const Architecture& architecture, const Store
 
 /// Tensors that the mask changes are written in fp32 at least.
 void widenChangedTensors(Sizes& sizes, const Architecture& architecture, const HeadMask& mask) {
-    const auto widen = [&](BranchId branch, const char* ending) {
-        if (auto* size = find(sizes, architecture, outputProjectionName(architecture, branch) + ending))
+    const auto widen = [&](const std::string& name) {
+        if (auto* size = find(sizes, architecture, name))
             size->elementBytes = std::max<std::int64_t>(size->elementBytes, sizeof(float));
     };
-    if (mask.weights() && mask.weights()->overrides)
-        for (const auto& [branch, projection] : mask.weights()->overrides->projections())
+    if (const auto overrides = mask.weights() ? mask.weights()->overrides : nullptr) {
+        for (const auto& [branch, projection] : overrides->projections())
             for (const char* ending : {".weight", ".bias"})
-                widen(branch, ending);
+                widen(outputProjectionName(architecture, branch) + ending);
+        for (const auto& [name, tensor] : overrides->tensors())
+            widen(name);
+    }
     if (mask.ablation().kind == AblationKind::Mean)
         for (const auto head : mask.offHeads())
-            widen({head.layer}, ".bias");
+            widen(outputProjectionName(architecture, {head.layer}) + ".bias");
 }
 
 /// The pairs of a query and a key that it sees.

@@ -30,6 +30,11 @@ Tensor unpacked(const Tensor& panels, std::int64_t outputs) {
     return panels.transpose(0, 1).flatten(1).narrow(1, 0, outputs);
 }
 
+Tensor multiplyInBf16(const Tensor& x, const Tensor& weights, const Tensor& bias) {
+    const auto input = x.to(at::kBFloat16);
+    return (bias.defined() ? bias.to(at::kBFloat16).addmm(input, weights) : input.mm(weights)).to(at::kFloat);
+}
+
 } // namespace
 
 /// Lets autograd pass through the kernel without keeping an unpacked copy of the weight.
@@ -71,6 +76,13 @@ Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidt
     m_panels[-1].zero_();
 }
 
+Matrix::Matrix(const Tensor& weights, Use use) : m_panels(weights.unsqueeze(0)), m_outputs(weights.size(1)) {
+    if (weights.requires_grad())
+        return;
+    *this = Matrix(weights.size(0), weights.size(1), use, weights.device());
+    fill(0, weights.t());
+}
+
 void Matrix::fill(std::int64_t firstOutput, const Tensor& rows, std::int64_t firstInput) {
     const auto width = m_panels.size(2);
     for (std::int64_t row = 0; row < rows.size(0);) {
@@ -91,8 +103,10 @@ Tensor Matrix::multiply(const Tensor& x, const Tensor& bias, const Tensor& adden
     Tensor output;
     if (m_isPacked)
         output = PackedProduct::apply(x, this, &bias);
+    else if (m_panels.scalar_type() == at::kBFloat16)
+        output = multiplyInBf16(x, m_panels.squeeze(0), bias);
     else
-        output = bias.defined() ? bias.addmm(x, m_panels[0]) : x.mm(m_panels[0]);
+        output = bias.defined() ? bias.addmm(x, m_panels.squeeze(0)) : x.mm(m_panels.squeeze(0));
     return addend.defined() ? output + addend : output;
 }
 
@@ -122,13 +136,20 @@ Tensor Matrix::multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor&
 
 Tensor Matrix::columns(const Tensor& ids) const {
     if (!m_isPacked)
-        return m_panels[0].t().index_select(0, ids);
+        return m_panels.squeeze(0).t().index_select(0, ids);
     const auto width = m_panels.size(2);
     return m_panels.transpose(1, 2).index({ids.div(width, "floor"), ids.remainder(width)}).contiguous();
 }
 
 Tensor Matrix::dense() const {
-    return unpacked(m_panels, m_outputs);
+    return m_isPacked ? unpacked(m_panels, m_outputs) : m_panels.squeeze(0);
+}
+
+Matrix Matrix::inBf16() const {
+    Matrix rounded;
+    rounded.m_panels = dense().to(at::kBFloat16).unsqueeze(0);
+    rounded.m_outputs = m_outputs;
+    return rounded;
 }
 
 } // namespace headscope

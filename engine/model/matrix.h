@@ -4,7 +4,7 @@
 
 namespace headscope {
 
-/// A frozen weight of [inputs, outputs], held once, in the layout that suits its use. Copies share their memory.
+/// A weight of [inputs, outputs], held once, in the layout that suits its use. Copies share their memory.
 class Matrix {
 public:
     enum class Use {
@@ -21,6 +21,8 @@ public:
     Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device);
     /// Packed for the CPU's kernel of that width. To be filled.
     Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidth);
+    /// From [inputs, outputs]. Weights that need a gradient are used where they lie; others are copied.
+    Matrix(const Tensor& weights, Use use);
     /// Sets a block of weights from `rows`, which is [outputs, inputs] in any type.
     void fill(std::int64_t firstOutput, const Tensor& rows, std::int64_t firstInput = 0);
 
@@ -37,6 +39,8 @@ public:
     Tensor usedInputs() const { return m_panels.any(2).any(0); }
     /// [inputs, outputs]. A copy, if it is packed.
     Tensor dense() const;
+    /// For mixed precision: it multiplies in bf16, and still takes and gives fp32. Gradients pass the rounding.
+    Matrix inBf16() const;
 
 private:
     struct PackedProduct;

@@ -1,6 +1,7 @@
 #include "engine/model/overrides.h"
 
 #include "engine/core/errors.h"
+#include "engine/model/namedweights.h"
 
 #include <atomic>
 
@@ -46,8 +47,13 @@ std::string outputProjectionName(const Architecture& architecture, BranchId bran
 Overrides::Overrides(const Model& model, std::map<BranchId, Linear> projections)
     : m_mark(model.output.weight), m_projections(std::move(projections)), m_serial(++lastSerial) {}
 
+Overrides::Overrides(const Model& model, NamedTensors tensors, WeightScope scope)
+    : m_mark(model.output.weight), m_tensors(std::move(tensors)), m_scope(scope),
+      m_trained(modelWith(model, m_tensors, scope)), m_serial(++lastSerial) {}
+
 std::int64_t Overrides::bytes() const {
-    std::int64_t elements = 0;
+    // Once as they are stored, and once laid out for products.
+    std::int64_t elements = 2 * elementCountOf(m_tensors);
     for (const auto& [branch, projection] : m_projections)
         elements += (projection.weight.inputs() + (projection.bias.defined() ? 1 : 0)) * projection.weight.outputs();
     return elements * std::int64_t{sizeof(float)};
@@ -56,7 +62,8 @@ std::int64_t Overrides::bytes() const {
 std::shared_ptr<const Model> Overrides::appliedTo(const Model& model) const {
     if (!m_mark.isSameAs(model.output.weight))
         throw InputError("These weights were fitted to another model than the one that is open.");
-    auto changed = std::make_shared<Model>(model);
+    auto changed = std::make_shared<Model>(m_trained ? *m_trained : model);
+    changed->generation = model.generation;
     for (const auto& [branch, projection] : m_projections)
         projectionIn(*changed, branch) = projection;
     return changed;

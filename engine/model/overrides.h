@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/model.h"
+#include "engine/model/modelbuilder.h"
 
 namespace headscope {
 
@@ -18,12 +18,16 @@ const Linear& outputProjection(const Model& model, BranchId branch);
 /// The module's name in the checkpoint.
 std::string outputProjectionName(const Architecture& architecture, BranchId branch);
 
-/// Output projections that replace a model's own, in the same shapes. Immutable.
+/// Weights that replace a model's own, in the same shapes: refitted output projections, or trained tensors. Immutable.
 class Overrides {
 public:
     Overrides(const Model& model, std::map<BranchId, Linear> projections);
+    /// `tensors` are all of that part, as storedTensorsOf() names them.
+    Overrides(const Model& model, NamedTensors tensors, WeightScope scope);
 
     const std::map<BranchId, Linear>& projections() const { return m_projections; }
+    const NamedTensors& tensors() const { return m_tensors; }
+    WeightScope scope() const { return m_scope; }
     /// Differs for every instance, even one at the address of an earlier one.
     std::uint64_t serial() const { return m_serial; }
     std::int64_t bytes() const;
@@ -34,6 +38,10 @@ private:
     /// Tells the model's weights from any other's.
     Matrix m_mark;
     std::map<BranchId, Linear> m_projections;
+    NamedTensors m_tensors;
+    WeightScope m_scope = WeightScope::Whole;
+    /// Made of the tensors, if there are any.
+    std::shared_ptr<const Model> m_trained;
     std::uint64_t m_serial;
 };
 

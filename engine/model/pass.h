@@ -5,6 +5,8 @@
 
 namespace headscope {
 
+class Dropout;
+
 /// What one residual branch, an attention or a feed-forward, saw and made.
 struct BranchTrace {
     const Attention* attention = nullptr;
@@ -32,6 +34,8 @@ struct Pass {
     /// Lets autograd differentiate with respect to activations.
     bool tracksGradients = false;
     BackwardRules rules{};
+    /// Set in training, even at a rate of zero.
+    Dropout* dropout = nullptr;
 };
 
 } // namespace headscope

@@ -15,6 +15,11 @@ Tensor lossesOf(const Tensor& logProbabilities, std::span<const TokenId> targets
     return -logProbabilities.gather(1, wanted.unsqueeze(1)).flatten();
 }
 
+Tensor capped(const Tensor& logits, const Model& model) {
+    const auto cap = model.architecture.output.softCap;
+    return cap ? (logits / *cap).tanh() * *cap : logits;
+}
+
 } // namespace
 
 Tensor outputFeatures(const Model& model, const Tensor& states) {
@@ -24,12 +29,14 @@ Tensor outputFeatures(const Model& model, const Tensor& states) {
     return model.hiddenNorm.forward(activate(described.activation, model.hidden->forward(states)));
 }
 
+Tensor uncheckedLogitsOf(const Model& model, const Tensor& states) {
+    return capped(model.output.forward(outputFeatures(model, states)), model);
+}
+
 Tensor logitsOf(const Model& model, const Tensor& states) {
-    auto logits = model.output.forward(outputFeatures(model, states));
+    const auto logits = model.output.forward(outputFeatures(model, states));
     requireFinite(logits);
-    if (const auto cap = model.architecture.output.softCap)
-        return (logits / *cap).tanh() * *cap;
-    return logits;
+    return capped(logits, model);
 }
 
 std::int64_t logitRowsPerChunk(const Model& model) {
@@ -37,23 +44,23 @@ std::int64_t logitRowsPerChunk(const Model& model) {
     return logitsPerChunk(outputs, model.device().is_cpu()) / outputs;
 }
 
-Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const Tensor& denseStates) {
+Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const DenseStates& dense) {
     const auto chunk = logitRowsPerChunk(model);
     Verdicts verdicts;
     for (std::int64_t first = 0; first < states.size(0); first += chunk) {
-        const auto predict = [&](const Tensor& all, TokenIds& best) {
-            const auto logits = logitsOf(model, all.slice(0, first, first + chunk));
+        const auto predict = [&](const Model& predictor, const Tensor& all, TokenIds& best) {
+            const auto logits = logitsOf(predictor, all.slice(0, first, first + chunk));
             append(best, bestOfEachRow(logits));
             return logits.log_softmax(1);
         };
-        const auto own = predict(states, verdicts.best);
+        const auto own = predict(model, states, verdicts.best);
         append(verdicts.losses, toFloats(lossesOf(own, std::span(targets).subspan(first, own.size(0)))));
         append(verdicts.confidences, toFloats(lossesOf(own, std::span(verdicts.best).subspan(first)).neg_().exp_()));
-        if (denseStates.defined()) {
-            const auto dense = predict(denseStates, verdicts.denseBest);
+        if (dense.model) {
+            const auto theirs = predict(*dense.model, dense.states, verdicts.denseBest);
             // Rounding can take a divergence near zero below it.
-            own.sub_(dense);
-            append(verdicts.divergences, toFloats(own.mul_(dense.exp_()).sum(1).neg_().clamp_min_(0)));
+            own.sub_(theirs);
+            append(verdicts.divergences, toFloats(own.mul_(theirs.exp_()).sum(1).neg_().clamp_min_(0)));
         }
     }
     return verdicts;

@@ -7,7 +7,9 @@ namespace headscope {
 
 /// What enters the output projection.
 Tensor outputFeatures(const Model& model, const Tensor& states);
+/// Throws if one is not finite.
 Tensor logitsOf(const Model& model, const Tensor& states);
+Tensor uncheckedLogitsOf(const Model& model, const Tensor& states);
 /// Rows whose logits are computed at once, so that a large vocabulary takes bounded memory.
 std::int64_t logitRowsPerChunk(const Model& model);
 
@@ -22,7 +24,13 @@ struct Verdicts {
     std::vector<float> divergences;
 };
 
-Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const Tensor& denseStates = {});
+/// The dense model comes along, because training may have changed the other's output layer.
+struct DenseStates {
+    const Model* model = nullptr;
+    Tensor states;
+};
+
+Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const DenseStates& dense = {});
 /// Of each row against its target. Differentiable, and not chunked.
 Tensor crossEntropy(const Model& model, const Tensor& states, std::span<const TokenId> targets);
 

@@ -33,12 +33,14 @@ void releaseWorkerThreads() {
     omp_pause_resource_all(omp_pause_soft);
 }
 
-std::string resolveDevice(const std::string& requested) {
+std::string resolveDevice(const std::string& requested, int localRank) {
     if (requested == "cpu")
         return requested;
     const int available = static_cast<unsigned char>(torch::cuda::device_count());
+    if (available > 0 && (requested == "auto" || requested == "cuda"))
+        return concat("cuda:", localRank % available);
     if (requested == "auto")
-        return available > 0 ? "cuda:0" : "cpu";
+        return "cpu";
     const auto parts = split(requested == "cuda" ? "cuda:0" : requested, ':');
     const int index = parts.size() == 2 && parts[0] == "cuda" ? parseInteger(parts[1]).value_or(-1) : -1;
     if (index < 0)

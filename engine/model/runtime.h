@@ -13,7 +13,8 @@ void configureRuntime(int threads);
 void releaseWorkerThreads();
 
 /// Turns "auto", "cpu", "cuda" or "cuda:N" into a device that exists. Throws InputError.
-std::string resolveDevice(const std::string& requested);
+/// Where no number is given, the ranks on one machine take its GPUs in turn.
+std::string resolveDevice(const std::string& requested, int localRank = 0);
 
 /// On the CPU this is thrown only under a limit such as `ulimit -v`; otherwise the kernel kills the process.
 bool isOutOfMemory(const std::exception& error);

@@ -6,11 +6,13 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 
+#include <map>
 #include <vector>
 
 namespace headscope {
 
 using at::Tensor;
+using NamedTensors = std::map<std::string, Tensor>;
 
 Tensor indexTensor(const std::vector<std::int64_t>& values, at::Device device);
 /// The elements in row-major order.

@@ -39,8 +39,8 @@ Tensor runStack(const Stack& stack, const TokenBatch& batch, const BlockContext&
 } // namespace
 
 bool poolsEarly(const Pass& pass) {
-    // A tape is to show every token.
-    return !pass.tape && canPoolEarly(pass.variant.model().architecture);
+    // A tape is to show every token, and training's masks and gates have a row for each.
+    return !pass.tape && !pass.dropout && canPoolEarly(pass.variant.model().architecture);
 }
 
 Tensor encode(const TokenBatch& batch, const Pass& pass, const StackOptions& options) {

@@ -45,6 +45,12 @@ Variant::Variant(std::shared_ptr<const Model> model, const HeadMask& mask)
     : Variant(std::move(model), closedGates(mask), mask.ablation(),
               mask.weights() ? mask.weights()->overrides : nullptr) {}
 
+Variant Variant::forTraining(std::shared_ptr<const Model> model, std::map<LayerId, Tensor> featureGates) {
+    Variant variant(std::move(model));
+    variant.m_featureGates = std::move(featureGates);
+    return variant;
+}
+
 Tensor Variant::featureGates(LayerId layer) const {
     const auto found = m_featureGates.find(layer);
     return found == m_featureGates.end() ? Tensor() : found->second;
@@ -64,7 +70,7 @@ std::string Variant::keyUpstreamOf(LayerId layer) const {
         gates +=
             concat(' ', ablationName(m_ablation.kind), m_ablation.replacements ? m_ablation.replacements->serial() : 0);
     const auto isUpstream = [&](const auto& entry) { return place(entry.first.layer) < place(layer); };
-    if (m_overrides && std::ranges::any_of(m_overrides->projections(), isUpstream))
+    if (m_overrides && (!m_overrides->tensors().empty() || std::ranges::any_of(m_overrides->projections(), isUpstream)))
         gates += concat(" weights", m_overrides->serial());
     return concat(layer.name(), '@', m_original.get(), gates);
 }

@@ -12,6 +12,8 @@ public:
     Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gates, Ablation ablation = {},
             std::shared_ptr<const Overrides> overrides = {});
     explicit Variant(std::shared_ptr<const Model> model, const HeadMask& mask = {});
+    /// Its gates may need a gradient, and may have a row for each token. No cache may be keyed by it.
+    static Variant forTraining(std::shared_ptr<const Model> model, std::map<LayerId, Tensor> featureGates);
 
     /// With the overrides in place.
     const Model& model() const { return *m_model; }

@@ -1,35 +1,25 @@
 #pragma once
 
-#include "engine/model/matrix.h"
 #include "engine/model/storedweights.h"
+#include "engine/model/weightsource.h"
 
 #include <set>
 
 namespace headscope {
 
-/// Hands out a checkpoint's tensors in fp32 on a device, checking shapes and keeping account of what was used.
-class WeightReader {
+/// Reads a checkpoint's tensors, checking shapes and keeping account of what was used.
+class WeightReader : public WeightSource {
 public:
-    /// One module's share of a matrix.
-    struct Part {
-        std::string module;
-        std::int64_t outputs = 0;
-    };
-
     /// Throws InputError if the weights would not fit in memory.
     WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device,
                  Cancellation cancellation, ProgressCallback progress);
 
-    bool has(const std::string& name) const { return m_weights.find(name) != nullptr; }
-    Tensor read(const std::string& name, at::IntArrayRef shape);
-    /// The first of the named tensors that the checkpoint has, of any shape with so many elements.
-    Tensor readVector(const std::vector<std::string>& names, std::int64_t size);
-    /// The parts' weights side by side.
-    Matrix readMatrix(const std::vector<Part>& parts, std::int64_t inputs, Matrix::Use use);
-    /// The weight of the first of the modules that the checkpoint has. Equal tables share their memory, in the
-    /// layout for the first use.
+    bool has(const std::string& name) const override { return m_weights.find(name) != nullptr; }
+    Tensor read(const std::string& name, at::IntArrayRef shape) override;
+    Tensor readVector(const std::vector<std::string>& names, std::int64_t size) override;
+    Matrix readMatrix(const std::vector<Part>& parts, std::int64_t inputs, Matrix::Use use) override;
     Matrix readTied(const std::vector<std::string>& modules, std::int64_t inputs, std::int64_t outputs,
-                    Matrix::Use use);
+                    Matrix::Use use) override;
 
     /// A tensor left over means that the checkpoint computes something that the description does not.
     void requireAllUsed() const;

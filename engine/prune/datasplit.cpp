@@ -10,6 +10,7 @@ namespace {
 /// About ten for each input of a base-sized feed-forward projection, and minutes of work on two cores.
 constexpr std::int64_t defaultCalibrationTokens = 32'000;
 constexpr std::size_t mostSelectionExamples = 1000;
+constexpr std::size_t mostHeldOutExamples = 1000;
 /// With fewer, one example is more than half a point of accuracy.
 constexpr int fewSelectionExamples = 200;
 
@@ -71,11 +72,11 @@ int sizeOf(const std::shared_ptr<Workspace>& data) {
     return data ? static_cast<int>(data->corpus().size()) : 0;
 }
 
-std::string describe(const DataSplit& split, const Workspace& data, int repeats) {
+std::string describe(const DataSplit& split, const Workspace& data, int repeats, const char* use) {
     const auto source = split.isOneFile ? "" : " of " + nameOf(data);
     std::vector<std::string> parts;
     if (split.calibration > 0)
-        parts.push_back(concat(split.calibration, " examples", source, " calibrate"));
+        parts.push_back(concat(split.calibration, " examples", source, ' ', use));
     if (split.selection > 0)
         parts.push_back(concat(split.selection, " examples", source, " decide where to stop"));
     parts.push_back(concat(split.reporting, " examples", split.isOneFile ? "" : " of " + nameOf(*split.reportingSet),
@@ -86,6 +87,12 @@ std::string describe(const DataSplit& split, const Workspace& data, int repeats)
     if (repeats > 0)
         text += concat(" Left out of ", nameOf(data), " because the same text serves elsewhere: ", repeats, ".");
     return text;
+}
+
+void requireSameModel(const Workspace& measured, const Workspace& data) {
+    measured.requireData();
+    if (!measured.model()->output.weight.isSameAs(data.model()->output.weight))
+        throw InputError("The set to measure on belongs to another model than the calibration set.");
 }
 
 } // namespace
@@ -108,9 +115,7 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     auto& summary = sets.summary;
     summary.isOneFile = !request.evaluation || request.evaluation == data;
     summary.reportingSet = summary.isOneFile ? part(pool.left().size() / 2, "to measure on") : request.evaluation;
-    summary.reportingSet->requireData();
-    if (!summary.reportingSet->model()->output.weight.isSameAs(data->model()->output.weight))
-        throw InputError("The set to measure on belongs to another model than the calibration set.");
+    requireSameModel(*summary.reportingSet, *data);
     pool.dropRepeatsOf(*summary.reportingSet);
     if (isLanguageModelling(data->info().task))
         pool.dropThoseWithoutTargets();
@@ -128,8 +133,32 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     summary.calibration = sizeOf(sets.calibration);
     summary.selection = sizeOf(sets.selection);
     summary.reporting = sizeOf(summary.reportingSet);
-    summary.description = describe(summary, *data, pool.repeats());
+    summary.description = describe(summary, *data, pool.repeats(), "calibrate");
     return sets;
+}
+
+TrainingSplit splitForTraining(const Workspace& data, const std::shared_ptr<Workspace>& heldOut, int examples) {
+    data.requireData();
+    const auto name = data.info().request.data.path.string();
+    if (!data.info().hasAnswers)
+        throw InputError(name, " has no labels or references to train on. Give data that has them.");
+    Pool pool(data);
+    DataSplit summary{.isOneFile = !heldOut || heldOut.get() == &data, .reportingSet = heldOut};
+    const auto size = pool.left().size();
+    const auto count = examples > 0 ? std::min<std::size_t>(examples, size)
+                                    : std::clamp<std::size_t>(size / 10, 1, mostHeldOutExamples);
+    if (summary.isOneFile)
+        summary.reportingSet = std::make_shared<Workspace>(data, data.model(), pool.take(count), data.budget().pace());
+    requireSameModel(*summary.reportingSet, data);
+    pool.dropRepeatsOf(*summary.reportingSet);
+    pool.dropThoseWithoutTargets();
+    if (pool.left().empty())
+        throw InputError(name, " leaves no example to train on besides those that are measured. Give more data, or ",
+                         "another set to measure on.");
+    summary.calibration = static_cast<int>(pool.left().size());
+    summary.reporting = sizeOf(summary.reportingSet);
+    summary.description = describe(summary, data, pool.repeats(), "train");
+    return {pool.left(), summary};
 }
 
 } // namespace headscope

@@ -16,4 +16,15 @@ struct SplitSets {
 /// Throws InputError if too few examples are left for a part.
 SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& request);
 
+struct TrainingSplit {
+    /// Positions in the shuffle of the training file.
+    std::vector<int> training;
+    /// Holds the held-out set. Training counts as calibration.
+    DataSplit summary;
+};
+
+/// Without a set of its own to measure on, so many `examples` of `data` are held out; if zero, a tenth, up to 1,000.
+/// They lead the shuffle, as splitData()'s do. Throws InputError.
+TrainingSplit splitForTraining(const Workspace& data, const std::shared_ptr<Workspace>& heldOut, int examples = 0);
+
 } // namespace headscope

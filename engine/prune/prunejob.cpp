@@ -164,7 +164,7 @@ private:
                 draws.push_back(result.estimates[metric]);
             point.overSeeds.push_back(compareWithRandom(draws.front(), draws));
         }
-        m_listener.result({m_sets.summary, std::move(point)});
+        m_listener.result({m_sets.summary, std::move(point), m_pruner->importance()});
     }
 
     void report(Progress progress) const {

@@ -21,6 +21,8 @@ public:
                           [this](HeadId head) { return std::pair(m_scores->at(head).value_or(0), head); });
     }
 
+    HeadScores importance() const override { return m_scores.value_or(HeadScores()); }
+
 private:
     std::unique_ptr<Job> scoringJob(const HeadMask& mask) {
         return createScoreJob(m_calibration, {ScoreKind::Importance, mask},

@@ -15,6 +15,8 @@ public:
     virtual Steps rank(const HeadMask& current, int count, std::vector<HeadId>& candidates) = 0;
     /// May give the mask new weights.
     virtual Steps compensate(HeadMask&) { co_return; }
+    /// Empty unless it ranks by importance.
+    virtual HeadScores importance() const { return {}; }
 };
 
 // The stage must outlive what these make.

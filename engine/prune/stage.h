@@ -6,7 +6,7 @@
 
 namespace headscope {
 
-/// What every part of a pruning run needs of its job.
+/// What every part of a pruning or training run needs of its job.
 struct Stage {
     Cancellation cancellation;
     ProgressCallback progress;

@@ -106,15 +106,15 @@ std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& ba
                                     const Pass& pass, bool compares) {
     const auto& model = pass.variant.model();
     const ForcedBatch forced(model, items);
-    Tensor denseStates;
+    DenseStates dense;
     if (compares) {
         const Variant original(workspace.model());
         const Pass densePass{original, pass.cancellation};
-        denseStates = workspace.streams().states(batch.begin, forced,
-                                                 workspace.encodeBatchAt(batch.begin, densePass).encoded, densePass);
+        const auto encoded = workspace.encodeBatchAt(batch.begin, densePass).encoded;
+        dense = {workspace.model().get(), workspace.streams().states(batch.begin, forced, encoded, densePass)};
     }
     const auto states = workspace.streams().states(batch.begin, forced, batch.encoded, pass);
-    const auto verdicts = judge(model, states, forced.targets, denseStates);
+    const auto verdicts = judge(model, states, forced.targets, dense);
 
     std::vector<Outcome> outcomes(items.size());
     std::int64_t row = 0;

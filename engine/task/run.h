@@ -6,6 +6,7 @@
 
 namespace headscope {
 
+class Ranks;
 class Variant;
 class Workspace;
 
@@ -62,5 +63,7 @@ private:
 
 std::shared_ptr<Run> createForcedRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
 std::shared_ptr<Run> createTranslationRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
+/// `own` is a run over this rank's share of the examples. Every rank comes to hold all outcomes.
+std::shared_ptr<Run> createSharedRun(std::size_t examples, std::shared_ptr<Run> own, Ranks& ranks);
 
 } // namespace headscope

@@ -9,6 +9,8 @@
 #include "engine/model/runtime.h"
 #include "engine/task/chattemplate.h"
 
+#include <numeric>
+
 namespace headscope {
 namespace {
 
@@ -52,7 +54,26 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
             info.notes.push_back(*advice);
 }
 
+std::vector<int> allPositionsOf(const Workspace& workspace) {
+    std::vector<int> positions(workspace.corpus().size());
+    std::iota(positions.begin(), positions.end(), 0);
+    return positions;
+}
+
 } // namespace
+
+std::shared_ptr<Workspace> openWorkspace(OpenRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
+                                         const Cancellation& cancellation, const ProgressCallback& progress) {
+    if (ranks->count() > 1)
+        request.device = resolveDevice(request.device, ranks->localIndex());
+    auto workspace = std::make_shared<Workspace>(request, pace, cancellation, progress);
+    workspace->shareAmong(std::move(ranks));
+    return workspace;
+}
+
+std::shared_ptr<Workspace> privateCopyOf(const Workspace& whole, std::shared_ptr<const Model> model, Pace pace) {
+    return std::make_shared<Workspace>(whole, std::move(model), allPositionsOf(whole), pace);
+}
 
 Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget) {
     if (!item.wrong || !item.wrong->source)
@@ -102,6 +123,7 @@ Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace 
         m_info.notes.push_back("This set is translated into " + m_encoder->spelling(*language) + ".");
     }
     adoptModel(std::move(model), pace, cancellation, progress);
+    shareAmong(sibling.m_ranks);
 }
 
 Workspace::Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions,
@@ -214,10 +236,24 @@ EncodedBatch Workspace::encodeBatchAt(int position, const Pass& pass) {
     return batch;
 }
 
+void Workspace::shareAmong(std::shared_ptr<Ranks> ranks) {
+    m_ranks = std::move(ranks);
+    if (m_ranks->count() == 1 || std::ssize(corpus()) < m_ranks->count())
+        return;
+    m_share = std::make_unique<Workspace>(*this, m_model, m_ranks->shareOf(allPositionsOf(*this)), m_budget->pace());
+    std::swap(m_share->m_streams, m_streams);
+}
+
+std::shared_ptr<Run> Workspace::createRun(const Variant& variant, const RunOptions& options) {
+    if (m_share)
+        return createSharedRun(corpus().size(), m_share->runFor(variant, options), *m_ranks);
+    return m_info.task == Task::Translation ? createTranslationRun(*this, variant, options)
+                                            : createForcedRun(*this, variant, options);
+}
+
 std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions options) {
-    const bool translates = m_info.task == Task::Translation;
     options.needsComparison = options.needsComparison && !variant.isOriginal();
-    if (!translates)
+    if (m_info.task != Task::Translation)
         options = {.needsComparison = options.needsComparison};
     const auto key = variant.key();
     auto known = std::ranges::find_if(m_runs, [&](const MemoisedRun& entry) {
@@ -229,10 +265,7 @@ std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions option
     if (known != m_runs.end())
         m_runs.splice(m_runs.begin(), m_runs, known);
     else
-        m_runs.push_front(
-            {key, options,
-             translates ? createTranslationRun(*this, variant, options) : createForcedRun(*this, variant, options),
-             variant.overrides() != nullptr});
+        m_runs.push_front({key, options, createRun(variant, options), variant.overrides() != nullptr});
     int withWeights = 0;
     m_runs.remove_if(
         [&](const MemoisedRun& entry) { return entry.holdsWeights && ++withWeights > mostRunsWithWeights; });
@@ -242,6 +275,8 @@ std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions option
 }
 
 bool Workspace::shrink() {
+    if (m_share && !m_share->shrink())
+        return false;
     m_streams.clear();
     for (const auto& entry : m_runs)
         entry.run->suspend();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/ranks.h"
 #include "engine/model/forcedbatch.h"
 #include "engine/task/corpus.h"
 #include "engine/task/run.h"
@@ -30,7 +31,7 @@ public:
     /// Downloads, loads and tokenises. Throws InputError.
     Workspace(const OpenRequest& request, Pace pace, const Cancellation& cancellation,
               const ProgressCallback& progress);
-    /// Other data for the same weights.
+    /// Other data for the same weights, shared among the same ranks.
     Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
               const ProgressCallback& progress);
     /// The examples at these positions of `whole`'s shuffle, for `model`: its own, or one that reads text alike. Reads
@@ -46,8 +47,13 @@ public:
     const LabelReading& labels() const { return m_corpus.labels; }
     void requireData() const;
 
+    /// From now on each rank computes only its share of a run, and all must ask for the same runs. Call it before any
+    /// other thread has the workspace.
+    void shareAmong(std::shared_ptr<Ranks> ranks);
+    const std::shared_ptr<Ranks>& ranks() const { return m_ranks; }
+
     const StepBudget& budget() const { return *m_budget; }
-    StreamCache& streams() { return m_streams; }
+    StreamCache& streams() { return m_share ? m_share->streams() : m_streams; }
     /// The batch that holds `position`. Batches are the same for every variant, so that cached streams fit.
     EncodedBatch encodeBatchAt(int position, const Pass& pass);
     int endOfBatchAt(int position) const { return *std::ranges::upper_bound(m_batchStarts, position); }
@@ -70,6 +76,7 @@ private:
     void adoptModel(std::shared_ptr<const Model> model, Pace pace, const Cancellation& cancellation,
                     const ProgressCallback& progress);
     void planBatches();
+    std::shared_ptr<Run> createRun(const Variant& variant, const RunOptions& options);
     /// Runs a sample, to offer the mapping that fits best.
     [[noreturn]] void refuseLabels(const Cancellation& cancellation, const ProgressCallback& progress);
 
@@ -81,8 +88,17 @@ private:
     std::unique_ptr<StepBudget> m_budget;
     std::vector<int> m_batchStarts;
     StreamCache m_streams{0};
+    std::shared_ptr<Ranks> m_ranks = std::make_shared<Ranks>();
+    /// This rank's examples. Null unless they are shared out.
+    std::unique_ptr<Workspace> m_share;
     std::list<MemoisedRun> m_runs; ///< Most recently used first.
 };
+
+/// On this rank's device, and shared among the ranks.
+std::shared_ptr<Workspace> openWorkspace(OpenRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
+                                         const Cancellation& cancellation, const ProgressCallback& progress);
+/// All the examples of `whole`, with nothing computed and no other rank. As Workspace's last constructor.
+std::shared_ptr<Workspace> privateCopyOf(const Workspace& whole, std::shared_ptr<const Model> model, Pace pace);
 
 /// One sentence. Of a prompt contrast, the prompt with its right answer.
 inline Item itemOf(const EncodedExample& example) {

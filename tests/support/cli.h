@@ -20,16 +20,20 @@ inline QString program() {
     return QCoreApplication::applicationDirPath() + "/headscope-cli";
 }
 
-/// Runs headscope-cli in the fixtures' folder.
-inline Answer run(const QStringList& arguments, rlim_t memoryCap = RLIM_INFINITY) {
+/// In the fixtures' folder.
+inline Answer runProgram(const QString& path, const QStringList& arguments, rlim_t memoryCap = RLIM_INFINITY) {
     QProcess process;
     process.setWorkingDirectory(fixtureFolder().c_str());
     if (memoryCap != RLIM_INFINITY)
         process.setChildProcessModifier([cap = rlimit{memoryCap, memoryCap}] { setrlimit(RLIMIT_DATA, &cap); });
-    process.start(program(), arguments);
+    process.start(path, arguments);
     process.waitForFinished(120'000);
     return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1, process.readAllStandardOutput(),
             process.readAllStandardError()};
+}
+
+inline Answer run(const QStringList& arguments, rlim_t memoryCap = RLIM_INFINITY) {
+    return runProgram(program(), arguments, memoryCap);
 }
 
 inline Answer run(const QString& commandLine) {

@@ -65,11 +65,20 @@ double largestKernelDifference(const AttentionCase& problem) {
     const auto keyValue = at::randn({last.firstKey + last.keys + 4, 2 * width}).fill_(NAN);
     for (const auto& span : problem.spans)
         keyValue.narrow(0, span.firstKey, span.keys).normal_();
-    const AttentionInputs inputs{at::randn({last.firstQuery + last.queries, width}), keyValue.narrow(1, 0, width),
-                                 keyValue.narrow(1, width, width), heads, 0.4};
-    const AttentionPlan plan(problem.spans,
-                             {problem.isCausal, problem.hasBias ? at::randn({heads, 11}) : Tensor(), problem.reach});
-    return (attendOnCpu(inputs, plan) - attendInBuckets(inputs, plan)).abs().max().item<double>();
+    const auto query = at::randn({last.firstQuery + last.queries, width}).requires_grad_();
+    std::vector<Tensor> leaves{query, keyValue.requires_grad_()};
+    const auto bias = problem.hasBias ? leaves.emplace_back(at::randn({heads, 11}).requires_grad_()) : Tensor();
+    const auto seed = at::randn(query.sizes()) / 8;
+    const auto results = [&](decltype(attendOnCpu) way) {
+        const AttentionPlan plan(problem.spans, {problem.isCausal, bias, problem.reach});
+        const auto output =
+            way({query, keyValue.narrow(1, 0, width), keyValue.narrow(1, width, width), heads, 0.4}, plan);
+        std::vector<Tensor> parts{output.flatten()};
+        for (const auto& gradient : gradientsOf(output, seed, leaves))
+            parts.push_back(gradient.flatten());
+        return at::cat(parts);
+    };
+    return (results(attendOnCpu) - results(attendInBuckets)).abs().max().item<double>();
 }
 
 double largestProductDifference(std::int64_t panelWidth, std::array<std::int64_t, 3> rowsInputsOutputs, bool adds) {

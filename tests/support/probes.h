@@ -21,7 +21,8 @@ struct AttentionCase {
     std::int64_t reach = 1000;
 };
 
-/// Between the CPU kernel and the general path, on random inputs. Key rows outside the spans hold NaN.
+/// Between the CPU kernel and the general path, on random inputs, and of their gradients. Key rows outside the spans
+/// hold NaN.
 double largestKernelDifference(const AttentionCase& problem);
 
 /// Between the packed product and BLAS, on random inputs, with or without bias and addend; and of their gradients.

@@ -1,0 +1,107 @@
+#include "app/cli/training.h"
+
+#include "engine/core/errors.h"
+
+#include <csignal>
+#include <fmt/core.h>
+#include <numeric>
+
+namespace headscope::cli {
+namespace {
+
+std::optional<double> lossOf(const TrainingPoint& point) {
+    return point.step > 0 ? std::optional(point.loss) : std::nullopt;
+}
+
+} // namespace
+
+void declareTrainingOptions(Options& options, TrainingOptions& training, const TrainingDefaults& defaults) {
+    options.data();
+    options.evalData();
+    options.path("--out", training.folder, "A new folder for the run's checkpoints and models");
+    options.require("--out");
+    options.flag("--resume", training.resumes, "Go on from the checkpoint in --out, if there is one");
+    options.number("--steps", training.steps, concat("Updates to train for (default: ", defaults.length, ")"),
+                   {1, 10'000'000});
+    options.number("--epochs", training.epochs, "Or passes over the data", {1, 100'000});
+    options.number("--batch-tokens", training.batchTokens,
+                   concat("Tokens for each update, over all ranks (default: ", defaults.batchTokens, ")"), {1});
+    options.number("--micro-batch-tokens", training.microBatchTokens,
+                   "Tokens for each pass, whose gradients add up (default: as many as fit)", {1});
+    options.decimal(
+        "--learning-rate", [&training](double rate) { training.learningRate = rate; },
+        concat("Adam's peak rate (default: ", defaults.learningRate, ")"));
+    options.decimal(
+        "--dropout", [&training](double rate) { training.dropout = rate; },
+        concat("On embeddings and on each branch's output (default: ", defaults.dropout, ")"));
+    options.decimal(
+        "--label-smoothing", [&training](double share) { training.labelSmoothing = share; },
+        "Default: 0.1 for translation, and otherwise 0");
+    options.choice(
+        "--precision", {"fp32", "bf16"},
+        [&training](std::size_t index) {
+            training.precision = index == 0 ? TrainingPrecision::Fp32 : TrainingPrecision::Mixed;
+        },
+        "Of training's matrix products (default: bf16 on CUDA, fp32 on the CPU); figures are measured in fp32");
+    options.number("--save-every", training.saveEvery, "Save after every N steps, besides every five minutes", {1});
+    options.machine();
+    options.metrics("--metrics", "What to measure on the held-out set (default: the task's main ones)");
+    options.decoding();
+    options.bleuTokenizer();
+    options.csv("Also write the history of the run as CSV");
+}
+
+TrainingOptions completed(TrainingOptions training, const Arguments& arguments) {
+    std::signal(SIGXFSZ, SIG_IGN);
+    training.metrics = arguments.metrics;
+    training.decoding = arguments.decoding;
+    requireValid(training);
+    return training;
+}
+
+std::vector<std::string> HistoryLog::newLines(const TrainingHistory& history, bool hasGates) {
+    std::vector<std::string> lines;
+    for (const auto& point : history.points) {
+        if (!point.heldOut || point.step <= m_lastStep)
+            continue;
+        m_lastStep = point.step;
+        auto& line =
+            lines.emplace_back(fmt::format("Step {} of {}, epoch {:.3g}: ", point.step, history.steps, point.epoch));
+        if (const auto loss = lossOf(point))
+            line += fmt::format("loss {:.3f}, ", *loss);
+        if (hasGates)
+            line += fmt::format("{} heads, ", std::reduce(point.headsKept.begin(), point.headsKept.end()));
+        line += fmt::format("{} {:.{}f} on {}the held-out set", metricTitle(history.metric), *point.heldOut,
+                            metricDecimals(history.metric), hasGates ? "a sample of " : "");
+    }
+    return lines;
+}
+
+Json toJson(const TrainingHistory& history, bool hasGates) {
+    auto points = Json::array();
+    for (const auto& point : history.points) {
+        auto& json = points.emplace_back(Json{{"step", point.step},
+                                              {"epoch", point.epoch},
+                                              {"loss", valueOrNull(lossOf(point))},
+                                              {"held_out", valueOrNull(point.heldOut)}});
+        if (!hasGates)
+            continue;
+        json["lambda"] = point.lambda;
+        for (const auto kind : attentionKinds)
+            json["heads_kept"][std::string(kindName(kind))] = point.headsKept.at(static_cast<int>(kind));
+    }
+    return points;
+}
+
+CsvRow withPointColumns(CsvRow row) {
+    row.insert(row.end(), {"step", "epoch", "loss", "held_out", "lambda", "enc_heads", "dec_heads", "cross_heads"});
+    return row;
+}
+
+CsvRow withPoint(CsvRow row, const TrainingPoint& point) {
+    row.insert(row.end(), {point.step, point.epoch, lossOf(point), point.heldOut, point.lambda});
+    row.insert(row.end(), point.headsKept.begin(), point.headsKept.end());
+    return row;
+}
+
+} // namespace headscope::cli

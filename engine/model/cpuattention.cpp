@@ -1,0 +1,93 @@
+#include "engine/model/cpuattention.h"
+
+#include <ATen/Parallel.h>
+#include <torch/csrc/autograd/custom_function.h>
+
+namespace headscope {
+namespace {
+
+/// All but the tensors. The backward pass may outlive the plan.
+struct Geometry : torch::CustomClassHolder {
+    Geometry(const AttentionInputs& inputs, const AttentionPlan& plan)
+        : spans(plan.spans()), shape{.heads = inputs.heads,
+                                     .headSize = inputs.query.size(1) / inputs.heads,
+                                     .scale = static_cast<float>(inputs.scale),
+                                     .isCausal = plan.options().isCausal,
+                                     .reach = plan.options().reach} {}
+
+    kernels::Attention problemOf(const Tensor& query, const Tensor& key, const Tensor& value,
+                                 const Tensor& bias) const {
+        auto problem = shape;
+        problem.query = rowsOf(query);
+        problem.key = rowsOf(key);
+        problem.value = rowsOf(value);
+        problem.positionBias = rowsOf(bias);
+        problem.biasReach = bias.defined() ? bias.size(1) / 2 : 0;
+        return problem;
+    }
+
+    Tensor attend(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& bias) const {
+        auto output = query.new_empty(query.sizes());
+        auto problem = problemOf(query, key, value, bias);
+        problem.output = output.mutable_data_ptr<float>();
+        // Threads share heads, not spans, so that spans of unequal length load them equally.
+        const auto count = std::ssize(spans);
+        at::parallel_for(0, shape.heads * count, 1, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t span = 0; span < count; ++span)
+                kernels::attend(problem, spans[span], (begin - span + count - 1) / count,
+                                (end - span + count - 1) / count);
+        });
+        return output;
+    }
+
+    std::vector<AttentionSpan> spans;
+    kernels::Attention shape;
+};
+
+struct KernelAttention : torch::autograd::Function<KernelAttention> {
+    using Context = torch::autograd::AutogradContext;
+    using Tensors = torch::autograd::variable_list;
+
+    static Tensor forward(Context* context, const Tensor& query, const Tensor& key, const Tensor& value,
+                          const std::optional<Tensor>& bias, const c10::intrusive_ptr<Geometry>* geometry) {
+        context->save_for_backward({query, key, value, bias.value_or(Tensor())});
+        context->saved_data["geometry"] = c10::IValue::make_capsule(*geometry);
+        return (*geometry)->attend(query, key, value, bias.value_or(Tensor()));
+    }
+
+    static Tensors backward(Context* context, const Tensors& given) {
+        const auto inputs = context->get_saved_variables();
+        const auto geometry = c10::static_intrusive_pointer_cast<Geometry>(context->saved_data["geometry"].toCapsule());
+        const auto problem = geometry->problemOf(inputs[0], inputs[1], inputs[2], inputs[3]);
+        Tensors sums(inputs.size() + 1);
+        const auto sumOf = [&](std::size_t index) {
+            sums[index] = inputs[index].new_zeros(inputs[index].sizes());
+            return sums[index].mutable_data_ptr<float>();
+        };
+        const auto output = given[0].contiguous();
+        const kernels::AttentionGradients gradients{rowsOf(output), sumOf(0), sumOf(1), sumOf(2),
+                                                    inputs[3].defined() && inputs[3].requires_grad() ? sumOf(3)
+                                                                                                     : nullptr};
+        // A head stays with one thread, so its sums come out the same every time.
+        at::parallel_for(0, problem.heads, 1, [&](std::int64_t begin, std::int64_t end) {
+            for (const auto& span : geometry->spans)
+                for (auto head = begin; head < end; ++head)
+                    kernels::attendBackward(problem, gradients, span, head);
+        });
+        return sums;
+    }
+};
+
+} // namespace
+
+Tensor attendWithKernel(const AttentionInputs& inputs, const Tensor& positionBias, const AttentionPlan& plan) {
+    const auto geometry = c10::make_intrusive<Geometry>(inputs, plan);
+    const bool hasBias = positionBias.defined();
+    if (!inputs.query.requires_grad() && !inputs.key.requires_grad() && !inputs.value.requires_grad() &&
+        !(hasBias && positionBias.requires_grad()))
+        return geometry->attend(inputs.query, inputs.key, inputs.value, positionBias);
+    return KernelAttention::apply(inputs.query, inputs.key, inputs.value,
+                                  hasBias ? std::optional(positionBias) : std::nullopt, &geometry);
+}
+
+} // namespace headscope

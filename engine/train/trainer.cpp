@@ -1,0 +1,207 @@
+#include "engine/train/trainer.h"
+
+#include "engine/core/hashing.h"
+#include "engine/model/namedweights.h"
+#include "engine/task/pairedruns.h"
+#include "engine/task/workspace.h"
+#include "engine/train/stagedjob.h"
+#include "engine/train/tensorfile.h"
+#include "engine/train/trainingmemory.h"
+
+namespace headscope {
+namespace {
+
+constexpr std::chrono::minutes saveInterval(5);
+constexpr double largestGradientNorm = 1;
+constexpr int mostPoints = 200;
+
+int lengthOf(const EncodedExample& example) {
+    return static_cast<int>(std::max(example.source.ids.size(), example.target.size()));
+}
+
+/// A resumed run keeps its passes, unless others are asked for.
+TrainingState firstStateOf(const Trainer::Setup& setup) {
+    const auto& options = setup.options;
+    auto state = options.resumes && fs::exists(setup.stateFile) ? readTrainingState(setup.stateFile) : TrainingState();
+    if (state.history.step > options.steps)
+        throw InputError(setup.stateFile.string(), " is at step ", state.history.step, ", past the ", options.steps,
+                         " that are asked for. Ask for as many or more.");
+    if (state.history.metric != options.metrics.front())
+        for (auto& point : state.history.points)
+            point.heldOut.reset();
+    state.history.metric = options.metrics.front();
+    state.history.steps = options.steps;
+    // Ranks on one machine must see the same free memory, so none allocates while another plans.
+    setup.data->ranks()->waitForAll(setup.cancellation);
+    state.microBatchTokens = planTrainingMemory(
+        *setup.data,
+        {setup.scope, options.precision == TrainingPrecision::Mixed,
+         options.microBatchTokens > 0 ? options.microBatchTokens : state.microBatchTokens, options.batchTokens});
+    setup.data->ranks()->waitForAll(setup.cancellation);
+    return state;
+}
+
+void sumInPlace(const Tensor& values, Ranks& ranks, const Cancellation& cancellation) {
+    // Through the host, which needs no CUDA-aware MPI.
+    const auto onHost = values.cpu();
+    ranks.sum(std::span(onHost.mutable_data_ptr<float>(), onHost.numel()), cancellation);
+    values.copy_(onHost);
+}
+
+} // namespace
+
+TrainingOptions settled(TrainingOptions options, const Workspace& heldOut) {
+    const auto& info = heldOut.info();
+    if (options.precision == TrainingPrecision::Automatic)
+        options.precision = heldOut.model()->device().is_cpu() ? TrainingPrecision::Fp32 : TrainingPrecision::Mixed;
+    options.labelSmoothing = options.labelSmoothing.value_or(info.task == Task::Translation ? 0.1 : 0);
+    if (options.metrics.empty())
+        options.metrics = info.metricsAlongWith(info.usualMetrics().front());
+    runOptionsFor(options.metrics, options.decoding, heldOut);
+    return options;
+}
+
+BatchOrder batchOrderOf(const Workspace& data, const std::vector<int>& positions, int batchTokens) {
+    std::vector<int> lengths(positions.size());
+    std::ranges::transform(positions, lengths.begin(), [&](int position) { return lengthOf(data.corpus()[position]); });
+    return {std::move(lengths), batchTokens, data.info().request.seed};
+}
+
+Trainer::Trainer(Setup setup)
+    : m_setup(std::move(setup)), m_ranks(*m_setup.data->ranks()), m_state(firstStateOf(m_setup)),
+      m_order(batchOrderOf(*m_setup.data, m_setup.positions, m_setup.options.batchTokens)),
+      m_weights(m_setup.scope ? storedTensorsOf(*m_setup.data->model(), *m_setup.scope) : NamedTensors(),
+                m_setup.scalesRates),
+      m_objective(m_setup.data->model(), m_weights.parameters(),
+                  {m_setup.scope.value_or(WeightScope::Whole), *m_setup.options.dropout,
+                   *m_setup.options.labelSmoothing, m_setup.options.precision == TrainingPrecision::Mixed,
+                   m_setup.data->info().request.seed}),
+      m_savedStep(step()) {
+    if (step() > 0)
+        readTensorFile(m_setup.stateFile, stateTensors());
+}
+
+void Trainer::joinRanks(std::vector<std::string>& notes, const Cancellation& cancellation) {
+    const auto steps = m_ranks.gather(concat(step()), cancellation);
+    if (std::ranges::count(steps, steps.front()) != std::ssize(steps))
+        throw InputError("The ranks see different checkpoints in ", m_setup.options.folder.string(),
+                         ". Use a folder that all machines share.");
+    if (step() > 0)
+        notes.push_back(concat("Resumed at step ", step(), " of ", history().steps, "."));
+}
+
+NamedTensors Trainer::stateTensors() const {
+    auto tensors = m_weights.state();
+    for (const auto& [name, tensor] : m_setup.gates ? m_setup.gates->state() : NamedTensors())
+        tensors["gates/" + name] = tensor;
+    return tensors;
+}
+
+std::vector<MicroBatch> Trainer::shareOf(const std::vector<int>& batch) const {
+    const auto stepKey = scrambled(scrambled(m_setup.data->info().request.seed) + step());
+    std::vector<MicroBatch> passes;
+    int tokens = 0;
+    for (const int index : m_ranks.shareOf(batch)) {
+        const auto& example = m_setup.data->corpus()[m_setup.positions[index]];
+        tokens += lengthOf(example);
+        if (passes.empty() || tokens > m_state.microBatchTokens) {
+            passes.emplace_back();
+            tokens = lengthOf(example);
+        }
+        passes.back().items.push_back(itemOf(example));
+        passes.back().keys.push_back(scrambled(stepKey + index));
+    }
+    return passes;
+}
+
+double Trainer::sumOverRanks(double loss, const Cancellation& cancellation) const {
+    if (m_ranks.count() == 1)
+        return loss;
+    m_ranks.sum(std::span(&loss, 1), cancellation);
+    sumInPlace(m_weights.gradients(), m_ranks, cancellation);
+    if (m_setup.gates)
+        sumInPlace(m_setup.gates->gradients(), m_ranks, cancellation);
+    return loss;
+}
+
+Steps Trainer::takeStep(const Stage& stage) {
+    const int next = step() + 1;
+    auto* gates = m_setup.gates;
+    const auto batch = m_order.batchOf(next);
+    double targets = 0;
+    for (const int index : batch)
+        targets += static_cast<double>(m_setup.data->corpus()[m_setup.positions[index]].target.size());
+    m_weights.gradients().zero_();
+    if (gates)
+        gates->gradients().zero_();
+    double loss = 0;
+    const auto passes = shareOf(batch);
+    for (const auto& pass : passes) {
+        loss += m_objective.accumulate(pass, 1 / targets, gates, next, stage.cancellation);
+        co_yield stage.pause("Training", step(), history().steps);
+    }
+    loss = sumOverRanks(loss, stage.cancellation);
+    const auto norm = m_weights.gradients().norm().item<double>();
+    if (!std::isfinite(loss + norm + (gates ? gates->gradients().sum().item<double>() : 0)))
+        stopOnNonFinite();
+    if (isSaveDue())
+        co_yield saveInBackground();
+
+    // Nothing pauses from here on, so an interruption finds a whole step.
+    if (norm > largestGradientNorm)
+        m_weights.gradients().mul_(largestGradientNorm / norm);
+    m_weights.update(next, m_setup.learningRate(next));
+    if (gates)
+        gates->update(next);
+    m_state.history.step = next;
+    m_state.loss += loss;
+    m_state.targets += targets;
+    if (next % ((history().steps + mostPoints - 1) / mostPoints) == 0)
+        point();
+}
+
+TrainingPoint& Trainer::point() {
+    auto& points = m_state.history.points;
+    if (!points.empty() && points.back().step == step())
+        return points.back();
+    TrainingPoint point{step(), epoch(), step() > 0 ? m_state.loss / m_state.targets : 0};
+    m_state.loss = m_state.targets = 0;
+    const auto kept = [&point](HeadId head) -> int& { return point.headsKept.at(static_cast<int>(head.layer.kind)); };
+    for (const auto head : m_setup.data->info().layout.heads())
+        ++kept(head);
+    if (const auto* gates = m_setup.gates) {
+        point.lambda = gates->lambda(step());
+        for (const auto& [head, value] : gates->values(step()))
+            kept(head) -= value == 0 ? 1 : 0;
+    }
+    return points.emplace_back(point);
+}
+
+bool Trainer::isSaveDue() const {
+    const int every = m_setup.options.saveEvery;
+    return Clock::now() - m_savedAt >= saveInterval || (every > 0 && step() % every == 0);
+}
+
+void Trainer::save() {
+    // An interruption may come while the same step is being saved in the background.
+    const std::lock_guard lock(m_saving);
+    if (m_ranks.isFirst() && step() != m_savedStep)
+        writeTrainingState(m_setup.stateFile, m_state, stateTensors());
+    m_savedStep = step();
+}
+
+Steps Trainer::saveInBackground() {
+    const std::function<void()> work = [this] { save(); };
+    co_yield inBackground(work);
+    m_savedAt = Clock::now();
+}
+
+void Trainer::stopOnNonFinite() const {
+    throw std::runtime_error(concat(
+        "The loss or its gradient is not finite at step ", step() + 1, ". ",
+        m_savedStep > 0 ? concat("The last good checkpoint, of step ", m_savedStep, ", is ", m_setup.stateFile.string())
+                        : "No checkpoint was saved before that",
+        ". Try a lower learning rate (--resume ", m_setup.scalesRates ? "--relative-rate" : "--learning-rate", ")."));
+}
+
+} // namespace headscope

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "engine/core/ranks.h"
+#include "engine/prune/stage.h"
+#include "engine/train/batchorder.h"
+#include "engine/train/gates.h"
+#include "engine/train/objective.h"
+#include "engine/train/trainingstate.h"
+
+#include <chrono>
+#include <mutex>
+
+namespace headscope {
+
+/// Fills in the precision, the label smoothing and the metrics. Throws InputError for a metric that the set lacks.
+TrainingOptions settled(TrainingOptions options, const Workspace& heldOut);
+/// Of those positions of the corpus.
+BatchOrder batchOrderOf(const Workspace& data, const std::vector<int>& positions, int batchTokens);
+
+/// Takes a model's steps of Adam, and saves and restores them. Batches, dropout and gate noise follow from the seed
+/// and the step, so the step is all the random state there is. Ranks take turns at a batch's examples.
+class Trainer {
+public:
+    static constexpr auto memoryAdvice = "Free some, or resume with fewer tokens in a pass (--micro-batch-tokens).";
+
+    struct Setup {
+        std::shared_ptr<Workspace> data;
+        /// Into its corpus.
+        std::vector<int> positions;
+        /// Settled, with the steps and the dropout set.
+        TrainingOptions options;
+        /// Unset: the weights are frozen.
+        std::optional<WeightScope> scope;
+        std::function<double(int step)> learningRate;
+        /// As Optimiser takes it.
+        bool scalesRates = false;
+        /// Null, or one that outlives the trainer.
+        Gates* gates = nullptr;
+        fs::path stateFile;
+        /// Of the wait for other ranks.
+        Cancellation cancellation;
+    };
+
+    /// A run that resumes goes on from the state file, if there is one. Throws InputError if memory is too small.
+    explicit Trainer(Setup setup);
+
+    /// Checks that all ranks are at one step, and says in `notes` if that is not the first.
+    void joinRanks(std::vector<std::string>& notes, const Cancellation& cancellation);
+    /// Throws if the loss is not finite. A checkpoint that is due is saved only once its next loss has proved finite.
+    Steps takeStep(const Stage& stage);
+    /// Makes sure that the history ends with a point for this step.
+    TrainingPoint& point();
+    /// These two do nothing if this step is saved already.
+    void save();
+    Steps saveInBackground();
+
+    int step() const { return m_state.history.step; }
+    bool isFinished() const { return step() >= m_state.history.steps; }
+    double epoch() { return m_order.epochsAfter(step()); }
+    const TrainingHistory& history() const { return m_state.history; }
+    /// Empty if the weights are frozen.
+    NamedTensors snapshot() const { return m_weights.snapshot(); }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::vector<MicroBatch> shareOf(const std::vector<int>& batch) const;
+    double sumOverRanks(double loss, const Cancellation& cancellation) const;
+    NamedTensors stateTensors() const;
+    bool isSaveDue() const;
+    [[noreturn]] void stopOnNonFinite() const;
+
+    Setup m_setup;
+    Ranks& m_ranks;
+    TrainingState m_state;
+    BatchOrder m_order;
+    Optimiser m_weights;
+    Objective m_objective;
+    std::mutex m_saving;
+    int m_savedStep = 0;
+    Clock::time_point m_savedAt = Clock::now();
+};
+
+} // namespace headscope

@@ -1,0 +1,154 @@
+#include "tests/support/pruningdriver.h"
+#include "tests/support/trainingbench.h"
+
+#include <QSlider>
+
+namespace headscope::test {
+namespace {
+
+/// The window at the Training tab, with short runs and a folder of its own.
+class TrainingDriver : public PruningDriver {
+public:
+    TrainingDriver(const OpenRequest& request, const QString& targets, int steps) : PruningDriver(request) {
+        raise("trainingTab");
+        inTab<QLineEdit>("gateTargets")->setText(targets);
+        inTab<QSpinBox>("gateSteps")->setValue(steps);
+        window.findChild<QSpinBox*>("batchTokens")->setValue(200);
+    }
+
+    GateStore& gates() { return pruning().gates; }
+    const GatesUpdate& latest() { return gates().runs().back().latest; }
+    void awaitStep(int step) {
+        QVERIFY(QTest::qWaitFor([&] { return !gates().runs().empty() && latest().history.step >= step; }, patience));
+    }
+    void train() {
+        runToTheEnd();
+        QTRY_COMPARE(caveat(), "");
+    }
+};
+
+} // namespace
+
+/// The Training and Dynamics tabs.
+class TrainingTabTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void levelsAreDrawnJoinThePruningCurvesAndApplyUndoably() {
+        TrainingDriver user(Fixture("marian").request, "5, 2", 16);
+        user.train();
+        QCOMPARE(user.choices("trainingLevel").size(), 3);
+        VERIFY_CONTAINS(user.says("summary"), "against the control");
+        const auto& level = *user.latest().result;
+        QCOMPARE(level.mask().count(), 6);
+        for (const auto head : level.gated)
+            QCOMPARE(user.inTab<HeatmapView>()->scores().at(head), level.mask().isOff(head) ? 0.0F : 1.0F);
+        const auto kept = user.plot("Heads kept")->content().curves.front();
+        QVERIFY(kept.isFinal);
+        QCOMPARE(std::pair(kept.points.front().y, kept.points.back().y), std::pair(8.0, 2.0));
+        QCOMPARE(user.plot("Training loss")->content().curves.size(), 2U);
+        QCOMPARE(savedLines(user.figure(2)).size(), 1 + 17);
+
+        user.choose("trainingView", "Heads kept");
+        QCOMPARE(user.plot("Heads kept by kind")->content().curves.front().points.size(), 3U);
+        const auto layers = user.plot("Heads kept by layer")->content().curves.front().points;
+        QCOMPARE(layers.at(0).y + layers.at(1).y, 2.0);
+
+        user.press("applyLevel");
+        user.settle();
+        QCOMPARE(user.workbench().mask().withOriginalWeights(), level.mask());
+        QVERIFY(user.workbench().mask().weights());
+        QCOMPARE(user.inTab<QPushButton>("applyLevel")->text(), "In use");
+        user.shortcut(Qt::Key_Z);
+        QCOMPARE(user.workbench().mask(), HeadMask());
+
+        user.raise("pruningTab");
+        QCOMPARE(user.curves().size(), 1U);
+        VERIFY_CONTAINS(user.curveNames().front(), "gates");
+        VERIFY_CLOSE(user.curves().front().points.back().y, level.evaluation.estimates.front().value, 1e-6);
+    }
+
+    void clicksAreAnsweredWhileItTrains() {
+        TrainingDriver user(Fixture("bert").request, "3", 1'000'000);
+        user.pressRun();
+        user.awaitStep(2);
+        user.click(encoderHead(0, 1));
+        const auto isAnswered = [&user] {
+            const auto& evaluation = user.workbench().evaluation();
+            return evaluation && evaluation->mask.count() == 1 && evaluation->isComplete();
+        };
+        QTRY_VERIFY_WITH_TIMEOUT(isAnswered(), patience);
+        user.awaitStep(user.latest().history.step + 2);
+        QTRY_VERIFY(user.caveat().startsWith("Partial: step"));
+        QVERIFY(!user.plot("Heads kept")->content().curves.front().isFinal);
+        QVERIFY(!user.inTab<QPushButton>("applyLevel")->isEnabled());
+    }
+
+    void aStoppedRunGoesOnAlsoAfterARestart() {
+        const auto request = Fixture("gpt2").request;
+        const auto begin = [](TrainingDriver& user) {
+            user.choose("gateMode", "Train only the gates");
+            user.pressRun();
+        };
+        int stoppedAt = 0;
+        {
+            TrainingDriver user(request, "3", 400);
+            begin(user);
+            user.awaitStep(3);
+            user.pressRun();
+            user.settle();
+            QTRY_COMPARE(user.runButton()->text(), "Resume");
+            VERIFY_CONTAINS(user.caveat(), "Partial: stopped at step");
+            user.pressRun();
+            user.awaitStep(user.latest().history.step + 3);
+            stoppedAt = user.latest().history.step;
+        }
+        TrainingDriver user(request, "3", 400);
+        begin(user);
+        user.awaitStep(1);
+        QVERIFY(user.latest().history.step >= stoppedAt);
+        QTRY_VERIFY_WITH_TIMEOUT(user.latest().result, patience);
+        QTRY_VERIFY(user.says("summary").contains("Resumed at step"));
+    }
+
+    void badTargetsAndChangedSettingsAreSaid() {
+        TrainingDriver user(Fixture("distilbert").request, "many", 10);
+        VERIFY_CONTAINS(user.caveat(), "Give numbers of heads");
+        QVERIFY(!user.runButton()->isEnabled());
+        user.inTab<QLineEdit>("gateTargets")->setText("2");
+        user.train();
+        user.inTab<QSpinBox>("gateSteps")->setValue(20);
+        VERIFY_CONTAINS(user.caveat(), "of other settings");
+        user.launch(Fixture("gpt2").request);
+        QVERIFY(user.gates().runs().empty());
+        QVERIFY(user.plot("Training loss")->content().curves.empty());
+    }
+
+    void dynamicsDrawsEachCheckpointAndScrubsTheHeatmap() {
+        const Scratch scratch;
+        auto run = toyRun(scratch, "run", 0);
+        run.training.epochs = 3;
+        const auto last = BlockingSession().collect<ScratchUpdate>(&Session::trainFromScratch, run).back().checkpoint;
+        PruningDriver user({.model = last, .data = {.path = scratch.write("dev.tsv", toyTranslations(40, 2))}});
+        user.raise("dynamicsTab");
+        user.prune();
+        const auto& curves = user.plot("dynamicsPlot")->content().curves;
+        QCOMPARE(curves.size(), 3U);
+        QCOMPARE(curves.front().points.front().y, 100.0);
+        QCOMPARE(user.caveat(), "");
+        VERIFY_CONTAINS(user.says("checkpoint"), "epoch 3");
+        const auto late = user.inTab<HeatmapView>()->scores().at(encoderHead(0, 0));
+        QTest::keyClick(user.inTab<QSlider>(), Qt::Key_Home);
+        VERIFY_CONTAINS(user.says("checkpoint"), "epoch 1");
+        QVERIFY(user.inTab<HeatmapView>()->scores().at(encoderHead(0, 0)).value() != late.value());
+        QCOMPARE(savedLines(user.figure()).size(), 1 + 3 * std::ssize(curves.front().points));
+        user.inTab<QSpinBox>("dynamicsStride")->setValue(2);
+        VERIFY_CONTAINS(user.caveat(), "of other settings");
+    }
+};
+
+static const bool isRegistered = registerSuite<TrainingTabTest>();
+
+} // namespace headscope::test
+
+#include "trainingtabtest.moc"
