@@ -4,7 +4,6 @@
 
 #include <csignal>
 #include <fmt/core.h>
-#include <numeric>
 
 namespace headscope::cli {
 namespace {
@@ -69,8 +68,9 @@ std::vector<std::string> HistoryLog::newLines(const TrainingHistory& history, bo
             lines.emplace_back(fmt::format("Step {} of {}, epoch {:.3g}: ", point.step, history.steps, point.epoch));
         if (const auto loss = lossOf(point))
             line += fmt::format("loss {:.3f}, ", *loss);
-        if (hasGates)
-            line += fmt::format("{} heads, ", std::reduce(point.headsKept.begin(), point.headsKept.end()));
+        for (const auto kind : attentionKinds)
+            if (const auto index = static_cast<int>(kind); hasGates && history.points.front().headsKept.at(index) > 0)
+                line += fmt::format("{} {} heads, ", point.headsKept.at(index), kindName(kind));
         line += fmt::format("{} {:.{}f} on {}the held-out set", metricTitle(history.metric), *point.heldOut,
                             metricDecimals(history.metric), hasGates ? "a sample of " : "");
     }

@@ -21,7 +21,7 @@ QComboBox* kindBox(Workbench& workbench, const QString& name, const QString& des
 }
 
 std::set<AttentionKind> chosenKinds(const QComboBox* box) {
-    if (box->currentIndex() <= 0 || !box->isEnabledTo(box->parentWidget()))
+    if (box->currentIndex() <= 0 || box->isHidden())
         return {};
     return {static_cast<AttentionKind>(box->currentData().toInt())};
 }

@@ -124,7 +124,7 @@ void TrainingControls::followModel() {
 }
 
 void TrainingControls::showChoices() {
-    m_kinds->setEnabled(mode() != GateMode::Encoder);
+    m_kinds->setVisible(m_kinds->count() > 2 && mode() != GateMode::Encoder);
     m_control->setEnabled(mode() != GateMode::Frozen);
     emit changed();
 }

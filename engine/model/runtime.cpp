@@ -5,6 +5,7 @@
 
 #include <ATen/Parallel.h>
 #include <c10/util/Exception.h>
+#include <cstdlib>
 #include <malloc.h>
 #include <omp.h>
 #include <torch/cuda.h>
@@ -18,6 +19,13 @@ void keepFreedMemory() {
     mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);
     mallopt(M_TRIM_THRESHOLD, 256 * mebibyte);
     mallopt(M_TOP_PAD, 64 * mebibyte);
+}
+
+/// oneDNN compiles a bf16 product for each shape, and packed batches seldom repeat one. Its default of a thousand
+/// cached kernels, strewn among the activations, fragments the heap by gigabytes. This runs before there are threads.
+[[gnu::constructor]] void cacheFewKernels() {
+    for (const char* name : {"ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"})
+        setenv(name, "16", /*replace=*/0);
 }
 
 } // namespace

@@ -14,10 +14,10 @@ namespace {
 constexpr double firstLogOdds = 3;
 /// Beyond this a gate's gradient is too rare for it ever to come back.
 constexpr double largestLogOdds = 6;
+/// A gate below this is on its way to closing. With a target, that many never fall below it.
+constexpr float closingLogOdds = 1;
 /// The default rate lets a gate move by this much in all.
 constexpr double defaultTravel = 60;
-/// A gate that is kept though it was closing.
-constexpr double smallestKeptValue = 0.5;
 
 // The controller is proportional and integral, on the logarithm of a head's price in nats per token.
 constexpr double firstPrice = 1e-3;
@@ -29,6 +29,13 @@ constexpr double rampShare = 0.8;
 
 double sigmoid(double value) {
     return 1 / (1 + std::exp(-value));
+}
+
+std::vector<std::int64_t> descendingOrderOf(const std::vector<float>& values) {
+    std::vector<std::int64_t> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&values](std::int64_t index) { return values[index]; });
+    return order;
 }
 
 } // namespace
@@ -119,13 +126,30 @@ double Gates::lambda(int step) const {
     return m_modules * std::clamp(price, lowestPrice, highestPrice);
 }
 
+std::vector<std::int64_t> Gates::penalised() const {
+    const auto odds = toFloats(logOdds().detach());
+    auto order = descendingOrderOf(odds);
+    // Heads of like worth close together, which would overshoot the target. So once all but so many are
+    // closing, those go free.
+    if (m_wanted && odds.at(order.at(*m_wanted)) < closingLogOdds)
+        order.erase(order.begin(), order.begin() + *m_wanted);
+    return order;
+}
+
 void Gates::update(int step) {
     if (step > m_learningSteps)
         return;
-    (hardconcrete::openProbability(logOdds()).sum() * (lambda(step - 1) / m_modules)).backward();
+    const auto probabilities =
+        hardconcrete::openProbability(logOdds()).index_select(0, indexTensor(penalised(), at::kCPU));
+    (probabilities.sum() * (lambda(step - 1) / m_modules)).backward();
     m_optimiser.update(step, m_learningRate);
     logOdds().detach().clamp_(-largestLogOdds, largestLogOdds);
     if (m_wanted) {
+        // Momentum would carry them further.
+        const auto order = descendingOrderOf(toFloats(logOdds().detach()));
+        auto* odds = logOdds().mutable_data_ptr<float>();
+        for (const auto index : std::span(order).first(*m_wanted))
+            odds[index] = std::max(odds[index], closingLogOdds);
         // The slow part follows over about as many steps as a gate takes to close.
         const double integralGain = proportionalGain * m_learningRate / (2 * firstLogOdds);
         m_logPrice.add_(integralGain * excess(step)).clamp_(std::log(lowestPrice), std::log(highestPrice));
@@ -143,16 +167,14 @@ void Gates::update(int step) {
 
 std::map<HeadId, float> Gates::values(int step) const {
     const auto odds = toFloats(logOdds().detach());
-    std::vector<std::size_t> order(odds.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&odds](std::size_t index) { return odds[index]; });
+    const auto order = descendingOrderOf(odds);
     std::map<HeadId, float> values;
     for (const auto head : m_off)
         values[head] = 0;
     for (int place = 0; place < std::ssize(order); ++place) {
         const float own = odds[order[place]];
         const bool stays = m_wanted && step >= m_learningSteps ? place < *m_wanted : own > 0;
-        if (const double value = stays ? std::max(smallestKeptValue, hardconcrete::testValue(own)) : 0; value < 1)
+        if (const double value = stays ? hardconcrete::testValue(own) : 0; value < 1)
             values[m_heads[order[place]]] = static_cast<float>(value);
     }
     return values;

@@ -33,6 +33,8 @@ private:
     const Tensor& logOdds() const { return m_optimiser.parameters().begin()->second; }
     /// By how much more heads are open than the schedule has, as the logarithm of their ratio.
     double excess(int step) const;
+    /// The gates that the penalty acts on.
+    std::vector<std::int64_t> penalised() const;
     Tensor noise(const std::vector<std::uint64_t>& exampleKeys, int step) const;
 
     HeadLayout m_layout;

@@ -168,17 +168,19 @@ private:
 
     /// With the step and the epoch where a Transformers Trainer has them.
     void writeModel(int step, double epoch, const std::function<void(const fs::path&)>& fill) const {
-        const auto target = folderOf(step);
-        StagedFolder staged(target);
+        StagedFolder staged(folderOf(step));
         fill(staged.stagingPath());
         writeFileAtomically(staged.stagingPath() / "trainer_state.json",
                             nlohmann::json{{"global_step", step}, {"epoch", epoch}}.dump(2) + '\n');
         staged.commit();
-        // Some file systems have no links, and the run needs none.
+    }
+
+    /// Some file systems have no links, and the run needs none.
+    void linkLastModel() const {
         const auto last = m_request.training.folder / "last";
         const auto link = temporaryNameBeside(last);
         std::error_code ignored;
-        fs::create_directory_symlink(target.filename(), link, ignored);
+        fs::create_directory_symlink(m_update.checkpoint.filename(), link, ignored);
         fs::rename(link, last, ignored);
     }
 
@@ -212,6 +214,8 @@ private:
         if (m_ranks->isFirst() && !fs::exists(folderOf(m_trainer->step())))
             co_yield inBackground(write);
         m_update.checkpoint = folderOf(m_trainer->step());
+        if (m_ranks->isFirst())
+            linkLastModel();
     }
 
     void publish() {

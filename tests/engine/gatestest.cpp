@@ -129,6 +129,16 @@ private slots:
         }
     }
 
+    void theControllerReachesItsTargetByItselfAndDoesNotOvershoot() {
+        GatesBench bench("t5");
+        const auto history = bench.train(bench.request(GateMode::Frozen, {.heads = 5}, 150)).history;
+        const auto kept = [](const TrainingPoint& point) {
+            return std::reduce(point.headsKept.begin(), point.headsKept.end());
+        };
+        QCOMPARE(kept(std::ranges::min(history.points, {}, kept)), 5);
+        QCOMPARE(kept(history.points.at(149)), 5);
+    }
+
     void aLargerLambdaKeepsFewerHeads() {
         GatesBench bench("gpt2");
         const auto removed = [&bench](double lambda) {
