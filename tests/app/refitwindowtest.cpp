@@ -139,7 +139,7 @@ private slots:
         user.prune();
         user.applyPoint(0, 3);
         user.shortcut(Qt::Key_C);
-        VERIFY_CONTAINS(user.message(), "not the refitted weights");
+        VERIFY_CONTAINS(user.message(), "not the changed weights");
         user.press("rescore");
         user.settle();
         QVERIFY(user.workbench().scores(ScoreKind::Importance)->mask == user.workbench().mask());

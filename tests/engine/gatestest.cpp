@@ -130,7 +130,7 @@ private slots:
     }
 
     void theControllerReachesItsTargetByItselfAndDoesNotOvershoot() {
-        GatesBench bench("t5");
+        GatesBench bench("marian");
         const auto history = bench.train(bench.request(GateMode::Frozen, {.heads = 5}, 150)).history;
         const auto kept = [](const TrainingPoint& point) {
             return std::reduce(point.headsKept.begin(), point.headsKept.end());
