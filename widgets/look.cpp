@@ -156,7 +156,7 @@ QString formatMetricChange(double value, Metric metric) {
 QString describeMask(const HeadMask& mask) {
     if (mask.isEmpty())
         return QObject::tr("all heads on");
-    const auto heads =
+    auto heads =
         mask.count() == 1 ? QObject::tr("1 head off") : QObject::tr("%1 heads off").arg(formatCount(mask.count()));
     if (!mask.weights())
         return heads;

@@ -17,7 +17,7 @@ double logChoose(int total, int chosen) {
 void requireReachable(const GateTarget& target, int locked, int gated) {
     if (target.lambda && target.heads)
         throw InputError("Give either lambda or a number of heads to keep.");
-    if (target.lambda && !(std::isfinite(*target.lambda) && *target.lambda > 0))
+    if (target.lambda && (!std::isfinite(*target.lambda) || *target.lambda <= 0))
         throw InputError("Lambda must be above zero. The control trains without a penalty.");
     if (target.heads && (*target.heads < locked || *target.heads >= locked + gated))
         throw InputError("Keep from ", locked, " to ", locked + gated - 1, " heads: there are ", locked + gated,

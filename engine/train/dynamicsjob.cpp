@@ -90,7 +90,8 @@ private:
 } // namespace
 
 std::unique_ptr<Job> createDynamicsJob(DynamicsRequest request, Pace pace, Listener<CheckpointCurve> listener) {
-    return std::make_unique<StagedJob<DynamicsRun>>(listener.progress, std::move(request), pace, listener);
+    const auto progress = listener.progress;
+    return std::make_unique<StagedJob<DynamicsRun>>(progress, std::move(request), pace, std::move(listener));
 }
 
 } // namespace headscope

@@ -178,7 +178,8 @@ private:
 
 std::unique_ptr<Job> createGatesJob(std::shared_ptr<Workspace> data, GatesRequest request,
                                     Listener<GatesUpdate> listener) {
-    return std::make_unique<StagedJob<GatesRun>>(listener.progress, std::move(data), std::move(request), listener);
+    const auto progress = listener.progress;
+    return std::make_unique<StagedJob<GatesRun>>(progress, std::move(data), std::move(request), std::move(listener));
 }
 
 } // namespace headscope

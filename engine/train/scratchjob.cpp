@@ -241,8 +241,9 @@ private:
 
 std::unique_ptr<Job> createScratchJob(ScratchRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
                                       Listener<ScratchUpdate> listener) {
-    return std::make_unique<StagedJob<ScratchRun>>(listener.progress, std::move(request), pace, std::move(ranks),
-                                                   listener);
+    const auto progress = listener.progress;
+    return std::make_unique<StagedJob<ScratchRun>>(progress, std::move(request), pace, std::move(ranks),
+                                                   std::move(listener));
 }
 
 } // namespace headscope
