@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/io/formatversion.h"
 
 #include <algorithm>
 
@@ -17,9 +18,7 @@ void requireKnownFormat(const Config& manifest) {
         manifest.reject(concat("should be an object", remedy));
     if (const auto format = manifest["format"]; !format.isText() || format.text() != formatName)
         format.reject(concat("should be \"", formatName, "\"", remedy));
-    if (const auto version = manifest["version"]; version.size() > formatVersion)
-        version.reject(concat("is newer than this Headscope, which reads version ", formatVersion,
-                              " of the compact format. Update Headscope"));
+    requireKnownVersion(manifest, formatVersion, " of the compact format");
 }
 
 std::vector<std::int64_t> readKeptHeads(const Config& list, int headCount) {

@@ -4,9 +4,9 @@
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/shuffle.h"
-#include "engine/model/runtime.h"
 #include "engine/prune/datasplit.h"
 #include "engine/prune/pruner.h"
+#include "engine/prune/stagedjob.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 
@@ -24,25 +24,20 @@ HeadMask grownTo(int count, const HeadMask& mask, const std::vector<HeadId>& hea
     return grown;
 }
 
-class PruneJob : public Job {
+class PruneJob : public StagedJob {
 public:
     PruneJob(std::shared_ptr<Workspace> data, PruneRequest request, Listener<PruneUpdate> listener)
-        : m_data(std::move(data)), m_request(std::move(request)), m_listener(std::move(listener)) {}
+        : StagedJob([this](const Progress& progress) { report(progress); }), m_data(std::move(data)),
+          m_request(std::move(request)), m_listener(std::move(listener)) {}
 
-    State step(const Cancellation& cancellation) override {
-        m_stage.cancellation = cancellation;
-        try {
-            return m_steps.advance() ? State::Running : State::Finished;
-        } catch (const std::exception& error) {
-            if (!isOutOfMemory(error))
-                throw;
-        }
-        throw InputError(
+private:
+    Steps& steps() override { return m_steps; }
+    std::string outOfMemoryMessage() const override {
+        return concat(
             "The device ", m_data->info().device,
             " ran out of memory while pruning. Calibrate on fewer examples (--calibration-size), or free some.");
     }
 
-private:
     Steps run() {
         start();
         co_yield tryMask(m_current);
@@ -178,7 +173,6 @@ private:
     std::shared_ptr<Workspace> m_data;
     PruneRequest m_request;
     Listener<PruneUpdate> m_listener;
-    Stage m_stage{{}, [this](const Progress& progress) { report(progress); }};
     std::vector<int> m_counts;
     SplitSets m_sets;
     std::unique_ptr<Pruner> m_pruner;

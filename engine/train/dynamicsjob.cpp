@@ -1,9 +1,10 @@
 #include "engine/io/config.h"
 #include "engine/prune/prunejob.h"
 #include "engine/prune/pruner.h"
+#include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"
+#include "engine/train/background.h"
 #include "engine/train/runfolder.h"
-#include "engine/train/stagedjob.h"
 #include "engine/train/trainingjobs.h"
 
 namespace headscope {
@@ -29,12 +30,16 @@ std::vector<CheckpointCurve> checkpointsIn(const fs::path& run, int stride) {
     return chosen;
 }
 
-class DynamicsRun {
+class DynamicsJob : public StagedJob {
 public:
-    static constexpr auto memoryAdvice = "Free some, or shorten the examples (--max-length).";
+    DynamicsJob(DynamicsRequest request, Pace pace, Listener<CheckpointCurve> listener)
+        : StagedJob(listener.progress), m_request(std::move(request)), m_pace(pace), m_listener(std::move(listener)) {}
 
-    DynamicsRun(const Stage& stage, DynamicsRequest request, Pace pace, Listener<CheckpointCurve> listener)
-        : m_stage(stage), m_request(std::move(request)), m_pace(pace), m_listener(std::move(listener)) {}
+private:
+    Steps& steps() override { return m_steps; }
+    std::string outOfMemoryMessage() const override {
+        return "The device ran out of memory. Free some, or shorten the examples (--max-length).";
+    }
 
     Steps run() {
         auto checkpoints = checkpointsIn(m_request.run, std::max(1, m_request.stride));
@@ -45,9 +50,6 @@ public:
         }
     }
 
-    static void interrupt() {}
-
-private:
     Steps trace(CheckpointCurve& curve) {
         const ProgressCallback progress = [&](Progress own) {
             own.activity = curve.folder.filename().string() + ": " + own.activity;
@@ -81,17 +83,16 @@ private:
         co_yield stepsOf(*job, m_stage);
     }
 
-    const Stage& m_stage;
     DynamicsRequest m_request;
     Pace m_pace;
     Listener<CheckpointCurve> m_listener;
+    Steps m_steps = run();
 };
 
 } // namespace
 
 std::unique_ptr<Job> createDynamicsJob(DynamicsRequest request, Pace pace, Listener<CheckpointCurve> listener) {
-    const auto progress = listener.progress;
-    return std::make_unique<StagedJob<DynamicsRun>>(progress, std::move(request), pace, std::move(listener));
+    return std::make_unique<DynamicsJob>(std::move(request), pace, std::move(listener));
 }
 
 } // namespace headscope

@@ -1,11 +1,12 @@
 #include "engine/analysis/rolesjob.h"
 #include "engine/prune/datasplit.h"
 #include "engine/prune/pruner.h"
+#include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"
+#include "engine/train/background.h"
 #include "engine/train/gatefolding.h"
 #include "engine/train/gatesettings.h"
 #include "engine/train/heldout.h"
-#include "engine/train/stagedjob.h"
 #include "engine/train/trainer.h"
 #include "engine/train/trainingjobs.h"
 
@@ -19,12 +20,20 @@ constexpr double settlingShare = 0.25;
 constexpr int checksPerRun = 8;
 constexpr int examplesPerCheck = 200;
 
-class GatesRun {
+class GatesJob : public StagedJob {
 public:
-    static constexpr auto memoryAdvice = Trainer::memoryAdvice;
+    GatesJob(std::shared_ptr<Workspace> data, GatesRequest request, Listener<GatesUpdate> listener)
+        : StagedJob(listener.progress), m_data(std::move(data)), m_request(std::move(request)),
+          m_listener(std::move(listener)) {}
 
-    GatesRun(const Stage& stage, std::shared_ptr<Workspace> data, GatesRequest request, Listener<GatesUpdate> listener)
-        : m_stage(stage), m_data(std::move(data)), m_request(std::move(request)), m_listener(std::move(listener)) {}
+    void interrupt() override {
+        if (m_isPrepared)
+            m_trainer->save();
+    }
+
+private:
+    Steps& steps() override { return m_steps; }
+    std::string outOfMemoryMessage() const override { return Trainer::outOfMemoryMessage; }
 
     Steps run() {
         const std::function<void()> prepare = [this] { this->prepare(); };
@@ -46,12 +55,6 @@ public:
         co_yield conclude();
     }
 
-    void interrupt() {
-        if (m_isPrepared)
-            m_trainer->save();
-    }
-
-private:
     std::optional<WeightScope> scope() const {
         if (m_request.mode == GateMode::Frozen)
             return std::nullopt;
@@ -161,7 +164,6 @@ private:
             {m_split, m_notes, m_trainer->history(), m_gates->openProbability(step), closed, std::move(result)});
     }
 
-    const Stage& m_stage;
     std::shared_ptr<Workspace> m_data;
     GatesRequest m_request;
     Listener<GatesUpdate> m_listener;
@@ -172,14 +174,14 @@ private:
     std::optional<Gates> m_gates;
     std::optional<Trainer> m_trainer;
     std::atomic<bool> m_isPrepared = false;
+    Steps m_steps = run();
 };
 
 } // namespace
 
 std::unique_ptr<Job> createGatesJob(std::shared_ptr<Workspace> data, GatesRequest request,
                                     Listener<GatesUpdate> listener) {
-    const auto progress = listener.progress;
-    return std::make_unique<StagedJob<GatesRun>>(progress, std::move(data), std::move(request), std::move(listener));
+    return std::make_unique<GatesJob>(std::move(data), std::move(request), std::move(listener));
 }
 
 } // namespace headscope

@@ -2,7 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/io/config.h"
+#include "engine/io/formatversion.h"
 #include "engine/io/stagedfolder.h"
 
 #include <nlohmann/json.hpp>
@@ -66,9 +66,7 @@ void RunFolder::compareWithStored(const RunSettings& settings) {
     const auto stored = Config::read(m_path / settingsName);
     if (const auto format = stored["format"]; !format.isText() || format.text() != formatName)
         format.reject(concat("should be \"", formatName, "\". Choose a new folder"));
-    if (stored["version"].size() > formatVersion)
-        stored["version"].reject(
-            concat("is newer than this Headscope, which reads version ", formatVersion, ". Update Headscope"));
+    requireKnownVersion(stored, formatVersion);
     const auto refuse = [this](const std::string& how) {
         throw InputError("The run in ", m_path.string(), " was started with ", how,
                          ". Resume it as it was started, or choose a new folder.");

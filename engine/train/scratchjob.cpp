@@ -4,12 +4,13 @@
 #include "engine/io/dataset.h"
 #include "engine/io/stagedfolder.h"
 #include "engine/prune/datasplit.h"
+#include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"
+#include "engine/train/background.h"
 #include "engine/train/freshmodel.h"
 #include "engine/train/gatefolding.h"
 #include "engine/train/heldout.h"
 #include "engine/train/runfolder.h"
-#include "engine/train/stagedjob.h"
 #include "engine/train/trainer.h"
 #include "engine/train/trainingjobs.h"
 #include "engine/train/trainingmemory.h"
@@ -61,14 +62,20 @@ RunSettings settingsOf(const ScratchRequest& request, const Dataset& dataset, Tr
         {{"--learning-rate", concat(*options.learningRate)}, {"--precision", std::string(precisionName(precision))}}};
 }
 
-class ScratchRun {
+class ScratchJob : public StagedJob {
 public:
-    static constexpr auto memoryAdvice = Trainer::memoryAdvice;
-
-    ScratchRun(const Stage& stage, ScratchRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
-               Listener<ScratchUpdate> listener)
-        : m_stage(stage), m_request(withPreset(std::move(request), TrainingPreset::Small)), m_pace(pace),
+    ScratchJob(ScratchRequest request, Pace pace, std::shared_ptr<Ranks> ranks, Listener<ScratchUpdate> listener)
+        : StagedJob(listener.progress), m_request(withPreset(std::move(request), TrainingPreset::Small)), m_pace(pace),
           m_ranks(std::move(ranks)), m_listener(std::move(listener)) {}
+
+    void interrupt() override {
+        if (m_isPrepared)
+            m_trainer->save();
+    }
+
+private:
+    Steps& steps() override { return m_steps; }
+    std::string outOfMemoryMessage() const override { return Trainer::outOfMemoryMessage; }
 
     Steps run() {
         m_stage.progress({"Training the vocabulary"});
@@ -91,12 +98,6 @@ public:
         }
     }
 
-    void interrupt() {
-        if (m_isPrepared)
-            m_trainer->save();
-    }
-
-private:
     fs::path folderOf(int step) const { return m_request.training.folder / concat("checkpoint-", step); }
 
     /// Checks all that can be checked without a model, and then writes the untrained one.
@@ -223,7 +224,6 @@ private:
         m_listener.result(m_update);
     }
 
-    const Stage& m_stage;
     ScratchRequest m_request;
     Pace m_pace;
     std::shared_ptr<Ranks> m_ranks;
@@ -235,15 +235,14 @@ private:
     std::atomic<bool> m_isPrepared = false;
     double m_epochsPerModel = 1;
     ScratchUpdate m_update;
+    Steps m_steps = run();
 };
 
 } // namespace
 
 std::unique_ptr<Job> createScratchJob(ScratchRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
                                       Listener<ScratchUpdate> listener) {
-    const auto progress = listener.progress;
-    return std::make_unique<StagedJob<ScratchRun>>(progress, std::move(request), pace, std::move(ranks),
-                                                   std::move(listener));
+    return std::make_unique<ScratchJob>(std::move(request), pace, std::move(ranks), std::move(listener));
 }
 
 } // namespace headscope

@@ -4,7 +4,7 @@
 #include "engine/model/namedweights.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
-#include "engine/train/stagedjob.h"
+#include "engine/train/background.h"
 #include "engine/train/tensorfile.h"
 #include "engine/train/trainingmemory.h"
 

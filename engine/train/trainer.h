@@ -21,7 +21,8 @@ BatchOrder batchOrderOf(const Workspace& data, const std::vector<int>& positions
 /// and the step, so the step is all the random state there is. Ranks take turns at a batch's examples.
 class Trainer {
 public:
-    static constexpr auto memoryAdvice = "Free some, or resume with fewer tokens in a pass (--micro-batch-tokens).";
+    static constexpr auto outOfMemoryMessage =
+        "The device ran out of memory. Free some, or resume with fewer tokens in a pass (--micro-batch-tokens).";
 
     struct Setup {
         std::shared_ptr<Workspace> data;

@@ -1,7 +1,7 @@
 #include "engine/train/trainingstate.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/config.h"
+#include "engine/io/formatversion.h"
 #include "engine/train/tensorfile.h"
 
 #include <nlohmann/json.hpp>
@@ -53,9 +53,7 @@ void writeTrainingState(const fs::path& path, const TrainingState& state, NamedT
 
 TrainingState readTrainingState(const fs::path& path) {
     const auto stored = Config::parse(readTextTensor(path, stateName), path.string());
-    if (stored["version"].size() > formatVersion)
-        stored["version"].reject(
-            concat("is newer than this Headscope, which reads version ", formatVersion, ". Update Headscope"));
+    requireKnownVersion(stored, formatVersion);
     TrainingState state{{stored["step"].size()},
                         stored["micro_batch_tokens"].size(),
                         stored["pending_loss"].number(),
