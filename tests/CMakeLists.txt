@@ -6,12 +6,16 @@ add_library(headscope_probes STATIC ${probes})
 target_link_libraries(headscope_probes PRIVATE headscope_train)
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
+add_library(headscope-simulated-gpu MODULE simulatedgpu/device.cpp simulatedgpu/operators.cpp)
+target_link_libraries(headscope-simulated-gpu PRIVATE TorchWheel::Torch)
+set_target_properties(headscope-simulated-gpu PROPERTIES AUTOMOC OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
 # One executable for all suites, because linking LibTorch is slow.
 file(GLOB suites CONFIGURE_DEPENDS engine/*test.cpp app/*test.cpp)
 add_executable(headscope-tests support/main.cpp support/fixture.cpp support/mockhub.cpp ${suites})
 target_link_libraries(headscope-tests PRIVATE
     headscope_gui headscope_io headscope_probes Qt6::Network Qt6::Test)
-add_dependencies(headscope-tests headscope-cli)
+add_dependencies(headscope-tests headscope-cli headscope-simulated-gpu)
 set_source_files_properties(support/fixture.cpp PROPERTIES
     COMPILE_DEFINITIONS FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 set_source_files_properties(app/rankstest.cpp PROPERTIES COMPILE_DEFINITIONS MPI_LAUNCHER="${HEADSCOPE_MPIEXEC}")
@@ -29,9 +33,7 @@ foreach(script IN ITEMS transformers reference-cases)
 endforeach()
 
 add_subdirectory(properties)
-
-add_executable(headscope-click-bench bench/clicklatency.cpp)
-target_link_libraries(headscope-click-bench PRIVATE headscope_gui Qt6::Test)
+add_subdirectory(bench)
 
 add_executable(headscope-tokenize-lines reference/tokenizelines.cpp)
 target_link_libraries(headscope-tokenize-lines PRIVATE headscope_text)

@@ -6,6 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headscope-cli ${sources})
 target_link_libraries(headscope-cli PRIVATE headscope_api CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 set_source_files_properties(commandline.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(selftest.cpp PROPERTIES
+    COMPILE_DEFINITIONS HEADSCOPE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
 if(HEADSCOPE_MPI)
     set(MPI_CXX_SKIP_MPICXX ON)

@@ -19,13 +19,14 @@ Command trainCommand();
 Command dynamicsCommand();
 Command exportCommand();
 Command benchCommand();
+Command selfTestCommand();
 
 std::vector<Command> allCommands() {
     return {
-        tokenizeCommand(),  evalCommand(),      scoreCommand(),  headsCommand(),
-        allButOneCommand(), compareCommand(),   rolesCommand(),  sentencesCommand(),
-        contrastsCommand(), attentionCommand(), pruneCommand(),  gatesCommand(),
-        trainCommand(),     dynamicsCommand(),  exportCommand(), benchCommand(),
+        tokenizeCommand(), evalCommand(),     scoreCommand(),     headsCommand(),     allButOneCommand(),
+        compareCommand(),  rolesCommand(),    sentencesCommand(), contrastsCommand(), attentionCommand(),
+        pruneCommand(),    gatesCommand(),    trainCommand(),     dynamicsCommand(),  exportCommand(),
+        benchCommand(),    selfTestCommand(),
     };
 }
 

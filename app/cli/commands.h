@@ -12,6 +12,8 @@ using Json = nlohmann::ordered_json;
 struct Report {
     Json json;
     std::string text;
+    /// It is printed all the same, and the status is 1.
+    bool hasFailed = false;
 };
 
 using Action = std::function<Report(const Arguments&)>;

@@ -33,6 +33,7 @@ struct Answer {
 
 Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compares, double seconds) {
     Json json{{"examples", evaluation.total}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
+    json.update({{"device", info.device}, {"precision", precisionName(info.request.precision)}});
     addEstimates(json, evaluation.estimates, compares);
     if (compares)
         json["ablation"] = cli::toJson(evaluation.mask.ablation());

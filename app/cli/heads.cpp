@@ -74,8 +74,10 @@ Report run(const Arguments& arguments, const Settings& settings) {
     checkOptions(arguments, settings);
     Engine engine(arguments);
     const auto workspace = engine.open(arguments, settings.isAblation);
-    return settings.isAblation ? runSweep(engine, workspace, arguments, settings.onlyEstimates)
-                               : runScores(engine, workspace, arguments, settings);
+    auto report = settings.isAblation ? runSweep(engine, workspace, arguments, settings.onlyEstimates)
+                                      : runScores(engine, workspace, arguments, settings);
+    report.json.update({{"device", infoOf(workspace).device}, {"precision", precisionName(arguments.open.precision)}});
+    return report;
 }
 
 Action declare(Options& options) {

@@ -32,8 +32,10 @@ int main(int argc, char** argv) {
         arguments.ranks = cli::joinLaunch();
         if (!arguments.ranks->isFirst())
             cli::silenceNotes();
+        int status = 0;
         if (const auto command = cli::parseCommandLine(argc, argv, arguments)) {
             const auto report = command(arguments);
+            status = report.hasFailed ? otherFailure : 0;
             const auto replaceBadUtf8 = cli::Json::error_handler_t::replace;
             if (arguments.ranks->isFirst())
                 std::cout << (arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n' : report.text);
@@ -41,7 +43,7 @@ int main(int argc, char** argv) {
         if (!std::cout.flush())
             throw std::runtime_error("Cannot write to standard output.");
         cli::leaveLaunch();
-        return 0;
+        return status;
     } catch (const Cancelled&) {
         return fail("Interrupted.", interrupted, *arguments.ranks);
     } catch (const InputError& error) {

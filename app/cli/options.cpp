@@ -1,5 +1,6 @@
 #include "app/cli/options.h"
 
+#include "engine/core/cachesize.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
@@ -164,7 +165,14 @@ void Options::inference(bool isModelRequired) {
     startToken();
     machine();
     choice(
-        "--precision", {"fp32"}, [](std::size_t) {}, "Arithmetic precision");
+        "--precision", namesOf(precisions, [](Precision precision) { return precisionName(precision); }),
+        [&arguments](std::size_t index) { arguments.open.precision = precisions.at(index); },
+        "Of the matrix products, the baseline's too (default fp32)");
+    const auto storeCache = [&arguments](const std::string& text) {
+        arguments.open.cacheBytes = cacheBytesSpelt(text);
+    };
+    value("--cache", storeCache,
+          "Room for what masks share (default: a quarter of free memory; on the CPU up to 2 GiB)", "MB");
 }
 
 void Options::input() {

@@ -14,7 +14,7 @@ constexpr const char* formatName = "headscope-trials";
 constexpr int formatVersion = 1;
 
 /// Options that change no mask's figures.
-const std::set<std::string> idleOptions{"--csv",     "--device", "--heads",  "--json",
+const std::set<std::string> idleOptions{"--cache",   "--csv",    "--device", "--heads",  "--json",
                                         "--outputs", "--random", "--resume", "--threads"};
 
 Json describe(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request) {

@@ -1,6 +1,7 @@
 #include "app/gui/launchoptions.h"
 
 #include "app/gui/paths.h"
+#include "engine/core/cachesize.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
@@ -38,6 +39,8 @@ void declareOptions(QCommandLineParser& parser) {
         {"tokenize", "BLEU's tokeniser: 13a (default), intl, zh or char.", "name", "13a"},
         {"off", "Heads to switch off, as in enc.0.3,cross.5.*", "heads"},
         {"device", "auto (default), cpu, cuda or cuda:N.", "device", "auto"},
+        {"precision", "Of the matrix products: fp32 (default), bf16 or fp16.", "name", "fp32"},
+        {"cache", "Room for what masks share.", "megabytes"},
     });
 }
 
@@ -74,6 +77,14 @@ BleuTokenizer bleuTokenizerOf(const QCommandLineParser& parser) {
     throw InputError("--tokenize takes 13a, intl, zh or char, not '", excerpt(name), "'.");
 }
 
+Precision precisionOf(const QCommandLineParser& parser) {
+    const auto name = textOf(parser, "precision");
+    for (const auto precision : precisions)
+        if (name == precisionName(precision))
+            return precision;
+    throw InputError("--precision takes fp32, bf16 or fp16, not '", excerpt(name), "'.");
+}
+
 DataOptions dataOptionsOf(const QCommandLineParser& parser) {
     DataOptions data{.path = toPath(parser.value("data")),
                      .textColumn = textOf(parser, "text-column"),
@@ -104,19 +115,22 @@ LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& 
         throw InputError("Unexpected argument '", parser.positionalArguments().front().toStdString(), "'.");
     if (parser.isSet("off") && !parser.isSet("model"))
         throw InputError("--off needs --model.");
-    return {{.model = toPath(parser.value("model")),
-             .data = dataOptionsOf(parser),
-             .prefix = textOf(parser, "prefix"),
-             .device = textOf(parser, "device"),
-             .modelOptions = {.revision = textOf(parser, "revision"),
-                              .tokenizer = toPath(parser.value("tokenizer")),
-                              .base = toPath(parser.value("base")),
-                              .sourceLanguage = textOf(parser, "source-lang"),
-                              .targetLanguage = textOf(parser, "target-lang")},
-             .maxLength = countOf(parser, "max-length"),
-             .bleuTokenizer = bleuTokenizerOf(parser),
-             .startToken = yesOrNo(parser, "start-token", StartToken::Add, StartToken::Omit)},
-            parser.values("off").join(',')};
+    return {
+        {.model = toPath(parser.value("model")),
+         .data = dataOptionsOf(parser),
+         .prefix = textOf(parser, "prefix"),
+         .device = textOf(parser, "device"),
+         .cacheBytes = parser.isSet("cache") ? std::optional(cacheBytesSpelt(textOf(parser, "cache"))) : std::nullopt,
+         .modelOptions = {.revision = textOf(parser, "revision"),
+                          .tokenizer = toPath(parser.value("tokenizer")),
+                          .base = toPath(parser.value("base")),
+                          .sourceLanguage = textOf(parser, "source-lang"),
+                          .targetLanguage = textOf(parser, "target-lang")},
+         .maxLength = countOf(parser, "max-length"),
+         .bleuTokenizer = bleuTokenizerOf(parser),
+         .startToken = yesOrNo(parser, "start-token", StartToken::Add, StartToken::Omit),
+         .precision = precisionOf(parser)},
+        parser.values("off").join(',')};
 }
 
 } // namespace headscope

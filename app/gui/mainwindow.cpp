@@ -223,6 +223,8 @@ void MainWindow::openSample(const Sample& sample) {
     try {
         auto request = sample.unpack();
         request.device = m_lastRequest.device;
+        request.precision = m_lastRequest.precision;
+        request.cacheBytes = m_lastRequest.cacheBytes;
         open(request);
     } catch (const std::runtime_error& error) {
         m_messages->showMessage(error.what(), Tone::Bad);

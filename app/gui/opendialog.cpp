@@ -1,6 +1,7 @@
 #include "app/gui/opendialog.h"
 
 #include "app/gui/datafields.h"
+#include "app/gui/devicefields.h"
 #include "app/gui/filedrop.h"
 #include "app/gui/modelfields.h"
 #include "app/gui/moreoptions.h"
@@ -21,6 +22,8 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     auto* rows = new FieldRows;
     layout->addLayout(rows);
     m_model = new ModelFields(previous, *rows, this);
+    m_device = new DeviceFields(previous);
+    rows->addRow(tr("De&vice"), m_device);
     m_data = new DataFields(previous.data, *rows, *layout, this);
     m_more = new MoreOptions(previous, *layout, this);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
@@ -40,6 +43,7 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     connect(model->edit(), &QLineEdit::editingFinished, &previewer, &Previewer::hurry);
     connect(m_data, &DataFields::changed, this, &OpenDialog::askForPreviews);
     connect(m_more, &MoreOptions::changed, this, &OpenDialog::askForPreviews);
+    connect(&previewer, &Previewer::devicesFound, m_device, &DeviceFields::offer);
     connect(&previewer, &Previewer::dataChanged, this, &OpenDialog::showPreviews);
     connect(&previewer, &Previewer::modelChanged, this, [this] {
         // The task decides how the data is read.
@@ -59,6 +63,7 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     resize(QSize(940, 640).boundedTo(screen()->availableSize()));
     showPreviews();
     askForPreviews();
+    previewer.askAboutDevices();
     previewer.hurry();
 }
 
@@ -75,6 +80,7 @@ OpenRequest OpenDialog::request() const {
     auto request = m_previous;
     m_model->fill(request);
     m_data->fill(request.data);
+    m_device->fill(request);
     m_more->fill(request);
     return request;
 }

@@ -7,6 +7,7 @@
 namespace headscope {
 
 class DataFields;
+class DeviceFields;
 class ModelFields;
 class MoreOptions;
 
@@ -29,6 +30,7 @@ private:
     Previewer& m_previewer;
     ModelFields* m_model = nullptr;
     DataFields* m_data = nullptr;
+    DeviceFields* m_device;
     MoreOptions* m_more = nullptr;
 };
 

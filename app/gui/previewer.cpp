@@ -58,6 +58,12 @@ void Previewer::askAboutData(const DataOptions& options, Task task) {
     emit dataChanged();
 }
 
+void Previewer::askAboutDevices() {
+    m_devicesChannel.start<std::vector<ComputeDevice>>(
+        "Looking for GPUs", [this](auto listener) { return m_session.listDevices(std::move(listener)); },
+        [this](const std::vector<ComputeDevice>& devices) { emit devicesFound(devices); });
+}
+
 void Previewer::hurry() {
     for (auto* timer : {&m_modelTimer, &m_dataTimer})
         if (timer->isActive())

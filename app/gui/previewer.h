@@ -25,6 +25,7 @@ public:
     /// Asking the same again changes nothing.
     void askAboutModel(const std::string& model, const ModelOptions& options);
     void askAboutData(const DataOptions& options, Task task);
+    void askAboutDevices();
     /// Stops waiting for more typing.
     void hurry();
     /// Cancels and forgets everything, without a signal.
@@ -36,6 +37,7 @@ public:
 signals:
     void modelChanged();
     void dataChanged();
+    void devicesFound(const std::vector<headscope::ComputeDevice>& devices);
 
 private:
     void startModel();
@@ -50,6 +52,7 @@ private:
     QTimer m_dataTimer;
     RequestChannel m_modelChannel;
     RequestChannel m_dataChannel;
+    RequestChannel m_devicesChannel;
 };
 
 } // namespace headscope

@@ -311,6 +311,8 @@ void Workbench::measure(int edit) {
         [this, edit](Evaluation evaluation) {
             evaluation.outputs = std::vector<std::string>();
             m_history[edit].evaluations[m_metric] = evaluation;
+            if (!evaluation.mask.weights())
+                remember(evaluation);
             emit evaluationChanged();
             const bool isTelling = evaluation.isComplete() || evaluation.done >= fewestExamplesForInterval;
             if (isTelling && evaluation.done > m_reviewedExamples) {

@@ -93,6 +93,8 @@ QString describeWorkspace(const WorkspaceInfo& info) {
     if (info.task == Task::Translation && info.request.bleuTokenizer != BleuTokenizer::Standard)
         parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.request.bleuTokenizer)));
     parts << toQString(info.device).toUpper();
+    if (info.request.precision != Precision::Fp32)
+        parts << toQString(precisionName(info.request.precision));
     return parts.join(" · ");
 }
 

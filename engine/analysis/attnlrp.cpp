@@ -36,18 +36,19 @@ Tensor explainedTerms(const TracedBatch& batch, const BackwardRules& rules) {
 
 ScoreSums sumAttnLrp(const std::vector<Item>& items, Pass pass) {
     pass.tracksGradients = true;
+    pass.tapesEveryToken = false;
     pass.rules = BackwardRules(BackwardRules::Kind::AttnLrp);
     const TracedBatch batch(items, pass);
     const auto terms = explainedTerms(batch, pass.rules);
     const auto predictions = static_cast<double>(items.size());
-    ScoreSums sums;
+    PendingSums magnitudes, signedSums;
     // No item reads another's rows, so one backward pass serves them all.
     for (const auto& [attention, relevance] : batch.gateGradients(terms, terms.new_ones(terms.sizes()))) {
         const auto perItem = batch.byItem(attention->id.kind).sum(relevance);
-        sums.score.add(*attention, perItem.abs().sum(0), predictions);
-        sums.signedScore.add(*attention, perItem.sum(0), predictions);
+        magnitudes.add(*attention, perItem.abs().sum(0), predictions);
+        signedSums.add(*attention, perItem.sum(0), predictions);
     }
-    return sums;
+    return {magnitudes.read(), signedSums.read()};
 }
 
 } // namespace headscope

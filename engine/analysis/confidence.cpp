@@ -1,6 +1,18 @@
 #include "engine/analysis/scorers.h"
 
 namespace headscope {
+namespace {
+
+/// A query counts only in a sentence that has a key that counts.
+Tensor countedQueries(std::vector<std::int64_t> queries, std::span<const std::int64_t> keys, const AttentionPlan& plan,
+                      at::Device device) {
+    for (const auto& span : plan.spans())
+        if (std::ranges::count(keys.subspan(span.firstKey, span.keys), 1) == 0)
+            std::fill_n(queries.begin() + span.firstQuery, span.queries, 0);
+    return indexTensor(queries, device).to(at::kFloat);
+}
+
+} // namespace
 
 ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
     auto withoutWrongAnswers = items;
@@ -23,30 +35,21 @@ ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
             for (std::int64_t position = 0; position + 1 < std::ssize(item.target); ++position)
                 target.push_back(position >= item.targetOpening ? 1 : 0);
     }
-    const auto sourceIsContent = indexTensor(source, device).to(at::kFloat);
-    const auto targetIsContent =
-        batch.model.architecture.hasBothStacks() ? indexTensor(target, device).to(at::kFloat) : sourceIsContent;
+    if (!batch.model.architecture.hasBothStacks())
+        target = source;
 
-    ScoreSums sums;
+    PendingSums sums;
     for (const auto& branch : batch.tape) {
         if (!branch.hasHeads())
             continue;
-        const auto layer = branch.attention->id;
-        const auto& queries = layer.kind == AttentionKind::Encoder ? sourceIsContent : targetIsContent;
-        const auto& keys = layer.kind == AttentionKind::Decoder ? targetIsContent : sourceIsContent;
-        const auto weights = attentionWeights(branch.projected, *branch.plan);
-        auto total = queries.new_zeros({branch.projected.heads});
-        auto tokens = queries.new_zeros({});
-        for (std::size_t sentence = 0; sentence < weights.size(); ++sentence) {
-            const auto& span = branch.plan->spans()[sentence];
-            const auto countedKeys = keys.narrow(0, span.firstKey, span.keys);
-            const auto countedQueries = queries.narrow(0, span.firstQuery, span.queries) * countedKeys.max();
-            total += (weights[sentence] * countedKeys).amax(2).mv(countedQueries);
-            tokens += countedQueries.sum();
-        }
-        sums.score.add(*branch.attention, total, tokens.item<double>());
+        const auto kind = branch.attention->id.kind;
+        const auto& keys = kind == AttentionKind::Decoder ? target : source;
+        const auto queries =
+            countedQueries(kind == AttentionKind::Encoder ? source : target, keys, *branch.plan, device);
+        const auto largest = largestWeights(branch.projected, *branch.plan, indexTensor(keys, device).to(at::kFloat));
+        sums.add(*branch.attention, (largest * queries.unsqueeze(1)).sum(0), queries.sum());
     }
-    return sums;
+    return {sums.read()};
 }
 
 } // namespace headscope

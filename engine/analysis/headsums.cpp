@@ -1,11 +1,37 @@
 #include "engine/analysis/scorers.h"
 
+#include <ATen/ops/cat.h>
+
 namespace headscope {
 
-void HeadSums::add(const Attention& attention, const Tensor& sums, double weight) {
-    requireFinite(sums);
+void PendingSums::add(const Attention& attention, const Tensor& sums, const Tensor& weight) {
+    m_layers.push_back(&attention);
+    m_values.insert(m_values.end(), {sums, weight.to(at::kFloat).view(1)});
+}
+
+void PendingSums::add(const Attention& attention, const Tensor& sums, double weight) {
+    add(attention, sums, sums.new_full({}, weight));
+}
+
+HeadSums PendingSums::read() const {
+    HeadSums sums;
+    if (m_layers.empty())
+        return sums;
+    const auto all = at::cat(m_values).cpu();
+    requireFinite(all);
+    const auto values = toFloats(all);
+    std::span rest(values);
+    for (const auto* attention : m_layers) {
+        const auto heads = attention->heads.size();
+        sums.add(*attention, rest.first(heads), rest[heads]);
+        rest = rest.subspan(heads + 1);
+    }
+    return sums;
+}
+
+void HeadSums::add(const Attention& attention, std::span<const float> sums, double weight) {
     auto head = attention.heads.begin();
-    for (const float sum : toFloats(sums))
+    for (const float sum : sums)
         m_sums[*head++] += sum;
     m_weights[attention.id] += weight;
 }

@@ -26,17 +26,18 @@ Tensor targetGradient(const TracedBatch& batch, const Cancellation& cancellation
 ScoreSums sumMagnitudes(const std::vector<Item>& items, Pass pass,
                         Sentences (TracedBatch::*grouping)(AttentionKind) const) {
     pass.tracksGradients = true;
+    pass.tapesEveryToken = false;
     const TracedBatch batch(items, pass);
     const auto predictions = static_cast<double>(batch.signs.empty() ? batch.targets.size() : items.size());
     const auto seed = targetGradient(batch, pass.cancellation);
-    ScoreSums sums;
+    PendingSums magnitudes, signedSums;
     for (const auto& [attention, gradients] : batch.gateGradients(batch.predicting, seed)) {
         const auto groups = (batch.*grouping)(attention->id.kind);
         const auto grouped = groups.sum(gradients);
-        sums.score.add(*attention, grouped.abs().sum(0), static_cast<double>(groups.count()));
-        sums.signedScore.add(*attention, -grouped.sum(0), predictions);
+        magnitudes.add(*attention, grouped.abs().sum(0), static_cast<double>(groups.count()));
+        signedSums.add(*attention, -grouped.sum(0), predictions);
     }
-    return sums;
+    return {magnitudes.read(), signedSums.read()};
 }
 
 } // namespace

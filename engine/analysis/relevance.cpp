@@ -53,7 +53,7 @@ public:
             relevance = m_sourceRelevance;
         }
         descend(tape.first(m_batch.inputBranches), relevance, m_sources);
-        return m_sums;
+        return m_sums.read();
     }
 
 private:
@@ -126,7 +126,7 @@ private:
     void recordHeads(const Attention& attention, const Tensor& hidden, const Sentences& sentences) {
         const auto perHead = sentences.sum(hidden.unflatten(1, {std::ssize(attention.heads), -1}).sum(2));
         const auto total = perHead.sum(1, true);
-        m_sums.add(attention, quotientOrZero(perHead, total).sum(0), (total > 0).sum().item<double>());
+        m_sums.add(attention, quotientOrZero(perHead, total).sum(0), (total > 0).sum());
     }
 
     Tensor throughAttention(const BranchTrace& branch, const Tensor& relevance, const Sentences& sentences) {
@@ -159,7 +159,7 @@ private:
     Sentences m_oneRowEach;
     /// At the encoder's output.
     Tensor m_sourceRelevance;
-    HeadSums m_sums;
+    PendingSums m_sums;
 };
 
 } // namespace

@@ -10,7 +10,7 @@ namespace headscope {
 class HeadSums {
 public:
     /// `sums` has one element per head.
-    void add(const Attention& attention, const Tensor& sums, double weight);
+    void add(const Attention& attention, std::span<const float> sums, double weight);
     HeadSums& operator+=(const HeadSums& other);
     /// Adds the other ranks' sums.
     void merge(Ranks& ranks, const HeadLayout& layout, const Cancellation& cancellation);
@@ -20,6 +20,20 @@ public:
 private:
     std::map<HeadId, double> m_sums;
     std::map<LayerId, double> m_weights;
+};
+
+/// The same for one batch. They stay on the device until all are known, so that no layer waits for it.
+class PendingSums {
+public:
+    /// `sums` has one element per head, and `weight` has one.
+    void add(const Attention& attention, const Tensor& sums, const Tensor& weight);
+    void add(const Attention& attention, const Tensor& sums, double weight);
+    /// Throws if one is not finite.
+    HeadSums read() const;
+
+private:
+    std::vector<const Attention*> m_layers;
+    std::vector<Tensor> m_values;
 };
 
 struct ScoreSums {

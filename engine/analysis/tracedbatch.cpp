@@ -30,7 +30,12 @@ std::vector<GateGradients> TracedBatch::gateGradients(const Tensor& output, cons
     for (std::size_t index = 0; index < layers.size(); ++index) {
         // A gate's gradient is the head's output times the gradient at that output.
         const auto heads = std::ssize(layers[index].attention->heads);
-        layers[index].values = (headOutputs[index].detach() * gradients[index]).unflatten(1, {heads, -1}).sum(2);
+        auto& values = layers[index].values;
+        values = (headOutputs[index].detach() * gradients[index]).unflatten(1, {heads, -1}).sum(2);
+        // Where only the pooled tokens ran, the others have no effect.
+        if (const auto& tokens = queriesOf(layers[index].attention->id.kind); values.size(0) < std::ssize(tokens.ids))
+            values = values.new_zeros({std::ssize(tokens.ids), heads})
+                         .index_put_({indexTensor(tokens.firstRows(), model.device())}, values);
     }
     return layers;
 }
@@ -65,7 +70,7 @@ Sentences::Sentences(const TokenBatch& batch, at::Device device)
     : m_count(std::ssize(batch.spans)), m_sentenceOfRow(indexTensor(batch.sentenceOfEachRow(), device)) {}
 
 Sentences::Sentences(std::int64_t count, at::Device device)
-    : m_count(count), m_sentenceOfRow(at::arange(count, at::kLong).to(device)) {}
+    : m_count(count), m_sentenceOfRow(at::arange(count, at::TensorOptions(at::kLong).device(device))) {}
 
 Sentences::Sentences(const std::vector<std::int64_t>& sentenceOfRow, at::Device device)
     : m_count(sentenceOfRow.empty() ? 0 : std::ranges::max(sentenceOfRow) + 1),

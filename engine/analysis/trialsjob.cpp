@@ -1,6 +1,7 @@
 #include "engine/analysis/trialsjob.h"
 
 #include "engine/core/errors.h"
+#include "engine/task/maskgroup.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
@@ -36,15 +37,20 @@ private:
             return State::Finished;
         if (!m_runs)
             startNext();
-        m_runs->advance(cancellation);
+        // A step that runs out of memory drops the group, and the next mask forms a smaller one.
+        if (auto group = std::move(m_group); !group)
+            m_runs->advance(cancellation);
+        else if (!group->advance(cancellation))
+            m_group = std::move(group);
         const std::int64_t examples = m_runs->wanted();
-        m_listener.progress(
-            {m_request.name, m_next * examples + m_runs->done(), std::ssize(m_request.masks) * examples});
+        m_done = std::max(m_done, m_next * examples + (m_group ? m_group->examplesDone() : m_runs->done()));
+        m_listener.progress({m_request.name, m_done, std::ssize(m_request.masks) * examples});
         if (m_runs->isComplete()) {
             auto evaluation = m_runs->evaluate(m_request.metrics, m_request.slices);
             if (evaluation.estimates.empty())
                 throw InputError("The sample has no text long enough to predict from. Take a larger one.");
             m_runs.reset();
+            m_group.reset();
             m_listener.result({m_next++, std::move(evaluation)});
         }
         return State::Running;
@@ -53,12 +59,16 @@ private:
     void startNext() {
         const auto options = prepare(m_request, workspace());
         m_runs = startRuns(workspace(), {m_request.masks[m_next], m_request.baseline, options, m_request.examples});
+        m_group = MaskGroup::create(workspace(), std::span(m_request.masks).subspan(m_next), options, m_runs->wanted());
     }
 
     TrialsRequest m_request;
     Listener<Trial> m_listener;
     std::unique_ptr<PairedRuns> m_runs;
+    /// Runs this mask and some of the next ones at once. May be null.
+    std::unique_ptr<MaskGroup> m_group;
     int m_next = 0;
+    std::int64_t m_done = 0;
 };
 
 class TrialsTimer : public WorkspaceJob {
@@ -101,26 +111,18 @@ private:
     }
 
     std::vector<Probe> plan() {
-        auto options = prepare(m_request, workspace());
+        const auto options = prepare(m_request, workspace());
         const auto& masks = m_request.masks;
-        const auto count = static_cast<double>(masks.size());
-        const auto& info = workspace().info();
-        std::vector<Probe> probes;
-        if (info.task == Task::Translation && options.needsOutputs && !masks.empty()) {
-            // Decoding takes as long under any mask, so the baseline, which is needed anyway, stands for all.
-            probes.push_back({{m_request.baseline, m_request.baseline, options, m_request.examples},
-                              count,
-                              fewestTimedTranslations});
-            if (!options.needsComparison || !info.hasAnswers || options.needsLoss)
-                return probes;
-            options.needsOutputs = false;
-        }
+        const bool decodes = workspace().info().task == Task::Translation && options.needsOutputs;
         // Masks in late layers cost less, so the probes spread over the list.
-        const auto timed = std::min(mostTimedMasks, masks.size());
+        const auto timed = std::min(decodes ? mostTimedMasks / 2 : mostTimedMasks, masks.size());
+        std::vector<Probe> probes;
+        probes.reserve(timed);
         for (std::size_t index = 0; index < timed; ++index)
             probes.push_back(
                 {{masks[masks.size() * (2 * index + 1) / (2 * timed)], m_request.baseline, options, m_request.examples},
-                 count / static_cast<double>(timed)});
+                 static_cast<double>(masks.size()) / static_cast<double>(timed),
+                 decodes ? fewestTimedTranslations : 1});
         return probes;
     }
 

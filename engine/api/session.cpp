@@ -93,6 +93,11 @@ Cancellation Session::previewData(DataOptions options, Task task, Listener<DataP
         [options = std::move(options), task](const auto&, const auto&) { return previewDataset(options, task); });
 }
 
+Cancellation Session::listDevices(Listener<std::vector<ComputeDevice>> listener) {
+    return submitWhole(m_threads->reader, "", std::move(listener),
+                       [](const auto&, const auto&) { return availableDevices(); });
+}
+
 Cancellation Session::previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener) {
     auto work = [model = std::move(model), options = std::move(options)](const auto& cancellation,
                                                                          const auto& progress) {

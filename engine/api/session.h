@@ -79,6 +79,8 @@ public:
     /// A second workspace, which shares the first one's weights.
     Cancellation openData(WorkspaceHandle workspace, DataRequest request, Listener<WorkspaceHandle> listener);
     Cancellation previewData(DataOptions options, Task task, Listener<DataPreview> listener);
+    /// The GPUs, then the CPU. "auto" is the first.
+    Cancellation listDevices(Listener<std::vector<ComputeDevice>> listener);
     /// These two need no weights.
     Cancellation previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener);
     Cancellation tokenize(TokenizeRequest request, Listener<Tokenization> listener);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/device.h"
 #include "engine/core/evaluation.h"
 #include "engine/core/headscores.h"
 #include "engine/core/slice.h"
@@ -63,13 +64,14 @@ struct OpenRequest {
     std::string device = "auto";
     /// Fixes the shuffle behind running estimates, and samples.
     std::uint64_t seed = 0;
-    /// Room for cached residual streams. Unset: a quarter of free memory, up to 2 GiB.
+    /// Room for cached residual streams. Unset: a quarter of the device's free memory, on the CPU up to 2 GiB.
     std::optional<std::int64_t> cacheBytes;
     ModelOptions modelOptions;
     /// Inputs are cut to so many tokens. Zero: the model's limit.
     int maxLength = 0;
     BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
     StartToken startToken = StartToken::AsTokenizer;
+    Precision precision = Precision::Fp32;
 };
 
 /// Another test set for a model that is open.

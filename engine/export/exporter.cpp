@@ -44,9 +44,10 @@ void explainingFailure(Write write) {
 }
 
 std::shared_ptr<const Model> reload(const fs::path& folder, const Model& source, const ExportContext& context) {
-    auto model = loadModel({folder, folder}, source.device().str(), context.cancellation, [&](const Progress& step) {
-        context.progress({"Reloading the export to check it", step.done, step.total});
-    });
+    auto model = loadModel({folder, folder}, source.device().str(), source.precision, context.cancellation,
+                           [&](const Progress& step) {
+                               context.progress({"Reloading the export to check it", step.done, step.total});
+                           });
     // The target language is the user's choice, and not the checkpoint's.
     model->generation.forcedFirst = source.generation.forcedFirst;
     return model;

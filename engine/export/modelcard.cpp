@@ -133,11 +133,11 @@ std::string size(const CardFacts& facts) {
                   "Speed was not measured; `headscope-cli bench` does that on your hardware.\n");
 }
 
-std::string reloadCheck(const ReloadCheck& check) {
+std::string reloadCheck(const ReloadCheck& check, Precision precision) {
     const auto text =
-        concat("\n## Reload check\n\nHeadscope reloaded these files and ran random tokens through them "
-               "in fp32. The logits are within ",
-               std::setprecision(2), check.fromRounded.value_or(check.fromMasked), " of the masked model's");
+        concat("\n## Reload check\n\nHeadscope reloaded these files and ran random tokens through them in ",
+               precisionName(precision), ". The logits are within ", std::setprecision(2),
+               check.fromRounded.value_or(check.fromMasked), " of the masked model's");
     if (!check.fromRounded)
         return text + ".\n";
     return concat(text, " with its changed weights rounded alike. The rounding itself moves them by up to ",
@@ -169,8 +169,8 @@ std::string removedHeads(const CardFacts& facts) {
 
 std::string spellModelCard(const CardFacts& facts) {
     return frontMatter(facts) + summary(facts) + loading(facts) + "\n## Quality\n\n" +
-           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) + reloadCheck(facts.check) +
-           removedHeads(facts);
+           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) +
+           reloadCheck(facts.check, facts.info.request.precision) + removedHeads(facts);
 }
 
 } // namespace headscope

@@ -47,6 +47,8 @@ std::string describeSettings(const Evaluation& evaluation, const ExportRequest& 
                                   " for at most ", request.decoding.maxNewTokens, " new tokens"));
     if (std::ranges::count(evaluation.estimates, Metric::Bleu, &Estimate::metric) > 0)
         settings.push_back(concat("sacreBLEU's ", bleuTokenizerName(open.bleuTokenizer), " tokeniser"));
+    if (open.precision != Precision::Fp32)
+        settings.push_back(concat("matrix products in ", precisionName(open.precision)));
     return join(settings, "; ");
 }
 

@@ -12,6 +12,8 @@ namespace headscope {
 namespace {
 
 constexpr double logitTolerance = 1e-4;
+/// In bf16, a sum that rounds the other way changes by a part in 256, and later layers carry that on.
+constexpr double roundedLogitTolerance = 0.05;
 
 TokenIds randomTokens(const StackDescription& stack, int count) {
     const auto tokens = shuffledIndices(stack.vocabularySize, count);
@@ -48,7 +50,10 @@ ReloadCheck checkReloaded(const std::shared_ptr<const Model>& reloaded, const Ch
     // With heads cut out or restored, or means folded in, sums round differently, in proportion to the logits' size.
     const bool sumsDiffer = plan.layout().removedHeads() != masked.model().architecture.removedHeads ||
                             masked.ablation().kind == AblationKind::Mean;
-    const double tolerance = logitTolerance * (sumsDiffer ? std::max(1.0, wanted.abs().max().item<double>()) : 1);
+    const double size = std::max(1.0, wanted.abs().max().item<double>());
+    // Refitted weights multiply in fp32 until they are reloaded.
+    const bool roundsOtherwise = masked.model().precision != Precision::Fp32 && (sumsDiffer || masked.overrides());
+    const double tolerance = roundsOtherwise ? roundedLogitTolerance * size : logitTolerance * (sumsDiffer ? size : 1);
     if (const double difference = check.fromRounded.value_or(check.fromMasked);
         !std::isfinite(difference) || difference > tolerance)
         throw InputError("The export was discarded: its logits differ from the masked model's by ", difference,

@@ -131,6 +131,8 @@ struct Architecture {
     /// Unset: one over the root of the head size.
     std::optional<double> attentionScale;
     bool dividesAttentionByDepth = false;
+    /// Its feed-forward layers' results outgrow fp16, so their last products stay in fp32, as in Transformers.
+    bool overflowsFp16 = false;
     double embeddingScale = 1;
 
     Positions positions = Positions::Learned;

@@ -2,6 +2,7 @@
 
 #include "engine/model/cpuattention.h"
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <numeric>
 
@@ -66,6 +67,12 @@ const AttentionPlan::Padding& AttentionPlan::padding(at::Device device) const {
 }
 
 Bucket AttentionPlan::pad(std::vector<std::size_t> spans, at::Device device) const {
+    const auto column = [&](std::int64_t AttentionSpan::*field) {
+        std::vector<std::int64_t> values(spans.size());
+        std::ranges::transform(spans, values.begin(), [&](std::size_t index) { return m_spans[index].*field; });
+        return indexTensor(values, device).unsqueeze(1);
+    };
+    const auto count = std::ssize(spans);
     std::int64_t queries = 0;
     std::int64_t keys = 0;
     for (const auto index : spans) {
@@ -73,26 +80,13 @@ Bucket AttentionPlan::pad(std::vector<std::size_t> spans, at::Device device) con
         keys = std::max(keys, m_spans[index].keys);
     }
     // Padding repeats the last real row, because unwritten rows of a KV cache may hold anything.
-    std::vector<std::int64_t> queryRows, keyRows, queryPositions, lastVisible;
-    for (const auto index : spans) {
-        const auto& span = m_spans[index];
-        for (std::int64_t query = 0; query < queries; ++query) {
-            const auto real = std::min(query, span.queries - 1);
-            queryRows.push_back(span.firstQuery + real);
-            queryPositions.push_back(span.position + real);
-            lastVisible.push_back(m_options.isCausal ? span.position + real : span.keys - 1);
-        }
-        for (std::int64_t key = 0; key < keys; ++key)
-            keyRows.push_back(span.firstKey + std::min(key, span.keys - 1));
-    }
-    std::vector<std::int64_t> positions(keys);
-    std::iota(positions.begin(), positions.end(), 0);
-    const auto keyPositions = indexTensor(positions, device);
-
-    const auto count = std::ssize(spans);
-    const auto distance = keyPositions - indexTensor(queryPositions, device).view({count, 1, queries, 1});
-    const auto isHidden = (keyPositions > indexTensor(lastVisible, device).view({count, 1, queries, 1})) |
-                          (distance.abs() > m_options.reach);
+    const auto lastKey = column(&AttentionSpan::keys) - 1;
+    const auto keyPositions = at::arange(keys, lastKey.options());
+    const auto realQueries = at::arange(queries, lastKey.options()).minimum(column(&AttentionSpan::queries) - 1);
+    const auto queryPositions = (column(&AttentionSpan::position) + realQueries).view({count, 1, queries, 1});
+    const auto lastVisible = m_options.isCausal ? queryPositions : lastKey.view({count, 1, 1, 1});
+    const auto distance = keyPositions - queryPositions;
+    const auto isHidden = (keyPositions > lastVisible) | (distance.abs() > m_options.reach);
     auto bias = isHidden.new_zeros(isHidden.sizes(), at::kFloat)
                     .masked_fill_(isHidden, -std::numeric_limits<float>::infinity());
     if (const auto& table = m_options.positionBias; table.defined()) {
@@ -100,8 +94,9 @@ Bucket AttentionPlan::pad(std::vector<std::size_t> spans, at::Device device) con
         const auto columns = distance.clamp(-reach, reach).flatten() + reach;
         bias = bias + table.index_select(1, columns).view({-1, count, queries, keys}).transpose(0, 1);
     }
-    return {std::move(spans), indexTensor(queryRows, device).view({count, queries}),
-            indexTensor(keyRows, device).view({count, keys}), bias};
+    const auto queryRows = column(&AttentionSpan::firstQuery) + realQueries;
+    const auto keyRows = column(&AttentionSpan::firstKey) + keyPositions.minimum(lastKey);
+    return {std::move(spans), queryRows, keyRows, bias};
 }
 
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan) {
@@ -137,6 +132,17 @@ std::vector<Tensor> attentionWeights(const AttentionInputs& projected, const Att
                 padded[row++].narrow(1, 0, plan.spans()[index].queries).narrow(2, 0, plan.spans()[index].keys);
     }
     return weights;
+}
+
+Tensor largestWeights(const AttentionInputs& projected, const AttentionPlan& plan, const Tensor& isCounted) {
+    const auto inputs = prepared(projected, plan.options());
+    const auto& padding = plan.padding(inputs.query.device());
+    std::vector<Tensor> largest;
+    for (const auto& bucket : padding.buckets) {
+        const auto counted = gatherHeads(isCounted.unsqueeze(1), bucket.keyRows, 1).transpose(2, 3);
+        largest.push_back((weightsOf(bucket, inputs) * counted).amax(3).transpose(1, 2).flatten(0, 1));
+    }
+    return at::cat(largest).index_select(0, padding.paddedRows);
 }
 
 } // namespace headscope

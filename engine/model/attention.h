@@ -18,6 +18,8 @@ public:
         /// The sines' first half is negated.
         Tensor cosines;
         Tensor sines;
+        /// For decoding: on the CPU a query then gives the same bits, however many others its span has.
+        bool isStepwise = false;
     };
 
     /// Spans of similar length, padded to one shape.
@@ -73,5 +75,7 @@ Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan);
 
 /// For each span, its weights as [heads, queries, keys].
 std::vector<Tensor> attentionWeights(const AttentionInputs& projected, const AttentionPlan& plan);
+/// [queries, heads]: the largest weight on a key whose row has a 1 in `isCounted`.
+Tensor largestWeights(const AttentionInputs& projected, const AttentionPlan& plan, const Tensor& isCounted);
 
 } // namespace headscope

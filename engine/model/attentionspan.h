@@ -15,6 +15,8 @@ struct AttentionSpan {
     std::int64_t position = 0;
     /// A hash of the example's source tokens, so that resampling draws the same for it in any batch.
     std::uint64_t sourceKey = 0;
+    /// As in Encoding.
+    int lane = 0;
 };
 
 } // namespace headscope

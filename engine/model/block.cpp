@@ -13,7 +13,7 @@ AttentionPlan::Options rotated(AttentionPlan::Options options, const Rotary& rot
     if (rotary.frequencies.empty())
         return options;
     const auto angles =
-        indexTensor(batch.positions, device).to(at::kFloat).outer(at::tensor(rotary.frequencies).to(device));
+        indexTensor(batch.positions, device).to(at::kFloat).outer(sentTo(device, at::tensor(rotary.frequencies)));
     const auto cosines = angles.cos() * rotary.amplitude;
     const auto sines = angles.sin() * rotary.amplitude;
     options.cosines = at::stack({cosines, cosines}, 1).unsqueeze(1);
@@ -46,14 +46,24 @@ Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass)
 
 AttentionInputs project(const Attention& attention, const Tensor& input, const BlockContext& context,
                         const Pass& pass) {
-    const auto projected = attention.input.forward(input);
-    auto keyValue = attention.id.kind == AttentionKind::Cross ? context.memory->source[attention.id.index]
-                                                              : projected.slice(1, attention.queryWidth);
-    if (attention.id.kind == AttentionKind::Decoder && context.cacheRows.defined())
-        keyValue = context.memory->written[attention.id.index].index_put_({context.cacheRows}, keyValue);
-    return {pass.rules.normaliseByHead(attention.queryNorm, projected.narrow(1, 0, attention.queryWidth)),
-            pass.rules.normaliseByHead(attention.keyNorm, keyValue.narrow(1, 0, attention.keyWidth)),
-            keyValue.slice(1, attention.keyWidth),
+    auto query = attention.input.forward(input);
+    const auto [kind, layer] = attention.id;
+    // Split, not sliced: the gradient of a slice is as wide as the whole.
+    std::vector<Tensor> keyValue;
+    if (kind == AttentionKind::Cross) {
+        keyValue = context.memory->source[layer].chunk(2, 1);
+    } else if (context.toCache) {
+        context.toCache->apply(query.slice(1, attention.queryWidth), context.memory->written[layer]);
+        keyValue = context.memory->written[layer].chunk(2, 1);
+        query = query.narrow(1, 0, attention.queryWidth);
+    } else {
+        const auto parts = query.split_with_sizes({attention.queryWidth, attention.keyWidth, attention.keyWidth}, 1);
+        keyValue = {parts[1], parts[2]};
+        query = parts[0];
+    }
+    return {pass.rules.normaliseByHead(attention.queryNorm, query),
+            pass.rules.normaliseByHead(attention.keyNorm, keyValue[0]),
+            keyValue[1],
             std::ssize(attention.heads),
             attention.scale,
             attention.keyValueOfHead,
@@ -62,7 +72,8 @@ AttentionInputs project(const Attention& attention, const Tensor& input, const B
 
 /// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x
 /// times W. The keys' bias shifts all scores alike, so it drops out.
-Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const BlockContext& context) {
+Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const BlockContext& context,
+                          const Pass& pass) {
     const auto byHead = [&attention](const Tensor& matrix) {
         return matrix.unflatten(1, {std::ssize(attention.heads), -1}).transpose(0, 1);
     };
@@ -74,7 +85,7 @@ Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const
     const auto query = withBias(input.index_select(0, context.keptRows).mm(weights[0]), 0);
     const auto wideQueries = bySentence(byHead(query).bmm(byHead(weights[1]).transpose(1, 2))).flatten(0, 1);
     const auto means =
-        attend({wideQueries, input, input, 1, attention.scale}, *context.selfPlan).view({query.size(0), -1});
+        pass.rules.attend({wideQueries, input, input, 1, attention.scale}, *context.selfPlan).view({query.size(0), -1});
     return withBias(bySentence(byHead(means).bmm(byHead(weights[2]))).flatten(1), 2);
 }
 
@@ -96,9 +107,10 @@ SharedPlan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options opt
 }
 
 BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const TokenBatch& batch,
-                                  const std::vector<AttentionSpan>& spans) {
+                                  const std::vector<AttentionSpan>& spans, bool isStepwise) {
     const auto& architecture = model.architecture;
     AttentionPlan::Options options{kind == AttentionKind::Decoder, model.stackOf(kind).positionBias};
+    options.isStepwise = isStepwise;
     BlockContext context{makePlan(spans, rotated(options, architecture.rotary, batch, model.device()))};
     if (!architecture.local.layers.empty()) {
         options.reach = architecture.local.reach;
@@ -130,17 +142,24 @@ BranchTrace openAttention(const Attention& attention, const Tensor& x, const Blo
     branch.attention = &attention;
     if (context.keptRows.defined())
         branch.residual = x.index_select(0, context.keptRows);
-    if (attention.heads.empty()) {
+    auto* known = attention.id.kind == AttentionKind::Cross ? nullptr : context.heads;
+    if (known && known->defined()) {
+        branch.hidden = *known;
+    } else if (attention.heads.empty()) {
         branch.hidden = x.new_empty({branch.residual.size(0), 0});
     } else if (context.keptRows.defined()) {
-        branch.hidden = attendFromKeptRows(attention, branch.input, context);
+        branch.hidden = attendFromKeptRows(attention, branch.input, context, pass);
     } else {
         const auto& selfPlan = attention.isLocal ? context.localPlan : context.selfPlan;
         branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : selfPlan;
         branch.projected = project(attention, branch.input, context, pass);
         branch.hidden = pass.rules.attend(branch.projected, *branch.plan);
     }
-    if (const auto gates = pass.variant.featureGates(attention.id); gates.defined()) {
+    if (known)
+        *known = branch.hidden;
+    if (auto gates = pass.variant.featureGates(attention.id); gates.defined()) {
+        if (context.laneOfRow.defined())
+            gates = gates.index_select(0, context.laneOfRow);
         branch.hidden = branch.hidden * gates;
         if (const auto standIn = context.standIns->of(attention.id, context.keptRows); standIn.defined())
             branch.hidden = branch.hidden + standIn * (1 - gates);

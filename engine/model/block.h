@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/model/rowcopy.h"
 #include "engine/model/standins.h"
 #include "engine/model/transformer.h"
 
@@ -14,16 +15,20 @@ struct BlockContext {
     SharedPlan localPlan;
     SharedPlan crossPlan;
     const DecoderMemory* memory = nullptr;
-    /// Where the batch's keys and values go in the KV cache.
-    Tensor cacheRows;
+    /// Where the batch's keys and values go, if there is a KV cache.
+    const RowCopy* toCache = nullptr;
     /// If defined, only these tokens ask questions and go on.
     Tensor keptRows;
     const StandIns* standIns = nullptr;
+    /// For each token that goes on; undefined unless the variant has lanes.
+    Tensor laneOfRow;
+    /// If set, self-attention's heads before their gates: they are used if defined, and otherwise put there.
+    Tensor* heads = nullptr;
 };
 
 SharedPlan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options options = {});
 BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const TokenBatch& batch,
-                                  const std::vector<AttentionSpan>& spans);
+                                  const std::vector<AttentionSpan>& spans, bool isStepwise = false);
 
 Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass);
 /// x: [tokens, width], all sentences packed.

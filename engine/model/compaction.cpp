@@ -33,14 +33,14 @@ Features withKeysAndValues(Features before, const Features& keys, std::int64_t f
 
 Linear withOutputs(const Linear& linear, const Features& outputs, Matrix::Use use) {
     const auto indices = indexTensor(outputs, linear.weight.device());
-    return {Matrix(linear.weight.dense().index_select(1, indices), use),
+    return {Matrix(linear.weight.dense().index_select(1, indices), use).roundedTo(linear.weight.precision()),
             linear.bias.defined() ? linear.bias.index_select(0, indices) : Tensor()};
 }
 
 Linear withGatedInputs(const Linear& linear, const Features& inputs, const Tensor& gates) {
     const auto indices = indexTensor(inputs, linear.weight.device());
     const auto weights = linear.weight.dense().index_select(0, indices) * gates.index_select(0, indices).unsqueeze(1);
-    return {Matrix(weights, Matrix::Use::Products), linear.bias};
+    return {Matrix(weights, Matrix::Use::Products).roundedTo(linear.weight.precision()), linear.bias};
 }
 
 std::vector<HeadId> headsThatAreOn(const Attention& attention, const Tensor& featureGates) {

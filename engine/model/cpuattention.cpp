@@ -6,6 +6,9 @@
 namespace headscope {
 namespace {
 
+/// With fewer, whole spans would load the threads unequally.
+constexpr std::int64_t spansPerThread = 4;
+
 /// All but the tensors. The backward pass may outlive the plan.
 struct Geometry : torch::CustomClassHolder {
     Geometry(const AttentionInputs& inputs, const AttentionPlan& plan)
@@ -13,7 +16,8 @@ struct Geometry : torch::CustomClassHolder {
                                      .headSize = inputs.query.size(1) / inputs.heads,
                                      .scale = static_cast<float>(inputs.scale),
                                      .isCausal = plan.options().isCausal,
-                                     .reach = plan.options().reach} {}
+                                     .reach = plan.options().reach,
+                                     .isStepwise = plan.options().isStepwise} {}
 
     kernels::Attention problemOf(const Tensor& query, const Tensor& key, const Tensor& value,
                                  const Tensor& bias) const {
@@ -30,8 +34,17 @@ struct Geometry : torch::CustomClassHolder {
         auto output = query.new_empty(query.sizes());
         auto problem = problemOf(query, key, value, bias);
         problem.output = output.mutable_data_ptr<float>();
-        // Threads share heads, not spans, so that spans of unequal length load them equally.
         const auto count = std::ssize(spans);
+        if (shape.isStepwise && count >= spansPerThread * at::get_num_threads()) {
+            // Decoding waits for memory, which streams best in whole rows.
+            std::atomic<std::int64_t> next = 0;
+            at::parallel_for(0, count, 1, [&](std::int64_t, std::int64_t) {
+                for (auto span = next++; span < count; span = next++)
+                    kernels::attend(problem, spans[span], 0, shape.heads);
+            });
+            return output;
+        }
+        // Threads share heads, not spans, so that spans of unequal length load them equally.
         at::parallel_for(0, shape.heads * count, 1, [&](std::int64_t begin, std::int64_t end) {
             for (std::int64_t span = 0; span < count; ++span)
                 kernels::attend(problem, spans[span], (begin - span + count - 1) / count,

@@ -1,10 +1,11 @@
 #include "engine/model/cpukernels.h"
 
+#include "engine/model/transposition.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <vector>
 
 // One copy of a function per instruction set, chosen when the program starts.
@@ -22,6 +23,14 @@ using Index = std::int64_t;
 // A matrix product is done in tiles that fit the vector registers.
 constexpr Index tileRows = 4;
 constexpr Index tileColumns = 16;
+
+constexpr Index floatsPerCacheLine = 16;
+constexpr Index lanes = 8;
+using Lanes = float __attribute__((vector_size(lanes * sizeof(float)), aligned(4), may_alias));
+
+const Lanes& lanesAt(const float* values) {
+    return *reinterpret_cast<const Lanes*>(values);
+}
 
 Index roundUp(Index value, Index multiple) {
     return (value + multiple - 1) / multiple * multiple;
@@ -82,18 +91,52 @@ void softmax(const Attention& problem, Index head, Index position, float* scores
         scores[key] *= share;
 }
 
+float dot(const float* left, const float* right, Index count) {
+    Lanes low{}, high{};
+    Index index = 0;
+    for (; index + 2 * lanes <= count; index += 2 * lanes) {
+        low += lanesAt(left + index) * lanesAt(right + index);
+        high += lanesAt(left + index + lanes) * lanesAt(right + index + lanes);
+    }
+    low += high;
+    low += __builtin_shufflevector(low, low, 4, 5, 6, 7, 0, 1, 2, 3);
+    low += __builtin_shufflevector(low, low, 2, 3, 0, 1, 6, 7, 4, 5);
+    float sum = low[0] + low[1];
+    for (; index < count; ++index)
+        sum += left[index] * right[index];
+    return sum;
+}
+
+/// The weighted sum of `count` rows of that size.
+void mix(const float* weights, Index count, const Rows& rows, Index size, float* output) {
+    constexpr Index vectors = 8;
+    Index first = 0;
+    for (; first + vectors * lanes <= size; first += vectors * lanes) {
+        Lanes sums[vectors] = {};
+        for (Index row = 0; row < count; ++row)
+#pragma GCC unroll 8
+            for (Index vector = 0; vector < vectors; ++vector)
+                sums[vector] += weights[row] * lanesAt(rows[row] + first + vector * lanes);
+#pragma GCC unroll 8
+        for (Index vector = 0; vector < vectors; ++vector)
+            *reinterpret_cast<Lanes*>(output + first + vector * lanes) = sums[vector];
+    }
+    std::fill(output + first, output + size, 0.0F);
+    for (Index row = 0; first < size && row < count; ++row)
+#pragma omp simd
+        for (Index feature = first; feature < size; ++feature)
+            output[feature] += weights[row] * rows[row][feature];
+}
+
 /// product[tileRows, columns] = left[tileRows, depth] * right[depth, columns]; `columns` is whole tiles.
 /// A row of `left` has its elements `leftStep` apart.
-void multiplyTiles(const std::array<const float*, tileRows>& left, const float* right, Index depth, Index columns,
+void multiplyTiles(const std::array<const float*, tileRows>& left, const Rows& right, Index depth, Index columns,
                    float* product, Index leftStep = 1) {
-    using Lanes = float __attribute__((vector_size(tileColumns * sizeof(float) / 2)));
-    constexpr Index half = tileColumns / 2;
     for (Index column = 0; column < columns; column += tileColumns) {
-        std::array<Lanes, tileRows> low{}, high{};
+        Lanes low[tileRows] = {}, high[tileRows] = {};
         for (Index step = 0; step < depth; ++step) {
-            Lanes rightLow, rightHigh;
-            std::memcpy(&rightLow, right + step * columns + column, sizeof(Lanes));
-            std::memcpy(&rightHigh, right + step * columns + column + half, sizeof(Lanes));
+            const Lanes rightLow = lanesAt(right[step] + column);
+            const Lanes rightHigh = lanesAt(right[step] + column + lanes);
 #pragma GCC unroll 4
             for (Index row = 0; row < tileRows; ++row) {
                 low[row] += left[row][step * leftStep] * rightLow;
@@ -102,8 +145,8 @@ void multiplyTiles(const std::array<const float*, tileRows>& left, const float* 
         }
 #pragma GCC unroll 4
         for (Index row = 0; row < tileRows; ++row) {
-            std::memcpy(product + row * columns + column, &low[row], sizeof(Lanes));
-            std::memcpy(product + row * columns + column + half, &high[row], sizeof(Lanes));
+            *reinterpret_cast<Lanes*>(product + row * columns + column) = low[row];
+            *reinterpret_cast<Lanes*>(product + row * columns + column + lanes) = high[row];
         }
     }
 }
@@ -115,34 +158,35 @@ float* scratch(Index size) {
     return buffer.data();
 }
 
-/// A decoding step is bound by memory, so keys and values are read once, in the order in which they lie.
-void attendOneQuery(const Attention& problem, const AttentionSpan& span, Index firstHead, Index endHead) {
+void prefetch(const float* first, const float* end) {
+    for (; first < end; first += floatsPerCacheLine)
+        __builtin_prefetch(first, 0, 2);
+}
+
+/// A decoding step is bound by memory, so keys and values are fetched once, in the order in which they lie.
+void attendOneQuery(const Attention& problem, const AttentionSpan& span, Index index, Index firstHead, Index endHead) {
+    constexpr Index keysAhead = 2;
     const Index size = problem.headSize;
-    float* weights = scratch(problem.heads * span.keys);
-    const float* query = problem.query[span.firstQuery];
-    for (Index key = 0; key < span.keys; ++key) {
+    const Index position = span.position + index;
+    const Index keys = problem.isCausal ? position + 1 : span.keys;
+    float* weights = scratch(problem.heads * keys);
+    const float* query = problem.query[span.firstQuery + index];
+    for (Index key = 0; key < keys; ++key) {
         const float* row = problem.key[span.firstKey + key];
+        const float* upcoming = problem.key[span.firstKey + std::min(key + keysAhead, keys - 1)];
+        const float* values = problem.value[span.firstKey + key];
         for (Index head = firstHead; head < endHead; ++head) {
-            float dot = 0;
-#pragma omp simd reduction(+ : dot)
-            for (Index feature = head * size; feature < (head + 1) * size; ++feature)
-                dot += query[feature] * row[feature];
-            weights[head * span.keys + key] = dot;
+            if (index == 0) {
+                prefetch(upcoming + head * size, upcoming + (head + 1) * size);
+                prefetch(values + head * size, values + (head + 1) * size);
+            }
+            weights[head * keys + key] = dot(query + head * size, row + head * size, size);
         }
     }
-    for (Index head = firstHead; head < endHead; ++head)
-        softmax(problem, head, span.position, weights + head * span.keys, span.keys);
-
-    float* output = problem.output + span.firstQuery * problem.heads * size;
-    std::fill(output + firstHead * size, output + endHead * size, 0.0F);
-    for (Index key = 0; key < span.keys; ++key) {
-        const float* row = problem.value[span.firstKey + key];
-        for (Index head = firstHead; head < endHead; ++head) {
-            const float weight = weights[head * span.keys + key];
-#pragma omp simd
-            for (Index feature = head * size; feature < (head + 1) * size; ++feature)
-                output[feature] += weight * row[feature];
-        }
+    for (Index head = firstHead; head < endHead; ++head) {
+        softmax(problem, head, position, weights + head * keys, keys);
+        mix(weights + head * keys, keys, {problem.value[span.firstKey] + head * size, problem.value.stride}, size,
+            problem.output + ((span.firstQuery + index) * problem.heads + head) * size);
     }
 }
 
@@ -154,13 +198,10 @@ void attendOneHead(const Attention& problem, const AttentionSpan& span, Index he
     float* values = keysByFeature + size * keyColumns;
     float* weights = values + span.keys * valueColumns;
     float* mixed = weights + tileRows * keyColumns;
-    std::fill(keysByFeature, weights, 0.0F);
-    for (Index key = 0; key < span.keys; ++key) {
-        const float* row = problem.key[span.firstKey + key] + head * size;
-        for (Index feature = 0; feature < size; ++feature)
-            keysByFeature[feature * keyColumns + key] = row[feature];
+    std::fill(keysByFeature, valueColumns == size ? values : weights, 0.0F);
+    transpose(problem.key[span.firstKey] + head * size, problem.key.stride, span.keys, size, keysByFeature, keyColumns);
+    for (Index key = 0; key < span.keys; ++key)
         std::copy_n(problem.value[span.firstKey + key] + head * size, size, values + key * valueColumns);
-    }
 
     for (Index first = 0; first < span.queries; first += tileRows) {
         const Index count = std::min(tileRows, span.queries - first);
@@ -170,10 +211,10 @@ void attendOneHead(const Attention& problem, const AttentionSpan& span, Index he
             queryRows[row] = problem.query[span.firstQuery + first + std::min(row, count - 1)] + head * size;
             weightRows[row] = weights + std::min(row, count - 1) * keyColumns;
         }
-        multiplyTiles(queryRows, keysByFeature, size, keyColumns, weights);
+        multiplyTiles(queryRows, {keysByFeature, keyColumns}, size, keyColumns, weights);
         for (Index row = 0; row < count; ++row)
             softmax(problem, head, span.position + first + row, weights + row * keyColumns, span.keys);
-        multiplyTiles(weightRows, values, span.keys, valueColumns, mixed);
+        multiplyTiles(weightRows, {values, valueColumns}, span.keys, valueColumns, mixed);
         for (Index row = 0; row < count; ++row)
             std::copy_n(mixed + row * valueColumns, size,
                         problem.output + ((span.firstQuery + first + row) * problem.heads + head) * size);
@@ -194,20 +235,18 @@ struct Strided {
 /// Rows of the result are whole tiles long, and it has room for whole tiles of them. `spare` takes a copy of `right`.
 void multiply(const Strided& left, const Strided& right, float* spare, float* result) {
     const Index columns = roundUp(right.columns, tileColumns);
-    std::fill_n(spare, right.rows * columns, 0.0F);
-    for (Index row = 0; row < right.rows; ++row) {
-        const float* from = right.data + row * right.rowStep;
-        if (right.columnStep == 1)
-            std::copy_n(from, right.columns, spare + row * columns);
-        else
-            for (Index column = 0; column < right.columns; ++column)
-                spare[row * columns + column] = from[column * right.columnStep];
-    }
+    if (columns > right.columns)
+        std::fill_n(spare, right.rows * columns, 0.0F);
+    if (right.columnStep != 1)
+        transpose(right.data, right.columnStep, right.columns, right.rows, spare, columns);
+    else
+        for (Index row = 0; row < right.rows; ++row)
+            std::copy_n(right.data + row * right.rowStep, right.columns, spare + row * columns);
     for (Index first = 0; first < left.rows; first += tileRows) {
         std::array<const float*, tileRows> rows{};
         for (Index row = 0; row < tileRows; ++row)
             rows[row] = left.data + std::min(first + row, left.rows - 1) * left.rowStep;
-        multiplyTiles(rows, spare, left.columns, columns, result + first * columns, left.columnStep);
+        multiplyTiles(rows, {spare, columns}, left.columns, columns, result + first * columns, left.columnStep);
     }
 }
 
@@ -271,12 +310,21 @@ FOR_EACH_CPU void attendBackward(const Attention& problem, const AttentionGradie
 }
 
 FOR_EACH_CPU void attend(const Attention& problem, const AttentionSpan& span, Index firstHead, Index endHead) {
-    if (span.queries == 1) {
-        attendOneQuery(problem, span, firstHead, endHead);
+    if (span.queries == 1 || problem.isStepwise) {
+        for (Index query = 0; query < span.queries; ++query)
+            attendOneQuery(problem, span, query, firstHead, endHead);
         return;
     }
     for (Index head = firstHead; head < endHead; ++head)
         attendOneHead(problem, span, head);
+}
+
+FOR_EACH_CPU void normaliseByRootMeanSquare(const float* values, const float* weights, float epsilon, Index count,
+                                            float* output) {
+    const float scale = 1 / std::sqrt(dot(values, values, count) / static_cast<float>(count) + epsilon);
+#pragma omp simd
+    for (Index index = 0; index < count; ++index)
+        output[index] = values[index] * scale * weights[index];
 }
 
 FOR_EACH_CPU Index argmax(const float* values, Index count) {

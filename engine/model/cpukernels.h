@@ -23,6 +23,8 @@ struct Attention {
     bool isCausal = false;
     /// The largest distance that a query sees.
     std::int64_t reach = 0;
+    /// Each query is computed as if it were its span's only one.
+    bool isStepwise = false;
     Rows positionBias; ///< A row per head, or no data.
     std::int64_t biasReach = 0;
 };
@@ -41,6 +43,10 @@ struct AttentionGradients {
 /// Computes the weights again, so that the forward pass need not keep them.
 void attendBackward(const Attention& problem, const AttentionGradients& gradients, const AttentionSpan& span,
                     std::int64_t head);
+
+/// output = values / sqrt(mean(values²) + epsilon) * weights
+void normaliseByRootMeanSquare(const float* values, const float* weights, float epsilon, std::int64_t count,
+                               float* output);
 
 /// The first index of the largest value.
 std::int64_t argmax(const float* values, std::int64_t count);

@@ -36,6 +36,7 @@ TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
     const auto addFor = [&sources](const Item& item, const Encoding& encoding) {
         sources.add(encoding);
         sources.spans.back().sourceKey = item.source->key.value_or(hashOf(item.source->ids));
+        sources.spans.back().lane = item.source->lane;
     };
     for (const auto& item : items) {
         if (isCausal && item.isCut && !item.positions.empty())
@@ -99,7 +100,9 @@ Tensor ForcedBatch::predictingStates(const Tensor& finalStates, const Pass& pass
     const auto sentenceOfRow = indexTensor(sources.sentenceOfEachRow(), model.device());
     const auto sums =
         finalStates.new_zeros({std::ssize(ends), finalStates.size(1)}).index_add(0, sentenceOfRow, finalStates);
-    return sums / sentenceOfRow.bincount().unsqueeze(1);
+    std::vector<std::int64_t> lengths(sources.spans.size());
+    std::ranges::transform(sources.spans, lengths.begin(), &AttentionSpan::queries);
+    return sums / indexTensor(lengths, model.device()).unsqueeze(1);
 }
 
 } // namespace headscope

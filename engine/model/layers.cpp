@@ -1,16 +1,36 @@
 #include "engine/model/layers.h"
 
+#include <ATen/Parallel.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
 #include <ATen/ops/silu.h>
 
 namespace headscope {
+namespace {
+
+Tensor normaliseWithKernel(const Tensor& x, const Norm& norm) {
+    constexpr std::int64_t fewestRowsPerThread = 16;
+    auto output = x.new_empty(x.sizes());
+    const auto rows = rowsOf(x);
+    const auto* weights = rowsOf(norm.weight).data;
+    auto* first = output.mutable_data_ptr<float>();
+    at::parallel_for(0, x.size(0), fewestRowsPerThread, [&, width = x.size(1)](std::int64_t begin, std::int64_t end) {
+        for (auto row = begin; row < end; ++row)
+            kernels::normaliseByRootMeanSquare(rows[row], weights, static_cast<float>(norm.epsilon), width,
+                                               first + row * width);
+    });
+    return output;
+}
+
+} // namespace
 
 Tensor Norm::forward(const Tensor& x) const {
     if (!weight.defined())
         return x;
     if (kind == NormKind::Layer)
         return at::layer_norm(x, weight.sizes(), weight, bias, epsilon);
+    if (x.is_cpu() && x.dim() == 2 && !x.requires_grad() && !weight.requires_grad())
+        return normaliseWithKernel(x, *this);
     return x * (x.square().mean(-1, true) + epsilon).rsqrt() * weight;
 }
 

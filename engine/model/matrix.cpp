@@ -11,8 +11,8 @@
 namespace headscope {
 namespace {
 
-/// Panels are unpacked so many elements at a time, which bounds the memory that a backward pass takes.
-constexpr std::int64_t unpackedElements = 1 << 20;
+/// A backward pass transposes the weights of so many outputs at a time, which then stay in the cache.
+constexpr std::int64_t transposedOutputs = 768;
 
 /// Asks for huge pages, with which a panel is not scattered unevenly over the cache's sets.
 Tensor emptyOnCpu(at::IntArrayRef shape) {
@@ -25,14 +25,52 @@ Tensor emptyOnCpu(at::IntArrayRef shape) {
     return tensor;
 }
 
-/// [inputs, outputs], from panels that hold at least so many outputs.
-Tensor unpacked(const Tensor& panels, std::int64_t outputs) {
-    return panels.transpose(0, 1).flatten(1).narrow(1, 0, outputs);
+void compute(const kernels::Product& product) {
+    // Threads take shrinking shares of what is left, so one that is held up does not keep the others waiting.
+    const auto parts = kernels::partCount(product);
+    const std::int64_t threads = at::get_num_threads();
+    std::atomic<std::int64_t> next = 0;
+    at::parallel_for(0, std::min(parts, threads), 1, [&](std::int64_t, std::int64_t) {
+        for (auto first = next.load(); first < parts; first = next.load())
+            if (const auto end = first + 1 + (parts - first) / (2 * threads); next.compare_exchange_strong(first, end))
+                kernels::multiply(product, first, end);
+    });
 }
 
-Tensor multiplyInBf16(const Tensor& x, const Tensor& weights, const Tensor& bias) {
-    const auto input = x.to(at::kBFloat16);
-    return (bias.defined() ? bias.to(at::kBFloat16).addmm(input, weights) : input.mm(weights)).to(at::kFloat);
+/// `x` times the transpose of the packed weight.
+Tensor multiplyByTranspose(const Tensor& x, const Tensor& panels) {
+    const auto inputs = panels.size(1);
+    const auto width = panels.size(2);
+    const auto buffer = emptyOnCpu({(inputs + width - 1) / width, std::min(transposedOutputs, x.size(1)), width});
+    auto result = emptyOnCpu({x.size(0), inputs});
+    for (std::int64_t first = 0; first < x.size(1); first += transposedOutputs) {
+        const auto part = x.slice(1, first, first + transposedOutputs);
+        const kernels::Transposition transposition{panels.const_data_ptr<float>() + first * inputs, width, inputs,
+                                                   part.size(1), buffer.mutable_data_ptr<float>()};
+        at::parallel_for(0, buffer.size(0), 1, [&](std::int64_t begin, std::int64_t end) {
+            for (auto panel = begin; panel < end; ++panel)
+                kernels::transposePanel(transposition, panel);
+        });
+        compute({.input = rowsOf(part),
+                 .panels = transposition.transposed,
+                 .panelWidth = width,
+                 .addend = rowsOf(first > 0 ? result : Tensor()),
+                 .output = result.mutable_data_ptr<float>(),
+                 .rows = x.size(0),
+                 .inputs = part.size(1),
+                 .outputs = inputs});
+    }
+    return result;
+}
+
+at::ScalarType typeOf(Precision precision) {
+    return precision == Precision::Fp32 ? at::kFloat : precision == Precision::Bf16 ? at::kBFloat16 : at::kHalf;
+}
+
+/// In the weights' type.
+Tensor multiplyDense(const Tensor& x, const Tensor& weights, const Tensor& bias) {
+    const auto input = x.to(weights.scalar_type());
+    return bias.defined() ? bias.to(weights.scalar_type()).addmm(input, weights) : input.mm(weights);
 }
 
 } // namespace
@@ -48,15 +86,7 @@ struct Matrix::PackedProduct : torch::autograd::Function<PackedProduct> {
     }
 
     static Tensors backward(Context* context, const Tensors& gradients) {
-        const auto panels = context->saved_data["panels"].toTensor();
-        const auto width = panels.size(2);
-        const auto step = std::max<std::int64_t>(1, unpackedElements / (panels.size(1) * width));
-        auto result = panels.new_zeros({gradients[0].size(0), panels.size(1)});
-        for (std::int64_t first = 0; first < panels.size(0); first += step) {
-            const auto part = gradients[0].slice(1, first * width, (first + step) * width);
-            result.addmm_(part, unpacked(panels.slice(0, first, first + step), part.size(1)).t());
-        }
-        return {result, {}, {}};
+        return {multiplyByTranspose(gradients[0].contiguous(), context->saved_data["panels"].toTensor()), {}, {}};
     }
 };
 
@@ -100,56 +130,48 @@ Tensor Matrix::multiply(const Tensor& x, const Tensor& bias, const Tensor& adden
     const bool needsGradient = x.requires_grad() || (addend.defined() && addend.requires_grad());
     if (m_isPacked && !needsGradient)
         return multiplyPanels(x, bias, addend);
-    Tensor output;
-    if (m_isPacked)
-        output = PackedProduct::apply(x, this, &bias);
-    else if (m_panels.scalar_type() == at::kBFloat16)
-        output = multiplyInBf16(x, m_panels.squeeze(0), bias);
-    else
-        output = bias.defined() ? bias.addmm(x, m_panels.squeeze(0)) : x.mm(m_panels.squeeze(0));
-    return addend.defined() ? output + addend : output;
+    const auto output = m_isPacked ? PackedProduct::apply(x, this, &bias) : multiplyDense(x, m_panels.squeeze(0), bias);
+    return addend.defined() ? addend + output : output.to(at::kFloat);
 }
 
 Tensor Matrix::multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor& addend) const {
     TORCH_CHECK(x.size(1) == inputs(), "the input does not fit the weight");
     auto output = emptyOnCpu({x.size(0), m_outputs});
-    const kernels::Product product{.input = rowsOf(x),
-                                   .panels = m_panels.const_data_ptr<float>(),
-                                   .panelWidth = m_panels.size(2),
-                                   .bias = rowsOf(bias).data,
-                                   .addend = rowsOf(addend),
-                                   .output = output.mutable_data_ptr<float>(),
-                                   .rows = x.size(0),
-                                   .inputs = inputs(),
-                                   .outputs = m_outputs};
-    // Threads take shrinking shares of what is left, so one that is held up does not keep the others waiting.
-    const auto parts = kernels::partCount(product);
-    const std::int64_t threads = at::get_num_threads();
-    std::atomic<std::int64_t> next = 0;
-    at::parallel_for(0, std::min(parts, threads), 1, [&](std::int64_t, std::int64_t) {
-        for (auto first = next.load(); first < parts; first = next.load())
-            if (const auto end = first + 1 + (parts - first) / (2 * threads); next.compare_exchange_strong(first, end))
-                kernels::multiply(product, first, end);
-    });
+    compute({.input = rowsOf(x),
+             .panels = m_panels.const_data_ptr<float>(),
+             .panelWidth = m_panels.size(2),
+             .bias = rowsOf(bias).data,
+             .addend = rowsOf(addend),
+             .output = output.mutable_data_ptr<float>(),
+             .rows = x.size(0),
+             .inputs = inputs(),
+             .outputs = m_outputs});
     return output;
 }
 
 Tensor Matrix::columns(const Tensor& ids) const {
     if (!m_isPacked)
-        return m_panels.squeeze(0).t().index_select(0, ids);
+        return m_panels.squeeze(0).t().index_select(0, ids).to(at::kFloat);
     const auto width = m_panels.size(2);
     return m_panels.transpose(1, 2).index({ids.div(width, "floor"), ids.remainder(width)}).contiguous();
 }
 
 Tensor Matrix::dense() const {
-    return m_isPacked ? unpacked(m_panels, m_outputs) : m_panels.squeeze(0);
+    return m_isPacked ? m_panels.transpose(0, 1).flatten(1).narrow(1, 0, m_outputs)
+                      : m_panels.squeeze(0).to(at::kFloat);
 }
 
-Matrix Matrix::inBf16() const {
+Matrix Matrix::roundedTo(Precision precision) const {
+    if (precision == this->precision())
+        return *this;
     Matrix rounded;
-    rounded.m_panels = dense().to(at::kBFloat16).unsqueeze(0);
+    rounded.m_panels = dense().to(typeOf(precision)).unsqueeze(0);
     rounded.m_outputs = m_outputs;
     return rounded;
+}
+
+Precision Matrix::precision() const {
+    return *std::ranges::find(precisions, m_panels.scalar_type(), typeOf);
 }
 
 } // namespace headscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/device.h"
 #include "engine/model/tensor.h"
 
 namespace headscope {
@@ -37,10 +38,11 @@ public:
     Tensor columns(const Tensor& ids) const;
     /// For each input, whether any of its weights is not zero.
     Tensor usedInputs() const { return m_panels.any(2).any(0); }
-    /// [inputs, outputs]. A copy, if it is packed.
+    /// [inputs, outputs] in fp32. A copy, if it is packed or rounded.
     Tensor dense() const;
-    /// For mixed precision: it multiplies in bf16, and still takes and gives fp32. Gradients pass the rounding.
-    Matrix inBf16() const;
+    /// It multiplies in that precision, and still takes and gives fp32. Gradients pass the rounding.
+    Matrix roundedTo(Precision precision) const;
+    Precision precision() const;
 
 private:
     struct PackedProduct;

@@ -27,20 +27,22 @@ bool canPoolEarly(const Architecture& architecture) {
            !encoder.keyValueHeads && encoder.selfAttention.keyNorm.empty();
 }
 
-std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string& device,
+std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string& device, Precision precision,
                                  const Cancellation& cancellation, const ProgressCallback& progress) {
     auto model = std::make_shared<Model>();
     model->checkpoint = checkpoint;
+    model->precision = precision;
     const auto& architecture = model->architecture = describeCheckpoint(checkpoint);
-    WeightReader reader(checkpoint, architecture, at::Device(device), cancellation, progress);
+    WeightReader reader(checkpoint, architecture, at::Device(device), precision, cancellation, progress);
     try {
         buildWeights(*model, reader, at::Device(device), WeightScope::Whole);
     } catch (const std::exception& error) {
         if (!isOutOfMemory(error))
             throw;
         throw InputError(checkpoint.folder.string(), " does not fit in the memory of ", device,
-                         ", which was full after ", reader.parameterCount() * sizeof(float) / 1'000'000,
-                         " MB of weights. Free some, or open a smaller model.");
+                         ", which was full after ", reader.parameterCount() / 1'000'000,
+                         " million weights. Free some, ", precision == Precision::Fp32 ? "open it in bf16, " : "",
+                         "or open a smaller model.");
     }
     reader.requireAllUsed();
     if (architecture.hasBothStacks())

@@ -59,10 +59,11 @@ struct StoredSize {
     std::int64_t elementBytes = 0;
 };
 
-/// A checkpoint's weights in fp32 on one device. Immutable, so jobs and threads share it.
+/// A checkpoint's weights on one device. Immutable, so jobs and threads share it.
 struct Model {
     Checkpoint checkpoint;
     Architecture architecture;
+    Precision precision = Precision::Fp32;
     /// Only with both stacks.
     GenerationConfig generation;
     Stack encoder;
@@ -87,7 +88,7 @@ bool canPoolEarly(const Architecture& architecture);
 
 /// Throws InputError unless every tensor is there, has the configured shape, and is accounted for.
 std::shared_ptr<Model> loadModel(
-    const Checkpoint& checkpoint, const std::string& device, const Cancellation& cancellation = {},
+    const Checkpoint& checkpoint, const std::string& device, Precision precision, const Cancellation& cancellation = {},
     const ProgressCallback& progress = [](const Progress&) {});
 
 /// Heads whose output weights are all zero, as a compatible export leaves them.

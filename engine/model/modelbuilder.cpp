@@ -12,9 +12,9 @@ using Parts = std::vector<WeightSource::Part>;
 
 class ModelBuilder {
 public:
-    ModelBuilder(const Architecture& architecture, WeightSource& source, at::Device device)
-        : m_architecture(architecture), m_layout(architecture.headLayout()), m_biases(architecture.biases),
-          m_source(source), m_device(device), m_width(architecture.width) {}
+    ModelBuilder(const Model& model, WeightSource& source, at::Device device)
+        : m_architecture(model.architecture), m_layout(m_architecture.headLayout()), m_biases(m_architecture.biases),
+          m_source(source), m_device(device), m_precision(model.precision), m_width(m_architecture.width) {}
 
     void fill(Stack& stack, AttentionKind kind, WeightScope scope) {
         const auto& described = m_architecture.stackOf(kind);
@@ -22,8 +22,7 @@ public:
             return;
         const auto isThere = [this](const std::string& module) { return m_source.has(module + ".weight"); };
         if (scope == WeightScope::Whole || std::ranges::any_of(described.tokenEmbedding, isThere))
-            stack.tokens =
-                m_source.readTied(described.tokenEmbedding, m_width, described.vocabularySize, Matrix::Use::LookUps);
+            stack.tokens = table(described.tokenEmbedding, described.vocabularySize, Matrix::Use::LookUps);
         addPositions(stack, kind);
         if (!described.segmentEmbedding.empty())
             stack.segments =
@@ -43,7 +42,7 @@ public:
     void addOutput(Model& model) {
         const auto& described = m_architecture.output;
         const std::int64_t count = m_architecture.outputCount();
-        model.output.weight = m_source.readTied(described.projection, m_width, count, Matrix::Use::Products);
+        model.output.weight = table(described.projection, count, Matrix::Use::Products);
         const bool hasBias =
             std::ranges::any_of(described.bias, [this](const auto& name) { return m_source.has(name); });
         if (hasBias || (!described.bias.empty() && !described.biasIsOptional))
@@ -54,7 +53,18 @@ public:
     }
 
 private:
+    /// Never rounded: GPT-2's logits would come in steps of 0.5 in bf16, which is more than most heads move them.
+    Matrix table(const std::vector<std::string>& modules, std::int64_t rows, Matrix::Use use) {
+        return m_source.readTied(modules, m_width, rows, use);
+    }
+
     Linear linear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use = Matrix::Use::Products) {
+        auto result = exactLinear(parts, inputs, hasBias, use);
+        result.weight = result.weight.roundedTo(m_precision);
+        return result;
+    }
+
+    Linear exactLinear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use) {
         Linear result{m_source.readMatrix(parts, inputs, use)};
         if (hasBias) {
             std::vector<Tensor> biases;
@@ -140,7 +150,11 @@ private:
         const auto& names = described.feedForward;
         const std::int64_t size = described.feedForwardSize;
         const auto named = [layer](const std::string& pattern) { return nameInLayer(pattern, layer); };
-        FeedForward result{.output = linear({{named(names.output), m_width}}, size, m_biases.feedForward),
+        const auto readOutput = m_precision == Precision::Fp16 && m_architecture.overflowsFp16
+                                    ? &ModelBuilder::exactLinear
+                                    : &ModelBuilder::linear;
+        FeedForward result{.output = (this->*readOutput)({{named(names.output), m_width}}, size, m_biases.feedForward,
+                                                         Matrix::Use::Products),
                            .norm = norm(named(names.norm)),
                            .outputNorm = norm(named(names.outputNorm))};
         if (names.gate == names.input) {
@@ -157,7 +171,8 @@ private:
     }
 
     static Linear outputsOf(const Linear& whole, std::int64_t first, std::int64_t count) {
-        Linear part{Matrix(whole.weight.dense().narrow(1, first, count), Matrix::Use::Products)};
+        const Matrix weight(whole.weight.dense().narrow(1, first, count), Matrix::Use::Products);
+        Linear part{weight.roundedTo(whole.weight.precision())};
         if (whole.bias.defined())
             part.bias = whole.bias.narrow(0, first, count);
         return part;
@@ -168,13 +183,14 @@ private:
     Biases m_biases;
     WeightSource& m_source;
     at::Device m_device;
+    Precision m_precision;
     std::int64_t m_width;
 };
 
 } // namespace
 
 void buildWeights(Model& model, WeightSource& source, at::Device device, WeightScope scope) {
-    ModelBuilder builder(model.architecture, source, device);
+    ModelBuilder builder(model, source, device);
     // The output goes first, so that a table that is tied to it is laid out for products.
     if (scope == WeightScope::Whole)
         builder.addOutput(model);

@@ -11,7 +11,8 @@ enum class WeightScope {
     Whole
 };
 
-/// Sets those weights of a model whose architecture is set. A table of sinusoids that it has already stays.
+/// Sets those weights of a model whose architecture and precision are set. A table of sinusoids that it has already
+/// stays.
 void buildWeights(Model& model, WeightSource& source, at::Device device, WeightScope scope);
 
 } // namespace headscope

@@ -1,5 +1,7 @@
 #include "engine/model/panelproduct.h"
 
+#include "engine/model/transposition.h"
+
 #include <algorithm>
 #include <array>
 
@@ -142,6 +144,17 @@ Index partCount(const Product& product) {
 
 void multiply(const Product& product, Index firstPart, Index endPart) {
     (product.panelWidth == Avx512::width ? multiplyWithAvx512 : multiplyWithAvx2)(product, firstPart, endPart);
+}
+
+COMPILE_FOR("avx2") void transposePanel(const Transposition& transposition, Index panel) {
+    const auto& [panels, width, inputs, outputs, transposed] = transposition;
+    const Index rows = std::min(width, inputs - panel * width);
+    float* target = transposed + panel * outputs * width;
+    if (rows < width)
+        std::fill_n(target, outputs * width, 0.0F);
+    for (Index first = 0; first < outputs; first += width)
+        transpose(panels + first * inputs + panel * width * width, width, rows, std::min(width, outputs - first),
+                  target + first * width, width);
 }
 
 } // namespace headscope::kernels

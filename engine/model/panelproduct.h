@@ -27,4 +27,18 @@ struct Product {
 std::int64_t partCount(const Product& product);
 void multiply(const Product& product, std::int64_t firstPart, std::int64_t endPart);
 
+/// Packs a part of a weight's transpose, for a backward pass.
+struct Transposition {
+    /// [panels, inputs, panelWidth], from the part's first output on.
+    const float* panels = nullptr;
+    std::int64_t panelWidth = 0;
+    std::int64_t inputs = 0;
+    std::int64_t outputs = 0;
+    /// [panels of inputs, outputs, panelWidth]
+    float* transposed = nullptr;
+};
+
+/// Fills one of the transposed panels.
+void transposePanel(const Transposition& transposition, std::int64_t panel);
+
 } // namespace headscope::kernels

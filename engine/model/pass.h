@@ -36,6 +36,8 @@ struct Pass {
     BackwardRules rules{};
     /// Set in training, even at a rate of zero.
     Dropout* dropout = nullptr;
+    /// Otherwise a classifier's last layer may run, and be taped, for the pooled tokens alone.
+    bool tapesEveryToken = true;
 };
 
 } // namespace headscope

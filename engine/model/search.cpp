@@ -50,9 +50,14 @@ Search::Search(Variant variant, const SearchOptions& options)
 }
 
 void Search::add(const std::vector<Source>& sources, const Tensor& encoded) {
-    const auto keyValues = projectSource(model(), encoded);
-    for (const auto& source : sources)
-        m_waiting.push_back({source, keyValues});
+    m_waiting.push_back({{sources.begin(), sources.end()}, projectSource(model(), encoded)});
+}
+
+int Search::size() const {
+    auto size = m_running.size();
+    for (const auto& waiting : m_waiting)
+        size += waiting.sources.size();
+    return static_cast<int>(size);
 }
 
 std::vector<Hypothesis> Search::step(const Cancellation& cancellation) {
@@ -61,23 +66,31 @@ std::vector<Hypothesis> Search::step(const Cancellation& cancellation) {
     slots.reserve(m_running.size());
     for (const auto& [slot, source] : m_running)
         slots.push_back(slot);
+    std::ranges::sort(slots, {}, [this](int slot) { return m_running.at(slot).sentence; });
     if (!slots.empty())
         advance(slots, cancellation);
+    for (const auto copies = std::exchange(m_beamCopies, {}); const auto& layer : m_memory.written)
+        copies.apply(layer, layer);
     return std::exchange(m_finished, {});
 }
 
 void Search::startWaitingSentences() {
-    for (int slot = 0; slot < m_options.slots && !m_waiting.empty(); ++slot) {
-        if (m_running.contains(slot))
-            continue;
-        auto& [source, keyValues] = m_waiting.front();
+    for (int slot = 0; slot < m_options.slots && !m_waiting.empty();) {
+        auto& [sources, keyValues] = m_waiting.front();
+        RowCopy copy;
+        for (; slot < m_options.slots && !sources.empty(); ++slot) {
+            if (m_running.contains(slot))
+                continue;
+            auto& source = sources.front();
+            copy.add(source.rows.firstKey, std::int64_t{slot} * m_options.longestSource, source.rows.keys);
+            begin(slot, std::move(source.draft));
+            m_running[slot] = std::move(source);
+            sources.pop_front();
+        }
         for (std::size_t layer = 0; layer < keyValues.size(); ++layer)
-            m_memory.source[layer]
-                .narrow(0, std::int64_t{slot} * m_options.longestSource, source.rows.keys)
-                .copy_(keyValues[layer].narrow(0, source.rows.firstKey, source.rows.keys));
-        begin(slot, std::move(source.draft));
-        m_running[slot] = std::move(source);
-        m_waiting.pop_front();
+            copy.apply(keyValues[layer], m_memory.source[layer]);
+        if (sources.empty())
+            m_waiting.pop_front();
     }
 }
 
@@ -92,28 +105,32 @@ Tensor Search::feed(const std::vector<Feed>& feeds, const Cancellation& cancella
         batch.add(feed.tokens, feed.position);
         const auto& source = m_running.at(feed.slot).rows;
         rows.push_back({std::int64_t{feed.slot} * m_options.longestSource, source.keys,
-                        firstWrittenRow(feed.slot, feed.beam), source.sourceKey});
+                        firstWrittenRow(feed.slot, feed.beam), source.sourceKey, source.lane});
     }
     return decode(batch, m_memory, rows, {m_variant, cancellation});
 }
 
 void Search::constrain(const Tensor& scores, std::span<const Prefixes::value_type> prefixes) const {
     constexpr float impossible = -std::numeric_limits<float>::infinity();
-    std::vector<std::int64_t> bannedCells;
+    std::vector<std::int64_t> forcedRows, forcedCells, bannedCells;
     for (std::int64_t row = 0; row < std::ssize(prefixes); ++row) {
-        if (const auto forced = model().generation.forcedAfter(prefixes[row], decoding().maxNewTokens); !forced.empty())
-            scores[row].fill_(impossible).index_fill_(0, indexTensor(forced, scores.device()), 0);
-        else
-            for (const auto token : model().generation.bannedAfter(prefixes[row]))
-                bannedCells.push_back(row * scores.size(1) + token);
+        const auto forced = model().generation.forcedAfter(prefixes[row], decoding().maxNewTokens);
+        if (!forced.empty())
+            forcedRows.push_back(row);
+        for (const auto token : forced.empty() ? model().generation.bannedAfter(prefixes[row]) : forced)
+            (forced.empty() ? bannedCells : forcedCells).push_back(row * scores.size(1) + token);
     }
-    if (!bannedCells.empty())
-        scores.view(-1).index_fill_(0, indexTensor(bannedCells, scores.device()), impossible);
+    const auto fill = [](const Tensor& values, const std::vector<std::int64_t>& places, float value) {
+        if (!places.empty())
+            values.index_fill_(0, indexTensor(places, values.device()), value);
+    };
+    fill(scores, forcedRows, impossible);
+    fill(scores.view(-1), forcedCells, 0);
+    fill(scores.view(-1), bannedCells, impossible);
 }
 
 void Search::copyBeam(int slot, int from, int to, std::int64_t tokens) {
-    for (const auto& layer : m_memory.written)
-        layer.narrow(0, firstWrittenRow(slot, to), tokens).copy_(layer.narrow(0, firstWrittenRow(slot, from), tokens));
+    m_beamCopies.add(firstWrittenRow(slot, from), firstWrittenRow(slot, to), tokens);
 }
 
 void Search::finish(int slot, const TokenIds& written) {

@@ -2,6 +2,7 @@
 
 #include "engine/core/requests.h"
 #include "engine/model/predictions.h"
+#include "engine/model/rowcopy.h"
 #include "engine/model/transformer.h"
 
 #include <deque>
@@ -13,6 +14,8 @@ struct SearchOptions {
     /// Sentences decoded side by side. Others wait, and take over as these finish.
     int slots = 1;
     int longestSource = 0;
+    /// With drafts a step may take up to so many tokens, if that is more than one a slot.
+    int tokensPerStep = 0;
 };
 
 struct Hypothesis {
@@ -29,7 +32,7 @@ public:
         int sentence = 0;
         /// Its rows of the encoder's output.
         AttentionSpan rows;
-        /// A guess at the output. Greedy search checks all of it in one step and decodes from the first miss.
+        /// A guess at the output. Where it seems to hold, greedy search checks several of its tokens in one step.
         TokenIds draft;
     };
 
@@ -39,7 +42,7 @@ public:
 
     void add(const std::vector<Source>& sources, const Tensor& encoded);
     /// Sentences that are running or waiting.
-    int size() const { return static_cast<int>(m_running.size() + m_waiting.size()); }
+    int size() const;
     /// The sentences that this step finished.
     std::vector<Hypothesis> step(const Cancellation& cancellation);
 
@@ -56,12 +59,14 @@ protected:
     Search(Variant variant, const SearchOptions& options);
 
     virtual void begin(int slot, TokenIds draft) = 0;
+    /// The slots come in the order of their sentences.
     virtual void advance(const std::vector<int>& slots, const Cancellation& cancellation) = 0;
 
     /// The decoder's states for all tokens fed, packed.
     Tensor feed(const std::vector<Feed>& feeds, const Cancellation& cancellation);
     /// Applies banned and forced tokens in place. Row i holds the scores of what follows prefix i.
     void constrain(const Tensor& scores, std::span<const Prefixes::value_type> prefixes) const;
+    /// Takes effect at the end of the step.
     void copyBeam(int slot, int from, int to, std::int64_t tokens);
     /// `written` begins with the start token.
     void finish(int slot, const TokenIds& written);
@@ -71,8 +76,9 @@ protected:
     const DecodingOptions& decoding() const { return m_options.decoding; }
 
 private:
+    /// What is left of one call of add().
     struct Waiting {
-        Source source;
+        std::deque<Source> sources;
         std::vector<Tensor> keyValues;
     };
 
@@ -85,6 +91,7 @@ private:
     std::deque<Waiting> m_waiting;
     std::map<int, Source> m_running; ///< By slot.
     std::vector<Hypothesis> m_finished;
+    RowCopy m_beamCopies;
 };
 
 std::unique_ptr<Search> createGreedySearch(const Variant& variant, const SearchOptions& options);

@@ -15,8 +15,12 @@ std::vector<Element> toVector(const Tensor& tensor) {
 
 } // namespace
 
+Tensor sentTo(at::Device device, const Tensor& tensor) {
+    return device.is_cpu() ? tensor : tensor.pin_memory().to(device, tensor.scalar_type(), /*non_blocking=*/true);
+}
+
 Tensor indexTensor(const std::vector<std::int64_t>& values, at::Device device) {
-    return at::tensor(values, at::kLong).to(device);
+    return sentTo(device, at::tensor(values, at::kLong));
 }
 
 std::vector<float> toFloats(const Tensor& tensor) {
@@ -48,7 +52,8 @@ std::vector<std::int64_t> bestOfEachRow(const Tensor& scores) {
 
 void requireFinite(const Tensor& tensor) {
     if (!std::isfinite(tensor.detach().sum().item<float>()))
-        throw std::runtime_error("The model produced a value that is not finite. Its weights may be damaged.");
+        throw std::runtime_error("The model produced a value that is not finite. Its weights may be damaged. If it "
+                                 "was opened in fp16, it overflows that: use bf16 or fp32.");
 }
 
 } // namespace headscope

@@ -14,6 +14,8 @@ namespace headscope {
 using at::Tensor;
 using NamedTensors = std::map<std::string, Tensor>;
 
+/// Neither waits for the work that a GPU has queued, as a plain copy to it would.
+Tensor sentTo(at::Device device, const Tensor& tensor);
 Tensor indexTensor(const std::vector<std::int64_t>& values, at::Device device);
 /// The elements in row-major order.
 std::vector<float> toFloats(const Tensor& tensor);

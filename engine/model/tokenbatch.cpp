@@ -18,6 +18,7 @@ void TokenBatch::add(std::span<const TokenId> tokens, std::int64_t firstPosition
 void TokenBatch::add(const Encoding& encoding) {
     add(encoding.ids);
     spans.back().sourceKey = encoding.key.value_or(hashOf(encoding.ids));
+    spans.back().lane = encoding.lane;
     corruptedIds.insert(corruptedIds.end(), encoding.corruptedIds.begin(), encoding.corruptedIds.end());
     std::ranges::copy(encoding.segments, segments.begin() + spans.back().firstQuery);
 }

@@ -9,15 +9,20 @@ namespace headscope {
 struct Stream {
     int layer = 0;
     Tensor states;
+    /// What that layer's self-attention heads make of it, before their gates. May be undefined.
+    Tensor heads;
 };
 
 struct StackOptions {
-    /// Skips the layers before this stream's.
+    /// Skips the layers before this stream's, and with its heads that layer's attention. No tape or KV cache is filled
+    /// for what is skipped.
     Stream resumeFrom;
     /// Sees the stream after each layer that ran.
     std::function<void(const Stream&)> onStream;
     /// Stops before this layer.
     int endLayer = std::numeric_limits<int>::max();
+    /// Sees the heads of each layer that ran.
+    std::function<void(int layer, const Tensor& heads)> onHeads;
 };
 
 /// Runs the stack that reads the input: the encoder, or a decoder that stands alone. The result is [tokens, width],
@@ -39,6 +44,7 @@ struct MemoryRows {
     std::int64_t firstWritten = 0;
     /// As in AttentionSpan.
     std::uint64_t sourceKey = 0;
+    int lane = 0;
 };
 
 /// Undefined for the layers before `firstLayer`.

@@ -4,6 +4,7 @@
 #include "engine/model/replacements.h"
 
 #include <ATen/ops/ones.h>
+#include <ATen/ops/stack.h>
 
 namespace headscope {
 namespace {
@@ -38,7 +39,7 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
         features[std::ranges::find(kept, head) - kept.begin()].fill_(gate);
     }
     for (auto& [layer, features] : m_featureGates)
-        features = features.flatten().to(m_model->device());
+        features = sentTo(m_model->device(), features.flatten());
 }
 
 Variant::Variant(std::shared_ptr<const Model> model, const HeadMask& mask)
@@ -49,6 +50,25 @@ Variant Variant::forTraining(std::shared_ptr<const Model> model, std::map<LayerI
     Variant variant(std::move(model));
     variant.m_featureGates = std::move(featureGates);
     return variant;
+}
+
+Variant Variant::sideBySide(const std::shared_ptr<const Model>& model, const std::vector<HeadMask>& masks) {
+    std::vector<Variant> lanes;
+    std::map<HeadId, float> closedInAny;
+    for (const auto& mask : masks) {
+        lanes.emplace_back(model, mask);
+        closedInAny.merge(closedGates(mask));
+    }
+    Variant all(model, closedInAny, masks.front().ablation(), lanes.front().m_overrides);
+    all.m_hasLanes = true;
+    for (auto& [layer, features] : all.m_featureGates) {
+        std::vector<Tensor> rows(lanes.size(), features.new_ones(features.sizes()));
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane)
+            if (const auto own = lanes[lane].featureGates(layer); own.defined())
+                rows[lane] = own;
+        features = at::stack(rows);
+    }
+    return all;
 }
 
 Tensor Variant::featureGates(LayerId layer) const {

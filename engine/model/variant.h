@@ -14,6 +14,9 @@ public:
     explicit Variant(std::shared_ptr<const Model> model, const HeadMask& mask = {});
     /// Its gates may need a gradient, and may have a row for each token. No cache may be keyed by it.
     static Variant forTraining(std::shared_ptr<const Model> model, std::map<LayerId, Tensor> featureGates);
+    /// Masks that differ only in their heads, for one batch to run them all: an example takes that of its lane. No
+    /// cache may be keyed by it.
+    static Variant sideBySide(const std::shared_ptr<const Model>& model, const std::vector<HeadMask>& masks);
 
     /// With the overrides in place.
     const Model& model() const { return *m_model; }
@@ -23,7 +26,8 @@ public:
     Variant original() const { return Variant(m_original); }
     /// Zero for the original.
     const Ablation& ablation() const { return m_ablation; }
-    /// The gate of each of the layer's head features; undefined if all are 1.
+    bool hasLanes() const { return m_hasLanes; }
+    /// The gate of each of the layer's head features, with lanes in a row for each; undefined if all are 1.
     Tensor featureGates(LayerId layer) const;
 
     /// Equal for variants that compute the same.
@@ -38,6 +42,7 @@ private:
     std::map<HeadId, float> m_gates;
     Ablation m_ablation;
     std::map<LayerId, Tensor> m_featureGates;
+    bool m_hasLanes = false;
 };
 
 } // namespace headscope

@@ -10,18 +10,22 @@ namespace headscope {
 namespace {
 
 /// Tied tables count once, even if they are stored more often.
-double bytesInMemory(const StoredWeights& weights, const Architecture& architecture) {
+double bytesInMemory(const StoredWeights& weights, const Architecture& architecture, Precision precision) {
     std::set<const Weight*> copies;
     for (const auto& module : architecture.outputStack().tokenEmbedding)
         if (const auto* table = weights.find(module + ".weight"); table && !table->isAdapted)
             copies.insert(table);
     if (!copies.empty())
         copies.erase(copies.begin());
-    double elements = 0;
+    const auto isRounded = [&](const auto& shape) {
+        return precision != Precision::Fp32 && shape.size() == 2 &&
+               shape.front() != architecture.outputStack().vocabularySize;
+    };
+    double bytes = 0;
     for (const auto& [name, weight] : weights.all())
         if (!copies.contains(&weight) && !weights.isIgnorable(weight))
-            elements += static_cast<double>(weight.stored.elementCount());
-    return elements * sizeof(float);
+            bytes += static_cast<double>(weight.stored.elementCount()) * (isRounded(weight.stored.shape) ? 2 : 4);
+    return bytes;
 }
 
 /// What to say of a tensor that should have this shape and has not.
@@ -38,13 +42,14 @@ std::string shapeComplaint(const fs::path& folder, at::IntArrayRef shape) {
 } // namespace
 
 WeightReader::WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device,
-                           Cancellation cancellation, ProgressCallback progress)
+                           Precision precision, Cancellation cancellation, ProgressCallback progress)
     : m_folder(checkpoint.folder), m_architecture(architecture), m_weights(checkpoint, architecture), m_device(device),
       m_cancellation(std::move(cancellation)), m_progress(std::move(progress)) {
-    const double needed = bytesInMemory(m_weights, architecture) / 1e9;
+    const double needed = bytesInMemory(m_weights, architecture, precision) / 1e9;
     if (const double free = static_cast<double>(freeMemory()) / 1e9; device.is_cpu() && needed > free)
-        throw InputError(m_folder.string(), " needs ", std::ceil(needed * 100) / 100, " GB of memory in fp32, and ",
-                         std::floor(free * 100) / 100, " GB is free. Close other programs or open a smaller model.");
+        throw InputError(m_folder.string(), " needs ", std::ceil(needed * 100) / 100, " GB of memory in ",
+                         precisionName(precision), ", and ", std::floor(free * 100) / 100,
+                         " GB is free. Close other programs or open a smaller model.");
 }
 
 const Weight& WeightReader::take(const std::string& name, at::IntArrayRef shape) {

@@ -11,7 +11,7 @@ namespace headscope {
 class WeightReader : public WeightSource {
 public:
     /// Throws InputError if the weights would not fit in memory.
-    WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device,
+    WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device, Precision precision,
                  Cancellation cancellation, ProgressCallback progress);
 
     bool has(const std::string& name) const override { return m_weights.find(name) != nullptr; }

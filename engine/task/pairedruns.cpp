@@ -7,6 +7,9 @@
 namespace headscope {
 namespace {
 
+/// Where nobody watches the estimates, the original's translations run so far ahead that they can serve as drafts.
+constexpr int draftLead = 512;
+
 OutputHealth healthOf(const std::vector<OutcomePair>& pairs) {
     OutputHealth health;
     BleuCounts counts;
@@ -63,7 +66,10 @@ PairedRuns::~PairedRuns() {
 }
 
 void PairedRuns::advance(const Cancellation& cancellation) {
-    if (auto& behind = m_baseline->finished() <= m_masked->finished() ? *m_baseline : *m_masked; !isComplete())
+    const bool lendsDrafts = m_workspace.info().task == Task::Translation && m_options.run.needsOutputs &&
+                             m_workspace.budget().pace() == Pace::Throughput;
+    const int due = std::min(m_wanted - 1, m_masked->finished() + (lendsDrafts ? draftLead : 0));
+    if (auto& behind = m_baseline->finished() <= due ? *m_baseline : *m_masked; !isComplete())
         behind.advanceTowards(m_wanted, *m_dense, cancellation);
 }
 
@@ -74,8 +80,8 @@ std::map<int, OutcomePair> PairedRuns::pairsByIndex() const {
     return byIndex;
 }
 
-std::vector<Estimate> PairedRuns::estimatesOf(const std::vector<Metric>& metrics,
-                                              const std::vector<OutcomePair>& pairs) const {
+std::vector<Estimate> PairedRuns::estimatesOf(const std::vector<Metric>& metrics, const std::vector<OutcomePair>& pairs,
+                                              std::size_t total) const {
     // A language model's examples may all be too short to predict anything of.
     if (pairs.empty() || (isLanguageModelling(m_workspace.info().task) &&
                           std::ranges::all_of(pairs, [](const auto& pair) { return pair.masked->predictions == 0; })))
@@ -84,7 +90,7 @@ std::vector<Estimate> PairedRuns::estimatesOf(const std::vector<Metric>& metrics
     std::vector<Estimate> estimates;
     estimates.reserve(metrics.size());
     for (const auto metric : metrics)
-        estimates.push_back(isOriginal ? measure(metric, pairs) : compare(metric, pairs));
+        estimates.push_back(isOriginal ? measure(metric, pairs) : compare(metric, pairs, total));
     return estimates;
 }
 
@@ -97,7 +103,7 @@ Evaluation PairedRuns::evaluate(const std::vector<Metric>& metrics, const std::v
         pairs.push_back(pair);
         evaluation.changedOutputs += pair.masked->output != pair.baseline->output ? 1 : 0;
     }
-    evaluation.estimates = estimatesOf(metrics, pairs);
+    evaluation.estimates = estimatesOf(metrics, pairs, m_wanted);
     if (m_workspace.info().task == Task::Translation && m_options.run.needsOutputs)
         evaluation.health = healthOf(pairs);
     else if (m_workspace.info().task == Task::Translation)
@@ -107,7 +113,8 @@ Evaluation PairedRuns::evaluate(const std::vector<Metric>& metrics, const std::v
         for (const int index : slice.examples)
             if (const auto found = byIndex.find(index); found != byIndex.end())
                 pairs.push_back(found->second);
-        evaluation.slices.push_back({slice.name, static_cast<int>(pairs.size()), estimatesOf(metrics, pairs)});
+        const auto total = isComplete() ? pairs.size() : slice.examples.size();
+        evaluation.slices.push_back({slice.name, static_cast<int>(pairs.size()), estimatesOf(metrics, pairs, total)});
     }
     return evaluation;
 }

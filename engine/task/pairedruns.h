@@ -40,7 +40,9 @@ public:
     Evaluation evaluate(const std::vector<Metric>& metrics, const std::vector<Slice>& slices) const;
 
 private:
-    std::vector<Estimate> estimatesOf(const std::vector<Metric>& metrics, const std::vector<OutcomePair>& pairs) const;
+    /// `total` is how many pairs there will be in the end.
+    std::vector<Estimate> estimatesOf(const std::vector<Metric>& metrics, const std::vector<OutcomePair>& pairs,
+                                      std::size_t total) const;
 
     Workspace& m_workspace;
     Options m_options;

@@ -19,6 +19,13 @@ void Run::advanceTowards(int wanted, Run& baseline, const Cancellation& cancella
         m_secondsByFinished[m_finished] = m_seconds;
 }
 
+void Run::adopt(const Run& other, int from, int to, int examples) {
+    for (int offset = 0; offset < examples; ++offset)
+        if (const auto* known = other.outcome(from + offset); known && !outcome(to + offset))
+            record(to + offset, *known);
+    suspend();
+}
+
 double Run::secondsFor(int examples) const {
     if (m_secondsByFinished.empty())
         return 0;

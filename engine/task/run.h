@@ -36,6 +36,8 @@ public:
     }
     /// The same, but it begins little work beyond the first `wanted` examples.
     void advanceTowards(int wanted, Run& baseline, const Cancellation& cancellation);
+    /// Of so many positions from `to` on, takes the outcomes that it lacks and `other` has from `from` on.
+    void adopt(const Run& other, int from, int to, int examples);
     /// Frees the working memory, at the price of the unfinished sentences.
     virtual void suspend() {}
 

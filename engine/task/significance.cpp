@@ -55,6 +55,13 @@ void widenForUnseenChanges(Estimate& estimate, double units, double unitScore) {
                          std::max(estimate.interval->high, estimate.change() + margin)};
 }
 
+/// A few examples often carry most of a change, and a sample without them looks surer than it is. So the share still
+/// `unseen` may hold one more example like the most influential so far.
+void widenForTheRest(Estimate& estimate, double largestInfluence, double unseen) {
+    estimate.interval->low -= largestInfluence * unseen;
+    estimate.interval->high += largestInfluence * unseen;
+}
+
 /// For one prediction an example.
 void testFlips(Estimate& estimate, const Pairs& pairs) {
     int gained = 0;
@@ -73,12 +80,15 @@ void testFlips(Estimate& estimate, const Pairs& pairs) {
 
 /// A paired t-test of a mean per prediction, times `scale`. Examples are the independent units, not their tokens.
 template <typename Value>
-void testMean(Estimate& estimate, const Pairs& pairs, Value Outcome::*field, double scale = 1) {
+void testMean(Estimate& estimate, const Pairs& pairs, double unseen, Value Outcome::*field, double scale = 1) {
     const auto predictions = sum<double>(pairs, &OutcomePair::masked, &Outcome::predictions);
     double squares = 0;
+    double largest = 0;
     int changes = 0;
     for (const auto& [baseline, masked] : pairs) {
-        squares += std::pow(scale * (masked->*field - baseline->*field) - estimate.change() * masked->predictions, 2);
+        const double residual = scale * (masked->*field - baseline->*field) - estimate.change() * masked->predictions;
+        squares += residual * residual;
+        largest = std::max(largest, std::abs(residual));
         changes += masked->*field != baseline->*field ? 1 : 0;
     }
     const auto size = static_cast<double>(pairs.size());
@@ -88,20 +98,55 @@ void testMean(Estimate& estimate, const Pairs& pairs, Value Outcome::*field, dou
     estimate.pValue = error > 0 ? studentTail(estimate.change() / error, size - 1) : 0;
     if (std::is_integral_v<Value> && changes < fewestChanges)
         widenForUnseenChanges(estimate, predictions, std::abs(scale));
+    widenForTheRest(estimate, largest / predictions, unseen);
 }
 
-void testPerplexity(Estimate& estimate, const Pairs& pairs) {
-    const auto loss = compare(Metric::Loss, pairs);
+void testPerplexity(Estimate& estimate, const Pairs& pairs, std::size_t total) {
+    const auto loss = compare(Metric::Loss, pairs, total);
     estimate.interval = {estimate.baseline * std::expm1(loss.interval->low),
                          estimate.baseline * std::expm1(loss.interval->high)};
     estimate.pValue = loss.pValue;
 }
 
+/// Most of a divergence lies in the few predictions that tip over, by a nat or more each. By the rule of three, a
+/// sample may lack three such examples.
+void testDivergence(Estimate& estimate, const Pairs& pairs, double unseen) {
+    testMean(estimate, pairs, unseen, &Outcome::divergence);
+    const auto predictions = sum<double>(pairs, &OutcomePair::masked, &Outcome::predictions);
+    const auto allowance = [&](SideOf side) {
+        double largest = 1;
+        for (const auto& pair : pairs)
+            largest = std::max(largest, (pair.*side)->divergence);
+        return 3 * largest / predictions * unseen;
+    };
+    estimate.interval->high += allowance(&OutcomePair::masked);
+    if (estimate.baseline > 0)
+        estimate.interval->low -= allowance(&OutcomePair::baseline);
+    estimate.interval->low = std::max(estimate.interval->low, 0 - estimate.baseline);
+}
+
+/// The most that counting one example twice moves the change.
+template <typename Total, typename Count>
+double largestInfluence(const Pairs& pairs, Count Outcome::*field, double (*scoreOf)(const Total&)) {
+    const auto baseline = sum<Total>(pairs, &OutcomePair::baseline, field);
+    const auto masked = sum<Total>(pairs, &OutcomePair::masked, field);
+    const double change = scoreOf(masked) - scoreOf(baseline);
+    const auto scoreWith = [&](Total total, const Outcome* outcome) {
+        total += outcome->*field;
+        return scoreOf(total);
+    };
+    double largest = 0;
+    for (const auto& pair : pairs)
+        largest =
+            std::max(largest, std::abs(scoreWith(masked, pair.masked) - scoreWith(baseline, pair.baseline) - change));
+    return largest;
+}
+
 /// sacreBLEU's paired bootstrap for the p-value, and percentiles of the same resamples for the interval.
 /// `unitScore` is about what one example can change, times their number.
 template <typename Total, typename Count>
-void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*field, double (*scoreOf)(const Total&),
-                     double unitScore) {
+void testByBootstrap(Estimate& estimate, const Pairs& pairs, double unseen, Count Outcome::*field,
+                     double (*scoreOf)(const Total&), double unitScore) {
     std::vector<std::pair<Count, Count>> counts;
     counts.reserve(pairs.size());
     for (const auto& [baseline, masked] : pairs)
@@ -135,6 +180,8 @@ void testByBootstrap(Estimate& estimate, const Pairs& pairs, Count Outcome::*fie
     estimate.interval = {changes[resamples / 40], changes[resamples - resamples / 40 - 1]};
     if (std::ranges::count_if(counts, [](const auto& pair) { return pair.first != pair.second; }) < fewestChanges)
         widenForUnseenChanges(estimate, static_cast<double>(counts.size()), unitScore);
+    if (unseen > 0)
+        widenForTheRest(estimate, largestInfluence(pairs, field, scoreOf), unseen);
 }
 
 } // namespace
@@ -154,34 +201,32 @@ Estimate measure(Metric metric, const Pairs& pairs) {
     return {metric, score(metric, pairs, &OutcomePair::masked), score(metric, pairs, &OutcomePair::baseline)};
 }
 
-Estimate compare(Metric metric, const Pairs& pairs) {
+Estimate compare(Metric metric, const Pairs& pairs, std::size_t total) {
     auto estimate = measure(metric, pairs);
     if (pairs.size() < fewestExamplesForInterval)
         return estimate;
     const double sentenceScore = std::max(estimate.baseline, 1.0);
+    const double unseen = total > pairs.size() ? 1 - static_cast<double>(pairs.size()) / static_cast<double>(total) : 0;
     switch (metric) {
     case Metric::Accuracy:
         if (std::ranges::all_of(pairs, [](const auto& pair) { return pair.masked->predictions <= 1; }))
             testFlips(estimate, pairs);
         else
-            testMean(estimate, pairs, &Outcome::correct, 100);
+            testMean(estimate, pairs, unseen, &Outcome::correct, 100);
         break;
-    case Metric::MacroF1: testByBootstrap(estimate, pairs, &Outcome::labels, macroF1Score, 100); break;
-    case Metric::Mcc: testByBootstrap(estimate, pairs, &Outcome::labels, mccScore, 200); break;
-    case Metric::Bleu: testByBootstrap(estimate, pairs, &Outcome::bleu, bleuScore, sentenceScore); break;
-    case Metric::Chrf: testByBootstrap(estimate, pairs, &Outcome::chrf, chrfScore, sentenceScore); break;
-    case Metric::Loss: testMean(estimate, pairs, &Outcome::loss); break;
-    case Metric::Perplexity: testPerplexity(estimate, pairs); break;
-    case Metric::LogitDifference: testMean(estimate, pairs, &Outcome::logitDifference); break;
+    case Metric::MacroF1: testByBootstrap(estimate, pairs, unseen, &Outcome::labels, macroF1Score, 100); break;
+    case Metric::Mcc: testByBootstrap(estimate, pairs, unseen, &Outcome::labels, mccScore, 200); break;
+    case Metric::Bleu: testByBootstrap(estimate, pairs, unseen, &Outcome::bleu, bleuScore, sentenceScore); break;
+    case Metric::Chrf: testByBootstrap(estimate, pairs, unseen, &Outcome::chrf, chrfScore, sentenceScore); break;
+    case Metric::Loss: testMean(estimate, pairs, unseen, &Outcome::loss); break;
+    case Metric::Perplexity: testPerplexity(estimate, pairs, total); break;
+    case Metric::LogitDifference: testMean(estimate, pairs, unseen, &Outcome::logitDifference); break;
     case Metric::Agreement:
-        testMean(estimate, pairs, &Outcome::disagreements, -100);
+        testMean(estimate, pairs, unseen, &Outcome::disagreements, -100);
         estimate.interval = {std::max(estimate.interval->low, -estimate.baseline),
                              std::min(estimate.interval->high, 100 - estimate.baseline)};
         break;
-    case Metric::Kl:
-        testMean(estimate, pairs, &Outcome::divergence);
-        estimate.interval->low = std::max(estimate.interval->low, 0 - estimate.baseline);
-        break;
+    case Metric::Kl: testDivergence(estimate, pairs, unseen); break;
     }
     // sacreBLEU's strict comparison would call identical outputs significant.
     if (estimate.change() == 0)

@@ -12,7 +12,8 @@ struct OutcomePair {
 
 /// The metric of both sides, and with enough examples a 95% interval and a p-value for their difference.
 /// Agreement and KL get no p-value: any change at all differs from the dense model.
-Estimate compare(Metric metric, const std::vector<OutcomePair>& pairs);
+/// Where the pairs are only the first of `total`, the interval also allows for what the rest may hold.
+Estimate compare(Metric metric, const std::vector<OutcomePair>& pairs, std::size_t total = 0);
 /// The metric of both sides only.
 Estimate measure(Metric metric, const std::vector<OutcomePair>& pairs);
 

@@ -1,8 +1,8 @@
 #include "engine/task/stepbudget.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
 #include "engine/model/logitchunks.h"
+#include "engine/model/runtime.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,12 @@ namespace {
 /// About a tenth of a second on two cores.
 constexpr double interactiveOperations = 25e9;
 constexpr double throughputOperations = 120e9;
-constexpr double gpuSpeedUp = 32;
+constexpr double gpuSpeedUp = 48;
+constexpr double tensorCoreSpeedUp = 8;
+/// Masks that run side by side start at the first layer, which doubles the work of each.
+constexpr int fewestLanes = 4;
+/// They finish together, so more would keep the first result waiting.
+constexpr int mostLanes = 32;
 /// The forward pass, the backward pass, and LRP's pass through the positive weights.
 constexpr double analysisPasses = 3;
 /// Logits and log-probabilities, of the masked and the dense model.
@@ -30,11 +35,14 @@ Cost& Cost::operator+=(const Cost& other) {
     return *this;
 }
 
-StepBudget::StepBudget(Architecture architecture, Pace pace, bool isOnCpu)
-    : m_architecture(std::move(architecture)), m_pace(pace), m_isOnCpu(isOnCpu),
-      m_freeBytes(static_cast<double>(freeMemory())), m_searchRows(isOnCpu ? 128 : 512) {
-    const double operations = pace == Pace::Interactive ? interactiveOperations : throughputOperations;
-    m_limit = isOnCpu ? Cost{operations, m_freeBytes / 4, 4096} : Cost{operations * gpuSpeedUp, 4e9, 32768};
+StepBudget::StepBudget(Architecture architecture, Pace pace, const std::string& device, Precision precision)
+    : m_architecture(std::move(architecture)), m_pace(pace), m_isOnCpu(device == "cpu"),
+      m_freeBytes(static_cast<double>(freeMemoryOn(device))), m_searchRows(m_isOnCpu ? 128 : 2048) {
+    m_limit = {pace == Pace::Interactive ? interactiveOperations : throughputOperations, m_freeBytes / 4, 4096};
+    if (m_isOnCpu)
+        return;
+    m_limit.operations *= gpuSpeedUp * (precision == Precision::Fp32 ? 1 : tensorCoreSpeedUp);
+    m_limit.tokens = 65'536;
 }
 
 Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const {
@@ -59,7 +67,7 @@ Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetT
     addStack(m_architecture.decoder, target, source + target, 2);
     const double outputs = m_architecture.outputCount();
     cost.operations += 2 * predictions * width * outputs;
-    const auto chunk = static_cast<double>(logitsPerChunk(m_architecture.outputCount(), true));
+    const auto chunk = static_cast<double>(logitsPerChunk(m_architecture.outputCount(), m_isOnCpu));
     cost.bytes += logitCopies * sizeof(float) * std::min(predictions * outputs, chunk);
     if (keepsEveryLayer)
         cost.operations *= analysisPasses;
@@ -81,6 +89,20 @@ int StepBudget::searchSlots(int beam, std::int64_t bytesPerSlot) const {
     const double fitting = m_limit.bytes / 2 / static_cast<double>(std::max<std::int64_t>(bytesPerSlot, 1));
     return std::max(1,
                     static_cast<int>(std::min<double>(fitting, std::floor(m_searchRows / std::max(1.0, 1.0 * beam)))));
+}
+
+int StepBudget::decodedTokensPerStep() const {
+    return static_cast<int>(
+        std::min(m_limit.operations / costOf(Work::Inference, 1, 1).operations, m_limit.tokens / 8));
+}
+
+int StepBudget::lanesFor(const Cost& set, int examples, int beam) const {
+    double fitting =
+        std::min({m_limit.operations / set.operations, m_limit.bytes / set.bytes, m_limit.tokens / set.tokens});
+    // Decoding goes a token a step, so what fills a GPU is the number of sentences.
+    if (beam > 0)
+        fitting = static_cast<double>(m_searchRows) / examples / beam;
+    return m_isOnCpu || fitting < fewestLanes ? 1 : static_cast<int>(std::min<double>(fitting, mostLanes));
 }
 
 bool StepBudget::halve() {

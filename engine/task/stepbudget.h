@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/device.h"
 #include "engine/core/pace.h"
 #include "engine/model/architecture.h"
 
@@ -19,7 +20,7 @@ class StepBudget {
 public:
     enum class Work { Inference, Analysis };
 
-    StepBudget(Architecture architecture, Pace pace, bool isOnCpu);
+    StepBudget(Architecture architecture, Pace pace, const std::string& device, Precision precision);
 
     Pace pace() const { return m_pace; }
     Cost costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const;
@@ -28,6 +29,10 @@ public:
     bool allows(const Cost& cost) const;
     /// How many sentences to decode side by side.
     int searchSlots(int beam, std::int64_t bytesPerSlot) const;
+    int decodedTokensPerStep() const;
+    /// How many masks to run side by side on a set of that cost and size. Only a GPU gains by more than one.
+    /// `beam` is 0 where nothing is decoded.
+    int lanesFor(const Cost& set, int examples, int beam) const;
     /// After an allocation failed. False when batches cannot get smaller.
     bool halve();
 

@@ -14,16 +14,14 @@ std::int64_t bytesOf(const Tensor& states) {
 } // namespace
 
 StackOptions StreamCache::resume(Key batch, AttentionKind kind, const Variant& variant) {
-    const auto keyAt = [batch = std::move(batch), kind, &variant](int layer) {
-        return Key{batch.batchId, variant.keyUpstreamOf({kind, layer}), batch.targets};
+    const auto keyAt = [batch = std::move(batch), kind, &variant](int layer, bool isHeads = false) {
+        return Key{isHeads, batch.batchId, variant.keyUpstreamOf({kind, layer}), batch.targets};
     };
-    StackOptions options;
-    for (int layer = variant.model().architecture.stackOf(kind).layers; layer > 0; --layer) {
-        if (const auto found = m_streams.find(keyAt(layer)); found != m_streams.end()) {
-            options.resumeFrom = {layer, found->second};
-            break;
-        }
-    }
+    int first = variant.model().architecture.stackOf(kind).layers;
+    while (first > 0 && !m_streams.contains(keyAt(first)))
+        --first;
+    StackOptions options{{first, find(keyAt(first)), find(keyAt(first, true))}};
+    options.onHeads = [this, keyAt](int layer, const Tensor& heads) { store(keyAt(layer, true), heads); };
     const bool isInputStack = kind == variant.model().architecture.inputKind();
     options.onStream = [this, keyAt, isInputStack](const Stream& stream) {
         m_layersComputed += isInputStack ? 1 : 0;
@@ -34,14 +32,20 @@ StackOptions StreamCache::resume(Key batch, AttentionKind kind, const Variant& v
 
 Tensor StreamCache::encode(int batchId, const TokenBatch& batch, const Pass& pass) {
     return headscope::encode(batch, pass,
-                             resume({batchId}, pass.variant.model().architecture.inputKind(), pass.variant));
+                             resume({.batchId = batchId}, pass.variant.model().architecture.inputKind(), pass.variant));
 }
 
 Tensor StreamCache::states(int batchId, const ForcedBatch& batch, const Tensor& encoded, const Pass& pass) {
     if (!batch.model.architecture.hasBothStacks())
         return batch.states(encoded, pass);
-    const auto options = resume({batchId, {}, hashOf(batch.decoderInputs.ids)}, AttentionKind::Decoder, pass.variant);
+    const auto options =
+        resume({.batchId = batchId, .targets = hashOf(batch.decoderInputs.ids)}, AttentionKind::Decoder, pass.variant);
     return batch.predictingStates(decodeWhole(batch.decoderInputs, batch.sources, encoded, pass, options), pass);
+}
+
+Tensor StreamCache::find(const Key& key) const {
+    const auto found = m_streams.find(key);
+    return found == m_streams.end() ? Tensor() : found->second;
 }
 
 void StreamCache::store(const Key& key, const Tensor& states) {
@@ -63,7 +67,7 @@ void StreamCache::focusOn(const Variant& variant, const Variant& original) {
         m_recent.pop_back();
     std::set<std::string> wanted;
     for (const auto kind : {AttentionKind::Encoder, AttentionKind::Decoder}) {
-        for (int layer = 1; layer <= variant.model().architecture.stackOf(kind).layers; ++layer) {
+        for (int layer = 0; layer <= variant.model().architecture.stackOf(kind).layers; ++layer) {
             wanted.insert(original.keyUpstreamOf({kind, layer}));
             for (const auto& recent : m_recent)
                 wanted.insert(recent.keyUpstreamOf({kind, layer}));

@@ -6,7 +6,7 @@
 
 namespace headscope {
 
-/// Residual streams per batch and layer, so that a changed mask restarts at its first changed layer.
+/// Residual streams and heads' outputs per batch and layer, so that a changed mask restarts at its first changed gate.
 class StreamCache {
 public:
     explicit StreamCache(std::int64_t byteBudget) : m_budget(byteBudget) {}
@@ -25,6 +25,8 @@ public:
 
 private:
     struct Key {
+        /// First, so that heads, which save less work than streams, are evicted before any stream.
+        bool isHeads = false;
         int batchId = 0;
         std::string upstream;
         /// A hash of what a decoder read, which may be a reference or a translation.
@@ -33,6 +35,8 @@ private:
     };
 
     StackOptions resume(Key batch, AttentionKind kind, const Variant& variant);
+    /// Undefined if it is not there.
+    Tensor find(const Key& key) const;
     void store(const Key& key, const Tensor& states);
 
     std::int64_t m_budget;

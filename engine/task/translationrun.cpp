@@ -1,11 +1,9 @@
+#include "engine/model/runtime.h"
 #include "engine/model/search.h"
 #include "engine/task/workspace.h"
 
 namespace headscope {
 namespace {
-
-/// Drafts pay while few sentences run side by side and each step waits for the weights to arrive from memory.
-constexpr int draftedExamples = 32;
 
 class TranslationRun : public Run {
 public:
@@ -23,10 +21,21 @@ private:
         if (wantsMoreSentences())
             admitBatch(baseline, cancellation);
         else
-            for (auto& hypothesis : m_search->step(cancellation))
-                finishSentence(std::move(hypothesis));
+            decode(cancellation);
         if (isComplete() || (m_search && m_search->size() == 0 && finished() >= wanted()))
             suspend();
+    }
+
+    void decode(const Cancellation& cancellation) {
+        try {
+            for (auto& hypothesis : m_search->step(cancellation))
+                finishSentence(std::move(hypothesis));
+        } catch (const std::exception& error) {
+            // The search may have failed with its keys and values half copied.
+            if (isOutOfMemory(error))
+                suspend();
+            throw;
+        }
     }
 
     bool isInteractive() const { return m_workspace.budget().pace() == Pace::Interactive; }
@@ -70,7 +79,7 @@ private:
                 continue;
             }
             m_started[position] = std::move(started);
-            const auto* draft = isInteractive() && position < draftedExamples ? baseline.outcome(position) : nullptr;
+            const auto* draft = baseline.outcome(position);
             sources.push_back(
                 {position, batch.tokens.spans[position - batch.begin], draft ? draft->tokens : TokenIds()});
         }
@@ -88,6 +97,7 @@ private:
                 std::min(static_cast<int>(m_workspace.corpus().size()),
                          m_workspace.budget().searchSlots(options.decoding.beam,
                                                           Search::bytesPerSlot(m_variant.model(), options)));
+            options.tokensPerStep = m_workspace.budget().decodedTokensPerStep();
             m_search = Search::create(m_variant, options);
         }
         return *m_search;

@@ -1,7 +1,6 @@
 #include "engine/task/workspace.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
 #include "engine/core/strings.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/dataset.h"
@@ -54,6 +53,25 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
             info.notes.push_back(*advice);
 }
 
+void addPrecisionNote(WorkspaceInfo& info) {
+    const auto precision = info.request.precision;
+    if (precision == Precision::Fp32)
+        return;
+    auto& note = info.notes.emplace_back(concat("Matrix products are in ", precisionName(precision),
+                                                ", the original model's too, so figures differ slightly from fp32's."));
+    if (!isNative(precision, info.device))
+        note += " This CPU has to emulate that, which is slower than fp32.";
+}
+
+std::unique_ptr<StepBudget> budgetFor(const Model& model, Pace pace) {
+    return std::make_unique<StepBudget>(model.architecture, pace, model.device().str(), model.precision);
+}
+
+std::int64_t defaultCacheBytes(const std::string& device) {
+    const auto share = freeMemoryOn(device) / 4;
+    return device == "cpu" ? std::min(largestDefaultCache, share) : share;
+}
+
 std::vector<int> allPositionsOf(const Workspace& workspace) {
     std::vector<int> positions(workspace.corpus().size());
     std::iota(positions.begin(), positions.end(), 0);
@@ -96,7 +114,7 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
         {request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
     dataset.reset();
     m_info.notes.insert(m_info.notes.begin(), checkpoint.notes.begin(), checkpoint.notes.end());
-    auto model = loadModel(checkpoint, m_info.device, cancellation, progress);
+    auto model = loadModel(checkpoint, m_info.device, request.precision, cancellation, progress);
     if (const auto language = m_encoder->tokenizer().targetLanguageToken())
         model->generation.forcedFirst = {*language};
     adoptModel(std::move(model), pace, cancellation, progress);
@@ -129,10 +147,18 @@ Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace 
 Workspace::Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions,
                      Pace pace)
     : m_info(whole.m_info), m_model(std::move(model)), m_encoder(whole.m_encoder),
-      m_corpus(partOf(whole.m_corpus, positions, m_info.examples)),
-      m_budget(std::make_unique<StepBudget>(m_model->architecture, pace, m_model->device().is_cpu())) {
+      m_corpus(partOf(whole.m_corpus, positions, m_info.examples)), m_budget(budgetFor(*m_model, pace)) {
     m_info.layout = m_model->architecture.headLayout();
     m_info.parameters = m_model->parameterCount;
+    planBatches();
+}
+
+Workspace::Workspace(const Workspace& whole, int examples, int lanes)
+    : m_info(whole.m_info), m_model(whole.m_model), m_encoder(whole.m_encoder),
+      m_budget(std::make_unique<StepBudget>(*whole.m_budget)) {
+    for (int lane = 0; lane < lanes; ++lane)
+        for (const auto& example : std::span(whole.corpus()).first(examples))
+            m_corpus.examples.emplace_back(example).source.lane = lane;
     planBatches();
 }
 
@@ -176,9 +202,10 @@ void Workspace::adoptModel(std::shared_ptr<const Model> model, Pace pace, const 
     if (!checkpoint.adapter.empty())
         m_info.notes.push_back("The adapter is merged into its base model, " + checkpoint.folder.string() + ".");
     addModelNotes(m_info, *m_model, m_encoder->tokenizer());
+    addPrecisionNote(m_info);
 
-    m_budget = std::make_unique<StepBudget>(m_model->architecture, pace, m_model->device().is_cpu());
-    m_streams = StreamCache(m_info.request.cacheBytes.value_or(std::min(largestDefaultCache, freeMemory() / 4)));
+    m_budget = budgetFor(*m_model, pace);
+    m_streams = StreamCache(m_info.request.cacheBytes.value_or(defaultCacheBytes(m_info.device)));
     planBatches();
     if (!labels().mismatch.empty())
         refuseLabels(cancellation, progress);
@@ -269,15 +296,23 @@ std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions option
     int withWeights = 0;
     m_runs.remove_if(
         [&](const MemoisedRun& entry) { return entry.holdsWeights && ++withWeights > mostRunsWithWeights; });
-    while (m_runs.size() > std::max(fewestMemoisedRuns, memoisedOutcomes / corpus().size()))
+    while (std::ssize(m_runs) > memoisedRuns())
         m_runs.pop_back();
     return m_runs.front().run;
+}
+
+int Workspace::memoisedRuns() const {
+    return static_cast<int>(std::max(fewestMemoisedRuns, memoisedOutcomes / corpus().size()));
 }
 
 bool Workspace::shrink() {
     if (m_share && !m_share->shrink())
         return false;
+    const auto cached = m_streams.bytes();
     m_streams.clear();
+    // A cache that crowded out the batch would fill up and do so again.
+    if (cached > defaultCacheBytes(m_info.device))
+        m_streams = StreamCache(cached / 2);
     for (const auto& entry : m_runs)
         entry.run->suspend();
     if (!m_budget->halve())

@@ -37,6 +37,8 @@ public:
     /// The examples at these positions of `whole`'s shuffle, for `model`: its own, or one that reads text alike. Reads
     /// only what is immutable in `whole`, and caches no streams.
     Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions, Pace pace);
+    /// The leading examples of `whole`'s shuffle, once for each lane in turn. It caches no streams.
+    Workspace(const Workspace& whole, int examples, int lanes);
     Workspace(const Workspace&) = delete;
     Workspace& operator=(const Workspace&) = delete;
 
@@ -60,6 +62,8 @@ public:
     /// The memoised run: one that was made before goes on where it stopped. A complete one that found out more serves
     /// too.
     std::shared_ptr<Run> runFor(const Variant& variant, RunOptions options);
+    /// How many of the runs last asked for are kept.
+    int memoisedRuns() const;
     /// Frees memory and halves batches after an allocation failed. False when they cannot get smaller.
     bool shrink();
 
@@ -97,7 +101,7 @@ private:
 /// On this rank's device, and shared among the ranks.
 std::shared_ptr<Workspace> openWorkspace(OpenRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
                                          const Cancellation& cancellation, const ProgressCallback& progress);
-/// All the examples of `whole`, with nothing computed and no other rank. As Workspace's last constructor.
+/// All the examples of `whole`, with nothing computed and no other rank. It caches no streams.
 std::shared_ptr<Workspace> privateCopyOf(const Workspace& whole, std::shared_ptr<const Model> model, Pace pace);
 
 /// One sentence. Of a prompt contrast, the prompt with its right answer.

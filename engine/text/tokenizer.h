@@ -19,6 +19,8 @@ struct Encoding {
     TokenIds corruptedIds;
     /// What random choices are keyed by, if not by all of `ids`: a prompt's, whatever answer follows it.
     std::optional<std::uint64_t> key;
+    /// Which mask applies to it, where several run side by side.
+    int lane = 0;
 
     int size() const { return static_cast<int>(ids.size()); }
 };

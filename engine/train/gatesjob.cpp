@@ -62,6 +62,9 @@ private:
     }
 
     void prepare() {
+        if (const auto precision = m_data->model()->precision; precision != Precision::Fp32)
+            throw InputError("Training starts from exact weights, and the model is open in ", precisionName(precision),
+                             ". Open it in fp32; training has a precision of its own.");
         auto split = splitForTraining(*m_data, m_request.evaluation, m_request.heldOutExamples);
         m_split = split.summary;
         m_request = settled(m_request, *m_data, split.training, *m_split.reportingSet);

@@ -22,12 +22,12 @@ std::vector<Linear*> linearsOf(Stack& stack) {
 
 void roundToBf16(Stack& stack) {
     for (auto* linear : linearsOf(stack))
-        linear->weight = linear->weight.inBf16();
+        linear->weight = linear->weight.roundedTo(Precision::Bf16);
 }
 
 void roundAllButEncoder(Model& model) {
     roundToBf16(model.decoder);
-    model.output.weight = model.output.weight.inBf16();
+    model.output.weight = model.output.weight.roundedTo(Precision::Bf16);
 }
 
 Tensor startGradientOf(const Model& model, const NamedTensors& parameters) {

@@ -6,8 +6,6 @@
 #include "engine/task/workspace.h"
 #include "engine/train/objective.h"
 
-#include <ATen/ops/empty.h>
-
 namespace headscope {
 namespace {
 
@@ -21,16 +19,8 @@ constexpr int mostTokensOnCpu = 2048;
 constexpr int mostTokensOnGpu = 16'384;
 
 bool fits(double bytes, at::Device device, int sharers) {
-    if (device.is_cpu())
-        return bytes * sharers <= static_cast<double>(freeMemory());
-    // LibTorch's device-independent interface tells no free size, so this asks for it.
-    try {
-        return at::empty({static_cast<std::int64_t>(bytes)}, at::TensorOptions(at::kByte).device(device)).defined();
-    } catch (const std::exception& error) {
-        if (!isOutOfMemory(error))
-            throw;
-        return false;
-    }
+    // Each rank has a GPU of its own.
+    return bytes * (device.is_cpu() ? sharers : 1) <= static_cast<double>(freeMemoryOn(device.str()));
 }
 
 std::int64_t weightCountIn(const Model& model, WeightScope scope) {

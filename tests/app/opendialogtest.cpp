@@ -1,4 +1,5 @@
 #include "app/gui/opendialog.h"
+#include "app/gui/devicefields.h"
 #include "app/gui/filedrop.h"
 #include "app/gui/launchoptions.h"
 #include "app/gui/paths.h"
@@ -74,6 +75,37 @@ class OpenDialogTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void choosesTheDeviceItsPrecisionAndTheCache() {
+        DeviceFields fields({.device = "cuda:1", .cacheBytes = 300'000'000, .precision = Precision::Fp16});
+        fields.offer({{"cuda:0", {precisions.begin(), precisions.end()}},
+                      {"cuda:1", {precisions.begin(), precisions.end()}},
+                      {"cpu", {Precision::Fp32, Precision::Bf16}}});
+        OpenRequest request;
+        fields.fill(request);
+        QVERIFY(request.device == "cuda:1" && request.precision == Precision::Fp16);
+        QCOMPARE(request.cacheBytes, 300'000'000);
+
+        auto* device = fields.findChild<QComboBox*>("device");
+        QCOMPARE(device->count(), 4);
+        QCOMPARE(device->itemText(0), "Automatic (CUDA:0)");
+        QTest::keyClick(device, Qt::Key_End);
+        fields.findChild<QSpinBox*>("cache")->setValue(-1);
+        fields.fill(request);
+        QVERIFY(request.device == "cpu" && request.precision == Precision::Fp32 && !request.cacheBytes);
+        QCOMPARE(fields.findChild<QComboBox*>("precision")->count(), 2);
+    }
+
+    void opensOnTheChosenDeviceAndNamesAnInexactPrecision() {
+        Driver user;
+        user.window.prefill(launchedWith({"--device", "cpu", "--precision", "bf16", "--cache", "7"}).request);
+        fillIn(user, "bert", Fixture("bert").request.data.path);
+        QTRY_VERIFY(user.choices("device").front().startsWith("Automatic ("));
+        user.accept();
+        QCOMPARE(user.info().request.device, "cpu");
+        QCOMPARE(user.info().request.cacheBytes, 7'000'000);
+        VERIFY_CONTAINS(user.text("description"), "CPU · bf16");
+    }
+
     void namesTheModelsTaskOrItsRefusal() {
         Driver user;
         user.press("open");

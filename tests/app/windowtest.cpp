@@ -30,6 +30,19 @@ class WindowTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void showsAMaskSeenBeforeWithoutAskingTheEngine() {
+        Driver user;
+        user.window.open(Fixture("distilbert").request);
+        user.settle();
+        user.click(encoderHead(0, 1));
+        user.settle();
+        const auto value = user.text("value");
+        user.click(encoderHead(0, 1));
+        user.click(encoderHead(0, 1));
+        QVERIFY(!user.window.workbench().isEvaluating() && user.text("status").startsWith("Final"));
+        QCOMPARE(user.text("value"), value);
+    }
+
     void opensClicksUndoesExportsAndReopens() {
         Fixture fixture("distilbert");
         const auto dense = accuracyOf(fixture.expected["dense"]);

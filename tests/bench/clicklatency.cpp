@@ -1,69 +1,128 @@
-// Clicks heads in the real window while the heatmaps are still computing, and times the first measured estimate.
+// Clicks heads in the real window while the heatmaps are still computing, and times the answers and the window.
 
 #include "app/gui/mainwindow.h"
 #include "app/gui/scoreboard.h"
 #include "engine/core/shuffle.h"
+#include "tests/bench/workloads.h"
 #include "widgets/heatmapview.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QTest>
 #include <QTimer>
+#include <ctime>
 
 namespace {
 
 using namespace headscope;
+using namespace std::chrono_literals;
 
 constexpr int clicks = 21;
-constexpr int patience = 600'000;
 
 void require(bool condition, const char* complaint) {
     if (!condition)
         qFatal("%s", complaint);
 }
 
-void measure(const char* name, const OpenRequest& request) {
-    MainWindow window;
-    auto& workbench = window.workbench();
-    QObject::connect(&workbench, &Workbench::failed,
-                     [](const QString& message) { require(false, qPrintable(message)); });
-    window.show();
-    window.open(request);
-    const auto hasEstimate = [&workbench] { return workbench.evaluation().has_value(); };
-    const auto hasInterval = [&workbench] { return workbench.evaluation()->done >= fewestExamplesForInterval; };
-    require(QTest::qWaitFor(hasEstimate, patience), "The model did not open.");
-    workbench.scoreboard().setSample(0);
+/// Unlike QTest's waits, these two sleep only as the application's own event loop does.
+void runFor(std::chrono::milliseconds time) {
+    QEventLoop loop;
+    QTimer::singleShot(time, &loop, &QEventLoop::quit);
+    loop.exec();
+}
 
-    qint64 longestStall = 0;
-    QElapsedTimer sinceTick;
-    QTimer heartbeat;
-    QObject::connect(&heartbeat, &QTimer::timeout, [&] { longestStall = std::max(longestStall, sinceTick.restart()); });
-    sinceTick.start();
-    heartbeat.start(5);
+template <typename Condition>
+void runUntil(Condition holds) {
+    while (!holds())
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+}
 
-    auto* heatmap = window.findChild<QWidget*>("importance")->findChild<HeatmapView*>();
-    const auto heads = workbench.info()->layout.heads();
-    const auto order = shuffledIndices(static_cast<int>(heads.size()), 1);
-    std::vector<qint64> waits, intervalWaits;
-    for (int click = 0; click < clicks; ++click) {
-        // Each click finds the engine at another point of a step, with one head off and nothing memoised for it.
-        workbench.changeMask({}, {});
-        QTest::qWait(400 + 37 * click);
-        require(workbench.isScoring(ScoreKind::Importance), "The heatmaps finished too early to be a load.");
+void report(const char* what, std::vector<qint64> times) {
+    std::ranges::sort(times);
+    qInfo("  %s: median %lld ms (%lld to %lld)", what, times[times.size() / 2], times.front(), times.back());
+}
+
+class Bench {
+public:
+    explicit Bench(const OpenRequest& request) {
+        QObject::connect(&m_workbench, &Workbench::failed,
+                         [](const QString& message) { require(false, qPrintable(message)); });
+        m_window.show();
+        m_window.open(request);
+        runUntil([this] { return m_workbench.evaluation().has_value(); });
+        m_heads = m_workbench.info()->layout.heads();
+        m_workbench.scoreboard().setSample(0);
+        QObject::connect(&m_heartbeat, &QTimer::timeout,
+                         [this] { m_longestStall = std::max(m_longestStall, m_sinceTick.restart()); });
+        m_sinceTick.start();
+        m_heartbeat.setTimerType(Qt::PreciseTimer);
+        m_heartbeat.start(2ms);
+    }
+
+    void clickNewHeads() {
+        std::vector<qint64> estimates, intervals;
+        for (const int index : shuffledIndices(static_cast<int>(m_heads.size()), 1)) {
+            // Each click finds the engine at another point of a step, with one head off and nothing memoised for it.
+            m_workbench.changeMask({}, {});
+            runFor(200ms + 17ms * std::ssize(estimates));
+            const auto sinceClick = clickUnderLoad(m_heads[index]);
+            runUntil([this] { return m_workbench.evaluation().has_value(); });
+            estimates.push_back(sinceClick.elapsed());
+            runUntil([this] { return m_workbench.evaluation()->done >= fewestExamplesForInterval; });
+            intervals.push_back(sinceClick.elapsed());
+            if (estimates.size() == clicks)
+                break;
+        }
+        report("first estimate", estimates);
+        report("first interval", intervals);
+    }
+
+    void clickAKnownHead() {
+        const auto head = *m_workbench.mask().offHeads().begin();
+        runUntil([this] { return m_workbench.evaluation()->isComplete(); });
+        m_workbench.scoreboard().rescoreUnder(m_workbench.mask());
+        std::vector<qint64> answers;
+        while (answers.size() < clicks) {
+            m_workbench.changeMask({}, {});
+            runFor(100ms);
+            const auto sinceClick = clickUnderLoad(head);
+            runUntil([this] { return m_workbench.evaluation() && m_workbench.evaluation()->isComplete(); });
+            // Paints it.
+            QApplication::sendPostedEvents();
+            answers.push_back(sinceClick.elapsed());
+        }
+        report("a mask seen before, until it is drawn", answers);
+    }
+
+    void rest() {
+        m_heartbeat.stop();
+        qInfo("  longest stall of the window: %lld ms", m_longestStall);
+        while (m_workbench.activity())
+            m_workbench.cancelActivity();
+        runFor(2s);
+        const auto before = std::clock();
+        runFor(5s);
+        qInfo("  CPU time of all threads in 5 idle seconds: %ld ms", 1000 * (std::clock() - before) / CLOCKS_PER_SEC);
+    }
+
+private:
+    QElapsedTimer clickUnderLoad(HeadId head) {
+        require(m_workbench.isScoring(ScoreKind::Importance), "The heatmaps finished too early to be a load.");
+        auto* heatmap = m_window.findChild<QWidget*>("importance")->findChild<HeatmapView*>();
         QElapsedTimer sinceClick;
         sinceClick.start();
-        QTest::mouseClick(heatmap, Qt::LeftButton, {}, heatmap->cellRect(heads[order[click]]).center());
-        require(workbench.mask().count() == 1 && QTest::qWaitFor(hasEstimate, patience), "A click had no effect.");
-        waits.push_back(sinceClick.elapsed());
-        require(QTest::qWaitFor(hasInterval, patience), "No interval came.");
-        intervalWaits.push_back(sinceClick.elapsed());
+        QTest::mouseClick(heatmap, Qt::LeftButton, {}, heatmap->cellRect(head).center());
+        require(m_workbench.mask().count() == 1, "A click had no effect.");
+        return sinceClick;
     }
-    std::ranges::sort(waits);
-    std::ranges::sort(intervalWaits);
-    qInfo("%s: first estimate after %lld ms (median of %d clicks; %lld to %lld), first interval after %lld ms; longest "
-          "stall of the window %lld ms",
-          name, waits[clicks / 2], clicks, waits.front(), waits.back(), intervalWaits[clicks / 2], longestStall);
-}
+
+    MainWindow m_window;
+    Workbench& m_workbench = m_window.workbench();
+    std::vector<HeadId> m_heads;
+    QTimer m_heartbeat;
+    QElapsedTimer m_sinceTick;
+    qint64 m_longestStall = 0;
+};
 
 } // namespace
 
@@ -72,12 +131,11 @@ int main(int argc, char** argv) {
     if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
-    const std::filesystem::path data = argc > 1 ? argv[1] : "../shared/data";
-    measure("DistilBERT, SST-2 dev",
-            {"distilbert/distilbert-base-uncased-finetuned-sst-2-english", {data / "sst2/dev.tsv"}});
-    measure(
-        "t5-small, 300 of newstest2013",
-        {"google-t5/t5-small",
-         {.path = data / "wmt/newstest2013.en-de.en", .references = {data / "wmt/newstest2013.en-de.de"}, .limit = 300},
-         "translate English to German: "});
+    for (const auto& [name, request] : bench::workloadsIn(argc > 1 ? argv[1] : "../shared/data")) {
+        qInfo("%s", name);
+        Bench bench(request);
+        bench.clickNewHeads();
+        bench.clickAKnownHead();
+        bench.rest();
+    }
 }

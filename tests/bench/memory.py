@@ -63,10 +63,25 @@ def growth(sizes):
             print(f"{family}, {size} examples: {seconds:.1f} s, {peak:.0f} MB")
 
 
+def budgets(folder, megabytes):
+    """A head of the last layer off, on SST-2's dev set and on ten times as many rows."""
+    header, *rows = (folder / "sst2/dev.tsv").read_text().splitlines()
+    for copies in (1, 10):
+        with tempfile.NamedTemporaryFile("w", suffix=".tsv") as data:
+            data.write("\n".join([header, *rows * copies]))
+            data.flush()
+            for cache in megabytes:
+                peak = measure("eval", "--model", MODELS[0], "--data", data.name, "--off=enc.5.0", "--cache", cache)[2]
+                print(f"DistilBERT, {len(rows) * copies} examples, --cache {cache}: {peak:.0f} MB")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="*", default=MODELS)
     parser.add_argument("--sizes", nargs="*", type=int, default=[10_000, 50_000, 100_000])
+    parser.add_argument("--caches", nargs="*", type=int, default=[0, 500, 1000])
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="holds sst2/")
     chosen = parser.parse_args()
     loading(chosen.models)
     growth(chosen.sizes)
+    budgets(chosen.data, chosen.caches)

@@ -209,7 +209,9 @@ private slots:
             return bench.collect<TimeEstimate>(&Session::estimateTrials, bench.workspace, request).back().seconds;
         };
         const double few = seconds();
-        request.masks.resize(3 * request.masks.size(), request.masks.front());
+        // Each mask three times in its place, so that the same ones are timed.
+        for (const auto& mask : std::exchange(request.masks, {}))
+            request.masks.insert(request.masks.end(), 3, mask);
         QVERIFY(few > 0);
         VERIFY_CLOSE(seconds(), 3 * few, 1e-9);
     }

@@ -68,6 +68,35 @@ private slots:
         QCOMPARE(encoderLayersComputed(workspace), whole + whole / 3);
     }
 
+    void headsGiveWayToStreamsInAFullCache() {
+        Fixture fixture("llama");
+        BlockingSession session;
+        const auto roomy = session.open(fixture.request);
+        session.evaluate(roomy, "");
+        fixture.request.cacheBytes = cachedBytes(roomy) * 2 / 3;
+        const auto tight = session.open(fixture.request);
+        session.evaluate(tight, "");
+        const auto whole = encoderLayersComputed(tight);
+        verifySame(session.evaluate(tight, "dec.2.0"), session.evaluate(roomy, "dec.2.0"));
+        QCOMPARE(encoderLayersComputed(tight), whole + whole / 3);
+    }
+
+    void theOriginalsTranslationsSaveAMaskStepsOfDecoding() {
+        const Fixture fixture("t5");
+        BlockingSession session;
+        auto request = fixture.request;
+        request.data.limit = 1;
+        const auto workspace = session.open(request);
+        session.evaluate(workspace, "", fixture.decoding);
+        const auto plainSteps = session.progress.size();
+        auto fewest = plainSteps;
+        for (const auto head : infoOf(workspace).layout.heads()) {
+            session.evaluate(workspace, head.name(), fixture.decoding);
+            fewest = std::min(fewest, session.progress.size());
+        }
+        QVERIFY(fewest < plainSteps / 2);
+    }
+
     void answersAMaskSeenBeforeInOneStep() {
         const Fixture fixture("marian");
         BlockingSession session(Pace::Interactive);

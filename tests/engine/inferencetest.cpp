@@ -30,7 +30,7 @@ private slots:
     void equalsTransformers() {
         QFETCH(const QString, family);
         const Fixture fixture(family);
-        // The interactive pace has small batches and drafts from the baseline; the other has neither.
+        // The interactive pace has small batches. At either, the mask takes drafts from the baseline.
         for (const auto pace : {Pace::Throughput, Pace::Interactive}) {
             BlockingSession session(pace);
             const auto workspace = session.open(fixture.request);
@@ -169,7 +169,7 @@ private slots:
             QSKIP("This processor has no AVX2, so BLAS does all products.");
         for (const auto width : {std::int64_t{16}, kernels::widestPanel()})
             for (const std::int64_t rows : {1, 2, 3, 4, 5, 6, 7, 145, 433})
-                for (const auto& [inputs, outputs] : {std::pair{1, 3}, {40, 64}, {1700, 131}})
+                for (const auto& [inputs, outputs] : {std::pair{1, 3}, {40, 64}, {1700, 131}, {75, 1611}})
                     for (const bool adds : {false, true})
                         VERIFY_CLOSE(largestProductDifference(width, {rows, inputs, outputs}, adds), 0, 5e-5);
     }

@@ -1,5 +1,6 @@
 #include "engine/core/statistics.h"
 #include "engine/core/csv.h"
+#include "engine/core/shuffle.h"
 #include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
 #include "engine/task/significance.h"
@@ -43,6 +44,22 @@ Estimate bleuWithSpoilt(int spoilt) {
     std::vector<OutcomePair> pairs(300, {&good, &good});
     std::fill_n(pairs.begin(), spoilt, OutcomePair{&good, &bad});
     return compare(Metric::Bleu, pairs);
+}
+
+/// The share of samples of 30 whose interval holds the change on all the pairs.
+double coverage(Metric metric, const std::vector<OutcomePair>& pairs, std::size_t total) {
+    constexpr int trials = 1000;
+    const double change = measure(metric, pairs).change();
+    int contained = 0;
+    for (int seed = 0; seed < trials; ++seed) {
+        const auto order = shuffledIndices(static_cast<int>(pairs.size()), seed);
+        std::vector<OutcomePair> sample(fewestExamplesForInterval);
+        std::ranges::transform(std::span(order).first(sample.size()), sample.begin(),
+                               [&](int at) { return pairs[at]; });
+        const auto interval = compare(metric, sample, total).interval.value();
+        contained += interval.low <= change && change <= interval.high ? 1 : 0;
+    }
+    return static_cast<double>(contained) / trials;
 }
 
 } // namespace
@@ -110,6 +127,25 @@ private slots:
         const auto estimate = bleuWithSpoilt(2);
         QVERIFY(estimate.pValue.value() > 0.01);
         QCOMPARE(estimate.tailPValue, estimate.pValue);
+    }
+
+    void aRunningIntervalAllowsForSkew() {
+        const Outcome original{.predictions = 1};
+        std::vector<Outcome> masked(1000);
+        std::vector<OutcomePair> pairs;
+        for (auto& outcome : masked) {
+            // Quantiles of an exponential distribution, and of its cube for a heavy tail.
+            const double quantile = -std::log((static_cast<double>(pairs.size()) + 0.5) / 1000);
+            outcome = {.predictions = 1, .loss = quantile, .divergence = std::pow(quantile, 3) / 1000};
+            pairs.push_back({&original, &outcome});
+        }
+        for (const auto metric : {Metric::Loss, Metric::Perplexity, Metric::Kl}) {
+            QVERIFY(coverage(metric, pairs, 0) < 0.94);
+            QVERIFY(coverage(metric, pairs, pairs.size()) > 0.95);
+            const auto last = compare(metric, pairs, pairs.size()).interval.value();
+            QCOMPARE(last.low, compare(metric, pairs).interval.value().low);
+            QCOMPARE(last.high, compare(metric, pairs).interval.value().high);
+        }
     }
 
     void theBestSurvivorFollowsTheMetricsDirection() {

@@ -41,7 +41,7 @@ Split splitAtBertsSize(const WorkspaceHandle& workspace, int batchSize, Pace pac
     architecture.encoder.layers = architecture.encoder.heads = 12;
     architecture.encoder.headSize = 64;
     architecture.encoder.feedForwardSize = 3072;
-    const Workload workload(architecture, StepBudget(architecture, pace, true), batchSize, 128, 0);
+    const Workload workload(architecture, StepBudget(architecture, pace, "cpu", Precision::Fp32), batchSize, 128, 0);
     return {workload.examplesPerPart, workload.layersPerStep};
 }
 

@@ -69,8 +69,8 @@ double largestKernelDifference(const AttentionCase& problem) {
     std::vector<Tensor> leaves{query, keyValue.requires_grad_()};
     const auto bias = problem.hasBias ? leaves.emplace_back(at::randn({heads, 11}).requires_grad_()) : Tensor();
     const auto seed = at::randn(query.sizes()) / 8;
-    const auto results = [&](decltype(attendOnCpu) way) {
-        const AttentionPlan plan(problem.spans, {problem.isCausal, bias, problem.reach});
+    const auto results = [&](decltype(attendOnCpu) way, bool isStepwise) {
+        const AttentionPlan plan(problem.spans, {problem.isCausal, bias, problem.reach, {}, {}, isStepwise});
         const auto output =
             way({query, keyValue.narrow(1, 0, width), keyValue.narrow(1, width, width), heads, 0.4}, plan);
         std::vector<Tensor> parts{output.flatten()};
@@ -78,7 +78,11 @@ double largestKernelDifference(const AttentionCase& problem) {
             parts.push_back(gradient.flatten());
         return at::cat(parts);
     };
-    return (results(attendOnCpu) - results(attendInBuckets)).abs().max().item<double>();
+    const auto general = results(attendInBuckets, false);
+    return at::cat({results(attendOnCpu, false) - general, results(attendOnCpu, true) - general})
+        .abs()
+        .max()
+        .item<double>();
 }
 
 double largestProductDifference(std::int64_t panelWidth, std::array<std::int64_t, 3> rowsInputsOutputs, bool adds) {

@@ -52,6 +52,7 @@ Architecture describeT5(const Config& config, Task) {
     t5.normEpsilon = config["layer_norm_epsilon"].number(1e-6);
     t5.biases = Biases::none();
     t5.attentionScale = 1;
+    t5.overflowsFp16 = true;
     t5.positions = Positions::RelativeBuckets;
     t5.relativeBuckets = config["relative_attention_num_buckets"].size(32);
     t5.relativeMaxDistance = config["relative_attention_max_distance"].size(128);

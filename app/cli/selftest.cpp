@@ -1,0 +1,139 @@
+#include "app/cli/commandline.h"
+#include "app/cli/engine.h"
+#include "app/cli/selftestcases.h"
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace headscope::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Times, places, and what only describes the device.
+const std::set<std::string> incomparableKeys{"batches", "device", "folder",  "max_logit_difference",
+                                             "model",   "notes",  "seconds", "precision"};
+
+struct Settings {
+    fs::path fixtures = HEADSCOPE_FIXTURES;
+    std::string only;
+};
+
+class ScratchFolder {
+public:
+    ScratchFolder() : m_path((fs::temp_directory_path() / "headscope-selftest-XXXXXX").string()) {
+        if (!mkdtemp(m_path.data()))
+            throw InputError("Cannot make a folder in ", fs::temp_directory_path().string(), ". Set TMPDIR.");
+    }
+    ~ScratchFolder() {
+        std::error_code ignored;
+        fs::remove_all(m_path, ignored);
+    }
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+    fs::path path() const { return m_path; }
+
+private:
+    std::string m_path;
+};
+
+struct Comparison {
+    double tolerance = 0;
+    double largestDifference = 0;
+    /// The first.
+    std::string problem;
+
+    void add(const Json& wanted, const Json& found, const std::string& place) {
+        bool agrees = wanted == found;
+        if (wanted.is_number() && found.is_number()) {
+            const double size = std::max(1.0, std::abs(wanted.get<double>()));
+            const double difference = std::abs(wanted.get<double>() - found.get<double>()) / size;
+            largestDifference = std::max(largestDifference, difference);
+            agrees = difference <= tolerance || (std::isnan(wanted.get<double>()) && std::isnan(found.get<double>()));
+        } else if (wanted.is_structured() && wanted.type() == found.type() && wanted.size() == found.size()) {
+            for (auto other = found.begin(); const auto& [key, value] : wanted.items())
+                if (const auto& otherValue = *other++; !incomparableKeys.contains(key))
+                    add(value, otherValue, concat(place, '/', key));
+            return;
+        }
+        if (!agrees && problem.empty())
+            problem = concat(place, " is ", excerpt(found.dump()), ", and on the CPU ", excerpt(wanted.dump()));
+    }
+};
+
+Json answerOf(std::vector<std::string> words, const std::vector<std::string>& more, const fs::path& folder) {
+    words.insert(words.begin(), "headscope-cli");
+    words.insert(words.end(), more.begin(), more.end());
+    std::vector<char*> pointers;
+    pointers.reserve(words.size());
+    for (auto& word : words) {
+        if (word.starts_with('@'))
+            word = folder / word.substr(1);
+        pointers.push_back(word.data());
+    }
+    Arguments arguments;
+    return parseCommandLine(static_cast<int>(pointers.size()), pointers.data(), arguments)(arguments).json;
+}
+
+Report run(const Arguments& arguments, const Settings& settings) {
+    const ScratchFolder onCpu, onDevice;
+    auto cases = selfTestCases(settings.fixtures, onCpu.path());
+    std::erase_if(cases, [&](const SelfTestCase& test) { return test.name.find(settings.only) == std::string::npos; });
+    if (cases.empty())
+        throw InputError("No check has '", excerpt(settings.only), "' in its name (--only).");
+    silenceNotes();
+    const auto device = [&] {
+        Engine engine(arguments);
+        const OpenRequest request{.model = settings.fixtures / "t5", .device = arguments.open.device};
+        return infoOf(engine.run<WorkspaceHandle>(&Session::open, request)).device;
+    }();
+    if (device == "cpu")
+        throw InputError("selftest compares a GPU with the CPU, and ",
+                         arguments.open.device == "cpu" ? "--device names the CPU." : "LibTorch sees no GPU.");
+
+    Report report{{{"device", device}}};
+    int failures = 0;
+    for (auto& test : cases) {
+        Comparison comparison{test.tolerance};
+        try {
+            test.deviceArguments.push_back("--device=" + device);
+            const auto wanted = answerOf(test.arguments, {"--device=cpu"}, onCpu.path());
+            comparison.add(wanted, answerOf(test.arguments, test.deviceArguments, onDevice.path()), "");
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception& error) {
+            comparison.problem = error.what();
+        }
+        const bool hasPassed = comparison.problem.empty();
+        failures += hasPassed ? 0 : 1;
+        fmt::print(stderr, "{} {}\n", hasPassed ? "ok    " : "FAILED", test.name);
+        report.json["checks"].push_back({{"name", test.name},
+                                         {"largest_difference", comparison.largestDifference},
+                                         {"problem", hasPassed ? Json() : Json(comparison.problem)}});
+        report.text += hasPassed ? "" : fmt::format("{}\n  {}\n", test.name, comparison.problem);
+    }
+    report.json["failures"] = failures;
+    report.text +=
+        fmt::format("{} of {} checks on {} agree with the CPU.\n", std::ssize(cases) - failures, cases.size(), device);
+    report.hasFailed = failures > 0;
+    return report;
+}
+
+Action declare(Options& options) {
+    const auto settings = std::make_shared<Settings>();
+    options.text("--device", options.arguments().open.device, "auto (default), cuda or cuda:N");
+    options.path("--fixtures", settings->fixtures, "The tiny checkpoints (default: the source tree's tests/fixtures)");
+    options.text("--only", settings->only, "Run the checks whose name contains this");
+    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
+}
+
+} // namespace
+
+Command selfTestCommand() {
+    return {"selftest", "Check that every job gives the CPU's answers on a GPU", "--device cuda", declare};
+}
+
+} // namespace headscope::cli

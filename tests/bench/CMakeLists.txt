@@ -1,0 +1,11 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_executable(headscope-click-bench clicklatency.cpp)
+target_link_libraries(headscope-click-bench PRIVATE headscope_gui Qt6::Test)
+
+add_executable(headscope-clicker clicker.cpp)
+target_link_libraries(headscope-clicker PRIVATE headscope_api nlohmann_json::nlohmann_json)
+
+add_executable(headscope-interval-bench intervals.cpp)
+target_link_libraries(headscope-interval-bench PRIVATE headscope_task)
+set_target_properties(headscope-clicker headscope-interval-bench PROPERTIES AUTOMOC OFF)

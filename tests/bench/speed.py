@@ -1,0 +1,172 @@
+"""Times Headscope, Transformers and CTranslate2 in turns, on the same threads, and checks that they agree."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+import ctranslate2
+import sacrebleu
+import torch
+import transformers
+from peers import CTranslate2, Transformers, timed
+from workloads import Workload, workloads
+
+ROOT = Path(__file__).resolve().parents[2]
+PARTS = ["eval", "click", "sweep", "importance"]
+# Transformers takes as long whichever head is off, so it runs only some of them.
+PEER_MASKS = 3
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def fastest(name: str, run: Callable[..., tuple[float, Any]], choices: Iterable[tuple[int, ...]]) -> tuple[int, ...]:
+    seconds = {choice: run(*choice)[0] for choice in choices}
+    say(f"{name}: " + ", ".join(f"{choice}: {time:.1f} s" for choice, time in seconds.items()))
+    return min(seconds, key=seconds.__getitem__)
+
+
+def require_same(peer: str, theirs: list[str], ours: list[str]) -> None:
+    if differing := sum(a != b for a, b in zip(theirs, ours, strict=True)):
+        raise SystemExit(f"{differing} outputs differ from those of {peer}")
+
+
+class Contest:
+    def __init__(self, workload: Workload, options: argparse.Namespace, scratch: Path) -> None:
+        self.workload, self.options, self.scratch = workload, options, scratch
+        self.peer = Transformers(workload, options.device)
+        self.sizes = [(size,) for size in options.batch_sizes]
+        (self.size,) = fastest("Transformers by batch size", self.peer.evaluate, self.sizes)
+
+    def headscope(self, *arguments: str) -> Any:
+        command = [self.options.build / "headscope-cli", *arguments, "--model", self.workload.model, "--json"]
+        machine = [f"--device={self.options.device}", f"--threads={self.options.threads}"]
+        return json.loads(subprocess.check_output([*command, *self.workload.arguments, *machine]))
+
+    def report(self, work: str, peer: str, theirs: list[float], ours: list[float]) -> None:
+        ratios = [a / b for a, b in zip(theirs, ours, strict=True)]
+        spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
+        times = f"{median(theirs):.1f} s | {median(ours):.2f} s"
+        print(f"| {work} | {self.workload.name} | {peer} | {times} | {median(ratios):.2f}{spread} |", flush=True)
+
+    def eval(self) -> None:
+        rival = CTranslate2(self.peer, str(self.scratch / "converted"), self.options.threads)
+        choices = [(size, workers) for (size,) in self.sizes for workers in sorted({1, self.options.threads})]
+        size, workers = fastest("CTranslate2 by batch size and workers", rival.evaluate, choices)
+        peers = {
+            f"CTranslate2, batch {size}, {workers} at once": lambda: rival.evaluate(size, workers),
+            f"Transformers, batch {self.size}": lambda: self.peer.evaluate(self.size),
+        }
+        theirs, ours, outputs = {name: [] for name in peers}, [], self.scratch / "outputs.txt"
+        for _ in range(self.options.rounds):
+            ours.append(self.headscope("eval", f"--metrics={self.workload.metric}", f"--outputs={outputs}")["seconds"])
+            for name, run in peers.items():
+                seconds, their_outputs = run()
+                require_same(name, their_outputs, outputs.read_text().split("\n")[:-1])
+                theirs[name].append(seconds)
+        for name in peers:
+            self.report("Cold `eval`", name, theirs[name], ours)
+
+    def click(self) -> None:
+        """A head of each layer in each round, once the original model has been measured."""
+        options, layers = self.options, self.workload.layer_names()
+        command = [options.build / "headscope-clicker", options.data, self.workload.name, options.device]
+        theirs, ours = [], []
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*command, str(options.threads)], **pipes) as window:
+
+            def click(off: str) -> Any:
+                print(off, file=window.stdin, flush=True)
+                return json.loads(window.stdout.readline())
+
+            click("")
+            for turn in range(options.rounds):
+                heads = [f"{layer}.{(3 * index + turn) % self.workload.heads}" for index, layer in enumerate(layers)]
+                answers = {head: click(head) for head in heads}
+                checked = heads[turn * len(heads) // options.rounds]
+                seconds, outputs = self.peer.evaluate(self.size, checked)
+                require_same(f"Transformers without {checked}", outputs, answers[checked]["outputs"])
+                theirs.append(seconds)
+                ours.append(mean(answer["seconds"] for answer in answers.values()))
+        self.report("Click", f"Transformers, batch {self.size}", theirs, ours)
+
+    def score(self, outputs: list[str]) -> float:
+        answers = self.workload.answers
+        if self.workload.translates:
+            return sacrebleu.corpus_bleu(outputs, [answers]).score
+        labels = self.peer.model.config.id2label
+        return 100 * mean(output == labels[int(answer)] for output, answer in zip(outputs, answers, strict=True))
+
+    def sweep(self) -> None:
+        layers = self.workload.layer_names()
+        indices = range(min(self.options.sweep_heads, self.workload.heads))
+        heads = [f"{layer}.{index}" for layer in layers for index in indices]
+        passes = {"": self.peer.evaluate(self.size)}
+        ours = self.headscope("heads", "--score=ablation", "--heads=" + ",".join(heads))
+        for head in heads[:: len(heads) // PEER_MASKS]:
+            passes[head] = self.peer.evaluate(self.size, head)
+            kind, layer, index = head.split(".")
+            change = self.score(passes[head][1]) - self.score(passes[""][1])
+            if abs(change - ours["scores"][kind][int(layer)][int(index)]) > 1e-6:
+                raise SystemExit(f"The change without {head} differs from Transformers'")
+        theirs = mean(seconds for seconds, _ in passes.values()) * (len(heads) + 1)
+        self.report(f"Sweep of {len(heads)} heads", "Transformers, scaled up", [theirs], [ours["seconds"]])
+
+    def importance(self) -> None:
+        (size,) = fastest("Transformers' importance by batch size", self.peer.importance, self.sizes[:-1])
+        theirs, ours = [], []
+        for _ in range(self.options.rounds):
+            answer = self.headscope("heads", "--score=importance", "--raw")
+            seconds, wanted = self.peer.importance(size)
+            found = torch.tensor([row for kind in self.workload.projections for row in answer["scores"][kind]])
+            torch.testing.assert_close(found, wanted, rtol=1e-3, atol=1e-6)
+            theirs.append(seconds)
+            ours.append(answer["seconds"])
+        self.report("Importance", f"Transformers, batch {size}", theirs, ours)
+
+
+def describe_machine(options: argparse.Namespace) -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = torch.cuda.get_device_name() if options.device == "cuda" else named[1] if named else "CPU"
+    square = torch.randn(3072, 3072, device=options.device)
+    seconds = min(timed(lambda: (square @ square)[0, 0].item())[0] for _ in range(8))
+    return (
+        f"{processor}, {options.threads} threads; Transformers {transformers.__version__}, CTranslate2 "
+        f"{ctranslate2.__version__}; PyTorch's best large product: {2 * len(square) ** 3 / seconds / 1e9:.0f} GFLOP/s"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="holds sst2/ and wmt/")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 32, 64, 128], help="that peers choose from")
+    parser.add_argument("--sweep-heads", type=int, default=sys.maxsize, help="of each layer (default: all)")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", default="", help="run the workloads whose name contains this")
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    transformers.logging.disable_progress_bar()
+
+    print(describe_machine(options))
+    print("\n| Work | Model | Peer | Its time | Headscope | Ratio (range) |\n|---|---|---|--:|--:|---|", flush=True)
+    for workload in (workload for workload in workloads(options.data) if options.only in workload.name):
+        with tempfile.TemporaryDirectory() as scratch:
+            contest = Contest(workload, options, Path(scratch))
+            for part in options.parts:
+                getattr(contest, part)()
+
+
+if __name__ == "__main__":
+    main()
