@@ -29,6 +29,7 @@ ChangeAxis::ChangeAxis(QCPAxis* axis, QCPAxis* across, Metric metric, const QPal
     : m_axis(axis), m_across(across), m_metric(metric), m_background(palette.color(QPalette::Window)) {
     const auto muted = colourOf(Tone::Muted, palette);
     axis->parentPlot()->clearPlottables();
+    axis->parentPlot()->setAutoAddPlottableToLegend(false);
     axis->parentPlot()->setBackground(m_background);
     styleAxis(across, palette);
     styleAxis(axis, palette);
@@ -46,19 +47,30 @@ QString ChangeAxis::title() const {
         .arg(toQString(metricTitle(m_metric)));
 }
 
+ChangeAxis::Series ChangeAxis::seriesOf(const QColor& colour, bool isFinal) {
+    const auto [found, isNew] = m_series.try_emplace({colour.rgba(), isFinal});
+    auto& series = found->second;
+    if (isNew) {
+        series = {new QCPCurve(m_across, m_axis), m_axis->parentPlot()->addGraph(m_across, m_axis)};
+        series.whiskers->setPen({colour, 1.5});
+        series.dots->setLineStyle(QCPGraph::lsNone);
+        series.dots->setAdaptiveSampling(false);
+        series.dots->setScatterStyle({QCPScatterStyle::ssCircle, colour, isFinal ? colour : m_background, 7});
+    }
+    return series;
+}
+
 void ChangeAxis::mark(double position, const Estimate& estimate, const QColor& colour, bool isFinal) {
     const auto place = [&](double change) {
         constexpr double largestRatio = 1e30;
         return isRatio() ? std::clamp(1 + change / estimate.baseline, 1 / largestRatio, largestRatio) : change;
     };
     const auto interval = estimate.interval.value_or(Interval{estimate.change(), estimate.change()});
-    auto* whisker = new QCPCurve(m_across, m_axis);
-    whisker->addData(position, place(interval.low));
-    whisker->addData(position, place(interval.high));
-    whisker->setPen({colour, 1.5});
-    auto* dot = m_axis->parentPlot()->addGraph(m_across, m_axis);
-    dot->addData(position, place(estimate.change()));
-    dot->setScatterStyle({QCPScatterStyle::ssCircle, colour, isFinal ? colour : m_background, 7});
+    const auto [whiskers, dots] = seriesOf(colour, isFinal);
+    // A NaN lifts the pen.
+    for (const double end : {place(interval.low), place(interval.high), qQNaN()})
+        whiskers->addData(position, end);
+    dots->addData(position, place(estimate.change()));
     for (const double change : {interval.low, interval.high, estimate.change()})
         if (const double value = place(change); std::isfinite(value))
             m_range = {std::min(m_range.low, value), std::max(m_range.high, value)};

@@ -3,8 +3,11 @@
 #include "engine/core/evaluation.h"
 
 #include <QColor>
+#include <map>
 
 class QCPAxis;
+class QCPCurve;
+class QCPGraph;
 class QPalette;
 
 namespace headscope {
@@ -22,6 +25,13 @@ public:
     void mark(double position, const Estimate& estimate, const QColor& colour, bool isFinal);
 
 private:
+    /// Marks that look alike share their plottables, of which QCustomPlot handles hundreds badly.
+    struct Series {
+        QCPCurve* whiskers;
+        QCPGraph* dots;
+    };
+
+    Series seriesOf(const QColor& colour, bool isFinal);
     bool isRatio() const { return m_metric == Metric::Perplexity; }
     void showRange();
 
@@ -30,6 +40,7 @@ private:
     Metric m_metric;
     QColor m_background;
     Interval m_range;
+    std::map<std::pair<QRgb, bool>, Series> m_series;
 };
 
 } // namespace headscope

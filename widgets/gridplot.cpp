@@ -32,7 +32,16 @@ QCPColorGradient gradientOf(ColourMap map) {
 
 class GridPlot::CellLayer : public QCPLayerable {
 public:
-    explicit CellLayer(GridPlot* owner) : QCPLayerable(owner->m_plot, "main"), m_owner(owner) {}
+    explicit CellLayer(GridPlot* owner) : QCPLayerable(owner->m_plot), m_owner(owner) {}
+
+    void redrawSoon() {
+        const auto draw = [this] {
+            m_isDue = false;
+            layer()->replot();
+        };
+        if (!std::exchange(m_isDue, true))
+            QMetaObject::invokeMethod(this, draw, Qt::QueuedConnection);
+    }
 
 private:
     QRect clipRect() const override { return m_owner->cellArea(); }
@@ -44,10 +53,11 @@ private:
     }
 
     GridPlot* m_owner;
+    bool m_isDue = false;
 };
 
 GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
-    : QWidget(parent), m_plot(new QCustomPlot(this)), m_scale(new QCPColorScale(m_plot)) {
+    : QWidget(parent), m_plot(new QCustomPlot(this)), m_scale(new QCPColorScale(m_plot)), m_cells(new CellLayer(this)) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_plot);
@@ -58,7 +68,6 @@ GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
     m_plot->axisRect()->setMinimumMargins({2, 4, 12, 0});
     for (auto* axis : {m_plot->xAxis, m_plot->yAxis})
         axis->setTicker(QSharedPointer<QCPAxisTickerText>::create());
-    new CellLayer(this);
 
     setColourMap(ColourMap::Sequential);
     const bool isBelow = scaleEdge == Qt::BottomEdge;
@@ -97,7 +106,9 @@ void GridPlot::applyPalette() {
     m_plot->yAxis->setLabel(isOnPaper(this) ? m_rowsTitle : QString());
     // The scale shares the cells' margins, and would keep the widest that it has ever had.
     m_scale->setMargins({});
-    redraw();
+    // The overlay is redrawn without the axes. On paper they must lie above coverOverflow().
+    m_cells->setLayer(isOnPaper(this) ? "main" : "overlay");
+    replotWhenSeen(m_plot);
 }
 
 /// Qt's SVG writer cannot clip, so what a zoomed grid draws beyond its area is painted over.
@@ -146,7 +157,7 @@ void GridPlot::setGrid(const QSizeF& size, std::vector<Tick> columns, std::vecto
     m_rows = std::move(rows);
     m_scale->setMargins({});
     resetZoom();
-    redraw();
+    replotWhenSeen(m_plot);
 }
 
 void GridPlot::slantColumnLabels() {
@@ -166,20 +177,28 @@ void GridPlot::setColourMap(ColourMap map) {
     for (int level = 0; level < colourLevels; ++level)
         m_colours[level] = gradient.color(level + 0.5, {0, colourLevels - 1});
     m_scale->setGradient(gradient);
-    redraw();
+    replotWhenSeen(m_plot);
 }
 
 void GridPlot::setScale(double low, double high, const QString& title) {
-    // Equal values still need a range to stand in.
-    m_scale->setDataRange({low, QCPRange::validRange(low, high) ? high : low + 1});
-    m_scale->setLabel(title);
-    m_scale->axis()->setTickLabelColor(m_plot->xAxis->tickLabelColor());
-    redraw();
+    showScale(low, high, title, m_plot->xAxis->tickLabelColor());
 }
 
 void GridPlot::clearScale() {
-    setScale(0, 1, " ");
-    m_scale->axis()->setTickLabelColor(Qt::transparent);
+    showScale(0, 1, " ", Qt::transparent);
+}
+
+void GridPlot::showScale(double low, double high, const QString& title, const QColor& numbers) {
+    // Equal values still need a range to stand in.
+    const QCPRange range(low, QCPRange::validRange(low, high) ? high : low + 1);
+    if (range == m_scale->dataRange() && title == m_scale->label() && numbers == m_scale->axis()->tickLabelColor()) {
+        redraw();
+        return;
+    }
+    m_scale->setDataRange(range);
+    m_scale->setLabel(title);
+    m_scale->axis()->setTickLabelColor(numbers);
+    replotWhenSeen(m_plot);
 }
 
 QRgb GridPlot::colourOfValue(double value) const {
@@ -215,7 +234,7 @@ void GridPlot::setView(const QRectF& view) {
     m_plot->yAxis->setRange(bounded.top(), bounded.bottom());
     if (std::exchange(m_view, bounded) == bounded)
         return;
-    redraw();
+    replotWhenSeen(m_plot);
     emit viewChanged(m_view);
 }
 
@@ -241,7 +260,10 @@ QRect GridPlot::cellArea() const {
 }
 
 void GridPlot::redraw() {
-    replotWhenSeen(m_plot);
+    if (m_plot->isVisible())
+        m_cells->redrawSoon();
+    else
+        replotWhenSeen(m_plot);
 }
 
 void GridPlot::mousePressEvent(QMouseEvent* event) {

@@ -64,7 +64,7 @@ protected:
     QRectF toPixels(const QRectF& cells) const;
     QPointF toGrid(const QPointF& pixel) const;
     QRect cellArea() const;
-    /// Soon, and once for many calls.
+    /// The cells alone: soon, and once for many calls.
     void redraw();
 
     void mousePressEvent(QMouseEvent* event) override;
@@ -77,11 +77,13 @@ private:
     class CellLayer;
 
     void applyPalette();
+    void showScale(double low, double high, const QString& title, const QColor& numbers);
     void coverOverflow(QPainter& painter) const;
     bool placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double pixelsPerCell);
 
     QCustomPlot* m_plot;
     QCPColorScale* m_scale;
+    CellLayer* m_cells;
     ColourMap m_colourMap = ColourMap::Sequential;
     std::vector<QRgb> m_colours;
     QString m_columnsTitle;

@@ -25,6 +25,8 @@ private:
 } // namespace
 
 void replotWhenSeen(QCustomPlot* plot) {
+    // Otherwise each plot would repaint the window on its own.
+    plot->setPlottingHint(QCP::phImmediateRefresh, false);
     if (plot->isVisible())
         plot->replot(QCustomPlot::rpQueuedReplot);
     else if (!plot->findChild<QObject*>(waiterName, Qt::FindDirectChildrenOnly))

@@ -48,6 +48,9 @@ Cancellation submitJob(JobRunner& runner, std::string_view kind, Create create, 
 } // namespace
 
 struct Session::Threads {
+    explicit Threads(Pace pace)
+        : engine(pace == Pace::Interactive ? JobRunner::Priority::Background : JobRunner::Priority::Normal) {}
+
     JobRunner engine;
     JobRunner loader;
     /// After the engine, on which an export waits, so that it stops first.
@@ -65,7 +68,7 @@ Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, in
 }
 
 Session::Session(const SessionOptions& options)
-    : m_pace(options.pace), m_ranks(options.ranks), m_threads(std::make_unique<Threads>()) {
+    : m_pace(options.pace), m_ranks(options.ranks), m_threads(std::make_unique<Threads>(options.pace)) {
     configureRuntime(options.threads);
 }
 

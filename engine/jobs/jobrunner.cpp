@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 
 #include <algorithm>
+#include <sys/resource.h>
 
 namespace headscope {
 namespace {
@@ -17,9 +18,15 @@ Job::State stepOrInterrupt(Job& job, const Cancellation& cancellation) {
     }
 }
 
+/// On Linux this concerns the calling thread alone. A larger step would starve it beside other programs.
+void giveWay() {
+    constexpr int step = 5;
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + step);
+}
+
 } // namespace
 
-JobRunner::JobRunner() : m_thread([this] { run(); }) {}
+JobRunner::JobRunner(Priority priority) : m_thread([this, priority] { run(priority); }) {}
 
 JobRunner::~JobRunner() {
     {
@@ -45,7 +52,9 @@ Cancellation JobRunner::submit(std::unique_ptr<Job> job, std::string channel, En
     return cancellation;
 }
 
-void JobRunner::run() {
+void JobRunner::run(Priority priority) {
+    if (priority == Priority::Background)
+        giveWay();
     // Cancelled jobs go first: ending them costs nothing and frees their memory.
     const auto rank = [](const Entry& entry) {
         return std::pair(entry.cancellation.isCancelled(), entry.job->urgency());

@@ -16,7 +16,10 @@ class JobRunner {
 public:
     using EndCallback = std::function<void(const Ending&)>;
 
-    JobRunner();
+    /// A background thread, and those that it starts, give way to the window when cores are short.
+    enum class Priority { Normal, Background };
+
+    explicit JobRunner(Priority priority = Priority::Normal);
     /// Cancels every job and waits for the thread.
     ~JobRunner();
     JobRunner(const JobRunner&) = delete;
@@ -33,7 +36,7 @@ private:
         Cancellation cancellation;
     };
 
-    void run();
+    void run(Priority priority);
     static std::optional<Ending> step(Entry& entry);
 
     std::mutex m_mutex;

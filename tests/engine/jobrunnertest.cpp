@@ -3,6 +3,7 @@
 #include "tests/support/suite.h"
 
 #include <future>
+#include <sys/resource.h>
 
 namespace headscope::test {
 namespace {
@@ -92,6 +93,22 @@ private slots:
         QCOMPARE(held.endings[1].status, Ending::Status::Failed);
         QCOMPARE(held.endings[1].message, "broken");
         QCOMPARE(held.log, "aa");
+    }
+
+    void lowersThePriorityOfABackgroundThreadAlone() {
+        const auto nicenessAt = [](JobRunner::Priority priority) {
+            std::promise<int> niceness;
+            const auto read = [&niceness](const Cancellation&) { niceness.set_value(getpriority(PRIO_PROCESS, 0)); };
+            auto answer = niceness.get_future();
+            JobRunner runner(priority);
+            runner.submit(std::make_unique<SingleStepJob>(read), "", [](const Ending&) {});
+            return answer.get();
+        };
+        const int own = getpriority(PRIO_PROCESS, 0);
+        if (own == PRIO_MAX - 1)
+            QSKIP("The tests already run at the lowest priority.");
+        QVERIFY(nicenessAt(JobRunner::Priority::Background) > own);
+        QCOMPARE(nicenessAt(JobRunner::Priority::Normal), own);
     }
 
     void cancelsALongStepWhenDestroyed() {
