@@ -101,7 +101,9 @@ class Transformers:
 class CTranslate2:
     def __init__(self, source: Transformers, folder: str, threads: int) -> None:
         self.source, self.folder, self.threads = source, folder, threads
-        ctranslate2.converters.TransformersConverter(source.workload.model).convert(folder, "float32", force=True)
+        ctranslate2.converters.TransformersConverter(source.workload.model).convert(
+            folder, quantization="float32", force=True
+        )
 
     def classify(self, encoder: Any, group: list[int]) -> list[str]:
         """CTranslate2 has DistilBERT's encoder alone, so PyTorch runs the small head."""
