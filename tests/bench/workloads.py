@@ -30,9 +30,14 @@ class Workload:
         return [f"{kind}.{layer}" for kind in self.projections for layer in range(self.layers)]
 
 
+def lines_of(path: Path) -> list[str]:
+    """Unlike splitlines, this keeps Unicode's line separators inside a line."""
+    return path.read_text().removesuffix("\n").split("\n")
+
+
 def workloads(data: Path) -> list[Workload]:
     reviews = data / "sst2/dev.tsv"
-    texts, labels = zip(*(line.split("\t") for line in reviews.read_text().splitlines()[1:]), strict=True)
+    texts, labels = zip(*(line.split("\t") for line in lines_of(reviews)[1:]), strict=True)
     news, references = data / "wmt/newstest2013.en-de.en", data / "wmt/newstest2013.en-de.de"
     return [
         Workload(
@@ -49,8 +54,8 @@ def workloads(data: Path) -> list[Workload]:
         Workload(
             "t5-small",
             "google-t5/t5-small",
-            [PREFIX + line for line in news.read_text().split("\n")[:SENTENCES]],
-            references.read_text().split("\n")[:SENTENCES],
+            [PREFIX + line for line in lines_of(news)[:SENTENCES]],
+            lines_of(references)[:SENTENCES],
             [f"--data={news}", f"--ref={references}", f"--prefix={PREFIX}", f"--limit={SENTENCES}"],
             "bleu",
             {
