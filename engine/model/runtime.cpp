@@ -3,26 +3,18 @@
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
 #include "engine/core/strings.h"
+#include "engine/model/tensormemory.h"
 
 #include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <c10/core/CachingDeviceAllocator.h>
 #include <c10/util/Exception.h>
 #include <cstdlib>
-#include <malloc.h>
 #include <omp.h>
 #include <torch/cuda.h>
 
 namespace headscope {
 namespace {
-
-/// By default glibc hands every large block back to the kernel, so each activation would fault its pages in anew.
-void keepFreedMemory() {
-    constexpr int mebibyte = 1 << 20;
-    mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);
-    mallopt(M_TRIM_THRESHOLD, 256 * mebibyte);
-    mallopt(M_TOP_PAD, 64 * mebibyte);
-}
 
 /// oneDNN compiles a bf16 product for each shape, and packed batches seldom repeat one. Its default of a thousand
 /// cached kernels, strewn among the activations, fragments the heap by gigabytes. This runs before there are threads.
@@ -49,7 +41,7 @@ void configureRuntime(int threads) {
     // Each thread adopts this number when it first computes.
     if (threads > 0)
         at::set_num_threads(threads);
-    keepFreedMemory();
+    reuseTensorMemory();
 }
 
 void releaseWorkerThreads() {
