@@ -1,5 +1,8 @@
 #include "engine/model/rowcopy.h"
 
+#include <ATen/Parallel.h>
+#include <span>
+
 namespace headscope {
 
 void RowCopy::apply(const Tensor& source, const Tensor& target) const {
@@ -8,9 +11,14 @@ void RowCopy::apply(const Tensor& source, const Tensor& target) const {
     if (target.is_cpu()) {
         const auto values = rowsOf(source);
         auto* first = target.mutable_data_ptr<float>();
-        for (const auto width = target.size(1); const auto& [from, to, rows] : m_runs)
-            for (std::int64_t row = 0; row < rows; ++row)
-                std::copy_n(values[from + row], width, first + (to + row) * width);
+        constexpr std::int64_t runsPerThread = 4;
+        // The first write to a page of the cache faults, which takes longer than the copy.
+        at::parallel_for(0, std::ssize(m_runs), runsPerThread, [&](std::int64_t begin, std::int64_t end) {
+            const auto width = target.size(1);
+            for (const auto& [from, to, rows] : std::span(m_runs).subspan(begin, end - begin))
+                for (std::int64_t row = 0; row < rows; ++row)
+                    std::copy_n(values[from + row], width, first + (to + row) * width);
+        });
         return;
     }
     if (!m_to.defined()) {
