@@ -1,4 +1,5 @@
 #include "tests/support/fixture.h"
+#include "tests/support/memoryprobes.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
 
@@ -143,6 +144,8 @@ private slots:
         const auto off = fixture.heads("enc.1.2");
         verifySame(session.evaluate(workspace, off, fixture.decoding), evaluateCold(fixture, off));
     }
+
+    void reusesTheMemoryOfFreedTensors() { QCOMPARE_LE(placesOfRepeatedTensor(8'000'000, 100), 4); }
 
     void halvesBatchesWhenTheGpuRunsOutOfMemory() {
         const Fixture fixture("t5");
