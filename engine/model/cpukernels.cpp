@@ -113,10 +113,11 @@ void mix(const float* weights, Index count, const Rows& rows, Index size, float*
     Index first = 0;
     for (; first + vectors * lanes <= size; first += vectors * lanes) {
         Lanes sums[vectors] = {};
-        for (Index row = 0; row < count; ++row)
+        for (Index row = 0; row < count; ++row) {
 #pragma GCC unroll 8
             for (Index vector = 0; vector < vectors; ++vector)
                 sums[vector] += weights[row] * lanesAt(rows[row] + first + vector * lanes);
+        }
 #pragma GCC unroll 8
         for (Index vector = 0; vector < vectors; ++vector)
             *reinterpret_cast<Lanes*>(output + first + vector * lanes) = sums[vector];

@@ -15,7 +15,8 @@ int matchLength(Tokens written, Tokens before) {
         std::ranges::mismatch(written | std::views::reverse, before | std::views::reverse);
     // One that reaches back to the start could not be better.
     const auto length = inWritten - written.rbegin();
-    return length == std::ssize(written) ? Drafter::longestMatch : std::min<int>(length, Drafter::longestMatch);
+    return length == std::ssize(written) ? Drafter::longestMatch
+                                         : std::min(static_cast<int>(length), Drafter::longestMatch);
 }
 
 std::size_t matchAfter(const Drafter::Guess& guess, std::size_t accepted) {
