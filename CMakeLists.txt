@@ -16,8 +16,9 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/packaging/cmake)
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # Relative paths let separate checkouts share the cache.
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE_PROGRAM})
+    # Relative paths let separate checkouts share the cache. Precompiled headers need the sloppiness.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_INODECACHE=1
+        CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE_PROGRAM})
 endif()
 
 # Options structs are filled with designated initialisers that leave the defaults out.
@@ -27,6 +28,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
     add_compile_options(-Wno-restrict)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
+include(HeaderSets)
 
 add_subdirectory(engine)
 add_subdirectory(app/cli)
@@ -42,3 +44,5 @@ if(HEADSCOPE_GUI)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+add_subdirectory(packaging)

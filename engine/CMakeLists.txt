@@ -25,14 +25,28 @@ add_engine_library(io
 add_engine_library(text
     PUBLIC headscope_io
     PRIVATE OpenSSL::Crypto PkgConfig::Pcre2 PkgConfig::SentencePiece PkgConfig::Utf8proc)
-add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP)
+add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP ${CMAKE_DL_LIBS})
 add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE PkgConfig::Utf8proc)
 add_engine_library(export PUBLIC headscope_task)
 add_engine_library(analysis PUBLIC headscope_task)
 add_engine_library(prune PUBLIC headscope_analysis)
 add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE ${SentencePieceTrainer} PkgConfig::SentencePiece)
+add_engine_library(study PUBLIC headscope_task PRIVATE OpenSSL::Crypto)
 # Private links keep LibTorch's headers from reaching the applications.
-add_engine_library(api PUBLIC headscope_core PRIVATE headscope_train)
+add_engine_library(api PUBLIC headscope_core PRIVATE headscope_study headscope_train)
+
+add_header_set(standard)
+add_header_set(json nlohmann_json::nlohmann_json)
+add_header_set(torch nlohmann_json::nlohmann_json TorchWheel::Torch)
+use_header_set(headscope_core standard)
+foreach(folder IN ITEMS io text)
+    use_header_set(headscope_${folder} json)
+endforeach()
+# Its own, because OpenMP changes what the headers define.
+target_precompile_headers(headscope_model PRIVATE ${torch_headers})
+foreach(folder IN ITEMS task export analysis prune train study api)
+    use_header_set(headscope_${folder} torch)
+endforeach()
 
 # Compact exports carry these scripts, so the engine holds them and needs no files of its own.
 function(embed_script name function)
@@ -47,10 +61,10 @@ endfunction()
 embed_script(load_pruned loadPrunedScript)
 embed_script(to_onnx toOnnxScript)
 
-set_source_files_properties(io/http.cpp export/modelcard.cpp
+set_source_files_properties(io/http.cpp export/modelcard.cpp study/studyfile.cpp
     PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(model/cpukernels.cpp model/panelproduct.cpp
-    PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
+    PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast" SKIP_PRECOMPILE_HEADERS ON)
 
 # The outside libraries of io and text, for the sanitised build of those folders in tests/properties.
 get_target_property(io_links headscope_io LINK_LIBRARIES)

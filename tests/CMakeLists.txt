@@ -4,6 +4,7 @@ find_package(Qt6 REQUIRED COMPONENTS Network)
 file(GLOB probes CONFIGURE_DEPENDS support/*probes.cpp)
 add_library(headscope_probes STATIC ${probes})
 target_link_libraries(headscope_probes PRIVATE headscope_train)
+use_header_set(headscope_probes torch)
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
 add_library(headscope-simulated-gpu MODULE simulatedgpu/device.cpp simulatedgpu/operators.cpp)
@@ -15,7 +16,8 @@ file(GLOB suites CONFIGURE_DEPENDS engine/*test.cpp app/*test.cpp)
 add_executable(headscope-tests support/main.cpp support/fixture.cpp support/mockhub.cpp ${suites})
 target_link_libraries(headscope-tests PRIVATE
     headscope_gui headscope_io headscope_probes Qt6::Network Qt6::Test)
-add_dependencies(headscope-tests headscope-cli headscope-simulated-gpu)
+target_precompile_headers(headscope-tests PRIVATE ${qt_headers} <QTest> <nlohmann/json.hpp>)
+add_dependencies(headscope-tests headscope headscope-cli headscope-simulated-gpu)
 set_source_files_properties(support/fixture.cpp PROPERTIES
     COMPILE_DEFINITIONS FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 set_source_files_properties(app/rankstest.cpp PROPERTIES COMPILE_DEFINITIONS MPI_LAUNCHER="${HEADSCOPE_MPIEXEC}")
@@ -33,6 +35,7 @@ foreach(script IN ITEMS transformers reference-cases)
 endforeach()
 
 add_subdirectory(properties)
+add_subdirectory(races)
 add_subdirectory(bench)
 
 add_executable(headscope-tokenize-lines reference/tokenizelines.cpp)

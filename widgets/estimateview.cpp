@@ -23,6 +23,7 @@ EstimateView::EstimateView(const QString& rowTitle, QWidget* parent)
                              "p"};
     m_table->setColumnCount(static_cast<int>(titles.size()));
     m_table->setHorizontalHeaderLabels(titles);
+    m_table->setAccessibleName(titles.join(", "));
     m_table->horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_table->horizontalHeader()->setHighlightSections(false);
     m_table->verticalHeader()->hide();
@@ -67,6 +68,8 @@ Figure EstimateView::figure() {
 bool EstimateView::eventFilter(QObject* watched, QEvent* event) {
     if (event->type() == QEvent::PaletteChange || event->type() == QEvent::Resize)
         draw();
+    if (event->type() == QEvent::PaletteChange)
+        fillTable();
     return QWidget::eventFilter(watched, event);
 }
 

@@ -3,7 +3,12 @@
 #include <QGridLayout>
 #include <map>
 
+class QLabel;
+
 namespace headscope {
+
+/// Makes the label name a field, and its shortcut reach it, also where the field is a box around several controls.
+void attachLabel(QLabel* label, QWidget* field);
 
 /// Titled fields whose rows can be hidden. Qt 6.4's QFormLayout misplaces wrapped text once a row is hidden.
 class FieldRows : public QGridLayout {

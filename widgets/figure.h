@@ -31,6 +31,8 @@ struct Figure {
     QCustomPlot* plot = nullptr;
     std::function<void(QPainter&, QSizeF)> paint;
     std::function<CsvTable()> numbers;
+    /// What computes it on the command line. May be empty.
+    QString command;
 };
 
 /// Black on white.
@@ -38,6 +40,8 @@ QPalette paperPalette();
 /// True of Figure::widget while it is drawn for a file, where hover and focus marks do not belong.
 bool isOnPaper(const QWidget* widget);
 
+/// Of a figure that has a drawing.
+QByteArray svgOf(const Figure& figure);
 /// Writes PNG (300 dpi), SVG, PDF or CSV, as the path ends. Throws InputError, and then leaves an older file as it was.
 void saveFigure(const Figure& figure, const QString& path);
 

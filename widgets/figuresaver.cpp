@@ -3,6 +3,8 @@
 #include "engine/core/errors.h"
 #include "widgets/inputguard.h"
 
+#include <QApplication>
+#include <QClipboard>
 #include <QFileDialog>
 #include <QMenu>
 #include <QMessageBox>
@@ -17,10 +19,15 @@ QString& lastFolder() {
     return folder;
 }
 
+Figure withWindowCaveat(Figure figure, const QWidget* owner) {
+    figure.caveat = (windowCaveat(owner) + ' ' + figure.caveat).trimmed();
+    return figure;
+}
+
 void saveOrComplain(QWidget* owner, const Figure& figure, const QString& path) {
     try {
         requireNoInput(owner, path);
-        saveFigure(figure, path);
+        saveFigure(withWindowCaveat(figure, owner), path);
         lastFolder() = QFileInfo(path).absolutePath();
     } catch (const InputError& error) {
         auto* box = new QMessageBox(QMessageBox::Warning, FigureSaver::tr("Not saved"), {}, QMessageBox::Ok, owner);
@@ -52,8 +59,12 @@ void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source) {
     for (const auto* format : {"PNG", "SVG", "PDF", "CSV"})
         actions << menu->addAction(QString(format) + "…", owner,
                                    [owner, source, format] { askForFile(owner, source, format); });
-    QObject::connect(menu, &QMenu::aboutToShow, owner, [actions, source] {
+    menu->addSeparator();
+    auto* copy = menu->addAction(FigureSaver::tr("Copy as command"), owner,
+                                 [source] { QApplication::clipboard()->setText(source().command); });
+    QObject::connect(menu, &QMenu::aboutToShow, owner, [actions, copy, source] {
         const auto figure = source();
+        copy->setEnabled(!figure.command.isEmpty());
         for (auto* action : actions)
             action->setEnabled(action == actions.back() ? static_cast<bool>(figure.numbers)
                                                         : figure.plot || figure.paint);
@@ -63,7 +74,7 @@ void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source) {
 FigureSaver::FigureSaver(QWidget* parent) : QToolButton(parent) {
     setObjectName("save");
     setText(tr("Save"));
-    setToolTip(tr("Save as PNG, SVG or PDF, or the numbers as CSV"));
+    setToolTip(tr("Save as PNG, SVG or PDF, or the numbers as CSV, or copy the command"));
     setAutoRaise(true);
     setPopupMode(InstantPopup);
     setMenu(new QMenu(this));
@@ -77,6 +88,19 @@ FigureSaver::FigureSaver(FigureSource source, QWidget* parent) : FigureSaver(par
 void FigureSaver::addFigure(const QString& label, FigureSource source) {
     addSaveActions(menu()->addMenu(label), this, source);
     m_sources.push_back(std::move(source));
+}
+
+Figure FigureSaver::figure(int index) const {
+    return withWindowCaveat(m_sources.at(index)(), this);
+}
+
+void FigureSaver::forEachFigure(const std::function<void(const Figure&)>& use) const {
+    for (int index = 0; isEnabled() && index < std::ssize(m_sources); ++index) {
+        if (const auto* entry = menu()->actions().at(index); entry->menu() && !entry->isEnabled())
+            continue;
+        if (const auto made = figure(index); made.plot || made.paint || made.numbers)
+            use(made);
+    }
 }
 
 } // namespace headscope

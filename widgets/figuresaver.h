@@ -9,8 +9,8 @@ namespace headscope {
 /// Asked when a file is written, so that the drawing and its labels are of one moment.
 using FigureSource = std::function<Figure()>;
 
-/// Adds "PNG…", "SVG…", "PDF…" and "CSV…", which ask for a file and report a failure. `owner` must live as long as
-/// what `source` refers to.
+/// Adds "PNG…", "SVG…", "PDF…" and "CSV…", which ask for a file and report a failure, and "Copy as command". `owner`
+/// must live as long as what `source` refers to.
 void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source);
 
 /// A "Save" button with those actions. Disable it while there is nothing to save.
@@ -24,7 +24,9 @@ public:
     /// For a button that serves several figures: each gets a submenu.
     void addFigure(const QString& label, FigureSource source);
     /// In the order in which they were given; for saveFigure().
-    Figure figure(int index = 0) const { return m_sources.at(index)(); }
+    Figure figure(int index = 0) const;
+    /// Those that could be saved now, each as it is made.
+    void forEachFigure(const std::function<void(const Figure&)>& use) const;
 
 private:
     std::vector<FigureSource> m_sources;

@@ -5,6 +5,7 @@
 #include "widgets/plotstyle.h"
 
 #include <QElapsedTimer>
+#include <QLayout>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QToolTip>
@@ -91,13 +92,15 @@ std::optional<HeadId> HeadThumbnails::headAt(const QPointF& pixel) const {
 
 void HeadThumbnails::fitView() {
     constexpr QSize labelsAndScale(120, 24);
-    const QSizeF room = (size() - labelsAndScale).expandedTo({1, 1});
+    const auto room = [&] { return QSizeF((size() - labelsAndScale).expandedTo({1, 1})); };
     const QSizeF grid = gridSize().expandedTo({1, 1});
     // Cells may be half as wide again as they are high, or the reverse.
-    const double width = std::max(smallestCellPixels * 0.75, room.width() / grid.width());
+    const double width = std::max(smallestCellPixels * 0.75, room().width() / grid.width());
     const double height = std::max(smallestCellPixels, width / 1.5);
     setMaximumHeight(std::max(minimumHeight(), qRound(grid.height() * width * 1.5) + labelsAndScale.height()));
-    setView({view().topLeft(), QSizeF(room.width() / width, room.height() / height)});
+    // If that has shrunk this widget as it is first shown, Qt sends no event for it.
+    layout()->setGeometry(rect());
+    setView({view().topLeft(), QSizeF(room().width() / width, room().height() / height)});
     revealCurrentHead();
 }
 

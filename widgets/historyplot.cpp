@@ -44,7 +44,7 @@ void HistoryPlot::draw() {
     // On screen there is no room beside the axis.
     const bool isSaved = isOnPaper(this);
     // A longer line would run under the button in the corner.
-    constexpr int longestTitle = 26;
+    constexpr int longestTitle = 22;
     const auto shortTitle = axis.title().size() > longestTitle ? tr("change") : axis.title();
     m_plot->xAxis->setLabel(isSaved ? tr("edit") : tr("%1, by edit").arg(shortTitle));
     m_plot->yAxis->setLabel(isSaved ? axis.title() : QString());

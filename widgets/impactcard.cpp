@@ -1,6 +1,7 @@
 #include "widgets/impactcard.h"
 
 #include "widgets/estimatetext.h"
+#include "widgets/explanations.h"
 
 #include <QComboBox>
 #include <QLabel>
@@ -116,6 +117,8 @@ void ImpactCard::setState(const State& state) {
         titles << toQString(metricTitle(metric));
     setChoices(m_metric, titles);
     m_metric->setCurrentText(toQString(metricTitle(state.metric)));
+    explainItems(m_metric, m_metrics);
+    m_value->setToolTip(explanationOf(state.metric));
     m_unit->setText(unitOf(state));
     m_caveat->setText(caveatOn(state));
     m_caveat->setVisible(!m_caveat->text().isEmpty());

@@ -50,6 +50,12 @@ void setTone(QLabel* label, Tone tone) {
     if (tone != Tone::Plain)
         palette.setColor(QPalette::WindowText, colourOf(tone, QApplication::palette()));
     label->setPalette(palette);
+    label->setProperty("tone", static_cast<int>(tone));
+}
+
+void renewTone(QLabel* label) {
+    if (const auto tone = label->property("tone"); tone.isValid())
+        setTone(label, static_cast<Tone>(tone.toInt()));
 }
 
 QLabel* asParagraph(QLabel* label) {
@@ -90,6 +96,13 @@ void setChoices(QComboBox* box, const QStringList& items) {
     box->view()->setMinimumWidth(std::min(box->view()->sizeHintForColumn(0) + scrollBarRoom, widest));
 }
 
+void chooseOrAdd(QComboBox* box, int value, const QString& text) {
+    const QSignalBlocker quiet(box);
+    if (box->findData(value) < 0)
+        box->addItem(text, value);
+    box->setCurrentIndex(box->findData(value));
+}
+
 QProgressBar* thinProgressBar() {
     auto* bar = new QProgressBar;
     bar->setTextVisible(false);
@@ -112,7 +125,7 @@ void setFraction(QProgressBar* bar, std::int64_t done, std::int64_t total) {
 }
 
 QString toQString(std::string_view text) {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    return QString::fromUtf8(QByteArrayView(text));
 }
 
 QStringList toQStrings(const std::vector<std::string>& texts) {
@@ -165,6 +178,14 @@ QString describeMask(const HeadMask& mask) {
 
 QString plainToolTip(const QString& text) {
     return "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
+}
+
+QString menuText(const QString& text) {
+    constexpr int longest = 70;
+    auto line = text.simplified();
+    if (line.size() > longest)
+        line = line.first(longest / 2) + "…" + line.last(longest / 2);
+    return line.replace('&', "&&");
 }
 
 } // namespace headscope

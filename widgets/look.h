@@ -23,6 +23,8 @@ QColor blend(const QColor& from, const QColor& to, float share);
 QLabel* plainLabel(const QString& text = {}, Tone tone = Tone::Plain);
 QLabel* headingLabel(const QString& text, double scale = 1);
 void setTone(QLabel* label, Tone tone);
+/// After the application's palette has changed.
+void renewTone(QLabel* label);
 /// Wraps, and can be selected and copied.
 QLabel* asParagraph(QLabel* label);
 
@@ -30,6 +32,9 @@ QLabel* asParagraph(QLabel* label);
 QComboBox* editableBox(const QString& name, const QString& text, const QString& placeholder);
 /// Replaces the items without a signal, and keeps an editable box's text.
 void setChoices(QComboBox* box, const QStringList& items);
+
+/// Shows the item of that value, which is added if the box lacks it, as it may a study's. It emits nothing.
+void chooseOrAdd(QComboBox* box, int value, const QString& text);
 
 QProgressBar* thinProgressBar();
 /// A total of zero shows activity without an amount.
@@ -47,5 +52,7 @@ QString formatMetricChange(double value, Metric metric);
 QString describeMask(const HeadMask& mask);
 /// Text as it must be given to a tooltip, which would otherwise guess at markup.
 QString plainToolTip(const QString& text);
+/// Text as it must be given to a menu, which would otherwise find shortcuts in it.
+QString menuText(const QString& text);
 
 } // namespace headscope

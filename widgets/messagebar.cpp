@@ -1,8 +1,9 @@
 #include "widgets/messagebar.h"
 
-#include <QApplication>
+#include <QAccessible>
 #include <QHBoxLayout>
 #include <QLabel>
+#include <QPainter>
 #include <QPushButton>
 
 namespace headscope {
@@ -22,27 +23,39 @@ MessageBar::MessageBar(QWidget* parent) : QFrame(parent), m_text(asParagraph(pla
     layout->addWidget(m_text, 1);
     layout->addWidget(m_offer, 0, Qt::AlignTop);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
-    setAutoFillBackground(true);
     hide();
 }
 
 void MessageBar::showMessage(const QString& text, Tone tone) {
-    auto tinted = QApplication::palette();
-    tinted.setColor(QPalette::Window, blend(tinted.color(QPalette::Base), colourOf(tone, tinted), 0.16F));
-    setPalette(tinted);
+    m_tone = tone;
     m_text->setText(text);
     m_offer->hide();
     show();
+    update();
+    QAccessibleEvent alert(m_text, QAccessible::Alert);
+    QAccessible::updateAccessibility(&alert);
+}
+
+void MessageBar::paintEvent(QPaintEvent*) {
+    QPainter(this).fillRect(rect(), blend(palette().color(QPalette::Base), colourOf(m_tone, palette()), 0.16F));
+}
+
+void MessageBar::forbidDismissing() {
+    delete findChild<QPushButton*>("dismiss");
+}
+
+void MessageBar::offer(const QString& text, const QString& toolTip, std::function<void()> action) {
+    m_action = std::move(action);
+    m_offer->setText(text);
+    m_offer->setToolTip("<p>" + toolTip.toHtmlEscaped() + "</p>");
+    m_offer->show();
 }
 
 void MessageBar::offerLabels(const LabelOffer& offer, std::function<void()> reopen) {
     QStringList pairs;
     for (const auto& label : offer.labels)
         pairs << tr("output %1 is \"%2\"").arg(pairs.size()).arg(toQString(label));
-    m_action = std::move(reopen);
-    m_offer->setText(tr("Reopen with these labels"));
-    m_offer->setToolTip("<p>" + pairs.join(", ").toHtmlEscaped() + "</p>");
-    m_offer->show();
+    this->offer(tr("Reopen with these labels"), pairs.join(", "), std::move(reopen));
 }
 
 QString MessageBar::text() const {

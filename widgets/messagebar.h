@@ -19,11 +19,18 @@ public:
 
     void showMessage(const QString& text, Tone tone);
     /// Adds a button to the message that is showing.
+    void offer(const QString& text, const QString& toolTip, std::function<void()> action);
     void offerLabels(const LabelOffer& offer, std::function<void()> reopen);
+    /// For a message that holds until its cause is gone.
+    void forbidDismissing();
     /// Empty while hidden.
     QString text() const;
 
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
 private:
+    Tone m_tone = Tone::Plain;
     QLabel* m_text;
     QPushButton* m_offer;
     std::function<void()> m_action;

@@ -21,12 +21,13 @@ bool fits(double value, const PointPlot::Axis& axis) {
 /// Over few decades, powers of ten alone could leave an axis with a single number.
 class LogTicker : public QCPAxisTickerLog {
     QVector<double> createTickVector(double step, const QCPRange& range) override {
-        auto powers = QCPAxisTickerLog::createTickVector(step, range);
-        if (range.upper > 1000 * range.lower)
-            return powers;
-        QVector<double> ticks;
-        for (const double power : powers)
-            ticks << power << 3 * power;
+        auto ticks = QCPAxisTickerLog::createTickVector(step, range);
+        // Within about one decade, its ticks are evenly spaced and enough.
+        const auto isPower = [](double tick) { return std::abs(std::remainder(std::log10(tick), 1)) < 1e-9; };
+        if (range.upper > 1000 * range.lower || !std::ranges::all_of(ticks, isPower))
+            return ticks;
+        for (auto index = ticks.size(); index > 0; --index)
+            ticks.insert(index, 3 * ticks[index - 1]);
         return ticks;
     }
 };

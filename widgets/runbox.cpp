@@ -35,6 +35,7 @@ RunBox::RunBox(QString verb, QWidget* parent)
     texts->addStretch();
     // However much there is to say, a low tab stays low.
     auto* scroller = new QScrollArea;
+    scroller->setAccessibleName(tr("What the plots show"));
     scroller->setFrameShape(QFrame::NoFrame);
     scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     scroller->setWidgetResizable(true);

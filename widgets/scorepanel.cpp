@@ -1,6 +1,7 @@
 #include "widgets/scorepanel.h"
 
 #include "widgets/estimatetext.h"
+#include "widgets/explanations.h"
 
 #include <QLabel>
 #include <QProgressBar>
@@ -8,18 +9,6 @@
 
 namespace headscope {
 namespace {
-
-QString explanationOf(ScoreKind kind) {
-    if (kind == ScoreKind::Importance)
-        return ScorePanel::tr("How strongly the loss, or a contrast's logit difference, responds to a gate on the head "
-                              "(Michel et al. 2019).");
-    if (kind == ScoreKind::Relevance)
-        return ScorePanel::tr(
-            "The head's share in the top prediction, traced back from the output (Voita et al. 2019).");
-    if (kind == ScoreKind::AttnLrp)
-        return ScorePanel::tr("The magnitude of the head's relevance under AttnLRP's rules (Achtibat et al. 2024).");
-    return ScorePanel::tr("The head's largest attention weight, averaged over tokens (Voita et al. 2019).");
-}
 
 QString scaleTitleOf(const ScoreMap& map, bool isRaw) {
     switch (map.kind) {
@@ -56,6 +45,7 @@ ScorePanel::ScorePanel(ScoreKind kind, QWidget* parent)
     m_mask->setObjectName("scoredMask");
     m_source->setObjectName("scoredData");
     m_heatmap->setAccessibleName(titleOf(kind));
+    m_heatmap->setAccessibleDescription(explanationOf(kind));
     auto* title = headingLabel(titleOf(kind), 1.1);
     title->setToolTip(explanationOf(kind));
     for (auto* caption : {m_sample, m_mask, m_source})

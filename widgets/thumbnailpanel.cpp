@@ -28,6 +28,7 @@ Figure withWords(Figure drawing, const Figure& words) {
     drawing.title = words.title;
     drawing.caption = words.caption;
     drawing.caveat = words.caveat;
+    drawing.command = words.command;
     return drawing;
 }
 

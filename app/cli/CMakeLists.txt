@@ -2,12 +2,23 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
+# All but launch.cpp, which is built with MPI and without.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(headscope-cli ${sources})
-target_link_libraries(headscope-cli PRIVATE headscope_api CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/launch.cpp)
+add_library(headscope_commands OBJECT ${sources})
+target_link_libraries(headscope_commands PUBLIC headscope_api CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+use_header_set(headscope_commands json)
 set_source_files_properties(commandline.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(selftest.cpp PROPERTIES
     COMPILE_DEFINITIONS HEADSCOPE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+
+add_executable(headscope-cli launch.cpp)
+target_link_libraries(headscope-cli PRIVATE headscope_commands)
+
+# For the archive. An MPI library cannot travel: it must be the one that the cluster's launcher belongs to.
+add_executable(headscope-cli-portable EXCLUDE_FROM_ALL launch.cpp)
+target_link_libraries(headscope-cli-portable PRIVATE headscope_commands)
+set_target_properties(headscope-cli-portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 if(HEADSCOPE_MPI)
     set(MPI_CXX_SKIP_MPICXX ON)
@@ -15,6 +26,6 @@ if(HEADSCOPE_MPI)
 endif()
 if(HEADSCOPE_MPI AND MPI_FOUND)
     target_link_libraries(headscope-cli PRIVATE MPI::MPI_CXX)
-    set_source_files_properties(launch.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_HAS_MPI)
+    target_compile_definitions(headscope-cli PRIVATE HEADSCOPE_HAS_MPI)
     set(HEADSCOPE_MPIEXEC ${MPIEXEC_EXECUTABLE} PARENT_SCOPE)
 endif()

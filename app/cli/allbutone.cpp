@@ -17,7 +17,8 @@ HeadEstimates measure(Engine& engine, const Arguments& arguments, const Workspac
     for (const auto head : heads)
         request.masks.push_back(maskKeepingOnly(head, infoOf(workspace).layout, request.baseline));
     HeadEstimates estimates;
-    for (const auto& [index, evaluation] : engine.runTrials(arguments, workspace, request))
+    for (const auto& [index, evaluation] :
+         engine.runSweep(arguments, workspace, request, Experiment::SoleSurvivor, heads))
         estimates[heads[index]] = evaluation.estimates.front();
     return estimates;
 }
@@ -47,7 +48,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
         return arguments.metrics.empty() ? infoOf(set).usualMetrics().front() : arguments.metrics.front();
     };
     const auto metric = settings.chooseBy.value_or(metricOn(workspace));
-    TrialsRequest request{"All but one", {}, mask, {metric}, arguments.decoding};
+    TrialsRequest request{"All but one", {}, mask, {metric}, arguments.decoding, arguments.sample};
     if (heldOut)
         engine.requireMetric(heldOut, metricOn(heldOut));
 
@@ -60,11 +61,12 @@ Report run(const Arguments& arguments, const Settings& settings) {
     if (heldOut) {
         request.name = "Testing the survivors";
         request.metrics = {metricOn(heldOut)};
+        request.examples = 0;
         tested = measure(engine, arguments, heldOut, survivors, request);
         seconds += engine.seconds();
     }
 
-    Report report{{{"examples", info.examples.size()},
+    Report report{{{"examples", sampleSize(arguments, info)},
                    {"metric", metricName(metric)},
                    {"ablation", cli::toJson(mask.ablation())},
                    {"scores", cli::toJson(summariseSweep(estimates).changes, info.layout)}},
@@ -111,6 +113,8 @@ Action declare(Options& options) {
     options.resume();
     options.decoding();
     options.bleuTokenizer();
+    options.sample("Choose on a seeded sample of N examples of --data");
+    options.study();
     options.csv();
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

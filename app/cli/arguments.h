@@ -30,6 +30,9 @@ struct Arguments {
     std::string sliceKey;
     std::filesystem::path csv;
     std::filesystem::path resume;
+    std::filesystem::path study;
+    /// A seeded sample of so many examples. Zero: all.
+    int sample = 0;
     /// Every option on the command line, with its values as typed.
     std::map<std::string, std::vector<std::string>> given;
 

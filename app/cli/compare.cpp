@@ -53,7 +53,8 @@ HeadScores compute(Engine& engine, const WorkspaceHandle& workspace, const HeadM
     }
     arguments.metrics = {metricNamed(source.detail, "ablation")};
     const Sweep sweep(arguments, infoOf(workspace), mask);
-    return summariseSweep(sweep.estimates(engine.runTrials(arguments, workspace, sweep.request), 0)).changes;
+    const auto trials = engine.runSweep(arguments, workspace, sweep.request, Experiment::HeadOff, sweep.heads);
+    return summariseSweep(sweep.estimates(trials, 0)).changes;
 }
 
 void computeMissing(Axes& axes, std::array<Source, 2> sources, const Arguments& arguments, const Settings& settings) {
@@ -169,6 +170,7 @@ Action declare(Options& options) {
     options.resume();
     options.decoding();
     options.bleuTokenizer();
+    options.study();
     options.csv("Also write the points as CSV");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

@@ -130,6 +130,7 @@ Report run(const Arguments& arguments) {
 Action declare(Options& options) {
     options.inference();
     options.data();
+    options.study();
     options.csv("Also write the rows as CSV");
     return run;
 }

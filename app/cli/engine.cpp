@@ -1,7 +1,6 @@
 #include "app/cli/engine.h"
 
 #include "app/cli/trialfile.h"
-#include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 
 #include <algorithm>
@@ -18,38 +17,12 @@ using namespace std::chrono_literals;
 
 volatile std::sig_atomic_t isInterrupted = 0;
 bool areNotesSilent = false;
+bool isStudyUnsaved = false;
 
 void onInterrupt(int signal) {
     isInterrupted = 1;
     // A second one ends the program at once.
     std::signal(signal, SIG_DFL);
-}
-
-/// Another set's own options, and the first set's for the rest. Columns carry over only to a file of the same kind.
-DataOptions readLike(const DataOptions& first, const DataOptions& own) {
-    DataOptions options{.labels = first.labels, .encoding = first.encoding, .ignoresAnswers = first.ignoresAnswers};
-    if (own.path.extension() == first.path.extension())
-        options = first;
-    options.path = own.path;
-    options.references = own.references;
-    options.limit = own.limit;
-    for (const auto column : {&DataOptions::textColumn, &DataOptions::labelColumn})
-        if (!(own.*column).empty())
-            options.*column = own.*column;
-    return options;
-}
-
-/// Before any long work, what would fail only when the set's turn comes.
-void checkSuits(const Arguments& arguments, const WorkspaceInfo& info) {
-    const auto name = info.request.data.path.string();
-    if (arguments.ablation.kind == AblationKind::Patch && !name.empty() && !info.hasCorruptedPrompts())
-        throw InputError(name, " has no corrupted prompts to patch from. Use prompt contrasts with a 'corrupted' ",
-                         "column, or another kind of ablation.");
-    try {
-        slicesFor(arguments, info);
-    } catch (const InputError& error) {
-        throw InputError(name, ": ", error.what());
-    }
 }
 
 /// One file named twice is one file.
@@ -71,30 +44,13 @@ int threadsFor(const Arguments& arguments) {
 
 } // namespace
 
-DataRequest secondSetRequest(const Arguments& arguments) {
-    for (const auto& [option, values] : arguments.given)
-        if (option.starts_with("--eval-") && arguments.evalData.path.empty())
-            throw InputError(option, " describes a second test set. Name it (--eval-data).");
-    return {readLike(arguments.open.data, arguments.evalData), arguments.evalPrefix.value_or(arguments.open.prefix),
-            arguments.evalSourceLanguage, arguments.evalTargetLanguage};
-}
-
 Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, threadsFor(arguments), arguments.ranks}) {
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
 }
 
 WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
-    secondSetRequest(arguments);
-    if (arguments.reference.path.empty() && !arguments.reference.references.empty())
-        throw InputError("--reference-ref belongs to a reference set. Name it (--reference-data).");
-    if (!arguments.reference.path.empty() && !needsReference(arguments.ablation.kind))
-        throw InputError("Only --ablation mean and resample draw on --reference-data.");
-    if (needsReference(arguments.ablation.kind) && arguments.reference.path.empty() && arguments.open.data.path.empty())
-        throw InputError("--ablation ", ablationName(arguments.ablation.kind),
-                         " needs a reference set (--reference-data).");
-    if (isSameFile(arguments.resume, arguments.csv))
-        throw InputError("--resume and --csv name the same file. Give each its own.");
+    checkOptionsAgree(arguments);
     auto request = arguments.open;
     // Only a masked model reuses streams: those of the baseline, which runs beside it.
     if (!arguments.off && !triesManyMasks)
@@ -105,7 +61,38 @@ WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
     checkSuits(arguments, infoOf(workspace));
     checkOutputFile(arguments.csv, arguments, infoOf(workspace));
     checkOutputFile(arguments.resume, arguments, infoOf(workspace));
+    if (!arguments.study.empty() && arguments.ranks->isFirst()) {
+        checkOutputFile(arguments.study, arguments, infoOf(workspace));
+        const auto metrics = arguments.metrics.empty() ? infoOf(workspace).usualMetrics() : arguments.metrics;
+        m_study = {arguments.study, {.metric = metrics.front(), .decoding = arguments.decoding}};
+        checkStudy(workspace);
+    }
     return workspace;
+}
+
+/// Before any long work, that the study can take this set's results.
+void Engine::checkStudy(const WorkspaceHandle& set) {
+    if (m_study.path.empty())
+        return;
+    m_study.study.sets.push_back(set);
+    run<std::filesystem::path>(&Session::saveStudy, SaveRequest{m_study.path, m_study.study, SaveRequest::Mode::Check});
+}
+
+void Engine::addToStudy(const std::function<void(Study&)>& fill) {
+    if (m_study.path.empty())
+        return;
+    SaveRequest request{m_study.path, m_study.study, SaveRequest::Mode::Extend};
+    fill(request.study);
+    const double seconds = m_seconds;
+    m_heedsInterrupt = false;
+    try {
+        run<std::filesystem::path>(&Session::saveStudy, request);
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "error: The results were not added to the study. {}\n", error.what());
+        isStudyUnsaved = true;
+    }
+    m_heedsInterrupt = true;
+    m_seconds = seconds;
 }
 
 WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
@@ -122,6 +109,8 @@ WorkspaceHandle Engine::openSecond(const Arguments& arguments, const WorkspaceHa
         return nullptr;
     auto second = openData(first, secondSetRequest(arguments));
     checkSuits(arguments, infoOf(second));
+    if (!readsTheSame(infoOf(first).request, infoOf(second).request))
+        checkStudy(second);
     return second;
 }
 
@@ -140,6 +129,9 @@ HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspa
         reference = openData(workspace, {options, arguments.open.prefix});
     }
     mask.setAblation(run<Ablation>(&Session::prepareAblation, reference, arguments.ablation));
+    if (needsReference(arguments.ablation.kind))
+        m_study.study.references = {{reference == workspace ? workspace : nullptr, infoOf(reference).request.data.path,
+                                     arguments.ablation, mask.ablation()}};
     return mask;
 }
 
@@ -152,7 +144,7 @@ void Engine::requireMetric(const WorkspaceHandle& workspace, Metric metric) {
 }
 
 std::vector<Trial> Engine::runTrials(const Arguments& arguments, const WorkspaceHandle& workspace,
-                                     TrialsRequest request) {
+                                     TrialsRequest request, const std::function<void(const Trial&)>& onTrial) {
     std::optional<TrialFile> file;
     if (!arguments.resume.empty())
         file.emplace(arguments, infoOf(workspace), request);
@@ -161,7 +153,9 @@ std::vector<Trial> Engine::runTrials(const Arguments& arguments, const Workspace
     for (auto& mask : std::exchange(request.masks, {})) {
         const auto saved = file ? file->find(mask) : std::nullopt;
         trials.push_back({static_cast<int>(trials.size()), saved.value_or(Evaluation())});
-        if (!saved) {
+        if (saved) {
+            onTrial(trials.back());
+        } else {
             missing.push_back(trials.back().index);
             request.masks.push_back(std::move(mask));
         }
@@ -182,38 +176,55 @@ std::vector<Trial> Engine::runTrials(const Arguments& arguments, const Workspace
             file->save();
         }
         trials[missing[trial.index]].evaluation = std::move(trial.evaluation);
+        onTrial(trials[missing[trial.index]]);
     };
     follow<Trial>(keep, &Session::runTrials, workspace, request);
     m_seconds += spent;
     return trials;
 }
 
+std::vector<Trial> Engine::runSweep(const Arguments& arguments, const WorkspaceHandle& workspace,
+                                    const TrialsRequest& request, Experiment experiment,
+                                    const std::vector<HeadId>& heads) {
+    SavedSweep sweep{workspace,
+                     experiment,
+                     request.metrics.front(),
+                     request.examples,
+                     request.baseline,
+                     request.decoding,
+                     request.slices.empty() ? "" : arguments.sliceKey};
+    const auto save = [&] {
+        if (!sweep.trials.empty())
+            addToStudy([&sweep](Study& study) { addEntry(study, sweep); });
+    };
+    try {
+        auto trials = runTrials(arguments, workspace, request,
+                                [&](const Trial& trial) { sweep.trials[heads[trial.index]] = trial.evaluation; });
+        save();
+        return trials;
+    } catch (const std::exception&) {
+        save();
+        throw;
+    }
+}
+
 void Engine::show(const Progress& progress) {
-    static const bool isTerminal = isatty(STDERR_FILENO) != 0;
-    if (areNotesSilent || Clock::now() - m_lastShown < (isTerminal ? 200ms : 10000ms))
-        return;
-    m_lastShown = Clock::now();
-    const auto line = progress.total > 0
-                          ? fmt::format("{}: {}%", progress.activity, 100 * progress.done / progress.total)
-                          : progress.activity;
-    fmt::print(stderr, "{}", isTerminal ? "\r\x1b[K" + line : line + '\n');
-    m_hasOpenLine = isTerminal;
+    if (!areNotesSilent)
+        m_progress.show(progress);
 }
 
 void Engine::note(const std::string& text) {
-    if (std::exchange(m_hasOpenLine, false))
-        fmt::print(stderr, "\r\x1b[K");
+    m_progress.clear();
     printNote(text);
 }
 
 void Engine::wait(std::future<Ending>& future, const Cancellation& cancellation) {
     const auto start = Clock::now();
     while (future.wait_for(50ms) != std::future_status::ready)
-        if (isInterrupted != 0)
+        if (isInterrupted != 0 && m_heedsInterrupt)
             cancellation.cancel();
     m_seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    if (std::exchange(m_hasOpenLine, false))
-        fmt::print(stderr, "\r\x1b[K");
+    m_progress.clear();
 
     const auto ending = future.get();
     switch (ending.status) {
@@ -233,40 +244,8 @@ void silenceNotes() {
     areNotesSilent = true;
 }
 
-std::string durationText(double seconds) {
-    if (seconds < 90)
-        return fmt::format("{:.0f} s", std::max(1.0, seconds));
-    return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
-}
-
-bool isSameFile(const std::filesystem::path& first, const std::filesystem::path& second) {
-    const auto resolved = [](const auto& path) {
-        return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-    };
-    return !first.empty() && !second.empty() && resolved(first) == resolved(second);
-}
-
-void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info) {
-    if (!output.empty())
-        requireOutputPath(output, arguments.inputsBeside(info.files));
-}
-
-void saveCsv(const Arguments& arguments, const CsvTable& table) {
-    if (!arguments.csv.empty() && arguments.ranks->isFirst())
-        saveText(arguments.csv, toCsv(table));
-}
-
-std::vector<Slice> slicesFor(const Arguments& arguments, const WorkspaceInfo& info) {
-    return arguments.sliceKey.empty() ? std::vector<Slice>() : slicesOf(info, arguments.sliceKey);
-}
-
-std::vector<HeadId> chosenHeads(const Arguments& arguments, const HeadLayout& layout, const HeadMask& mask) {
-    const auto named = HeadMask::parse(arguments.heads, layout);
-    std::vector<HeadId> heads;
-    std::ranges::set_difference(named.offHeads(), mask.offHeads(), std::back_inserter(heads));
-    if (heads.empty())
-        throw InputError("--heads names no head that is on.");
-    return heads;
+bool hasStudyFailed() {
+    return isStudyUnsaved;
 }
 
 } // namespace headscope::cli

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "app/cli/optionrules.h"
+#include "app/cli/progressline.h"
+#include "app/cli/studyentries.h"
 #include "engine/api/session.h"
-#include "engine/core/csv.h"
 
 #include <future>
 
@@ -24,13 +26,22 @@ public:
     /// Throws InputError, before any long work, if that set cannot be measured so.
     void requireMetric(const WorkspaceHandle& workspace, Metric metric);
     /// Says first how long they will take, and keeps to --resume. The request must name its metrics.
-    std::vector<Trial> runTrials(const Arguments& arguments, const WorkspaceHandle& workspace, TrialsRequest request);
+    std::vector<Trial> runTrials(
+        const Arguments& arguments, const WorkspaceHandle& workspace, TrialsRequest request,
+        const std::function<void(const Trial&)>& onTrial = [](const Trial&) {});
+    /// The same with a mask for each of these heads. What is done joins the study, also after Ctrl-C.
+    std::vector<Trial> runSweep(const Arguments& arguments, const WorkspaceHandle& workspace,
+                                const TrialsRequest& request, Experiment experiment, const std::vector<HeadId>& heads);
+    /// Where --study is given, saves what `fill` adds. A failure is noted, so that the results are still printed.
+    void addToStudy(const std::function<void(Study&)>& fill);
 
-    /// Calls a Session method, and returns its last result or throws its error.
+    /// Calls a Session method, and returns its last result or throws its error. One that a study holds joins it.
     template <typename Result, typename Method, typename... Parameters>
-    Result run(Method method, Parameters... parameters) {
+    Result run(Method method, const Parameters&... parameters) {
         Result result{};
-        follow<Result>([&result](Result latest) { result = std::move(latest); }, method, std::move(parameters)...);
+        follow<Result>([&result](Result latest) { result = std::move(latest); }, method, parameters...);
+        if constexpr (requires(Study & study) { addEntry(study, parameters..., result); })
+            addToStudy([&](Study& study) { addEntry(study, parameters..., result); });
         return result;
     }
 
@@ -53,31 +64,22 @@ private:
     using Clock = std::chrono::steady_clock;
 
     WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
+    void checkStudy(const WorkspaceHandle& set);
     void show(const Progress& progress);
     void wait(std::future<Ending>& future, const Cancellation& cancellation);
 
     Session m_session;
-    Clock::time_point m_lastShown = Clock::now();
-    bool m_hasOpenLine = false;
+    ProgressLine m_progress;
+    /// Holds the sets and the choices that every addition shares. Without --study it has no path.
+    SaveRequest m_study;
+    bool m_heedsInterrupt = true;
     double m_seconds = 0;
 };
 
 void printNote(const std::string& note);
 /// And progress, for a rank that is not the first.
 void silenceNotes();
-/// --eval-data, read as --data is. It has no path without that option. Throws InputError if others need it.
-DataRequest secondSetRequest(const Arguments& arguments);
-/// As in "40 s" or "12 min".
-std::string durationText(double seconds);
-/// They need not exist. Empty paths are no file.
-bool isSameFile(const std::filesystem::path& first, const std::filesystem::path& second);
-/// Throws InputError if `output` could not be written, or is an input. An empty path passes.
-void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info);
-/// Where --csv is given.
-void saveCsv(const Arguments& arguments, const CsvTable& table);
-/// By --slice-by; none without it.
-std::vector<Slice> slicesFor(const Arguments& arguments, const WorkspaceInfo& info);
-/// Those of --heads that are on. Throws InputError if there are none.
-std::vector<HeadId> chosenHeads(const Arguments& arguments, const HeadLayout& layout, const HeadMask& mask);
+/// Whether results were printed that --study could not save.
+bool hasStudyFailed();
 
 } // namespace headscope::cli

@@ -113,6 +113,31 @@ void addRandomControl(Answer& answer, const Evaluation& own, const std::vector<T
     }
 }
 
+void compareWithRandomMasks(Answer& answer, Engine& engine, const WorkspaceHandle& workspace,
+                            const Arguments& arguments, const Settings& settings, Evaluation own) {
+    const auto& info = infoOf(workspace);
+    TrialsRequest request{.name = "Random masks",
+                          .masks = {own.mask},
+                          .metrics = arguments.metrics.empty() ? info.usualMetrics() : arguments.metrics,
+                          .decoding = arguments.decoding,
+                          .examples = arguments.sample};
+    SavedRandomMasks saved{workspace, request};
+    if (arguments.sample > 0) {
+        own = engine.run<Trial>(&Session::runTrials, workspace, request).evaluation;
+        addEstimates(answer.report.json["random"]["own"] = {{"examples", own.done}}, own.estimates, true);
+        answer.report.text += fmt::format("\nOn the sample (examples: {})\n{}", own.done, toTable(own.estimates, true));
+    }
+    request.masks = randomMasksLike(own.mask, info.layout, settings.randomMasks, arguments.open.seed);
+    const auto trials = engine.runTrials(arguments, workspace, request);
+    addRandomControl(answer, own, trials, info);
+    saved.trials = {std::move(own)};
+    for (const auto& [index, evaluation] : trials) {
+        saved.request.masks.push_back(evaluation.mask);
+        saved.trials.push_back(evaluation);
+    }
+    engine.addToStudy([&saved](Study& study) { addEntry(study, saved); });
+}
+
 void saveOutputs(const std::filesystem::path& path, const Evaluation& evaluation) {
     std::string lines;
     for (const auto& output : evaluation.outputs)
@@ -124,6 +149,10 @@ void checkRequest(const Arguments& arguments, const Settings& settings, const Wo
     checkOutputFile(settings.outputs, arguments, info);
     if (isSameFile(settings.outputs, arguments.csv))
         throw InputError("--outputs and --csv name the same file. Give each its own.");
+    if (isSameFile(settings.outputs, arguments.study))
+        throw InputError("--outputs and --study name the same file. Give each its own.");
+    if (arguments.sample > 0 && settings.randomMasks == 0)
+        throw InputError("--sample belongs to --random. To measure fewer examples, use --limit.");
     const auto translates = [](Metric metric) { return metric == Metric::Bleu || metric == Metric::Chrf; };
     if (!settings.outputs.empty() && info.task == Task::Translation && info.hasAnswers && !arguments.metrics.empty() &&
         std::ranges::none_of(arguments.metrics, translates))
@@ -148,14 +177,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const bool compares = arguments.off.has_value();
     Answer answer{{toJson(evaluation, info, compares, engine.seconds()), toText(evaluation, engine.seconds())}};
     answer.addRows(info, evaluation);
-    if (settings.randomMasks > 0) {
-        const TrialsRequest request{.name = "Random masks",
-                                    .masks =
-                                        randomMasksLike(mask, info.layout, settings.randomMasks, arguments.open.seed),
-                                    .metrics = arguments.metrics.empty() ? info.usualMetrics() : arguments.metrics,
-                                    .decoding = arguments.decoding};
-        addRandomControl(answer, evaluation, engine.runTrials(arguments, workspace, request), info);
-    }
+    if (settings.randomMasks > 0)
+        compareWithRandomMasks(answer, engine, workspace, arguments, settings, evaluation);
     if (heldOut) {
         const auto confirmed = evaluate(engine, heldOut, mask, arguments);
         answer.report.json["held_out"] = toJson(confirmed, infoOf(heldOut), compares, engine.seconds());
@@ -177,6 +200,8 @@ Action declare(Options& options) {
     options.bleuTokenizer();
     options.sliceBy();
     options.number("--random", settings->randomMasks, "Also measure N random masks of the same size", {1, 10'000});
+    options.sample("Compare with the random masks on a seeded sample of N examples");
+    options.study();
     options.path("--outputs", settings->outputs, "Write one prediction a line, in input order");
     options.csv();
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };

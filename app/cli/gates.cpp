@@ -87,10 +87,12 @@ Report run(const Arguments& arguments, const Settings& settings) {
                   "the dense model for as long, and compares with that.");
 
     GatesReport report(request, infoOf(workspace).layout);
+    StudyLevels levels;
     for (const auto& target : targets) {
         request.target = target;
         const auto update = train(engine, workspace, request);
         const double seconds = engine.seconds();
+        engine.addToStudy([&](Study& study) { levels.add(study, workspace, request, update); });
         report.add(update,
                    arguments.ranks->isFirst() ? exportLevel(engine, request, update, settings.exporting) : Json(),
                    seconds);
@@ -149,6 +151,9 @@ Action declare(Options& options) {
         "--gate-noise", {"example", "batch"}, [&request](std::size_t index) { request.drawsPerBatch = index == 1; },
         "Draw each gate for every example (default), or once a batch as Voita et al. do");
     options.path("--conllu", request.roles.conllu, "Parsed sentences, to find syntactic roles too");
+    options.number("--held-out", request.heldOutExamples,
+                   "Without --eval-data, hold out N examples (default: a tenth, up to 1,000)", {1});
+    options.study();
     declareExportFormat(options, settings->exporting, true);
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

@@ -34,6 +34,7 @@ Report runScores(Engine& engine, const WorkspaceHandle& workspace, const Argumen
     const auto& info = infoOf(workspace);
     const auto slices = slicesFor(arguments, info);
     auto request = settings.score;
+    request.examples = arguments.sample;
     request.mask = engine.mask(arguments, workspace);
     if (!info.hasAnswers)
         printNote("The dense model's own outputs stand in for the missing labels or references.");
@@ -50,8 +51,8 @@ Report runScores(Engine& engine, const WorkspaceHandle& workspace, const Argumen
         const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
         seconds += engine.seconds();
         if (map.total < map.available)
-            printNote(fmt::format("Scored on a seeded sample of {} of {} {}; --positions changes that.", map.total,
-                                  map.available, map.unit));
+            printNote(fmt::format("Scored on a seeded sample of {} of {} {}; {} changes that.", map.total,
+                                  map.available, map.unit, map.unit == "examples" ? "--sample" : "--positions"));
         const auto& scores = settings.isRaw ? map.raw : map.scaled;
         json.update(toJson(map, info.layout, settings.isRaw));
         report.text += toTable(scores, info.layout, map.mask);
@@ -106,6 +107,8 @@ Action declare(Options& options) {
     options.decoding();
     options.bleuTokenizer();
     options.sliceBy();
+    options.sample("Use a seeded sample of N examples, as the window does");
+    options.study();
     options.csv("Also write the scores as CSV");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
         int status = 0;
         if (const auto command = cli::parseCommandLine(argc, argv, arguments)) {
             const auto report = command(arguments);
-            status = report.hasFailed ? otherFailure : 0;
+            status = report.hasFailed || cli::hasStudyFailed() ? otherFailure : 0;
             const auto replaceBadUtf8 = cli::Json::error_handler_t::replace;
             if (arguments.ranks->isFirst())
                 std::cout << (arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n' : report.text);

@@ -262,6 +262,14 @@ void Options::resume() {
     path("--resume", m_arguments.resume, "Keep each mask's figures in this file, and skip those that it has");
 }
 
+void Options::study() {
+    path("--study", m_arguments.study, "Add the results to this .headscope file, which the window opens");
+}
+
+void Options::sample(const std::string& help) {
+    number("--sample", m_arguments.sample, help, {1});
+}
+
 void Options::csv(const std::string& help) {
     path("--csv", m_arguments.csv, help);
 }

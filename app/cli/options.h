@@ -67,6 +67,8 @@ public:
     void heads(const std::string& help);
     void sliceBy();
     void resume();
+    void study();
+    void sample(const std::string& help);
     void csv(const std::string& help = "Also write the figures as CSV");
 
 private:

@@ -105,6 +105,9 @@ Report run(const Arguments& arguments, const Settings& settings) {
     engine.follow<PruneUpdate>([&](PruneUpdate update) { engine.note(curve.add(std::move(update))); }, &Session::prune,
                                workspace, request);
     auto report = curve.report(engine.seconds());
+    engine.addToStudy([&](Study& study) {
+        addEntry(study, curve.curveOn(workspace), curve.last().mask(), originOf(request, curve));
+    });
     saveCsv(arguments, curve.csv());
     reviewDrop(request, curve.last());
     if (!settings.exporting.folder.empty() && !curve.last().mask().isEmpty()) {
@@ -149,6 +152,7 @@ Action declare(Options& options) {
     declareExportOptions(options, settings->exporting, true);
     options.decoding();
     options.bleuTokenizer();
+    options.study();
     options.csv("Also write the curve as CSV");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

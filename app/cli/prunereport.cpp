@@ -1,6 +1,7 @@
 #include "app/cli/prunereport.h"
 
 #include "app/cli/figures.h"
+#include "engine/api/curves.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -14,6 +15,7 @@ std::string PruneReport::add(PruneUpdate update) {
     if (!m_points.empty())
         m_points.back().evaluation.mask = last().mask().withOriginalWeights();
     m_points.push_back(std::move(*update.point));
+    m_weights.push_back(last().mask().weights() ? last().mask().weights()->description : "");
     const auto& estimate = last().evaluation.estimates.front();
     return fmt::format("Heads removed: {}. {}: {:.{}f}", last().mask().count(), metricTitle(estimate.metric),
                        estimate.value, metricDecimals(estimate.metric));
@@ -107,6 +109,13 @@ CsvTable PruneReport::csv() const {
         }
     }
     return table;
+}
+
+PruningCurve PruneReport::curveOn(const WorkspaceHandle& calibration) const {
+    PruningCurve curve{.plan = {calibration, m_request}, .status = PruningCurve::Status::Finished, .split = m_split};
+    for (std::size_t index = 0; index < m_points.size(); ++index)
+        curve.points.emplace_back(curvePointOf(m_points[index], calibration)).weights = m_weights[index];
+    return curve;
 }
 
 } // namespace headscope::cli

@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/core/csv.h"
-#include "engine/core/pruning.h"
+#include "engine/core/pruningcurve.h"
 
 namespace headscope::cli {
 
@@ -18,6 +18,7 @@ public:
     const PrunePoint& last() const { return m_points.back(); }
     Report report(double seconds) const;
     CsvTable csv() const;
+    PruningCurve curveOn(const WorkspaceHandle& calibration) const;
 
 private:
     Json jsonOf(const PrunePoint& point) const;
@@ -28,6 +29,8 @@ private:
     const HeadLayout& m_layout;
     DataSplit m_split;
     std::vector<PrunePoint> m_points;
+    /// What each point's weights were called; empty for the original ones.
+    std::vector<std::string> m_weights;
 };
 
 } // namespace headscope::cli

@@ -100,7 +100,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     Engine engine(arguments);
     const auto workspace = engine.open(arguments);
     request.mask = engine.mask(arguments, workspace);
-    request.sentences = arguments.open.data.limit;
+    request.sentences = arguments.sample > 0 ? arguments.sample : arguments.open.data.limit;
     const auto found = engine.run<RoleReport>(&Session::findRoles, workspace, request);
     for (const auto& note : found.notes)
         printNote(note);
@@ -132,6 +132,9 @@ Action declare(Options& options) {
                    "Without references, test a translator's decoder on N of its own translations (default 200)", {0});
     options.number("--max-new-tokens", request.maxNewTokens, "The longest of those (default 200)", {1});
     options.flag("--all", settings->showsAll, "List every head in every test, as JSON and CSV always do");
+    options.sample("Test on a seeded sample of N examples, and on the first N parsed sentences");
+    options.bleuTokenizer();
+    options.study();
     options.csv("Also write every head's score in every test as CSV");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

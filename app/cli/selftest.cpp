@@ -16,8 +16,16 @@ namespace fs = std::filesystem;
 const std::set<std::string> incomparableKeys{"batches", "device", "folder",  "max_logit_difference",
                                              "model",   "notes",  "seconds", "precision"};
 
+/// Those that were installed beside the program, or else the checkout's.
+fs::path defaultFixtures() {
+    std::error_code missing;
+    auto installed = fs::canonical(
+        fs::read_symlink("/proc/self/exe", missing).parent_path() / "../share/headscope/fixtures", missing);
+    return missing ? HEADSCOPE_FIXTURES : installed;
+}
+
 struct Settings {
-    fs::path fixtures = HEADSCOPE_FIXTURES;
+    fs::path fixtures = defaultFixtures();
     std::string only;
 };
 
@@ -125,7 +133,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
 Action declare(Options& options) {
     const auto settings = std::make_shared<Settings>();
     options.text("--device", options.arguments().open.device, "auto (default), cuda or cuda:N");
-    options.path("--fixtures", settings->fixtures, "The tiny checkpoints (default: the source tree's tests/fixtures)");
+    options.path("--fixtures", settings->fixtures, "The tiny checkpoints (default: those that come with Headscope)");
     options.text("--only", settings->only, "Run the checks whose name contains this");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

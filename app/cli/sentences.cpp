@@ -60,6 +60,8 @@ void checkClassesFile(const Settings& settings, const Arguments& arguments, cons
     if (!arguments.csv.empty() && std::filesystem::weakly_canonical(std::filesystem::absolute(settings.classesCsv)) ==
                                       std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.csv)))
         throw InputError("--classes-csv and --csv name the same file. Give each its own.");
+    if (isSameFile(settings.classesCsv, arguments.study))
+        throw InputError("--classes-csv and --study name the same file. Give each its own.");
 }
 
 bool hasDiff(const SentenceTable& table) {
@@ -202,6 +204,8 @@ Action declare(Options& options) {
         "Only rows whose output has changed or flipped, or is wrong");
     options.text("--sort", settings->sort, "A column's name, to sort upwards by (default: damage, largest first)");
     options.flag("--reverse", settings->isReversed, "Sort the other way");
+    options.bleuTokenizer();
+    options.study();
     options.csv("Also write the rows as CSV");
     options.path("--classes-csv", settings->classesCsv, "Also write a classifier's per-class figures as CSV");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };

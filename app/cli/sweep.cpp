@@ -70,7 +70,8 @@ CsvRow headerOf(const TrialsRequest& request) {
 } // namespace
 
 Sweep::Sweep(const Arguments& arguments, const WorkspaceInfo& info, const HeadMask& mask)
-    : request{"Ablation sweep", {}, mask, arguments.metrics, arguments.decoding, 0, slicesFor(arguments, info)} {
+    : request{"Ablation sweep",          {}, mask, arguments.metrics, arguments.decoding, arguments.sample,
+              slicesFor(arguments, info)} {
     if (request.metrics.empty())
         request.metrics = {info.usualMetrics().front()};
     for (const auto head : chosenHeads(arguments, info.layout, mask)) {
@@ -98,13 +99,14 @@ Report runSweep(Engine& engine, const WorkspaceHandle& workspace, const Argument
         return {{{"score", "ablation"}, {"heads", sweep.heads.size()}, {"estimated_seconds", seconds}},
                 fmt::format("Heads: {}; about {}\n", sweep.heads.size(), durationText(seconds))};
     }
-    const auto trials = engine.runTrials(arguments, workspace, request);
-    if (std::ssize(info.examples) < fewestExamplesForInterval)
+    const auto trials = engine.runSweep(arguments, workspace, request, Experiment::HeadOff, sweep.heads);
+    const int examples = sampleSize(arguments, info);
+    if (examples < fewestExamplesForInterval)
         printNote(concat("p-values need at least ", fewestExamplesForInterval, " examples."));
     if (std::ranges::any_of(request.metrics, comparesWithDense))
         printNote("Agreement and KL have no p-values: any change at all differs from the dense model.");
 
-    Report report{{{"score", "ablation"}, {"examples", info.examples.size()}, {"ablation", toJson(mask.ablation())}}};
+    Report report{{{"score", "ablation"}, {"examples", examples}, {"ablation", toJson(mask.ablation())}}};
     CsvTable table{headerOf(request)};
     const auto add = [&](Json& json, std::optional<std::size_t> slice) {
         std::vector<Figures> all;
@@ -123,8 +125,8 @@ Report runSweep(Engine& engine, const WorkspaceHandle& workspace, const Argument
         add(report.json["slices"].emplace_back(Json{{"name", slice.name}, {"examples", slice.examples.size()}}), index);
     }
     report.json["seconds"] = engine.seconds();
-    report.text += fmt::format("Examples: {}; ablation: {}; {:.1f} s\n", info.examples.size(),
-                               mask.ablation().description(), engine.seconds());
+    report.text += fmt::format("Examples: {}; ablation: {}; {:.1f} s\n", examples, mask.ablation().description(),
+                               engine.seconds());
     saveCsv(arguments, table);
     return report;
 }

@@ -14,8 +14,8 @@ constexpr const char* formatName = "headscope-trials";
 constexpr int formatVersion = 1;
 
 /// Options that change no mask's figures.
-const std::set<std::string> idleOptions{"--cache",   "--csv",    "--device", "--heads",  "--json",
-                                        "--outputs", "--random", "--resume", "--threads"};
+const std::set<std::string> idleOptions{"--cache",   "--csv",    "--device", "--heads", "--json",
+                                        "--outputs", "--random", "--resume", "--study", "--threads"};
 
 Json describe(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request) {
     Json description{{"work", request.name},

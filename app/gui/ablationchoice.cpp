@@ -6,6 +6,15 @@ namespace headscope {
 
 AblationChoice::AblationChoice(Workbench& workbench) : m_workbench(workbench), m_channel(workbench.addChannel()) {
     connect(&m_channel, &RequestChannel::runningChanged, this, &AblationChoice::preparingChanged);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        for (const auto& [request, source, file, ablation] : m_prepared)
+            study.references.push_back({sourceOf(ablation), file, request, ablation});
+    });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        m_prepared.clear();
+        for (const auto& [set, file, request, ablation] : study.references)
+            m_prepared.push_back({request, set, file, ablation});
+    });
 }
 
 AblationChoice::Choice AblationChoice::current() const {
@@ -13,9 +22,13 @@ AblationChoice::Choice AblationChoice::current() const {
     const auto prepared = std::ranges::find(m_prepared, ablation, &Prepared::ablation);
     if (prepared == m_prepared.end())
         return {{.kind = ablation.kind}, m_workbench.calibrationWorkspace()};
-    const auto source = prepared->source.lock();
-    const bool isOpen = source == m_workbench.workspace() || source == m_workbench.secondWorkspace();
-    return {prepared->request, isOpen ? source : nullptr};
+    return {prepared->request, sourceOf(ablation)};
+}
+
+WorkspaceHandle AblationChoice::sourceOf(const Ablation& ablation) const {
+    const auto prepared = std::ranges::find(m_prepared, ablation, &Prepared::ablation);
+    const auto source = prepared == m_prepared.end() ? nullptr : prepared->source.lock();
+    return source == m_workbench.workspace() || source == m_workbench.secondWorkspace() ? source : nullptr;
 }
 
 std::filesystem::path AblationChoice::fileOf(const Ablation& ablation) const {

@@ -23,6 +23,8 @@ public:
     void choose(Choice choice);
     /// The data file that its reference set was drawn from; empty if it has none.
     std::filesystem::path fileOf(const Ablation& ablation) const;
+    /// The set that it was drawn from, or null if that has been closed.
+    WorkspaceHandle sourceOf(const Ablation& ablation) const;
     /// The kind whose reference set is being run.
     std::optional<AblationKind> preparing() const;
     /// For when the weights are loaded anew, since a reference set holds the outputs of one model.

@@ -8,10 +8,10 @@
 
 namespace headscope {
 
-AblationTab::AblationTab(Workbench& workbench, TrialStore& store, QWidget* parent) : QWidget(parent) {
+AblationTab::AblationTab(Workbench& workbench, TrialStore& store, QWidget* parent)
+    : QWidget(parent), m_controls(new TrialControls(workbench, store)) {
     setObjectName("ablationTab");
-    setAutoFillBackground(true);
-    auto* controls = new TrialControls(workbench, store);
+    auto* controls = m_controls;
     auto* views = new QStackedLayout;
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(6, 4, 6, 2);
@@ -23,6 +23,15 @@ AblationTab::AblationTab(Workbench& workbench, TrialStore& store, QWidget* paren
             [controls, views] { views->setCurrentIndex(controls->experiment() == Experiment::HeadOff ? 0 : 1); });
     views->addWidget(new SweepView(workbench, store, *controls));
     views->addWidget(new SurvivorView(workbench, store, *controls));
+}
+
+void AblationTab::forEachExperiment(const std::function<void()>& visit) {
+    const auto shown = m_controls->experiment();
+    for (const auto experiment : {Experiment::HeadOff, Experiment::SoleSurvivor}) {
+        m_controls->setExperiment(experiment);
+        visit();
+    }
+    m_controls->setExperiment(shown);
 }
 
 } // namespace headscope

@@ -4,6 +4,7 @@
 
 namespace headscope {
 
+class TrialControls;
 class TrialStore;
 class Workbench;
 
@@ -13,6 +14,12 @@ class AblationTab : public QWidget {
 
 public:
     AblationTab(Workbench& workbench, TrialStore& store, QWidget* parent = nullptr);
+
+    /// Shows each in turn for `visit`, and then the one that it showed before.
+    void forEachExperiment(const std::function<void()>& visit);
+
+private:
+    TrialControls* m_controls;
 };
 
 } // namespace headscope

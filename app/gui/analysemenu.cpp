@@ -39,7 +39,8 @@ void AnalyseMenu::addTabs(Workbench& workbench, WorkspacePage& page) {
             if (tabs->isTabVisible(index))
                 tabs->setCurrentIndex(index);
         });
-        action->setShortcut(tr("Ctrl+%1").arg((index + 1) % 10));
+        // Ctrl+0 resets the zoom.
+        action->setShortcut(index < 9 ? tr("Ctrl+%1").arg(index + 1) : tr("Ctrl+Shift+D"));
         connect(this, &QMenu::aboutToShow, action,
                 [tabs, index, action] { action->setEnabled(tabs->isTabVisible(index)); });
         connect(&workbench, &Workbench::opened, action, [action] { action->setEnabled(true); });

@@ -81,6 +81,7 @@ AttentionOutputs::AttentionOutputs(const Workbench& workbench, QWidget* parent)
     textLayout->addWidget(m_maskHint);
     textLayout->addStretch();
     auto* scroller = new QScrollArea;
+    scroller->setAccessibleName(tr("The model's outputs"));
     scroller->setFrameShape(QFrame::NoFrame);
     scroller->setWidgetResizable(true);
     scroller->setWidget(texts);

@@ -4,6 +4,7 @@
 #include "app/gui/attentionoutputs.h"
 #include "app/gui/inspector.h"
 #include "app/gui/paths.h"
+#include "app/gui/resultcommands.h"
 #include "widgets/headthumbnails.h"
 #include "widgets/look.h"
 #include "widgets/thumbnailpanel.h"
@@ -72,8 +73,6 @@ AttentionTab::AttentionTab(Workbench& workbench, QWidget* parent)
     layout->setSpacing(2);
     layout->addLayout(row);
     layout->addWidget(splitter, 1);
-    // The plots paint this colour, and a tab's page may have another.
-    setAutoFillBackground(true);
 
     connect(m_input, &AttentionInput::sentenceChanged, this, &AttentionTab::run);
     connect(m_input, &AttentionInput::edited, this, &AttentionTab::showAll);
@@ -188,7 +187,24 @@ Figure AttentionTab::wordsFor(const QString& subject, const AttentionChoice& cho
     return {.name = QStringList{"attention", subject, toQString(choice.name())}.join('-'),
             .title = tr("Attention of %1, %2").arg(subject, choice.title()),
             .caption = model + " · " + choice.caption(m_workbench.inspector().inspection()->mask),
-            .caveat = caveat()};
+            .caveat = caveat(),
+            .command = command(subject, choice)};
+}
+
+QString AttentionTab::command(const QString& subject, const AttentionChoice& choice) const {
+    auto request = m_input->sentence();
+    if (!request || !isCurrent())
+        return {};
+    request->mask = m_workbench.mask();
+    QStringList options;
+    if (subject == toQString(m_workbench.currentHead().name()))
+        options << "--heads" << subject;
+    for (const auto& [flag, isSet] : {std::pair{"--words", choice.options.mergesWords},
+                                      {"--hide-special", choice.options.hidesSpecial},
+                                      {"--before", choice.whose != Whose::After}})
+        if (isSet)
+            options << flag;
+    return attentionCommand(m_workbench, *request, options);
 }
 
 void AttentionTab::showThumbnails() {

@@ -36,6 +36,7 @@ private:
     bool isCurrent() const;
     /// Why the views are not current; empty if they are.
     QString caveat() const;
+    QString command(const QString& subject, const AttentionChoice& choice) const;
     Figure wordsFor(const QString& subject, const AttentionChoice& choice) const;
     AttentionPane::Content contentFor(const AttentionChoice& choice) const;
 

@@ -9,6 +9,13 @@ CalibrationChoice::CalibrationChoice(Workbench& workbench) : m_workbench(workben
         connect(&workbench, signal, this, [this] { setSource(sources().front()); });
     for (const auto signal : {&Workbench::metricChanged, &Workbench::decodingChanged})
         connect(&workbench, signal, this, &CalibrationChoice::changed);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) { study.pruningData = data(); });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        m_examples = study.pruningData ? study.pruningData->examples : 0;
+        for (const auto source : sources())
+            m_source = dataOf(source) == study.pruningData ? source : m_source;
+        emit changed();
+    });
 }
 
 std::vector<CalibrationChoice::Source> CalibrationChoice::sources() const {

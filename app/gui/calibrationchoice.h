@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/gui/pruningcurve.h"
 #include "app/gui/workbench.h"
+#include "engine/core/pruningcurve.h"
 
 namespace headscope {
 

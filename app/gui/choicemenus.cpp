@@ -13,15 +13,6 @@
 namespace headscope {
 namespace {
 
-/// A menu would read "&" as a shortcut's mark, and a tab as the start of a shortcut.
-QString literally(const QString& text) {
-    constexpr int longest = 70;
-    auto line = text.simplified();
-    if (line.size() > longest)
-        line = line.left(longest) + "…";
-    return line.replace('&', "&&");
-}
-
 QString explanationOf(AblationKind kind) {
     switch (kind) {
     case AblationKind::Mean: return AblationMenu::tr("Mean: its average over the reference set");
@@ -71,7 +62,7 @@ void ChoiceMenu::addHeading(const QString& title) {
 }
 
 QAction* ChoiceMenu::addChoice(QMenu* menu, const QString& text, bool isChosen, std::function<void()> choose) {
-    auto* action = m_group->addAction(menu->addAction(literally(text), this, std::move(choose)));
+    auto* action = m_group->addAction(menu->addAction(menuText(text), this, std::move(choose)));
     action->setCheckable(true);
     action->setChecked(isChosen);
     return action;
@@ -131,7 +122,7 @@ void ScoreMenu::fill() {
 }
 
 void ScoreMenu::addSlices(const std::string& key) {
-    auto* menu = addMenu(literally(tr("By %1").arg(toQString(key))));
+    auto* menu = addMenu(menuText(tr("By %1").arg(toQString(key))));
     // Slicing a large set by every column at once would be felt.
     connect(menu, &QMenu::aboutToShow, this, [this, menu, key] {
         menu->clear();

@@ -2,6 +2,7 @@
 
 #include "app/gui/damageranking.h"
 #include "app/gui/paths.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/secondset.h"
 #include "app/gui/sourcechooser.h"
 #include "app/gui/trialcontrols.h"
@@ -40,9 +41,12 @@ CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
     arrange();
     m_box->saver()->addFigure(tr("Scatter"), [this] { return figure(); });
     m_box->saver()->addFigure(tr("Table"), [this] {
-        return Figure{.name = "rank-correlations", .caveat = caveat(), .numbers = [this] {
-                          return withConditions(m_ranking->numbers(), m_catalogue->planOf(damage()));
-                      }};
+        const auto numbers = [this] { return withConditions(m_ranking->numbers(), m_catalogue->planOf(damage())); };
+        return Figure{.name = "rank-correlations",
+                      .title = tr("Rank correlation of each score with the damage"),
+                      .caveat = caveat(),
+                      .numbers = numbers,
+                      .command = command()};
     });
     connect(m_box, &RunBox::startRequested, this, [this] {
         for (const auto& source : wantedSources())
@@ -72,7 +76,6 @@ CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
 
 void CompareTab::arrange() {
     setObjectName("compareTab");
-    setAutoFillBackground(true);
     m_scaling->addItems({tr("Raw scores"), tr("Within layers")});
     m_logarithmic->setObjectName("logAxes");
     m_logarithmic->setChecked(true);
@@ -253,6 +256,21 @@ QString CompareTab::describeBasis() const {
     return parts.join("; ") + "; " + conditions + ".";
 }
 
+/// Each axis has its own sample, so each gets a command of its own.
+QString CompareTab::command() const {
+    QStringList lines;
+    for (const auto& [axis, file] : {std::pair{m_axes[0], "x.csv"}, {m_axes[1], "y.csv"}}) {
+        const auto source = axis->source();
+        const auto map = source.isAblation() ? std::nullopt : m_catalogue->mapOf(source);
+        if (!source.isAblation() && !map)
+            return {};
+        auto command = map ? scoresCommand(workbench(), source.set, *map, true)
+                           : trialsCommand(workbench(), m_catalogue->planOf(source));
+        lines << command.add("--csv", file).text();
+    }
+    return (lines << Replay("compare").add("--x", "x.csv").add("--y", "y.csv").text()).join('\n');
+}
+
 Figure CompareTab::figure() {
     refresh();
     const auto x = m_axes[0]->source(), y = m_axes[1]->source();
@@ -261,6 +279,7 @@ Figure CompareTab::figure() {
     figure.title = x.set == y.set ? describeSet(workbench(), x.set) : shortModelName(infoOf(x.set).request.model);
     figure.caption = describeCorrelation() + "\n" + describeBasis();
     figure.caveat = caveat();
+    figure.command = command();
     figure.size = {520, 400};
     const auto columnOf = [&](const ScoreSource& source) {
         return source.spelling() +

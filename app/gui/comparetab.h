@@ -39,6 +39,7 @@ private:
     QString caveat() const;
     QString describeCorrelation() const;
     QString describeBasis() const;
+    QString command() const;
     Figure figure();
 
     TrialStore& m_store;

@@ -2,8 +2,11 @@
 
 #include "app/gui/paths.h"
 #include "app/gui/pruningtext.h"
+#include "app/gui/resultcommands.h"
 #include "engine/core/strings.h"
 #include "widgets/estimatetext.h"
+
+#include <ranges>
 
 namespace headscope {
 namespace {
@@ -169,11 +172,16 @@ CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis) {
 
 QString curveCaveat(const Workbench& workbench, CurveAxis axis) {
     QStringList unfinished, parts;
-    for (const auto* curve : workbench.pruning().curves.shown())
+    const auto shown = workbench.pruning().curves.shown();
+    for (const auto* curve : shown)
         if (curve->status != Status::Finished)
             unfinished << titleWithStatus(*curve);
     if (!unfinished.isEmpty())
         parts << QObject::tr("Partial: %1.").arg(unfinished.join("; "));
+    const auto reportedOn = [](const PruningCurve* curve) { return curve->split.reporting; };
+    if (auto sizes = shown | std::views::transform(reportedOn) | std::views::filter(std::identity());
+        std::ranges::adjacent_find(sizes, std::not_equal_to()) != sizes.end())
+        parts << QObject::tr("The curves are measured on different examples.");
     if (axis == CurveAxis::Latency) {
         const auto& latencies = workbench.pruning().latencies;
         if (const auto untimed = std::ssize(latencies.untimed()); untimed > 0)
@@ -193,6 +201,17 @@ Figure curveFigure(const Workbench& workbench, CurveAxis axis, CurvePlot& plot) 
                                               : QObject::tr("Quality against heads removed");
     figure.caption = captionOf(workbench, axis);
     figure.caveat = curveCaveat(workbench, axis);
+    QStringList commands;
+    const auto& pruning = workbench.pruning();
+    const auto [batchSize, length] = pruning.latencies.workload();
+    for (const auto* curve : pruning.curves.shown()) {
+        commands << pruningCommand(*curve);
+        for (const auto& point : curve->points)
+            if (axis == CurveAxis::Latency && pruning.latencies.speedOf(point.mask()))
+                commands << benchCommand(workbench, point.mask(), batchSize, length);
+    }
+    commands.removeDuplicates();
+    figure.command = commands.join('\n');
     figure.numbers = [&workbench, axis] { return numbersOf(workbench.pruning(), axis); };
     return figure;
 }

@@ -1,6 +1,7 @@
 #include "app/gui/curvestore.h"
 
 #include "app/gui/pruningtext.h"
+#include "engine/api/curves.h"
 
 namespace headscope {
 namespace {
@@ -13,11 +14,11 @@ MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point) {
     const auto& calibrationFile = infoOf(data.calibration).request.data.path;
     // The budget chose the last point. Any other was chosen by looking at the curve.
     bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
-    MaskOrigin origin{point.mask().offHeads(), describeChoice(curve, isResult), {calibrationFile}};
+    MaskOrigin origin{point.mask().offHeads(), describeChoice(curve, isResult).toStdString(), {calibrationFile}};
     if (point.target) {
         const auto isLevel = [](const CurvePoint& other) { return other.target && !other.target->isControl(); };
         isResult = std::ranges::count_if(curve.points, isLevel) <= 1;
-        origin.description = toQString(originOf(*point.target, curve.gates->mode, curve.split));
+        origin.description = originOf(*point.target, curve.gates->mode, curve.split);
     }
     if (curve.method() != PruneMethod::Random || request.maxDrop)
         origin.calibratedOn = calibrationFile;
@@ -25,22 +26,6 @@ MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point) {
     if (!isResult || !request.locked.empty())
         origin.chosenOn.push_back(infoOf(data.reported()).request.data.path);
     return origin;
-}
-
-CurvePoint pointOf(PrunePoint measured, const WorkspaceHandle& workspace) {
-    CurvePoint point{std::move(measured)};
-    point.measured.evaluation.outputs = std::vector<std::string>();
-    point.weights = point.mask().weights() ? point.mask().weights()->description : "";
-    point.footprint = footprintOf(workspace, point.mask(), SpeedRequest().length);
-    return point;
-}
-
-/// What the evaluation compared with.
-Evaluation baselineOf(const Evaluation& evaluation) {
-    Evaluation baseline{{}, evaluation.done, evaluation.total, evaluation.beam};
-    for (const auto& estimate : evaluation.estimates)
-        baseline.estimates.push_back({estimate.metric, estimate.baseline, estimate.baseline});
-    return baseline;
 }
 
 } // namespace
@@ -51,6 +36,16 @@ CurveStore::CurveStore(Workbench& workbench, const CalibrationChoice& calibratio
       m_channel(workbench.addChannel()) {
     connect(&m_channel, &RequestChannel::runningChanged, this, &CurveStore::onRunEnded);
     connect(&calibration, &CalibrationChoice::changed, this, &CurveStore::dropClosedSets);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        std::ranges::copy_if(m_curves, std::back_inserter(study.results.curves),
+                             [](const PruningCurve& curve) { return !curve.points.empty(); });
+    });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        m_curves.assign(study.results.curves.begin(), study.results.curves.end());
+        for (auto& curve : m_curves)
+            curve.id = ++m_lastId;
+        emit changed();
+    });
 }
 
 void CurveStore::start(const std::vector<PruningPlan>& plans) {
@@ -69,6 +64,7 @@ void CurveStore::clear() {
     stop();
     m_curves.clear();
     emit changed();
+    emit m_workbench.worked();
 }
 
 const PruningCurve* CurveStore::running() const {
@@ -81,12 +77,9 @@ void CurveStore::runNext() {
     auto plan = std::move(m_queue.front());
     m_queue.pop_front();
     plan.request.name = "Pruning";
-    m_curves.remove_if([&plan](const PruningCurve& curve) {
-        const auto& other = curve.plan.request;
-        return curve.plan.data() == plan.data() && other.decoding == plan.request.decoding &&
-               curve.method() == plan.request.method && other.kinds == plan.request.kinds;
-    });
-    m_curves.push_back({++m_lastId, plan});
+    PruningCurve next{++m_lastId, plan};
+    m_curves.remove_if([&next](const PruningCurve& curve) { return next.repeats(curve); });
+    m_curves.push_back(std::move(next));
     m_channel.start<PruneUpdate>(
         plan.request.name,
         [&](auto listener) { return m_workbench.session().prune(plan.calibration, plan.request, std::move(listener)); },
@@ -99,7 +92,7 @@ void CurveStore::take(PruneUpdate update) {
     // It would keep its caches alive.
     curve.split.reportingSet.reset();
     if (update.point)
-        trimWeights(curve.points.emplace_back(pointOf(std::move(*update.point), curve.plan.calibration)));
+        trimWeights(curve.points.emplace_back(curvePointOf(std::move(*update.point), curve.plan.calibration)));
     emit changed();
 }
 
@@ -115,25 +108,9 @@ CurvePlace CurveStore::addLevel(const PruningPlan& plan, const GatesRequest& req
             return !isAlike || other.metrics != plan.request.metrics;
         return curve.gates && isAlike && curve.gates->mode == request.mode && other.kinds == plan.request.kinds;
     });
-    if (std::ranges::none_of(m_curves, isOfRun)) {
-        m_curves.push_front({++m_lastId,
-                             plan,
-                             Status::Finished,
-                             update.split,
-                             {pointOf({baselineOf(level.evaluation)}, plan.calibration)},
-                             request});
-        m_curves.front().split.reportingSet.reset();
-        m_curves.front().gates->control.reset();
-    }
-    auto& points = std::ranges::find_if(m_curves, isOfRun)->points;
-    std::erase_if(points, [&level](const CurvePoint& point) { return point.target == level.target; });
-    auto point = pointOf({level.evaluation}, plan.calibration);
-    point.target = level.target;
-    if (const auto& weights = level.mask().weights())
-        point.trained = weights->overrides;
-    const auto after = std::ranges::upper_bound(points, point.mask().count(), {},
-                                                [](const CurvePoint& other) { return other.mask().count(); });
-    trimWeights(*points.insert(after, std::move(point)));
+    if (std::ranges::none_of(m_curves, isOfRun))
+        m_curves.emplace_front(gatesCurveOf(plan, request, update)).id = ++m_lastId;
+    trimWeights(insertLevel(*std::ranges::find_if(m_curves, isOfRun), level));
     m_current = *placeOf(request.training.folder, level.target);
     emit changed();
     return m_current;

@@ -1,6 +1,7 @@
 #include "app/gui/damageranking.h"
 
 #include "engine/core/statistics.h"
+#include "widgets/explanations.h"
 #include "widgets/look.h"
 #include "widgets/texttable.h"
 
@@ -54,6 +55,8 @@ void DamageRanking::rank(const ScoreCatalogue& catalogue, const ScoreSource& dam
                              caveats.join("; ").toStdString()});
     }
     m_table->setRows({tr("Score"), tr("Raw"), tr("Within layers")}, rows);
+    for (int row = 0; row < rows.size(); ++row)
+        m_table->item(row, 0)->setToolTip(explanationOf(allScoreKinds.at(row)));
 }
 
 } // namespace headscope

@@ -50,7 +50,9 @@ DeviceFields::DeviceFields(const OpenRequest& previous, QWidget* parent)
          {std::pair<QString, QWidget*>{tr("Precision"), m_precision}, {tr("Cache"), m_cache}}) {
         field->setAccessibleName(title);
         row->addSpacing(10);
-        row->addWidget(plainLabel(title));
+        auto* label = plainLabel(title);
+        label->setBuddy(field);
+        row->addWidget(label);
         row->addWidget(field);
     }
     row->addStretch();
@@ -64,6 +66,12 @@ void DeviceFields::offer(std::vector<ComputeDevice> devices) {
     for (const auto& available : m_devices)
         addDevice(*m_device, available.name);
     offerPrecisions();
+}
+
+void DeviceFields::hidePrecision() {
+    m_precision->hide();
+    for (auto* label : findChildren<QLabel*>())
+        label->setVisible(label->buddy() != m_precision);
 }
 
 std::string DeviceFields::device() const {

@@ -18,6 +18,8 @@ public:
 
     /// The first is the automatic one.
     void offer(std::vector<ComputeDevice> devices);
+    /// For preferences: a precision changes the figures, so it is chosen with each model.
+    void hidePrecision();
     void fill(OpenRequest& request) const;
 
 private:

@@ -7,6 +7,7 @@
 #include "app/gui/paths.h"
 #include "app/gui/pruning.h"
 #include "app/gui/pruningtext.h"
+#include "app/gui/resultcommands.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
 #include "widgets/runbox.h"
@@ -42,7 +43,6 @@ DynamicsTab::DynamicsTab(Workbench& workbench, QWidget* parent)
       m_stride(new QSpinBox), m_heatmap(new HeatmapView(Qt::RightEdge)), m_slider(new QSlider(Qt::Horizontal)),
       m_checkpoint(plainLabel()), m_plot(new CurvePlot), m_box(new RunBox(tr("Trace"))) {
     setObjectName("dynamicsTab");
-    setAutoFillBackground(true);
     createFigures();
     m_slider->setObjectName("checkpointSlider");
     m_slider->setAccessibleName(tr("Checkpoint"));
@@ -74,6 +74,26 @@ DynamicsTab::DynamicsTab(Workbench& workbench, QWidget* parent)
     connect(&m_channel, &RequestChannel::runningChanged, this, &DynamicsTab::refreshIfVisible);
     connect(&workbench.pruning().calibration, &CalibrationChoice::changed, this, &DynamicsTab::refreshIfVisible);
     connect(&workbench, &Workbench::opened, this, &DynamicsTab::followModel);
+    connect(&workbench, &Workbench::restored, this, &DynamicsTab::restore);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        if (!m_curves.empty())
+            study.results.dynamics = {m_request, m_curves};
+    });
+}
+
+void DynamicsTab::restore(const Study& study) {
+    m_curves.clear();
+    m_point = 0;
+    m_slider->setMaximum(0);
+    followModel();
+    if (const auto& saved = study.results.dynamics) {
+        m_request = saved->request;
+        m_folder->edit()->setText(fromPath(m_request.run));
+        m_stride->setValue(m_request.stride);
+        for (const auto& curve : saved->curves)
+            take(curve);
+    }
+    refreshIfVisible();
 }
 
 QLayout* DynamicsTab::createControls() {
@@ -137,11 +157,8 @@ DynamicsRequest DynamicsTab::request() const {
     const auto plan = workbench().pruning().calibration.plan();
     DynamicsRequest request{toPath(m_folder->text()), infoOf(plan.calibration).request};
     request.open.cacheBytes.reset();
-    if (const auto& second = plan.request.evaluation) {
-        const auto& read = infoOf(second).request;
-        request.evaluation = {read.data, read.prefix, read.modelOptions.sourceLanguage,
-                              read.modelOptions.targetLanguage};
-    }
+    if (const auto& second = plan.request.evaluation)
+        request.evaluation = dataRequestOf(second);
     request.pruning.kinds = chosenKinds(m_kinds);
     request.pruning.calibrationExamples = plan.request.calibrationExamples;
     request.pruning.metrics = plan.request.metrics;
@@ -231,6 +248,7 @@ Figure DynamicsTab::labelled(Figure figure, const QString& name, const QString& 
                          .arg(shortModelName(m_request.run.string()), kinds.empty() ? tr("all") : kindsTitle(kinds),
                               toQString(m_curves.front().split));
     figure.caveat = caveat();
+    figure.command = dynamicsCommand(m_request);
     return figure;
 }
 

@@ -27,6 +27,7 @@ private:
     QLayout* createControls();
     void createFigures();
     void followModel();
+    void restore(const Study& study);
     DynamicsRequest request() const;
     void run();
     void take(CheckpointCurve curve);

@@ -4,6 +4,7 @@
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
 #include "engine/core/exporttext.h"
+#include "widgets/fieldrows.h"
 #include "widgets/look.h"
 
 #include <QCheckBox>
@@ -62,7 +63,7 @@ void addRow(QGridLayout& form, const QString& title, QWidget* field) {
         return;
     auto* label = new QLabel(title);
     if (title.contains('&'))
-        label->setBuddy(field);
+        attachLabel(label, field);
     form.addWidget(label, row, 0, field->hasHeightForWidth() ? Qt::AlignTop : Qt::AlignVCenter);
 }
 
@@ -74,6 +75,7 @@ ExportDialog::ExportDialog(const WorkspaceHandle& workspace, ExportRequest reque
       m_parent(new PathField("parent", QFileDialog::Directory, {})),
       m_name(new QLineEdit(shortModelName(infoOf(workspace).request.model) + "-pruned")) {
     setWindowTitle(tr("Export pruned checkpoint"));
+    m_parent->edit()->setAccessibleName(tr("Folder to export into"));
     setMinimumWidth(640);
     if (m_request.origin.empty() && m_request.mask.count() > 0)
         m_request.origin = "The heads were chosen by hand.";

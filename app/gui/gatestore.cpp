@@ -15,6 +15,17 @@ GateStore::GateStore(Workbench& workbench, const CalibrationChoice& calibration,
     connect(&curves, &CurveStore::levelNeeded, this, &GateStore::reload);
     for (const auto outdating : {&Workbench::maskChanged, &Workbench::secondSetChanged})
         connect(&workbench, outdating, &m_reloading, &RequestChannel::cancel);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        if (m_plan)
+            study.results.gates = {*m_plan, m_runs};
+    });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        const auto& saved = study.results.gates;
+        m_plan = saved ? std::optional(saved->plan) : std::nullopt;
+        m_runs = saved ? saved->runs : std::vector<GateRun>();
+        std::erase_if(m_runs, [](const GateRun& run) { return run.latest.history.steps == 0; });
+        emit changed();
+    });
 }
 
 bool GateStore::continues(const GatePlan& plan) const {

@@ -7,24 +7,6 @@
 
 namespace headscope {
 
-/// Levels of pruning by gates that share their data, their settings and a folder.
-struct GatePlan {
-    /// The data, and what the pruning curve is to say.
-    PruningPlan curve;
-    GatesRequest request;
-    /// A control comes first.
-    std::vector<GateTarget> targets;
-};
-
-/// One level, as far as it has come.
-struct GateRun {
-    GateTarget target;
-    /// It holds no weights: those are the pruning curve's.
-    GatesUpdate latest;
-
-    const GateLevel* result() const { return latest.result ? &*latest.result : nullptr; }
-};
-
 /// Trains a plan's levels one after another, and hands each result to the pruning curves. A level always goes on from
 /// its checkpoint, which is how it resumes after a stop, a crash or a restart.
 class GateStore : public QObject {

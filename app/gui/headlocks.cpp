@@ -14,6 +14,12 @@ HeadLocks::HeadLocks(Workbench& workbench) : m_workbench(workbench) {
         if (std::erase_if(m_heads, [&](HeadId head) { return !isSameModel || !info.layout.contains(head); }) > 0)
             emit changed();
     });
+    connect(this, &HeadLocks::changed, &workbench, &Workbench::worked);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) { study.locked = m_heads; });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        m_heads = study.locked;
+        emit changed();
+    });
 }
 
 bool HeadLocks::areAllLocked(const std::vector<HeadId>& heads) const {

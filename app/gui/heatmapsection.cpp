@@ -2,6 +2,7 @@
 
 #include "app/gui/choicemenus.h"
 #include "app/gui/pruning.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
 #include "app/gui/workspacepage.h"
@@ -47,7 +48,11 @@ HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
         maps->addWidget(m_panels[kind], 1);
         link(m_panels[kind]);
         m_save->addFigure(ScorePanel::titleOf(kind), [this, kind] {
-            return m_panels[kind]->figure(describeWorkspace(infoOf(m_workbench.calibrationWorkspace())));
+            const auto& set = m_workbench.calibrationWorkspace();
+            auto figure = m_panels[kind]->figure(describeWorkspace(infoOf(set)));
+            if (const auto& map = m_workbench.scores(kind))
+                figure.command = scoresCommand(m_workbench, set, *map, m_scaling->currentIndex() == 1).text();
+            return figure;
         });
     }
     setFocusProxy(m_panels.begin()->second->heatmap());
@@ -62,7 +67,15 @@ HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
     for (const auto change : {&Workbench::maskChanged, &Workbench::secondSetChanged})
         connect(&workbench, change, this, &HeatmapSection::refreshAll);
     connect(&workbench, &Workbench::scoresChanged, this, &HeatmapSection::refresh);
+    connect(&workbench, &Workbench::restored, this, &HeatmapSection::showChoicesOfStudy, Qt::QueuedConnection);
     showChosenScores();
+}
+
+void HeatmapSection::showChoicesOfStudy() {
+    const int sample = m_workbench.scoreboard().sample();
+    chooseOrAdd(m_sample, sample, tr("Up to %1").arg(formatCount(sample)));
+    if (m_workbench.scores(ScoreKind::AttnLrp) && m_shown->currentIndex() == AllButAttnLrp)
+        showAllScores();
 }
 
 QLayout* HeatmapSection::createControls() {

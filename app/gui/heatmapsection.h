@@ -29,6 +29,7 @@ public:
 private:
     QLayout* createControls();
     void link(ScorePanel* panel);
+    void showChoicesOfStudy();
     void showChosenScores();
     void showWorkspace();
     void refresh(ScoreKind kind);

@@ -4,6 +4,7 @@
 #include "app/gui/choicemenus.h"
 #include "app/gui/heldoutsection.h"
 #include "app/gui/maskorigin.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/weightssection.h"
 #include "app/gui/workspacepage.h"
 #include "widgets/estimatetext.h"
@@ -77,7 +78,7 @@ void ImpactSection::refresh() {
     const auto kind = toQString(ablationName(ablation.kind));
     m_ablation->setText(kind.front().toUpper() + kind.mid(1));
     m_search->setVisible(info->task == Task::Translation);
-    m_search->setCurrentIndex(m_search->findData(m_workbench.beam()));
+    chooseOrAdd(m_search, m_workbench.beam(), tr("Beam %1").arg(m_workbench.beam()));
     m_card->setState({.metric = m_workbench.metric(),
                       .evaluation = evaluation,
                       .isRunning = m_workbench.isEvaluating(),
@@ -133,6 +134,7 @@ Figure ImpactSection::historyFigure() const {
     caveats.removeAll(QString());
     caveats.removeDuplicates();
     figure.caveat = caveats.join(" · ");
+    figure.command = impactCommand(m_workbench);
     figure.numbers = [this] { return historyNumbers(); };
     return figure;
 }

@@ -15,6 +15,20 @@ LatencyStore::LatencyStore(Workbench& workbench, const CurveStore& curves, const
         m_speeds.clear();
         setWorkload({m_workload.batchSize, typicalLength(*m_workbench.info())});
     });
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        // A study opens on the workload of its last timing.
+        for (const bool isShown : {false, true})
+            for (const auto& [timed, speed] : m_speeds)
+                if ((timed.first == m_workload) == isShown)
+                    study.results.speeds.push_back({timed.first.length, timed.second, speed});
+    });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        for (const auto& [length, off, speed] : study.results.speeds) {
+            m_workload = {speed.batchSize, length};
+            m_speeds[{m_workload, off}] = speed;
+        }
+        emit changed();
+    });
 }
 
 void LatencyStore::setWorkload(Workload workload) {

@@ -13,6 +13,7 @@ void declareOptions(QCommandLineParser& parser) {
                                      "Example: headscope --model my-classifier --data dev.tsv --off enc.0.3");
     parser.addHelpOption();
     parser.addVersionOption();
+    parser.addPositionalArgument("study", "A .headscope file, in place of --model and --data.", "[study]");
     parser.addOptions({
         {"model", "A checkpoint folder or a Hub id.", "model"},
         {"revision", "A branch, tag or commit on the Hub.", "name"},
@@ -38,7 +39,8 @@ void declareOptions(QCommandLineParser& parser) {
         {"limit", "Use the first so many examples.", "n"},
         {"tokenize", "BLEU's tokeniser: 13a (default), intl, zh or char.", "name", "13a"},
         {"off", "Heads to switch off, as in enc.0.3,cross.5.*", "heads"},
-        {"device", "auto (default), cpu, cuda or cuda:N.", "device", "auto"},
+        {"seed", "Fixes shuffles and samples (default 0).", "n"},
+        {"device", "auto, cpu, cuda or cuda:N (default: as in the preferences).", "device"},
         {"precision", "Of the matrix products: fp32 (default), bf16 or fp16.", "name", "fp32"},
         {"cache", "Room for what masks share.", "megabytes"},
     });
@@ -56,6 +58,14 @@ int countOf(const QCommandLineParser& parser, const char* option) {
     if (!count || *count < 1)
         throw InputError("--", option, " takes a whole number from 1, not '", excerpt(textOf(parser, option)), "'.");
     return *count;
+}
+
+std::uint64_t seedOf(const QCommandLineParser& parser) {
+    bool isNumber = true;
+    const auto seed = parser.isSet("seed") ? parser.value("seed").toULongLong(&isNumber) : 0;
+    if (!isNumber)
+        throw InputError("--seed takes a whole number from 0, not '", excerpt(textOf(parser, "seed")), "'.");
+    return seed;
 }
 
 /// The enumeration's first value if the option is absent.
@@ -107,30 +117,38 @@ DataOptions dataOptionsOf(const QCommandLineParser& parser) {
 
 } // namespace
 
-LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& arguments) {
+LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& arguments,
+                                 const Preferences& preferences) {
     declareOptions(parser);
     if (!parser.parse(arguments))
         throw InputError(parser.errorText().toStdString());
-    if (!parser.positionalArguments().isEmpty())
-        throw InputError("Unexpected argument '", parser.positionalArguments().front().toStdString(), "'.");
+    const auto studies = parser.positionalArguments();
+    if (studies.size() > 1)
+        throw InputError("Unexpected argument '", studies[1].toStdString(), "'.");
+    for (const auto& option : studies.isEmpty() ? QStringList() : parser.optionNames())
+        if (!QStringList{"device", "cache", "help", "h", "version", "v"}.contains(option))
+            throw InputError("Unexpected argument '", studies[0].toStdString(), "': a study takes the place of --",
+                             option.toStdString(), ".");
     if (parser.isSet("off") && !parser.isSet("model"))
         throw InputError("--off needs --model.");
-    return {
-        {.model = toPath(parser.value("model")),
-         .data = dataOptionsOf(parser),
-         .prefix = textOf(parser, "prefix"),
-         .device = textOf(parser, "device"),
-         .cacheBytes = parser.isSet("cache") ? std::optional(cacheBytesSpelt(textOf(parser, "cache"))) : std::nullopt,
-         .modelOptions = {.revision = textOf(parser, "revision"),
-                          .tokenizer = toPath(parser.value("tokenizer")),
-                          .base = toPath(parser.value("base")),
-                          .sourceLanguage = textOf(parser, "source-lang"),
-                          .targetLanguage = textOf(parser, "target-lang")},
-         .maxLength = countOf(parser, "max-length"),
-         .bleuTokenizer = bleuTokenizerOf(parser),
-         .startToken = yesOrNo(parser, "start-token", StartToken::Add, StartToken::Omit),
-         .precision = precisionOf(parser)},
-        parser.values("off").join(',')};
+    return {{.model = toPath(parser.value("model")),
+             .data = dataOptionsOf(parser),
+             .prefix = textOf(parser, "prefix"),
+             .device = parser.isSet("device") ? textOf(parser, "device") : preferences.device,
+             .seed = seedOf(parser),
+             .cacheBytes = parser.isSet("cache") ? std::optional(cacheBytesSpelt(textOf(parser, "cache")))
+                                                 : preferences.cacheBytes,
+             .modelOptions = {.revision = textOf(parser, "revision"),
+                              .tokenizer = toPath(parser.value("tokenizer")),
+                              .base = toPath(parser.value("base")),
+                              .sourceLanguage = textOf(parser, "source-lang"),
+                              .targetLanguage = textOf(parser, "target-lang")},
+             .maxLength = countOf(parser, "max-length"),
+             .bleuTokenizer = bleuTokenizerOf(parser),
+             .startToken = yesOrNo(parser, "start-token", StartToken::Add, StartToken::Omit),
+             .precision = precisionOf(parser)},
+            parser.values("off").join(','),
+            studies.value(0)};
 }
 
 } // namespace headscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/requests.h"
+#include "app/gui/settings.h"
 
 #include <QCommandLineParser>
 
@@ -10,9 +10,11 @@ namespace headscope {
 struct LaunchOptions {
     OpenRequest request;
     QString off;
+    QString study;
 };
 
 /// Declares the options on `parser` and reads `arguments`, the program's name first. Throws InputError.
-LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& arguments);
+LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& arguments,
+                                 const Preferences& preferences = {});
 
 } // namespace headscope

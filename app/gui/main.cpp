@@ -1,31 +1,50 @@
-#include "app/gui/launchoptions.h"
 #include "app/gui/mainwindow.h"
+#include "engine/core/errors.h"
 
 #include <QApplication>
 #include <iostream>
 
-int main(int argc, char** argv) {
-    using namespace headscope;
-    const QApplication application(argc, argv);
-    QApplication::setApplicationName("Headscope");
-    QApplication::setApplicationVersion(HEADSCOPE_VERSION);
+namespace {
 
+using namespace headscope;
+
+constexpr int badUsage = 2;
+
+/// Reads the command line, and answers --help and --version.
+std::optional<LaunchOptions> readOptions(const QCoreApplication& application) {
     QCommandLineParser parser;
-    LaunchOptions options;
     try {
-        options = parseLaunchOptions(parser, QApplication::arguments());
+        auto options = parseLaunchOptions(parser, QCoreApplication::arguments(), Preferences::load());
+        parser.process(application);
+        return options;
     } catch (const InputError& error) {
         std::cerr << "error: " << error.what() << " See headscope --help.\n";
-        return 2;
+        return std::nullopt;
     }
-    // Answers --help and --version.
-    parser.process(application);
+}
 
+bool hasDisplay() {
+    return !std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                                qEnvironmentVariableIsEmpty);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    QApplication::setApplicationName("Headscope");
+    QApplication::setApplicationVersion(HEADSCOPE_VERSION);
+    QApplication::setDesktopFileName("headscope");
+    if (!hasDisplay()) {
+        if (readOptions(QCoreApplication(argc, argv)))
+            std::cerr << "error: There is no display. Use headscope-cli, whose --study saves results for the window.\n";
+        return badUsage;
+    }
+    const QApplication application(argc, argv);
+    const auto options = readOptions(application);
+    if (!options)
+        return badUsage;
+    applyTheme(Preferences::load().theme);
     MainWindow window;
-    window.show();
-    if (options.request.model.empty())
-        window.prefill(options.request);
-    else
-        window.open(options.request, options.off);
+    window.start(*options);
     return QApplication::exec();
 }

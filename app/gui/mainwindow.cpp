@@ -2,29 +2,31 @@
 
 #include "app/gui/analysemenu.h"
 #include "app/gui/appicon.h"
-#include "app/gui/exportdialog.h"
+#include "app/gui/editmenu.h"
 #include "app/gui/filedrop.h"
+#include "app/gui/filemenu.h"
 #include "app/gui/heatmapsection.h"
-#include "app/gui/maskorigin.h"
+#include "app/gui/notesaction.h"
 #include "app/gui/opendialog.h"
 #include "app/gui/opensets.h"
 #include "app/gui/paths.h"
+#include "app/gui/preferencesdialog.h"
 #include "app/gui/prunemenu.h"
 #include "app/gui/secondset.h"
-#include "app/gui/secondsetactions.h"
+#include "app/gui/studyactions.h"
+#include "app/gui/studykeeper.h"
 #include "app/gui/welcomepage.h"
 #include "app/gui/workspacepage.h"
-#include "widgets/inputguard.h"
-
 #include "widgets/activitybar.h"
+#include "widgets/inputguard.h"
 #include "widgets/messagebar.h"
+#include "widgets/shortcutpriority.h"
 
 #include <QApplication>
-#include <QClipboard>
+#include <QCloseEvent>
 #include <QLabel>
 #include <QMenuBar>
 #include <QMessageBox>
-#include <QRegularExpression>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QStatusBar>
@@ -32,13 +34,21 @@
 #include <QVBoxLayout>
 
 namespace headscope {
+namespace {
+
+constexpr QSize usualSize(1440, 900);
+constexpr QSize roomForFrame(16, 48);
+
+} // namespace
 
 MainWindow::MainWindow(QWidget* parent)
-    : QMainWindow(parent), m_messages(new MessageBar), m_pages(new QStackedWidget), m_welcome(new WelcomePage),
-      m_workspace(new WorkspacePage(m_workbench)), m_toolBar(addToolBar(tr("Main"))), m_description(headingLabel({})) {
+    : QMainWindow(parent), m_workbench(Preferences::load().threads), m_messages(new MessageBar),
+      m_staleness(new MessageBar), m_pages(new QStackedWidget), m_welcome(new WelcomePage),
+      m_workspace(new WorkspacePage(m_workbench)), m_toolBar(addToolBar(tr("Main"))), m_description(headingLabel({})),
+      m_studies(new StudyActions(m_workbench, this)) {
     setWindowTitle("Headscope");
     setWindowIcon(appIcon(128));
-    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    resize(usualSize.boundedTo(screen()->availableSize() - roomForFrame));
     m_pages->addWidget(m_welcome);
     m_pages->addWidget(m_workspace);
     setCentralWidget(new QWidget);
@@ -46,7 +56,10 @@ MainWindow::MainWindow(QWidget* parent)
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(m_messages);
+    layout->addWidget(m_staleness);
     layout->addWidget(m_pages, 1);
+    m_staleness->setObjectName("staleness");
+    m_staleness->forbidDismissing();
 
     m_description->setObjectName("description");
     m_description->setContentsMargins(8, 0, 8, 0);
@@ -62,6 +75,7 @@ MainWindow::MainWindow(QWidget* parent)
     menuBar()->addMenu(new AnalyseMenu(m_workbench, *m_workspace, this));
     menuBar()->addMenu(new PruneMenu(m_workbench, *m_workspace, this));
     createHelpMenu();
+    preferShortcuts(this, {tr("Ctrl+D"), tr("Ctrl+E")});
 
     auto* activity = new ActivityBar;
     statusBar()->addWidget(activity, 1);
@@ -73,6 +87,8 @@ MainWindow::MainWindow(QWidget* parent)
     }
     connect(m_welcome, &WelcomePage::openClicked, this, [this] { showOpenDialog(m_lastRequest); });
     connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
+    connect(m_welcome, &WelcomePage::openStudyClicked, m_studies, &StudyActions::askToOpen);
+    connect(m_welcome, &WelcomePage::recentFileClicked, this, &MainWindow::openRecent);
     acceptFileDrops(this, [this](const QStringList& paths) { takeFiles(paths); });
     followWorkbench();
 }
@@ -80,16 +96,17 @@ MainWindow::MainWindow(QWidget* parent)
 void MainWindow::followWorkbench() {
     connect(&m_workbench, &Workbench::opened, this, &MainWindow::showWorkspace);
     connect(&m_workbench, &Workbench::secondSetChanged, this, &MainWindow::describeSets);
-    connect(&m_workbench, &Workbench::exported, this, &MainWindow::reportExport);
+    connect(&m_workbench.studyKeeper(), &StudyKeeper::changed, this, &MainWindow::showTitle);
     connect(&m_workbench, &Workbench::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
     connect(&m_workbench, &Workbench::noted, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Caution); });
     connect(&m_workbench, &Workbench::labelsRefused, this, [this](const QString& message, const LabelOffer& offer) {
         m_messages->showMessage(message, Tone::Bad);
-        offerLabels(offer, m_lastRequest, m_lastOff);
+        auto request = m_lastRequest;
+        request.data.labels = offer.labels;
+        m_messages->offerLabels(offer, [this, request, off = m_lastOff] { confirmAndOpen(request, off); });
     });
-    connect(&m_workbench, &Workbench::labelsReviewed, this, &MainWindow::takeLabelReview);
 }
 
 MainWindow::~MainWindow() {
@@ -105,76 +122,84 @@ void MainWindow::open(const OpenRequest& request, const QString& off) {
     m_workbench.open(request, off);
 }
 
-QAction* MainWindow::needingWorkspace(QAction* action, const char* name) {
-    action->setObjectName(name);
-    action->setEnabled(false);
-    connect(&m_workbench, &Workbench::opened, action, [action] { action->setEnabled(true); });
-    return action;
+void MainWindow::confirmAndOpen(const OpenRequest& request, const QString& off) {
+    m_lastRequest = request;
+    m_studies->confirmLeaving([this, request, off] { open(request, off); });
+}
+
+void MainWindow::prefill(const OpenRequest& request) {
+    m_lastRequest = request;
+    m_studies->useDevice(request);
+}
+
+void MainWindow::start(const LaunchOptions& options) {
+    const auto layout = WindowLayout::load();
+    const bool fillsScreen = restoreGeometry(layout.geometry) ? isMaximized() : height() < usualSize.height();
+    // Qt can restore a size that leaves no room for the frame, which a window manager then does not maximise.
+    setWindowState(Qt::WindowNoState);
+    resize(size().boundedTo(screen()->availableSize() - roomForFrame));
+    setWindowState(fillsScreen ? Qt::WindowMaximized : Qt::WindowNoState);
+    m_workspace->restoreLayout(layout);
+    show();
+    prefill(options.request);
+    if (!options.study.isEmpty())
+        m_studies->open(options.study);
+    else if (!options.request.model.empty())
+        open(options.request, options.off);
+    m_studies->offerRecovery();
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (!std::exchange(m_mayClose, false) && m_studies->isWorkAtStake()) {
+        event->ignore();
+        m_studies->confirmLeaving([this] {
+            m_mayClose = true;
+            close();
+        });
+        return;
+    }
+    WindowLayout layout{saveGeometry()};
+    m_workspace->fillLayout(layout);
+    layout.save();
 }
 
 void MainWindow::createFileMenu() {
-    auto* menu = menuBar()->addMenu(tr("&File"));
-    m_toolBar->addAction(
-        menu->addAction(tr("&Open…"), QKeySequence::Open, this, [this] { showOpenDialog(m_lastRequest); }));
-    auto* sampleMenu = menu->addMenu(tr("Open &sample"));
-    for (const auto& sample : samples())
-        sampleMenu->addAction(sample.title, this, [this, sample] { openSample(sample); });
-    menu->addSeparator();
-    new SecondSetActions(m_workbench, *m_messages, *menu, this);
-    menu->addSeparator();
-    auto* exportAction =
-        menu->addAction(tr("&Export pruned checkpoint…"), tr("Ctrl+E"), this, &MainWindow::showExportDialog);
-    exportAction->setIconText(tr("Export…"));
-    m_toolBar->addAction(needingWorkspace(exportAction, "exportAction"));
-    menu->addSeparator();
-    menu->addAction(tr("&Quit"), tr("Ctrl+Q"), this, &QWidget::close);
+    auto* menu = new FileMenu(m_workbench, *m_workspace, *m_studies, *m_messages, this);
+    menuBar()->addMenu(menu);
+    m_toolBar->addActions(menu->mainActions());
+    connect(menu, &FileMenu::openWanted, this, [this] { showOpenDialog(m_lastRequest); });
+    connect(menu, &FileMenu::sampleWanted, this, &MainWindow::openSample);
+    connect(menu, &FileMenu::recentFileWanted, this, &MainWindow::openRecent);
 }
 
 void MainWindow::createEditMenu() {
-    auto* menu = menuBar()->addMenu(tr("&Edit"));
-    auto* undo = m_workbench.undoStack()->createUndoAction(this);
-    undo->setObjectName("undo");
-    undo->setIconText(tr("Undo"));
-    undo->setShortcut(QKeySequence::Undo);
-    auto* redo = m_workbench.undoStack()->createRedoAction(this);
-    redo->setObjectName("redo");
-    redo->setIconText(tr("Redo"));
-    redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
-    menu->addActions({undo, redo});
-    auto* reset = menu->addAction(tr("Re&set: all heads on"), tr("Ctrl+R"), this,
-                                  [this] { m_workbench.changeMask({}, tr("Reset")); });
-    reset->setIconText(tr("Reset"));
+    auto* menu = new EditMenu(m_workbench, this);
+    menuBar()->addMenu(menu);
     m_toolBar->addSeparator();
-    m_toolBar->addActions({undo, redo, needingWorkspace(reset, "reset")});
-
-    menu->addSeparator();
-    const auto copyMask = [this] {
-        QApplication::clipboard()->setText(toQString(m_workbench.mask().spelling(m_workbench.info()->layout)));
-        if (m_workbench.mask().weights())
-            emit m_workbench.noted(tr("The heads were copied, but not the changed weights. An export holds both."));
-    };
-    needingWorkspace(menu->addAction(tr("&Copy mask"), QKeySequence::Copy, this, copyMask), "copyMask");
-    needingWorkspace(menu->addAction(tr("&Paste mask"), QKeySequence::Paste, this, &MainWindow::pasteMask),
-                     "pasteMask");
+    m_toolBar->addActions(menu->mainActions());
+    connect(menu, &EditMenu::preferencesWanted, this, &MainWindow::showPreferences);
 }
 
 void MainWindow::createViewMenu() {
     constexpr double step = 1.5;
     auto* menu = menuBar()->addMenu(tr("&View"));
     auto* heatmaps = m_workspace->heatmaps();
-    needingWorkspace(menu->addAction(tr("Zoom &in"), QKeySequence::ZoomIn, this, [heatmaps] { heatmaps->zoom(step); }),
+    needingWorkspace(m_workbench,
+                     menu->addAction(tr("Zoom &in"), QKeySequence::ZoomIn, this, [heatmaps] { heatmaps->zoom(step); }),
                      "zoomIn");
     needingWorkspace(
+        m_workbench,
         menu->addAction(tr("Zoom &out"), QKeySequence::ZoomOut, this, [heatmaps] { heatmaps->zoom(1 / step); }),
         "zoomOut");
-    needingWorkspace(menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
+    needingWorkspace(m_workbench, menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
                      "resetZoom");
-    menu->addAction(needingWorkspace(m_workspace->expandAction(), "expandTabsAction"));
+    menu->addAction(needingWorkspace(m_workbench, m_workspace->expandAction(), "expandTabsAction"));
     menu->addSeparator();
-    m_showNotes = menu->addAction(tr("&Notes on this model and test set"), this, &MainWindow::showNotes);
-    m_showNotes->setObjectName("notes");
-    m_showNotes->setVisible(false);
-    m_toolBar->insertAction(m_toolBar->actions().at(1), m_showNotes);
+    auto* notes = new NotesAction(m_workbench, *m_messages, this);
+    menu->addAction(notes);
+    m_toolBar->insertAction(m_toolBar->actions().at(1), notes);
+    connect(notes, &NotesAction::reopeningWanted, this,
+            [this](const OpenRequest& request) { confirmAndOpen(request); });
 }
 
 void MainWindow::createHelpMenu() {
@@ -200,23 +225,45 @@ void MainWindow::createHelpMenu() {
 OpenDialog* MainWindow::showOpenDialog(const OpenRequest& start) {
     auto* dialog = new OpenDialog(start, m_workbench.previewer(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { open(dialog->request()); });
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { confirmAndOpen(dialog->request()); });
     dialog->open();
     return dialog;
 }
 
+void MainWindow::showPreferences() {
+    auto* dialog = new PreferencesDialog(Preferences::load(), m_workbench.previewer(), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [this, dialog] {
+        const auto preferences = dialog->preferences();
+        preferences.save();
+        applyTheme(preferences.theme);
+        m_lastRequest.device = preferences.device;
+        m_lastRequest.cacheBytes = preferences.cacheBytes;
+        m_studies->useDevice(m_lastRequest);
+    });
+    dialog->open();
+}
+
 void MainWindow::takeFiles(const QStringList& paths) {
+    if (const auto& path = paths.front(); path.endsWith(".headscope"))
+        return m_studies->confirmLeaving([this, path] { m_studies->open(path); });
     // What is dropped on an open workspace goes with what is open, whatever has failed since.
     showOpenDialog(m_workbench.info() ? m_workbench.info()->request : m_lastRequest)->takeFiles(paths);
 }
 
-void MainWindow::showExportDialog() {
-    auto* dialog = new ExportDialog(m_workbench.workspace(), exportRequestOf(m_workbench), this);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workbench.exportTo(dialog->request()); });
-    // It describes the model that was open when it appeared.
-    connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
-    dialog->open();
+void MainWindow::openRecent(const RecentFile& file) {
+    try {
+        QCommandLineParser parser;
+        const auto options =
+            parseLaunchOptions(parser, QStringList("headscope") + file.arguments,
+                               {.device = m_lastRequest.device, .cacheBytes = m_lastRequest.cacheBytes});
+        if (options.study.isEmpty())
+            confirmAndOpen(options.request);
+        else
+            m_studies->confirmLeaving([this, path = options.study] { m_studies->open(path); });
+    } catch (const InputError& error) {
+        m_messages->showMessage(error.what(), Tone::Bad);
+    }
 }
 
 void MainWindow::openSample(const Sample& sample) {
@@ -225,33 +272,38 @@ void MainWindow::openSample(const Sample& sample) {
         request.device = m_lastRequest.device;
         request.precision = m_lastRequest.precision;
         request.cacheBytes = m_lastRequest.cacheBytes;
-        open(request);
+        confirmAndOpen(request);
     } catch (const std::runtime_error& error) {
         m_messages->showMessage(error.what(), Tone::Bad);
     }
 }
 
-void MainWindow::pasteMask() {
-    static const QRegularExpression flagAndQuotes(R"(^\s*--off[\s=]|["'])");
-    const auto text = QApplication::clipboard()->text().remove(flagAndQuotes);
-    if (text.trimmed().isEmpty())
-        m_messages->showMessage(tr("The clipboard holds no mask. Copy one such as enc.0.3,enc.2.* first."), Tone::Bad);
-    else
-        m_workbench.setMaskFromText(text, tr("Paste mask"));
-}
-
 void MainWindow::showWorkspace() {
     const auto& info = *m_workbench.info();
-    setWindowTitle(shortModelName(info.request.model) + " – Headscope");
     // A swap has changed the first set since the last request.
     m_lastRequest = info.request;
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->heatmaps()->setFocus();
     m_toolBar->show();
     statusBar()->show();
-    m_labelReview = {};
-    countNotes();
-    showNotes();
+    showTitle();
+
+    const auto changes = toQStrings(m_workbench.staleness()).join(' ');
+    setWindowCaveat(this, changes.isEmpty() ? QString() : tr("Stale: %1").arg(changes));
+    m_staleness->setVisible(!changes.isEmpty());
+    if (changes.isEmpty())
+        return;
+    m_staleness->showMessage(tr("Stale: the results shown may no longer hold. %1").arg(changes), Tone::Bad);
+    m_staleness->offer(tr("Recompute"), tr("Drops the results, and keeps the masks and their weights"),
+                       [this] { m_workbench.studyKeeper().recompute(); });
+}
+
+void MainWindow::showTitle() {
+    const auto& keeper = m_workbench.studyKeeper();
+    auto name = keeper.path().isEmpty() ? shortModelName(m_workbench.info()->request.model)
+                                        : QFileInfo(keeper.path()).fileName();
+    setWindowTitle(name.replace("[*]", "[*][*]") + "[*] – Headscope");
+    setWindowModified(keeper.isModified());
 }
 
 void MainWindow::describeSets() {
@@ -266,48 +318,6 @@ void MainWindow::describeSets() {
     }
     m_description->setText(text);
     m_description->setToolTip(plainToolTip(paths.join('\n')));
-}
-
-void MainWindow::takeLabelReview(const Evaluation& evaluation) {
-    const bool isShowing = !m_labelReview.warning.isEmpty() && m_messages->text().startsWith(m_labelReview.warning);
-    m_labelReview.warning = toQString(evaluation.labelWarning);
-    m_labelReview.betterLabels = evaluation.betterLabels;
-    countNotes();
-    // A warning that is showing follows the running estimate; one that was dismissed does not come back.
-    if (isShowing || (!m_labelReview.warning.isEmpty() && !std::exchange(m_labelReview.hasBeenShown, true)))
-        showNotes();
-}
-
-QStringList MainWindow::notes() const {
-    auto notes = toQStrings(m_workbench.info()->notes);
-    if (!m_labelReview.warning.isEmpty())
-        notes.prepend(m_labelReview.warning);
-    return notes;
-}
-
-void MainWindow::countNotes() {
-    m_showNotes->setVisible(!notes().isEmpty());
-    m_showNotes->setIconText(tr("Notes (%1)").arg(notes().size()));
-}
-
-void MainWindow::showNotes() {
-    if (notes().isEmpty()) {
-        // A button of the previous workspace's message would reopen that one.
-        m_messages->hide();
-        return;
-    }
-    m_messages->showMessage(notes().join('\n'), Tone::Caution);
-    if (m_labelReview.betterLabels)
-        offerLabels(*m_labelReview.betterLabels, m_workbench.info()->request, {});
-}
-
-void MainWindow::offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off) {
-    request.data.labels = offer.labels;
-    m_messages->offerLabels(offer, [this, request, off] { open(request, off); });
-}
-
-void MainWindow::reportExport(const ExportReport& report) {
-    m_messages->showMessage(describeExport(report), Tone::Good);
 }
 
 } // namespace headscope

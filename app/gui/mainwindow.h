@@ -1,5 +1,7 @@
 #pragma once
 
+#include "app/gui/launchoptions.h"
+#include "app/gui/settings.h"
 #include "app/gui/workbench.h"
 
 #include <QMainWindow>
@@ -12,6 +14,7 @@ namespace headscope {
 
 class MessageBar;
 class OpenDialog;
+class StudyActions;
 class WelcomePage;
 class WorkspacePage;
 struct Sample;
@@ -23,11 +26,16 @@ public:
     explicit MainWindow(QWidget* parent = nullptr);
     ~MainWindow() override;
 
-    /// `off` is a mask to start with, in the command line's spelling.
+    /// Shows the window as it was last closed, on what the command line names, and offers what a crash has left.
+    void start(const LaunchOptions& options);
+    /// Asks nothing about what is open. `off` is a mask to start with, in the command line's spelling.
     void open(const OpenRequest& request, const QString& off = {});
-    /// What the Open dialog starts with. Its device serves the samples too.
-    void prefill(const OpenRequest& request) { m_lastRequest = request; }
+    /// What the Open dialog starts with. Its device serves the samples and studies too.
+    void prefill(const OpenRequest& request);
     Workbench& workbench() { return m_workbench; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
 
 private:
     void followWorkbench();
@@ -35,38 +43,29 @@ private:
     void createEditMenu();
     void createViewMenu();
     void createHelpMenu();
-    QAction* needingWorkspace(QAction* action, const char* name);
+    void confirmAndOpen(const OpenRequest& request, const QString& off = {});
     OpenDialog* showOpenDialog(const OpenRequest& start);
+    void showPreferences();
     void takeFiles(const QStringList& paths);
-    void showExportDialog();
     void openSample(const Sample& sample);
-    void pasteMask();
+    void openRecent(const RecentFile& file);
     void showWorkspace();
+    void showTitle();
     void describeSets();
-    void takeLabelReview(const Evaluation& evaluation);
-    /// The open workspace's, after its label warning if it has one.
-    QStringList notes() const;
-    void countNotes();
-    void showNotes();
-    void offerLabels(const LabelOffer& offer, OpenRequest request, const QString& off);
-    void reportExport(const ExportReport& report);
 
     Workbench m_workbench;
     /// Refills the Open dialog, so that a failed attempt need not be typed again.
     OpenRequest m_lastRequest;
     QString m_lastOff;
-    struct LabelReview {
-        QString warning;
-        std::optional<LabelOffer> betterLabels;
-        bool hasBeenShown = false;
-    } m_labelReview;
-    QAction* m_showNotes = nullptr;
+    bool m_mayClose = false;
     MessageBar* m_messages;
+    MessageBar* m_staleness;
     QStackedWidget* m_pages;
     WelcomePage* m_welcome;
     WorkspacePage* m_workspace;
     QToolBar* m_toolBar;
     QLabel* m_description;
+    StudyActions* m_studies;
 };
 
 } // namespace headscope

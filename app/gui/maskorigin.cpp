@@ -49,11 +49,11 @@ MaskOrigin currentOrigin(const Workbench& workbench) {
     auto origin = edit.origin ? *edit.origin : MaskOrigin();
     if (origin.heads == edit.mask.offHeads())
         return origin;
-    const auto chosen = QObject::tr("The heads were chosen by hand.");
-    const auto edited = QObject::tr(" The mask was then edited by hand.");
-    if (origin.description.isEmpty())
+    const std::string chosen = "The heads were chosen by hand.";
+    const std::string edited = " The mask was then edited by hand.";
+    if (origin.description.empty())
         origin.description = chosen;
-    else if (origin.description != chosen && !origin.description.endsWith(edited))
+    else if (origin.description != chosen && !origin.description.ends_with(edited))
         origin.description += edited;
     origin.heads = edit.mask.offHeads();
     origin.chosenOn.push_back(workbench.info()->request.data.path);
@@ -64,7 +64,7 @@ ExportRequest exportRequestOf(const Workbench& workbench) {
     const auto origin = currentOrigin(workbench);
     const auto& data = workbench.workspace();
     return {.mask = workbench.mask(),
-            .origin = origin.description.toStdString(),
+            .origin = origin.description,
             .dataChoseMask = wasChosenOn(origin, data) || isFittedOn(workbench.currentEdit(), data),
             .metrics = workbench.hasData() ? infoOf(data).metricsAlongWith(workbench.metric()) : std::vector<Metric>(),
             .decoding = workbench.decoding()};

@@ -4,20 +4,6 @@
 
 namespace headscope {
 
-/// How a mask came about, and which data had a part in it. Edits by hand inherit it.
-struct MaskOrigin {
-    /// As they were before any such edit.
-    std::set<HeadId> heads;
-    /// A sentence or two, for a model card.
-    QString description;
-    /// The files that calibrated the choice of heads, or whose figures were looked at to make it.
-    std::vector<std::filesystem::path> chosenOn;
-    /// The one of those that a method calibrated on, if any did.
-    std::filesystem::path calibratedOn;
-    /// Empty unless weights were refitted or trained.
-    std::filesystem::path fittedOn;
-};
-
 bool isSameFile(const std::filesystem::path& file, const WorkspaceHandle& set);
 /// Whether the edit has refitted weights that were fitted on examples of this set.
 bool isFittedOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set);

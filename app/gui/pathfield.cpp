@@ -10,6 +10,7 @@ PathField::PathField(const QString& name, QFileDialog::FileMode mode, const QStr
     : QWidget(parent), m_edit(new QLineEdit) {
     m_edit->setObjectName(name);
     m_edit->setPlaceholderText(placeholder);
+    m_edit->setAccessibleName(placeholder);
     setFocusProxy(m_edit);
     auto* button = new QPushButton(tr("Browse…"));
     button->setAutoDefault(false);

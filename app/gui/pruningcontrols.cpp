@@ -140,6 +140,8 @@ void PruningControls::followModel() {
 
 void PruningControls::followData() {
     const auto& calibration = m_workbench.pruning().calibration;
+    const int examples = calibration.data().examples;
+    chooseOrAdd(m_examples, examples, tr("Up to %1").arg(formatCount(examples)));
     // A number that was meant for one metric means nothing in another.
     if (const auto metric = calibration.metric(); std::exchange(m_metric, metric) != metric) {
         m_drop->setSuffix(tr(" in %1").arg(toQString(metricTitle(metric))));

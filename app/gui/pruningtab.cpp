@@ -20,7 +20,6 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
       m_plot(new CurvePlot), m_savings(asParagraph(plainLabel())), m_point(plainLabel()),
       m_apply(new QPushButton(tr("Apply this point"))) {
     setObjectName("pruningTab");
-    setAutoFillBackground(true);
     m_plot->setObjectName("qualityPlot");
     m_plot->setAccessibleName(tr("Quality against heads removed"));
     m_savings->setObjectName("savings");

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "app/gui/pruningcurve.h"
+#include "engine/api/session.h"
+#include "engine/core/pruningcurve.h"
 #include "widgets/look.h"
 
 /// How pruning runs and their points are spelt.

@@ -1,5 +1,6 @@
 #include "app/gui/randommaskstab.h"
 
+#include "app/gui/resultcommands.h"
 #include "app/gui/workspacepage.h"
 #include "widgets/estimatetext.h"
 #include "widgets/estimateview.h"
@@ -37,7 +38,17 @@ RandomMasksTab::RandomMasksTab(Workbench& workbench, QWidget* parent)
     connect(&workbench, &Workbench::opened, this, [this] {
         m_request.reset();
         m_trials.clear();
+        for (const auto& [set, request, trials] : m_workbench.stored().randomMasks) {
+            if (set == m_workbench.workspace()) {
+                m_request = request;
+                m_trials = trials;
+            }
+        }
         showTrials();
+    });
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        if (!m_trials.empty())
+            study.results.randomMasks.push_back({m_workbench.workspace(), *m_request, m_trials});
     });
 }
 
@@ -175,6 +186,14 @@ Figure RandomMasksTab::figure() const {
             tr("%1. With %2. %3 Whiskers are 95% intervals, given from 30 examples.")
                 .arg(describeWorkspace(*m_workbench.info()), describeMaskInFull(m_request->masks.front()), summary());
     figure.caveat = caveat();
+    if (m_request)
+        figure.command = Replay("eval", m_workbench.workspace())
+                             .mask(m_request->masks.front(), m_workbench.workspace(), m_workbench)
+                             .metrics("--metrics", m_request->metrics)
+                             .decoding(m_request->decoding)
+                             .count("--random", std::ssize(m_request->masks) - 1)
+                             .count("--sample", m_request->examples)
+                             .text();
     figure.numbers = [this] { return numbers(); };
     return figure;
 }

@@ -16,15 +16,16 @@ class RequestChannel : public QObject {
 public:
     /// `submit` hands the listener to the session and returns its cancellation.
     template <typename Result, typename Submit, typename OnResult>
-    void start(std::string activity, Submit submit, OnResult onResult) {
+    void start(std::string activity, Submit submit, const OnResult& onResult) {
         cancel();
-        auto listener =
-            Listener<Result>{[this, request = m_request, onResult](Result result) {
-                                 deliver(request, [onResult, shared = std::make_shared<Result>(std::move(result))] {
-                                     onResult(std::move(*shared));
-                                 });
-                             },
-                             progressCallback(), endCallback()};
+        auto listener = Listener<Result>{
+            [this, request = m_request, onResult](Result result) {
+                deliver(request, [this, onResult, shared = std::make_shared<Result>(std::move(result))] {
+                    onResult(std::move(*shared));
+                    emit answered();
+                });
+            },
+            progressCallback(), endCallback()};
         m_cancellation = submit(std::move(listener));
         setProgress(Progress{std::move(activity)});
     }
@@ -40,6 +41,8 @@ public:
     const std::optional<Progress>& progress() const { return m_progress; }
 
 signals:
+    /// After each result has been handled.
+    void answered();
     void progressed();
     void runningChanged();
     void failed(const headscope::Ending& ending);

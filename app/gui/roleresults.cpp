@@ -1,6 +1,7 @@
 #include "app/gui/roleresults.h"
 
 #include "app/gui/paths.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/rolesummary.h"
 #include "app/gui/roletablemodel.h"
 #include "app/gui/workbench.h"
@@ -129,10 +130,11 @@ void RoleResults::showEvidence(const QString& title) {
     });
     const auto name = toQString(head.name());
     const auto roles = std::ranges::count(tests, true, &RoleScore::hasRole);
-    m_heading->setText(!m_report       ? QString()
-                       : tests.empty() ? tr("%1 is not tested: %2").arg(name, whyUntested(head))
-                       : roles == 0    ? tr("%1 has no role").arg(name)
-                                       : tr("%1 passes %2 of %3 tests").arg(name).arg(roles).arg(tests.size()));
+    m_heading->setText(!m_report ? QString()
+                       : tests.empty()
+                           ? tr("%1 is not tested: %2. Choose a row or another head.").arg(name, whyUntested(head))
+                       : roles == 0 ? tr("%1 has no role").arg(name)
+                                    : tr("%1 passes %2 of %3 tests").arg(name).arg(roles).arg(tests.size()));
     m_examples->setTest(tests.empty() ? std::nullopt : std::optional(*chosen));
     if (!m_isSyncing)
         markRow(tests.empty() ? nullptr : &*chosen);
@@ -173,6 +175,7 @@ Figure RoleResults::figureOf(const QString& name, const QString& title, const st
         figure.paint = [drawn](QPainter& painter, QSizeF size) {
             RoleBars::draw(painter, size, drawn, paperPalette());
         };
+    figure.command = rolesCommand(m_workbench, m_report->request);
     figure.numbers = [listed] { return roleTable({.scores = listed}); };
     return figure;
 }

@@ -58,7 +58,16 @@ RolesTab::RolesTab(Workbench& workbench, QWidget* parent)
 
     connect(&m_channel, &RequestChannel::progressed, this, &RolesTab::showProgress);
     connect(&m_channel, &RequestChannel::runningChanged, this, &RolesTab::showProgress);
-    connect(&workbench, &Workbench::opened, this, [this] { adopt(nullptr); });
+    connect(&workbench, &Workbench::opened, this, [this] {
+        std::shared_ptr<const RoleReport> latest;
+        for (const auto& [set, report] : m_workbench.stored().roles)
+            latest = set == m_workbench.workspace() ? report : latest;
+        adopt(latest);
+    });
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        if (m_report)
+            study.results.roles.push_back({m_workbench.workspace(), m_report});
+    });
     connect(&workbench, &Workbench::maskChanged, this, &RolesTab::showStatus);
     connect(&workbench, &Workbench::evidenceRequested, this, [this] { m_workbench.raiseTab(this); });
     adopt(nullptr);
@@ -118,9 +127,10 @@ void RolesTab::adopt(std::shared_ptr<const RoleReport> report) {
 
 void RolesTab::showStatus() {
     if (!m_report) {
-        m_status->setText(tr("Tests each self-attention head under the current mask: does it follow a fixed offset, "
-                             "a syntactic relation or rare words, or continue a repeated sequence? Without a parse, "
-                             "syntax is not tested."));
+        m_status->setText(tr(
+            "Press Find roles to test each self-attention head under the current mask: does it follow a fixed offset, "
+            "a syntactic relation or rare words, or continue a repeated sequence? Without a parse, "
+            "syntax is not tested."));
         m_status->setToolTip({});
         setTone(m_status, Tone::Muted);
         return;

@@ -11,10 +11,14 @@ Scoreboard::Scoreboard(Workbench& workbench) : m_workbench(workbench) {
         const auto* channel = &scoring(kind).channel;
         connect(channel, &RequestChannel::runningChanged, this, [this, kind] { emit m_workbench.scoresChanged(kind); });
         connect(channel, &RequestChannel::progressed, &workbench, &Workbench::activityChanged);
+        connect(channel, &RequestChannel::answered, &workbench, &Workbench::computed);
         connect(channel, &RequestChannel::failed, this,
                 [this](const Ending& ending) { emit m_workbench.failed(QString::fromStdString(ending.message)); });
     }
+    connect(&workbench, &Workbench::saving, this, &Scoreboard::addTo);
     connect(&workbench.secondSet(), &SecondSet::calibrationChanged, this, [this] {
+        if (m_isRestarting)
+            return;
         // A slice is a part of one set.
         m_slice.reset();
         rescore();
@@ -60,17 +64,27 @@ void Scoreboard::request(ScoreKind kind) {
         start(kind);
 }
 
+ScoreRequest Scoreboard::requestFor(ScoreKind kind) const {
+    // "All" target positions of a large set would take hours, so LRP takes at most one per example there.
+    const auto examples = static_cast<int>(infoOf(m_workbench.calibrationWorkspace()).examples.size());
+    return {.kind = kind,
+            .mask = m_mask,
+            .examples = m_sample,
+            .targetPositions = m_sample > 0 ? m_sample : std::max(defaultSample, examples),
+            .isPerToken = m_isPerToken && kind == ScoreKind::Importance,
+            .slice = m_slice};
+}
+
 void Scoreboard::start(ScoreKind kind) {
     scoring(kind).map.reset();
     if (const auto& workspace = m_workbench.calibrationWorkspace(); workspace && !infoOf(workspace).examples.empty()) {
-        // "All" target positions of a large set would take hours, so LRP takes at most one per example there.
-        const auto examples = static_cast<int>(infoOf(workspace).examples.size());
-        const ScoreRequest request{.kind = kind,
-                                   .mask = m_mask,
-                                   .examples = m_sample,
-                                   .targetPositions = m_sample > 0 ? m_sample : std::max(defaultSample, examples),
-                                   .isPerToken = m_isPerToken && kind == ScoreKind::Importance,
-                                   .slice = m_slice};
+        const auto request = requestFor(kind);
+        if (const auto* stored = m_workbench.stored().scoresFor(workspace, request)) {
+            scoring(kind).map = *stored;
+            scoring(kind).channel.cancel();
+            emit m_workbench.scoresChanged(kind);
+            return;
+        }
         // A view that asks for a score whenever it stops must not start one in the middle of this.
         const QScopedValueRollback restarting(m_isRestarting, true);
         scoring(kind).channel.start<ScoreMap>(
@@ -97,6 +111,28 @@ void Scoreboard::clear() {
     m_mask = {};
     m_slice.reset();
     m_wantsAttnLrp = false;
+}
+
+void Scoreboard::addTo(Study& study) const {
+    study.scoring = {m_mask, m_sample, m_isPerToken, m_workbench.secondSet().isCalibration(), m_slice};
+    for (const auto& scoring : m_scorings)
+        if (scoring.map && scoring.map->isComplete())
+            study.results.scores.push_back({m_workbench.calibrationWorkspace(), m_slice, *scoring.map});
+}
+
+void Scoreboard::restore(const ScoringChoice& choice) {
+    {
+        const QScopedValueRollback restarting(m_isRestarting, true);
+        m_workbench.secondSet().setCalibration(choice.isOnSecondSet);
+    }
+    m_mask = choice.mask;
+    m_sample = choice.sample;
+    m_isPerToken = choice.isPerToken;
+    m_slice = choice.slice;
+    m_wantsAttnLrp =
+        m_workbench.stored().scoresFor(m_workbench.calibrationWorkspace(), requestFor(ScoreKind::AttnLrp)) != nullptr;
+    rescoreUnder(choice.mask);
+    emit m_workbench.sliceChanged();
 }
 
 void Scoreboard::setSample(int size) {

@@ -31,7 +31,11 @@ public:
     /// Forgets the scores, the slice, and that AttnLRP was wanted.
     void clear();
 
+    /// Takes a study's choices, and its scores where it has them.
+    void restore(const ScoringChoice& choice);
+
     /// Zero: all examples.
+    int sample() const { return m_sample; }
     void setSample(int size);
     bool isPerToken() const { return m_isPerToken; }
     void setPerToken(bool isPerToken);
@@ -49,7 +53,9 @@ private:
     const Scoring& scoring(ScoreKind kind) const { return m_scorings.at(static_cast<std::size_t>(kind)); }
     Scoring& scoring(ScoreKind kind) { return m_scorings.at(static_cast<std::size_t>(kind)); }
     bool isWanted(ScoreKind kind) const { return kind != ScoreKind::AttnLrp || m_wantsAttnLrp; }
+    ScoreRequest requestFor(ScoreKind kind) const;
     void start(ScoreKind kind);
+    void addTo(Study& study) const;
 
     Workbench& m_workbench;
     std::array<Scoring, allScoreKinds.size()> m_scorings;

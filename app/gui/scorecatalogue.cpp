@@ -1,6 +1,7 @@
 #include "app/gui/scorecatalogue.h"
 
 #include "app/gui/scoreboard.h"
+#include "widgets/explanations.h"
 #include "widgets/look.h"
 
 namespace headscope {
@@ -15,6 +16,11 @@ QString ScoreSource::title() const {
     case ScoreKind::Confidence: break;
     }
     return QObject::tr("Confidence");
+}
+
+QString ScoreSource::explanation() const {
+    return score ? explanationOf(*score)
+                 : QObject::tr("The change with each head off alone. %1").arg(explanationOf(metric));
 }
 
 std::string ScoreSource::spelling() const {
@@ -37,6 +43,17 @@ ScoreCatalogue::ScoreCatalogue(Workbench& workbench, TrialStore& store, QObject*
             m_scoredMask = map->mask;
         }
         emit changed();
+    });
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        // Before the heatmaps' own, which a study is to open on.
+        auto& scores = study.results.scores;
+        for (const auto& [kind, scoring] : m_scorings)
+            if (scoring.map && scoring.map->isComplete())
+                scores.insert(scores.begin(), {scoring.set, std::nullopt, *scoring.map});
+    });
+    connect(&workbench, &Workbench::restored, this, [this] {
+        for (auto& [kind, scoring] : m_scorings)
+            scoring = {scoring.channel};
     });
     for (const auto signal : {&Workbench::maskChanged, &Workbench::decodingChanged})
         connect(&workbench, signal, this, &ScoreCatalogue::changed);
@@ -66,12 +83,29 @@ bool ScoreCatalogue::isOnHeatmaps(const ScoreSource& source) const {
 ScoreCatalogue::Entry ScoreCatalogue::find(const ScoreSource& source) const {
     if (source.isAblation())
         return findAblation(source);
-    if (isOnHeatmaps(source))
-        return entryOf(m_workbench.scores(*source.score), m_workbench.isScoring(*source.score));
+    return entryOf(mapOf(source), isOnHeatmaps(source)
+                                      ? m_workbench.isScoring(*source.score)
+                                      : isOwn(source) && m_scorings.at(*source.score).channel->isRunning());
+}
+
+bool ScoreCatalogue::isOwn(const ScoreSource& source) const {
     const auto& scoring = m_scorings.at(*source.score);
-    if (scoring.set != source.set || !scoring.mask.computesSameAs(mask()) || scoring.sample != m_store.sample())
-        return entryOf({}, false);
-    return entryOf(scoring.map, scoring.channel->isRunning());
+    return scoring.set == source.set && scoring.mask.computesSameAs(mask()) && scoring.sample == m_store.sample();
+}
+
+ScoreRequest ScoreCatalogue::requestFor(const ScoreSource& source) const {
+    ScoreRequest request{.kind = *source.score, .mask = mask(), .examples = m_store.sample()};
+    request.targetPositions = std::max(request.targetPositions, request.examples);
+    return request;
+}
+
+std::optional<ScoreMap> ScoreCatalogue::mapOf(const ScoreSource& source) const {
+    if (isOnHeatmaps(source))
+        return m_workbench.scores(*source.score);
+    if (isOwn(source))
+        return m_scorings.at(*source.score).map;
+    const auto* stored = m_workbench.stored().scoresFor(source.set, requestFor(source));
+    return stored ? std::optional(*stored) : std::nullopt;
 }
 
 ScoreCatalogue::Entry ScoreCatalogue::findAblation(const ScoreSource& source) const {
@@ -117,8 +151,7 @@ void ScoreCatalogue::compute(const ScoreSource& source) {
     } else {
         auto& scoring = m_scorings.at(*source.score);
         scoring = {scoring.channel, source.set, mask(), m_store.sample()};
-        ScoreRequest request{.kind = *source.score, .mask = scoring.mask, .examples = scoring.sample};
-        request.targetPositions = std::max(request.targetPositions, scoring.sample);
+        const auto request = requestFor(source);
         scoring.channel->start<ScoreMap>(
             "Scoring heads on the other set",
             [&](auto listener) { return m_workbench.session().scoreHeads(source.set, request, std::move(listener)); },

@@ -14,6 +14,7 @@ struct ScoreSource {
     bool isAblation() const { return !score; }
     /// As in "LRP relevance" or "Ablation: BLEU".
     QString title() const;
+    QString explanation() const;
     /// As the compare command spells it: "lrp" or "ablation:bleu".
     std::string spelling() const;
 };
@@ -40,6 +41,8 @@ public:
     /// Unless it is complete or running.
     void compute(const ScoreSource& source);
     void stop(const ScoreSource& source);
+    /// For any but an ablation.
+    std::optional<ScoreMap> mapOf(const ScoreSource& source) const;
     /// For an ablation.
     TrialPlan planOf(const ScoreSource& source) const;
     HeadMask mask() const;
@@ -60,6 +63,9 @@ private:
     Entry findAblation(const ScoreSource& source) const;
     Entry entryOf(const std::optional<ScoreMap>& map, bool isRunning) const;
     bool isOnHeatmaps(const ScoreSource& source) const;
+    /// Whether it is what m_scorings has of that kind.
+    bool isOwn(const ScoreSource& source) const;
+    ScoreRequest requestFor(const ScoreSource& source) const;
     void dropClosedSets();
 
     Workbench& m_workbench;

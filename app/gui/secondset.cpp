@@ -15,8 +15,20 @@ SecondSet::SecondSet(Workbench& workbench) : m_workbench(workbench), m_confirmin
     for (const auto outdating : {&Workbench::maskChanged, &Workbench::metricChanged, &Workbench::decodingChanged})
         connect(&workbench, outdating, this, [this] {
             m_confirming.cancel();
+            recallStored();
             emit confirmationChanged();
         });
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        if (const auto* confirmed = confirmation())
+            study.results.evaluations.push_back({m_workspace, study.decoding, *confirmed});
+    });
+}
+
+void SecondSet::recallStored() {
+    for (const auto& [set, decoding, evaluation] : m_workbench.stored().evaluations)
+        if (set == m_workspace && decoding == m_workbench.decoding() && evaluation.isComplete() &&
+            evaluation.mask.computesSameAs(m_workbench.mask()) && evaluation.estimates.front().metric == metric())
+            m_confirmation = evaluation;
 }
 
 void SecondSet::open(const DataRequest& request) {
@@ -48,6 +60,7 @@ void SecondSet::adopt(WorkspaceHandle workspace) {
     if (wasCalibration)
         emit calibrationChanged();
     emit m_workbench.secondSetChanged();
+    emit m_workbench.computed();
 }
 
 void SecondSet::replace(WorkspaceHandle workspace) {
@@ -55,7 +68,7 @@ void SecondSet::replace(WorkspaceHandle workspace) {
     m_workspace = std::move(workspace);
     m_lastRequest.reset();
     if (m_workspace)
-        m_lastRequest = {infoOf(m_workspace).request.data, infoOf(m_workspace).request.prefix};
+        m_lastRequest = dataRequestOf(m_workspace);
     m_isCalibration = false;
     m_confirmation.reset();
     m_hasDoubtedLabels = false;

@@ -50,6 +50,7 @@ private:
     void adopt(WorkspaceHandle workspace);
     /// The chosen one, if this set has what it takes.
     Metric metric() const;
+    void recallStored();
     void takeConfirmation(Evaluation evaluation);
 
     Workbench& m_workbench;

@@ -79,6 +79,8 @@ bool SentenceDetail::event(QEvent* event) {
         event->accept();
         return true;
     }
+    if (event->type() == QEvent::PaletteChange)
+        m_sections.clear();
     return QTextEdit::event(event);
 }
 

@@ -25,6 +25,7 @@ public:
     /// Whether what shows answers the query, with every row that was added.
     bool isSettled() const { return !m_isOutdated && !m_isArranging; }
 
+    const SentenceTable& latest() const { return m_latest; }
     /// As it shows.
     const SentenceTable& table() const { return m_shown.table; }
     const std::vector<ClassColumn>& classFigures() const { return m_shown.classFigures; }

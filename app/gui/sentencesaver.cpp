@@ -43,17 +43,20 @@ void SentenceSaver::save(Content content, const QString& path) {
         emit failed(error.what());
         return;
     }
-    m_writer.start([this, content, path, table = m_model.table(), query = m_model.query()] {
-        try {
-            saveText(toPath(path),
-                     toCsv(content == Content::Rows ? table.csvOf(arrange(table, query)) : classCsvOf(table)));
-            if (!table.isComplete())
-                emit savedPartial(tr("%1 is partial: %2 of %3 examples were done.")
-                                      .arg(path, formatCount(table.done()), formatCount(table.size())));
-        } catch (const std::exception& error) {
-            emit failed(error.what());
-        }
-    });
+    m_writer.start(
+        [this, content, path, table = m_model.table(), query = m_model.query(), caveat = windowCaveat(this)] {
+            try {
+                saveText(toPath(path),
+                         toCsv(content == Content::Rows ? table.csvOf(arrange(table, query)) : classCsvOf(table)));
+                if (!caveat.isEmpty())
+                    emit savedPartial(path + ": " + caveat);
+                else if (!table.isComplete())
+                    emit savedPartial(tr("%1 is partial: %2 of %3 examples were done.")
+                                          .arg(path, formatCount(table.done()), formatCount(table.size())));
+            } catch (const std::exception& error) {
+                emit failed(error.what());
+            }
+        });
 }
 
 } // namespace headscope

@@ -2,6 +2,7 @@
 
 #include "app/gui/classtable.h"
 #include "app/gui/maskorigin.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/sentencedetail.h"
 #include "app/gui/sentencemodel.h"
 #include "app/gui/sentencesaver.h"
@@ -9,10 +10,13 @@
 #include "app/gui/workbench.h"
 #include "widgets/look.h"
 
+#include <QApplication>
 #include <QBoxLayout>
+#include <QClipboard>
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QSplitter>
 
 namespace headscope {
@@ -46,9 +50,9 @@ QString titleOf(SentenceFilter filter, const SentenceTable& table) {
 } // namespace
 
 SentencesTab::SentencesTab(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_channel(workbench.addChannel()), m_model(new SentenceModel),
-      m_view(new SentenceView(*m_model)), m_detail(new SentenceDetail), m_classes(new ClassTable(*m_model)),
-      m_search(new QLineEdit), m_filter(new QComboBox), m_status(plainLabel()),
+    : QWidget(parent), m_workbench(workbench), m_channel(workbench.addChannel(Workbench::Work::Automatic)),
+      m_model(new SentenceModel), m_view(new SentenceView(*m_model)), m_detail(new SentenceDetail),
+      m_classes(new ClassTable(*m_model)), m_search(new QLineEdit), m_filter(new QComboBox), m_status(plainLabel()),
       m_resume(textButton("resumeSentences", tr("Resume"), tr("Do the rows that are pending"))),
       m_showDetail(textButton("showDetail", tr("Full text"), tr("Show the picked row's texts whole"))),
       m_showClasses(textButton("showClasses", tr("Per class"), tr("Show precision, recall and F1 for each class"))) {
@@ -74,6 +78,10 @@ SentencesTab::SentencesTab(Workbench& workbench, QWidget* parent)
     // Queued, because a new evaluation begins by cancelling the last.
     connect(&workbench, &Workbench::evaluationChanged, this, &SentencesTab::followEvaluation, Qt::QueuedConnection);
     connect(&workbench, &Workbench::currentExampleChanged, this, &SentencesTab::showCurrentExample);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        if (table().size() > 0 && table().isComplete())
+            study.results.sentences.push_back({m_workbench.workspace(), m_mask, study.decoding, table()});
+    });
     connect(&m_channel, &RequestChannel::runningChanged, this, &SentencesTab::showStatus);
     connect(m_model, &SentenceModel::updated, this, &SentencesTab::showStatus);
     connect(m_model, &SentenceModel::updated, this, &SentencesTab::showPanes);
@@ -109,6 +117,8 @@ QLayout* SentencesTab::createControls() {
     auto* saver = new SentenceSaver(*m_model);
     connect(saver, &SentenceSaver::failed, this, [this](const QString& text) { emit m_workbench.failed(text); });
     connect(saver, &SentenceSaver::savedPartial, this, [this](const QString& text) { emit m_workbench.noted(text); });
+    saver->menu()->addSeparator();
+    saver->menu()->addAction(tr("Copy as command"), this, [this] { QApplication::clipboard()->setText(command()); });
 
     auto* row = new QHBoxLayout;
     row->setSpacing(6);
@@ -116,6 +126,15 @@ QLayout* SentencesTab::createControls() {
          std::initializer_list<QWidget*>{m_search, m_filter, m_status, m_resume, m_showDetail, m_showClasses, saver})
         row->addWidget(widget, widget == m_status ? 1 : 0);
     return row;
+}
+
+const SentenceTable& SentencesTab::table() const {
+    return m_model->latest();
+}
+
+QString SentencesTab::command() const {
+    const auto& set = m_workbench.workspace();
+    return Replay("sentences", set).mask(m_mask, set, m_workbench).decoding(m_workbench.decoding()).text();
 }
 
 QWidget* SentencesTab::createPanes() {
@@ -133,6 +152,13 @@ void SentencesTab::showEvent(QShowEvent* event) {
         start();
 }
 
+void SentencesTab::changeEvent(QEvent* event) {
+    QWidget::changeEvent(event);
+    // Once the panes have the new colours too.
+    if (event->type() == QEvent::PaletteChange && m_workbench.workspace())
+        QMetaObject::invokeMethod(this, &SentencesTab::showPanes, Qt::QueuedConnection);
+}
+
 void SentencesTab::showWorkspace() {
     m_chosenFilter = SentenceFilter::All;
     const QSignalBlocker quiet(m_search);
@@ -148,6 +174,12 @@ void SentencesTab::restart() {
     m_awaitsShowing = m_workbench.hasData();
     m_channel.cancel();
     SentenceTable table({m_workbench.workspace(), m_workbench.info()}, !m_mask.isEmpty());
+    if (const auto* stored =
+            m_workbench.stored().sentencesFor(m_workbench.workspace(), m_mask, m_workbench.decoding())) {
+        table = *stored;
+        m_received = table.size();
+        m_awaitsShowing = false;
+    }
     offerFilters(table);
     applyQuery();
     m_model->setTable(std::move(table));

@@ -25,8 +25,13 @@ class SentencesTab : public QWidget {
 public:
     explicit SentencesTab(Workbench& workbench, QWidget* parent = nullptr);
 
+    /// Of the current mask, with all rows that have come in.
+    const SentenceTable& table() const;
+    QString command() const;
+
 protected:
     void showEvent(QShowEvent* event) override;
+    void changeEvent(QEvent* event) override;
 
 private:
     QLayout* createControls();

@@ -1,6 +1,7 @@
 #include "app/gui/slicestab.h"
 
 #include "app/gui/maskorigin.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
 #include "app/gui/workspacepage.h"
@@ -53,6 +54,7 @@ SlicesTab::SlicesTab(Workbench& workbench, QWidget* parent)
 
 void SlicesTab::showEvent(QShowEvent* event) {
     QWidget::showEvent(event);
+    refresh();
     QTimer::singleShot(0, this, &SlicesTab::askForSlices);
 }
 
@@ -138,6 +140,9 @@ Figure SlicesTab::figure() const {
     figure.caveat = isFinal ? QString() : measured ? describeExtent(*measured, true) : tr("Not measured");
     if (const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace()); !caveat.isEmpty())
         figure.caveat += (isFinal ? "" : " · ") + caveat;
+    figure.command = evaluationCommand(m_workbench, m_workbench.workspace(), mask, m_workbench.metric())
+                         .add("--slice-by", m_key->currentText())
+                         .text();
     figure.numbers = [this, isFinal, spelling = mask.spelling(m_workbench.info()->layout),
                       ablation = mask.ablation().description(), weights = weightsName(mask)] {
         CsvTable table{withEstimateHeader({"slice", "mask", "ablation", "examples"})};

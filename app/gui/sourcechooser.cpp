@@ -1,6 +1,7 @@
 #include "app/gui/sourcechooser.h"
 
 #include "app/gui/trialcontrols.h"
+#include "widgets/explanations.h"
 #include "widgets/look.h"
 
 #include <QBoxLayout>
@@ -41,8 +42,12 @@ void SourceChooser::setSource(const ScoreSource& source) {
     for (const auto metric : info.availableMetrics())
         m_choices.push_back({.metric = metric});
     m_score->clear();
-    for (const auto& choice : m_choices)
+    QStringList explanations;
+    for (const auto& choice : m_choices) {
         m_score->addItem(choice.title());
+        explanations << choice.explanation();
+    }
+    explainItems(m_score, explanations);
     // Every set has KL, whatever else it lacks.
     const int wanted = m_score->findText(source.title());
     m_score->setCurrentIndex(wanted >= 0 ? wanted : std::max(0, m_score->findText(ScoreSource().title())));

@@ -1,6 +1,7 @@
 #include "app/gui/survivorview.h"
 
 #include "app/gui/opensets.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/secondset.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
@@ -231,6 +232,15 @@ Figure SurvivorView::figure() {
     figure.title = tr("All but one: %1").arg(describeSet(workbench(), m_controls.plan().workspace));
     figure.caption = describeBasis() + " " + tr("Bars are 95% intervals.");
     figure.caveat = caveat();
+    auto plan = m_controls.plan();
+    const auto choiceMetric = plan.metric;
+    const auto test = m_controls.heldOutPlan();
+    plan.metric = test ? test->metric : choiceMetric;
+    auto command = trialsCommand(workbench(), plan);
+    if (test)
+        command.secondSet(infoOf(plan.workspace).request, dataRequestOf(test->workspace))
+            .metrics("--choose-by", {choiceMetric});
+    figure.command = command.text();
     figure.size = {std::max(560, 200 + 18 * static_cast<int>(m_rows.size())), 320};
     figure.numbers = [this] { return numbers(); };
     return figure;

@@ -1,6 +1,7 @@
 #include "app/gui/sweepview.h"
 
 #include "app/gui/pruning.h"
+#include "app/gui/resultcommands.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
 #include "widgets/histogramplot.h"
@@ -195,6 +196,7 @@ Figure SweepView::labelled(Figure figure, const QString& name) {
     figure.title = tr("Each head off alone: %1").arg(describeSet(workbench(), plan.workspace));
     figure.caption = describeBasis() + "\n" + describeSignificance(figure.widget == m_heatmap);
     figure.caveat = caveat();
+    figure.command = trialsCommand(workbench(), plan).text();
     return figure;
 }
 

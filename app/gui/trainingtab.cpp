@@ -2,6 +2,7 @@
 
 #include "app/gui/paths.h"
 #include "app/gui/pruningtext.h"
+#include "app/gui/resultcommands.h"
 #include "app/gui/rolesummary.h"
 #include "app/gui/trainingcontrols.h"
 #include "app/gui/trialcontrols.h"
@@ -32,7 +33,6 @@ TrainingTab::TrainingTab(Workbench& workbench, QWidget* parent)
       m_level(compactBox("trainingLevel", tr("The level of pruning that is shown"))),
       m_apply(new QPushButton(tr("Apply"))) {
     setObjectName("trainingTab");
-    setAutoFillBackground(true);
     createFigures();
     m_view->addItems({tr("Progress"), tr("Heads kept")});
     m_apply->setObjectName("applyLevel");
@@ -221,6 +221,7 @@ Figure TrainingTab::labelled(Figure figure, const QString& title) const {
                               toQString(gateModeName(request.mode)), formatCount(request.training.steps),
                               toQString(run->latest.split.description));
     figure.caveat = caveatOf(*run);
+    figure.command = gatesCommand(*store().plan());
     return figure;
 }
 

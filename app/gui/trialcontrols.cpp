@@ -3,6 +3,7 @@
 #include "app/gui/paths.h"
 #include "app/gui/secondset.h"
 #include "engine/core/errors.h"
+#include "widgets/explanations.h"
 #include "widgets/look.h"
 
 #include <QBoxLayout>
@@ -28,6 +29,7 @@ void listMetrics(QComboBox* box, const WorkspaceInfo& info, const QString& patte
     box->clear();
     for (const auto metric : info.availableMetrics())
         box->addItem(pattern.arg(toQString(metricTitle(metric))), static_cast<int>(metric));
+    explainItems(box, info.availableMetrics());
     choose(box, wanted);
 }
 
@@ -51,7 +53,9 @@ QComboBox* sampleBox(Workbench& workbench, TrialStore& store) {
         box->addItem(QObject::tr("Sample of %1").arg(formatCount(size)), size);
     QObject::connect(box, &QComboBox::activated, &store,
                      [box, &store] { store.setSample(box->currentData().toInt()); });
-    QObject::connect(&store, &TrialStore::sampleChanged, box, [box, &store] { choose(box, store.sample()); });
+    QObject::connect(&store, &TrialStore::sampleChanged, box, [box, &store] {
+        chooseOrAdd(box, store.sample(), QObject::tr("Sample of %1").arg(formatCount(store.sample())));
+    });
     QObject::connect(&workbench, &Workbench::opened, box, [box, &workbench] { box->setEnabled(workbench.hasData()); });
     return box;
 }
@@ -108,6 +112,8 @@ TrialControls::TrialControls(Workbench& workbench, TrialStore& store, QWidget* p
         m_heads->clear();
     });
     connect(&workbench, &Workbench::secondSetChanged, this, &TrialControls::listChoices);
+    connect(&workbench, &Workbench::saving, this, &TrialControls::putShownLast);
+    connect(&workbench, &Workbench::restored, this, &TrialControls::showLatestOf);
     connect(&workbench, &Workbench::maskChanged, this, &TrialControls::followMask);
     connect(&workbench, &Workbench::decodingChanged, this, &TrialControls::changed);
     connect(&workbench, &Workbench::selectionChanged, this,
@@ -199,6 +205,51 @@ void TrialControls::followMask() {
     if (isBaseEarlierMask() && m_earlierMask.offHeads() == m_currentMask.offHeads())
         m_base->setCurrentIndex(CurrentMask);
     emit changed();
+}
+
+/// The store has added the sweeps by now, and a study opens on its last.
+void TrialControls::putShownLast(Study& study) const {
+    const auto putLast = [&study](const TrialPlan& shown) {
+        std::ranges::stable_sort(study.results.sweeps, {}, [&shown](const SavedSweep& sweep) {
+            const bool isAlike = shown.hasSameConditions(
+                {sweep.experiment, sweep.set, sweep.metric, sweep.sample, sweep.base, sweep.decoding});
+            return std::tuple(isAlike, isAlike && sweep.metric == shown.metric,
+                              isAlike && sweep.sliceKey == shown.sliceKey);
+        });
+    };
+    putLast(plan());
+    if (const auto test = heldOutPlan(); test && experiment() == Experiment::SoleSurvivor)
+        putLast(*test);
+}
+
+void TrialControls::showLatestOf(const Study& study) {
+    m_currentMask = m_workbench.mask().withOriginalWeights();
+    const auto& sweeps = study.results.sweeps;
+    if (sweeps.empty())
+        return;
+    auto latest = std::prev(sweeps.end());
+    // The held-out test of the survivors follows the trials that chose them.
+    if (latest != sweeps.begin() && latest->experiment == Experiment::SoleSurvivor &&
+        std::prev(latest)->experiment == latest->experiment && std::prev(latest)->set != latest->set)
+        --latest;
+    m_set->setCurrentIndex(latest->set == m_workbench.workspace() ? 0 : 1);
+    listChoices();
+    choose(m_metric, static_cast<int>(latest->metric));
+    choose(m_test, static_cast<int>(sweeps.back().metric));
+    choose(m_sliceKey, toQString(latest->sliceKey));
+    listSlices();
+    if (!latest->base.isEmpty()) {
+        m_earlierMask = latest->base;
+        m_base->addItem(tr("From an earlier mask"));
+        m_base->setCurrentIndex(EarlierMask);
+    }
+    m_store.setSample(latest->sample);
+    setExperiment(latest->experiment);
+}
+
+void TrialControls::setExperiment(Experiment experiment) {
+    m_experiment->setCurrentIndex(experiment == Experiment::HeadOff ? 0 : 1);
+    showWhatApplies();
 }
 
 Experiment TrialControls::experiment() const {

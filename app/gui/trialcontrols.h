@@ -28,6 +28,7 @@ public:
     TrialControls(Workbench& workbench, TrialStore& store, QWidget* parent = nullptr);
 
     Experiment experiment() const;
+    void setExperiment(Experiment experiment);
     /// Needs an open workspace. It has no heads while there is a problem().
     TrialPlan plan() const;
     /// Why nothing can be measured, or empty.
@@ -50,6 +51,8 @@ private:
     void listSlices();
     void showWhatApplies();
     void followMask();
+    void putShownLast(Study& study) const;
+    void showLatestOf(const Study& study);
     void sliceWhatIsDone();
     HeadMask base() const;
     std::vector<HeadId> heads() const;

@@ -2,12 +2,11 @@
 
 #include "engine/api/session.h"
 #include "engine/core/csv.h"
+#include "engine/core/study.h"
 
 #include <QString>
 
 namespace headscope {
-
-enum class Experiment { HeadOff, SoleSurvivor };
 
 /// One trial for each of some heads.
 struct TrialPlan {

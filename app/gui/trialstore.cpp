@@ -13,7 +13,8 @@ const Estimate* estimateOf(const std::vector<Estimate>& estimates, Metric metric
 } // namespace
 
 TrialStore::TrialStore(Workbench& workbench, QObject* parent)
-    : QObject(parent), m_workbench(workbench), m_running(workbench.addChannel()), m_timing(workbench.addChannel()) {
+    : QObject(parent), m_workbench(workbench), m_running(workbench.addChannel()),
+      m_timing(workbench.addChannel(Workbench::Work::Passing)) {
     // Trials that the engine remembers arrive by the hundred.
     m_changeDelay.setSingleShot(true);
     m_changeDelay.setInterval(60);
@@ -30,6 +31,17 @@ TrialStore::TrialStore(Workbench& workbench, QObject* parent)
     });
     for (const auto signal : {&Workbench::opened, &Workbench::secondSetChanged, &Workbench::decodingChanged})
         connect(&workbench, signal, this, &TrialStore::followWorkbench);
+    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
+        for (const auto& [plan, trials] : m_records)
+            study.results.sweeps.push_back({plan.workspace, plan.experiment, plan.metric, plan.sample, plan.base,
+                                            plan.decoding, plan.sliceKey, trials});
+    });
+    connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
+        m_records.clear();
+        for (const auto& [set, experiment, metric, sample, base, decoding, sliceKey, trials] : study.results.sweeps)
+            m_records.push_back({{experiment, set, metric, sample, base, decoding, sliceKey}, trials});
+        followWorkbench();
+    });
 }
 
 std::map<HeadId, const Evaluation*> TrialStore::trialsOf(const TrialPlan& plan) const {

@@ -11,6 +11,8 @@
 namespace headscope {
 namespace {
 
+constexpr int listedRecentFiles = 3;
+
 QPushButton* card(const QString& title, const QString& description) {
     auto* button = new QPushButton;
     button->setAccessibleName(title);
@@ -24,7 +26,6 @@ QPushButton* card(const QString& title, const QString& description) {
     layout->setContentsMargins(18, 14, 18, 14);
     layout->addWidget(headingLabel(title, 1.25));
     layout->addWidget(plainLabel(description, Tone::Muted));
-    layout->setSizeConstraint(QLayout::SetMinimumSize);
     button->setMinimumSize(layout->sizeHint());
     return button;
 }
@@ -43,25 +44,48 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
     heading->addWidget(icon);
     heading->addLayout(words, 1);
 
-    auto* open = card(tr("Open…"), tr("A checkpoint folder or Hub id, and your test set. You can also drop them here.\n"
-                                      "Classifiers, translators, and causal or masked language models."));
+    auto* open =
+        card(tr("Open…"), tr("A checkpoint folder or Hub id, and your test set.\nYou can also drop them here."));
     open->setObjectName("open");
     connect(open, &QPushButton::clicked, this, &WelcomePage::openClicked);
+    auto* study = card(tr("Open a study…"),
+                       tr("A .headscope file, with its masks and results,\nfrom this window or from --study."));
+    connect(study, &QPushButton::clicked, this, &WelcomePage::openStudyClicked);
+    auto* openRow = new QHBoxLayout;
+    openRow->setSpacing(14);
+    openRow->addWidget(open, 1);
+    openRow->addWidget(study, 1);
+    auto* recentRow = new QHBoxLayout;
+    for (const auto& file : recentFiles().mid(0, listedRecentFiles)) {
+        auto* button = new QPushButton(menuText(fontMetrics().elidedText(file.title, Qt::ElideMiddle, 220)));
+        button->setToolTip(plainToolTip(file.arguments.join(' ')));
+        connect(button, &QPushButton::clicked, this, [this, file] { emit recentFileClicked(file); });
+        recentRow->addWidget(button);
+    }
+    if (recentRow->count() > 0)
+        recentRow->insertWidget(0, plainLabel(tr("Recent"), Tone::Muted));
+    recentRow->addStretch();
     auto* sampleGrid = new QGridLayout;
     sampleGrid->setSpacing(14);
+    QList<QPushButton*> cards{open, study};
     for (const auto& sample : samples()) {
         auto* button = card(sample.title, sample.description);
         button->setObjectName(sample.fileName);
         connect(button, &QPushButton::clicked, this, [this, sample] { emit sampleClicked(sample); });
         sampleGrid->addWidget(button, sampleGrid->count() / 2, sampleGrid->count() % 2);
+        cards << button;
     }
+    const int width = std::ranges::max(cards, {}, &QWidget::minimumWidth)->minimumWidth();
+    for (auto* each : cards)
+        each->setMinimumWidth(width);
 
     auto* column = new QVBoxLayout;
     column->setSpacing(10);
     column->addStretch(2);
     column->addLayout(heading);
     column->addSpacing(24);
-    column->addWidget(open);
+    column->addLayout(openRow);
+    column->addLayout(recentRow);
     column->addSpacing(14);
     column->addWidget(headingLabel(tr("Or try a sample")));
     column->addLayout(sampleGrid);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/samples.h"
+#include "app/gui/settings.h"
 
 #include <QWidget>
 
@@ -18,6 +19,8 @@ public:
 
 signals:
     void openClicked();
+    void openStudyClicked();
+    void recentFileClicked(const headscope::RecentFile& file);
     void sampleClicked(const headscope::Sample& sample);
 
 private:

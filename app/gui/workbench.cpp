@@ -6,35 +6,26 @@
 #include "app/gui/pruning.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
+#include "app/gui/studykeeper.h"
 #include "engine/core/errors.h"
+#include "widgets/look.h"
+
+#include <ranges>
 
 namespace headscope {
-namespace {
 
-bool holds(const Evaluation& evaluation, Metric metric) {
-    return std::ranges::count(evaluation.estimates, metric, &Estimate::metric) > 0;
+DataRequest dataRequestOf(const WorkspaceHandle& set) {
+    const auto& request = infoOf(set).request;
+    return {request.data, request.prefix, request.modelOptions.sourceLanguage, request.modelOptions.targetLanguage};
 }
 
-bool covers(const Evaluation& evaluation, const std::vector<Slice>& slices) {
-    return slices.empty() || std::ranges::equal(evaluation.slices, slices, {}, &SliceFigures::name, &Slice::name);
-}
-
-} // namespace
-
-const Evaluation* Workbench::HistoryEntry::bestFor(Metric metric) const {
-    const Evaluation* best = nullptr;
-    for (const auto& [chosen, evaluation] : evaluations)
-        if (holds(*evaluation, metric) && (!best || evaluation->done > best->done))
-            best = &*evaluation;
-    return best;
-}
-
-Workbench::Workbench(QObject* parent) : Focus(parent) {
+Workbench::Workbench(int threads) : m_session({.threads = threads}) {
     m_secondSet = std::make_unique<SecondSet>(*this);
     m_scoreboard = std::make_unique<Scoreboard>(*this);
     m_ablationChoice = std::make_unique<AblationChoice>(*this);
     m_inspector = std::make_unique<Inspector>(*this);
     m_pruning = std::make_unique<Pruning>(*this);
+    m_studyKeeper = std::make_unique<StudyKeeper>(*this);
     for (const auto* channel : {&m_opening, &m_inspector->channel(), &m_exporting})
         connect(channel, &RequestChannel::progressed, this, &Workbench::activityChanged);
     for (const auto* channel : {&m_opening, &m_inspector->channel(), &m_exporting, &m_evaluating})
@@ -43,6 +34,9 @@ Workbench::Workbench(QObject* parent) : Focus(parent) {
     watch(m_secondSet->opening());
     connect(&m_evaluating, &RequestChannel::runningChanged, this, &Workbench::evaluationChanged);
     connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::followMask);
+    connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::worked);
+    connect(&m_evaluating, &RequestChannel::answered, this, &Workbench::computed);
+    connect(this, &Workbench::secondSetChanged, this, [this] { m_stored.keepOnly({m_workspace, secondWorkspace()}); });
 }
 
 Workbench::~Workbench() {
@@ -50,10 +44,15 @@ Workbench::~Workbench() {
     m_undoStack.disconnect();
 }
 
-RequestChannel& Workbench::addChannel() {
+RequestChannel& Workbench::addChannel(Work work) {
     auto& channel = m_addedChannels.emplace_back();
     watch(channel);
     connect(&channel, &RequestChannel::failed, this, &Workbench::reportFailure);
+    if (work == Work::Requested)
+        m_requestedChannels.insert(&channel);
+    if (work != Work::Passing)
+        connect(&channel, &RequestChannel::answered, this,
+                work == Work::Requested ? &Workbench::worked : &Workbench::computed);
     return channel;
 }
 
@@ -82,8 +81,10 @@ void Workbench::open(const OpenRequest& request, const QString& off) {
 }
 
 void Workbench::swapSets() {
-    if (secondWorkspace() && hasData())
-        adopt(secondWorkspace(), {}, Weights::Same);
+    if (!secondWorkspace() || !hasData())
+        return;
+    adopt(secondWorkspace(), {}, Weights::Same);
+    emit worked();
 }
 
 const WorkspaceHandle& Workbench::secondWorkspace() const {
@@ -123,37 +124,43 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
         return !isUsable;
     };
     bool losesAblation = false, losesWeights = false;
-    for (auto& entry : m_history) {
-        losesAblation = (fallBackToZero(entry.mask) && isSameModel) || losesAblation;
-        if (weights == Weights::New && entry.mask.weights()) {
-            entry.mask = entry.mask.withOriginalWeights();
+    const auto carryOver = [&](HeadMask& mask) {
+        losesAblation = (fallBackToZero(mask) && isSameModel) || losesAblation;
+        if (weights == Weights::New && mask.weights()) {
+            mask = mask.withOriginalWeights();
             losesWeights = isSameModel;
         }
-    }
+    };
+    for (auto& entry : m_history)
+        carryOver(entry.mask);
+    for (auto& named : m_namedMasks)
+        carryOver(named.mask);
     auto scored = m_scoreboard->mask();
     fallBackToZero(scored);
     const auto second = secondWorkspace();
     dropResults();
     m_secondSet->replace(weights == Weights::Same ? m_workspace : nullptr);
-    if (weights == Weights::New)
+    if (weights == Weights::New) {
         m_ablationChoice->forgetReferenceSets();
+        m_stored = {};
+        m_staleness.clear();
+    }
 
     // Views read the old workspace until opened() has told them of the new one.
     const auto previous = std::exchange(m_workspace, nullptr);
     if (!isSameModel) {
         m_undoStack.clear();
         m_history = {{}};
+        m_namedMasks.clear();
         forgetHeads(next.layout);
         m_decoding = {};
     }
     m_metric = keepsMetric ? m_metric : next.availableMetrics().front();
     m_workspace = std::move(workspace);
-
-    emit opened();
-    emit secondSetChanged();
-    emit selectionChanged();
-    emit badgesChanged();
-    emit sliceChanged();
+    recallStored();
+    announceWorkspace();
+    if (weights == Weights::New)
+        emit begun();
     // A swap keeps the scored mask, so that what was measured under it stays in view.
     m_scoreboard->rescoreUnder(weights == Weights::Same ? scored : mask());
     followMask();
@@ -165,11 +172,16 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
                       "weights on other data, open it as the second data set."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));
-    if (second && isSameModel && weights == Weights::New && hasData()) {
-        const auto& request = infoOf(second).request;
-        m_secondSet->open(
-            {request.data, request.prefix, request.modelOptions.sourceLanguage, request.modelOptions.targetLanguage});
-    }
+    if (second && isSameModel && weights == Weights::New && hasData())
+        m_secondSet->open(dataRequestOf(second));
+}
+
+void Workbench::announceWorkspace() {
+    emit opened();
+    emit secondSetChanged();
+    emit selectionChanged();
+    emit badgesChanged();
+    emit sliceChanged();
 }
 
 void Workbench::pushMask(HeadMask mask, const QString& description, std::shared_ptr<const MaskOrigin> origin) {
@@ -186,6 +198,22 @@ void Workbench::pushMask(HeadMask mask, const QString& description, std::shared_
 void Workbench::releaseWeights(int edit) {
     m_history[edit].mask = m_history[edit].mask.withOriginalWeights();
     m_history[edit].evaluations.clear();
+}
+
+void Workbench::nameMask(const std::string& name) {
+    forgetNamedMask(name);
+    m_namedMasks.push_back({name, mask(), currentEdit().origin});
+}
+
+void Workbench::applyNamedMask(const std::string& name) {
+    const auto named = std::ranges::find(m_namedMasks, name, &NamedMask::name);
+    if (named != m_namedMasks.end())
+        pushMask(named->mask, tr("Apply %1").arg(menuText(toQString(name))), named->origin);
+}
+
+void Workbench::forgetNamedMask(const std::string& name) {
+    std::erase_if(m_namedMasks, [&name](const NamedMask& named) { return named.name == name; });
+    emit worked();
 }
 
 void Workbench::changeMask(const HeadMask& mask, const QString& description) {
@@ -227,103 +255,6 @@ void Workbench::followMask() {
     m_inspector->rerun();
 }
 
-void Workbench::setMetric(Metric metric) {
-    if (std::exchange(m_metric, metric) == metric)
-        return;
-    emit metricChanged();
-    evaluate();
-}
-
-void Workbench::setBeam(int beam) {
-    if (std::exchange(m_decoding.beam, beam) == beam)
-        return;
-    for (auto& entry : m_history)
-        entry.evaluations.clear();
-    m_remembered.clear();
-    emit decodingChanged();
-    evaluate();
-    m_inspector->rerun();
-}
-
-const std::optional<Evaluation>& Workbench::evaluation() const {
-    static const std::optional<Evaluation> none;
-    const auto& evaluations = m_history[m_undoStack.index()].evaluations;
-    const auto found = evaluations.find(m_metric);
-    return found == evaluations.end() ? none : found->second;
-}
-
-void Workbench::evaluate() {
-    m_evaluating.cancel();
-    if (!evaluation() || !evaluation()->isComplete())
-        recall();
-    if (hasData() && !(evaluation() && evaluation()->isComplete() && covers(*evaluation(), m_impactSlices)))
-        measure(m_undoStack.index());
-    emit evaluationChanged();
-}
-
-void Workbench::remember(const Evaluation& evaluation) {
-    if (!hasData() || !evaluation.isComplete() || evaluation.done != std::ssize(info()->examples) ||
-        evaluation.beam != beam())
-        return;
-    std::erase_if(m_remembered, [&](const Evaluation& known) {
-        return known.mask == evaluation.mask &&
-               std::ranges::equal(known.estimates, evaluation.estimates, {}, &Estimate::metric, &Estimate::metric);
-    });
-    m_remembered.emplace_back(evaluation).outputs = std::vector<std::string>();
-}
-
-void Workbench::recall() {
-    const auto known = std::ranges::find_if(m_remembered, [this](const Evaluation& evaluation) {
-        return evaluation.mask.computesSameAs(mask()) && holds(evaluation, m_metric);
-    });
-    if (known == m_remembered.end())
-        return;
-    auto& recalled = m_history[m_undoStack.index()].evaluations[m_metric] = *known;
-    std::ranges::stable_partition(recalled->estimates,
-                                  [this](const Estimate& estimate) { return estimate.metric == m_metric; });
-}
-
-void Workbench::setImpactSlices(std::vector<Slice> slices) {
-    if (slices == m_impactSlices)
-        return;
-    m_impactSlices = std::move(slices);
-    if (!m_impactSlices.empty())
-        evaluate();
-}
-
-std::optional<int> Workbench::unmeasuredEdit() const {
-    for (int edit = static_cast<int>(m_history.size()) - 1; edit >= 0; --edit)
-        if (!m_history[edit].bestFor(m_metric))
-            return edit;
-    return std::nullopt;
-}
-
-void Workbench::completeHistory() {
-    if (const auto edit = unmeasuredEdit())
-        measure(*edit);
-}
-
-void Workbench::measure(int edit) {
-    const EvaluationRequest request{m_history[edit].mask, info()->metricsAlongWith(m_metric), m_decoding,
-                                    m_impactSlices};
-    m_evaluating.start<Evaluation>(
-        "Evaluating", [&](auto listener) { return m_session.evaluate(m_workspace, request, std::move(listener)); },
-        [this, edit](Evaluation evaluation) {
-            evaluation.outputs = std::vector<std::string>();
-            m_history[edit].evaluations[m_metric] = evaluation;
-            if (!evaluation.mask.weights())
-                remember(evaluation);
-            emit evaluationChanged();
-            const bool isTelling = evaluation.isComplete() || evaluation.done >= fewestExamplesForInterval;
-            if (isTelling && evaluation.done > m_reviewedExamples) {
-                m_reviewedExamples = evaluation.done;
-                emit labelsReviewed(evaluation);
-            }
-            if (edit != m_undoStack.index() && evaluation.isComplete())
-                completeHistory();
-        });
-}
-
 const std::optional<ScoreMap>& Workbench::scores(ScoreKind kind) const {
     return m_scoreboard->scores(kind);
 }
@@ -355,6 +286,8 @@ std::optional<Progress> Workbench::activity() const {
     for (const auto* channel : {&m_opening, &m_exporting})
         if (channel->isRunning())
             return channel->progress();
+    if (const auto& saving = m_studyKeeper->saving(); saving.isRunning())
+        return saving.progress();
     if (!m_running.empty())
         return m_running.back()->progress();
     if (auto scoring = m_scoreboard->progress())
@@ -367,6 +300,8 @@ void Workbench::cancelActivity() {
         m_opening.cancel();
     } else if (isExporting()) {
         m_exporting.requestStop();
+    } else if (m_studyKeeper->saving().isRunning()) {
+        m_studyKeeper->saving().requestStop();
     } else if (!m_running.empty() && m_running.back() != &m_evaluating) {
         m_running.back()->cancel();
     } else if (isEvaluating() || m_scoreboard->progress()) {
@@ -376,6 +311,15 @@ void Workbench::cancelActivity() {
     } else {
         m_inspector->channel().cancel();
     }
+}
+
+std::optional<Progress> Workbench::requestedWork() const {
+    if (isExporting())
+        return m_exporting.progress();
+    for (const auto* channel : m_running | std::views::reverse)
+        if (m_requestedChannels.contains(channel))
+            return channel->progress();
+    return std::nullopt;
 }
 
 } // namespace headscope

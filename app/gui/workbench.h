@@ -2,6 +2,7 @@
 
 #include "app/gui/focus.h"
 #include "app/gui/previewer.h"
+#include "engine/core/study.h"
 
 #include <QUndoStack>
 #include <list>
@@ -12,7 +13,7 @@ class AblationChoice;
 class Inspector;
 class Scoreboard;
 class SecondSet;
-struct MaskOrigin;
+class StudyKeeper;
 struct Pruning;
 
 /// The one owner of what the window's views share: the open workspace, the mask with its history, the selection and
@@ -33,22 +34,43 @@ public:
         const Evaluation* bestFor(Metric metric) const;
     };
 
-    explicit Workbench(QObject* parent = nullptr);
+    /// Who wants a channel's results.
+    enum class Work {
+        /// The user has asked for them, and would miss them.
+        Requested,
+        /// They are computed unasked, and kept in a study.
+        Automatic,
+        /// No study holds them.
+        Passing
+    };
+
+    /// `threads` is as in SessionOptions.
+    explicit Workbench(int threads = 0);
     ~Workbench() override;
 
     Session& session() { return m_session; }
     /// Its progress and Cancel show in the status bar and its failures in the message bar. It is cancelled before
     /// opened(), and lives as long as the workbench.
-    RequestChannel& addChannel();
+    RequestChannel& addChannel(Work work = Work::Requested);
     Previewer& previewer() { return m_previewer; }
     Inspector& inspector() const { return *m_inspector; }
     Scoreboard& scoreboard() const { return *m_scoreboard; }
     SecondSet& secondSet() const { return *m_secondSet; }
     AblationChoice& ablationChoice() const { return *m_ablationChoice; }
     Pruning& pruning() const { return *m_pruning; }
+    StudyKeeper& studyKeeper() const { return *m_studyKeeper; }
 
     /// What is open stays as it is until the new workspace is ready. `off` is a mask to start with.
     void open(const OpenRequest& request, const QString& off = {});
+    RequestChannel& opening() { return m_opening; }
+    /// The whole state, with what the views add to it. Needs an open workspace.
+    Study snapshot();
+    /// Replaces the whole state.
+    void restore(Study study);
+    /// Results that came with the study. A view looks here before it computes, and a save keeps them all.
+    const Results& stored() const { return m_stored; }
+    /// As in Study.
+    const std::vector<std::string>& staleness() const { return m_staleness; }
     /// Makes the second test set the first, and the first the second.
     void swapSets();
     /// These two are null while nothing is open.
@@ -75,6 +97,11 @@ public:
     const std::vector<HistoryEntry>& history() const { return m_history; }
     /// Returns an edit other than the current one to the original weights.
     void releaseWeights(int edit);
+    const std::vector<NamedMask>& namedMasks() const { return m_namedMasks; }
+    /// Gives the current mask the name, which another loses.
+    void nameMask(const std::string& name);
+    void applyNamedMask(const std::string& name);
+    void forgetNamedMask(const std::string& name);
 
     Metric metric() const { return m_metric; }
     void setMetric(Metric metric);
@@ -108,10 +135,21 @@ public:
     /// The running work that matters most to the user, which cancelActivity() stops.
     std::optional<Progress> activity() const;
     void cancelActivity();
+    /// An export, or else the latest running work that the user has asked for.
+    std::optional<Progress> requestedWork() const;
 
 signals:
     /// Also after the two sets are swapped.
     void opened();
+    /// After opened(), if it came of open(): this is a new study.
+    void begun();
+    /// After opened(), if it came of restore(). Views take their parts of the study.
+    void restored(const headscope::Study& study);
+    /// Views add their parts.
+    void saving(headscope::Study& study);
+    /// Something that a study holds has changed, by the user's doing or unasked.
+    void worked();
+    void computed();
     void secondSetChanged();
     void maskChanged();
     void metricChanged();
@@ -134,6 +172,9 @@ private:
 
     void adopt(WorkspaceHandle workspace, const QString& off, Weights weights);
     void dropResults();
+    void announceWorkspace();
+    /// Into the history, from the stored results of the first set and the current search.
+    void recallStored();
     void followMask();
     void recall();
     void measure(int edit);
@@ -146,6 +187,9 @@ private:
     QUndoStack m_undoStack;
     Metric m_metric = Metric::Accuracy;
     DecodingOptions m_decoding;
+    std::vector<NamedMask> m_namedMasks;
+    Results m_stored;
+    std::vector<std::string> m_staleness;
     std::vector<Evaluation> m_remembered;
     std::vector<Slice> m_impactSlices;
     int m_reviewedExamples = 0;
@@ -156,14 +200,19 @@ private:
     std::list<RequestChannel> m_addedChannels;
     /// The watched channels that are running, in the order of their starts.
     std::vector<RequestChannel*> m_running;
+    std::set<const RequestChannel*> m_requestedChannels;
     std::unique_ptr<Scoreboard> m_scoreboard;
     std::unique_ptr<SecondSet> m_secondSet;
     std::unique_ptr<AblationChoice> m_ablationChoice;
     std::unique_ptr<Inspector> m_inspector;
     std::unique_ptr<Pruning> m_pruning;
+    std::unique_ptr<StudyKeeper> m_studyKeeper;
     Previewer m_previewer{m_session};
     /// Last, so that its threads have stopped before anything that they call is destroyed.
     Session m_session;
 };
+
+/// What opens the same test set again, beside another.
+DataRequest dataRequestOf(const WorkspaceHandle& set);
 
 } // namespace headscope

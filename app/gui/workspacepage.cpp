@@ -11,6 +11,7 @@
 #include "app/gui/randommaskstab.h"
 #include "app/gui/rolestab.h"
 #include "app/gui/sentencestab.h"
+#include "app/gui/settings.h"
 #include "app/gui/slicestab.h"
 #include "app/gui/trainingtab.h"
 #include "widgets/look.h"
@@ -25,11 +26,11 @@ namespace headscope {
 
 WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     : QWidget(parent), m_heatmaps(new HeatmapSection(workbench)), m_tabs(new QTabWidget),
-      m_expand(new QAction(tr("E&xpand the tabs"), this)) {
+      m_expand(new QAction(tr("E&xpand the tabs"), this)), m_upperHalf(new QWidget) {
     auto* divider = new QFrame;
     divider->setFrameStyle(QFrame::VLine | QFrame::Plain);
     divider->setForegroundRole(QPalette::Midlight);
-    auto* top = new QWidget;
+    auto* top = m_upperHalf;
     auto* row = new QHBoxLayout(top);
     row->setContentsMargins({});
     row->setSpacing(12);
@@ -50,11 +51,27 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     layout->addWidget(splitter);
 
     // A model with few layers leaves more room to the tabs, and a deep one needs it for its rows.
-    connect(&workbench, &Workbench::opened, this, [&workbench, splitter] {
+    connect(&workbench, &Workbench::opened, this, [this, &workbench, splitter] {
         const auto rows = workbench.info()->layout.layers().size();
-        const int share = rows > 20 ? 7200 : rows > 8 ? 6000 : 5200;
+        const int share = m_chosenShare > 0 ? m_chosenShare : rows > 20 ? 7200 : rows > 8 ? 6000 : 5200;
         splitter->setSizes({share, 10000 - share});
     });
+    connect(splitter, &QSplitter::splitterMoved, this, [this, splitter] {
+        const auto sizes = splitter->sizes();
+        m_chosenShare = 10000 * sizes[0] / std::max(1, sizes[0] + sizes[1]);
+    });
+}
+
+void WorkspacePage::restoreLayout(const WindowLayout& layout) {
+    m_chosenShare = layout.upperShare;
+    for (int index = 0; index < m_tabs->count(); ++index)
+        if (m_tabs->tabText(index) == layout.tab)
+            m_tabs->setCurrentIndex(index);
+}
+
+void WorkspacePage::fillLayout(WindowLayout& layout) const {
+    layout.upperShare = m_chosenShare;
+    layout.tab = m_tabs->tabText(m_tabs->currentIndex());
 }
 
 void WorkspacePage::createTabs(Workbench& workbench) {
@@ -69,6 +86,9 @@ void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->addTab(new PruningTab(workbench), tr("Pruning"));
     m_tabs->addTab(new TrainingTab(workbench), tr("Training"));
     m_tabs->addTab(new DynamicsTab(workbench), tr("Dynamics"));
+    // Plots and muted text are made for the window's colour, which the pane does not have.
+    for (int index = 0; index < m_tabs->count(); ++index)
+        m_tabs->widget(index)->setAutoFillBackground(true);
 
     m_tabs->setObjectName("tabs");
     connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);

@@ -47,7 +47,7 @@ void AttentionRecorder::requireRoom(const Workspace& workspace, const EncodedExa
 
 AttentionRecorder::AttentionRecorder(const InputEncoder& encoder, const EncodedExample& example, const Variant& variant,
                                      const Cancellation& cancellation, Options options)
-    : m_sibling(options.sibling) {
+    : m_sibling(options.sibling), m_variant(variant) {
     const TracedBatch batch({itemOf(example)}, {variant, cancellation});
     for (const auto& branch : batch.tape)
         if (branch.hasHeads())

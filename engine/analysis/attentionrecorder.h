@@ -31,6 +31,8 @@ private:
     AttentionMap sharedWithSibling(HeadId head, AttentionMap map) const;
 
     const AttentionRecord* m_sibling;
+    /// With changed weights it owns the model that the branches point into.
+    Variant m_variant;
     /// The attention branches that are still to do.
     Tape m_branches;
     AttentionRecord m_record;

@@ -14,6 +14,7 @@
 #include "engine/model/footprint.h"
 #include "engine/model/runtime.h"
 #include "engine/prune/prunejob.h"
+#include "engine/study/studyfile.h"
 #include "engine/task/evaluationjob.h"
 #include "engine/task/workspace.h"
 #include "engine/train/trainingjobs.h"
@@ -222,6 +223,21 @@ Cancellation Session::traceDynamics(DynamicsRequest request, Listener<Checkpoint
     auto ended = listener.ended;
     return m_threads->engine.submit(createDynamicsJob(std::move(request), m_pace, std::move(listener)), "dynamics",
                                     std::move(ended));
+}
+
+Cancellation Session::openStudy(StudyRequest request, Listener<OpenedStudy> listener) {
+    auto work = [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
+        return readStudy(request, {pace, cancellation, progress});
+    };
+    return submitWhole(m_threads->loader, "open", std::move(listener), std::move(work));
+}
+
+Cancellation Session::saveStudy(SaveRequest request, Listener<std::filesystem::path> listener) {
+    auto work = [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
+        writeStudy(request, {pace, cancellation, progress});
+        return request.path;
+    };
+    return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
 }
 
 } // namespace headscope

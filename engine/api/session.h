@@ -12,7 +12,7 @@
 namespace headscope {
 
 class Workspace;
-// From engine/core: pruning.h, roles.h, sentences.h, speed.h and training.h.
+// From engine/core: pruning.h, roles.h, sentences.h, speed.h, study.h and training.h.
 struct PruneRequest;
 struct PruneUpdate;
 struct RoleRequest;
@@ -28,6 +28,9 @@ struct ScratchRequest;
 struct ScratchUpdate;
 struct DynamicsRequest;
 struct CheckpointCurve;
+struct StudyRequest;
+struct OpenedStudy;
+struct SaveRequest;
 
 /// An open model with its test set and caches. It lives while a handle or a job holds it, and belongs to the session
 /// that opened it.
@@ -111,6 +114,11 @@ public:
     Cancellation trainGates(WorkspaceHandle workspace, GatesRequest request, Listener<GatesUpdate> listener);
     Cancellation trainFromScratch(ScratchRequest request, Listener<ScratchUpdate> listener);
     Cancellation traceDynamics(DynamicsRequest request, Listener<CheckpointCurve> listener);
+
+    /// Opens the study's model and test sets too. It cancels an unfinished open(), and the other way round.
+    Cancellation openStudy(StudyRequest request, Listener<OpenedStudy> listener);
+    /// Publishes the file's path. Saves run in the order of their requests.
+    Cancellation saveStudy(SaveRequest request, Listener<std::filesystem::path> listener);
 
 private:
     struct Threads;

@@ -1,6 +1,7 @@
 #include "engine/api/textfiles.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/headnames.h"
 #include "engine/core/strings.h"
 #include "engine/io/dataset.h"
 #include "engine/io/files.h"
@@ -11,22 +12,6 @@
 #include <cmath>
 
 namespace headscope {
-namespace {
-
-std::optional<HeadId> headNamed(const std::string& name) {
-    const auto parts = split(name, '.');
-    if (parts.size() != 3)
-        return std::nullopt;
-    const auto* kind = std::ranges::find(attentionKinds, parts[0], kindName);
-    const int layer = parseInteger(parts[1]).value_or(-1);
-    const int head = parseInteger(parts[2]).value_or(-1);
-    constexpr int largestIndex = 9999;
-    if (kind == attentionKinds.end() || std::min(layer, head) < 0 || std::max(layer, head) > largestIndex)
-        return std::nullopt;
-    return HeadId{{*kind, layer}, head};
-}
-
-} // namespace
 
 TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vector<fs::path>& references,
                                     BleuTokenizer tokenizer, const std::string& encoding) {
@@ -48,6 +33,13 @@ TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vecto
             bleuSignature(references.size(), tokenizer),
             chrfSignature(references.size()),
             std::move(dataset.notes)};
+}
+
+std::vector<std::string> metricSignatures(const WorkspaceInfo& info) {
+    if (info.task != Task::Translation || !info.hasAnswers || info.examples.empty())
+        return {};
+    const auto references = info.examples.front().references.size();
+    return {bleuSignature(references, info.request.bleuTokenizer), chrfSignature(references)};
 }
 
 HeadScores readHeadScores(const fs::path& path, const std::string& column) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/core/evaluation.h"
-#include "engine/core/headscores.h"
+#include "engine/core/workspaceinfo.h"
 
 #include <filesystem>
 #include <string>
@@ -25,6 +24,9 @@ TranslationScores scoreTranslations(const std::filesystem::path& hypotheses,
                                     const std::vector<std::filesystem::path>& references,
                                     BleuTokenizer tokenizer = BleuTokenizer::Standard,
                                     const std::string& encoding = {});
+
+/// BLEU's and chrF's, in sacreBLEU's spelling. Empty unless a translator's data has references.
+std::vector<std::string> metricSignatures(const WorkspaceInfo& info);
 
 /// One column of a table with a row per head, as Headscope saves scores; by default the first column of scores.
 /// Rows of slices are passed over.

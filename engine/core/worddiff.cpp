@@ -58,9 +58,9 @@ std::vector<Unit> unitsOf(std::string_view text) {
         const bool mayBreak = utf8proc_grapheme_break_stateful(previous, current, &state);
         previous = current;
         if (units.empty() || (mayBreak && (kind == Kind::Single || kind != units.back().kind)))
-            units.push_back({{start, text.data()}, kind});
+            units.push_back({{start, text.begin()}, kind});
         else
-            units.back().text = {units.back().text.data(), text.data()};
+            units.back().text = {units.back().text.begin(), text.begin()};
     }
     return units;
 }

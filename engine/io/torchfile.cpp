@@ -43,10 +43,10 @@ bool isAllowed(const std::string& global) {
 }
 
 /// Training scripts save the weights beside an optimiser's state and the like.
-const PickleValue& stateDictionaryIn(const PickleValue& root) {
+const PickleValue* stateDictionaryIn(const PickleValue* root) {
     for (const char* key : {"state_dict", "model_state_dict", "model"})
-        if (const auto* inner = root.find(key); inner && inner->kind == Kind::Dictionary)
-            return *inner;
+        if (const auto* inner = root->find(key); inner && inner->kind == Kind::Dictionary)
+            return inner;
     return root;
 }
 
@@ -141,7 +141,7 @@ private:
     }
 
     TensorIndex tensorsOf(const Pickle& pickle, const StorageRanges& ranges) const {
-        const auto& state = stateDictionaryIn(pickle.root());
+        const auto& state = *stateDictionaryIn(&pickle.root());
         TensorIndex tensors;
         for (std::size_t index = 0; state.kind == Kind::Dictionary && index < state.items.size(); index += 2) {
             const auto& name = *state.items[index];

@@ -24,6 +24,9 @@ public:
     /// Differs for every instance, even one at the address of an earlier one.
     std::uint64_t serial() const { return m_serial; }
 
+    const std::map<LayerId, Tensor>& allOutputs() const { return m_outputs; }
+    const std::vector<Donor>& donors() const { return m_donors; }
+
     /// For each query of the spans, the row that it draws in the stack of that kind. Undefined for means.
     Tensor rowsFor(const std::vector<AttentionSpan>& spans, AttentionKind kind) const;
     /// [rows, features], or [1, features] for means.

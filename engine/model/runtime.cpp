@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
 #include "engine/core/strings.h"
+#include "engine/model/cudasupport.h"
 #include "engine/model/tensormemory.h"
 
 #include <ATen/Context.h>
@@ -42,6 +43,7 @@ void configureRuntime(int threads) {
     if (threads > 0)
         at::set_num_threads(threads);
     reuseTensorMemory();
+    loadCudaLibraries();
 }
 
 void releaseWorkerThreads() {
@@ -75,9 +77,11 @@ std::string resolveDevice(const std::string& requested, int localRank) {
     const int index = parts.size() == 2 && parts[0] == "cuda" ? parseInteger(parts[1]).value_or(-1) : -1;
     if (index < 0)
         throw InputError("'", requested, "' is not a device. Use auto, cpu, cuda or cuda:N.");
-    if (index >= available)
-        throw InputError("There is no device ", requested, ": LibTorch sees ", available, " CUDA devices. Use cpu, ",
-                         "or check the NVIDIA driver and run the set-up with HEADSCOPE_CUDA=1.");
+    if (index >= available) {
+        const auto why = whyGpuIsUnused();
+        throw InputError("There is no device ", requested, ": LibTorch sees ", available, " CUDA devices. ",
+                         why.empty() ? "Use auto or cpu." : why);
+    }
     return concat("cuda:", index);
 }
 
@@ -100,8 +104,7 @@ std::int64_t freeMemoryOn(const std::string& device) {
 
 bool isOutOfMemory(const std::exception& error) {
     return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
-           dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
-           std::string_view(error.what()).find("DefaultCPUAllocator") != std::string_view::npos;
+           dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
 }
 
 } // namespace headscope

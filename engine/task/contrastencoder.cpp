@@ -27,9 +27,9 @@ CodePoint firstCharacter(std::string_view text) {
 }
 
 CodePoint lastCharacter(std::string_view text) {
-    auto start = text.size();
-    while (start > 0 && (static_cast<unsigned char>(text[--start]) & 0xC0) == 0x80) {
-    }
+    auto start = text.empty() ? 0 : text.size() - 1;
+    while (start > 0 && (static_cast<unsigned char>(text[start]) & 0xC0) == 0x80)
+        --start;
     return firstCharacter(text.substr(start));
 }
 

@@ -4,6 +4,7 @@
 #include "engine/core/strings.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/dataset.h"
+#include "engine/model/cudasupport.h"
 #include "engine/model/families/families.h"
 #include "engine/model/runtime.h"
 #include "engine/task/chattemplate.h"
@@ -114,6 +115,8 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
         {request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
     dataset.reset();
     m_info.notes.insert(m_info.notes.begin(), checkpoint.notes.begin(), checkpoint.notes.end());
+    for (const auto& file : checkpointFiles(checkpoint))
+        m_fileTimes.push_back(fs::last_write_time(file));
     auto model = loadModel(checkpoint, m_info.device, request.precision, cancellation, progress);
     if (const auto language = m_encoder->tokenizer().targetLanguageToken())
         model->generation.forcedFirst = {*language};
@@ -122,7 +125,7 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
 
 Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
                      const ProgressCallback& progress)
-    : m_info{.request = sibling.m_info.request, .device = sibling.m_info.device} {
+    : m_info{.request = sibling.m_info.request, .device = sibling.m_info.device}, m_fileTimes(sibling.m_fileTimes) {
     m_info.request.data = request.data;
     m_info.request.prefix = request.prefix;
     if (!request.sourceLanguage.empty())
@@ -203,6 +206,9 @@ void Workspace::adoptModel(std::shared_ptr<const Model> model, Pace pace, const 
         m_info.notes.push_back("The adapter is merged into its base model, " + checkpoint.folder.string() + ".");
     addModelNotes(m_info, *m_model, m_encoder->tokenizer());
     addPrecisionNote(m_info);
+    if (m_info.request.device == "auto" && m_info.device == "cpu")
+        if (auto why = whyGpuIsUnused(); !why.empty())
+            m_info.notes.push_back(std::move(why));
 
     m_budget = budgetFor(*m_model, pace);
     m_streams = StreamCache(m_info.request.cacheBytes.value_or(defaultCacheBytes(m_info.device)));

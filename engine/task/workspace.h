@@ -48,6 +48,8 @@ public:
     const std::vector<EncodedExample>& corpus() const { return m_corpus.examples; }
     const LabelReading& labels() const { return m_corpus.labels; }
     void requireData() const;
+    /// When each of the model's files had last changed, as its weights were loaded.
+    const std::vector<std::filesystem::file_time_type>& fileTimes() const { return m_fileTimes; }
 
     /// From now on each rank computes only its share of a run, and all must ask for the same runs. Call it before any
     /// other thread has the workspace.
@@ -88,6 +90,7 @@ private:
     std::shared_ptr<const Model> m_model;
     std::shared_ptr<const InputEncoder> m_encoder;
     Corpus m_corpus;
+    std::vector<std::filesystem::file_time_type> m_fileTimes;
 
     std::unique_ptr<StepBudget> m_budget;
     std::vector<int> m_batchStarts;

@@ -9,7 +9,7 @@ namespace {
 
 /// `change` takes a piece and whether it is the first.
 template <typename Change>
-Decoder onEachPiece(Change change) {
+Decoder onEachPiece(const Change& change) {
     return [change](Pieces pieces) {
         for (auto& piece : pieces)
             piece = change(piece, &piece == pieces.data());

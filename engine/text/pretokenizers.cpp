@@ -94,7 +94,7 @@ PreTokenizer metaspace(const Config& stage) {
 
 PreTokenizer readStage(const Config& stage) {
     const auto type = stage["type"].text();
-    const Cutter atSpaces{characterPattern(isWhiteSpace), Delimiters::Removed};
+    Cutter atSpaces{characterPattern(isWhiteSpace), Delimiters::Removed};
     const auto atSpacesAnd = [&atSpaces](const Cutter& next) {
         return [atSpaces, next](const Words& words) { return next(atSpaces(words)); };
     };

@@ -24,6 +24,7 @@ find_package_handle_standard_args(TorchWheel
 
 if(TorchWheel_FOUND AND NOT TARGET TorchWheel::Torch)
     add_library(TorchWheel::Torch INTERFACE IMPORTED)
+    set_target_properties(TorchWheel::Torch PROPERTIES WHEEL_VERSION ${TorchWheel_VERSION})
     target_include_directories(TorchWheel::Torch INTERFACE
         "${TORCH_ROOT}/include" "${TORCH_ROOT}/include/torch/csrc/api/include")
     target_link_libraries(TorchWheel::Torch INTERFACE "${TorchWheel_LIBRARY}" "${TORCH_ROOT}/lib/libc10.so")
@@ -40,6 +41,7 @@ if(TorchWheel_FOUND AND NOT TARGET TorchWheel::Torch)
         # No symbol of it is named, so the linker would drop it and CUDA would silently vanish.
         target_link_libraries(TorchWheel::Torch INTERFACE
             "-Wl,--push-state,--no-as-needed,${TORCH_ROOT}/lib/libtorch_cuda.so,--pop-state")
+        set_target_properties(TorchWheel::Torch PROPERTIES LINKS_CUDA ON)
         message(STATUS "LibTorch: CPU and CUDA")
     else()
         message(STATUS "LibTorch: CPU only")

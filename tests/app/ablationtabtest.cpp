@@ -188,7 +188,8 @@ private slots:
         channel.start<Ablation>(
             "Preparing",
             [&](auto listener) {
-                return user.workbench().session().prepareAblation(user.workbench().workspace(), {}, listener);
+                return user.workbench().session().prepareAblation(user.workbench().workspace(), {},
+                                                                  std::move(listener));
             },
             [&mean](const Ablation& ablation) { mean = ablation; });
         QTRY_VERIFY_WITH_TIMEOUT(mean.has_value(), patience);

@@ -6,6 +6,7 @@
 
 #include <QRandomGenerator>
 #include <QTextLayout>
+#include <QVBoxLayout>
 #include <ctime>
 
 namespace headscope::test {
@@ -160,6 +161,18 @@ private slots:
             QCoreApplication::sendEvent(&view, &press);
             QCOMPARE(chosen.name(), head.name());
         }
+    }
+
+    void showsTheLastLayerWhenFirstSeenInATallSpace() {
+        QWidget page;
+        auto* view = new HeadThumbnails;
+        (new QVBoxLayout(&page))->addWidget(view);
+        view->setHeadLayout(layoutOf(12, 12));
+        page.resize(380, 700);
+        page.show();
+        QTest::qWait(20);
+        QVERIFY(view->height() < 600);
+        QVERIFY(view->cellRect({{AttentionKind::Decoder, 11}, 0}).bottom() <= view->height());
     }
 
     void crossesOutAnOffHead() {

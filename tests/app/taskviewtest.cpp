@@ -169,6 +169,7 @@ private slots:
         user.shortcut(Qt::Key_Z);
         user.window.findChild<QAction*>("notes")->trigger();
         user.press("offer");
+        user.giveUpUnsavedWork();
         user.settle();
         QCOMPARE(user.text("value"), "100.00");
         QCOMPARE(user.message(), "");

@@ -156,6 +156,7 @@ private slots:
         QVERIFY(user.heatmap()->view() != whole);
         QCOMPARE(user.heatmap("confidence")->view(), user.heatmap()->view());
         user.shortcut(Qt::Key_0);
+        QCOMPARE(user.heatmap()->view(), whole);
         user.settle();
 
         QVERIFY(!user.find<QPushButton>("rescore")->isEnabled());

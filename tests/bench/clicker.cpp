@@ -12,7 +12,7 @@ namespace {
 using namespace headscope;
 
 template <typename Result, typename Method, typename... Parameters>
-Result resultOf(Session& session, Method method, Parameters... parameters) {
+Result resultOf(Session& session, Method method, const Parameters&... parameters) {
     Result last;
     const auto promise = std::make_shared<std::promise<Ending>>();
     (session.*method)(parameters..., {.result = [&last](Result result) { last = std::move(result); },
@@ -36,7 +36,8 @@ void answerClicks(const std::vector<std::string>& arguments) {
         const auto start = std::chrono::steady_clock::now();
         const auto evaluation = resultOf<Evaluation>(session, &Session::evaluate, workspace, click);
         const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-        std::cout << nlohmann::json{{"seconds", seconds.count()}, {"outputs", evaluation.outputs}} << std::endl;
+        std::cout << nlohmann::json{{"seconds", seconds.count()}, {"outputs", evaluation.outputs}} << '\n'
+                  << std::flush;
     }
 }
 

@@ -73,7 +73,7 @@ void measureCoverage(const bench::Workload& workload, std::uint64_t seed) {
         std::cout << workload.name << ", " << metricTitle(metric) << ", " << stages.begin()->second.trials << " trials";
         for (std::cout.precision(3); const auto& [examples, tally] : stages)
             std::cout << "; " << examples << ": " << 100.0 * tally.contained / tally.trials << '%';
-        std::cout << std::endl;
+        std::cout << '\n' << std::flush;
     }
 }
 

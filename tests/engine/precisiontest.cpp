@@ -35,7 +35,7 @@ private slots:
             QCOMPARE(rounded.baseline, loss(workspace, "").value);
             // No note but this one: tied tables have stayed tied.
             QCOMPARE(infoOf(workspace).notes.size(), infoOf(exactly).notes.size() + 1);
-            VERIFY_CONTAINS(infoOf(workspace).notes.back().c_str(), precisionName(precision).data());
+            VERIFY_CONTAINS(infoOf(workspace).notes.back().c_str(), std::string(precisionName(precision)).c_str());
         }
     }
 

@@ -12,6 +12,7 @@ target_compile_definitions(headscope_sanitised PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(headscope_sanitised PUBLIC ${sanitisers} -no-pie)
 
 target_link_libraries(headscope_sanitised PUBLIC headscope_parser_dependencies)
+target_precompile_headers(headscope_sanitised PRIVATE ${json_headers})
 # Left out of the compilation database, so that clang-tidy sees each source once.
 set_target_properties(headscope_sanitised PROPERTIES AUTOMOC OFF EXPORT_COMPILE_COMMANDS OFF)
 

@@ -63,7 +63,7 @@ const Tensor& resize(const Tensor& tensor, at::IntArrayRef size, std::optional<a
         resized->set_storage_offset(0);
         resized->set_sizes_contiguous(size);
     }
-    return tensor;
+    return tensor; // NOLINT(bugprone-return-const-ref-from-parameter): ATen fixes the signature.
 }
 
 Tensor copy(const Tensor& from, const Tensor& to, bool isNonBlocking) {

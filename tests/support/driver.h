@@ -15,6 +15,7 @@
 #include <QPushButton>
 #include <QTabWidget>
 #include <QToolTip>
+#include <QMessageBox>
 
 namespace headscope::test {
 
@@ -119,8 +120,25 @@ public:
         settle();
     }
 
+    /// Presses the button that starts so, in the question of that name.
+    void answer(const QString& question, const QString& start) {
+        for (auto* button : find<QMessageBox>(question)->buttons()) {
+            if (button->text().remove('&').startsWith(start)) {
+                button->click();
+                QTest::qWait(20);
+                return visible<QDialog>() ? void() : activate();
+            }
+        }
+        throw std::runtime_error("No answer starts with " + start.toStdString());
+    }
+    void giveUpUnsavedWork() {
+        if (auto* question = visible<QMessageBox>("unsavedWork"))
+            answer("unsavedWork", question->button(QMessageBox::Discard)->text().remove('&'));
+    }
+
     void accept() {
         QTest::keyClick(find<QDialog>(), Qt::Key_Return);
+        giveUpUnsavedWork();
         activate();
         settle();
     }

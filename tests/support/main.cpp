@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
     // No suite reaches the network or the user's caches.
     const QTemporaryDir home;
     qputenv("XDG_CACHE_HOME", home.path().toUtf8());
+    qputenv("XDG_CONFIG_HOME", home.path().toUtf8());
     qputenv("XDG_DATA_HOME", home.path().toUtf8());
     qputenv("XDG_RUNTIME_DIR", home.path().toUtf8());
     qputenv("HF_HUB_OFFLINE", "1");

@@ -25,6 +25,7 @@ bool registerSuite() {
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const QString& wholeText = (text);                                                                             \
+        QString wholeText;                                                                                             \
+        wholeText = (text);                                                                                            \
         QVERIFY2(wholeText.contains(part), qPrintable("The text is: " + wholeText));                                   \
     } while (false)

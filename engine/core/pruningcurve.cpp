@@ -1,4 +1,4 @@
-#include "app/gui/pruningcurve.h"
+#include "engine/core/pruningcurve.h"
 
 #include <algorithm>
 
@@ -15,6 +15,12 @@ const RandomControl* CurvePoint::overSeeds(Metric metric) const {
     if (!own || measured.overSeeds.empty())
         return nullptr;
     return &measured.overSeeds.at(own - measured.evaluation.estimates.data());
+}
+
+bool PruningCurve::repeats(const PruningCurve& other) const {
+    const auto &own = plan.request, &theirs = other.plan.request;
+    return plan.data() == other.plan.data() && own.decoding == theirs.decoding && own.kinds == theirs.kinds &&
+           method() == other.method() && (!gates || gates->training.folder == other.gates->training.folder);
 }
 
 int typicalLength(const WorkspaceInfo& info) {

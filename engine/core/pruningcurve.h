@@ -1,10 +1,12 @@
 #pragma once
 
-#include "engine/api/session.h"
 #include "engine/core/speed.h"
 #include "engine/core/training.h"
+#include "engine/core/workspaceinfo.h"
 
 namespace headscope {
+
+using WorkspaceHandle = std::shared_ptr<Workspace>;
 
 /// The examples of a pruning run.
 struct PruningData {
@@ -59,6 +61,26 @@ struct PruningCurve {
 
     /// None for gates.
     std::optional<PruneMethod> method() const { return gates ? std::nullopt : std::optional(plan.request.method); }
+    /// Whether it is another run of the same method and kinds, on the same data and search.
+    bool repeats(const PruningCurve& other) const;
+};
+
+/// Levels of pruning by gates that share their data, their settings and a folder.
+struct GatePlan {
+    /// The data, and what the pruning curve is to say.
+    PruningPlan curve;
+    GatesRequest request;
+    /// A control comes first.
+    std::vector<GateTarget> targets;
+};
+
+/// One level, as far as it has come.
+struct GateRun {
+    GateTarget target;
+    /// It holds no weights: those are the pruning curve's.
+    GatesUpdate latest;
+
+    const GateLevel* result() const { return latest.result ? &*latest.result : nullptr; }
 };
 
 /// The examples' mean tokens. What heads cost depends on the length, so savings and timings are for the data's own.

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+/// Reaching CUDA from a program that was linked without it, and saying why a GPU stands idle.
+namespace headscope {
+
+/// Loads LibTorch's CUDA half from where headscope-add-cuda puts it, if it is there. Call it before LibTorch is first
+/// asked about devices.
+void loadCudaLibraries();
+
+struct GpuFacts {
+    bool hasCard = false;
+    bool hasDriver = false;
+    bool hasLibraries = false;
+    /// Why libraries that were found did not load.
+    std::string loadError;
+    /// CUDA_VISIBLE_DEVICES, if it is set.
+    std::optional<std::string> visibleDevices;
+};
+
+/// Whether this folder of PCI devices lists a graphics or compute card of NVIDIA's.
+bool listsNvidiaCard(const std::filesystem::path& pciDevices);
+/// The cause and the remedy, given that LibTorch sees no CUDA device. Empty without a card.
+std::string whyUnused(const GpuFacts& facts);
+/// The same of this machine. Empty too if LibTorch sees a device.
+std::string whyGpuIsUnused();
+
+} // namespace headscope

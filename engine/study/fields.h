@@ -1,0 +1,47 @@
+#pragma once
+
+#include "engine/core/study.h"
+#include "engine/study/archive.h"
+
+/// The keys of the study format. Names of choices are spelt here, so that no change elsewhere changes the format.
+namespace headscope {
+
+// valuefields.cpp: masks, options and figures.
+void transfer(const Archive& archive, AttentionKind& kind);
+void transfer(const Archive& archive, Metric& metric);
+void transfer(const Archive& archive, HeadLayout& layout);
+void transfer(const Archive& archive, Ablation& ablation);
+void transfer(const Archive& archive, AblationRequest& request);
+void transfer(const Archive& archive, HeadMask& mask);
+void transfer(const Archive& archive, DecodingOptions& decoding);
+void transfer(const Archive& archive, DataRequest& request);
+void transfer(const Archive& archive, OpenRequest& request);
+void transfer(const Archive& archive, Slice& slice);
+void transfer(const Archive& archive, Estimate& estimate);
+void transfer(const Archive& archive, Evaluation& evaluation);
+void transfer(const Archive& archive, HeadScores& scores);
+
+// analysisfields.cpp
+void transfer(const Archive& archive, Role& role);
+void transfer(const Archive& archive, RoleRequest& request);
+void transfer(const Archive& archive, SavedEvaluation& saved);
+void transfer(const Archive& archive, SavedScores& saved);
+void transfer(const Archive& archive, SavedSweep& sweep);
+void transfer(const Archive& archive, SavedRandomMasks& saved);
+void transfer(const Archive& archive, SavedRoles& saved);
+void transfer(const Archive& archive, SavedSentences& saved);
+
+// pruningfields.cpp
+void transfer(const Archive& archive, PruningData& data);
+void transfer(const Archive& archive, PruningCurve& curve);
+void transfer(const Archive& archive, SavedSpeed& saved);
+void transfer(const Archive& archive, SavedGates& gates);
+void transfer(const Archive& archive, SavedDynamics& dynamics);
+
+// studyfields.cpp
+/// All but the sets, which the context has.
+void transfer(const Archive& archive, Study& study);
+/// The field of a result's set, which must have one.
+void transferSet(const Archive& archive, WorkspaceHandle& set, const char* key = "set");
+
+} // namespace headscope

@@ -1,0 +1,141 @@
+#include "engine/study/studyfile.h"
+
+#include "engine/core/strings.h"
+#include "engine/study/attachmentwriter.h"
+#include "engine/study/studysource.h"
+#include "engine/task/workspace.h"
+
+#include <thread>
+
+namespace headscope {
+namespace {
+
+WorkspaceHandle openBeside(const Workspace& sibling, const OpenRequest& request, const StudyWork& work) {
+    const auto& options = request.modelOptions;
+    return std::make_shared<Workspace>(
+        sibling, DataRequest{request.data, request.prefix, options.sourceLanguage, options.targetLanguage}, work.pace,
+        work.cancellation, work.progress);
+}
+
+void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
+    const auto& first = *study.sets.front();
+    StudyInputs inputs{.model = fingerprintOfModel(first, work.cancellation), .layout = first.info().layout};
+    for (const auto& set : study.sets)
+        inputs.sets.push_back({set->info().request, fingerprintOfData(set->info())});
+    study.results.keepOnly(study.sets);
+    study.results.dropOutdated();
+
+    nlohmann::json json{
+        {"format", studyFormat}, {"version", studyVersion}, {"written_by", "Headscope " HEADSCOPE_VERSION}};
+    ArchiveContext context{.sets = study.sets};
+    const Archive root(json, context);
+    AttachmentWriter attachments(root, *first.model());
+    context.attachments = &attachments;
+    auto folder = fs::absolute(path).parent_path();
+    root("folder", folder)("inputs", inputs);
+    transfer(root, study);
+    attachments.write(path, studyTextName, json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                      work.cancellation, work.progress);
+}
+
+/// The options that all of a study's results share.
+void requireSameOptions(const fs::path& path, const OpenRequest& saved, const OpenRequest& own) {
+    for (const auto& [option, isSame] : {std::pair{"--seed", saved.seed == own.seed},
+                                         {"--max-length", saved.maxLength == own.maxLength},
+                                         {"--tokenize", saved.bleuTokenizer == own.bleuTokenizer},
+                                         {"--start-token", saved.startToken == own.startToken},
+                                         {"--precision", saved.precision == own.precision}})
+        if (!isSame)
+            throw InputError(path.string(), " was computed with another ", option,
+                             ". Give the same, or name a new study.");
+}
+
+bool isSameSet(const StudyInputs::Set& saved, const WorkspaceInfo& info) {
+    const auto &one = saved.request, &other = info.request;
+    return one.prefix == other.prefix && one.data.labels == other.data.labels &&
+           one.modelOptions.sourceLanguage == other.modelOptions.sourceLanguage &&
+           one.modelOptions.targetLanguage == other.modelOptions.targetLanguage &&
+           saved.fingerprint == fingerprintOfData(info);
+}
+
+/// The file's sets, under the addition's handles where it has them.
+std::vector<WorkspaceHandle> setsFor(const StudySource& source, const SaveRequest& request, const StudyWork& work) {
+    const auto& own = request.study.sets;
+    std::vector<WorkspaceHandle> sets;
+    for (const auto& saved : source.inputs().sets) {
+        const auto same = std::ranges::find_if(own, [&saved](const WorkspaceHandle& set) {
+            return saved.request.data.path.empty() || isSameSet(saved, set->info());
+        });
+        if (const auto missing = source.missingData(saved); missing && same == own.end())
+            throw InputError(request.path.string(), " needs ", missing->path.string(),
+                             " too. Put that file beside the study, or name a new study.");
+        sets.push_back(same == own.end() ? openBeside(*own.front(), saved.request, work) : *same);
+    }
+    return sets;
+}
+
+Study extended(const SaveRequest& request, const StudyWork& work) {
+    const auto& addition = request.study;
+    StudySource source({request.path});
+    const auto& first = *addition.sets.front();
+    if (!isSameModel(source.inputs().model, fingerprintOfModel(first, work.cancellation)))
+        throw InputError(request.path.string(), " is a study of another model, or the model has changed since. Name ",
+                         "a new study.");
+    requireSameOptions(request.path, source.inputs().sets.front().request, first.info().request);
+    std::vector<Ablation> known(addition.references.size());
+    std::ranges::transform(addition.references, known.begin(), &SavedReference::ablation);
+    auto study = source.read(setsFor(source, request, work), known, work.cancellation);
+    if (!study.staleness.empty())
+        throw InputError(request.path.string(), " is stale. ", join(study.staleness, " "),
+                         " Recompute it in the window, or name a new study.");
+    for (const auto& set : addition.sets)
+        if (std::ranges::count(study.sets, set) == 0)
+            study.sets.push_back(set);
+    if (study.sets.size() > Study::mostSets)
+        throw InputError(request.path.string(), " would have ", study.sets.size(), " test sets, and a study holds ",
+                         Study::mostSets, ". Read its own with the same options, --limit too, or name a new study.");
+    study.absorb(addition);
+    return study;
+}
+
+} // namespace
+
+OpenedStudy readStudy(const StudyRequest& request, const StudyWork& work) {
+    StudySource source(request);
+    const auto& saved = source.inputs().sets;
+    auto missing = source.missingModel();
+    for (const auto& set : saved)
+        missing = missing ? missing : source.missingData(set);
+    if (missing)
+        return {missing};
+
+    auto first = saved.front().request;
+    first.device = request.device;
+    first.cacheBytes = request.cacheBytes;
+    std::vector sets{std::make_shared<Workspace>(first, work.pace, work.cancellation, work.progress)};
+    if (saved.size() > 1)
+        sets.push_back(openBeside(*sets.front(), saved.back().request, work));
+    work.progress({"Reading the study"});
+    return {.study = source.read(sets, {}, work.cancellation)};
+}
+
+void writeStudy(const SaveRequest& request, const StudyWork& work) {
+    const auto& path = request.path;
+    requireWritable(path);
+    work.progress({"Saving the study"});
+    if (request.mode == SaveRequest::Mode::Replace)
+        return replaceFile(path, request.study, work);
+
+    // Commands that add to one study take turns, or the later would drop what the earlier had added.
+    // The lock is the folder's, since each save makes a new file.
+    File turn(fs::absolute(path).parent_path(), File::Mode::Read);
+    while (!turn.tryLock()) {
+        work.cancellation.check();
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    auto study = fs::exists(path) ? extended(request, work) : request.study;
+    if (request.mode == SaveRequest::Mode::Extend)
+        replaceFile(path, std::move(study), work);
+}
+
+} // namespace headscope

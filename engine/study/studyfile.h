@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/core/cancellation.h"
+#include "engine/core/listener.h"
+#include "engine/core/pace.h"
+#include "engine/core/study.h"
+
+/// The .headscope file, which docs/study-format.md describes. Both calls block, and throw InputError.
+namespace headscope {
+
+struct StudyWork {
+    /// Of the workspaces that are opened.
+    Pace pace;
+    const Cancellation& cancellation;
+    const ProgressCallback& progress;
+};
+
+OpenedStudy readStudy(const StudyRequest& request, const StudyWork& work);
+void writeStudy(const SaveRequest& request, const StudyWork& work);
+
+} // namespace headscope

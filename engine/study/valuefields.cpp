@@ -1,0 +1,149 @@
+#include "engine/study/attachments.h"
+#include "engine/study/fields.h"
+
+namespace headscope {
+
+// These serve this file alone, but templates find only what shares their arguments' namespace.
+
+static void transfer(const Archive& archive, AblationKind& kind) {
+    transferChoice(archive, kind, {"zero", "mean", "resample", "patch"});
+}
+
+static void transfer(const Archive& archive, DataOptions& data) {
+    archive("path", data.path)("references", data.references)("limit", data.limit)("encoding", data.encoding);
+    archive("text_column", data.textColumn)("pair_column", data.pairColumn)("label_column", data.labelColumn);
+    archive("right_column", data.rightColumn)("wrong_column", data.wrongColumn);
+    archive("corrupted_column", data.corruptedColumn)("labels", data.labels)("no_labels", data.ignoresAnswers);
+    transferChoice(archive.field("header"), data.header, {"detect", "yes", "no"});
+    archive.require(data.limit >= 0, "have a limit from 0");
+}
+
+static void transfer(const Archive& archive, Interval& interval) {
+    archive("low", interval.low)("high", interval.high);
+}
+
+static void transfer(const Archive& archive, OutputHealth& health) {
+    archive("length_ratio", health.lengthRatio)("empty", health.empty)("capped", health.capped);
+}
+
+static void transfer(const Archive& archive, LabelOffer& offer) {
+    archive("labels", offer.labels)("accuracy", offer.accuracy)("examples", offer.examples);
+}
+
+static void transfer(const Archive& archive, SliceFigures& figures) {
+    archive("name", figures.name)("examples", figures.examples)("estimates", figures.estimates);
+}
+
+/// A folder is saved by its whole path, which tells it from a Hub id.
+static void transferSource(const Archive& archive, std::string& source) {
+    std::error_code unreadable;
+    if (!archive.isReading() && std::filesystem::is_directory(source, unreadable))
+        source = (std::filesystem::absolute(source) / "").lexically_normal().parent_path().string();
+    transfer(archive, source);
+    if (archive.isReading() && source.starts_with('/'))
+        source = archive.context().locate(source).string();
+}
+
+void transfer(const Archive& archive, AttentionKind& kind) {
+    transferChoice(archive, kind, {"enc", "dec", "cross"});
+}
+
+void transfer(const Archive& archive, Metric& metric) {
+    transferChoice(
+        archive, metric,
+        {"accuracy", "bleu", "chrf", "loss", "perplexity", "macro_f1", "mcc", "agreement", "kl", "logit_difference"});
+}
+
+void transfer(const Archive& archive, HeadLayout& layout) {
+    constexpr int mostHeads = 10'000;
+    std::map<AttentionKind, std::vector<int>> counts;
+    for (const auto layer : layout.layers())
+        counts[layer.kind].push_back(layout.headCount(layer));
+    auto removed = layout.removedHeads();
+    archive("counts", counts)("removed", removed);
+    for (const auto& [kind, layers] : counts) {
+        for (int index = 0; index < std::ssize(layers); ++index) {
+            archive.require(layers[index] >= 0 && layers[index] <= mostHeads, "count each layer's heads");
+            layout.addLayer({kind, index}, layers[index]);
+        }
+    }
+    for (const auto head : removed)
+        layout.remove(head);
+}
+
+void transfer(const Archive& archive, Ablation& ablation) {
+    archive("kind", ablation.kind);
+    if (!needsReference(ablation.kind))
+        return;
+    archive("reference", ablation.reference)("examples", ablation.examples)("seed", ablation.seed);
+    archive.context().attachments->transferStandIns(archive.field("stand_ins"), ablation);
+}
+
+void transfer(const Archive& archive, AblationRequest& request) {
+    archive("kind", request.kind)("examples", request.examples);
+}
+
+void transfer(const Archive& archive, HeadMask& mask) {
+    auto off = mask.offHeads();
+    auto ablation = mask.ablation();
+    auto weights = mask.weights();
+    archive("off", off)("ablation", ablation);
+    archive.context().attachments->transferWeights(archive.field("weights"), weights);
+    for (const auto head : off)
+        mask.setOff(head);
+    mask.setAblation(std::move(ablation));
+    if (weights)
+        mask.setWeights(std::move(*weights));
+}
+
+void transfer(const Archive& archive, DecodingOptions& decoding) {
+    archive("beam", decoding.beam)("max_new_tokens", decoding.maxNewTokens);
+    archive.require(decoding.beam > 0 && decoding.maxNewTokens > 0, "hold numbers from 1");
+}
+
+void transfer(const Archive& archive, DataRequest& request) {
+    archive("data", request.data)("prefix", request.prefix);
+    archive("source_lang", request.sourceLanguage)("target_lang", request.targetLanguage);
+}
+
+void transfer(const Archive& archive, OpenRequest& request) {
+    auto& options = request.modelOptions;
+    transferSource(archive.field("model"), request.model);
+    transferSource(archive.field("tokenizer"), options.tokenizer);
+    transferSource(archive.field("base"), options.base);
+    archive("revision", options.revision)("source_lang", options.sourceLanguage)("target_lang", options.targetLanguage);
+    archive("data", request.data)("prefix", request.prefix)("seed", request.seed)("max_length", request.maxLength);
+    transferChoice(archive.field("tokenize"), request.bleuTokenizer, {"13a", "intl", "zh", "char"});
+    transferChoice(archive.field("start_token"), request.startToken, {"as_tokenizer", "yes", "no"});
+    transferChoice(archive.field("precision"), request.precision, {"fp32", "bf16", "fp16"});
+    archive.require(request.maxLength >= 0, "have a length from 0");
+}
+
+void transfer(const Archive& archive, Slice& slice) {
+    archive("name", slice.name)("examples", slice.examples);
+    archive.require(!slice.examples.empty() && slice.examples.front() >= 0 && std::ranges::is_sorted(slice.examples),
+                    "list its examples in order");
+}
+
+void transfer(const Archive& archive, Estimate& estimate) {
+    archive("metric", estimate.metric)("value", estimate.value)("baseline", estimate.baseline);
+    archive("interval", estimate.interval)("p_value", estimate.pValue)("tail_p_value", estimate.tailPValue);
+}
+
+void transfer(const Archive& archive, Evaluation& evaluation) {
+    archive("mask", evaluation.mask)("done", evaluation.done)("total", evaluation.total)("beam", evaluation.beam);
+    archive("estimates", evaluation.estimates)("changed_outputs", evaluation.changedOutputs);
+    archive("health", evaluation.health)("slices", evaluation.slices);
+    archive("label_warning", evaluation.labelWarning)("better_labels", evaluation.betterLabels);
+    archive.require(!evaluation.estimates.empty(), "have an estimate");
+    archive.require(evaluation.done > 0 && evaluation.done <= evaluation.total, "be done on some of its examples");
+}
+
+void transfer(const Archive& archive, HeadScores& scores) {
+    auto values = scores.values();
+    transfer(archive, values);
+    for (const auto& [head, value] : values)
+        scores.set(head, value);
+}
+
+} // namespace headscope

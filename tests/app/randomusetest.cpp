@@ -1,0 +1,205 @@
+#include "app/gui/ablationchoice.h"
+#include "app/gui/filemenu.h"
+#include "app/gui/scoreboard.h"
+#include "app/gui/sentencestab.h"
+#include "tests/support/studydriver.h"
+
+#include <QRandomGenerator>
+#include <malloc.h>
+
+namespace headscope::test {
+namespace {
+
+/// Acts without waiting for the engine, so that most actions land in the middle of its work.
+class RandomUser {
+public:
+    explicit RandomUser(quint32 seed) : m_random(seed) {
+        for (const auto* family : {"bert", "t5", "gpt2"}) {
+            m_models.push_back(Fixture(family).request);
+            m_models.back().data.limit = 16;
+        }
+        restart();
+    }
+
+    /// Returns what it did.
+    QString act() {
+        int total = 0;
+        for (const auto& action : m_actions)
+            total += action.weight;
+        auto chosen = m_actions.begin();
+        for (int draw = m_random.bounded(total); draw >= chosen->weight; ++chosen)
+            draw -= chosen->weight;
+        chosen->run();
+        QTest::qWait(m_random.bounded(8) == 0 ? 20 : 0);
+        return chosen->name;
+    }
+
+    /// What is shown as current although it is not, or empty.
+    QString staleFigure() {
+        const auto& mask = workbench().mask();
+        const auto& evaluation = workbench().evaluation();
+        if (evaluation && (!evaluation->mask.computesSameAs(mask) || evaluation->beam != workbench().beam() ||
+                           evaluation->estimates.front().metric != workbench().metric()))
+            return "the evaluation is of another request";
+        const auto value = !evaluation ? QString()
+                                       : (evaluation->isComplete() ? "" : "≈ ") +
+                                             formatMetric(evaluation->estimates.front().value, workbench().metric());
+        if (const auto shown = m_user->text("value"); evaluation ? shown != value : shown != "…" && shown != "n/a")
+            return "the card shows " + shown;
+        for (const auto kind : allScoreKinds)
+            if (const auto& map = workbench().scores(kind);
+                map && !map->mask.computesSameAs(workbench().scoreboard().mask()))
+                return "a heatmap is of another mask than it was asked for";
+        const auto& table = m_user->window.findChild<SentencesTab*>()->table();
+        if (&table.info() != workbench().info() || table.compares() == mask.isEmpty())
+            return "the sentences are of another set or mask";
+        // A study of files that have not changed is never stale.
+        return m_user->sees("staleness") || m_failures.contains("study") ? "a study failed: " + m_failures : QString();
+    }
+
+    /// Of the card's final figure from that of a workspace with nothing cached.
+    double errorOnceSettled() {
+        m_user->settle();
+        workbench().evaluate();
+        m_user->settle();
+        const auto& info = *workbench().info();
+        const auto fresh = m_reference
+                               .collect<WorkspaceHandle>(&Session::openData, workbench().workspace(),
+                                                         DataRequest{info.request.data, info.request.prefix})
+                               .back();
+        const EvaluationRequest request{workbench().mask(), {workbench().metric()}, workbench().decoding()};
+        const double expected =
+            m_reference.collect<Evaluation>(&Session::evaluate, fresh, request).back().estimates.front().value;
+        return std::abs(workbench().evaluation().value().estimates.front().value - expected) /
+               std::max(1.0, std::abs(expected));
+    }
+
+    int studiesOpened() const { return m_studiesOpened; }
+
+private:
+    struct Action {
+        const char* name;
+        int weight;
+        std::function<void()> run;
+    };
+
+    Workbench& workbench() { return m_user->window.workbench(); }
+    template <typename Items>
+    typename Items::value_type oneOf(const Items& items) {
+        return items[m_random.bounded(static_cast<int>(items.size()))];
+    }
+
+    /// The window goes with whatever it was doing.
+    void restart() {
+        m_user.reset();
+        m_user = std::make_unique<Driver>();
+        QObject::connect(&workbench(), &Workbench::failed, [this](const QString& message) { m_failures += message; });
+        QObject::connect(&workbench(), &Workbench::restored, [this] { ++m_studiesOpened; });
+        m_user->window.open(oneOf(m_models));
+        QVERIFY(QTest::qWaitFor([this] { return workbench().workspace() != nullptr; }, patience));
+        m_user->window.findChild<QSpinBox*>("gateSteps")->setValue(10);
+        m_user->window.findChild<QSpinBox*>("randomCount")->setValue(3);
+        m_user->window.findChild<QSpinBox*>("batchTokens")->setValue(100);
+    }
+
+    void pressInTab() {
+        auto* tab = m_user->find<QTabWidget>("tabs")->currentWidget();
+        std::vector<QPushButton*> buttons;
+        for (const auto* name : {"run", "findRoles", "compareWithRandom", "applyPoint", "applyLevel", "scoreSlice"})
+            std::ranges::copy_if(tab->findChildren<QPushButton*>(name), std::back_inserter(buttons),
+                                 &QWidget::isVisible);
+        if (!buttons.empty())
+            oneOf(buttons)->click();
+    }
+
+    QString studyPath() { return toQString(m_scratch.path(concat(m_random.bounded(3), ".headscope")).string()); }
+
+    const std::vector<Action> m_actions{
+        {"toggle", 60, [this] { m_user->click(oneOf(m_user->info().layout.heads())); }},
+        {"undo", 20, [this] { workbench().undoStack()->undo(); }},
+        {"redo", 10, [this] { workbench().undoStack()->redo(); }},
+        {"reset", 5, [this] { workbench().changeMask({}, "Reset"); }},
+        {"cancel", 15, [this] { workbench().cancelActivity(); }},
+        {"metric", 6, [this] { workbench().setMetric(oneOf(m_user->info().availableMetrics())); }},
+        {"beam", 2,
+         [this] { workbench().setBeam(m_user->info().task == Task::Translation ? 1 + m_random.bounded(2) : 1); }},
+        {"ablation", 5,
+         [this] {
+             workbench().ablationChoice().choose({{ablationKinds.at(m_random.bounded(3)), 8}});
+         }},
+        {"rescore", 5, [this] { workbench().scoreboard().rescore(); }},
+        {"refit", 3, [this] { workbench().pruning().refitter.refit(); }},
+        {"tab", 20, [this] { m_user->find<QTabWidget>("tabs")->setCurrentIndex(m_random.bounded(10)); }},
+        {"press", 20, [this] { pressInTab(); }},
+        {"name", 3, [this] { workbench().nameMask(concat(m_random.bounded(2))); }},
+        {"apply", 3, [this] { workbench().applyNamedMask(concat(m_random.bounded(2))); }},
+        {"switch model", 3, [this] { m_user->window.open(oneOf(m_models)); }},
+        {"second set", 3,
+         [this] {
+             auto request = dataRequestOf(workbench().workspace());
+             request.data.limit = 12;
+             workbench().secondSet().open(request);
+         }},
+        {"swap", 2, [this] { workbench().swapSets(); }},
+        {"close second", 1, [this] { workbench().secondSet().close(); }},
+        {"save", 6, [this] { workbench().studyKeeper().save(studyPath()); }},
+        {"autosave", 3, [this] { workbench().studyKeeper().autosave(); }},
+        {"open study", 4,
+         [this] {
+             if (const auto path = studyPath(); QFile::exists(path))
+                 workbench().studyKeeper().open({path.toStdString()});
+         }},
+        {"report", 1, [this] { m_user->window.findChild<FileMenu*>()->exportReport(studyPath() + ".html"); }},
+        {"close", 1, [this] { restart(); }}};
+
+    QRandomGenerator m_random;
+    Scratch m_scratch;
+    std::vector<OpenRequest> m_models;
+    BlockingSession m_reference;
+    QString m_failures;
+    int m_studiesOpened = 0;
+    std::unique_ptr<Driver> m_user;
+};
+
+double megabytesInUse() {
+    const auto heap = mallinfo2();
+    return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
+}
+
+} // namespace
+
+class RandomUseTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    /// The seed fixes the actions, but not where they fall in the engine's work. HEADSCOPE_SEED sets another.
+    void thousandsOfActionsLeaveNoStaleFigureAndBoundedMemory() {
+        constexpr int actions = 3000, between = 150;
+        RandomUser user(qEnvironmentVariableIntValue("HEADSCOPE_SEED"));
+        QStringList latest;
+        std::vector<double> memory;
+        for (int action = 1; action <= actions; ++action) {
+            latest = latest.mid(latest.size() - 11) << user.act();
+            const auto context = QString(" after action %1: %2").arg(action).arg(latest.join(", "));
+            const auto stale = user.staleFigure();
+            QVERIFY2(stale.isEmpty(), qPrintable(stale + context));
+            if (action % between == 0) {
+                QVERIFY2(user.errorOnceSettled() < 1e-4, qPrintable("a wrong figure" + context));
+                memory.push_back(megabytesInUse());
+            }
+        }
+        QVERIFY(user.studiesOpened() > 5);
+        // Each window holds more or less, so a leak shows in the least.
+        const auto quarter = std::ssize(memory) / 4;
+        const double early = *std::min_element(memory.begin(), memory.begin() + quarter);
+        const double late = *std::min_element(memory.end() - quarter, memory.end());
+        qInfo("In use: at least %.0f MB early, %.0f MB late; at most %.0f MB", early, late, std::ranges::max(memory));
+        QVERIFY(late < early + 30 && std::ranges::max(memory) < early + 200);
+    }
+};
+
+static const bool isRegistered = registerSuite<RandomUseTest>();
+
+} // namespace headscope::test
+
+#include "randomusetest.moc"

@@ -1,0 +1,110 @@
+#include "tests/support/studybench.h"
+#include "tests/support/studydriver.h"
+
+#include <csignal>
+
+namespace headscope::test {
+namespace {
+
+QStringList commandOn(const Scratch& scratch, const QString& words) {
+    return words.split(' ') << "--threads"
+                            << "1"
+                            << "--json"
+                            << "--study" << scratch.path("a.headscope").c_str();
+}
+
+Study studyIn(BlockingSession& engine, const Scratch& scratch) {
+    return openStudy(engine, {scratch.path("a.headscope")}).study;
+}
+
+} // namespace
+
+class StudyCliTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void commandsAddToOneStudyAndRepeatsReplace() {
+        const Scratch scratch;
+        const QString data = " --model bert --data bert.tsv --ablation mean";
+        Answer last;
+        for (const auto* command : {"heads --score ablation --heads enc.0.*", "heads --score ablation --heads enc.1.0",
+                                    "sentences --off enc.0.1", "eval --off enc.0.1", "eval --off enc.0.1"}) {
+            last = run(commandOn(scratch, command + data));
+            QVERIFY2(last.status == 0, qPrintable(last.errors));
+        }
+        BlockingSession engine;
+        const auto study = studyIn(engine, scratch);
+        QCOMPARE(study.history.size(), 3U);
+        QCOMPARE(study.references.size(), 1U);
+        QCOMPARE(study.results.sweeps.size(), 1U);
+        QCOMPARE(study.results.sweeps.front().trials.size(), 5U);
+        QCOMPARE(study.results.sentences.size(), 1U);
+        QCOMPARE(study.results.evaluations.size(), 1U);
+        const auto& evaluation = study.results.evaluations.front().evaluation;
+        QVERIFY(evaluation.mask == study.history.at(study.currentEdit).mask);
+        QCOMPARE(evaluation.estimates.back().value, last.json()["metrics"]["loss"].number());
+    }
+
+    void commandsThatRunAtOnceLoseNothing() {
+        const Scratch scratch;
+        std::array<QProcess, 4> processes;
+        for (int head = 0; auto& process : processes) {
+            process.setWorkingDirectory(fixtureFolder().c_str());
+            process.start(program(),
+                          commandOn(scratch, QString("eval --model bert --data bert.tsv --off enc.0.%1").arg(head++)));
+        }
+        for (auto& process : processes)
+            QVERIFY(process.waitForFinished(patience) && process.exitCode() == 0);
+        BlockingSession engine;
+        QCOMPARE(studyIn(engine, scratch).results.evaluations.size(), processes.size());
+    }
+
+    void refusesWhatDoesNotBelongBeforeAnyWork() {
+        const Scratch scratch;
+        QCOMPARE(run(commandOn(scratch, "eval --model bert --data bert.tsv")).status, 0);
+        QCOMPARE(run(commandOn(scratch, "eval --model bert --data bert.tsv --limit 9")).status, 0);
+        const auto before = readFile(scratch.path("a.headscope"));
+        for (const auto& [command, cause] :
+             {std::pair{"eval --model distilbert --data distilbert.tsv", "a study of another model"},
+              {"eval --model bert --data bert.tsv --seed 3", "another --seed"},
+              {"eval --model bert --data bert.tsv --limit 8", "would have 3 test sets"},
+              {"roles --model bert", "Name one (--data)"}}) {
+            const auto answer = run(commandOn(scratch, command));
+            QCOMPARE(answer.status, 2);
+            VERIFY_CONTAINS(answer.errors, cause);
+            QCOMPARE(answer.output, "");
+        }
+        QCOMPARE(readFile(scratch.path("a.headscope")), before);
+        scratch.write("a.headscope", "my notes");
+        VERIFY_CONTAINS(run(commandOn(scratch, "eval --model bert --data bert.tsv")).errors, "not a Headscope study");
+        QCOMPARE(readFile(scratch.path("a.headscope")), "my notes");
+    }
+
+    void ctrlCKeepsASweepsFinishedHeads() {
+        const Scratch scratch;
+        const auto table = readFile(fixtureFolder() / "t5.tsv");
+        auto longer = table;
+        for (int copy = 0; copy < 30; ++copy)
+            longer += table.substr(table.find('\n') + 1);
+        const auto progress = scratch.path("trials.json");
+        QProcess process;
+        process.setWorkingDirectory(fixtureFolder().c_str());
+        process.start(program(), commandOn(scratch, "heads --score ablation --model t5")
+                                     << "--data" << scratch.write("long.tsv", longer).c_str() << "--resume"
+                                     << progress.c_str());
+        QVERIFY(QTest::qWaitFor([&progress] { return fs::exists(progress); }, patience));
+        kill(static_cast<pid_t>(process.processId()), SIGINT);
+        QVERIFY(process.waitForFinished(patience));
+        QCOMPARE(process.exitCode(), 130);
+        BlockingSession engine;
+        const auto study = studyIn(engine, scratch);
+        const auto done = study.results.sweeps.at(0).trials.size();
+        QVERIFY(done > 0 && done < infoOf(study.sets.front()).layout.heads().size());
+    }
+};
+
+static const bool isRegistered = registerSuite<StudyCliTest>();
+
+} // namespace headscope::test
+
+#include "studyclitest.moc"

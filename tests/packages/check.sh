@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Tries what packaging/package.sh has built on a bare Debian 12, which sees no checkout. Needs root.
+# --cuda also adds the CUDA libraries; --clone also builds a fresh clone of HEAD with the README's command.
+set -euo pipefail
+# shellcheck source=packaging/setup.sh
+source "$(dirname "$0")/../../packaging/setup.sh"
+
+install_packages debootstrap git
+work=$(mktemp -d)
+trap 'rm -rf --one-file-system "$work"' EXIT
+say "Making a bare Debian 12"
+debootstrap --variant=minbase bookworm "$work/bare" >/dev/null
+# The way to the package registries, and nothing else of this machine's.
+for file in /etc/{hosts,resolv.conf,pip.conf,apt/apt.conf.d/*{prox,registry}*} /usr/local/share/ca-certificates/*; do
+    [[ ! -f $file ]] || install -D --mode=644 "$file" "$work/bare$file"
+done
+cp "$root"/build/packages/* "$root/tests/packages/main-job.sh" "$work/bare/opt/"
+
+# inside NAME COMMANDS: runs them in that copy of the bare system.
+inside() {
+    [[ -d $work/$1 ]] || cp -a "$work/bare" "$work/$1"
+    # shellcheck disable=SC2016
+    unshare --mount bash -ec 'mount -t proc proc "$1/proc"; mount --rbind /dev "$1/dev"
+        exec env -i HOME=/root PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive \
+            chroot "$1" bash -ec "set -o pipefail; cd /root; $2"' bash "$work/$1" "$2"
+}
+install='apt-get update -qq; apt-get install -y -qq --no-install-recommends'
+# The window has opened the study once its name is in the title.
+shows='for _ in {1..2400}; do xwininfo -root -tree | grep -F "$0" && exit; kill -0 $! || exit; sleep 1; done; exit 1'
+
+say "The archive"
+inside archive 'tar xf /opt/*.tar.gz; mv headscope-cli-* "moved here"; bash /opt/main-job.sh "/root/moved here"'
+if [[ " $* " == *" --cuda "* ]]; then
+    say "Adding CUDA"
+    inside archive "$install ca-certificates python3-venv >/dev/null; 'moved here/bin/headscope-add-cuda' | tail -1
+        LD_DEBUG=files bash /opt/main-job.sh '/root/moved here' 2>loaded
+        grep -m1 'calling init: .*libtorch_cuda.so' loaded; grep -m1 'calling init: .*libtorch_cuda_linalg.so' loaded"
+fi
+rm -rf --one-file-system "$work/archive"
+
+say "The Debian package"
+inside deb "$install /opt/*.deb >/dev/null; bash /opt/main-job.sh /usr
+    $install xvfb xauth x11-utils desktop-file-utils >/dev/null
+    desktop-file-validate /usr/share/applications/headscope.desktop
+    xvfb-run bash -c 'headscope work.headscope & $shows' work.headscope"
+
+if [[ " $* " == *" --clone "* ]]; then
+    say "A fresh clone"
+    git clone --quiet --bare "$root" "$work/bare/opt/headscope.git"
+    inside clone "$install git xvfb xauth x11-utils >/dev/null; git clone --quiet file:///opt/headscope.git; cd headscope
+        xvfb-run bash -c 'packaging/run.sh --model tests/fixtures/bert --data tests/fixtures/bert.tsv >../log & $shows' bert
+        build/headscope-cli eval --model tests/fixtures/bert --data tests/fixtures/bert.tsv --off enc.0.1"
+fi
+say "All packages work"

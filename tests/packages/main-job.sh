@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Scores, prunes and exports a tiny model with the Headscope that is installed under $1, and measures the export.
+set -euo pipefail
+cli=$1/bin/headscope-cli
+fixtures=$1/share/headscope/fixtures
+data=(--data "$fixtures/t5.tsv" --max-new-tokens 16)
+
+rm -rf work.headscope pruned
+"$cli" heads --score ablation --model "$fixtures/t5" "${data[@]}" --study work.headscope >/dev/null
+"$cli" prune --remove 25% --model "$fixtures/t5" "${data[@]}" --study work.headscope --out pruned --format compact >/dev/null
+"$cli" eval --model pruned "${data[@]}" | grep BLEU

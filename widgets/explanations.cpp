@@ -1,0 +1,55 @@
+#include "widgets/explanations.h"
+
+#include <QComboBox>
+
+namespace headscope {
+
+QString explanationOf(ScoreKind kind) {
+    switch (kind) {
+    case ScoreKind::Importance:
+        return QObject::tr("How strongly the loss, or a contrast's logit difference, responds to a gate on the head "
+                           "(Michel et al. 2019).");
+    case ScoreKind::Relevance:
+        return QObject::tr("The head's share in the top prediction, traced back from the output (Voita et al. 2019).");
+    case ScoreKind::AttnLrp:
+        return QObject::tr("The magnitude of the head's relevance under AttnLRP's rules (Achtibat et al. 2024).");
+    case ScoreKind::Confidence: break;
+    }
+    return QObject::tr("The head's largest attention weight, averaged over tokens (Voita et al. 2019).");
+}
+
+QString explanationOf(Metric metric) {
+    switch (metric) {
+    case Metric::Accuracy: return QObject::tr("The share of predictions that are right, in percent.");
+    case Metric::MacroF1: return QObject::tr("The mean of the classes' F1 scores, so that rare classes count as much.");
+    case Metric::Mcc: return QObject::tr("Matthews' correlation of predictions and labels, times 100; chance is 0.");
+    case Metric::Bleu: return QObject::tr("Word n-grams shared with the references, from 0 to 100, as in sacreBLEU.");
+    case Metric::Chrf: return QObject::tr("Character n-grams shared with the references, from 0 to 100.");
+    case Metric::Loss: return QObject::tr("Mean cross-entropy of the right answers, in nats. Lower is better.");
+    case Metric::Perplexity: return QObject::tr("The exponential of the mean loss per token. Lower is better.");
+    case Metric::Agreement: return QObject::tr("The share of predictions that equal the dense model's, in percent.");
+    case Metric::Kl: return QObject::tr("How far the probabilities have moved from the dense model's, in nats.");
+    case Metric::LogitDifference: break;
+    }
+    return QObject::tr("By how much the model prefers the right answer to the wrong one, in logits.");
+}
+
+void explainItems(QComboBox* box, const QStringList& explanations) {
+    for (int index = 0; index < explanations.size(); ++index)
+        box->setItemData(index, explanations[index], Qt::ToolTipRole);
+    const auto follow = [box] { box->setToolTip(box->currentData(Qt::ToolTipRole).toString()); };
+    if (!box->property("isExplained").toBool()) {
+        box->setProperty("isExplained", true);
+        QObject::connect(box, &QComboBox::currentIndexChanged, box, follow);
+    }
+    follow();
+}
+
+void explainItems(QComboBox* box, const std::vector<Metric>& metrics) {
+    QStringList explanations;
+    for (const auto metric : metrics)
+        explanations << explanationOf(metric);
+    explainItems(box, explanations);
+}
+
+} // namespace headscope
