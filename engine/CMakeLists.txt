@@ -31,7 +31,7 @@ add_engine_library(export PUBLIC headscope_task)
 add_engine_library(analysis PUBLIC headscope_task)
 add_engine_library(prune PUBLIC headscope_analysis)
 add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE ${SentencePieceTrainer} PkgConfig::SentencePiece)
-add_engine_library(study PUBLIC headscope_task PRIVATE OpenSSL::Crypto)
+add_engine_library(study PUBLIC headscope_task)
 # Private links keep LibTorch's headers from reaching the applications.
 add_engine_library(api PUBLIC headscope_core PRIVATE headscope_study headscope_train)
 

@@ -4,7 +4,6 @@
 #include "widgets/attentionview.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
-#include "widgets/thumbnailpanel.h"
 
 #include <QBoxLayout>
 #include <QLabel>

@@ -1,6 +1,7 @@
 #include "widgets/estimatetext.h"
 
 #include <QObject>
+#include <cmath>
 
 namespace headscope {
 
@@ -48,17 +49,16 @@ QString describeMaskInFull(const HeadMask& mask) {
     return QObject::tr("%1, ablation: %2").arg(describeMask(mask), toQString(mask.ablation().description()));
 }
 
-CsvRow withEstimateHeader(CsvRow row) {
-    row.insert(row.end(), {"metric", "value", "baseline", "delta", "interval_low", "interval_high", "p_value"});
-    return row;
+QString describeChange(const Estimate& estimate) {
+    const auto spell = [&estimate](double change) { return formatMetricChange(change, estimate.metric); };
+    if (!estimate.interval)
+        return spell(estimate.change());
+    return QObject::tr("%1 (%2 to %3)")
+        .arg(spell(estimate.change()), spell(estimate.interval->low), spell(estimate.interval->high));
 }
 
-CsvRow withEstimateCells(CsvRow row, const Estimate& estimate, bool isFinal) {
-    const auto& interval = estimate.interval;
-    row.insert(row.end(), {metricName(estimate.metric), estimate.value, estimate.baseline, estimate.change(),
-                           interval ? interval->low : CsvCell(), interval ? interval->high : CsvCell(),
-                           isFinal ? estimate.pValue : std::nullopt});
-    return row;
+QString shortNumber(std::optional<double> number) {
+    return number && !std::isnan(*number) ? QString::number(*number, 'g', 3) : "n/a";
 }
 
 } // namespace headscope

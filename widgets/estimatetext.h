@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/csv.h"
+#include "engine/core/estimatecsv.h"
 #include "widgets/look.h"
 
 /// How estimates and the masks that they measure are spelt, on screen and in CSV.
@@ -16,9 +16,9 @@ QString describeUncertainty(const Evaluation& evaluation);
 QString describeExtent(const Evaluation& evaluation, bool isRunning);
 /// describeMask(), and what stands in for the heads, reference set included.
 QString describeMaskInFull(const HeadMask& mask);
-
-/// The columns that the command line's tables have too.
-CsvRow withEstimateHeader(CsvRow row);
-CsvRow withEstimateCells(CsvRow row, const Estimate& estimate, bool isFinal);
+/// Its change with the 95% interval, as in "−1.30 (−1.90 to −0.70)".
+QString describeChange(const Estimate& estimate);
+/// Three digits, or "n/a".
+QString shortNumber(std::optional<double> number);
 
 } // namespace headscope

@@ -218,4 +218,13 @@ void saveFigure(const Figure& figure, const QString& path) {
                          ". Choose another folder or name.");
 }
 
+Figure withWords(Figure drawing, const Figure& words) {
+    drawing.name = words.name;
+    drawing.title = words.title;
+    drawing.caption = words.caption;
+    drawing.caveat = words.caveat;
+    drawing.command = words.command;
+    return drawing;
+}
+
 } // namespace headscope

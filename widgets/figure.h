@@ -44,5 +44,7 @@ bool isOnPaper(const QWidget* widget);
 QByteArray svgOf(const Figure& figure);
 /// Writes PNG (300 dpi), SVG, PDF or CSV, as the path ends. Throws InputError, and then leaves an older file as it was.
 void saveFigure(const Figure& figure, const QString& path);
+/// The drawing of one with the name and the lines of text of the other.
+Figure withWords(Figure drawing, const Figure& words);
 
 } // namespace headscope

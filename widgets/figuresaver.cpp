@@ -52,8 +52,6 @@ void askForFile(QWidget* owner, const FigureSource& source, const QString& forma
     dialog->open();
 }
 
-} // namespace
-
 void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source) {
     QList<QAction*> actions;
     for (const auto* format : {"PNG", "SVG", "PDF", "CSV"})
@@ -69,6 +67,16 @@ void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source) {
             action->setEnabled(action == actions.back() ? static_cast<bool>(figure.numbers)
                                                         : figure.plot || figure.paint);
     });
+}
+
+} // namespace
+
+void setWindowCaveat(QWidget* widget, const QString& caveat) {
+    widget->window()->setProperty("caveat", caveat);
+}
+
+QString windowCaveat(const QWidget* widget) {
+    return widget->window()->property("caveat").toString();
 }
 
 FigureSaver::FigureSaver(QWidget* parent) : QToolButton(parent) {

@@ -9,11 +9,12 @@ namespace headscope {
 /// Asked when a file is written, so that the drawing and its labels are of one moment.
 using FigureSource = std::function<Figure()>;
 
-/// Adds "PNG…", "SVG…", "PDF…" and "CSV…", which ask for a file and report a failure, and "Copy as command". `owner`
-/// must live as long as what `source` refers to.
-void addSaveActions(QMenu* menu, QWidget* owner, const FigureSource& source);
+/// What holds for every figure in this widget's window, as that they are stale. Saved figures repeat it.
+void setWindowCaveat(QWidget* widget, const QString& caveat);
+QString windowCaveat(const QWidget* widget);
 
-/// A "Save" button with those actions. Disable it while there is nothing to save.
+/// A "Save" button for PNG, SVG, PDF and CSV files, which also copies the figure's command. Disable it while there is
+/// nothing to save.
 class FigureSaver : public QToolButton {
     Q_OBJECT
 

@@ -211,9 +211,7 @@ void GridPlot::drawCellImage(QPainter& painter, const QImage& image) const {
     const auto visible = m_view.toAlignedRect().intersected(image.rect());
     if (visible.isEmpty())
         return;
-    if (!isOnPaper(this)) {
-        painter.drawImage(toPixels(visible), image, visible);
-    } else if (visible.width() * visible.height() > mostVectorCells) {
+    if (visible.width() * visible.height() > mostVectorCells) {
         // Viewers blur an image as they enlarge it.
         const int factor = std::max(1, 2048 / std::max(visible.width(), visible.height()));
         painter.drawImage(toPixels(visible), image.copy(visible).scaled(visible.size() * factor));

@@ -59,7 +59,7 @@ protected:
     /// Hides the scale's numbers while there are no values.
     void clearScale();
     QRgb colourOfValue(double value) const;
-    /// An image with a pixel per cell. On paper the cells stay sharp, and are vectors unless there are very many.
+    /// For paper: an image with a pixel per cell. The cells stay sharp, and are vectors unless there are very many.
     void drawCellImage(QPainter& painter, const QImage& image) const;
     QRectF toPixels(const QRectF& cells) const;
     QPointF toGrid(const QPointF& pixel) const;

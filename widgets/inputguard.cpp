@@ -28,12 +28,4 @@ void requireNoInput(const QWidget* widget, const QString& path) {
                 throw InputError(path.toStdString(), " is one of the inputs. Choose another file for the results.");
 }
 
-void setWindowCaveat(QWidget* widget, const QString& caveat) {
-    widget->window()->setProperty("caveat", caveat);
-}
-
-QString windowCaveat(const QWidget* widget) {
-    return widget->window()->property("caveat").toString();
-}
-
 } // namespace headscope

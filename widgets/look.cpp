@@ -188,4 +188,22 @@ QString menuText(const QString& text) {
     return line.replace('&', "&&");
 }
 
+QComboBox* compactBox(const QString& name, const QString& description) {
+    auto* box = new QComboBox;
+    box->setObjectName(name);
+    box->setAccessibleName(description);
+    box->setToolTip(description);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    box->setMinimumWidth(70);
+    box->setMaximumWidth(box->fontMetrics().averageCharWidth() * 36);
+    return box;
+}
+
+QString describeDuration(double seconds) {
+    if (seconds < 90)
+        return QObject::tr("about %1 s").arg(formatNumber(std::max(1.0, seconds), 0));
+    return seconds < 5400 ? QObject::tr("about %1 min").arg(formatNumber(seconds / 60, 0))
+                          : QObject::tr("about %1 h").arg(formatNumber(seconds / 3600, 1));
+}
+
 } // namespace headscope

@@ -19,6 +19,8 @@ enum class Tone { Plain, Muted, Good, Bad, Caution };
 QColor colourOf(Tone tone, const QPalette& palette);
 QColor blend(const QColor& from, const QColor& to, float share);
 
+/// A box that a long name cannot widen, and that gives way in a narrow window.
+QComboBox* compactBox(const QString& name, const QString& description);
 /// A label that never reads its text as markup.
 QLabel* plainLabel(const QString& text = {}, Tone tone = Tone::Plain);
 QLabel* headingLabel(const QString& text, double scale = 1);
@@ -54,5 +56,7 @@ QString describeMask(const HeadMask& mask);
 QString plainToolTip(const QString& text);
 /// Text as it must be given to a menu, which would otherwise find shortcuts in it.
 QString menuText(const QString& text);
+/// As in "about 3 min".
+QString describeDuration(double seconds);
 
 } // namespace headscope

@@ -24,12 +24,12 @@ TextTable::TextTable(const QString& name, const QString& description, QWidget* p
     horizontalHeader()->setStretchLastSection(true);
 }
 
-void TextTable::setRows(const QStringList& headings, const QList<QStringList>& rows, int textColumns) {
+void TextTable::setRows(const QStringList& headings, const QList<QStringList>& rows) {
     setColumnCount(static_cast<int>(headings.size()));
     setRowCount(static_cast<int>(rows.size()));
     setHorizontalHeaderLabels(headings);
     for (int column = 0; column < columnCount(); ++column) {
-        const auto alignment = Qt::AlignVCenter | (column < textColumns ? Qt::AlignLeft : Qt::AlignRight);
+        const auto alignment = Qt::AlignVCenter | (column == 0 ? Qt::AlignLeft : Qt::AlignRight);
         horizontalHeaderItem(column)->setTextAlignment(alignment);
         for (int row = 0; row < rowCount(); ++row) {
             auto* cell = new QTableWidgetItem(rows[row].value(column));

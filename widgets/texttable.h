@@ -9,8 +9,8 @@ class TextTable : public QTableWidget {
 public:
     TextTable(const QString& name, const QString& description, QWidget* parent = nullptr);
 
-    /// The first `textColumns` are aligned left, and the others, being numbers, right. The picked row stays.
-    void setRows(const QStringList& headings, const QList<QStringList>& rows, int textColumns = 1);
+    /// The first column is aligned left, and the others, being numbers, right. The picked row stays.
+    void setRows(const QStringList& headings, const QList<QStringList>& rows);
     /// Wide enough for its columns.
     QSize sizeHint() const override;
 };

@@ -23,15 +23,6 @@ void follow(QScrollBar* bar, double start, double visible, int cells) {
 
 } // namespace
 
-Figure withWords(Figure drawing, const Figure& words) {
-    drawing.name = words.name;
-    drawing.title = words.title;
-    drawing.caption = words.caption;
-    drawing.caveat = words.caveat;
-    drawing.command = words.command;
-    return drawing;
-}
-
 ThumbnailPanel::ThumbnailPanel(QWidget* parent)
     : QWidget(parent), m_thumbnails(new HeadThumbnails), m_title(headingLabel({})),
       m_across(new QScrollBar(Qt::Horizontal)), m_down(new QScrollBar(Qt::Vertical)),

@@ -34,7 +34,4 @@ private:
     Figure m_words;
 };
 
-/// The drawing of one with the name and the lines of text of the other.
-Figure withWords(Figure drawing, const Figure& words);
-
 } // namespace headscope

@@ -79,11 +79,8 @@ std::string textOf(const Row& row, bool compares) {
     const auto& [example, tokens, figures] = row;
     auto text = fmt::format("line {}\n", example.line);
     const auto add = [&text](std::string_view title, std::string value) {
-        // A text must not break the layout, nor send the terminal commands.
-        std::ranges::replace_if(
-            value, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
         if (!value.empty())
-            text += fmt::format("  {:<10} {}\n", title, value);
+            text += fmt::format("  {:<10} {}\n", title, oneLine(std::move(value)));
     };
     const auto verdict = [](const SentenceSide& side) { return fmt::format("{:+.3f}  {}", *side.score, side.output); };
     add("prompt", bracketed(tokens.prompt));

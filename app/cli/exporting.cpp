@@ -15,12 +15,9 @@ void declareExportOptions(Options& options, ExportRequest& request, bool mayChan
 }
 
 void declareExportFormat(Options& options, ExportRequest& request, bool mayChangeWeights) {
-    Options::Texts names;
-    names.reserve(exportFormats.size());
-    for (const auto format : exportFormats)
-        names.emplace_back(exportFormatName(format));
     options.choice(
-        "--format", names, [&request](std::size_t index) { request.format = exportFormats.at(index); },
+        "--format", choiceNames(exportFormats, exportFormatName),
+        [&request](std::size_t index) { request.format = exportFormats.at(index); },
         "compatible (default) loads in stock Transformers, and is no smaller or faster; compact cuts the heads out, "
         "and loads with its load_pruned.py");
     if (mayChangeWeights)

@@ -95,21 +95,14 @@ std::string toTable(const std::vector<Estimate>& estimates, bool compares) {
     return text;
 }
 
-CsvRow withEstimateColumns(CsvRow row) {
-    row.insert(row.end(), {"metric", "value", "baseline", "delta", "interval_low", "interval_high", "p_value"});
-    return row;
-}
-
-CsvRow withEstimate(CsvRow row, const Estimate& estimate) {
-    const auto& interval = estimate.interval;
-    row.insert(row.end(),
-               {metricName(estimate.metric), estimate.value, estimate.baseline, estimate.change(),
-                interval ? interval->low : CsvCell(), interval ? interval->high : CsvCell(), estimate.pValue});
-    return row;
-}
-
 std::string shortNumber(std::optional<double> number) {
     return number ? fmt::format("{:.3g}", *number) : "n/a";
+}
+
+std::string oneLine(std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+    return text;
 }
 
 } // namespace headscope::cli

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/core/csv.h"
+#include "engine/core/estimatecsv.h"
 #include "engine/core/statistics.h"
 
 /// Figures that several commands print, in JSON, CSV and text.
@@ -20,9 +21,8 @@ Json toJson(const Ablation& ablation);
 void addEstimates(Json& json, const std::vector<Estimate>& estimates, bool compares);
 std::string toTable(const std::vector<Estimate>& estimates, bool compares);
 
-/// The columns of an estimate after `row`'s.
-CsvRow withEstimateColumns(CsvRow row);
-CsvRow withEstimate(CsvRow row, const Estimate& estimate);
+/// A text must not break the layout, nor send the terminal commands.
+std::string oneLine(std::string text);
 
 /// As in "-0.50 to +0.25"; empty without one.
 std::string intervalText(const Estimate& estimate);

@@ -129,10 +129,9 @@ Action declare(Options& options) {
     options.model();
     declareTargets(options, settings->targets);
     options.flag("--control", settings->hasControl, "Also train the dense model for as long, and compare with it");
-    Options::Texts modes(gateModes.size());
-    std::ranges::transform(gateModes, modes.begin(), gateModeName);
     options.choice(
-        "--mode", modes, [settings](std::size_t index) { settings->mode = gateModes.at(index); },
+        "--mode", choiceNames(gateModes, gateModeName),
+        [settings](std::size_t index) { settings->mode = gateModes.at(index); },
         "encoder (a translator's default) gates and trains the encoder; all gates every kind and trains every weight; "
         "frozen trains only the gates");
     options.kinds(request.kinds, "Gate only these kinds of attention, as in enc,cross");

@@ -85,8 +85,7 @@ Action declare(Options& options) {
     const auto settings = std::make_shared<Settings>();
     options.inference();
     options.data();
-    Options::Texts names(allScoreKinds.size());
-    std::ranges::transform(allScoreKinds, names.begin(), scoreName);
+    auto names = choiceNames(allScoreKinds, scoreName);
     names.emplace_back("ablation");
     const auto choose = [settings](std::size_t index) {
         settings->isAblation = index == allScoreKinds.size();

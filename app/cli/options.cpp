@@ -11,13 +11,6 @@
 namespace headscope::cli {
 namespace {
 
-template <typename Values, typename Name>
-Options::Texts namesOf(const Values& values, Name name) {
-    Options::Texts names(values.size());
-    std::ranges::transform(values, names.begin(), name);
-    return names;
-}
-
 std::uint64_t seedSpelt(const std::string& text) {
     std::uint64_t seed = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seed);
@@ -56,7 +49,7 @@ Metric metricNamed(const std::string& spelling, std::string_view option) {
     const auto* metric = std::ranges::find(allMetrics, name == "f1" ? "macro_f1" : name, metricName);
     if (metric == allMetrics.end())
         throw InputError(option, ": '", excerpt(spelling), "' is not one of ",
-                         join(namesOf(allMetrics, metricName), ", "), ".");
+                         join(choiceNames(allMetrics, metricName), ", "), ".");
     return *metric;
 }
 
@@ -156,7 +149,7 @@ void Options::inference(bool isModelRequired) {
     off();
     auto& arguments = m_arguments;
     choice(
-        "--ablation", namesOf(ablationKinds, ablationName),
+        "--ablation", choiceNames(ablationKinds, ablationName),
         [&arguments](std::size_t index) { arguments.ablation.kind = ablationKinds.at(index); },
         "What stands in for a head that is off (default zero)");
     path("--reference-data", arguments.reference.path, "What mean and resample draw on (default: --data)");
@@ -165,7 +158,7 @@ void Options::inference(bool isModelRequired) {
     startToken();
     machine();
     choice(
-        "--precision", namesOf(precisions, [](Precision precision) { return precisionName(precision); }),
+        "--precision", choiceNames(precisions, [](Precision precision) { return precisionName(precision); }),
         [&arguments](std::size_t index) { arguments.open.precision = precisions.at(index); },
         "Of the matrix products, the baseline's too (default fp32)");
     const auto storeCache = [&arguments](const std::string& text) {
@@ -229,7 +222,7 @@ void Options::encoding() {
 
 void Options::bleuTokenizer() {
     choice(
-        "--tokenize", namesOf(bleuTokenizers, bleuTokenizerName),
+        "--tokenize", choiceNames(bleuTokenizers, bleuTokenizerName),
         [&chosen = m_arguments.open.bleuTokenizer](std::size_t index) { chosen = bleuTokenizers.at(index); },
         "sacreBLEU's tokeniser (default 13a)");
 }
@@ -245,7 +238,7 @@ void Options::metrics(const std::string& name, const std::string& help) {
             if (const auto metric = metricNamed(spelling, name); std::ranges::count(all, metric) == 0)
                 all.push_back(metric);
     };
-    values(name, store, help + ", of: " + join(namesOf(allMetrics, metricName), ", "), "NAMES");
+    values(name, store, help + ", of: " + join(choiceNames(allMetrics, metricName), ", "), "NAMES");
 }
 
 void Options::heads(const std::string& help) {

@@ -2,6 +2,7 @@
 
 #include "app/cli/arguments.h"
 
+#include <algorithm>
 #include <functional>
 
 namespace CLI {
@@ -84,5 +85,11 @@ AttentionKind kindNamed(const std::string& spelling, std::string_view option);
 double decimalSpelt(const std::string& text, std::string_view option);
 /// From 0 to 1, of "40%" or "0.4". Throws InputError, naming `option`.
 double shareSpelt(std::string_view text, std::string_view option);
+template <typename Values, typename Name>
+Options::Texts choiceNames(const Values& values, Name name) {
+    Options::Texts names(values.size());
+    std::ranges::transform(values, names.begin(), name);
+    return names;
+}
 
 } // namespace headscope::cli

@@ -126,11 +126,9 @@ Action declare(Options& options) {
     options.inference();
     options.data();
     options.evalData();
-    Options::Texts methods;
-    for (const auto method : pruneMethods)
-        methods.emplace_back(pruneMethodName(method));
     options.choice(
-        "--method", methods, [&request](std::size_t index) { request.method = pruneMethods.at(index); },
+        "--method", choiceNames(pruneMethods, pruneMethodName),
+        [&request](std::size_t index) { request.method = pruneMethods.at(index); },
         "How to choose heads (default refit)");
     options.share("--remove", request.share, "The share of the heads to remove, as in 40%");
     options.value(

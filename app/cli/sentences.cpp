@@ -57,8 +57,7 @@ void checkClassesFile(const Settings& settings, const Arguments& arguments, cons
     if (info.task != Task::Classification)
         throw InputError("This model does ", taskName(info.task), ", so it has no classes. Leave out --classes-csv.");
     checkOutputFile(settings.classesCsv, arguments, info);
-    if (!arguments.csv.empty() && std::filesystem::weakly_canonical(std::filesystem::absolute(settings.classesCsv)) ==
-                                      std::filesystem::weakly_canonical(std::filesystem::absolute(arguments.csv)))
+    if (isSameFile(settings.classesCsv, arguments.csv))
         throw InputError("--classes-csv and --csv name the same file. Give each its own.");
     if (isSameFile(settings.classesCsv, arguments.study))
         throw InputError("--classes-csv and --study name the same file. Give each its own.");
@@ -93,13 +92,6 @@ Json rowJson(const SentenceTable& table, int example) {
         json["added"] = changesOf(diff.after);
     }
     return json;
-}
-
-/// A text must not break the layout, nor send the terminal commands.
-std::string oneLine(std::string text) {
-    std::ranges::replace_if(
-        text, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
-    return text;
 }
 
 std::string marked(const std::vector<DiffPart>& parts, std::string_view opening, std::string_view closing) {

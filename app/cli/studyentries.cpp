@@ -89,6 +89,8 @@ void StudyLevels::add(Study& study, const WorkspaceHandle& set, GatesRequest req
              .evaluation = request.evaluation}};
         for (const auto& estimate : level.evaluation.estimates)
             plan.request.metrics.push_back(estimate.metric);
+        // As the study spells it, which knows a run by its folder.
+        request.training.folder = std::filesystem::absolute(request.training.folder).lexically_normal();
         if (request.training.epochs == 0)
             request.training.steps = update.history.steps;
         m_curve = gatesCurveOf(plan, request, update);

@@ -28,7 +28,7 @@ AblationChoice::Choice AblationChoice::current() const {
 WorkspaceHandle AblationChoice::sourceOf(const Ablation& ablation) const {
     const auto prepared = std::ranges::find(m_prepared, ablation, &Prepared::ablation);
     const auto source = prepared == m_prepared.end() ? nullptr : prepared->source.lock();
-    return source == m_workbench.workspace() || source == m_workbench.secondWorkspace() ? source : nullptr;
+    return m_workbench.isOpen(source) ? source : nullptr;
 }
 
 std::filesystem::path AblationChoice::fileOf(const Ablation& ablation) const {

@@ -2,7 +2,7 @@
 
 #include "app/gui/pruning.h"
 #include "app/gui/secondset.h"
-#include "app/gui/trialcontrols.h"
+#include "widgets/look.h"
 
 #include <QComboBox>
 

@@ -60,10 +60,7 @@ PruningPlan CalibrationChoice::plan() const {
 }
 
 bool CalibrationChoice::isOpen(const PruningData& data) const {
-    const auto isEither = [this](const WorkspaceHandle& set) {
-        return set == m_workbench.workspace() || set == m_workbench.secondWorkspace();
-    };
-    return isEither(data.calibration) && isEither(data.reported());
+    return m_workbench.isOpen(data.calibration) && m_workbench.isOpen(data.reported());
 }
 
 } // namespace headscope

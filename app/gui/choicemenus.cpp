@@ -61,11 +61,10 @@ void ChoiceMenu::addHeading(const QString& title) {
     m_group = new QActionGroup(this);
 }
 
-QAction* ChoiceMenu::addChoice(QMenu* menu, const QString& text, bool isChosen, std::function<void()> choose) {
+void ChoiceMenu::addChoice(QMenu* menu, const QString& text, bool isChosen, std::function<void()> choose) {
     auto* action = m_group->addAction(menu->addAction(menuText(text), this, std::move(choose)));
     action->setCheckable(true);
     action->setChecked(isChosen);
-    return action;
 }
 
 AblationMenu::AblationMenu(Workbench& workbench, QWidget* parent)

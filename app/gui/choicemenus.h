@@ -24,7 +24,7 @@ protected:
     /// Starts a group of choices that exclude each other.
     void addHeading(const QString& title);
     /// `text` is shown to the letter.
-    QAction* addChoice(QMenu* menu, const QString& text, bool isChosen, std::function<void()> choose);
+    void addChoice(QMenu* menu, const QString& text, bool isChosen, std::function<void()> choose);
     Workbench& workbench() const { return m_workbench; }
 
 private:

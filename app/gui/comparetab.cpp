@@ -7,6 +7,7 @@
 #include "app/gui/sourcechooser.h"
 #include "app/gui/trialcontrols.h"
 #include "engine/core/statistics.h"
+#include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
 #include "widgets/pointplot.h"

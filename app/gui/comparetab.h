@@ -52,7 +52,7 @@ private:
     RunBox* m_box;
     /// Of the heads that have both.
     std::array<HeadScores, 2> m_values;
-    /// Heads that a logarithmic axis cannot show.
+    /// Heads that have both scores and are not drawn.
     int m_hidden = 0;
 };
 

@@ -65,10 +65,10 @@ CsvRow rowOf(const PruningCurve& curve, const CurvePoint& point, Metric metric) 
         kinds.emplace_back(kindName(kind));
     const auto method = curve.gates ? "gates-" + std::string(gateModeName(curve.gates->mode))
                                     : std::string(pruneMethodName(request.method));
-    auto row = withEstimateCells({method, kinds.empty() ? "all" : join(kinds, "+"),
-                                  static_cast<int>(request.locked.size()), point.mask().count(), evaluation.done,
-                                  info.task == Task::Translation ? evaluation.beam : CsvCell()},
-                                 *point.estimate(metric), true);
+    auto row = withEstimate({method, kinds.empty() ? "all" : join(kinds, "+"), static_cast<int>(request.locked.size()),
+                             point.mask().count(), evaluation.done,
+                             info.task == Task::Translation ? evaluation.beam : CsvCell()},
+                            *point.estimate(metric), true);
     const auto* seeds = point.overSeeds(metric);
     const auto& selection = point.measured.selection;
     row.insert(row.end(),
@@ -80,7 +80,7 @@ CsvRow rowOf(const PruningCurve& curve, const CurvePoint& point, Metric metric) 
 }
 
 CsvTable numbersOf(const Pruning& pruning, CurveAxis axis) {
-    auto header = withEstimateHeader({"method", "kinds", "locked", "heads_removed", "examples", "beam"});
+    auto header = withEstimateColumns({"method", "kinds", "locked", "heads_removed", "examples", "beam"});
     header.insert(header.end(), {"seeds_mean", "seeds_low", "seeds_high", "selection_delta", "parameters", "file_bytes",
                                  "weights", "mask"});
     if (axis == CurveAxis::Latency)

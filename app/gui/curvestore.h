@@ -56,7 +56,7 @@ private:
     const WeightBudget& m_budget;
     Refitter& m_refitter;
     RequestChannel& m_channel;
-    /// Oldest first, so the last is the one that may be running.
+    /// Gates curves are added in front and others behind, so the last is the one that may be running.
     std::list<PruningCurve> m_curves;
     std::list<PruningPlan> m_queue;
     int m_lastId = 0;

@@ -53,13 +53,13 @@ CurvePlot::Content dynamicsContent(const std::vector<CheckpointCurve>& curves, i
 }
 
 CsvTable dynamicsNumbers(const std::vector<CheckpointCurve>& curves) {
-    CsvTable table{withEstimateHeader({"step", "epoch", "heads_removed", "share", "relative"})};
+    CsvTable table{withEstimateColumns({"step", "epoch", "heads_removed", "share", "relative"})};
     for (const auto& curve : curves)
         for (const auto& point : curve.points)
-            table.push_back(withEstimateCells({static_cast<int>(curve.step), curve.epoch, point.mask.count(),
-                                               static_cast<double>(point.mask.count()) / std::max(1, curve.heads),
-                                               relativeScore(point.estimates.front())},
-                                              point.estimates.front(), true));
+            table.push_back(withEstimate({static_cast<int>(curve.step), curve.epoch, point.mask.count(),
+                                          static_cast<double>(point.mask.count()) / std::max(1, curve.heads),
+                                          relativeScore(point.estimates.front())},
+                                         point.estimates.front(), true));
     return table;
 }
 

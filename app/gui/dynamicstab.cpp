@@ -75,6 +75,7 @@ DynamicsTab::DynamicsTab(Workbench& workbench, QWidget* parent)
     connect(&workbench.pruning().calibration, &CalibrationChoice::changed, this, &DynamicsTab::refreshIfVisible);
     connect(&workbench, &Workbench::opened, this, &DynamicsTab::followModel);
     connect(&workbench, &Workbench::restored, this, &DynamicsTab::restore);
+    connect(&workbench, &Workbench::begun, this, [this] { restore({}); });
     connect(&workbench, &Workbench::saving, this, [this](Study& study) {
         if (!m_curves.empty())
             study.results.dynamics = {m_request, m_curves};

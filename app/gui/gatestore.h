@@ -15,13 +15,13 @@ class GateStore : public QObject {
 public:
     GateStore(Workbench& workbench, const CalibrationChoice& calibration, CurveStore& curves);
 
-    /// The runs of an earlier plan stay if it had the same folder, data and metrics.
+    /// The runs of an earlier plan stay if this one continues() it.
     void start(GatePlan plan);
     void stop() { m_channel.cancel(); }
     /// Whether start() would keep the runs.
     bool continues(const GatePlan& plan) const;
 
-    /// That of the runs. Null while there are none.
+    /// That of the runs. Null until one is started or restored, and once its data is closed.
     const GatePlan* plan() const { return m_plan ? &*m_plan : nullptr; }
     /// In the order of their last starts, so the last is the one that may be running.
     const std::vector<GateRun>& runs() const { return m_runs; }

@@ -1,11 +1,12 @@
 #include "app/gui/heatmapsection.h"
 
 #include "app/gui/choicemenus.h"
+#include "app/gui/heatmaplink.h"
+#include "app/gui/opensets.h"
 #include "app/gui/pruning.h"
 #include "app/gui/resultcommands.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
-#include "app/gui/workspacepage.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
 #include "widgets/scorepanel.h"
@@ -117,17 +118,7 @@ QLayout* HeatmapSection::createControls() {
 
 void HeatmapSection::link(ScorePanel* panel) {
     auto* heatmap = panel->heatmap();
-    connect(heatmap, &HeatmapView::headsToggled, &m_workbench, &Workbench::toggleHeads);
-    connect(heatmap, &HeatmapView::headChosen, &m_workbench, &Workbench::setCurrentHead);
-    connect(&m_workbench, &Workbench::currentHeadChanged, heatmap,
-            [this, heatmap] { heatmap->setCurrentHead(m_workbench.currentHead()); });
-    connect(heatmap, &HeatmapView::selectionEdited, &m_workbench, &Workbench::setSelection);
-    connect(&m_workbench, &Workbench::selectionChanged, heatmap,
-            [this, heatmap] { heatmap->setSelection(m_workbench.selection()); });
-    connect(heatmap, &HeatmapView::badgeClicked, &m_workbench, &Workbench::showEvidence);
-    connect(&m_workbench, &Workbench::badgesChanged, heatmap,
-            [this, heatmap] { heatmap->setBadges(m_workbench.badges()); });
-    m_workbench.pruning().locks.link(*heatmap);
+    linkToWorkbench(*heatmap, m_workbench);
     connect(heatmap, &HeatmapView::menuRequested, this, &HeatmapSection::showMenu);
     connect(heatmap, &HeatmapView::toolTipRequested, this, [this, heatmap](HeadId head, const QPoint& position) {
         QToolTip::showText(position, plainToolTip(describe(head)), heatmap, heatmap->cellRect(head));

@@ -4,9 +4,9 @@
 #include "app/gui/choicemenus.h"
 #include "app/gui/heldoutsection.h"
 #include "app/gui/maskorigin.h"
+#include "app/gui/opensets.h"
 #include "app/gui/resultcommands.h"
 #include "app/gui/weightssection.h"
-#include "app/gui/workspacepage.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/historyplot.h"
@@ -140,15 +140,14 @@ Figure ImpactSection::historyFigure() const {
 }
 
 CsvTable ImpactSection::historyNumbers() const {
-    CsvTable table{withEstimateHeader({"edit", "mask", "ablation", "examples"})};
+    CsvTable table{withEstimateColumns({"edit", "mask", "ablation", "examples"})};
     table.front().emplace_back("weights");
     table.reserve(m_history->points().size() + 1);
     for (const auto& point : m_history->points()) {
         const auto& entry = m_workbench.history().at(point.edit);
-        table.push_back(
-            withEstimateCells({point.edit, entry.mask.spelling(m_workbench.info()->layout),
-                               entry.mask.ablation().description(), entry.bestFor(m_workbench.metric())->done},
-                              point.estimate, point.isFinal));
+        table.push_back(withEstimate({point.edit, entry.mask.spelling(m_workbench.info()->layout),
+                                      entry.mask.ablation().description(), entry.bestFor(m_workbench.metric())->done},
+                                     point.estimate, point.isFinal));
         table.back().emplace_back(weightsName(entry.mask));
     }
     return table;

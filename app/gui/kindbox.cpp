@@ -1,7 +1,7 @@
 #include "app/gui/kindbox.h"
 
 #include "app/gui/pruningtext.h"
-#include "app/gui/trialcontrols.h"
+#include "widgets/look.h"
 
 #include <QComboBox>
 

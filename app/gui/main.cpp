@@ -2,6 +2,7 @@
 #include "engine/core/errors.h"
 
 #include <QApplication>
+#include <QLocale>
 #include <iostream>
 
 namespace {
@@ -43,6 +44,8 @@ int main(int argc, char** argv) {
     const auto options = readOptions(application);
     if (!options)
         return badUsage;
+    // Axes and fields are to spell numbers as the figures, files and commands do.
+    QLocale::setDefault(QLocale::c());
     applyTheme(Preferences::load().theme);
     MainWindow window;
     window.start(*options);

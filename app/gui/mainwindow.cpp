@@ -18,6 +18,7 @@
 #include "app/gui/welcomepage.h"
 #include "app/gui/workspacepage.h"
 #include "widgets/activitybar.h"
+#include "widgets/figuresaver.h"
 #include "widgets/inputguard.h"
 #include "widgets/messagebar.h"
 #include "widgets/shortcutpriority.h"
@@ -111,6 +112,7 @@ void MainWindow::followWorkbench() {
 
 MainWindow::~MainWindow() {
     // The views read the workbench, which as a member would go before them.
+    delete m_studies;
     qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
     delete takeCentralWidget();
 }

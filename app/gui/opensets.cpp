@@ -2,6 +2,7 @@
 
 #include "app/gui/ablationchoice.h"
 #include "app/gui/paths.h"
+#include "widgets/look.h"
 
 namespace headscope {
 
@@ -28,6 +29,21 @@ QString whyNotHeldOut(const Workbench& workbench, const WorkspaceHandle& set, co
         return QObject::tr("the reference set comes from it");
     const auto& other = set == workbench.workspace() ? workbench.secondWorkspace() : workbench.workspace();
     return other && isItsFile(infoOf(other).request.data.path) ? QObject::tr("both sets are one file") : QString();
+}
+
+QString describeWorkspace(const WorkspaceInfo& info) {
+    QStringList parts{shortModelName(info.request.model), toQString(taskName(info.task))};
+    if (const auto& options = info.request.modelOptions; !options.targetLanguage.empty())
+        parts << toQString(options.sourceLanguage + " → " + options.targetLanguage);
+    if (!info.examples.empty())
+        parts << QObject::tr("%1 (%2)").arg(fromPath(info.request.data.path.filename()),
+                                            formatCount(std::ssize(info.examples)));
+    if (info.task == Task::Translation && info.request.bleuTokenizer != BleuTokenizer::Standard)
+        parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.request.bleuTokenizer)));
+    parts << toQString(info.device).toUpper();
+    if (info.request.precision != Precision::Fp32)
+        parts << toQString(precisionName(info.request.precision));
+    return parts.join(" · ");
 }
 
 } // namespace headscope

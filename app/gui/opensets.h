@@ -8,5 +8,7 @@ namespace headscope {
 QStringList inputsOf(const Workbench& workbench);
 /// Why figures on `set` under this ablation do not count as held out from the other open set; empty if they do.
 QString whyNotHeldOut(const Workbench& workbench, const WorkspaceHandle& set, const Ablation& ablation);
+/// The model, its task, the test set and the device in one line.
+QString describeWorkspace(const WorkspaceInfo& info);
 
 } // namespace headscope

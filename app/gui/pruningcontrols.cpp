@@ -3,9 +3,9 @@
 #include "app/gui/calibrationbox.h"
 #include "app/gui/pruningtext.h"
 #include "app/gui/secondset.h"
-#include "app/gui/trialcontrols.h"
 #include "engine/core/errors.h"
 #include "widgets/checkmenu.h"
+#include "widgets/look.h"
 
 #include <QBoxLayout>
 #include <QComboBox>

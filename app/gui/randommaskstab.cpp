@@ -1,7 +1,7 @@
 #include "app/gui/randommaskstab.h"
 
+#include "app/gui/opensets.h"
 #include "app/gui/resultcommands.h"
-#include "app/gui/workspacepage.h"
 #include "widgets/estimatetext.h"
 #include "widgets/estimateview.h"
 #include "widgets/figuresaver.h"
@@ -199,13 +199,13 @@ Figure RandomMasksTab::figure() const {
 }
 
 CsvTable RandomMasksTab::numbers() const {
-    CsvTable table{withEstimateHeader({"role", "mask", "ablation", "examples"})};
+    CsvTable table{withEstimateColumns({"role", "mask", "ablation", "examples"})};
     table.reserve(m_trials.size() + 1);
     for (const auto& trial : m_trials)
         table.push_back(
-            withEstimateCells({table.size() == 1 ? "own" : "random", trial.mask.spelling(m_workbench.info()->layout),
-                               trial.mask.ablation().description(), trial.done},
-                              trial.estimates.front(), true));
+            withEstimate({table.size() == 1 ? "own" : "random", trial.mask.spelling(m_workbench.info()->layout),
+                          trial.mask.ablation().description(), trial.done},
+                         trial.estimates.front(), true));
     return table;
 }
 

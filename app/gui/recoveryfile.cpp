@@ -1,6 +1,7 @@
 #include "app/gui/recoveryfile.h"
 
 #include <QDir>
+#include <QSaveFile>
 #include <QStandardPaths>
 #include <QUuid>
 
@@ -38,15 +39,24 @@ QDateTime RecoveryFile::savedAt() const {
 }
 
 QString RecoveryFile::origin() const {
-    return QFileInfo(m_stem + ".origin").symLinkTarget();
+    return originNote().section('\n', 1);
 }
 
-void RecoveryFile::setOrigin(const QString& study) const {
-    if (study == origin())
-        return;
-    QFile::remove(m_stem + ".origin");
-    if (!study.isEmpty())
-        QFile::link(study, m_stem + ".origin");
+FileTime RecoveryFile::originTime() const {
+    return FileTime(std::chrono::nanoseconds(originNote().section('\n', 0, 0).toLongLong()));
+}
+
+QString RecoveryFile::originNote() const {
+    QFile note(m_stem + ".origin");
+    return note.open(QIODevice::ReadOnly) ? QString::fromUtf8(note.readAll()) : QString();
+}
+
+void RecoveryFile::setOrigin(const QString& study, FileTime time) const {
+    const std::chrono::nanoseconds since = time.time_since_epoch();
+    if (QSaveFile note(m_stem + ".origin"); note.open(QIODevice::WriteOnly)) {
+        note.write((QString::number(since.count()) + '\n' + study).toUtf8());
+        note.commit();
+    }
 }
 
 void RecoveryFile::remove() const {

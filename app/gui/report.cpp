@@ -14,7 +14,6 @@
 #include "widgets/explanations.h"
 #include "widgets/figuresaver.h"
 #include "widgets/htmlpage.h"
-#include "widgets/inputguard.h"
 
 #include <QAction>
 #include <QApplication>

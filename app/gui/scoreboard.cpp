@@ -22,7 +22,6 @@ Scoreboard::Scoreboard(Workbench& workbench) : m_workbench(workbench) {
         // A slice is a part of one set.
         m_slice.reset();
         rescore();
-        emit m_workbench.sliceChanged();
     });
 }
 
@@ -132,7 +131,6 @@ void Scoreboard::restore(const ScoringChoice& choice) {
     m_wantsAttnLrp =
         m_workbench.stored().scoresFor(m_workbench.calibrationWorkspace(), requestFor(ScoreKind::AttnLrp)) != nullptr;
     rescoreUnder(choice.mask);
-    emit m_workbench.sliceChanged();
 }
 
 void Scoreboard::setSample(int size) {
@@ -150,7 +148,6 @@ void Scoreboard::setSlice(std::optional<Slice> slice) {
         return;
     m_slice = std::move(slice);
     rescore();
-    emit m_workbench.sliceChanged();
 }
 
 } // namespace headscope

@@ -3,19 +3,12 @@
 #include "app/gui/scoreboard.h"
 #include "widgets/explanations.h"
 #include "widgets/look.h"
+#include "widgets/scorepanel.h"
 
 namespace headscope {
 
 QString ScoreSource::title() const {
-    if (!score)
-        return QObject::tr("Ablation: %1").arg(toQString(metricTitle(metric)));
-    switch (*score) {
-    case ScoreKind::Importance: return QObject::tr("Importance");
-    case ScoreKind::Relevance: return QObject::tr("LRP relevance");
-    case ScoreKind::AttnLrp: return QObject::tr("AttnLRP");
-    case ScoreKind::Confidence: break;
-    }
-    return QObject::tr("Confidence");
+    return score ? ScorePanel::titleOf(*score) : QObject::tr("Ablation: %1").arg(toQString(metricTitle(metric)));
 }
 
 QString ScoreSource::explanation() const {
@@ -172,11 +165,9 @@ void ScoreCatalogue::stop(const ScoreSource& source) {
 }
 
 void ScoreCatalogue::dropClosedSets() {
-    std::erase_if(m_started, [this](const TrialPlan& plan) {
-        return plan.workspace != m_workbench.workspace() && plan.workspace != m_workbench.secondWorkspace();
-    });
+    std::erase_if(m_started, [this](const TrialPlan& plan) { return !m_workbench.isOpen(plan.workspace); });
     for (auto& [kind, scoring] : m_scorings) {
-        if (scoring.set != m_workbench.workspace() && scoring.set != m_workbench.secondWorkspace()) {
+        if (!m_workbench.isOpen(scoring.set)) {
             scoring = {scoring.channel};
             scoring.channel->cancel();
         }

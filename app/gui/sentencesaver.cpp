@@ -4,6 +4,7 @@
 #include "app/gui/sentencemodel.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
+#include "widgets/figuresaver.h"
 #include "widgets/inputguard.h"
 #include "widgets/look.h"
 

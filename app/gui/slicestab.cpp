@@ -1,10 +1,10 @@
 #include "app/gui/slicestab.h"
 
 #include "app/gui/maskorigin.h"
+#include "app/gui/opensets.h"
 #include "app/gui/resultcommands.h"
 #include "app/gui/scoreboard.h"
 #include "app/gui/secondset.h"
-#include "app/gui/workspacepage.h"
 #include "widgets/estimatetext.h"
 #include "widgets/estimateview.h"
 #include "widgets/figuresaver.h"
@@ -145,13 +145,13 @@ Figure SlicesTab::figure() const {
                          .text();
     figure.numbers = [this, isFinal, spelling = mask.spelling(m_workbench.info()->layout),
                       ablation = mask.ablation().description(), weights = weightsName(mask)] {
-        CsvTable table{withEstimateHeader({"slice", "mask", "ablation", "examples"})};
+        CsvTable table{withEstimateColumns({"slice", "mask", "ablation", "examples"})};
         table.front().emplace_back("weights");
         for (const auto& row : m_view->rows())
             if (row.estimate)
                 table
-                    .emplace_back(withEstimateCells({row.name.toStdString(), spelling, ablation, row.examples},
-                                                    *row.estimate, isFinal))
+                    .emplace_back(withEstimate({row.name.toStdString(), spelling, ablation, row.examples},
+                                               *row.estimate, isFinal))
                     .emplace_back(weights);
         return table;
     };

@@ -29,6 +29,21 @@ QString suggestedPath(const Workbench& workbench, const QString& suffix) {
 StudyActions::StudyActions(Workbench& workbench, QWidget* window)
     : QObject(window), m_workbench(workbench), m_window(window) {
     connect(&keeper(), &StudyKeeper::inputMissing, this, &StudyActions::askForPlace);
+    connect(workbench.undoStack(), &QUndoStack::indexChanged, this, [this] { m_hasActedSince = true; });
+    connect(&workbench, &Workbench::activityChanged, this, [this] {
+        const bool isWorking = m_workbench.requestedWork().has_value();
+        if (!std::exchange(m_wasWorking, isWorking) && isWorking)
+            m_hasActedSince = true;
+    });
+    connect(&workbench.opening(), &RequestChannel::runningChanged, this, [this] {
+        if (m_workbench.opening().isRunning())
+            m_hasActedSince = false;
+    });
+    workbench.guardLeaving([this](const std::function<void()>& replace) { confirmAgain(replace); });
+}
+
+void StudyActions::confirmAgain(const std::function<void()>& proceed) {
+    m_hasActedSince ? confirmLeaving(proceed) : proceed();
 }
 
 void StudyActions::useDevice(const OpenRequest& choice) {
@@ -123,7 +138,7 @@ void StudyActions::offerRecovery() {
     auto* box = question("recovery", tr("Headscope ended with unsaved work."),
                          tr("An autosave of %1 is from %2.")
                              .arg(origin.isEmpty() ? tr("an unnamed study") : origin,
-                                  QLocale().toString((*file)->savedAt(), QLocale::ShortFormat)));
+                                  QLocale::system().toString((*file)->savedAt(), QLocale::ShortFormat)));
     auto* recover = box->addButton(tr("&Recover"), QMessageBox::AcceptRole);
     connect(recover, &QPushButton::clicked, this, [this, file] { keeper().recover(std::move(*file), m_device); });
     connect(box->addButton(tr("&Delete it"), QMessageBox::DestructiveRole), &QPushButton::clicked, this,
@@ -147,7 +162,10 @@ void StudyActions::confirmLeaving(const std::function<void()>& proceed) {
         box = question("unsavedWork", tr("Save this study first?"),
                        (tr("Its masks and results are lost otherwise.") + ' ' + stops).trimmed());
         box->setDefaultButton(box->addButton(QMessageBox::Save));
-        connect(box->defaultButton(), &QPushButton::clicked, this, [this, proceed] { save(proceed); });
+        connect(box->defaultButton(), &QPushButton::clicked, this, [this, proceed] {
+            m_hasActedSince = false;
+            save([this, proceed] { confirmAgain(proceed); });
+        });
     } else {
         box = question("unsavedWork", tr("Work is still running."), stops);
     }

@@ -18,7 +18,7 @@ public:
 
     /// For the studies that are opened from now on.
     void useDevice(const OpenRequest& choice);
-    /// These ask nothing about what is open.
+    /// Asks nothing about what is open.
     void open(const QString& path);
     void askToOpen();
     /// `then` runs once the file is written.
@@ -35,12 +35,16 @@ public:
 private:
     StudyKeeper& keeper() const { return m_workbench.studyKeeper(); }
     QMessageBox* question(const QString& name, const QString& text, const QString& detail) const;
+    /// Saving and opening take time, in which the user may have edited the mask or started something.
+    void confirmAgain(const std::function<void()>& proceed);
     void saveTo(const QString& path, const std::function<void()>& then);
     void askForPlace(const StudyRequest& request, const MissingInput& input);
 
     Workbench& m_workbench;
     QWidget* m_window;
     StudyRequest m_device;
+    bool m_hasActedSince = false;
+    bool m_wasWorking = false;
 };
 
 /// A dialog that deletes itself, for one file with this suffix. The caller opens it.

@@ -11,6 +11,12 @@ constexpr std::chrono::milliseconds shortestAutosaveDelay = 20s;
 /// Weights can make a study gigabytes long, so autosaves keep to this share of the time.
 constexpr int pausePerAutosave = 50;
 
+/// The earliest time if there is no such file.
+FileTime timeOf(const QString& path) {
+    std::error_code missing;
+    return std::filesystem::last_write_time(toPath(path), missing);
+}
+
 } // namespace
 
 StudyKeeper::StudyKeeper(Workbench& workbench) : m_workbench(workbench) {
@@ -48,8 +54,7 @@ StudyKeeper::~StudyKeeper() {
 }
 
 bool StudyKeeper::hasChangedOnDisk() const {
-    const QFileInfo file(m_path);
-    return file.exists() && file.lastModified() != m_fileTime;
+    return QFileInfo::exists(m_path) && timeOf(m_path) != m_fileTime;
 }
 
 void StudyKeeper::touch() {
@@ -65,7 +70,6 @@ void StudyKeeper::touch() {
 void StudyKeeper::begin(const QString& path, bool isModified) {
     m_saving.cancel();
     m_path = path;
-    m_fileTime = QFileInfo(path).lastModified();
     m_savedRevision = m_autosavedRevision = ++m_revision;
     dropAutosave();
     if (isModified)
@@ -77,26 +81,28 @@ void StudyKeeper::open(const StudyRequest& request) {
     const auto path = QFileInfo(fromPath(request.path)).absoluteFilePath();
     if (m_recovering && m_recovering->path() != path)
         m_recovering.reset();
-    const auto adopt = [this, request, path, fileTime = QFileInfo(path).lastModified()](OpenedStudy opened) {
-        if (opened.missing) {
+    const auto take = [this, request, fileTime = timeOf(path)](const OpenedStudy& opened) {
+        if (opened.missing)
             emit inputMissing(request, *opened.missing);
-            return;
-        }
-        m_workbench.restore(std::move(opened.study));
-        if (m_recovering) {
-            begin(m_recovering->origin(), true);
-            // A study that was written after the autosave has something that this lacks.
-            m_fileTime = std::min(m_fileTime, m_recovering->savedAt());
-            m_recovery = std::move(m_recovering);
-        } else {
-            begin(path, !request.moved.empty());
-            m_fileTime = fileTime;
-            emit fileUsed(path);
-        }
+        else
+            m_workbench.leave([this, study = opened.study, request, fileTime] { adopt(study, request, fileTime); });
     };
     m_workbench.opening().start<OpenedStudy>(
         "Opening " + request.path.filename().string(),
-        [&](auto listener) { return m_workbench.session().openStudy(request, std::move(listener)); }, adopt);
+        [&](auto listener) { return m_workbench.session().openStudy(request, std::move(listener)); }, take);
+}
+
+void StudyKeeper::adopt(Study study, const StudyRequest& request, FileTime fileTime) {
+    m_workbench.restore(std::move(study));
+    if (m_recovering) {
+        m_fileTime = m_recovering->originTime();
+        begin(m_recovering->origin(), true);
+        m_recovery = std::move(m_recovering);
+        return;
+    }
+    m_fileTime = fileTime;
+    begin(QFileInfo(fromPath(request.path)).absoluteFilePath(), !request.moved.empty());
+    emit fileUsed(m_path);
 }
 
 void StudyKeeper::recover(std::unique_ptr<RecoveryFile> file, StudyRequest request) {
@@ -106,13 +112,17 @@ void StudyKeeper::recover(std::unique_ptr<RecoveryFile> file, StudyRequest reque
 }
 
 void StudyKeeper::save(const QString& path, const std::function<void()>& then) {
-    const SaveRequest request{toPath(path), m_workbench.snapshot()};
+    SaveRequest request{toPath(path), m_workbench.snapshot()};
+    // A save that is under way will change the time itself.
+    if (!m_saving.isRunning())
+        request.replaces = timeOf(path);
+    m_workbench.keepInStudy(request.study.results);
     m_saving.start<std::filesystem::path>(
         "Saving the study",
         [&](auto listener) { return m_workbench.session().saveStudy(request, std::move(listener)); },
         [this, path, then, revision = m_revision](const std::filesystem::path&) {
             m_path = QFileInfo(path).absoluteFilePath();
-            m_fileTime = QFileInfo(path).lastModified();
+            m_fileTime = timeOf(path);
             m_savedRevision = revision;
             if (!isModified())
                 dropAutosave();
@@ -142,9 +152,9 @@ void StudyKeeper::autosave() {
     const SaveRequest request{toPath(m_recovery->path()), m_workbench.snapshot()};
     m_autosaving.start<std::filesystem::path>(
         "Autosaving", [&](auto listener) { return m_workbench.session().saveStudy(request, std::move(listener)); },
-        [this, origin = m_path](const std::filesystem::path& written) {
+        [this, origin = m_path, originTime = m_fileTime](const std::filesystem::path& written) {
             if (m_recovery && toPath(m_recovery->path()) == written)
-                m_recovery->setOrigin(origin);
+                m_recovery->setOrigin(origin, originTime);
             else
                 QFile::remove(fromPath(written));
             const std::chrono::milliseconds took(m_autosaveClock.elapsed());
@@ -165,12 +175,20 @@ void StudyKeeper::recompute() {
     study.staleness.clear();
     // Reference sets hold the outputs of the model, or on the data, that has changed.
     study.references.clear();
-    for (auto* masks : {&study.history, &study.namedMasks})
-        for (auto& named : *masks)
-            if (needsReference(named.mask.ablation().kind))
+    bool losesAblation = false;
+    for (auto* masks : {&study.history, &study.namedMasks}) {
+        for (auto& named : *masks) {
+            if (needsReference(named.mask.ablation().kind)) {
                 named.mask.setAblation({});
+                losesAblation = true;
+            }
+        }
+    }
     study.scoring.reset();
     m_workbench.restore(std::move(study));
+    if (losesAblation)
+        emit m_workbench.noted(tr("Masks with mean or resample ablation now leave their heads zeroed: what stood in "
+                                  "was drawn before the change."));
     touch();
     emit changed();
 }

@@ -44,6 +44,7 @@ signals:
     void inputMissing(const headscope::StudyRequest& request, const headscope::MissingInput& input);
 
 private:
+    void adopt(Study study, const StudyRequest& request, FileTime fileTime);
     void touch();
     void begin(const QString& path, bool isModified);
     void dropAutosave();
@@ -51,7 +52,8 @@ private:
 
     Workbench& m_workbench;
     QString m_path;
-    QDateTime m_fileTime;
+    /// Of the file, as this window last read or wrote it.
+    FileTime m_fileTime;
     int m_revision = 0;
     int m_savedRevision = 0;
     int m_autosavedRevision = 0;

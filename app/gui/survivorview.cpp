@@ -3,6 +3,7 @@
 #include "app/gui/opensets.h"
 #include "app/gui/resultcommands.h"
 #include "app/gui/secondset.h"
+#include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
 #include "widgets/pointplot.h"
@@ -208,15 +209,12 @@ QString SurvivorView::describeWorst() const {
 }
 
 CsvTable SurvivorView::numbers() const {
-    CsvTable table{headColumns({"data", "is_best", "metric", "value", "baseline", "delta", "interval_low",
-                                "interval_high", "p_value", "sample"})};
+    CsvTable table{withEstimateColumns(headColumns({"data", "is_best"}))};
+    table.back().emplace_back("sample");
     const auto add = [&](const HeadEstimates& estimates, const char* data, const CsvCell& sample) {
         for (const auto& [head, estimate] : estimates) {
-            const auto& interval = estimate.interval;
-            table.push_back(headRow(head, {data, std::ranges::count(m_rows, head, &Row::survivor) > 0 ? 1 : 0,
-                                           metricName(estimate.metric), estimate.value, estimate.baseline,
-                                           estimate.change(), interval ? interval->low : CsvCell(),
-                                           interval ? interval->high : CsvCell(), estimate.pValue, sample}));
+            const bool isBest = std::ranges::count(m_rows, head, &Row::survivor) > 0;
+            table.emplace_back(withEstimate(headRow(head, {data, isBest ? 1 : 0}), estimate)).push_back(sample);
         }
     };
     const auto plan = m_controls.plan();

@@ -1,7 +1,9 @@
 #include "app/gui/sweepview.h"
 
+#include "app/gui/heatmaplink.h"
 #include "app/gui/pruning.h"
 #include "app/gui/resultcommands.h"
+#include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
 #include "widgets/histogramplot.h"
@@ -67,10 +69,7 @@ SweepView::SweepView(Workbench& workbench, TrialStore& store, TrialControls& con
 void SweepView::linkHeatmap() {
     auto* bench = &workbench();
     auto* view = m_heatmap;
-    connect(view, &HeatmapView::headsToggled, bench, &Workbench::toggleHeads);
-    connect(view, &HeatmapView::headChosen, bench, &Workbench::setCurrentHead);
-    connect(view, &HeatmapView::selectionEdited, bench, &Workbench::setSelection);
-    connect(view, &HeatmapView::badgeClicked, bench, &Workbench::showEvidence);
+    linkToWorkbench(*view, *bench);
     connect(view, &HeatmapView::headHovered, view, &HeatmapView::setHoveredHead);
     connect(view, &HeatmapView::toolTipRequested, this, [this](HeadId head, const QPoint& position) {
         QToolTip::showText(position, plainToolTip(describe(head)), m_heatmap, m_heatmap->cellRect(head));
@@ -79,11 +78,7 @@ void SweepView::linkHeatmap() {
         view->setHeadLayout(bench->info()->layout);
         view->setCurrentHead(bench->currentHead());
     });
-    bench->pruning().locks.link(*view);
     connect(bench, &Workbench::maskChanged, view, [bench, view] { view->setHeadMask(bench->mask()); });
-    connect(bench, &Workbench::currentHeadChanged, view, [bench, view] { view->setCurrentHead(bench->currentHead()); });
-    connect(bench, &Workbench::selectionChanged, view, [bench, view] { view->setSelection(bench->selection()); });
-    connect(bench, &Workbench::badgesChanged, view, [bench, view] { view->setBadges(bench->badges()); });
 }
 
 void SweepView::refresh() {

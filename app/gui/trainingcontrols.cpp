@@ -5,10 +5,10 @@
 #include "app/gui/paths.h"
 #include "app/gui/secondset.h"
 #include "app/gui/trainingsettings.h"
-#include "app/gui/trialcontrols.h"
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
+#include "widgets/look.h"
 
 #include <QBoxLayout>
 #include <QCheckBox>

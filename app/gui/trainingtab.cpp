@@ -5,12 +5,12 @@
 #include "app/gui/resultcommands.h"
 #include "app/gui/rolesummary.h"
 #include "app/gui/trainingcontrols.h"
-#include "app/gui/trialcontrols.h"
 #include "app/gui/trialplan.h"
 #include "engine/core/errors.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
+#include "widgets/look.h"
 #include "widgets/runbox.h"
 
 #include <QBoxLayout>

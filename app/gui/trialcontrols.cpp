@@ -35,17 +35,6 @@ void listMetrics(QComboBox* box, const WorkspaceInfo& info, const QString& patte
 
 } // namespace
 
-QComboBox* compactBox(const QString& name, const QString& description) {
-    auto* box = new QComboBox;
-    box->setObjectName(name);
-    box->setAccessibleName(description);
-    box->setToolTip(description);
-    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    box->setMinimumWidth(70);
-    box->setMaximumWidth(box->fontMetrics().averageCharWidth() * 36);
-    return box;
-}
-
 QComboBox* sampleBox(Workbench& workbench, TrialStore& store) {
     auto* box = compactBox("trialSample", QObject::tr("How many examples to measure on. A sample is seeded."));
     box->addItem(QObject::tr("All examples"), 0);

@@ -10,8 +10,6 @@ class QToolButton;
 
 namespace headscope {
 
-/// A box that a long name cannot widen, and that gives way in a narrow window.
-QComboBox* compactBox(const QString& name, const QString& description);
 /// One that shows and sets the store's sample size.
 QComboBox* sampleBox(Workbench& workbench, TrialStore& store);
 /// Lists the open test sets, keeps the choice if it can, and hides the box while there is only one. It emits nothing.

@@ -87,23 +87,4 @@ CsvTable withConditions(CsvTable table, const TrialPlan& plan) {
     return table;
 }
 
-QString describeChange(const Estimate& estimate) {
-    const auto spell = [&estimate](double change) { return formatMetricChange(change, estimate.metric); };
-    if (!estimate.interval)
-        return spell(estimate.change());
-    return QObject::tr("%1 (%2 to %3)")
-        .arg(spell(estimate.change()), spell(estimate.interval->low), spell(estimate.interval->high));
-}
-
-QString shortNumber(std::optional<double> number) {
-    return number && !std::isnan(*number) ? QString::number(*number, 'g', 3) : "n/a";
-}
-
-QString describeDuration(double seconds) {
-    if (seconds < 90)
-        return QObject::tr("about %1 s").arg(formatNumber(std::max(1.0, seconds), 0));
-    return seconds < 5400 ? QObject::tr("about %1 min").arg(formatNumber(seconds / 60, 0))
-                          : QObject::tr("about %1 h").arg(formatNumber(seconds / 3600, 1));
-}
-
 } // namespace headscope

@@ -43,10 +43,5 @@ QString describeExamples(const TrialPlan& plan);
 QString describeConditions(const TrialPlan& plan);
 /// With the same in further columns.
 CsvTable withConditions(CsvTable table, const TrialPlan& plan);
-/// Its change with the 95% interval, as in "−1.30 (−1.90 to −0.70)".
-QString describeChange(const Estimate& estimate);
-/// Three digits, or "n/a".
-QString shortNumber(std::optional<double> number);
-QString describeDuration(double seconds);
 
 } // namespace headscope

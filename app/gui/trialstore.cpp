@@ -1,6 +1,7 @@
 #include "app/gui/trialstore.h"
 
 #include "app/gui/paths.h"
+#include "widgets/look.h"
 
 namespace headscope {
 namespace {
@@ -202,9 +203,7 @@ void TrialStore::offerToWorkbench(const TrialPlan& plan, const Evaluation& evalu
 }
 
 void TrialStore::followWorkbench() {
-    const auto isClosed = [this](const TrialPlan& plan) {
-        return plan.workspace != m_workbench.workspace() && plan.workspace != m_workbench.secondWorkspace();
-    };
+    const auto isClosed = [this](const TrialPlan& plan) { return !m_workbench.isOpen(plan.workspace); };
     if (std::ranges::any_of(m_queue, isClosed)) {
         const auto queue = std::exchange(m_queue, {});
         m_running.cancel();

@@ -77,7 +77,9 @@ void Workbench::reportFailure(const Ending& ending) {
 void Workbench::open(const OpenRequest& request, const QString& off) {
     m_opening.start<WorkspaceHandle>(
         "Opening " + request.model, [&](auto listener) { return m_session.open(request, std::move(listener)); },
-        [this, off](WorkspaceHandle workspace) { adopt(std::move(workspace), off, Weights::New); });
+        [this, off](const WorkspaceHandle& workspace) {
+            leave([this, off, workspace] { adopt(workspace, off, Weights::New); });
+        });
 }
 
 void Workbench::swapSets() {
@@ -157,7 +159,7 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     }
     m_metric = keepsMetric ? m_metric : next.availableMetrics().front();
     m_workspace = std::move(workspace);
-    recallStored();
+    recallOnlyStored();
     announceWorkspace();
     if (weights == Weights::New)
         emit begun();
@@ -181,7 +183,6 @@ void Workbench::announceWorkspace() {
     emit secondSetChanged();
     emit selectionChanged();
     emit badgesChanged();
-    emit sliceChanged();
 }
 
 void Workbench::pushMask(HeadMask mask, const QString& description, std::shared_ptr<const MaskOrigin> origin) {

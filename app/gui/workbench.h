@@ -63,12 +63,18 @@ public:
     /// What is open stays as it is until the new workspace is ready. `off` is a mask to start with.
     void open(const OpenRequest& request, const QString& off = {});
     RequestChannel& opening() { return m_opening; }
+    /// Is given the step that replaces what is open, once the new is ready. It may ask the user first.
+    using LeavingGuard = std::function<void(const std::function<void()>& replace)>;
+    void guardLeaving(LeavingGuard guard) { m_leavingGuard = std::move(guard); }
+    void leave(const std::function<void()>& replace) { m_leavingGuard ? m_leavingGuard(replace) : replace(); }
     /// The whole state, with what the views add to it. Needs an open workspace.
     Study snapshot();
     /// Replaces the whole state.
     void restore(Study study);
     /// Results that came with the study. A view looks here before it computes, and a save keeps them all.
     const Results& stored() const { return m_stored; }
+    /// Adds those that a view would otherwise drop for its next.
+    void keepInStudy(const Results& results);
     /// As in Study.
     const std::vector<std::string>& staleness() const { return m_staleness; }
     /// Makes the second test set the first, and the first the second.
@@ -79,6 +85,7 @@ public:
     bool hasData() const { return info() && !info()->examples.empty(); }
     /// The same weights with another test set, or null.
     const WorkspaceHandle& secondWorkspace() const;
+    bool isOpen(const WorkspaceHandle& set) const { return set == m_workspace || set == secondWorkspace(); }
     /// The one of the two that the scores are computed on.
     const WorkspaceHandle& calibrationWorkspace() const;
 
@@ -156,7 +163,6 @@ signals:
     void decodingChanged();
     void evaluationChanged();
     void scoresChanged(headscope::ScoreKind kind);
-    void sliceChanged();
     void exported(const headscope::ExportReport& report);
     void activityChanged();
     void failed(const QString& message);
@@ -173,8 +179,8 @@ private:
     void adopt(WorkspaceHandle workspace, const QString& off, Weights weights);
     void dropResults();
     void announceWorkspace();
-    /// Into the history, from the stored results of the first set and the current search.
-    void recallStored();
+    /// Replaces all figures of masks with the stored ones of the first set and the current search.
+    void recallOnlyStored();
     void followMask();
     void recall();
     void measure(int edit);
@@ -194,6 +200,7 @@ private:
     std::vector<Slice> m_impactSlices;
     int m_reviewedExamples = 0;
 
+    LeavingGuard m_leavingGuard;
     RequestChannel m_opening;
     RequestChannel m_evaluating;
     RequestChannel m_exporting;

@@ -33,10 +33,7 @@ void Workbench::setMetric(Metric metric) {
 void Workbench::setBeam(int beam) {
     if (std::exchange(m_decoding.beam, beam) == beam)
         return;
-    for (auto& entry : m_history)
-        entry.evaluations.clear();
-    m_remembered.clear();
-    recallStored();
+    recallOnlyStored();
     emit decodingChanged();
     evaluate();
     m_inspector->rerun();

@@ -63,8 +63,9 @@ void Workbench::restore(Study study) {
                 .randomMasks = results.randomMasks,
                 .roles = results.roles,
                 .sentences = results.sentences};
-    recallStored();
     announceWorkspace();
+    // Views have offered what they still hold, which after Recompute is stale.
+    recallOnlyStored();
     emit restored(study);
     setSelection(study.selection);
     if (study.currentHead && std::ranges::count(info()->layout.heads(), *study.currentHead) > 0)
@@ -78,7 +79,18 @@ void Workbench::restore(Study study) {
         emit labelsReviewed(*known);
 }
 
-void Workbench::recallStored() {
+void Workbench::keepInStudy(const Results& results) {
+    m_stored.append({.scores = results.scores,
+                     .randomMasks = results.randomMasks,
+                     .roles = results.roles,
+                     .sentences = results.sentences});
+    m_stored.dropOutdated();
+}
+
+void Workbench::recallOnlyStored() {
+    m_remembered.clear();
+    for (auto& entry : m_history)
+        entry.evaluations.clear();
     for (const auto& [set, decoding, evaluation] : m_stored.evaluations) {
         if (set != m_workspace || decoding != m_decoding)
             continue;

@@ -103,19 +103,4 @@ void WorkspacePage::createTabs(Workbench& workbench) {
     m_tabs->setCornerWidget(expand);
 }
 
-QString describeWorkspace(const WorkspaceInfo& info) {
-    QStringList parts{shortModelName(info.request.model), toQString(taskName(info.task))};
-    if (const auto& options = info.request.modelOptions; !options.targetLanguage.empty())
-        parts << toQString(options.sourceLanguage + " → " + options.targetLanguage);
-    if (!info.examples.empty())
-        parts << QObject::tr("%1 (%2)").arg(fromPath(info.request.data.path.filename()),
-                                            formatCount(std::ssize(info.examples)));
-    if (info.task == Task::Translation && info.request.bleuTokenizer != BleuTokenizer::Standard)
-        parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.request.bleuTokenizer)));
-    parts << toQString(info.device).toUpper();
-    if (info.request.precision != Precision::Fp32)
-        parts << toQString(precisionName(info.request.precision));
-    return parts.join(" · ");
-}
-
 } // namespace headscope

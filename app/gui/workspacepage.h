@@ -39,7 +39,4 @@ private:
     int m_chosenShare = 0;
 };
 
-/// The model, its task, the test set and the device in one line.
-QString describeWorkspace(const WorkspaceInfo& info);
-
 } // namespace headscope

@@ -1,5 +1,6 @@
 #include "engine/analysis/referencejob.h"
 
+#include "engine/analysis/analysisbatch.h"
 #include "engine/analysis/tracedbatch.h"
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
@@ -51,20 +52,14 @@ private:
     }
 
     std::vector<Item> nextItems(int size) const {
-        const auto& budget = workspace().budget();
         std::vector<Item> items;
-        Cost cost;
         for (auto position = static_cast<int>(m_donors.size()); position < size; ++position) {
             auto item = itemOf(workspace().corpus()[position]);
             if (m_dense)
                 item.target = m_dense->outcome(position)->tokens;
-            cost += costOf(item, StepBudget::Work::Analysis, budget);
-            if (!items.empty() && !budget.allows(cost))
-                break;
-            budget.requireRoomFor(cost);
             items.push_back(item);
         }
-        return items;
+        return analysisBatch(items, workspace().budget());
     }
 
     void addBatch(const std::vector<Item>& items, const Cancellation& cancellation) {

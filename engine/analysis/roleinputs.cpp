@@ -58,7 +58,7 @@ RoleInputs::RoleInputs(const RoleRequest& request, const WorkspaceInfo& info, co
         m_targetOpening.resize(encoder.targetOpening());
     }
     if (!request.conllu.empty())
-        m_parses = readConllu(request.conllu, {}, report.notes);
+        m_parses = readConllu(request.conllu, report.notes);
     readCorpus();
     if (request.sentences > 0 && std::ssize(m_parses) > request.sentences)
         m_parses.resize(request.sentences);
@@ -82,7 +82,7 @@ void RoleInputs::readCorpus() {
         }
     };
     if (extensionOf(request.corpus) == ".conllu")
-        take(request.corpus, readConllu(request.corpus, {}, report.notes));
+        take(request.corpus, readConllu(request.corpus, report.notes));
     else if (!request.corpus.empty())
         take(request.corpus, readTexts(request.corpus, m_info, report.notes));
     else if (!m_examples.empty())

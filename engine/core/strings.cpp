@@ -54,9 +54,15 @@ std::string asciiLower(std::string text) {
 }
 
 std::string replaceAll(std::string text, std::string_view from, std::string_view to) {
-    for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-        text.replace(at, from.size(), to);
-    return text;
+    if (text.find(from) == std::string::npos)
+        return text;
+    std::string result;
+    std::string_view rest = text;
+    for (auto at = rest.find(from); at != std::string_view::npos; at = rest.find(from)) {
+        result.append(rest.substr(0, at)).append(to);
+        rest.remove_prefix(at + from.size());
+    }
+    return result.append(rest);
 }
 
 std::string excerpt(std::string_view text) {

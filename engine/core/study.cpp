@@ -33,6 +33,28 @@ void keepLatestBy(std::vector<Item>& items, Key keyOf) {
         [](const Item&, const Item&) {});
 }
 
+/// A command that goes on in a run's folder brings only its own levels.
+void keepEarlierLevels(const Results& earlier, Results& later) {
+    if (!earlier.gates || !later.gates || later.curves.empty())
+        return;
+    const auto settingsOf = [](const SavedGates& gates) {
+        const auto& request = gates.plan.request;
+        return std::tie(request.training.folder, request.training.steps, request.mode, request.locked, request.off);
+    };
+    auto& curve = later.curves.back();
+    const auto known = std::ranges::find_if(earlier.curves, [&](const auto& other) { return other.repeats(curve); });
+    if (known == earlier.curves.end() || settingsOf(*earlier.gates) != settingsOf(*later.gates))
+        return;
+    for (const auto& point : known->points)
+        if (std::ranges::count(curve.points, point.target, &CurvePoint::target) == 0)
+            curve.points.push_back(point);
+    std::ranges::stable_sort(curve.points, {}, [](const CurvePoint& point) { return point.mask().count(); });
+    auto& runs = later.gates->runs;
+    for (const auto& run : earlier.gates->runs | std::views::reverse)
+        if (std::ranges::count(runs, run.target, &GateRun::target) == 0)
+            runs.insert(runs.begin(), run);
+}
+
 } // namespace
 
 const ScoreMap* Results::scoresFor(const WorkspaceHandle& set, const ScoreRequest& request) const {
@@ -140,6 +162,7 @@ void Study::absorb(Study later) {
     for (auto& reference : later.references)
         if (std::ranges::count(references, reference.ablation, &SavedReference::ablation) == 0)
             references.push_back(std::move(reference));
+    keepEarlierLevels(results, later.results);
     results.append(std::move(later.results));
 }
 

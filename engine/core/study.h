@@ -198,6 +198,8 @@ struct SaveRequest {
     std::filesystem::path path;
     Study study;
     Mode mode = Mode::Replace;
+    /// If set, the save fails where the file has another time, since something else has then written it.
+    std::optional<std::filesystem::file_time_type> replaces;
 };
 
 } // namespace headscope

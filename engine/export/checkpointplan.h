@@ -29,7 +29,8 @@ struct PlannedTensor {
 };
 
 /// What an export will hold, worked out from the headers of the source's files. Gates are folded into the output
-/// projections and an adapter is merged. Names, types and shards stay as they were, but changed tensors are fp32.
+/// projections and an adapter is merged. Names, types and shards stay as they were, but changed tensors are fp32
+/// unless the request keeps the source's type.
 class CheckpointPlan {
 public:
     /// Throws InputError if no checkpoint can hold the mask.

@@ -192,9 +192,8 @@ private:
 
 } // namespace
 
-std::vector<ParsedSentence> readConllu(const fs::path& path, const std::string& encoding,
-                                       std::vector<std::string>& notes) {
-    return ConlluReader(path).read(readText(path, encoding, notes), notes);
+std::vector<ParsedSentence> readConllu(const fs::path& path, std::vector<std::string>& notes) {
+    return ConlluReader(path).read(readText(path, {}, notes), notes);
 }
 
 } // namespace headscope

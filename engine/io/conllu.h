@@ -24,8 +24,7 @@ struct ParsedSentence {
     int line = 0;
 };
 
-/// Reads the basic trees of a CoNLL-U file. Never empty. `encoding` and `notes` are as for readText().
-std::vector<ParsedSentence> readConllu(const fs::path& path, const std::string& encoding,
-                                       std::vector<std::string>& notes);
+/// Reads the basic trees of a CoNLL-U file. Never empty. `notes` is as for readText().
+std::vector<ParsedSentence> readConllu(const fs::path& path, std::vector<std::string>& notes);
 
 } // namespace headscope

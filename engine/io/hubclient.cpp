@@ -2,11 +2,10 @@
 
 #include "engine/core/strings.h"
 #include "engine/io/config.h"
+#include "engine/io/digest.h"
 #include "engine/io/hubcache.h"
 
 #include <charconv>
-#include <iomanip>
-#include <openssl/evp.h>
 #include <thread>
 #include <utility>
 
@@ -53,24 +52,12 @@ std::string accessToken() {
 bool matchesEtag(const fs::path& path, const std::string& etag, const Cancellation& cancellation) {
     if (!isHexadecimal(etag, sha1Digits) && !isHexadecimal(etag, sha256Digits))
         return true;
-    const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-    EVP_DigestInit(hash.get(), etag.size() == sha1Digits ? EVP_sha1() : EVP_sha256());
-    if (etag.size() == sha1Digits) {
-        const auto gitHeader = concat("blob ", fs::file_size(path), '\0');
-        EVP_DigestUpdate(hash.get(), gitHeader.data(), gitHeader.size());
-    }
-    File file(path, File::Mode::Read);
-    std::string block(1 << 20, '\0');
-    while (const auto count = file.read(block.data(), block.size())) {
-        cancellation.check();
-        EVP_DigestUpdate(hash.get(), block.data(), count);
-    }
-    std::vector<unsigned char> digest(etag.size() / 2);
-    EVP_DigestFinal(hash.get(), digest.data(), nullptr);
-    std::string digits;
-    for (const int byte : digest)
-        digits += concat(std::hex, std::setw(2), std::setfill('0'), byte);
-    return digits == etag;
+    const bool isGits = etag.size() == sha1Digits;
+    Digest digest(isGits ? Digest::Kind::Sha1 : Digest::Kind::Sha256);
+    if (isGits)
+        digest.add(concat("blob ", fs::file_size(path), '\0'));
+    digest.addFile(path, cancellation);
+    return digest.finish() == etag;
 }
 
 /// An answer that asking again would not change, as opposed to a connection that broke.

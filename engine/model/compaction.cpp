@@ -115,11 +115,4 @@ bool Compaction::step() {
     return m_uncut.empty();
 }
 
-std::shared_ptr<const Model> compacted(const Variant& variant) {
-    Compaction compaction(variant);
-    while (!compaction.step())
-        continue;
-    return compaction.model();
-}
-
 } // namespace headscope

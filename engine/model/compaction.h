@@ -23,7 +23,4 @@ private:
     std::vector<Attention*> m_uncut;
 };
 
-/// All steps at once.
-std::shared_ptr<const Model> compacted(const Variant& variant);
-
 } // namespace headscope

@@ -21,7 +21,7 @@ std::vector<ComputeDevice> availableDevices();
 std::string resolveDevice(const std::string& requested, int localRank = 0);
 /// Whether a device that exists has instructions for it.
 bool isNative(Precision precision, const std::string& device);
-/// In bytes. A GPU must have been used before.
+/// In bytes.
 std::int64_t freeMemoryOn(const std::string& device);
 
 /// On the CPU this is thrown only under a limit such as `ulimit -v`; otherwise the kernel kills the process.

@@ -24,7 +24,7 @@ struct Hypothesis {
     bool wasCapped = false;
 };
 
-/// Decodes a changing set of sentences, a token per step, in a preallocated KV cache.
+/// Decodes a changing set of sentences in a preallocated KV cache.
 /// A step that is cancelled changes nothing, and can be repeated.
 class Search {
 public:

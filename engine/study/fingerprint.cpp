@@ -2,47 +2,18 @@
 
 #include "engine/core/errors.h"
 #include "engine/io/checkpoint.h"
+#include "engine/io/digest.h"
 #include "engine/task/workspace.h"
 
 #include <mutex>
-#include <openssl/evp.h>
 
 namespace headscope {
 namespace {
 
-class Sha256 {
-public:
-    Sha256() { EVP_DigestInit_ex(m_context.get(), EVP_sha256(), nullptr); }
-
-    void add(std::string_view bytes) { EVP_DigestUpdate(m_context.get(), bytes.data(), bytes.size()); }
-    /// With its length, so that no two lists of texts run together alike.
-    void addText(std::string_view text) {
-        add(std::to_string(text.size()) + ':');
-        add(text);
-    }
-
-    std::string finish() {
-        std::array<unsigned char, 32> digest{};
-        EVP_DigestFinal_ex(m_context.get(), digest.data(), nullptr);
-        std::string text;
-        for (const unsigned byte : digest)
-            text += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
-        return text;
-    }
-
-private:
-    std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> m_context{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
-
 std::string digestOf(const fs::path& path, const Cancellation& cancellation) {
-    Sha256 hash;
-    File file(path, File::Mode::Read);
-    std::string buffer(std::size_t{1} << 20, ' ');
-    while (const auto size = file.read(buffer.data(), buffer.size())) {
-        cancellation.check();
-        hash.add({buffer.data(), size});
-    }
-    return hash.finish();
+    Digest digest;
+    digest.addFile(path, cancellation);
+    return digest.finish();
 }
 
 std::string digestAsOf(const fs::path& path, fs::file_time_type time, const Cancellation& cancellation) {
@@ -83,16 +54,18 @@ bool isSameModel(const ModelFingerprint& first, const ModelFingerprint& second) 
 }
 
 std::string fingerprintOfData(const WorkspaceInfo& info) {
-    Sha256 hash;
+    Digest hash;
+    // With its length, so that no two lists of texts run together alike.
+    const auto addText = [&hash](const std::string& text) { hash.add(std::to_string(text.size()) + ':' + text); };
     for (const auto& example : info.examples) {
         const auto contrast = example.contrast.value_or(Contrast());
         for (const auto& text : {example.text, example.pair.value_or(""), example.label, contrast.right, contrast.wrong,
                                  contrast.corrupted.value_or("")})
-            hash.addText(text);
+            addText(text);
         for (const auto* list : {&example.references, &example.cells}) {
-            hash.addText(std::to_string(list->size()));
+            addText(std::to_string(list->size()));
             for (const auto& text : *list)
-                hash.addText(text);
+                addText(text);
         }
     }
     return hash.finish();

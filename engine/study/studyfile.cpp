@@ -123,18 +123,18 @@ void writeStudy(const SaveRequest& request, const StudyWork& work) {
     const auto& path = request.path;
     requireWritable(path);
     work.progress({"Saving the study"});
-    if (request.mode == SaveRequest::Mode::Replace)
-        return replaceFile(path, request.study, work);
-
-    // Commands that add to one study take turns, or the later would drop what the earlier had added.
+    // Programs that write to one study take turns, or the later would drop what the earlier had added.
     // The lock is the folder's, since each save makes a new file.
     File turn(fs::absolute(path).parent_path(), File::Mode::Read);
     while (!turn.tryLock()) {
         work.cancellation.check();
         std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
-    auto study = fs::exists(path) ? extended(request, work) : request.study;
-    if (request.mode == SaveRequest::Mode::Extend)
+    const bool exists = fs::exists(path);
+    if (exists && request.replaces && fs::last_write_time(path) != *request.replaces)
+        throw InputError("Something else has just written ", path.string(), ". Save again to choose what to keep.");
+    auto study = exists && request.mode != SaveRequest::Mode::Replace ? extended(request, work) : request.study;
+    if (request.mode != SaveRequest::Mode::Check)
         replaceFile(path, std::move(study), work);
 }
 

@@ -1,8 +1,11 @@
 #include "engine/task/contrastencoder.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/folding.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
+#include "engine/text/bytes.h"
+#include "engine/text/coderanges.h"
 
 #include <algorithm>
 #include <array>
@@ -21,14 +24,12 @@ public:
 using CodePoint = utf8proc_int32_t;
 
 CodePoint firstCharacter(std::string_view text) {
-    CodePoint point = 0;
-    utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-    return std::max(point, 0);
+    return text.empty() ? 0 : static_cast<CodePoint>(takeCharacter(text));
 }
 
 CodePoint lastCharacter(std::string_view text) {
     auto start = text.empty() ? 0 : text.size() - 1;
-    while (start > 0 && (static_cast<unsigned char>(text[start]) & 0xC0) == 0x80)
+    while (start > 0 && continuesCharacter(text[start]))
         --start;
     return firstCharacter(text.substr(start));
 }
@@ -40,12 +41,10 @@ bool isDigit(CodePoint point) {
 /// A letter or a mark of a script that puts spaces between words.
 bool isSpacedLetter(CodePoint point) {
     // Thai to Burmese, Khmer, Chinese and Japanese.
-    constexpr std::array<std::pair<CodePoint, CodePoint>, 6> unspaced{
+    constexpr std::array<CodeRange, 6> unspaced{
         {{0x0E00, 0x109F}, {0x1780, 0x17FF}, {0x2E80, 0x9FFF}, {0xF900, 0xFAFF}, {0xFF00, 0xFFEF}, {0x20000, 0x3FFFF}}};
     const auto category = utf8proc_category(point);
-    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ME &&
-           std::ranges::none_of(unspaced,
-                                [point](auto range) { return point >= range.first && point <= range.second; });
+    return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ME && !isIn(unspaced, point);
 }
 
 /// Whether a writer would put a space between the two. "17" and "45" make one number, and so do "3." and "14".

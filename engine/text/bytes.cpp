@@ -74,15 +74,6 @@ std::string repairedUtf8(std::string_view bytes) {
     return text;
 }
 
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-    std::string result;
-    for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-        result.append(text.substr(0, at)).append(to);
-        text.remove_prefix(at + from.size());
-    }
-    return result.append(text);
-}
-
 std::string spellBytes(std::string_view bytes) {
     std::string text;
     for (const unsigned char byte : bytes) {

@@ -20,8 +20,6 @@ char32_t codePointOf(std::string_view character);
 
 /// With one U+FFFD for each stray byte or unfinished character, as Rust and Python do it.
 std::string repairedUtf8(std::string_view bytes);
-/// Unlike replaceAll(), in linear time.
-std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
 /// A byte-level vocabulary spells each byte with a printable character.
 std::string spellBytes(std::string_view bytes);

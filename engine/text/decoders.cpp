@@ -22,7 +22,7 @@ Decoder wordPiece(const Config& stage) {
         [prefix = stage["prefix"].text("##"), cleans = stage["cleanup"].flag(true)](std::string piece, bool isFirst) {
             if (!isFirst)
                 piece = piece.starts_with(prefix) ? piece.substr(prefix.size()) : ' ' + piece;
-            return cleans ? replaced(cleanUpSpaces(piece), " do not", " don't") : piece;
+            return cleans ? replaceAll(cleanUpSpaces(piece), " do not", " don't") : piece;
         });
 }
 
@@ -30,7 +30,7 @@ Decoder metaspace(const Config& stage) {
     const bool wasPrepended = readPrependScheme(stage) != PrependScheme::Never;
     return onEachPiece(
         [wasPrepended, mark = readCharacter(stage["replacement"])](std::string_view piece, bool isFirst) {
-            return replaced(piece, mark, isFirst && wasPrepended ? "" : " ");
+            return replaceAll(std::string(piece), mark, isFirst && wasPrepended ? "" : " ");
         });
 }
 
@@ -105,7 +105,7 @@ Decoder readDecoder(const Config& description) {
 
 std::string cleanUpSpaces(std::string text) {
     for (const std::string_view spaced : {" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"})
-        text = replaced(text, spaced, trimmed(spaced));
+        text = replaceAll(text, spaced, trimmed(spaced));
     return text;
 }
 

@@ -1,3 +1,4 @@
+#include "engine/core/strings.h"
 #include "engine/text/bytes.h"
 #include "engine/text/characters.h"
 #include "engine/text/pattern.h"
@@ -82,7 +83,7 @@ PreTokenizer metaspace(const Config& stage) {
     const Cutter beforeMarks{literalPattern(mark), Delimiters::MergedWithNext};
     return [mark, beforeMarks, scheme = readPrependScheme(stage), cuts = stage["split"].flag(true)](Words words) {
         for (auto& word : words) {
-            word.text = replaced(word.text, " ", mark);
+            word.text = replaceAll(word.text, " ", mark);
             const bool isMarked =
                 scheme == PrependScheme::Always || (scheme == PrependScheme::First && word.startsText);
             if (isMarked && !word.text.starts_with(mark))

@@ -124,7 +124,7 @@ Pipeline marianPipeline(const TokenizerFiles& files, const SpecialTokens& specia
         split(text.substr(tag.size()), ids);
     };
     const auto decode = [joining](const Pieces& pieces) {
-        return Pieces{stripped(replaced(joining->DecodePieces(pieces), spaceMark, " "))};
+        return Pieces{stripped(replaceAll(joining->DecodePieces(pieces), spaceMark, " "))};
     };
     return {{.decode = decode, .isSpace = isPythonSpace}, splitter, addedTokensOf(files, specials, splitter)};
 }

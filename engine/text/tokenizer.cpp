@@ -1,5 +1,6 @@
 #include "engine/text/tokenizer.h"
 
+#include "engine/core/strings.h"
 #include "engine/text/bytes.h"
 #include "engine/text/tokenizerparts.h"
 
@@ -35,7 +36,7 @@ std::string charactersAround(std::string_view bytes, std::size_t start, std::siz
 
 std::string withVisibleSpaces(std::string text) {
     for (const auto& [space, sign] : {std::pair{" ", "\u2581"}, {"\n", "\u21B5"}, {"\r", "\u240D"}, {"\t", "\u21E5"}})
-        text = replaced(text, space, sign);
+        text = replaceAll(text, space, sign);
     return text;
 }
 

@@ -29,7 +29,7 @@ std::string bytesOf(const Tokenizer& tokenizer, TokenId id, const std::string& p
     if (const auto byte = byteOfPiece(piece))
         return {*byte};
     const bool isSpeltAsItReads = tokenizer.shownPieces({id}, side).front() == piece;
-    return isSpeltAsItReads ? replaced(piece, spaceMark, " ") : unspellBytes(piece);
+    return isSpeltAsItReads ? replaceAll(piece, spaceMark, " ") : unspellBytes(piece);
 }
 
 /// Special tokens are those that decoding drops. Decoding knows only the target's vocabulary.
@@ -84,7 +84,7 @@ std::string shownText(std::string_view bytes) {
         return bytes.empty() ? std::string() : std::string(spaceMark);
     auto text = repairedUtf8(bytes.substr(first, bytes.find_last_not_of(' ') + 1 - first));
     for (const auto& [space, sign] : {std::pair{"\n", "\u21B5"}, {"\r", "\u240D"}, {"\t", "\u21E5"}})
-        text = replaced(text, space, sign);
+        text = replaceAll(text, space, sign);
     return text;
 }
 

@@ -104,6 +104,7 @@ private slots:
             common="--model %1 --study all.headscope --threads 1"
             headscope-cli prune $common --data train.tsv --eval-data dev.tsv --remove 25% --calibration-size 12
             headscope-cli gates $common --data train.tsv --eval-data dev.tsv --keep 4 --steps 4 --out run
+            headscope-cli gates $common --data train.tsv --eval-data dev.tsv --keep 6 --steps 4 --out run --resume
             headscope-cli heads $common --data dev.tsv --score attnlrp
             headscope-cli roles $common --data dev.tsv
             headscope-cli heads $common --data dev.tsv --score ablation --metric loss --sample 20 --ablation mean
@@ -123,7 +124,7 @@ private slots:
         });
         QCOMPARE(rows["ablation-loss"], std::ssize(user.info().layout.heads()));
         QCOMPARE(rows["random-masks"], 4);
-        QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 && rows["pruning"] == 2);
+        QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 && rows["pruning"] == 3);
         user.showTab("Pruning");
         user.choose("pruneExamples", "Default");
         auto& pruning = user.window.workbench().pruning();
@@ -219,9 +220,75 @@ private slots:
         QCOMPARE(user.window.workbench().scores(ScoreKind::Importance)->total, 20);
     }
 
+    void recomputingForgetsASweepOfAsManyExamples() {
+        const PruningSets sets;
+        const auto path = sets.scratch.path("work.headscope");
+        PruningDriver author(sets.reported);
+        author.raise("ablationTab");
+        author.runToTheEnd();
+        saveStudyAs(author, path);
+        auto lines = toQString(readFile(sets.reported.data.path)).split('\n');
+        lines[1] = lines[2];
+        sets.scratch.write("dev.tsv", lines.join('\n').toStdString());
+
+        Driver user;
+        openStudy(user, path);
+        QTest::mouseClick(user.find<MessageBar>("staleness")->findChild<QPushButton*>(), Qt::LeftButton);
+        user.settle();
+        user.window.workbench().toggleHeads({encoderHead(0, 1)});
+        QVERIFY(user.window.workbench().isEvaluating());
+    }
+
+    void aLaterSaveKeepsWhatAnEarlierOneWrote() {
+        EditedFixture work;
+        auto& user = work.user;
+        user.showTab("Roles");
+        for (const auto head : {encoderHead(1, 0), encoderHead(1, 1)}) {
+            user.click(head);
+            user.press("findRoles");
+            user.settle();
+            user.window.workbench().studyKeeper().save(toQString(work.path.string()));
+            user.settle();
+        }
+        Driver next;
+        openStudy(next, work.path);
+        QCOMPARE(next.window.workbench().stored().roles.size(), 2U);
+    }
+
+    void asksAgainAboutAnEditMadeWhileAnotherModelLoads() {
+        Driver user;
+        user.launch(Fixture("bert").request);
+        user.window.open(Fixture("gpt2").request);
+        user.window.workbench().toggleHeads({encoderHead(0, 1)});
+        QTRY_VERIFY(user.visible<QMessageBox>("unsavedWork") != nullptr);
+        user.answer("unsavedWork", "Cancel");
+        QCOMPARE(user.mask(), "enc.0.1");
+    }
+
+    void aSaveGivesWayToWhatIsWrittenWhileItWaits() {
+        EditedFixture work;
+        saveStudyAs(work.user, work.path);
+        {
+            File command(work.scratch.path(), File::Mode::Read);
+            QVERIFY(command.tryLock());
+            work.user.shortcut(Qt::Key_S);
+            work.scratch.write("work.headscope", "added");
+        }
+        QTRY_VERIFY(work.user.message().contains("Something else has just written"));
+        QCOMPARE(readFile(work.path), "added");
+    }
+
+    void recoversAnAutosaveAfterACrash_data() {
+        QTest::addColumn<bool>("wasAddedTo");
+        QTest::newRow("alone") << false;
+        QTest::newRow("after a command") << true;
+    }
     void recoversAnAutosaveAfterACrash() {
+        QFETCH(const bool, wasAddedTo);
         auto work = std::make_unique<EditedFixture>();
         saveStudyAs(work->user, work->path);
+        if (wasAddedTo)
+            fs::last_write_time(work->path, fs::last_write_time(work->path) + std::chrono::milliseconds(1));
         work->user.click(encoderHead(1, 2));
         work->user.settle();
         auto& keeper = work->user.window.workbench().studyKeeper();
@@ -239,6 +306,8 @@ private slots:
         QCOMPARE(user.mask(), "enc.0.1,enc.1.2");
         QVERIFY(user.window.isWindowModified());
         user.shortcut(Qt::Key_S);
+        if (wasAddedTo)
+            user.answer("changedOnDisk", "Replace");
         user.settle();
         QCOMPARE(user.window.workbench().studyKeeper().path(), toQString(work->path.string()));
         QVERIFY(!user.window.isWindowModified());

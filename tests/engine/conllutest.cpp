@@ -8,7 +8,7 @@ namespace headscope::test {
 namespace {
 
 std::vector<ParsedSentence> parse(const std::string& contents, std::vector<std::string> notes = {}) {
-    return readConllu(Scratch().write("parse.conllu", contents), "", notes);
+    return readConllu(Scratch().write("parse.conllu", contents), notes);
 }
 
 QString wordsOf(const ParsedSentence& sentence) {
@@ -81,7 +81,7 @@ private slots:
         const auto contents =
             conllu({"# text = Go\u00A0on=up", "# text_en = Other", "1 Go 0 root", "2 on=up 1 advmod"}) +
             conllu({"# text = Go away now", "1 Go 0 root", "2 now 1 advmod"});
-        const auto sentences = readConllu(scratch.write("a.conllu", contents), "", notes);
+        const auto sentences = readConllu(scratch.write("a.conllu", contents), notes);
         QCOMPARE(sentences[0].text, "Go\u00A0on=up");
         QCOMPARE(wordsOf(sentences[0]), "Go|on=up");
         QCOMPARE(sentences[1].text, "Go now");

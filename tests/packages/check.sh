@@ -26,6 +26,7 @@ inside() {
 }
 install='apt-get update -qq; apt-get install -y -qq --no-install-recommends'
 # The window has opened the study once its name is in the title.
+# shellcheck disable=SC2016
 shows='for _ in {1..2400}; do xwininfo -root -tree | grep -F "$0" && exit; kill -0 $! || exit; sleep 1; done; exit 1'
 
 say "The archive"

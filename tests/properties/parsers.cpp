@@ -133,7 +133,7 @@ std::vector<Sample> tableSamples() {
 
 void readTrees(const fs::path& folder, Mutator&) {
     std::vector<std::string> notes;
-    for (const auto& [text, words, dependencies, line] : readConllu(folder / "trees.conllu", {}, notes)) {
+    for (const auto& [text, words, dependencies, line] : readConllu(folder / "trees.conllu", notes)) {
         std::size_t reached = 0;
         for (const auto [begin, end] : words) {
             expect(reached <= begin && begin <= end && end <= text.size(), "words lie in the text, in order");

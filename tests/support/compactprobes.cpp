@@ -11,8 +11,11 @@ namespace headscope::test {
 WorkspaceHandle compactedWorkspace(const WorkspaceHandle& workspace, const HeadMask& mask) {
     std::vector<int> positions(workspace->corpus().size());
     std::iota(positions.begin(), positions.end(), 0);
-    return std::make_shared<Workspace>(*workspace, compacted(Variant(workspace->model(), mask)), positions,
-                                       Pace::Throughput);
+    const Variant variant(workspace->model(), mask);
+    Compaction compaction(variant);
+    while (!compaction.step())
+        continue;
+    return std::make_shared<Workspace>(*workspace, compaction.model(), positions, Pace::Throughput);
 }
 
 HeadMask withHalvedProjections(const WorkspaceHandle& workspace, HeadMask mask) {

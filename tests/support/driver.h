@@ -12,10 +12,10 @@
 #include <QDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMessageBox>
 #include <QPushButton>
 #include <QTabWidget>
 #include <QToolTip>
-#include <QMessageBox>
 
 namespace headscope::test {
 

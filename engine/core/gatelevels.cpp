@@ -1,0 +1,112 @@
+// What a run of gates asks for, and what its levels show.
+#include "engine/core/errors.h"
+#include "engine/core/training.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <iomanip>
+
+namespace headscope {
+namespace {
+
+double logChoose(int total, int chosen) {
+    return std::lgamma(total + 1) - std::lgamma(chosen + 1) - std::lgamma(total - chosen + 1);
+}
+
+void requireReachable(const GateTarget& target, int locked, int gated) {
+    if (target.lambda && target.heads)
+        throw InputError("Give either lambda or a number of heads to keep.");
+    if (target.lambda && (!std::isfinite(*target.lambda) || *target.lambda <= 0))
+        throw InputError("Lambda must be above zero. The control trains without a penalty.");
+    if (target.heads && (*target.heads < locked || *target.heads >= locked + gated))
+        throw InputError("Keep from ", locked, " to ", locked + gated - 1, " heads: there are ", locked + gated,
+                         " of those kinds", locked > 0 ? concat(", of which ", locked, " are locked.") : ".");
+}
+
+} // namespace
+
+std::string_view gateModeName(GateMode mode) {
+    constexpr std::array<std::string_view, gateModes.size()> names{"encoder", "all", "frozen"};
+    return names.at(static_cast<std::size_t>(mode));
+}
+
+GateMode defaultGateMode(const HeadLayout& layout) {
+    return layout.layerCount(AttentionKind::Cross) > 0 ? GateMode::Encoder : GateMode::All;
+}
+
+std::string GateTarget::name() const {
+    if (!lambda)
+        return heads ? concat("keep-", *heads) : "control";
+    // The shortest spelling that tells it from any other number.
+    std::array<char, 32> digits{};
+    return "lambda-" + std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), *lambda).ptr);
+}
+
+std::set<AttentionKind> gatedKinds(const GatesRequest& request, const HeadLayout& layout) {
+    if (!request.kinds.empty())
+        return request.kinds;
+    if (request.mode == GateMode::Encoder)
+        return {AttentionKind::Encoder};
+    std::set<AttentionKind> kinds;
+    for (const auto layer : layout.layers())
+        kinds.insert(layer.kind);
+    return kinds;
+}
+
+std::vector<HeadId> gatedHeads(const GatesRequest& request, const HeadLayout& layout) {
+    const PruneRequest pruning{.kinds = gatedKinds(request, layout), .locked = request.locked, .off = request.off};
+    if (request.mode == GateMode::Encoder && layout.layerCount(AttentionKind::Encoder) == 0)
+        throw InputError("This model has no encoder. Choose the mode 'all' or 'frozen'.");
+    if (request.mode == GateMode::Encoder && pruning.kinds != std::set{AttentionKind::Encoder})
+        throw InputError("The mode 'encoder' gates only the encoder. For other kinds, choose 'all' or 'frozen'.");
+    if (request.mode == GateMode::Frozen && request.target.isControl())
+        throw InputError("With frozen weights the control is the original model, so there is none to train.");
+    plannedCounts(pruning, layout);
+    auto heads = removableHeads(pruning, layout);
+    if (heads.empty())
+        throw InputError("There is no head to gate: every one is locked or off.");
+    const auto locked =
+        std::ranges::count_if(request.locked, [&](HeadId head) { return pruning.kinds.contains(head.layer.kind); });
+    requireReachable(request.target, static_cast<int>(locked), static_cast<int>(heads.size()));
+    return heads;
+}
+
+RoleSurvival roleSurvival(const GateLevel& level) {
+    RoleSurvival counts;
+    for (const auto head : level.gated) {
+        if (head.layer.kind == AttentionKind::Cross)
+            continue;
+        const bool hadRole = level.rolesBefore.contains(head);
+        ++(hadRole ? counts.withRole : counts.withoutRole);
+        (hadRole ? counts.keptWithRole : counts.keptWithoutRole) += level.mask().isOff(head) ? 0 : 1;
+    }
+    // Fisher's exact test, one-sided.
+    const int kept = counts.keptWithRole + counts.keptWithoutRole;
+    double tail = 0;
+    for (int withRole = counts.keptWithRole; withRole <= std::min(kept, counts.withRole); ++withRole)
+        tail += std::exp(logChoose(counts.withRole, withRole) + logChoose(counts.withoutRole, kept - withRole) -
+                         logChoose(counts.withRole + counts.withoutRole, kept));
+    counts.pValue = std::min(1.0, tail);
+    return counts;
+}
+
+std::string describe(const RoleSurvival& survival) {
+    if (survival.withRole == 0 || survival.withoutRole == 0)
+        return concat("Of the gated self-attention heads, ", survival.withRole == 0 ? "none" : "all",
+                      " had a role in the original model, so there is nothing to compare.");
+    return concat(survival.keptWithRole, " of the ", survival.withRole, " gated heads that had a role stay, and ",
+                  survival.keptWithoutRole, " of the ", survival.withoutRole,
+                  " that had none (p = ", std::setprecision(2), survival.pValue,
+                  " that chance favours roles so much).");
+}
+
+std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split) {
+    const auto& [lambda, heads] = target;
+    const auto how = lambda  ? concat("Chosen by Hard Concrete gates with lambda ", *lambda)
+                     : heads ? concat("Chosen by Hard Concrete gates that were steered to keep ", *heads, " heads")
+                             : "A control for pruning by gates, trained for as long without them";
+    return concat(how, ", in the mode '", gateModeName(mode), "'. ", split.description);
+}
+
+} // namespace headscope
