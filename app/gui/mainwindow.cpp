@@ -248,7 +248,7 @@ void MainWindow::showPreferences() {
 
 void MainWindow::takeFiles(const QStringList& paths) {
     if (const auto& path = paths.front(); path.endsWith(".headscope"))
-        return m_studies->confirmLeaving([this, path] { m_studies->open(path); });
+        return m_studies->confirmAndOpen(path);
     // What is dropped on an open workspace goes with what is open, whatever has failed since.
     showOpenDialog(m_workbench.info() ? m_workbench.info()->request : m_lastRequest)->takeFiles(paths);
 }
@@ -262,7 +262,7 @@ void MainWindow::openRecent(const RecentFile& file) {
         if (options.study.isEmpty())
             confirmAndOpen(options.request);
         else
-            m_studies->confirmLeaving([this, path = options.study] { m_studies->open(path); });
+            m_studies->confirmAndOpen(options.study);
     } catch (const InputError& error) {
         m_messages->showMessage(error.what(), Tone::Bad);
     }

@@ -66,11 +66,14 @@ void StudyActions::open(const QString& path) {
     keeper().open(request);
 }
 
+void StudyActions::confirmAndOpen(const QString& path) {
+    confirmLeaving([this, path] { open(path); });
+}
+
 void StudyActions::askToOpen() {
     auto* dialog = fileDialog(m_window, tr("Open a study"), tr("Headscope studies"), "headscope");
     dialog->setFileMode(QFileDialog::ExistingFile);
-    connect(dialog, &QFileDialog::fileSelected, this,
-            [this](const QString& path) { confirmLeaving([this, path] { open(path); }); });
+    connect(dialog, &QFileDialog::fileSelected, this, &StudyActions::confirmAndOpen);
     dialog->open();
 }
 

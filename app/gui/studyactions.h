@@ -20,6 +20,7 @@ public:
     void useDevice(const OpenRequest& choice);
     /// Asks nothing about what is open.
     void open(const QString& path);
+    void confirmAndOpen(const QString& path);
     void askToOpen();
     /// `then` runs once the file is written.
     void save(const std::function<void()>& then = {});

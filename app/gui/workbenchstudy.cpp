@@ -57,12 +57,8 @@ void Workbench::restore(Study study) {
     m_namedMasks = study.namedMasks;
     m_staleness = study.staleness;
     // The views own the other kinds, which the user can clear there.
-    const auto& results = study.results;
-    m_stored = {.evaluations = results.evaluations,
-                .scores = results.scores,
-                .randomMasks = results.randomMasks,
-                .roles = results.roles,
-                .sentences = results.sentences};
+    m_stored = {.evaluations = study.results.evaluations};
+    keepInStudy(study.results);
     announceWorkspace();
     // Views have offered what they still hold, which after Recompute is stale.
     recallOnlyStored();

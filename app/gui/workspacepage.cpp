@@ -30,8 +30,7 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     auto* divider = new QFrame;
     divider->setFrameStyle(QFrame::VLine | QFrame::Plain);
     divider->setForegroundRole(QPalette::Midlight);
-    auto* top = m_upperHalf;
-    auto* row = new QHBoxLayout(top);
+    auto* row = new QHBoxLayout(m_upperHalf);
     row->setContentsMargins({});
     row->setSpacing(12);
     row->addWidget(m_heatmaps, 1);
@@ -39,12 +38,12 @@ WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
     row->addWidget(new ImpactSection(workbench));
 
     createTabs(workbench);
-    connect(m_expand, &QAction::toggled, top, &QWidget::setHidden);
+    connect(m_expand, &QAction::toggled, m_upperHalf, &QWidget::setHidden);
 
     auto* splitter = new QSplitter(Qt::Vertical);
     splitter->setChildrenCollapsible(false);
     splitter->setHandleWidth(6);
-    splitter->addWidget(top);
+    splitter->addWidget(m_upperHalf);
     splitter->addWidget(m_tabs);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(12, 8, 12, 2);
