@@ -10,6 +10,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Half of a source's time goes to the templates that all of them use, so a unit compiles several sources.
+option(CMAKE_UNITY_BUILD "Compile several sources at once" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/packaging/cmake)
@@ -23,6 +26,10 @@ endif()
 
 # Options structs are filled with designated initialisers that leave the defaults out.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+# __FILE__ then names no checkout.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+# GCC takes the sources of a unit for headers, in which private types would be a mistake.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports overlapping copies inside std::string's own concatenation (GCC bug 105329).
     add_compile_options(-Wno-restrict)

@@ -5,6 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=${HEADSCOPE_DEPS:-${XDG_CACHE_HOME:-$HOME/.cache}/headscope}
 
 torch_wheel=torch==2.16.0
+transformers_wheel='transformers==5.27.*'
 # The only CUDA libraries that the wheel's libtorch_cpu.so cannot start without.
 torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
 
@@ -70,7 +71,7 @@ install_libtorch() {
 
 install_transformers() {
     install_wheels reference "Transformers, sacreBLEU, ONNX Runtime and all of PyTorch (about 5 GB on disk)" \
-        "$torch_wheel" 'transformers==5.27.*' 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn \
+        "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn \
         'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*'
 }
 
@@ -88,4 +89,16 @@ set_up_and_build() {
     fi
     say "Building"
     cmake --build "$root/build" --parallel "$(nproc)" --target "$@"
+}
+
+# run_tests PRESET CTEST_ARGUMENT...
+run_tests() {
+    (cd "$root" && ctest --preset "$1" --parallel "$(nproc)" "${@:2}")
+}
+
+# run_clang_tidy [CHANGED_FILE...]: without any, on every source.
+run_clang_tidy() {
+    install_packages clang-tidy-22
+    say "clang-tidy"
+    python3 "$root/.ci/tidy.py" "$root/build" "$deps/tidy-passed" "$@"
 }

@@ -1,17 +1,26 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds Headscope and runs every test, with no display.
-# --with-transformers first installs Transformers, for the tests that run it. Other arguments go to ctest.
+# Installs what is missing, builds Headscope and runs the tests, with no display. Other arguments go to ctest.
+# --all adds the slow ones, which need Transformers, real models and the test sets in HEADSCOPE_TEST_DATA, and then
+# runs clang-tidy on every source.
 set -euo pipefail
 # shellcheck source=packaging/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-set_up_and_build all
-if [[ ${1:-} == --with-transformers ]]; then
-    shift
-    install_transformers
+if [[ ${1:-} != --all ]]; then
+    set_up_and_build all
+    run_tests default "$@"
+    exit
 fi
-if [[ -s $deps/reference/installed ]]; then
-    export HEADSCOPE_REFERENCE_PYTHON=${HEADSCOPE_REFERENCE_PYTHON:-$deps/reference/bin/python}
+shift
+[[ -d ${HEADSCOPE_TEST_DATA:-} ]] ||
+    fail "HEADSCOPE_TEST_DATA must name the folder of the public test sets; docs/building.md lists them"
+HEADSCOPE_TEST_DATA=$(realpath "$HEADSCOPE_TEST_DATA")
+set_up_and_build all second-tier
+install_transformers
+export HEADSCOPE_REFERENCE_PYTHON=${HEADSCOPE_REFERENCE_PYTHON:-$deps/reference/bin/python}
+run_tests all "$@"
+run_clang_tidy
+if (($# == 0)) && [[ -z $(git -C "$root" status --porcelain) ]]; then
+    git -C "$root" rev-parse HEAD >"$root/.ci/fully-checked"
+    say "Commit .ci/fully-checked, so that CI lints only what changes from here on"
 fi
-cd "$root"
-ctest --preset default "$@"

@@ -1,10 +1,19 @@
 find_package(Qt6 REQUIRED COMPONENTS Network)
 
+# What only `packaging/test.sh --all` needs. Its tests have the label second-tier.
+add_custom_target(second-tier)
+add_subdirectory(properties)
+add_subdirectory(races)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+
+# The suites spend their time in the product, and optimising them would double the time to compile them.
+add_compile_options(-O0)
+
 # LibTorch and Qt cannot share a source file, so tests reach the model's insides through plain functions.
 file(GLOB probes CONFIGURE_DEPENDS support/*probes.cpp)
 add_library(headscope_probes STATIC ${probes})
 target_link_libraries(headscope_probes PRIVATE headscope_train)
-use_header_set(headscope_probes torch)
+target_precompile_headers(headscope_probes PRIVATE ${torch_headers})
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
 add_library(headscope-simulated-gpu MODULE simulatedgpu/device.cpp simulatedgpu/operators.cpp)
@@ -24,20 +33,21 @@ set_source_files_properties(app/rankstest.cpp PROPERTIES COMPILE_DEFINITIONS MPI
 foreach(source IN LISTS suites)
     get_filename_component(suite ${source} NAME_WE)
     add_test(NAME ${suite} COMMAND headscope-tests ${suite})
+    # Suites run side by side, and OpenMP's threads wait for each other where they lack a core.
+    if(suite MATCHES "^(attention|fastpath|inference|randomuse|ranks|speed)test$")
+        set_tests_properties(${suite} PROPERTIES PROCESSORS 2)
+    else()
+        set_tests_properties(${suite} PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
+    endif()
 endforeach()
+set_tests_properties(publicdatatest randomusetest PROPERTIES LABELS second-tier)
 
-foreach(script IN ITEMS transformers reference-cases)
-    add_test(NAME ${script}
-        COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-${script}.sh
-        WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${script} PROPERTIES
-        SKIP_RETURN_CODE 77 LABELS downloads TIMEOUT 1800 ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
-endforeach()
+add_test(NAME transformers COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-transformers.sh)
+add_test(NAME reference-cases COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/reference/check_cases.py)
+set_tests_properties(transformers reference-cases PROPERTIES LABELS second-tier TIMEOUT 1800 PROCESSORS 2
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
 
-add_subdirectory(properties)
-add_subdirectory(races)
-add_subdirectory(bench)
-
-add_executable(headscope-tokenize-lines reference/tokenizelines.cpp)
+add_executable(headscope-tokenize-lines EXCLUDE_FROM_ALL reference/tokenizelines.cpp)
 target_link_libraries(headscope-tokenize-lines PRIVATE headscope_text)
 set_target_properties(headscope-tokenize-lines PROPERTIES AUTOMOC OFF)
+add_dependencies(second-tier headscope-tokenize-lines)

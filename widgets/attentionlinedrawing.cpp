@@ -9,7 +9,7 @@ namespace {
 
 constexpr double slant = 50;
 constexpr double sineOfSlant = 0.766;
-constexpr double labelGap = 4;
+constexpr double tokenGap = 4;
 constexpr double scaleWidth = 68;
 /// Longer lines are no clearer.
 constexpr double longestDrop = 320;
@@ -31,7 +31,7 @@ std::optional<QLineF> clipped(const QLineF& line, double left, double right) {
 } // namespace
 
 bool AttentionLines::isSlanted(const Row& row, double width) const {
-    return (row.widestLabel + labelGap) * row.size() * m_stretch.length > width;
+    return (row.widestLabel + tokenGap) * row.size() * m_stretch.length > width;
 }
 
 QRectF AttentionLines::lineArea(QSizeF size) const {
@@ -40,7 +40,7 @@ QRectF AttentionLines::lineArea(QSizeF size) const {
     const auto roomFor = [&](const Row& row) {
         const double line = fontMetrics().height();
         const double slanted = std::min(row.widestLabel * sineOfSlant + line / 2, size.height() * 0.28);
-        return labelGap + (isSlanted(row, width) ? std::max(slanted, line) : line);
+        return tokenGap + (isSlanted(row, width) ? std::max(slanted, line) : line);
     };
     const double top = roomFor(m_queries);
     return {leftMargin, top, width, std::min(size.height() - top - roomFor(m_keys), longestDrop)};
@@ -111,9 +111,9 @@ void AttentionLines::drawLabels(QPainter& painter, const QRectF& area, bool isKe
         painter.setFont(font);
         painter.setPen(
             colourOf(focused && focused->isKey == isKey && !isFocused ? Tone::Muted : Tone::Plain, palette()));
-        painter.translate(xOf({isKey, index}, area), isKey ? area.bottom() + labelGap : area.top() - labelGap);
+        painter.translate(xOf({isKey, index}, area), isKey ? area.bottom() + tokenGap : area.top() - tokenGap);
         if (slants) {
-            const auto label = metrics.elidedText(row.labels[index], Qt::ElideRight, (room - labelGap) / sineOfSlant);
+            const auto label = metrics.elidedText(row.labels[index], Qt::ElideRight, (room - tokenGap) / sineOfSlant);
             painter.rotate(-slant);
             painter.drawText(QPointF(isKey ? -metrics.horizontalAdvance(label) : 0, metrics.xHeight() / 2), label);
         } else {

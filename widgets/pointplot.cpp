@@ -10,9 +10,9 @@
 namespace headscope {
 namespace {
 
-constexpr int reachPixels = 9;
+constexpr int hoverPixels = 9;
 constexpr int mostLevelCategories = 8;
-constexpr std::array shapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle};
+constexpr std::array groupShapes{QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare, QCPScatterStyle::ssTriangle};
 
 bool fits(double value, const PointPlot::Axis& axis) {
     return std::isfinite(value) && (!axis.isLogarithmic || value > 0);
@@ -114,7 +114,7 @@ void PointPlot::addSeries(int series) {
         auto* graph = plot()->addGraph();
         graph->setLineStyle(QCPGraph::lsNone);
         graph->setAdaptiveSampling(false);
-        graph->setScatterStyle({shapes.at(series % shapes.size()), colour, filling, 7});
+        graph->setScatterStyle({groupShapes.at(series % groupShapes.size()), colour, filling, 7});
         return graph;
     };
     auto* solid = addGraph(translucent);
@@ -182,7 +182,7 @@ void PointPlot::addMarks() {
 const PointPlot::Point* PointPlot::pointAt(const QPoint& position) const {
     const auto distance = [&](const Point& point) { return QLineF(positionOf(point), position).length(); };
     const auto nearest = std::ranges::min_element(m_content.points, {}, distance);
-    return nearest != m_content.points.end() && distance(*nearest) <= reachPixels ? &*nearest : nullptr;
+    return nearest != m_content.points.end() && distance(*nearest) <= hoverPixels ? &*nearest : nullptr;
 }
 
 bool PointPlot::event(QEvent* event) {

@@ -8,6 +8,13 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/launch.cpp)
 add_library(headscope_commands OBJECT ${sources})
 target_link_libraries(headscope_commands PUBLIC headscope_api CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 use_header_set(headscope_commands json)
+# Each command has its own Settings, run() and declare().
+foreach(source IN LISTS sources)
+    file(STRINGS ${source} defines_command REGEX "^Command ")
+    if(defines_command)
+        set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+endforeach()
 set_source_files_properties(commandline.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(selftest.cpp PROPERTIES
     COMPILE_DEFINITIONS HEADSCOPE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "engine/core/ranks.h"
-#include "engine/core/requests.h"
+#include "engine/core/openrequest.h"
+#include "engine/core/decoding.h"
 
 namespace headscope::cli {
 

@@ -2,7 +2,7 @@
 
 #include "app/cli/figures.h"
 #include "engine/api/exportchecks.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 
 #include <csignal>
 #include <fmt/core.h>

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/core/workspaceinfo.h"
+#include "engine/export/exportrequest.h"
 
 /// What the commands that write a checkpoint share.
 namespace headscope::cli {

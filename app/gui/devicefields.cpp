@@ -10,7 +10,7 @@
 namespace headscope {
 namespace {
 
-constexpr std::int64_t megabyte = 1'000'000;
+constexpr std::int64_t bytesPerMegabyte = 1'000'000;
 constexpr int automaticCache = -1;
 
 void addDevice(QComboBox& box, const std::string& name) {
@@ -40,7 +40,7 @@ DeviceFields::DeviceFields(const OpenRequest& previous, QWidget* parent)
     m_cache->setSingleStep(100);
     m_cache->setSuffix(tr(" MB"));
     m_cache->setSpecialValueText(tr("Automatic"));
-    m_cache->setValue(previous.cacheBytes ? static_cast<int>(*previous.cacheBytes / megabyte) : automaticCache);
+    m_cache->setValue(previous.cacheBytes ? static_cast<int>(*previous.cacheBytes / bytesPerMegabyte) : automaticCache);
 
     setFocusProxy(m_device);
     auto* row = new QHBoxLayout(this);
@@ -97,7 +97,7 @@ void DeviceFields::offerPrecisions() {
 void DeviceFields::fill(OpenRequest& request) const {
     request.device = device();
     request.precision = precision();
-    request.cacheBytes = m_cache->value() == automaticCache ? std::nullopt : std::optional(m_cache->value() * megabyte);
+    request.cacheBytes = m_cache->value() == automaticCache ? std::nullopt : std::optional(m_cache->value() * bytesPerMegabyte);
 }
 
 } // namespace headscope

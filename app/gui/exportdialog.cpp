@@ -3,7 +3,7 @@
 #include "app/gui/exportformatchoice.h"
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "widgets/fieldrows.h"
 #include "widgets/look.h"
 

@@ -1,7 +1,7 @@
 #include "app/gui/exportformatchoice.h"
 
 #include "engine/api/exportchecks.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "widgets/look.h"
 
 #include <QCheckBox>

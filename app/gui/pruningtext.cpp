@@ -1,7 +1,7 @@
 #include "app/gui/pruningtext.h"
 
 #include "app/gui/paths.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "widgets/estimatetext.h"
 
 #include <QObject>

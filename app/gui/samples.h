@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/requests.h"
+#include "engine/core/openrequest.h"
 
 #include <QString>
 

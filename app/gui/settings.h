@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/requests.h"
 #include "widgets/theme.h"
+#include "engine/core/openrequest.h"
 
 #include <QList>
 #include <QString>

@@ -2,8 +2,8 @@
 
 #include "engine/core/inspection.h"
 #include "engine/core/listener.h"
-#include "engine/core/requests.h"
 #include "engine/jobs/job.h"
+#include "engine/core/headscores.h"
 
 namespace headscope {
 

@@ -8,6 +8,8 @@
 #include "engine/core/ranks.h"
 #include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
+#include "engine/export/exportrequest.h"
+#include "engine/task/evaluationrequest.h"
 
 namespace headscope {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/workspaceinfo.h"
+#include "engine/core/headscores.h"
 
 #include <filesystem>
 #include <string>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/headmask.h"
+#include "engine/core/slice.h"
 
 #include <cstdint>
 #include <optional>
@@ -30,6 +31,19 @@ inline constexpr std::array allScoreKinds{ScoreKind::Importance, ScoreKind::Rele
 
 /// "importance", "lrp", "attnlrp" or "confidence".
 std::string_view scoreName(ScoreKind kind);
+
+struct ScoreRequest {
+    ScoreKind kind = ScoreKind::Importance;
+    HeadMask mask;
+    /// Scores a seeded sample of so many examples; zero takes all.
+    int examples = 0;
+    /// LRP on a translator or a language model samples so many target positions instead.
+    int targetPositions = 256;
+    /// Importance only: takes the gradient's magnitude at each token, as Michel et al.'s code does.
+    bool isPerToken = false;
+    /// Scores only these examples.
+    std::optional<Slice> slice;
+};
 
 /// The running mean of one score.
 struct ScoreMap {

@@ -1,11 +1,25 @@
 #pragma once
 
 #include "engine/core/headmask.h"
+#include "engine/core/decoding.h"
 
 #include <optional>
 #include <span>
 
 namespace headscope {
+
+struct InspectionRequest {
+    std::string text;
+    std::optional<std::string> pair;
+    HeadMask mask;
+    DecodingOptions decoding;
+    /// Spells tokens as characters, where the vocabulary would spell their bytes.
+    bool wantsReadableTokens = false;
+    /// What patched heads take their output from.
+    std::optional<std::string> corrupted;
+    /// Records the original model's attention too.
+    bool wantsAttentionBefore = false;
+};
 
 /// One head's attention weights, a row per query. Copies share the weights.
 struct AttentionMap {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "engine/core/requests.h"
+#include "engine/core/decoding.h"
+#include "engine/core/evaluation.h"
+#include "engine/core/headscores.h"
 
 /// Many masks, each measured against one baseline: the ablation sweep, all but one, and random controls.
 namespace headscope {

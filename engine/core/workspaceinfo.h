@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/example.h"
-#include "engine/core/requests.h"
+#include "engine/core/openrequest.h"
 
 namespace headscope {
 

@@ -3,6 +3,7 @@
 #include "engine/export/headaxes.h"
 #include "engine/model/storedweights.h"
 #include "engine/model/variant.h"
+#include "engine/export/exportrequest.h"
 
 namespace headscope {
 

@@ -3,7 +3,7 @@
 #include "engine/core/cancellation.h"
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
-#include "engine/core/requests.h"
+#include "engine/export/exportrequest.h"
 
 namespace headscope {
 

@@ -5,10 +5,8 @@
 namespace headscope {
 namespace {
 
-using Json = nlohmann::json;
-
-std::string spell(const Json& value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string spell(const nlohmann::json& value) {
+    return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 } // namespace
@@ -16,7 +14,7 @@ std::string spell(const Json& value) {
 std::string markdownText(const std::string& text) {
     constexpr std::string_view marks = "\\`*_[]<>|~&#$";
     std::string escaped;
-    for (const char letter : Json::parse(spell(text)).get<std::string>()) {
+    for (const char letter : nlohmann::json::parse(spell(text)).get<std::string>()) {
         if (marks.find(letter) != std::string_view::npos)
             escaped += '\\';
         escaped += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;

@@ -1,7 +1,7 @@
 #include "engine/export/modelcard.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "engine/core/strings.h"
 #include "engine/export/markup.h"
 #include "engine/export/provenance.h"

@@ -3,6 +3,7 @@
 #include "engine/core/workspaceinfo.h"
 #include "engine/export/reloadcheck.h"
 #include "engine/io/checkpoint.h"
+#include "engine/export/exportrequest.h"
 
 namespace headscope {
 

@@ -2,8 +2,8 @@
 
 #include "engine/core/cancellation.h"
 #include "engine/core/listener.h"
-#include "engine/core/requests.h"
 #include "engine/io/files.h"
+#include "engine/core/modeloptions.h"
 
 #include <array>
 

@@ -2,7 +2,7 @@
 
 #include "engine/core/example.h"
 #include "engine/core/previews.h"
-#include "engine/core/requests.h"
+#include "engine/core/dataoptions.h"
 
 namespace headscope {
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/core/requests.h"
 #include "engine/io/table.h"
+#include "engine/core/dataoptions.h"
+#include "engine/core/evaluation.h"
 
 namespace headscope {
 

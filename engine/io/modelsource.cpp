@@ -10,7 +10,7 @@
 namespace headscope {
 namespace {
 
-struct ForeignFormat {
+struct ForeignWeights {
     std::string_view patterns; ///< Of file names, separated by spaces.
     std::string_view name;
     std::string_view remedy;
@@ -19,7 +19,7 @@ struct ForeignFormat {
 constexpr std::string_view openTheOriginal = "Open the Transformers checkpoint from which it was made";
 
 // A folder may hold several; the first that matches is named.
-constexpr std::array<ForeignFormat, 8> foreignFormats{
+constexpr std::array<ForeignWeights, 8> foreignWeights{
     {{"*.gguf", "a GGUF model", openTheOriginal},
      {"*.npz *.npz.decoder.yml decoder.yml", "a native Marian model",
       "Open its Transformers port (Helsinki-NLP/opus-mt-... on the Hub), or convert it with Transformers' "
@@ -87,7 +87,7 @@ void ModelSource::refuseForeignWeights() {
 }
 
 void refuseForeignFiles(const std::string& owner, const std::vector<std::string>& fileNames) {
-    for (const auto& format : foreignFormats)
+    for (const auto& format : foreignWeights)
         for (const auto& pattern : split(format.patterns, ' '))
             for (const auto& file : fileNames)
                 if (::fnmatch(pattern.c_str(), asciiLower(file).c_str(), 0) == 0)

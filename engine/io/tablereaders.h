@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/requests.h"
 #include "engine/io/table.h"
+#include "engine/core/dataoptions.h"
 
 /// One reader for each format. They take what readText() gives, and throw InputError.
 namespace headscope {

@@ -8,7 +8,7 @@
 namespace headscope {
 namespace {
 
-constexpr std::size_t highestOrder = 6;
+constexpr std::size_t highestCharacterOrder = 6;
 constexpr double betaSquared = 4;
 
 std::u32string withoutSpaces(const std::string& sentence) {
@@ -19,7 +19,7 @@ std::u32string withoutSpaces(const std::string& sentence) {
 
 ChrfCounts countAgainst(const std::u32string& output, const std::u32string& reference) {
     ChrfCounts counts;
-    for (std::size_t order = 0; order < highestOrder; ++order) {
+    for (std::size_t order = 0; order < highestCharacterOrder; ++order) {
         const auto produced = ngramsOf(output, order + 1);
         const auto wanted = ngramsOf(reference, order + 1);
         counts.values[3 * order] = wanted.empty() ? 0 : std::ssize(produced);
@@ -45,7 +45,7 @@ double chrfScore(const ChrfCounts& counts) {
     double precision = 0;
     double recall = 0;
     int orders = 0;
-    for (std::size_t order = 0; order < highestOrder; ++order) {
+    for (std::size_t order = 0; order < highestCharacterOrder; ++order) {
         if (count(3 * order) > 0 && count(3 * order + 1) > 0) {
             precision += count(3 * order + 2) / count(3 * order);
             recall += count(3 * order + 2) / count(3 * order + 1);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/core/listener.h"
-#include "engine/core/requests.h"
 #include "engine/jobs/job.h"
+#include "engine/task/evaluationrequest.h"
 
 namespace headscope {
 

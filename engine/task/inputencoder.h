@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/core/requests.h"
 #include "engine/io/checkpoint.h"
 #include "engine/model/architecture.h"
 #include "engine/model/wronganswer.h"
+#include "engine/core/openrequest.h"
 
 #include <span>
 

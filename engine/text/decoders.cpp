@@ -26,7 +26,7 @@ Decoder wordPiece(const Config& stage) {
         });
 }
 
-Decoder metaspace(const Config& stage) {
+Decoder metaspaceDecoder(const Config& stage) {
     const bool wasPrepended = readPrependScheme(stage) != PrependScheme::Never;
     return onEachPiece(
         [wasPrepended, mark = readCharacter(stage["replacement"])](std::string_view piece, bool isFirst) {
@@ -75,7 +75,7 @@ Pieces joinFallbackBytes(const Pieces& pieces) {
     return joined;
 }
 
-Decoder readStage(const Config& stage) {
+Decoder decoderOf(const Config& stage) {
     const auto type = stage["type"].text();
     if (type == "ByteLevel")
         return joinSpeltBytes;
@@ -84,7 +84,7 @@ Decoder readStage(const Config& stage) {
     if (type == "WordPiece")
         return wordPiece(stage);
     if (type == "Metaspace")
-        return metaspace(stage);
+        return metaspaceDecoder(stage);
     if (type == "Strip")
         return strip(stage);
     if (type == "Fuse")
@@ -100,7 +100,7 @@ Decoder readStage(const Config& stage) {
 Decoder readDecoder(const Config& description) {
     if (!description)
         return [](const Pieces& pieces) { return Pieces{join(pieces, " ")}; };
-    return chain(stagesOf(description, "decoders"), readStage);
+    return chain(stagesOf(description, "decoders"), decoderOf);
 }
 
 std::string cleanUpSpaces(std::string text) {

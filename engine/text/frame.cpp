@@ -47,7 +47,7 @@ TokenId readTokenAndId(const Config& pair) {
     return readTokenId(items[1]);
 }
 
-Frame readStage(const Config& stage) {
+Frame frameOf(const Config& stage) {
     const auto type = stage["type"].text();
     if (type == "TemplateProcessing")
         return {readTemplate(stage["single"], stage["special_tokens"], false),
@@ -67,7 +67,7 @@ Frame Frame::read(const Config& description) {
     std::erase_if(stages, [](const Config& stage) { return stage["type"].text() == "ByteLevel"; });
     if (stages.size() > 1)
         stages[1]["type"].reject("is not supported after another post-processor that adds tokens");
-    return stages.empty() ? Frame() : readStage(stages.front());
+    return stages.empty() ? Frame() : frameOf(stages.front());
 }
 
 Frame Frame::bert(TokenId opening, TokenId separator) {

@@ -47,7 +47,7 @@ Normaliser stripNormaliser(const Config& stage) {
         });
 }
 
-Normaliser readStage(const Config& stage) {
+Normaliser normaliserOf(const Config& stage) {
     const auto type = stage["type"].text();
     for (const auto& [name, form] : {std::pair{"NFC", NormalForm::Nfc},
                                      {"NFD", NormalForm::Nfd},
@@ -78,7 +78,7 @@ Normaliser readStage(const Config& stage) {
 } // namespace
 
 Normaliser readNormaliser(const Config& description) {
-    return chain(stagesOf(description, "normalizers"), readStage);
+    return chain(stagesOf(description, "normalizers"), normaliserOf);
 }
 
 } // namespace headscope

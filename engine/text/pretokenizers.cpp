@@ -93,7 +93,7 @@ PreTokenizer metaspace(const Config& stage) {
     };
 }
 
-PreTokenizer readStage(const Config& stage) {
+PreTokenizer preTokenizerOf(const Config& stage) {
     const auto type = stage["type"].text();
     Cutter atSpaces{characterPattern(isWhiteSpace), Delimiters::Removed};
     const auto atSpacesAnd = [&atSpaces](const Cutter& next) {
@@ -122,7 +122,7 @@ PreTokenizer readStage(const Config& stage) {
 } // namespace
 
 PreTokenizer readPreTokenizer(const Config& description) {
-    return chain(stagesOf(description, "pretokenizers"), readStage);
+    return chain(stagesOf(description, "pretokenizers"), preTokenizerOf);
 }
 
 } // namespace headscope

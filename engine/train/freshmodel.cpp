@@ -15,13 +15,11 @@
 namespace headscope {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int maxTokens = TrainedVocabulary::maxTokens;
 constexpr auto embeddingName = "model.shared.weight";
 constexpr auto outputBiasName = "final_logits_bias";
 
-Json specialTokensOf(int vocabularySize) {
+nlohmann::json specialTokensOf(int vocabularySize) {
     const int padding = vocabularySize - 1;
     return {{"decoder_start_token_id", padding},
             {"pad_token_id", padding},
@@ -29,9 +27,9 @@ Json specialTokensOf(int vocabularySize) {
             {"forced_eos_token_id", 0}};
 }
 
-Json configOf(const ScratchRequest& request, int vocabularySize) {
+nlohmann::json configOf(const ScratchRequest& request, int vocabularySize) {
     const auto& shape = request.shape;
-    Json config{{"model_type", "marian"},
+    nlohmann::json config{{"model_type", "marian"},
                 {"architectures", {"MarianMTModel"}},
                 {"is_encoder_decoder", true},
                 {"dtype", "float32"},
@@ -97,7 +95,7 @@ std::int64_t requireValid(const ModelShape& shape) {
 void writeFreshModel(const fs::path& folder, const ScratchRequest& request, const TrainedVocabulary& vocabulary) {
     auto [vocabularySize, files] = vocabulary;
     auto generation = specialTokensOf(vocabularySize);
-    generation["bad_words_ids"] = Json::array({Json::array({vocabularySize - 1})});
+    generation["bad_words_ids"] = nlohmann::json::array({nlohmann::json::array({vocabularySize - 1})});
     generation["max_length"] = maxTokens;
     files["generation_config.json"] = generation.dump(2) + '\n';
     files["config.json"] = configOf(request, vocabularySize).dump(2) + '\n';

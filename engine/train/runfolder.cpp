@@ -11,12 +11,12 @@ namespace headscope {
 namespace {
 
 constexpr auto formatName = "headscope-training";
-constexpr int formatVersion = 1;
+constexpr int runFolderVersion = 1;
 constexpr auto settingsName = "training.json";
 
 std::string spell(const RunSettings& settings) {
     nlohmann::ordered_json json{{"format", formatName},
-                                {"version", formatVersion},
+                                {"version", runFolderVersion},
                                 {"command", settings.command},
                                 {"fixed", settings.fixed},
                                 {"adjustable", settings.adjustable}};
@@ -66,7 +66,7 @@ void RunFolder::compareWithStored(const RunSettings& settings) {
     const auto stored = Config::read(m_path / settingsName);
     if (const auto format = stored["format"]; !format.isText() || format.text() != formatName)
         format.reject(concat("should be \"", formatName, "\". Choose a new folder"));
-    requireKnownVersion(stored, formatVersion);
+    requireKnownVersion(stored, runFolderVersion);
     const auto refuse = [this](const std::string& how) {
         throw InputError("The run in ", m_path.string(), " was started with ", how,
                          ". Resume it as it was started, or choose a new folder.");

@@ -174,7 +174,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AblationCliTest>();
+REGISTER_SUITE(AblationCliTest);
 
 } // namespace headscope::test
 

@@ -265,7 +265,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AblationTabTest>();
+REGISTER_SUITE(AblationTabTest);
 
 } // namespace headscope::test
 

@@ -306,7 +306,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AblationWindowTest>();
+REGISTER_SUITE(AblationWindowTest);
 
 } // namespace headscope::test
 

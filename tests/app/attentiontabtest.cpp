@@ -249,7 +249,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AttentionTabTest>();
+REGISTER_SUITE(AttentionTabTest);
 
 } // namespace headscope::test
 

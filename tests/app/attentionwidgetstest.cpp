@@ -33,7 +33,7 @@ AttentionGrid noisyGrid() {
     return plantedGrid(manyTokens, [&random](int, int) { return static_cast<float>(random.generateDouble()); });
 }
 
-HeadLayout layoutOf(int layers, int heads) {
+HeadLayout gridLayoutOf(int layers, int heads) {
     HeadLayout layout;
     for (int layer = 0; layer < layers; ++layer)
         layout.addLayer({AttentionKind::Decoder, layer}, heads);
@@ -129,7 +129,7 @@ private slots:
 
     void preparesLargeThumbnailsAFewAtATime() {
         HeadThumbnails view;
-        view.setHeadLayout(layoutOf(12, 12));
+        view.setHeadLayout(gridLayoutOf(12, 12));
         show(view, {700, 640});
         auto grid = noisyGrid();
         const auto source = [&grid](HeadId) { return grid; };
@@ -145,7 +145,7 @@ private slots:
 
     void keepsEachOf1024HeadsLargeEnoughToClick() {
         HeadThumbnails view;
-        const auto layout = layoutOf(32, 32);
+        const auto layout = gridLayoutOf(32, 32);
         view.setHeadLayout(layout);
         view.setSource([](HeadId) { return plantedGrid(8, [](int, int) { return 0.125F; }); }, "after", false);
         show(view, {400, 200});
@@ -167,7 +167,7 @@ private slots:
         QWidget page;
         auto* view = new HeadThumbnails;
         (new QVBoxLayout(&page))->addWidget(view);
-        view->setHeadLayout(layoutOf(12, 12));
+        view->setHeadLayout(gridLayoutOf(12, 12));
         page.resize(380, 700);
         page.show();
         QTest::qWait(20);
@@ -177,7 +177,7 @@ private slots:
 
     void crossesOutAnOffHead() {
         HeadThumbnails view;
-        const auto layout = layoutOf(2, 2);
+        const auto layout = gridLayoutOf(2, 2);
         view.setHeadLayout(layout);
         view.setSource([](HeadId) { return plantedGrid(4, [](int, int) { return 0.25F; }); }, "after", false);
         view.setHeadMask(HeadMask::parse("dec.1.1", layout));
@@ -214,7 +214,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AttentionWidgetsTest>();
+REGISTER_SUITE(AttentionWidgetsTest);
 
 } // namespace headscope::test
 

@@ -203,7 +203,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<CliTest>();
+REGISTER_SUITE(CliTest);
 
 } // namespace headscope::test
 

@@ -133,7 +133,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<CompareTabTest>();
+REGISTER_SUITE(CompareTabTest);
 
 } // namespace headscope::test
 

@@ -44,7 +44,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ContrastsCliTest>();
+REGISTER_SUITE(ContrastsCliTest);
 
 } // namespace headscope::test
 

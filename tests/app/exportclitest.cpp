@@ -166,7 +166,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ExportCliTest>();
+REGISTER_SUITE(ExportCliTest);
 
 } // namespace headscope::test
 

@@ -1,6 +1,6 @@
 #include "app/gui/exportdialog.h"
 #include "engine/api/exportchecks.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/suite.h"
 
@@ -94,7 +94,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ExportDialogTest>();
+REGISTER_SUITE(ExportDialogTest);
 
 } // namespace headscope::test
 

@@ -167,7 +167,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<FigureTest>();
+REGISTER_SUITE(FigureTest);
 
 } // namespace headscope::test
 

@@ -117,7 +117,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<GpuTest>();
+REGISTER_SUITE(GpuTest);
 
 } // namespace headscope::test
 

@@ -216,7 +216,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<HabitsTest>();
+REGISTER_SUITE(HabitsTest);
 
 } // namespace headscope::test
 

@@ -388,7 +388,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<OpenDialogTest>();
+REGISTER_SUITE(OpenDialogTest);
 
 } // namespace headscope::test
 

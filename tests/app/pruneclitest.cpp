@@ -137,7 +137,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<PruneCliTest>();
+REGISTER_SUITE(PruneCliTest);
 
 } // namespace headscope::test
 

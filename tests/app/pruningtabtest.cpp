@@ -297,7 +297,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<PruningTabTest>();
+REGISTER_SUITE(PruningTabTest);
 
 } // namespace headscope::test
 

@@ -198,7 +198,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<RandomUseTest>();
+REGISTER_SUITE(RandomUseTest);
 
 } // namespace headscope::test
 

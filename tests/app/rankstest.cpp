@@ -120,7 +120,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<RanksTest>();
+REGISTER_SUITE(RanksTest);
 
 } // namespace headscope::test
 

@@ -226,7 +226,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<RefitWindowTest>();
+REGISTER_SUITE(RefitWindowTest);
 
 } // namespace headscope::test
 

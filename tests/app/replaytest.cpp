@@ -136,7 +136,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ReplayTest>();
+REGISTER_SUITE(ReplayTest);
 
 } // namespace headscope::test
 

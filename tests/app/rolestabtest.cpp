@@ -130,7 +130,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<RolesTabTest>();
+REGISTER_SUITE(RolesTabTest);
 
 } // namespace headscope::test
 

@@ -37,8 +37,8 @@ void clickHeading(SentenceView& view, int column) {
 }
 
 /// The view alone, on rows that no model made.
-struct Bench {
-    explicit Bench(const std::vector<std::string>& sources) : info(translationsOf(sources)) {
+struct SentenceBench {
+    explicit SentenceBench(const std::vector<std::string>& sources) : info(translationsOf(sources)) {
         view.resize(1340, 640);
         view.show();
     }
@@ -198,7 +198,7 @@ private slots:
     }
 
     void markupStaysTextAndChangesAreMarkedByShape() {
-        Bench bench({"<b>bold</b> &amp;"});
+        SentenceBench bench({"<b>bold</b> &amp;"});
         bench.model.setTable({bench.info, true});
         bench.model.add({{translatedRow(0, 1, "😀 ein <i> Haus", "😀 ein <i> Boot")}});
         awaitArrangement(bench.model);
@@ -220,7 +220,7 @@ private slots:
     }
 
     void rightToLeftTextStartsAtTheRight() {
-        Bench bench({"שלום", "Hello"});
+        SentenceBench bench({"שלום", "Hello"});
         bench.model.setTable({bench.info, false});
         bench.view.setCurrentExample(-1);
         awaitArrangement(bench.model);
@@ -237,7 +237,7 @@ private slots:
     }
 
     void thePickAndThePlaceSurviveArrivingRowsAndASearch() {
-        Bench bench(std::vector<std::string>(1000, "text"));
+        SentenceBench bench(std::vector<std::string>(1000, "text"));
         auto& model = bench.model;
         auto& view = bench.view;
         model.setTable({bench.info, true});
@@ -271,7 +271,7 @@ private slots:
             reports[index % reports.size()].rows.push_back(
                 translatedRow(index, index * 31 % 997, sources[index], germanSentence(index + 1)));
         }
-        Bench bench(sources);
+        SentenceBench bench(sources);
         auto& model = bench.model;
         // Fonts load at the first painting, whatever the table's size.
         model.setTable({translationsOf({sources[0]}), true});
@@ -318,7 +318,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<SentencesTabTest>();
+REGISTER_SUITE(SentencesTabTest);
 
 } // namespace headscope::test
 

@@ -314,7 +314,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<SetsWindowTest>();
+REGISTER_SUITE(SetsWindowTest);
 
 } // namespace headscope::test
 

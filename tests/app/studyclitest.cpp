@@ -103,7 +103,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<StudyCliTest>();
+REGISTER_SUITE(StudyCliTest);
 
 } // namespace headscope::test
 

@@ -335,7 +335,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<StudyWindowTest>();
+REGISTER_SUITE(StudyWindowTest);
 
 } // namespace headscope::test
 

@@ -254,7 +254,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<TaskViewTest>();
+REGISTER_SUITE(TaskViewTest);
 
 } // namespace headscope::test
 

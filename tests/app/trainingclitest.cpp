@@ -175,7 +175,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<TrainingCliTest>();
+REGISTER_SUITE(TrainingCliTest);
 
 } // namespace headscope::test
 

@@ -147,7 +147,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<TrainingTabTest>();
+REGISTER_SUITE(TrainingTabTest);
 
 } // namespace headscope::test
 

@@ -62,7 +62,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<WalkThroughTest>();
+REGISTER_SUITE(WalkThroughTest);
 
 } // namespace headscope::test
 

@@ -275,7 +275,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<WindowTest>();
+REGISTER_SUITE(WindowTest);
 
 } // namespace headscope::test
 

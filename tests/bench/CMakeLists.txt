@@ -8,4 +8,8 @@ target_link_libraries(headscope-clicker PRIVATE headscope_api nlohmann_json::nlo
 
 add_executable(headscope-interval-bench intervals.cpp)
 target_link_libraries(headscope-interval-bench PRIVATE headscope_task)
-set_target_properties(headscope-clicker headscope-interval-bench PROPERTIES AUTOMOC OFF)
+
+add_executable(headscope-record-curves recordcurves.cpp)
+target_link_libraries(headscope-record-curves PRIVATE headscope_prune)
+set_target_properties(headscope-clicker headscope-interval-bench headscope-record-curves PROPERTIES AUTOMOC OFF)
+add_dependencies(second-tier headscope-click-bench headscope-clicker headscope-interval-bench headscope-record-curves)

@@ -131,7 +131,7 @@ int main(int argc, char** argv) {
     if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
         qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
-    for (const auto& [name, request] : bench::workloadsIn(argc > 1 ? argv[1] : "../shared/data")) {
+    for (const auto& [name, request] : bench::workloadsOf(argc, argv)) {
         qInfo("%s", name);
         Bench bench(request);
         bench.clickNewHeads();

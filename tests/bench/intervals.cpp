@@ -83,7 +83,7 @@ void measureCoverage(const bench::Workload& workload, std::uint64_t seed) {
 int main(int argc, char** argv) {
     try {
         configureRuntime(0);
-        for (const auto& workload : bench::workloadsIn(argc > 1 ? argv[1] : "../shared/data"))
+        for (const auto& workload : bench::workloadsOf(argc, argv))
             measureCoverage(workload, argc > 2 ? std::stoull(argv[2]) : 0);
         return 0;
     } catch (const std::exception& error) {

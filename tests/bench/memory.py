@@ -80,7 +80,7 @@ if __name__ == "__main__":
     parser.add_argument("--models", nargs="*", default=MODELS)
     parser.add_argument("--sizes", nargs="*", type=int, default=[10_000, 50_000, 100_000])
     parser.add_argument("--caches", nargs="*", type=int, default=[0, 500, 1000])
-    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="holds sst2/")
+    parser.add_argument("--data", type=Path, default=os.environ.get("HEADSCOPE_TEST_DATA", "."), help="holds sst2/")
     chosen = parser.parse_args()
     loading(chosen.models)
     growth(chosen.sizes)

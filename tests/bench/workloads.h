@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/core/requests.h"
+#include "engine/core/openrequest.h"
+#include "engine/core/strings.h"
 
 namespace headscope::bench {
 
@@ -9,8 +10,9 @@ struct Workload {
     OpenRequest request;
 };
 
-/// `data` holds sst2/ and wmt/. workloads.py has the same two.
-inline std::vector<Workload> workloadsIn(const std::filesystem::path& data) {
+/// From the folder that the first argument names, which holds sst2/ and wmt/. workloads.py has the same two.
+inline std::vector<Workload> workloadsOf(int argc, char** argv) {
+    const std::filesystem::path data = argc > 1 ? argv[1] : environmentVariable("HEADSCOPE_TEST_DATA");
     const auto news = data / "wmt/newstest2013.en-de";
     return {{"DistilBERT", {"distilbert/distilbert-base-uncased-finetuned-sst-2-english", {data / "sst2/dev.tsv"}}},
             {"t5-small",

@@ -251,7 +251,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AblationTest>();
+REGISTER_SUITE(AblationTest);
 
 } // namespace headscope::test
 

@@ -200,7 +200,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<AttentionTest>();
+REGISTER_SUITE(AttentionTest);
 
 } // namespace headscope::test
 

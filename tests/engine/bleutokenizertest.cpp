@@ -8,7 +8,7 @@
 namespace headscope::test {
 namespace {
 
-Config sacreBleu() {
+Config sacreBleuTokens() {
     return Config::read(fixtureFolder() / "bleu-tokenizers.json");
 }
 
@@ -24,7 +24,7 @@ class BleuTokenizerTest : public QObject {
 private slots:
     void splitsAsSacreBleuDoes() {
         for (const auto tokenizer : bleuTokenizers) {
-            const auto fixture = sacreBleu()[std::string(bleuTokenizerName(tokenizer))];
+            const auto fixture = sacreBleuTokens()[std::string(bleuTokenizerName(tokenizer))];
             const auto sentences = texts(fixture["sentences"]);
             const auto expected = fixture["tokens"].items();
             QVERIFY(!sentences.empty() && sentences.size() == expected.size());
@@ -39,7 +39,7 @@ private slots:
 
     void scoresFilesWithTheChosenTokenizer() {
         const Scratch scratch;
-        const auto fixture = sacreBleu();
+        const auto fixture = sacreBleuTokens();
         const auto hypotheses = scratch.write("hyp", join(texts(fixture["hypotheses"]), "\n"));
         std::vector<fs::path> references;
         for (const auto& lines : fixture["references"].items())
@@ -77,7 +77,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<BleuTokenizerTest>();
+REGISTER_SUITE(BleuTokenizerTest);
 
 } // namespace headscope::test
 

@@ -135,7 +135,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<CheckpointTest>();
+REGISTER_SUITE(CheckpointTest);
 
 } // namespace headscope::test
 

@@ -1,5 +1,5 @@
 #include "engine/api/exportchecks.h"
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/suite.h"
 
@@ -176,7 +176,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<CompactExportTest>();
+REGISTER_SUITE(CompactExportTest);
 
 } // namespace headscope::test
 

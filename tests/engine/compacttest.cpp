@@ -42,7 +42,7 @@ fs::path compactBert(const Scratch& scratch) {
     return folder;
 }
 
-QString refusalToOpen(const fs::path& model) {
+QString refusalToOpenCompact(const fs::path& model) {
     return refusalOf([&] { BlockingSession().open({model}); });
 }
 
@@ -180,7 +180,7 @@ private slots:
         const Scratch scratch;
         const auto folder = compactBert(scratch);
         Scratch::patchJson(folder / manifestFileName, QTest::currentDataTag());
-        const auto refusal = refusalToOpen(folder);
+        const auto refusal = refusalToOpenCompact(folder);
         VERIFY_CONTAINS(refusal, complaint);
         VERIFY_CONTAINS(refusal, manifestFileName);
     }
@@ -189,16 +189,16 @@ private slots:
         const Scratch scratch;
         const auto folder = compactBert(scratch);
         Scratch::patchJson(folder / "config.json", R"({"pruned_heads": {"0": [1]}})");
-        VERIFY_CONTAINS(refusalToOpen(folder), "stands beside kept_heads.json");
+        VERIFY_CONTAINS(refusalToOpenCompact(folder), "stands beside kept_heads.json");
         Scratch::patchJson(folder / "config.json", R"({"pruned_heads": {"0": null}})");
         fs::resize_file(folder / manifestFileName, 40);
-        VERIFY_CONTAINS(refusalToOpen(folder), "kept_heads.json is not valid JSON");
+        VERIFY_CONTAINS(refusalToOpenCompact(folder), "kept_heads.json is not valid JSON");
         fs::rename(folder / manifestFileName, folder / "load_pruned.py");
-        VERIFY_CONTAINS(refusalToOpen(folder), "without its kept_heads.json");
+        VERIFY_CONTAINS(refusalToOpenCompact(folder), "without its kept_heads.json");
     }
 };
 
-static const bool isRegistered = registerSuite<CompactTest>();
+REGISTER_SUITE(CompactTest);
 
 } // namespace headscope::test
 

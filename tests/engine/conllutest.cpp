@@ -130,7 +130,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ConlluTest>();
+REGISTER_SUITE(ConlluTest);
 
 } // namespace headscope::test
 

@@ -16,7 +16,7 @@ Config transformersAnswers() {
     return Config::read(fixtureFolder() / "contrasts.json");
 }
 
-QString notesOf(const WorkspaceHandle& workspace) {
+QString contrastNotesOf(const WorkspaceHandle& workspace) {
     return QString::fromStdString(join(infoOf(workspace).notes, "\n"));
 }
 
@@ -175,7 +175,7 @@ private slots:
         const auto workspace =
             m_session.open(requestFor("bert-mlm", "\nIt is [MASK] end\tthe\tto\nIt is [MASK] end\tthe\t✅"));
         QCOMPARE(infoOf(workspace).examples.size(), 1U);
-        VERIFY_CONTAINS(notesOf(workspace), "that the vocabulary lacks");
+        VERIFY_CONTAINS(contrastNotesOf(workspace), "that the vocabulary lacks");
     }
 
     void joinsPromptAndAnswerAsAWriterWould_data() {
@@ -202,13 +202,13 @@ private slots:
         const auto workspace = m_session.open(requestFor("gpt2", '\n' + row.toStdString()));
         const auto tokens = contrastTokensOf(workspace).front();
         QCOMPARE(QString::fromStdString(join(tokens.prompt, "") + '|' + join(tokens.right, "")), joined);
-        VERIFY_CONTAINS(notesOf(workspace), note);
-        QCOMPARE(notesOf(workspace).contains("space"), note.contains("space") || note.contains("as one"));
+        VERIFY_CONTAINS(contrastNotesOf(workspace), note);
+        QCOMPARE(contrastNotesOf(workspace).contains("space"), note.contains("space") || note.contains("as one"));
     }
 
     void aTokenAcrossTheBoundaryCountsAsTheAnswers() {
         const auto merged = m_session.open(requestFor("bert-mlm", "\nIt is t[MASK] end\the\to"));
-        VERIFY_CONTAINS(notesOf(merged), "merge into one token");
+        VERIFY_CONTAINS(contrastNotesOf(merged), "merge into one token");
         QCOMPARE(contrastTokensOf(merged).front().right, Texts{"the"});
         const auto plain = m_session.open(requestFor("bert-mlm", "\nIt is [MASK] end\tthe\tto"));
         VERIFY_CLOSE(logitDifference(merged), logitDifference(plain), 1e-6);
@@ -234,7 +234,7 @@ private slots:
         for (const char* reason :
              {"position by position: 1 (the first on line 3)", "same tokens: 1 (the first on line 4)",
               "wrong answer: 1, on line 5", "limit of 8 tokens: 1 (the first on line 6)"})
-            VERIFY_CONTAINS(notesOf(workspace), reason);
+            VERIFY_CONTAINS(contrastNotesOf(workspace), reason);
     }
 
     void refusesWhatCannotWork() {
@@ -267,14 +267,14 @@ private slots:
     }
 
     void saysWhetherTheStartTokenIsRead() {
-        VERIFY_CONTAINS(notesOf(m_session.open(requestFor(QString("gpt2")))), "<|endoftext|> is not read");
-        VERIFY_CONTAINS(notesOf(m_session.open(requestFor(QString("gpt2 with start token")))), "<|endoftext|> is read");
-        VERIFY_CONTAINS(notesOf(m_session.open(requestFor(QString("llama")))), "<|begin_of_text|> is read");
+        VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("gpt2")))), "<|endoftext|> is not read");
+        VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("gpt2 with start token")))), "<|endoftext|> is read");
+        VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("llama")))), "<|begin_of_text|> is read");
     }
 
     void warnsOfAStartTokenThatIsReadTwice() {
         auto request = requestFor("llama", "\n<|begin_of_text|>It is\tthe\ta");
-        VERIFY_CONTAINS(notesOf(m_session.open(request)), "start token twice");
+        VERIFY_CONTAINS(contrastNotesOf(m_session.open(request)), "start token twice");
         request.startToken = StartToken::Add;
         QCOMPARE(std::ranges::count(contrastTokensOf(m_session.open(request)).front().prompt, "<|begin_of_text|>"), 1);
     }
@@ -282,12 +282,12 @@ private slots:
     void warnsWhenAnInstructModelGetsNoChatTemplate() {
         const Scratch scratch;
         auto request = requestFor("qwen3", "\nIt is\tthe\ta");
-        QVERIFY(!notesOf(m_session.open(request)).contains("chat template"));
+        QVERIFY(!contrastNotesOf(m_session.open(request)).contains("chat template"));
         request.model = scratch.copyModel("qwen3");
         scratch.write("qwen3/chat_template.jinja", "{{ '<|im_start|>user\\n' + messages[0].content + '<|im_end|>' }}");
-        VERIFY_CONTAINS(notesOf(m_session.open(request)), "chat template");
+        VERIFY_CONTAINS(contrastNotesOf(m_session.open(request)), "chat template");
         request.prefix = "<|im_start|>user\n";
-        QVERIFY(!notesOf(m_session.open(request)).contains("chat template"));
+        QVERIFY(!contrastNotesOf(m_session.open(request)).contains("chat template"));
     }
 
     void findsTheColumnsByTheirUsualNames_data() {
@@ -336,7 +336,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ContrastsTest>();
+REGISTER_SUITE(ContrastsTest);
 
 } // namespace headscope::test
 

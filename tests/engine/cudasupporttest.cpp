@@ -34,7 +34,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<CudaSupportTest>();
+REGISTER_SUITE(CudaSupportTest);
 
 } // namespace headscope::test
 

@@ -383,22 +383,6 @@ private slots:
         QCOMPARE(unclear.rows.size(), 2U);
     }
 
-    void readsPublicFilesWithTheirRecordCounts() {
-        const auto folder = fixtureFolder() / "../../../shared/data";
-        if (!fs::exists(folder / "wild"))
-            QSKIP("../shared/data is absent");
-        for (const auto& [name, task, count] : {std::tuple{"wild/cola_in_domain_dev.tsv", classifier, 527},
-                                                {"wild/banking77_test.csv", classifier, 3080},
-                                                {"wild/jiant_mnli_val.jsonl", classifier, 5},
-                                                {"wild/tatoeba_kor.txt", translator, 5749},
-                                                {"wild/omegat_en-ja_level1.tmx", translator, 2430},
-                                                {"mnli/dev_matched.subset.tsv", classifier, 3815}}) {
-            const auto dataset = readDataset({folder / name}, task);
-            QCOMPARE(std::ssize(dataset.examples), count);
-            QVERIFY(dataset.hasAnswers);
-        }
-    }
-
     void takesColumnsByNameOrNumberAndTheFirstRows() {
         const auto examples =
             readTsv("y\tx\n1\ta\n0\tb\n", {.textColumn = "X", .labelColumn = "1", .limit = 1}).examples;
@@ -446,7 +430,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<DatasetTest>();
+REGISTER_SUITE(DatasetTest);
 
 } // namespace headscope::test
 

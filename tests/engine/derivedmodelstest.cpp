@@ -146,7 +146,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<DerivedModelsTest>();
+REGISTER_SUITE(DerivedModelsTest);
 
 } // namespace headscope::test
 

@@ -47,7 +47,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<DrafterTest>();
+REGISTER_SUITE(DrafterTest);
 
 } // namespace headscope::test
 

@@ -99,7 +99,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ExportTest>();
+REGISTER_SUITE(ExportTest);
 
 } // namespace headscope::test
 

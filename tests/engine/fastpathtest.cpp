@@ -159,7 +159,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<FastPathTest>();
+REGISTER_SUITE(FastPathTest);
 
 } // namespace headscope::test
 

@@ -271,7 +271,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<GatesTest>();
+REGISTER_SUITE(GatesTest);
 
 } // namespace headscope::test
 

@@ -56,7 +56,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<HeadMaskTest>();
+REGISTER_SUITE(HeadMaskTest);
 
 } // namespace headscope::test
 

@@ -445,7 +445,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<HubTest>();
+REGISTER_SUITE(HubTest);
 
 } // namespace headscope::test
 

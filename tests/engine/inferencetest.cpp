@@ -213,7 +213,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<InferenceTest>();
+REGISTER_SUITE(InferenceTest);
 
 } // namespace headscope::test
 

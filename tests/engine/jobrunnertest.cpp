@@ -127,7 +127,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<JobRunnerTest>();
+REGISTER_SUITE(JobRunnerTest);
 
 } // namespace headscope::test
 

@@ -121,7 +121,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<LabelsTest>();
+REGISTER_SUITE(LabelsTest);
 
 } // namespace headscope::test
 

@@ -169,7 +169,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<LocateTest>();
+REGISTER_SUITE(LocateTest);
 
 } // namespace headscope::test
 

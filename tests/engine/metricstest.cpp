@@ -166,7 +166,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<MetricsTest>();
+REGISTER_SUITE(MetricsTest);
 
 } // namespace headscope::test
 

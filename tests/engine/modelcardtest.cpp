@@ -1,4 +1,4 @@
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/suite.h"
 
@@ -169,7 +169,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ModelCardTest>();
+REGISTER_SUITE(ModelCardTest);
 
 } // namespace headscope::test
 

@@ -253,7 +253,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<PlantedRolesTest>();
+REGISTER_SUITE(PlantedRolesTest);
 
 } // namespace headscope::test
 

@@ -71,7 +71,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<PrecisionTest>();
+REGISTER_SUITE(PrecisionTest);
 
 } // namespace headscope::test
 

@@ -335,7 +335,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<PruneTest>();
+REGISTER_SUITE(PruneTest);
 
 } // namespace headscope::test
 

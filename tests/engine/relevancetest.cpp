@@ -174,7 +174,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<RelevanceTest>();
+REGISTER_SUITE(RelevanceTest);
 
 } // namespace headscope::test
 

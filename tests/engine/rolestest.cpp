@@ -186,7 +186,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<RolesTest>();
+REGISTER_SUITE(RolesTest);
 
 } // namespace headscope::test
 

@@ -107,7 +107,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ScoresTest>();
+REGISTER_SUITE(ScoresTest);
 
 } // namespace headscope::test
 

@@ -126,7 +126,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<ScratchTest>();
+REGISTER_SUITE(ScratchTest);
 
 } // namespace headscope::test
 

@@ -290,7 +290,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<SentencesTest>();
+REGISTER_SUITE(SentencesTest);
 
 } // namespace headscope::test
 

@@ -208,7 +208,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<SpeedTest>();
+REGISTER_SUITE(SpeedTest);
 
 } // namespace headscope::test
 

@@ -208,7 +208,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<StatisticsTest>();
+REGISTER_SUITE(StatisticsTest);
 
 } // namespace headscope::test
 

@@ -258,7 +258,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<StudyTest>();
+REGISTER_SUITE(StudyTest);
 
 } // namespace headscope::test
 

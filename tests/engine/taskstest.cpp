@@ -188,7 +188,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<TasksTest>();
+REGISTER_SUITE(TasksTest);
 
 } // namespace headscope::test
 

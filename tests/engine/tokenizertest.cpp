@@ -31,7 +31,7 @@ struct Copy {
     fs::path folder = scratch.path("tokenizer");
 };
 
-std::string repeated(const std::string& text, std::size_t bytes) {
+std::string copiesOf(const std::string& text, std::size_t bytes) {
     std::string result;
     while (result.size() < bytes)
         result += text;
@@ -258,11 +258,11 @@ private slots:
         };
         constexpr auto noise = CLOCKS_PER_SEC / 10;
         for (const char* unit : {"the", " ", "\u0301\u0323", "<mask> "})
-            QVERIFY2(ticksFor(repeated(unit, 16 << 14)) < 64 * ticksFor(repeated(unit, 1 << 14)) + noise, unit);
+            QVERIFY2(ticksFor(copiesOf(unit, 16 << 14)) < 64 * ticksFor(copiesOf(unit, 1 << 14)) + noise, unit);
     }
 };
 
-static const bool isRegistered = registerSuite<TokenizerTest>();
+REGISTER_SUITE(TokenizerTest);
 
 } // namespace headscope::test
 

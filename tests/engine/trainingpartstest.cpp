@@ -87,7 +87,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<TrainingPartsTest>();
+REGISTER_SUITE(TrainingPartsTest);
 
 } // namespace headscope::test
 

@@ -206,7 +206,7 @@ private slots:
     }
 };
 
-static const bool isRegistered = registerSuite<WeightFilesTest>();
+REGISTER_SUITE(WeightFilesTest);
 
 } // namespace headscope::test
 

@@ -2,7 +2,13 @@
 set(engine ${PROJECT_SOURCE_DIR}/engine)
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${engine}/core/*.cpp ${engine}/io/*.cpp ${engine}/text/*.cpp)
 list(FILTER parsers EXCLUDE REGEX "/io/(checkpoint|http|hub[a-z]*|modelsource|stagedfolder)\\.cpp$")
-add_library(headscope_sanitised STATIC ${parsers})
+add_library(headscope_sanitised STATIC EXCLUDE_FROM_ALL ${parsers})
+# Private names differ only within a folder.
+set_target_properties(headscope_sanitised PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS parsers)
+    string(REGEX MATCH "([a-z]+)/[^/]+$" name ${source})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+endforeach()
 
 set(sanitisers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 # The first build has warned already, and instrumented code draws false warnings from GCC.
@@ -16,10 +22,12 @@ target_precompile_headers(headscope_sanitised PRIVATE ${json_headers})
 # Left out of the compilation database, so that clang-tidy sees each source once.
 set_target_properties(headscope_sanitised PROPERTIES AUTOMOC OFF EXPORT_COMPILE_COMMANDS OFF)
 
-add_executable(headscope-properties main.cpp mutator.cpp parsers.cpp)
+add_executable(headscope-properties EXCLUDE_FROM_ALL main.cpp mutator.cpp parsers.cpp)
 target_link_libraries(headscope-properties PRIVATE headscope_sanitised)
 target_compile_definitions(headscope-properties PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 set_target_properties(headscope-properties PROPERTIES AUTOMOC OFF)
 foreach(parser IN ITEMS safetensors torch-zip torch-legacy tokenizers tables conllu)
     add_test(NAME properties-${parser} COMMAND headscope-properties ${parser})
+    set_tests_properties(properties-${parser} PROPERTIES LABELS second-tier)
 endforeach()
+add_dependencies(second-tier headscope-properties)

@@ -15,7 +15,7 @@ import huggingface_hub
 import transformers
 from generate_tokenizer_fixtures import FIXTURES, LANGUAGES, ROOT, TEXTS, answer, open_folder, open_variant, variants
 
-DATA = ROOT.parent / "shared/data"
+DATA = Path(os.environ["HEADSCOPE_TEST_DATA"])
 PROGRAM = Path(os.environ.get("HEADSCOPE_CLI", ROOT / "build/headscope-cli")).with_name("headscope-tokenize-lines")
 REAL = [
     "openai-community/gpt2",
@@ -82,7 +82,6 @@ class Tokenizers(unittest.TestCase):
         wrong = [triple for triple in triples if triple[1] != triple[2]]
         self.assertFalse(wrong[:1], f"{len(wrong)} of {len(theirs)} differ: (question, ours, Transformers')")
 
-    @unittest.skipUnless(DATA.is_dir(), "the public test sets are not in ../shared/data")
     def test_whole_files_and_awkward_text_get_transformers_ids(self):
         lines = [line for name in FILES for line in (DATA / name).read_bytes().decode().split("\n")[:-1]]
         print(len(lines), "lines for each tokenizer", file=sys.stderr)

@@ -18,7 +18,7 @@ from tiny_models import WRITERS
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests/fixtures"
-DATA = ROOT.parent / "shared/data"
+DATA = Path(os.environ["HEADSCOPE_TEST_DATA"])
 CLI = os.environ.get("HEADSCOPE_CLI", ROOT / "build/headscope-cli")
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 T5 = "google-t5/t5-small"
@@ -32,7 +32,6 @@ EXAMPLE = {"text": "The old bridge will be closed.", "label": 0}
 SAMPLES = [line.split("\t") for line in (ROOT / "resources/samples/english-german.tsv").read_text().splitlines()[1:]]
 
 transformers.logging.disable_progress_bar()
-needs_data = unittest.skipUnless(DATA.is_dir(), "the public test sets are not in ../shared/data")
 
 
 def cli(*arguments):
@@ -126,12 +125,10 @@ class Comparison(unittest.TestCase):
             self.assertEqual(run.returncode, 2)
             self.assertIn(name, run.stderr)
 
-    @needs_data
     def test_exports_of_real_models_load_with_the_masked_logits(self):
         self.check_export(DISTILBERT, "enc.0.0,enc.3.*,enc.4.11")
         self.check_export(T5, "enc.0.*,dec.2.5,cross.4.*")
 
-    @needs_data
     def test_a_real_translator_agrees_under_a_mask(self):
         sources, references = DATA / "wmt/newstest2014.en-fr.en", DATA / "wmt/newstest2014.en-fr.fr"
         oracle = Oracle(T5, "translate English to French: ")

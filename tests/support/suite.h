@@ -16,6 +16,8 @@ bool registerSuite() {
 
 } // namespace headscope::test
 
+#define REGISTER_SUITE(Suite) static const bool isRegistered##Suite = registerSuite<Suite>()
+
 #define VERIFY_CLOSE(actual, expected, tolerance)                                                                      \
     do {                                                                                                               \
         const double actualValue = (actual), expectedValue = (expected);                                               \

@@ -8,7 +8,7 @@
 namespace headscope {
 namespace {
 
-struct Defaults {
+struct BartDefaults {
     int vocabularySize;
     const char* activation;
     bool scalesEmbedding;
@@ -34,7 +34,7 @@ StackDescription describeStack(const Config& config, const std::string& stack, i
     };
 }
 
-Architecture describeStacks(const Config& config, const Defaults& defaults) {
+Architecture describeStacks(const Config& config, const BartDefaults& defaults) {
     Architecture model{.namePrefix = "model."};
     model.width = config["d_model"].size(1024);
     model.maxTokens = config["max_position_embeddings"].size(1024);

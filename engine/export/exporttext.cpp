@@ -1,4 +1,4 @@
-#include "engine/core/exporttext.h"
+#include "engine/export/exporttext.h"
 
 #include "engine/core/errors.h"
 

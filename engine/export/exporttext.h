@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/requests.h"
+#include "engine/export/exportrequest.h"
 
 /// What the card, the command line and the window all say of an export.
 namespace headscope {

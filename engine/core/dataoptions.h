@@ -1,0 +1,36 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace headscope {
+
+enum class HeaderRow { Detect, Present, Absent };
+
+struct DataOptions {
+    /// A table (CSV, TSV, JSON, JSONL), TMX, or plain text with one example a line.
+    std::filesystem::path path;
+    /// Translations of a plain-text `path`, line by line.
+    std::vector<std::filesystem::path> references;
+    /// Each a name or a number counted from 1. In TMX, a language. Empty: found by the usual names.
+    std::string textColumn;
+    std::string pairColumn;
+    std::string labelColumn;
+    /// The data's label for each model output, in order.
+    std::vector<std::string> labels;
+    /// Keeps the first so many examples; zero keeps all.
+    int limit = 0;
+    HeaderRow header = HeaderRow::Detect;
+    /// As iconv names it. Empty: UTF-8, or what a byte-order mark says.
+    std::string encoding;
+    /// Reads the texts alone, so that figures compare with the dense model.
+    bool ignoresAnswers = false;
+    /// For a language model, the columns of a table of prompt contrasts. Empty: found by the usual names.
+    std::string rightColumn;
+    std::string wrongColumn;
+    std::string corruptedColumn;
+    bool operator==(const DataOptions&) const = default;
+};
+
+} // namespace headscope
