@@ -44,6 +44,8 @@ if(HEADSCOPE_GUI)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
     find_package(QCustomPlotQt6 REQUIRED)
     set(CMAKE_AUTOMOC ON)
+    # moc reads no generated header, so the window need not wait for the engine to be built.
+    set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
     # Qt 6.4's moc cannot parse libstdc++'s <concepts> and <filesystem>; their include guards make it skip them.
     set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS -D_GLIBCXX_FILESYSTEM)
     add_subdirectory(widgets)

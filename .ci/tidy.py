@@ -1,8 +1,8 @@
 """Runs clang-tidy on one source at a time, whatever unit the build compiles it in.
 
-Usage: tidy.py BUILD_FOLDER STAMP_FOLDER [CHANGED_FILE...]. The build must be up to date, for what moc writes.
+Usage: tidy.py BUILD_FOLDER STAMP_FOLDER --all|CHANGED_FILE... The build must be up to date, for what moc writes.
 
-With changed files, it checks those that are sources, and for each header one source that includes it. Without, it
+With changed files, it checks those that are sources, and for each header one source that includes it. With --all, it
 checks every source, and without precompiled headers, so that it finds a missing #include too. It passes over a source
 that has passed on this machine with the same contents and includes.
 """
@@ -99,7 +99,7 @@ def passes(source: Source, precompiled: Path | None, stamp: Path) -> bool:
 
 def main() -> int:
     build, stamps = (Path(argument).resolve() for argument in sys.argv[1:3])
-    changed = {ROOT / name for name in sys.argv[3:]}
+    changed = {ROOT / name for name in sys.argv[3:] if name != "--all"}
     stamps.mkdir(parents=True, exist_ok=True)
     compiled = sources_of(build)
     written = [source for source in compiled if not source.path.is_relative_to(build)]
@@ -118,7 +118,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         outputs = {each.header_set: Path(scratch, f"{number}.pch") for number, each in enumerate(header_sets)}
         list(pool.map(precompile, header_sets, outputs.values()))
-        results = list(pool.map(lambda each: passes(each, outputs.get(each.header_set), stamps / fingerprint(each)), due))
+        results = list(
+            pool.map(lambda each: passes(each, outputs.get(each.header_set), stamps / fingerprint(each)), due)
+        )
     return 0 if all(results) else 1
 
 

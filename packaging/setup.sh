@@ -96,7 +96,7 @@ run_tests() {
     (cd "$root" && ctest --preset "$1" --parallel "$(nproc)" "${@:2}")
 }
 
-# run_clang_tidy [CHANGED_FILE...]: without any, on every source.
+# run_clang_tidy --all | CHANGED_FILE...
 run_clang_tidy() {
     install_packages clang-tidy-22
     say "clang-tidy"

@@ -15,12 +15,15 @@ shift
 [[ -d ${HEADSCOPE_TEST_DATA:-} ]] ||
     fail "HEADSCOPE_TEST_DATA must name the folder of the public test sets; docs/building.md lists them"
 HEADSCOPE_TEST_DATA=$(realpath "$HEADSCOPE_TEST_DATA")
+# Nothing if the tree differs from its commit.
+clean_commit() { [[ -n $(git -C "$root" status --porcelain) ]] || git -C "$root" rev-parse HEAD; }
+checked=$(clean_commit)
 set_up_and_build all second-tier
 install_transformers
 export HEADSCOPE_REFERENCE_PYTHON=${HEADSCOPE_REFERENCE_PYTHON:-$deps/reference/bin/python}
 run_tests all "$@"
-run_clang_tidy
-if (($# == 0)) && [[ -z $(git -C "$root" status --porcelain) ]]; then
-    git -C "$root" rev-parse HEAD >"$root/.ci/fully-checked"
+run_clang_tidy --all
+if (($# == 0)) && [[ -n $checked && $(clean_commit) == "$checked" ]]; then
+    echo "$checked" >"$root/.ci/fully-checked"
     say "Commit .ci/fully-checked, so that CI lints only what changes from here on"
 fi

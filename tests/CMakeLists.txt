@@ -18,7 +18,9 @@ set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
 add_library(headscope-simulated-gpu MODULE simulatedgpu/device.cpp simulatedgpu/operators.cpp)
 target_link_libraries(headscope-simulated-gpu PRIVATE TorchWheel::Torch)
-set_target_properties(headscope-simulated-gpu PROPERTIES AUTOMOC OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_library(headscope-no-locks MODULE support/nolocks.cpp)
+set_target_properties(headscope-simulated-gpu headscope-no-locks PROPERTIES
+    AUTOMOC OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # One executable for all suites, because linking LibTorch is slow.
 file(GLOB suites CONFIGURE_DEPENDS engine/*test.cpp app/*test.cpp)
@@ -26,7 +28,7 @@ add_executable(headscope-tests support/main.cpp support/fixture.cpp support/mock
 target_link_libraries(headscope-tests PRIVATE
     headscope_gui headscope_io headscope_probes Qt6::Network Qt6::Test)
 target_precompile_headers(headscope-tests PRIVATE ${qt_headers} <QTest> <nlohmann/json.hpp>)
-add_dependencies(headscope-tests headscope headscope-cli headscope-simulated-gpu)
+add_dependencies(headscope-tests headscope headscope-cli headscope-no-locks headscope-simulated-gpu)
 set_source_files_properties(support/fixture.cpp PROPERTIES
     COMPILE_DEFINITIONS FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 set_source_files_properties(app/rankstest.cpp PROPERTIES COMPILE_DEFINITIONS MPI_LAUNCHER="${HEADSCOPE_MPIEXEC}")
@@ -40,7 +42,7 @@ foreach(source IN LISTS suites)
         set_tests_properties(${suite} PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
     endif()
 endforeach()
-set_tests_properties(publicdatatest randomusetest PROPERTIES LABELS second-tier)
+set_tests_properties(gputest publicdatatest randomusetest rankstest replaytest PROPERTIES LABELS second-tier)
 
 add_test(NAME transformers COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-transformers.sh)
 add_test(NAME reference-cases COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/reference/check_cases.py)

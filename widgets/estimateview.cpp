@@ -80,7 +80,9 @@ QStringList EstimateView::cellsOf(const Row& row) const {
         cells << roughly + formatMetric(estimate->baseline, m_metric)
               << roughly + formatMetric(estimate->value, m_metric)
               << roughly + formatMetricChange(estimate->change(), m_metric)
-              << (estimate->interval ? spellInterval(*estimate) : tr("too few examples"));
+              << (estimate->interval                         ? spellInterval(*estimate)
+                  : row.examples < fewestExamplesForInterval ? tr("too few examples")
+                                                             : tr("no head is off"));
         if (m_areFinal && estimate->pValue)
             cells << (*estimate->pValue < 0.001 ? "< 0.001" : formatNumber(*estimate->pValue, 3));
     }

@@ -10,7 +10,7 @@ namespace headscope {
 
 HistoryPlot::HistoryPlot(QWidget* parent) : QWidget(parent), m_plot(new QCustomPlot(this)) {
     setAccessibleName(tr("Change after each edit"));
-    setMinimumHeight(5 * fontMetrics().lineSpacing());
+    setMinimumHeight(4 * fontMetrics().lineSpacing());
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_plot);

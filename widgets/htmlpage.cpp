@@ -2,6 +2,8 @@
 
 #include "widgets/look.h"
 
+#include <QRegularExpression>
+
 namespace headscope {
 namespace {
 
@@ -60,6 +62,12 @@ QString cellOf(const CsvCell& cell) {
     return element("td", text.contains('.') ? QString::number(number, 'g', 5) : text, " class=\"number\"");
 }
 
+/// The options of a command that name whole paths keep only the last part. A prefix is text, whatever it looks like.
+QString withBareNames(QString command) {
+    static const QRegularExpression folders(R"(( --(?![a-z-]*prefix)[a-z-]+ )(?:/[^\s']*/|(')/(?:[^']|'\\'')*/))");
+    return command.replace(folders, "\\1\\2");
+}
+
 } // namespace
 
 HtmlPage::HtmlPage(const QString& title) : m_title(title), m_body(element("h1", title) + '\n') {}
@@ -102,7 +110,8 @@ void HtmlPage::addTable(const CsvTable& table) {
 
 void HtmlPage::addCommand(const QString& command) {
     if (!command.isEmpty())
-        m_body += "<details>" + element("summary", QObject::tr("Command")) + element("pre", command) + "</details>\n";
+        m_body += "<details>" + element("summary", QObject::tr("Command")) + element("pre", withBareNames(command)) +
+                  "</details>\n";
 }
 
 void HtmlPage::addFigure(const Figure& figure) {

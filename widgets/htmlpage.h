@@ -16,6 +16,7 @@ public:
     void addFacts(const QList<std::pair<QString, QString>>& facts);
     /// Numbers are rounded to five digits.
     void addTable(const CsvTable& table);
+    /// Without the folders of its files, since the page is for others.
     void addCommand(const QString& command);
     /// Its drawing, with its numbers and its command folded away below.
     void addFigure(const Figure& figure);

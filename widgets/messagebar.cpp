@@ -40,6 +40,11 @@ void MessageBar::paintEvent(QPaintEvent*) {
     QPainter(this).fillRect(rect(), blend(palette().color(QPalette::Base), colourOf(m_tone, palette()), 0.16F));
 }
 
+void MessageBar::hideError() {
+    if (m_tone == Tone::Bad)
+        hide();
+}
+
 void MessageBar::forbidDismissing() {
     delete findChild<QPushButton*>("dismiss");
 }

@@ -21,6 +21,7 @@ public:
     /// Adds a button to the message that is showing.
     void offer(const QString& text, const QString& toolTip, std::function<void()> action);
     void offerLabels(const LabelOffer& offer, std::function<void()> reopen);
+    void hideError();
     /// For a message that holds until its cause is gone.
     void forbidDismissing();
     /// Empty while hidden.

@@ -55,6 +55,10 @@ RunBox::RunBox(QString verb, QWidget* parent)
     setFixedWidth(fontMetrics().averageCharWidth() * 50);
 }
 
+void RunBox::addLead(QWidget* widget) {
+    static_cast<QBoxLayout*>(m_texts->layout())->insertWidget(0, widget);
+}
+
 void RunBox::addWidget(QWidget* widget) {
     auto* texts = static_cast<QBoxLayout*>(m_texts->layout());
     texts->insertWidget(texts->count() - 1, widget);

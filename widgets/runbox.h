@@ -34,6 +34,8 @@ public:
 
     void setState(const State& state);
     FigureSaver* saver() const { return m_saver; }
+    /// Goes above the caveat.
+    void addLead(QWidget* widget);
     /// Goes under the summary.
     void addWidget(QWidget* widget);
 

@@ -44,6 +44,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const auto& info = infoOf(workspace);
     const auto heldOut = engine.openSecond(arguments, workspace);
     const auto mask = engine.mask(arguments, workspace);
+    const bool isApart = heldOut && isHeldOut(infoOf(heldOut), info, engine.referenceTexts());
+    const auto* secondName = isApart ? "held-out" : "second";
     const auto metricOn = [&arguments](const WorkspaceHandle& set) {
         return arguments.metrics.empty() ? infoOf(set).usualMetrics().front() : arguments.metrics.front();
     };
@@ -73,7 +75,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
                   fmt::format("{:<12} {:>14} {:>9}", "survivor", metricName(metric), "p")};
     if (heldOut) {
         report.json["held_out_examples"] = infoOf(heldOut).examples.size();
-        report.text += fmt::format(" {:>14} {:>9}", concat("held-out ", metricName(metricOn(heldOut))), "p");
+        report.json["is_held_out"] = isApart;
+        report.text += fmt::format(" {:>14} {:>9}", concat(secondName, ' ', metricName(metricOn(heldOut))), "p");
     }
     for (const auto head : survivors) {
         auto& layer = report.json["layers"].emplace_back(Json{{"layer", head.layer.name()}, {"head", head.name()}});
@@ -95,7 +98,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
         table.push_back(
             withEstimate(headRow(head, {"choice", std::ranges::count(survivors, head) > 0 ? 1 : 0}), estimate));
     for (const auto& [head, estimate] : tested)
-        table.push_back(withEstimate(headRow(head, {"held-out", 1}), estimate));
+        table.push_back(withEstimate(headRow(head, {secondName, 1}), estimate));
     saveCsv(arguments, table);
     return report;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/ranks.h"
-#include "engine/core/openrequest.h"
 #include "engine/core/decoding.h"
+#include "engine/core/openrequest.h"
+#include "engine/core/ranks.h"
 
 namespace headscope::cli {
 

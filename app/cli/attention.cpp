@@ -6,6 +6,7 @@
 #include "engine/core/freememory.h"
 
 #include <fmt/core.h>
+#include <utility>
 
 namespace headscope::cli {
 namespace {
@@ -39,6 +40,8 @@ Json toJson(const AttentionRecord& record, const std::set<HeadId>& heads, const 
     addAxis(json, "", axisOf(record.sourceTokens, record.sourceWords, options));
     if (layout.layerCount(AttentionKind::Cross) > 0)
         addAxis(json, "target_", axisOf(record.targetTokens, record.targetWords, options));
+    if (record.isAligned(AttentionKind::Cross))
+        addAxis(json, "output_", axisOf(record.outputTokens, record.outputWords, options));
     json["weights"] = Json::object();
     for (const auto head : heads)
         json["weights"][head.name()] = toJson(gridOf(record, head, options).map);
@@ -100,13 +103,14 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const auto workspace = engine.open(arguments);
     const auto& layout = infoOf(workspace).layout;
     const auto heads = HeadMask::parse(arguments.heads, layout).offHeads();
-    const InspectionRequest request{.text = arguments.text,
-                                    .pair = arguments.pair,
-                                    .mask = engine.mask(arguments, workspace),
-                                    .decoding = arguments.decoding,
-                                    .corrupted = settings.corrupted,
-                                    .wantsAttentionBefore = settings.wantsBefore};
-    const auto inspection = engine.run<Inspection>(&Session::inspect, workspace, request);
+    InspectionRequest request{.text = arguments.text,
+                              .pair = arguments.pair,
+                              .mask = engine.mask(arguments, workspace),
+                              .decoding = arguments.decoding,
+                              .wantsReadableTokens = !arguments.json || !arguments.csv.empty(),
+                              .corrupted = settings.corrupted,
+                              .wantsAttentionBefore = settings.wantsBefore};
+    auto inspection = engine.run<Inspection>(&Session::inspect, workspace, request);
     for (const auto& note : inspection.notes)
         printNote(note);
 
@@ -115,7 +119,10 @@ Report run(const Arguments& arguments, const Settings& settings) {
         records.emplace(records.begin(), "before", &*inspection.original);
     requireRoomForText(records, heads, arguments);
     if (!arguments.csv.empty())
-        saveText(arguments.csv, toCsvText(records, heads, settings.grid));
+        saveOutput(arguments.csv, toCsvText(records, heads, settings.grid));
+    // Programs get the tokens as the vocabulary spells them.
+    if (arguments.json && std::exchange(request.wantsReadableTokens, false))
+        inspection = engine.run<Inspection>(&Session::inspect, workspace, request);
 
     Report report{{{"output", inspection.after.text}}, fmt::format("Output: {}\n", inspection.after.text)};
     if (!inspection.mask.isEmpty()) {

@@ -14,6 +14,8 @@ struct Report {
     std::string text;
     /// It is printed all the same, and the status is 1.
     bool hasFailed = false;
+    /// Likewise, with the status of an interrupt.
+    bool wasInterrupted = false;
 };
 
 using Action = std::function<Report(const Arguments&)>;

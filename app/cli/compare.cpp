@@ -43,13 +43,16 @@ struct Axes {
     std::array<std::string, 2> names;
     std::array<HeadScores, 2> scores;
     HeadLayout layout;
+    /// Set if a file has scores that are normalised within layers. The other axis then is too, if it can be.
+    bool isScaled = false;
 };
 
 HeadScores compute(Engine& engine, const WorkspaceHandle& workspace, const HeadMask& mask, const Source& source,
-                   Arguments arguments, const Settings& settings) {
+                   Arguments arguments, const Settings& settings, bool isScaled) {
     if (source.score) {
         const ScoreRequest request{*source.score, mask, 0, settings.targetPositions};
-        return engine.run<ScoreMap>(&Session::scoreHeads, workspace, request).raw;
+        const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
+        return isScaled ? map.scaled : map.raw;
     }
     arguments.metrics = {metricNamed(source.detail, "ablation")};
     const Sweep sweep(arguments, infoOf(workspace), mask);
@@ -80,17 +83,23 @@ void computeMissing(Axes& axes, std::array<Source, 2> sources, const Arguments& 
     }
     for (const int axis : {0, 1})
         if (sources[axis].file.empty())
-            axes.scores[axis] = compute(engine, sets[axis], mask, sources[axis], arguments, settings);
+            axes.scores[axis] = compute(engine, sets[axis], mask, sources[axis], arguments, settings, axes.isScaled);
 }
 
 Axes gather(const Arguments& arguments, const Settings& settings) {
     const std::array sources{Source(settings.axes[0]), Source(settings.axes[1])};
     Axes axes{settings.axes};
+    std::array<ScoreColumn, 2> columns;
+    for (const int axis : {0, 1})
+        if (!sources[axis].file.empty())
+            columns[axis] = readHeadScores(sources[axis].file, sources[axis].detail);
+    axes.isScaled = std::ranges::any_of(columns, &ScoreColumn::isScaled);
     std::vector<std::filesystem::path> files;
     for (const int axis : {0, 1}) {
         if (sources[axis].file.empty())
             continue;
-        axes.scores[axis] = readHeadScores(sources[axis].file, sources[axis].detail);
+        const auto& [scores, kind, isScaled] = columns[axis];
+        axes.scores[axis] = axes.isScaled && kind && !isScaled ? scaledScores(scores, *kind) : scores;
         files.push_back(sources[axis].file);
         for (const auto& [head, value] : axes.scores[axis].values())
             axes.layout.addLayer(head.layer, std::max(axes.layout.headCount(head.layer), head.index + 1));
@@ -146,6 +155,10 @@ Report run(const Arguments& arguments, const Settings& settings) {
                       toText("all heads", overall) + toText("within layers", within)};
     report.json.update(toJson(overall));
     report.json["within_layers"] = toJson(within);
+    report.json["scale"] = axes.isScaled ? "per_layer" : "raw";
+    if (axes.isScaled)
+        report.text += "Importance and relevance are normalised within layers, as in the file; heads --raw saves them "
+                       "without that.\n";
     CsvTable table{headColumns({names[0], names[1] + (names[0] == names[1] ? " (y)" : "")})};
     for (const auto& [head, value] : x.values()) {
         report.json["points"].push_back({{"head", head.name()}, {"x", value}, {"y", valueOrNull(y.at(head))}});

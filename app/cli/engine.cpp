@@ -1,7 +1,9 @@
 #include "app/cli/engine.h"
 
 #include "app/cli/trialfile.h"
+#include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
+#include "engine/core/strings.h"
 
 #include <algorithm>
 #include <csignal>
@@ -16,13 +18,18 @@ namespace {
 using namespace std::chrono_literals;
 
 volatile std::sig_atomic_t isInterrupted = 0;
-bool areNotesSilent = false;
-bool isStudyUnsaved = false;
 
 void onInterrupt(int signal) {
     isInterrupted = 1;
-    // A second one ends the program at once.
-    std::signal(signal, SIG_DFL);
+    // What reads the output may have been ended by the same signal.
+    std::signal(SIGPIPE, SIG_IGN);
+    // A second one ends the program at once. A closing terminal sends two by itself.
+    if (signal != SIGHUP)
+        std::signal(signal, SIG_DFL);
+}
+
+void printNoteOn(const WorkspaceInfo& info, const std::string& note, const std::string& prefix) {
+    (note == info.oneClassWarning ? printWarning : printNote)(prefix + note);
 }
 
 /// One file named twice is one file.
@@ -44,9 +51,13 @@ int threadsFor(const Arguments& arguments) {
 
 } // namespace
 
-Engine::Engine(const Arguments& arguments) : m_session({Pace::Throughput, threadsFor(arguments), arguments.ranks}) {
+Engine::Engine(const Arguments& arguments, Labels labels)
+    : m_session({Pace::Throughput, threadsFor(arguments), arguments.ranks}), m_labels(labels) {
     std::signal(SIGINT, onInterrupt);
     std::signal(SIGTERM, onInterrupt);
+    // Under nohup it stays ignored.
+    if (std::signal(SIGHUP, onInterrupt) == SIG_IGN)
+        std::signal(SIGHUP, SIG_IGN);
 }
 
 WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
@@ -57,17 +68,43 @@ WorkspaceHandle Engine::open(const Arguments& arguments, bool triesManyMasks) {
         request.cacheBytes = 0;
     auto workspace = run<WorkspaceHandle>(&Session::open, request);
     for (const auto& note : infoOf(workspace).notes)
-        printNote(note);
+        printNoteOn(infoOf(workspace), note, "");
     checkSuits(arguments, infoOf(workspace));
     checkOutputFile(arguments.csv, arguments, infoOf(workspace));
-    checkOutputFile(arguments.resume, arguments, infoOf(workspace));
+    if (!arguments.resume.empty())
+        requireOutputPath(arguments.resume, arguments.inputsBeside(infoOf(workspace).files));
     if (!arguments.study.empty() && arguments.ranks->isFirst()) {
-        checkOutputFile(arguments.study, arguments, infoOf(workspace));
+        requireOutputPath(arguments.study, arguments.inputsBeside(infoOf(workspace).files));
         const auto metrics = arguments.metrics.empty() ? infoOf(workspace).usualMetrics() : arguments.metrics;
-        m_study = {arguments.study, {.metric = metrics.front(), .decoding = arguments.decoding}};
+        m_study = {
+            arguments.study, {.metric = metrics.front(), .decoding = arguments.decoding}, SaveRequest::Mode::Extend};
         checkStudy(workspace);
     }
+    reviewLabels(workspace);
     return workspace;
+}
+
+Study Engine::openStudy(const Arguments& arguments) {
+    auto opened = run<OpenedStudy>(&Session::openStudy, StudyRequest{arguments.study, {}, arguments.open.device, 0});
+    if (opened.missing)
+        throw InputError(arguments.study.string(), " needs ", opened.missing->path.string(),
+                         ". Put it there, or beside the study.");
+    if (!opened.study.staleness.empty())
+        throw InputError(arguments.study.string(), " is stale. ", join(opened.study.staleness, " "),
+                         " Recompute it in the window.");
+    return std::move(opened.study);
+}
+
+void Engine::reviewLabels(const WorkspaceHandle& set) {
+    constexpr int fewestExamples = 128, examplesPerLabel = 10;
+    const auto& info = infoOf(set);
+    if (m_labels != Labels::Review || info.task != Task::Classification || !info.hasAnswers || info.examples.empty())
+        return;
+    const int examples = std::max(fewestExamples, examplesPerLabel * static_cast<int>(info.labels.size()));
+    std::string warning;
+    follow<Evaluation>([&warning](const Evaluation& original) { warning = original.labelWarning; }, &Session::evaluate,
+                       set, EvaluationRequest{.metrics = {Metric::Accuracy}, .examples = examples});
+    printWarning(warning);
 }
 
 /// Before any long work, that the study can take this set's results.
@@ -75,24 +112,26 @@ void Engine::checkStudy(const WorkspaceHandle& set) {
     if (m_study.path.empty())
         return;
     m_study.study.sets.push_back(set);
-    run<std::filesystem::path>(&Session::saveStudy, SaveRequest{m_study.path, m_study.study, SaveRequest::Mode::Check});
+    run<Study>(&Session::previewSave, m_study);
 }
 
-void Engine::addToStudy(const std::function<void(Study&)>& fill) {
+bool Engine::addToStudy(const std::function<void(Study&)>& fill) {
     if (m_study.path.empty())
-        return;
-    SaveRequest request{m_study.path, m_study.study, SaveRequest::Mode::Extend};
+        return false;
+    auto request = m_study;
     fill(request.study);
+    return writeOutput("The results were not added to the study. ", [&] { saveStudy(request); });
+}
+
+void Engine::saveStudy(const SaveRequest& request) {
     const double seconds = m_seconds;
     m_heedsInterrupt = false;
-    try {
-        run<std::filesystem::path>(&Session::saveStudy, request);
-    } catch (const std::exception& error) {
-        fmt::print(stderr, "error: The results were not added to the study. {}\n", error.what());
-        isStudyUnsaved = true;
-    }
-    m_heedsInterrupt = true;
-    m_seconds = seconds;
+    const auto restore = [this, seconds](void*) {
+        m_heedsInterrupt = true;
+        m_seconds = seconds;
+    };
+    const std::unique_ptr<void, decltype(restore)> afterwards(this, restore);
+    run<std::filesystem::path>(&Session::saveStudy, request);
 }
 
 WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
@@ -100,7 +139,8 @@ WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest
     for (const auto& note : infoOf(workspace).notes)
         if (std::ranges::count(infoOf(first).notes, note) == 0 &&
             (!request.data.ignoresAnswers || note.find("dense model") == std::string::npos))
-            printNote(request.data.path.filename().string() + ": " + note);
+            printNoteOn(infoOf(workspace), note, request.data.path.filename().string() + ": ");
+    reviewLabels(workspace);
     return workspace;
 }
 
@@ -129,9 +169,11 @@ HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspa
         reference = openData(workspace, {options, arguments.open.prefix});
     }
     mask.setAblation(run<Ablation>(&Session::prepareAblation, reference, arguments.ablation));
-    if (needsReference(arguments.ablation.kind))
+    if (needsReference(arguments.ablation.kind)) {
         m_study.study.references = {{reference == workspace ? workspace : nullptr, infoOf(reference).request.data.path,
                                      arguments.ablation, mask.ablation()}};
+        m_referenceTexts = textsOf(infoOf(reference));
+    }
     return mask;
 }
 
@@ -171,10 +213,9 @@ std::vector<Trial> Engine::runTrials(const Arguments& arguments, const Workspace
                               missing.size() == 1 ? "1 mask" : concat(missing.size(), " masks"),
                               durationText(estimate.seconds)));
     const auto keep = [&](Trial trial) {
-        if (file && arguments.ranks->isFirst()) {
-            file->add(trial.evaluation);
-            file->save();
-        }
+        if (file && arguments.ranks->isFirst() &&
+            !writeOutput("The run cannot be resumed from here on. ", [&] { file->add(trial.evaluation); }))
+            file.reset();
         trials[missing[trial.index]].evaluation = std::move(trial.evaluation);
         onTrial(trials[missing[trial.index]]);
     };
@@ -193,6 +234,8 @@ std::vector<Trial> Engine::runSweep(const Arguments& arguments, const WorkspaceH
                      request.baseline,
                      request.decoding,
                      request.slices.empty() ? "" : arguments.sliceKey};
+    if (arguments.given.contains("--heads"))
+        sweep.heads = arguments.heads;
     const auto save = [&] {
         if (!sweep.trials.empty())
             addToStudy([&sweep](Study& study) { addEntry(study, sweep); });
@@ -209,7 +252,7 @@ std::vector<Trial> Engine::runSweep(const Arguments& arguments, const WorkspaceH
 }
 
 void Engine::show(const Progress& progress) {
-    if (!areNotesSilent)
+    if (!areNotesSilent())
         m_progress.show(progress);
 }
 
@@ -233,19 +276,6 @@ void Engine::wait(std::future<Ending>& future, const Cancellation& cancellation)
     case Ending::Status::BadInput: throw InputError(ending.message);
     case Ending::Status::Failed: throw std::runtime_error(ending.message);
     }
-}
-
-void printNote(const std::string& note) {
-    if (!areNotesSilent)
-        fmt::print(stderr, "note: {}\n", note);
-}
-
-void silenceNotes() {
-    areNotesSilent = true;
-}
-
-bool hasStudyFailed() {
-    return isStudyUnsaved;
 }
 
 } // namespace headscope::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "app/cli/messages.h"
 #include "app/cli/optionrules.h"
 #include "app/cli/progressline.h"
 #include "app/cli/studyentries.h"
@@ -13,16 +14,29 @@ namespace headscope::cli {
 /// Runs a session's requests to completion, showing progress on standard error and cancelling on Ctrl-C.
 class Engine {
 public:
-    explicit Engine(const Arguments& arguments);
+    enum class Labels {
+        /// Each set is tried on a sample as it opens, to warn of labels that seem misread.
+        Review,
+        /// The command's own work does that.
+        LeaveToCommand
+    };
+
+    explicit Engine(const Arguments& arguments, Labels labels = Labels::Review);
 
     /// Opens the model and the data that the arguments name, prints the notes, and checks that --csv can be written.
     WorkspaceHandle open(const Arguments& arguments, bool triesManyMasks = false);
+    /// Opens --study with its model and sets. Throws InputError if one is missing, or has changed.
+    Study openStudy(const Arguments& arguments);
+    /// Another set for the same weights.
+    WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
     /// --eval-data; null without it.
     WorkspaceHandle openSecond(const Arguments& arguments, const WorkspaceHandle& first);
     /// The same, but null too if it is the first set again.
     WorkspaceHandle openHeldOut(const Arguments& arguments, const WorkspaceHandle& first);
     /// --off with its ablation, for which this may run the reference set.
     HeadMask mask(const Arguments& arguments, const WorkspaceHandle& workspace);
+    /// The texts that the last mask's mean or resample ablation drew on.
+    const TextSet& referenceTexts() const { return m_referenceTexts; }
     /// Throws InputError, before any long work, if that set cannot be measured so.
     void requireMetric(const WorkspaceHandle& workspace, Metric metric);
     /// Says first how long they will take, and keeps to --resume. The request must name its metrics.
@@ -32,8 +46,10 @@ public:
     /// The same with a mask for each of these heads. What is done joins the study, also after Ctrl-C.
     std::vector<Trial> runSweep(const Arguments& arguments, const WorkspaceHandle& workspace,
                                 const TrialsRequest& request, Experiment experiment, const std::vector<HeadId>& heads);
-    /// Where --study is given, saves what `fill` adds. A failure is noted, so that the results are still printed.
-    void addToStudy(const std::function<void(Study&)>& fill);
+    /// Where --study is given, saves what `fill` adds, and returns whether it did. After a failure the command goes on.
+    bool addToStudy(const std::function<void(Study&)>& fill);
+    /// Saves a study of its own, even after Ctrl-C. Throws what went wrong.
+    void saveStudy(const SaveRequest& request);
 
     /// Calls a Session method, and returns its last result or throws its error. One that a study holds joins it.
     template <typename Result, typename Method, typename... Parameters>
@@ -63,7 +79,7 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
+    void reviewLabels(const WorkspaceHandle& set);
     void checkStudy(const WorkspaceHandle& set);
     void show(const Progress& progress);
     void wait(std::future<Ending>& future, const Cancellation& cancellation);
@@ -72,14 +88,10 @@ private:
     ProgressLine m_progress;
     /// Holds the sets and the choices that every addition shares. Without --study it has no path.
     SaveRequest m_study;
+    Labels m_labels;
+    TextSet m_referenceTexts;
     bool m_heedsInterrupt = true;
     double m_seconds = 0;
 };
-
-void printNote(const std::string& note);
-/// And progress, for a rank that is not the first.
-void silenceNotes();
-/// Whether results were printed that --study could not save.
-bool hasStudyFailed();
 
 } // namespace headscope::cli

@@ -32,7 +32,10 @@ struct Answer {
 };
 
 Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compares, double seconds) {
-    Json json{{"examples", evaluation.total}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
+    const auto texts = std::ranges::count(info.examples, 0, &Example::window);
+    Json json{{"examples", texts}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
+    if (texts < evaluation.total)
+        json["windows"] = evaluation.total;
     json.update({{"device", info.device}, {"precision", precisionName(info.request.precision)}});
     addEstimates(json, evaluation.estimates, compares);
     if (compares)
@@ -76,8 +79,7 @@ Evaluation evaluate(Engine& engine, const WorkspaceHandle& workspace, const Head
     auto evaluation = engine.run<Evaluation>(
         &Session::evaluate, workspace,
         EvaluationRequest{mask, arguments.metrics, arguments.decoding, slicesFor(arguments, infoOf(workspace))});
-    if (!evaluation.labelWarning.empty())
-        printNote(evaluation.labelWarning);
+    printWarning(evaluation.labelWarning);
     if (mask.isEmpty() && std::ranges::all_of(evaluation.estimates, comparesWithDense, &Estimate::metric))
         printNote("No head is off (--off), so the dense model is compared with itself.");
     if (!mask.isEmpty() && evaluation.total < fewestExamplesForInterval)
@@ -138,11 +140,17 @@ void compareWithRandomMasks(Answer& answer, Engine& engine, const WorkspaceHandl
     engine.addToStudy([&saved](Study& study) { addEntry(study, saved); });
 }
 
-void saveOutputs(const std::filesystem::path& path, const Evaluation& evaluation) {
-    std::string lines;
-    for (const auto& output : evaluation.outputs)
-        lines += replaceAll(replaceAll(output, "\r", " "), "\n", " ") + '\n';
-    saveText(path, lines);
+/// A text in windows has one line: the token after its last window, or what fills the masks of all.
+void saveOutputs(const std::filesystem::path& path, const Evaluation& evaluation, const WorkspaceInfo& info) {
+    std::vector<std::string> lines;
+    for (std::size_t index = 0; const auto& output : evaluation.outputs) {
+        const auto line = replaceAll(replaceAll(output, "\r", " "), "\n", " ");
+        if (info.examples[index++].window == 0)
+            lines.push_back(line);
+        else
+            lines.back() = info.task == Task::MaskedLanguageModelling ? lines.back() + ' ' + line : line;
+    }
+    saveOutput(path, join(lines, "\n") + '\n');
 }
 
 void checkRequest(const Arguments& arguments, const Settings& settings, const WorkspaceInfo& info) {
@@ -162,7 +170,7 @@ void checkRequest(const Arguments& arguments, const Settings& settings, const Wo
 }
 
 Report run(const Arguments& arguments, const Settings& settings) {
-    Engine engine(arguments);
+    Engine engine(arguments, Engine::Labels::LeaveToCommand);
     const auto workspace = engine.open(arguments);
     const auto& info = infoOf(workspace);
     checkRequest(arguments, settings, info);
@@ -173,7 +181,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
 
     const auto evaluation = evaluate(engine, workspace, mask, arguments);
     if (!settings.outputs.empty() && arguments.ranks->isFirst())
-        saveOutputs(settings.outputs, evaluation);
+        saveOutputs(settings.outputs, evaluation, info);
     const bool compares = arguments.off.has_value();
     Answer answer{{toJson(evaluation, info, compares, engine.seconds()), toText(evaluation, engine.seconds())}};
     answer.addRows(info, evaluation);
@@ -182,6 +190,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     if (heldOut) {
         const auto confirmed = evaluate(engine, heldOut, mask, arguments);
         answer.report.json["held_out"] = toJson(confirmed, infoOf(heldOut), compares, engine.seconds());
+        answer.report.json["is_held_out"] = isHeldOut(infoOf(heldOut), info, engine.referenceTexts());
         answer.report.text += fmt::format("\nOn {}\n{}", arguments.evalData.path.filename().string(),
                                           toText(confirmed, engine.seconds()));
         answer.addRows(infoOf(heldOut), confirmed);

@@ -1,33 +1,44 @@
 #include "app/cli/exporting.h"
 
 #include "app/cli/figures.h"
-#include "engine/api/exportchecks.h"
+#include "app/cli/messages.h"
 #include "engine/export/exporttext.h"
 
-#include <csignal>
 #include <fmt/core.h>
 
 namespace headscope::cli {
 
-void declareExportOptions(Options& options, ExportRequest& request, bool mayChangeWeights) {
+void declareExportOptions(Options& options, ExportRequest& request) {
     options.path("--out", request.folder, "A new folder for the checkpoint");
-    declareExportFormat(options, request, mayChangeWeights);
+    declareExportFormat(options, request);
 }
 
-void declareExportFormat(Options& options, ExportRequest& request, bool mayChangeWeights) {
+void declareExportFormat(Options& options, ExportRequest& request) {
     options.choice(
         "--format", choiceNames(exportFormats, exportFormatName),
         [&request](std::size_t index) { request.format = exportFormats.at(index); },
         "compatible (default) loads in stock Transformers, and is no smaller or faster; compact cuts the heads out, "
         "and loads with its load_pruned.py");
-    if (mayChangeWeights)
-        options.flag("--keep-type", request.keepsSourceType,
-                     "Round changed weights to the source's fp16 or bf16 (default: store them in fp32)");
+    options.flag("--keep-type", request.keepsSourceType,
+                 "Round changed weights to the source's fp16 or bf16 (default: store them in fp32)");
 }
 
-void prepareExportFolder(const std::filesystem::path& folder) {
-    std::signal(SIGXFSZ, SIG_IGN);
-    requireExportFolder(folder);
+ExportRequest placedAs(const ExportRequest& options, ExportRequest request) {
+    request.folder = options.folder;
+    request.format = options.format;
+    request.keepsSourceType = options.keepsSourceType;
+    request.measures = true;
+    return request;
+}
+
+void leadWith(Report& report, const Headline& headline) {
+    if (headline.sentence.empty())
+        return;
+    Json json{{"verdict", headline.verdict ? Json(verdictName(*headline.verdict)) : Json()},
+              {"headline", headline.sentence}};
+    json.update(report.json);
+    report.json = std::move(json);
+    report.text.insert(0, headline.sentence + "\n\n");
 }
 
 Report describeExport(const ExportReport& report, const ExportRequest& request, const WorkspaceInfo& info) {
@@ -49,6 +60,7 @@ Report describeExport(const ExportReport& report, const ExportRequest& request, 
                                   ? "It loads in Headscope, and in Transformers 5 with the load_pruned.py in it."
                                   : "It loads in stock Transformers, and is no smaller or faster than the original.");
     if (const auto& evaluation = report.evaluation) {
+        printWarning(evaluation->labelWarning);
         answer.json["examples"] = evaluation->total;
         answer.json["held_out"] = !request.dataChoseMask;
         addEstimates(answer.json, evaluation->estimates, true);

@@ -7,13 +7,14 @@
 /// What the commands that write a checkpoint share.
 namespace headscope::cli {
 
-/// --out and --format, and for a command that can change weights --keep-type. `request` must outlive the parsing.
-void declareExportOptions(Options& options, ExportRequest& request, bool mayChangeWeights);
+/// --out, --format and --keep-type. `request` must outlive the parsing.
+void declareExportOptions(Options& options, ExportRequest& request);
 /// The same without --out.
-void declareExportFormat(Options& options, ExportRequest& request, bool mayChangeWeights);
-/// Before long work: throws InputError if the folder cannot take an export. It also makes a limit on the size of files
-/// an error to report, where it would end the program.
-void prepareExportFolder(const std::filesystem::path& folder);
+void declareExportFormat(Options& options, ExportRequest& request);
+/// `request`, to be measured and written where and how those options say.
+ExportRequest placedAs(const ExportRequest& options, ExportRequest request);
+/// Puts the verdict and the sentence before all else, if there is a sentence.
+void leadWith(Report& report, const Headline& headline);
 /// `info` is of the workspace that was exported.
 Report describeExport(const ExportReport& report, const ExportRequest& request, const WorkspaceInfo& info);
 

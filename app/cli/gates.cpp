@@ -13,7 +13,8 @@ struct Settings {
     GatesRequest request;
     std::optional<GateMode> mode;
     std::vector<GateTarget> targets;
-    bool hasControl = false;
+    bool exportsControl = false;
+    bool skipsControl = false;
     std::string locked;
     ExportRequest exporting;
 };
@@ -47,44 +48,43 @@ GatesUpdate train(Engine& engine, const WorkspaceHandle& workspace, const GatesR
     return std::move(*latest);
 }
 
-Json exportLevel(Engine& engine, const GatesRequest& gates, const GatesUpdate& update, ExportRequest request) {
+Json exportLevel(Engine& engine, const GatesRequest& gates, const GatesUpdate& update, ExportRequest options) {
     const auto& data = update.split.reportingSet;
-    request.folder = gates.training.folder / gates.target.name();
-    if (std::filesystem::exists(request.folder)) {
-        printNote(request.folder.string() + " was exported before, and stays as it is.");
-        return {{"folder", request.folder.string()}};
+    options.folder = gates.training.folder / gates.target.name();
+    if (std::filesystem::exists(options.folder)) {
+        printNote(options.folder.string() + " was exported before, and stays as it is.");
+        return {{"folder", options.folder.string()}};
     }
-    request.mask = update.result->mask();
-    request.origin = originOf(gates.target, gates.mode, update.split);
-    request.measures = true;
     // Heads that are named may have been picked with these figures in sight.
-    request.dataChoseMask = !gates.off.empty() || !gates.locked.empty();
-    request.metrics = gates.training.metrics;
-    request.decoding = gates.training.decoding;
-    try {
+    const auto request = placedAs(options, {.mask = update.result->mask(),
+                                            .origin = originOf(gates.target, gates.mode, update.split),
+                                            .dataChoseMask = !gates.off.empty() || !gates.locked.empty(),
+                                            .metrics = gates.training.metrics,
+                                            .decoding = gates.training.decoding,
+                                            .headline = update.result->headline});
+    Json exported;
+    writeOutput("The training is saved, and --resume goes on from this export. ", [&] {
         const auto report = engine.run<ExportReport>(&Session::exportCheckpoint, data, request);
-        return describeExport(report, request, infoOf(data)).json;
-    } catch (const std::exception&) {
-        printNote("The training is saved. With --resume, the command goes on from this export.");
-        throw;
-    }
+        exported = describeExport(report, request, infoOf(data)).json;
+    });
+    return exported;
 }
 
 Report run(const Arguments& arguments, const Settings& settings) {
-    if (settings.targets.empty() && !settings.hasControl)
+    if (settings.targets.empty() && !settings.exportsControl)
         throw InputError("Say how hard to prune: --keep 10, or --lambda 0.05.");
+    if (settings.exportsControl && settings.skipsControl)
+        throw InputError("Give either --control or --no-control.");
     if (settings.request.training.learningRate && arguments.given.contains("--relative-rate"))
         throw InputError("Give either --learning-rate or --relative-rate.");
-    Engine engine(arguments);
+    Engine engine(arguments, Engine::Labels::LeaveToCommand);
     const auto workspace = engine.open(arguments);
     auto request = requestFor(engine, arguments, settings, workspace);
     auto targets = settings.targets;
-    if (settings.hasControl)
+    // With frozen weights, the original model is the control.
+    if (settings.exportsControl || (!settings.skipsControl && request.mode != GateMode::Frozen))
         targets.insert(targets.begin(), GateTarget());
     request.laterTargets = targets;
-    if (!settings.hasControl && request.mode != GateMode::Frozen)
-        printNote("Training also adapts the model to this data, which can hide what pruning costs. --control trains "
-                  "the dense model for as long, and compares with that.");
 
     GatesReport report(request, infoOf(workspace).layout);
     StudyLevels levels;
@@ -92,10 +92,16 @@ Report run(const Arguments& arguments, const Settings& settings) {
         request.target = target;
         const auto update = train(engine, workspace, request);
         const double seconds = engine.seconds();
-        engine.addToStudy([&](Study& study) { levels.add(study, workspace, request, update); });
-        report.add(update,
-                   arguments.ranks->isFirst() ? exportLevel(engine, request, update, settings.exporting) : Json(),
-                   seconds);
+        printWarning(update.result->evaluation.labelWarning);
+        if (target.isControl() && !settings.exportsControl) {
+            levels.remember(workspace, request, update);
+            report.addControl(update, seconds);
+        } else {
+            engine.addToStudy([&](Study& study) { levels.add(study, workspace, request, update); });
+            report.add(update,
+                       arguments.ranks->isFirst() ? exportLevel(engine, request, update, settings.exporting) : Json(),
+                       seconds);
+        }
         request.training.resumes = true;
         if (target.isControl())
             request.control = update.result->mask();
@@ -128,7 +134,10 @@ Action declare(Options& options) {
     auto& request = settings->request;
     options.model();
     declareTargets(options, settings->targets);
-    options.flag("--control", settings->hasControl, "Also train the dense model for as long, and compare with it");
+    options.flag("--control", settings->exportsControl,
+                 "Export the control too, and list it as a level. It is the dense model, trained for as long");
+    options.flag("--no-control", settings->skipsControl,
+                 "Train no control. Figures then mix what pruning costs with what training gains");
     options.choice(
         "--mode", choiceNames(gateModes, gateModeName),
         [settings](std::size_t index) { settings->mode = gateModes.at(index); },
@@ -153,7 +162,7 @@ Action declare(Options& options) {
     options.number("--held-out", request.heldOutExamples,
                    "Without --eval-data, hold out N examples (default: a tenth, up to 1,000)", {1});
     options.study();
-    declareExportFormat(options, settings->exporting, true);
+    declareExportFormat(options, settings->exporting);
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }
 
@@ -161,7 +170,7 @@ Action declare(Options& options) {
 
 Command gatesCommand() {
     return {"gates", "Learn which heads to keep, with Hard Concrete gates",
-            "--model my-translator --data train.en --ref train.de --keep 10 --control --out my-run", declare,
+            "--model my-translator --data train.en --ref train.de --keep 10 --out my-run", declare,
             /*isParallel=*/true};
 }
 

@@ -10,7 +10,7 @@
 namespace headscope::cli {
 namespace {
 
-constexpr auto rowFormat = "{:<14} {:>6} {:>12} {:>9} {:>20} {:>11} {:>20}";
+constexpr auto rowFormat = "{:<14} {:>6} {:>12} {:>11} {:>20} {:>12} {:>20}";
 
 std::vector<std::string> roleNames(const std::set<Role>& roles) {
     std::vector<std::string> names(roles.size());
@@ -45,10 +45,17 @@ int GatesReport::keptOfGatedKinds(const HeadMask& mask) const {
 std::string GatesReport::rowOf(const GateLevel& level) const {
     const auto& estimate = level.evaluation.estimates.front();
     const auto& compared = level.againstControl;
-    return tableRow({level.target.name(), std::to_string(keptOfGatedKinds(level.mask())),
-                     fmt::format("{:.{}f}", estimate.value, metricDecimals(estimate.metric)), changeText(estimate),
-                     intervalText(estimate), compared.empty() ? "" : changeText(compared.front()),
-                     compared.empty() ? "" : intervalText(compared.front())});
+    std::array<std::string, 7> cells{level.target.name(), std::to_string(keptOfGatedKinds(level.mask())),
+                                     spellFigure(estimate.value, estimate.metric), changeText(estimate),
+                                     intervalText(estimate)};
+    // The change against the control comes first.
+    if (level.target.isControl() || !compared.empty())
+        std::rotate(cells.begin() + 3, cells.begin() + 5, cells.end());
+    if (!compared.empty()) {
+        cells[3] = changeText(compared.front());
+        cells[4] = intervalText(compared.front());
+    }
+    return tableRow(cells);
 }
 
 std::string GatesReport::detailOf(const GateLevel& level) const {
@@ -70,6 +77,7 @@ std::string GatesReport::detailOf(const GateLevel& level) const {
 
 Json GatesReport::jsonOf(const GateLevel& level) const {
     Json json{{"name", level.target.name()},
+              {"headline", level.headline.sentence},
               {"lambda", valueOrNull(level.target.lambda)},
               {"keep", valueOrNull(level.target.heads)},
               {"heads_kept", keptOfGatedKinds(level.mask())},
@@ -77,9 +85,9 @@ Json GatesReport::jsonOf(const GateLevel& level) const {
               {"weights", level.mask().weights() ? level.mask().weights()->description : "original"}};
     for (const auto& [kind, counts] : keptCounts(m_layout, level.mask()))
         json["head_counts"][std::string(kindName(kind))] = counts;
-    addEstimates(json, level.evaluation.estimates, true);
     if (!level.againstControl.empty())
         addEstimates(json["against_control"], level.againstControl, true);
+    addEstimates(json, level.evaluation.estimates, true);
     json["closed_at"] = Json::object();
     for (const auto& [head, step] : level.closedAt)
         json["closed_at"][head.name()] = step;
@@ -100,8 +108,12 @@ void GatesReport::add(const GatesUpdate& update, const Json& exported, double se
     m_original = level.evaluation.estimates.front();
     m_seconds += seconds;
     m_rows += rowOf(level);
-    if (!level.target.isControl())
+    if (level.target.isControl()) {
+        m_control = jsonOf(level);
+    } else {
         m_details += detailOf(level);
+        m_headlines += level.headline.sentence + '\n';
+    }
     auto& json = m_levels.emplace_back(jsonOf(level));
     json["history"] = cli::toJson(update.history, true);
     json["export"] = exported;
@@ -110,25 +122,34 @@ void GatesReport::add(const GatesUpdate& update, const Json& exported, double se
         m_csv.push_back(withPoint({level.target.name()}, point));
 }
 
+void GatesReport::addControl(const GatesUpdate& update, double seconds) {
+    m_seconds += seconds;
+    m_rows += rowOf(*update.result);
+    m_control = jsonOf(*update.result);
+}
+
 Report GatesReport::report() const {
     const Json json{
+        {"headline", m_levels.back().at("headline")},
         {"mode", gateModeName(m_request.mode)},
         {"heads", keptOfGatedKinds({})},
         {"examples", m_split.reporting},
         {"split",
          {{"training", m_split.calibration}, {"reporting", m_split.reporting}, {"one_file", m_split.isOneFile}}},
         {"levels", m_levels},
+        {"control", m_control},
         {"seconds", m_seconds}};
-    const bool hasControl = m_levels.back().contains("against_control");
+    const bool hasControl = !m_control.is_null();
     const auto metric = m_original.metric;
-    const auto table = tableRow({"level", "heads", std::string(metricTitle(metric)), "change", "95% interval",
-                                 hasControl ? "to control" : "", hasControl ? "95% interval" : ""}) +
-                       tableRow({"original", std::to_string(keptOfGatedKinds({})),
-                                 fmt::format("{:.{}f}", m_original.baseline, metricDecimals(metric))}) +
-                       m_rows;
-    return {json, fmt::format("{}{}\n{}\nEach level's model is in its folder in {}. Mode: {}; {}\n", table, m_details,
-                              m_split.description, m_request.training.folder.string(), gateModeName(m_request.mode),
-                              durationText(m_seconds))};
+    const auto table =
+        tableRow({"level", "heads", std::string(metricTitle(metric)), hasControl ? "to control" : "change",
+                  "95% interval", hasControl ? "to original" : "", hasControl ? "95% interval" : ""}) +
+        tableRow({"original", std::to_string(keptOfGatedKinds({})),
+                  fmt::format("{:.{}f}", m_original.baseline, metricDecimals(metric))}) +
+        m_rows;
+    return {json, fmt::format("{}\n{}{}\n{}\nEach level's model is in its folder in {}. Mode: {}; {}\n", m_headlines,
+                              table, m_details, m_split.description, m_request.training.folder.string(),
+                              gateModeName(m_request.mode), durationText(m_seconds))};
 }
 
 } // namespace headscope::cli

@@ -11,6 +11,8 @@ public:
 
     /// `update` has the result. `exported` is what describeExport() gave, or only the folder.
     void add(const GatesUpdate& update, const Json& exported, double seconds);
+    /// A control that is only compared with, and is no level.
+    void addControl(const GatesUpdate& update, double seconds);
 
     Report report() const;
     const CsvTable& csv() const { return m_csv; }
@@ -26,6 +28,8 @@ private:
     DataSplit m_split;
     Estimate m_original;
     Json m_levels = Json::array();
+    Json m_control;
+    std::string m_headlines;
     std::string m_rows;
     std::string m_details;
     CsvTable m_csv{withPointColumns({"level"})};

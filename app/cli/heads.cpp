@@ -46,6 +46,9 @@ Report runScores(Engine& engine, const WorkspaceHandle& workspace, const Argumen
     if (!request.mask.isEmpty())
         report.json["ablation"] = cli::toJson(request.mask.ablation());
     CsvTable table{headColumns(slices.empty() ? CsvRow{name} : CsvRow{"slice", name})};
+    const auto scale = scaleName(request.kind, settings.isRaw);
+    report.json["scale"] = scale;
+    table.front().emplace_back("scale");
     double seconds = 0;
     const auto add = [&](Json& json) {
         const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
@@ -57,8 +60,8 @@ Report runScores(Engine& engine, const WorkspaceHandle& workspace, const Argumen
         json.update(toJson(map, info.layout, settings.isRaw));
         report.text += toTable(scores, info.layout, map.mask);
         for (const auto head : info.layout.heads())
-            table.push_back(
-                headRow(head, slices.empty() ? CsvRow{scores.at(head)} : CsvRow{map.slice, scores.at(head)}));
+            table.push_back(headRow(head, slices.empty() ? CsvRow{scores.at(head), scale}
+                                                         : CsvRow{map.slice, scores.at(head), scale}));
     };
     add(report.json);
     for (const auto& slice : slices) {

@@ -1,8 +1,10 @@
 #include "app/cli/commandline.h"
-#include "app/cli/engine.h"
 #include "app/cli/launch.h"
+#include "app/cli/messages.h"
+#include "engine/core/cancellation.h"
 #include "engine/core/errors.h"
 
+#include <csignal>
 #include <iostream>
 #include <thread>
 
@@ -27,6 +29,8 @@ int fail(const std::string& message, int status, const Ranks& ranks) {
 } // namespace
 
 int main(int argc, char** argv) {
+    // A limit on the size of files is then an error to report, and does not end the program.
+    std::signal(SIGXFSZ, SIG_IGN);
     cli::Arguments arguments;
     try {
         arguments.ranks = cli::joinLaunch();
@@ -34,13 +38,19 @@ int main(int argc, char** argv) {
             cli::silenceNotes();
         int status = 0;
         if (const auto command = cli::parseCommandLine(argc, argv, arguments)) {
-            const auto report = command(arguments);
-            status = report.hasFailed || cli::hasStudyFailed() ? otherFailure : 0;
+            auto report = command(arguments);
+            status = report.wasInterrupted                        ? interrupted
+                     : report.hasFailed || cli::hasOutputFailed() ? otherFailure
+                                                                  : 0;
+            if (!cli::warnings().empty())
+                report.json["warnings"] = cli::warnings();
+            for (const auto& warning : cli::warnings())
+                report.text += concat("Warning: ", warning, '\n');
             const auto replaceBadUtf8 = cli::Json::error_handler_t::replace;
             if (arguments.ranks->isFirst())
                 std::cout << (arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n' : report.text);
         }
-        if (!std::cout.flush())
+        if (!std::cout.flush() && status != interrupted)
             throw std::runtime_error("Cannot write to standard output.");
         cli::leaveLaunch();
         return status;

@@ -1,5 +1,6 @@
 #include "app/cli/optionrules.h"
 
+#include "app/cli/messages.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 
@@ -65,13 +66,24 @@ bool isSameFile(const std::filesystem::path& first, const std::filesystem::path&
 }
 
 void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info) {
-    if (!output.empty())
-        requireOutputPath(output, arguments.inputsBeside(info.files));
+    if (output.empty())
+        return;
+    requireOutputPath(output, arguments.inputsBeside(info.files));
+    requireReplaceable(output);
 }
 
 void saveCsv(const Arguments& arguments, const CsvTable& table) {
     if (!arguments.csv.empty() && arguments.ranks->isFirst())
-        saveText(arguments.csv, toCsv(table));
+        saveOutput(arguments.csv, toCsv(table));
+}
+
+bool isHeldOut(const WorkspaceInfo& second, const WorkspaceInfo& first, const TextSet& reference) {
+    const auto overlap = overlapOf(second, textsOf(first) + reference);
+    if (!overlap.isHeldOut())
+        printWarning(concat(second.request.data.path.filename().string(), " is not held out: ", overlap.shared,
+                            " of its ", second.examples.size(), " texts are in --data",
+                            reference.isEmpty() ? "." : " or the reference set."));
+    return overlap.isHeldOut();
 }
 
 int sampleSize(const Arguments& arguments, const WorkspaceInfo& info) {

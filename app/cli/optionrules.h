@@ -17,10 +17,12 @@ DataOptions readLike(const DataOptions& first, const DataOptions& own);
 DataRequest secondSetRequest(const Arguments& arguments);
 /// They need not exist. Empty paths are no file.
 bool isSameFile(const std::filesystem::path& first, const std::filesystem::path& second);
-/// Throws InputError if `output` could not be written, or is an input. An empty path passes.
+/// Throws InputError if `output` could not be written, or is an input or a store of work. An empty path passes.
 void checkOutputFile(const std::filesystem::path& output, const Arguments& arguments, const WorkspaceInfo& info);
 /// Where --csv is given.
 void saveCsv(const Arguments& arguments, const CsvTable& table);
+/// Whether the second set shares next to no text with the first or the reference set. If not, it warns.
+bool isHeldOut(const WorkspaceInfo& second, const WorkspaceInfo& first, const TextSet& reference);
 /// How many of the examples --sample leaves.
 int sampleSize(const Arguments& arguments, const WorkspaceInfo& info);
 /// By --slice-by; none without it.

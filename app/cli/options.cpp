@@ -224,7 +224,7 @@ void Options::bleuTokenizer() {
     choice(
         "--tokenize", choiceNames(bleuTokenizers, bleuTokenizerName),
         [&chosen = m_arguments.open.bleuTokenizer](std::size_t index) { chosen = bleuTokenizers.at(index); },
-        "sacreBLEU's tokeniser (default 13a)");
+        "sacreBLEU's tokeniser (default: 13a, or zh or char where the references' script needs it)");
 }
 
 void Options::decoding() {

@@ -1,5 +1,6 @@
 #include "app/cli/progressline.h"
 
+#include "app/cli/messages.h"
 #include "engine/core/strings.h"
 
 #include <algorithm>
@@ -51,14 +52,14 @@ void ProgressLine::show(const Progress& progress) {
         return;
     m_lastShown = Clock::now();
     if (!isTerminal) {
-        fmt::print(stderr, "{}{}\n", progress.activity,
-                   progress.total > 0 ? fmt::format(": {}%", 100 * progress.done / progress.total) : "");
+        printRaw(fmt::format("{}{}\n", progress.activity,
+                             progress.total > 0 ? fmt::format(": {}%", 100 * progress.done / progress.total) : ""));
         return;
     }
     const int columns = terminalColumns() - 1;
     const auto bar = progress.total > 0 ? barOf(progress, secondsLeft(progress)) : "";
-    fmt::print(stderr, "{}{}", clearLine,
-               fitted(fitted(progress.activity, columns - static_cast<int>(bar.size())) + bar, columns));
+    printRaw(fmt::format("{}{}", clearLine,
+                         fitted(fitted(progress.activity, columns - static_cast<int>(bar.size())) + bar, columns)));
     m_isOpen = true;
 }
 
@@ -72,7 +73,7 @@ std::optional<double> ProgressLine::secondsLeft(const Progress& progress) const 
 
 void ProgressLine::clear() {
     if (std::exchange(m_isOpen, false))
-        fmt::print(stderr, "{}", clearLine);
+        printRaw(std::string(clearLine));
 }
 
 std::string durationText(double seconds) {

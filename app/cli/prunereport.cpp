@@ -1,36 +1,33 @@
 #include "app/cli/prunereport.h"
 
 #include "app/cli/figures.h"
-#include "engine/api/curves.h"
+#include "engine/api/session.h"
+#include "engine/core/strings.h"
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <ranges>
 
 namespace headscope::cli {
 
-std::string PruneReport::add(PruneUpdate update) {
-    m_split = std::move(update.split);
-    if (!update.point)
-        return m_split.description;
-    if (!m_points.empty())
-        m_points.back().evaluation.mask = last().mask().withOriginalWeights();
-    m_points.push_back(std::move(*update.point));
-    m_weights.push_back(last().mask().weights() ? last().mask().weights()->description : "");
-    const auto& estimate = last().evaluation.estimates.front();
-    return fmt::format("Heads removed: {}. {}: {:.{}f}", last().mask().count(), metricTitle(estimate.metric),
-                       estimate.value, metricDecimals(estimate.metric));
+namespace {
+
+const HeadLayout& layoutOf(const PruningCurve& curve) {
+    return infoOf(curve.plan.calibration).layout;
 }
 
 /// Of the heads of the chosen kinds.
-double PruneReport::shareOf(const PrunePoint& point) const {
-    const auto removed = std::ranges::count_if(point.mask().offHeads(), [this](HeadId head) {
-        return m_request.kinds.empty() || m_request.kinds.contains(head.layer.kind);
+double shareOf(const PrunePoint& point, const PruningCurve& curve) {
+    const auto& request = curve.plan.request;
+    const auto removed = std::ranges::count_if(point.mask().offHeads(), [&request](HeadId head) {
+        return request.kinds.empty() || request.kinds.contains(head.layer.kind);
     });
-    return static_cast<double>(removed) / std::max(1, headsOfKinds(m_request, m_layout));
+    return static_cast<double>(removed) / std::max(1, headsOfKinds(request, layoutOf(curve)));
 }
 
-Json PruneReport::jsonOf(const PrunePoint& point) const {
-    Json json{{"heads_removed", point.mask().count()}, {"share", shareOf(point)}, {"removed", namesOf(point.mask())}};
+Json jsonOf(const PrunePoint& point, const PruningCurve& curve) {
+    Json json{
+        {"heads_removed", point.mask().count()}, {"share", shareOf(point, curve)}, {"removed", namesOf(point.mask())}};
     const auto& estimates = point.evaluation.estimates;
     addEstimates(json, estimates, true);
     if (point.selection)
@@ -43,22 +40,20 @@ Json PruneReport::jsonOf(const PrunePoint& point) const {
     return json;
 }
 
-std::string PruneReport::curveTable() const {
-    const auto metric = last().evaluation.estimates.front().metric;
+std::string curveTable(const PruningCurve& curve) {
+    const auto& request = curve.plan.request;
+    const auto& last = curve.points.back().measured;
+    const auto metric = last.evaluation.estimates.front().metric;
     const int decimals = metricDecimals(metric);
     auto text = fmt::format("{:>7} {:>6} {:>12} {:>9} {:>22}", "removed", "share", metricTitle(metric), "change",
                             "95% interval");
-    if (last().selection)
-        text += fmt::format(" {:>13}", "in selection");
-    if (!last().overSeeds.empty())
-        text += fmt::format("  over {} seeds: mean (range)", m_request.seeds);
-    for (const auto& point : m_points) {
+    if (!last.overSeeds.empty())
+        text += fmt::format("  over {} seeds: mean (range)", request.seeds);
+    for (const auto& point : curve.points | std::views::transform(&CurvePoint::measured)) {
         const auto& estimate = point.evaluation.estimates.front();
-        text +=
-            fmt::format("\n{:>7} {:>5.0f}% {:>12.{}f} {:>+9.{}f} {:>22}", point.mask().count(), 100 * shareOf(point),
-                        estimate.value, decimals, estimate.change(), decimals, intervalText(estimate));
-        if (point.selection)
-            text += fmt::format(" {:>+13.{}f}", point.selection->change(), decimals);
+        text += fmt::format("\n{:>7} {:>5.0f}% {:>12.{}f} {:>+9.{}f} {:>22}", point.mask().count(),
+                            100 * shareOf(point, curve), estimate.value, decimals, estimate.change(), decimals,
+                            intervalText(estimate));
         if (!point.overSeeds.empty()) {
             const auto& draws = point.overSeeds.front();
             text +=
@@ -68,54 +63,56 @@ std::string PruneReport::curveTable() const {
     return text + '\n';
 }
 
-Report PruneReport::report(double seconds) const {
-    const auto& mask = last().mask();
+} // namespace
+
+Report describeCurve(const PruningCurve& curve, double seconds) {
+    const auto& request = curve.plan.request;
+    const auto& last = curve.points.back().measured;
+    const auto& mask = last.mask();
     const auto weights = mask.weights() ? mask.weights()->description : "original";
-    Json json{{"method", pruneMethodName(m_request.method)},
-              {"heads", headsOfKinds(m_request, m_layout)},
+    Json json{{"method", pruneMethodName(request.method)},
+              {"heads", headsOfKinds(request, layoutOf(curve))},
               {"weights", weights},
-              {"examples", m_split.reporting},
+              {"examples", curve.split.reporting},
               {"split",
-               {{"calibration", m_split.calibration},
-                {"selection", m_split.selection},
-                {"reporting", m_split.reporting},
-                {"one_file", m_split.isOneFile}}}};
-    json.update(jsonOf(last()));
-    for (const auto& point : m_points)
-        json["curve"].push_back(jsonOf(point));
+               {{"calibration", curve.split.calibration},
+                {"selection", curve.split.selection},
+                {"reporting", curve.split.reporting},
+                {"one_file", curve.split.isOneFile}}}};
+    json.update(jsonOf(last, curve));
+    for (const auto& point : curve.points)
+        json["curve"].push_back(jsonOf(point.measured, curve));
+    json["finished"] = curve.status == PruningCurve::Status::Finished;
+    if (request.maxDrop)
+        json["forecast"] = curve.split.forecast;
     json["seconds"] = seconds;
-    auto text = curveTable();
+    auto text = curveTable(curve);
     if (!mask.isEmpty())
-        text += fmt::format("\nRemoved: {}\nWeights: {}\n\n{}", mask.spelling(m_layout), weights,
-                            toTable(last().evaluation.estimates, true));
-    return {json, text + fmt::format("\n{}\nMethod: {}; {:.1f} s\n", m_split.description,
-                                     pruneMethodName(m_request.method), seconds)};
+        text += fmt::format("\nRemoved: {}\nWeights: {}\n\n{}", mask.spelling(layoutOf(curve)), weights,
+                            toTable(last.evaluation.estimates, true));
+    return {json, text + fmt::format("\n{}\nMethod: {}; {:.1f} s\n",
+                                     trimmed(curve.split.description + ' ' + curve.split.forecast),
+                                     pruneMethodName(request.method), seconds)};
 }
 
-CsvTable PruneReport::csv() const {
+CsvTable csvOf(const PruningCurve& curve) {
+    const auto& request = curve.plan.request;
     CsvTable table{withEstimateColumns({"method", "heads_removed", "share"})};
     table.front().insert(table.front().end(), {"seeds_mean", "seeds_lowest", "seeds_highest", "removed"});
-    for (const auto& point : m_points) {
+    for (const auto& point : curve.points | std::views::transform(&CurvePoint::measured)) {
         for (std::size_t index = 0; index < point.evaluation.estimates.size(); ++index) {
-            auto row = withEstimate({pruneMethodName(m_request.method), point.mask().count(), shareOf(point)},
+            auto row = withEstimate({pruneMethodName(request.method), point.mask().count(), shareOf(point, curve)},
                                     point.evaluation.estimates[index]);
             if (point.overSeeds.empty())
                 row.resize(row.size() + 3);
             else
                 row.insert(row.end(), {point.overSeeds[index].mean, point.overSeeds[index].lowest,
                                        point.overSeeds[index].highest});
-            row.emplace_back(point.mask().spelling(m_layout));
+            row.emplace_back(point.mask().spelling(layoutOf(curve)));
             table.push_back(std::move(row));
         }
     }
     return table;
-}
-
-PruningCurve PruneReport::curveOn(const WorkspaceHandle& calibration) const {
-    PruningCurve curve{.plan = {calibration, m_request}, .status = PruningCurve::Status::Finished, .split = m_split};
-    for (std::size_t index = 0; index < m_points.size(); ++index)
-        curve.points.emplace_back(curvePointOf(m_points[index], calibration)).weights = m_weights[index];
-    return curve;
 }
 
 } // namespace headscope::cli

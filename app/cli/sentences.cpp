@@ -179,7 +179,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     if (!arguments.csv.empty())
         saveCsv(arguments, table.csvOf(examples));
     if (!settings.classesCsv.empty())
-        saveText(settings.classesCsv, toCsv(classCsvOf(table)));
+        saveOutput(settings.classesCsv, toCsv(classCsvOf(table)));
     return report;
 }
 

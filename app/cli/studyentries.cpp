@@ -54,30 +54,23 @@ void addEntry(Study& study, SavedRandomMasks random) {
     study.results.randomMasks.push_back(std::move(random));
 }
 
-void addEntry(Study& study, PruningCurve curve, const HeadMask& result, const std::string& origin) {
+void addEntry(Study& study, PruningCurve curve, const CurvePoint& result, const std::string& description) {
     const auto data = curve.plan.data();
-    const auto& calibrationFile = infoOf(data.calibration).request.data.path;
-    MaskOrigin chosen{result.offHeads(), origin, {calibrationFile}, calibrationFile};
-    if (result.weights())
-        chosen.fittedOn = calibrationFile;
-    // Heads that are named may have been picked with the reported figures in sight.
-    if (!curve.plan.request.off.empty() || !curve.plan.request.locked.empty())
-        chosen.chosenOn.push_back(infoOf(data.reported()).request.data.path);
-    study.goTo({concat("Command line: pruned, ", result.count(), " off"), result,
-                std::make_shared<const MaskOrigin>(std::move(chosen))});
-    if (data.evaluation) {
-        // The window measures its first set.
-        study.sets = {data.evaluation, data.calibration};
-        for (const auto& point : curve.points)
-            if (point.mask() == result)
-                study.results.evaluations.push_back({data.evaluation, study.decoding, point.measured.evaluation});
-    }
+    const auto origin = std::make_shared<const MaskOrigin>(originOf(curve, result, description, false));
+    const auto& mask = result.mask();
+    study.goTo({concat("Command line: pruned, ", mask.count(), " off"), mask, mask.isEmpty() ? nullptr : origin});
+    // The window measures its first set.
+    study.sets = data.evaluation ? std::vector{data.evaluation, data.calibration} : std::vector{data.calibration};
+    auto evaluation = result.measured.evaluation;
+    evaluation.leftOut = static_cast<int>(infoOf(data.reported()).examples.size()) - evaluation.total;
+    if (evaluation.leftOut == overlapOf(infoOf(data.reported()), origin->usedFor(mask)).leftOut())
+        study.results.evaluations.push_back({data.reported(), study.decoding, evaluation});
     study.metric = curve.plan.request.metrics.front();
     study.pruningData = data;
     study.results.curves.push_back(std::move(curve));
 }
 
-void StudyLevels::add(Study& study, const WorkspaceHandle& set, GatesRequest request, GatesUpdate update) {
+CurvePoint StudyLevels::remember(const WorkspaceHandle& set, GatesRequest request, GatesUpdate update) {
     auto& level = *update.result;
     if (!m_curve) {
         PruningPlan plan{
@@ -96,11 +89,20 @@ void StudyLevels::add(Study& study, const WorkspaceHandle& set, GatesRequest req
         m_curve = gatesCurveOf(plan, request, update);
         m_gates.plan = {plan, *m_curve->gates, request.laterTargets};
     }
-    const auto result = insertLevel(*m_curve, level).mask();
-    addEntry(study, *m_curve, result, originOf(level.target, request.mode, update.split));
-    level.evaluation.mask = result.withOriginalWeights();
+    auto& point = insertLevel(*m_curve, level);
+    auto whole = point;
+    level.evaluation.mask = point.measured.evaluation.mask = point.mask().withOriginalWeights();
     update.split.reportingSet.reset();
     m_gates.runs.push_back({level.target, update});
+    return whole;
+}
+
+void StudyLevels::add(Study& study, const WorkspaceHandle& set, const GatesRequest& request,
+                      const GatesUpdate& update) {
+    const auto result = remember(set, request, update);
+    auto curve = *m_curve;
+    *std::ranges::find(curve.points, result.target, &CurvePoint::target) = result;
+    addEntry(study, std::move(curve), result, originOf(*result.target, request.mode, update.split));
     study.results.gates = m_gates;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/study.h"
+#include "engine/task/evaluationrequest.h"
 
 /// What each kind of result adds to the study of --study.
 namespace headscope::cli {
@@ -11,14 +12,16 @@ void addEntry(Study& study, const WorkspaceHandle& set, const RoleRequest& reque
 void addEntry(Study& study, const WorkspaceHandle& set, const SentenceRequest& request, const SentenceReport& report);
 void addEntry(Study& study, SavedSweep sweep);
 void addEntry(Study& study, SavedRandomMasks random);
-/// The point's mask becomes the current one. `origin` says how its heads were chosen.
-void addEntry(Study& study, PruningCurve curve, const HeadMask& result, const std::string& origin);
+/// The point's mask becomes the current one. `description` says how its heads were chosen.
+void addEntry(Study& study, PruningCurve curve, const CurvePoint& result, const std::string& description);
 
 /// The levels of one gates command, which share a curve.
 class StudyLevels {
 public:
-    /// Adds the update's level, and all earlier ones again.
-    void add(Study& study, const WorkspaceHandle& set, GatesRequest request, GatesUpdate update);
+    /// Later additions bring the level's figures, but not its weights. Returns its point, with them.
+    CurvePoint remember(const WorkspaceHandle& set, GatesRequest request, GatesUpdate update);
+    /// Adds the update's level, and the figures of all earlier ones again.
+    void add(Study& study, const WorkspaceHandle& set, const GatesRequest& request, const GatesUpdate& update);
 
 private:
     std::optional<PruningCurve> m_curve;

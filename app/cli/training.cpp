@@ -2,7 +2,6 @@
 
 #include "engine/core/errors.h"
 
-#include <csignal>
 #include <fmt/core.h>
 
 namespace headscope::cli {
@@ -51,7 +50,6 @@ void declareTrainingOptions(Options& options, TrainingOptions& training, const T
 }
 
 TrainingOptions completed(TrainingOptions training, const Arguments& arguments) {
-    std::signal(SIGXFSZ, SIG_IGN);
     training.metrics = arguments.metrics;
     training.decoding = arguments.decoding;
     requireValid(training);

@@ -30,6 +30,9 @@ Json describe(const Arguments& arguments, const WorkspaceInfo& info, const Trial
         description["references"].push_back(reference.string());
     for (const auto metric : request.metrics)
         description["metrics"].push_back(metricName(metric));
+    if (const auto tokenizer = bleuTokenizerName(info.bleuTokenizer);
+        tokenizer != "13a" && !arguments.given.contains("--tokenize"))
+        description["tokenizer"] = tokenizer;
     for (const auto& [name, values] : arguments.given)
         if (!idleOptions.contains(name))
             description["options"][name] = values;
@@ -84,22 +87,25 @@ std::vector<Estimate> estimatesOf(const Json& json, const std::vector<Metric>& m
 } // namespace
 
 TrialFile::TrialFile(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request)
-    : m_path(arguments.resume), m_layout(info.layout),
-      m_metrics(request.metrics), m_json{
-                                      {"format", formatName}, {"version", formatVersion}, {"entries", Json::array()}} {
-    const auto description = describe(arguments, info, request);
+    : m_path(arguments.resume), m_layout(info.layout), m_metrics(request.metrics),
+      m_description(describe(arguments, info, request)) {
+    std::ifstream file(m_path);
+    adopt(concat(file.rdbuf()));
+}
+
+void TrialFile::adopt(const std::string& text) {
     try {
-        if (fs::exists(m_path) && fs::file_size(m_path) > 0)
-            m_json = Json::parse(std::ifstream(m_path));
+        m_json = text.empty() ? Json{{"format", formatName}, {"version", formatVersion}, {"entries", Json::array()}}
+                              : Json::parse(text);
         if (m_json.at("format") != formatName || !m_json.at("entries").is_array())
             refuse(m_path);
         if (m_json.at("version").get<int>() > formatVersion)
             throw InputError(m_path.string(), " was written by a later Headscope. Use that, or name another file.");
         auto& entries = m_json["entries"];
-        while (m_entry < entries.size() && entries[m_entry].at("description") != description)
+        for (m_entry = 0; m_entry < entries.size() && entries[m_entry].at("description") != m_description;)
             ++m_entry;
         if (m_entry == entries.size())
-            entries.push_back({{"description", description}, {"trials", Json::object()}});
+            entries.push_back({{"description", m_description}, {"trials", Json::object()}});
         if (!entries[m_entry].at("trials").is_object())
             refuse(m_path);
     } catch (const Json::exception&) {
@@ -131,12 +137,13 @@ void TrialFile::add(const Evaluation& evaluation) {
     auto slices = Json::array();
     for (const auto& slice : evaluation.slices)
         slices.push_back({{"name", slice.name}, {"examples", slice.examples}, {"estimates", toJson(slice.estimates)}});
-    m_json["entries"][m_entry]["trials"][evaluation.mask.spelling(m_layout)] = {
-        {"examples", evaluation.done}, {"estimates", toJson(evaluation.estimates)}, {"slices", slices}};
-}
-
-void TrialFile::save() const {
-    saveText(m_path, m_json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+    // Other programs may have added to the file since it was read.
+    updateText(m_path, [&](const std::string& text) {
+        adopt(text);
+        m_json["entries"][m_entry]["trials"][evaluation.mask.spelling(m_layout)] = {
+            {"examples", evaluation.done}, {"estimates", toJson(evaluation.estimates)}, {"slices", slices}};
+        return m_json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    });
 }
 
 } // namespace headscope::cli

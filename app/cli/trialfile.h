@@ -15,13 +15,16 @@ public:
 
     /// Only the figures that commands report.
     std::optional<Evaluation> find(const HeadMask& mask) const;
+    /// To the file too.
     void add(const Evaluation& evaluation);
-    void save() const;
 
 private:
+    void adopt(const std::string& text);
+
     std::filesystem::path m_path;
     HeadLayout m_layout;
     std::vector<Metric> m_metrics;
+    Json m_description;
     Json m_json;
     std::size_t m_entry = 0;
 };

@@ -1,6 +1,6 @@
 #include "app/gui/calibrationchoice.h"
 
-#include "app/gui/maskorigin.h"
+#include "app/gui/opensets.h"
 
 namespace headscope {
 
@@ -20,7 +20,7 @@ CalibrationChoice::CalibrationChoice(Workbench& workbench) : m_workbench(workben
 
 std::vector<CalibrationChoice::Source> CalibrationChoice::sources() const {
     const auto& second = m_workbench.secondWorkspace();
-    if (!second || isSameFile(m_workbench.info()->request.data.path, second))
+    if (!second || overlapOfSets(m_workbench, second).shared == std::ssize(infoOf(second).examples))
         return {Source::SplitFirstSet};
     return {Source::SecondSet, Source::FirstSet, Source::SplitFirstSet};
 }

@@ -33,7 +33,7 @@ CurvePlot::Curve styleOf(const PruningCurve& curve, bool isOneMethod) {
     return style;
 }
 
-CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis, const Speed* speed) {
+CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis, const std::optional<Speed>& speed) {
     const auto& estimate = *point.estimate(metric);
     CurvePlot::Point place{.x = static_cast<double>(point.mask().count()), .y = estimate.value};
     if (estimate.interval && !point.isOriginal())
@@ -51,7 +51,7 @@ CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis,
 
 /// The engine cuts the length to the model's limit.
 int timedLength(const Pruning& pruning) {
-    const auto* original = pruning.latencies.speedOf({});
+    const auto original = pruning.latencies.speedOf({});
     return original ? original->length : pruning.latencies.workload().length;
 }
 
@@ -90,7 +90,7 @@ CsvTable numbersOf(const Pruning& pruning, CurveAxis axis) {
     for (const auto* curve : pruning.curves.shown()) {
         for (const auto& point : curve->points) {
             auto row = rowOf(*curve, point, pruning.calibration.metric());
-            const auto* speed = pruning.latencies.speedOf(point.mask());
+            const auto speed = pruning.latencies.speedOf(point.mask());
             if (axis == CurveAxis::Latency && speed)
                 row.insert(row.end(), {speed->batchSize, speed->length, speed->pruned.median, speed->pruned.fastest,
                                        speed->pruned.slowest, speed->original.median, speed->speedUp});
@@ -111,11 +111,14 @@ QString captionOf(const Workbench& workbench, CurveAxis axis) {
     }
     splits.removeDuplicates();
     QStringList parts{shortModelName(info.request.model) + " · " + toQString(info.device).toUpper() + '.'};
+    if (const auto place = workbench.pruning().curves.current())
+        if (const auto& headline = workbench.pruning().curves.point(*place).measured.headline; headline.verdict)
+            parts.prepend(toQString(headline.sentence));
     parts << splits
           << QObject::tr("The dotted line is the original model. Upright whiskers are 95% intervals of the change from "
                          "it, given from 30 examples.");
     if (axis == CurveAxis::Latency)
-        parts << QObject::tr("Latency is the median with the heads cut out, between the fastest and the slowest run. "
+        parts << QObject::tr("Latency is the original's over the speed-up in paired runs with the heads cut out. "
                              "Labels give one curve's parameters and file sizes.");
     if (hasRandom)
         parts << (axis == CurveAxis::Latency ? QObject::tr("Random: the first seed.")
@@ -148,7 +151,7 @@ CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis) {
         auto& drawn = content.curves.emplace_back(styleOf(*curve, isOneMethod));
         for (int index = 0; index < std::ssize(curve->points); ++index) {
             const auto& point = curve->points[index];
-            const auto* speed = pruning.latencies.speedOf(point.mask());
+            const auto speed = pruning.latencies.speedOf(point.mask());
             content.reference = point.estimate(metric)->baseline;
             if (axis == CurveAxis::Latency && !speed) {
                 drawn.isFinal = false;
@@ -186,7 +189,6 @@ QString curveCaveat(const Workbench& workbench, CurveAxis axis) {
         const auto& latencies = workbench.pruning().latencies;
         if (const auto untimed = std::ssize(latencies.untimed()); untimed > 0)
             parts << QObject::tr("Points not timed: %1.").arg(formatCount(untimed));
-        parts << driftCaveat(latencies.shownSpeeds());
     }
     parts.removeAll(QString());
     return parts.join(' ');

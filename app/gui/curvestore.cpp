@@ -9,23 +9,14 @@ namespace {
 using Status = PruningCurve::Status;
 
 MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point) {
-    const auto data = curve.plan.data();
-    const auto& request = curve.plan.request;
-    const auto& calibrationFile = infoOf(data.calibration).request.data.path;
-    // The budget chose the last point. Any other was chosen by looking at the curve.
-    bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
-    MaskOrigin origin{point.mask().offHeads(), describeChoice(curve, isResult).toStdString(), {calibrationFile}};
     if (point.target) {
         const auto isLevel = [](const CurvePoint& other) { return other.target && !other.target->isControl(); };
-        isResult = std::ranges::count_if(curve.points, isLevel) <= 1;
-        origin.description = originOf(*point.target, curve.gates->mode, curve.split);
+        return originOf(curve, point, originOf(*point.target, curve.gates->mode, curve.split),
+                        std::ranges::count_if(curve.points, isLevel) > 1);
     }
-    if (curve.method() != PruneMethod::Random || request.maxDrop)
-        origin.calibratedOn = calibrationFile;
-    // Locks are set by hand, with the figures in sight.
-    if (!isResult || !request.locked.empty())
-        origin.chosenOn.push_back(infoOf(data.reported()).request.data.path);
-    return origin;
+    // The budget chose the last point. Any other was chosen by looking at the curve.
+    const bool isResult = curve.status == Status::Finished && &point == &curve.points.back();
+    return originOf(curve, point, describeChoice(curve, isResult).toStdString(), !isResult);
 }
 
 } // namespace
@@ -76,10 +67,15 @@ void CurveStore::runNext() {
         return;
     auto plan = std::move(m_queue.front());
     m_queue.pop_front();
-    plan.request.name = "Pruning";
     PruningCurve next{++m_lastId, plan};
+    const auto stopped = std::ranges::find_if(m_curves, [&plan](const auto& curve) { return curve.isResumedBy(plan); });
+    if (stopped != m_curves.end()) {
+        next = *stopped;
+        plan.request = next.resume(infoOf(plan.calibration).layout);
+    }
     m_curves.remove_if([&next](const PruningCurve& curve) { return next.repeats(curve); });
     m_curves.push_back(std::move(next));
+    plan.request.name = "Pruning";
     m_channel.start<PruneUpdate>(
         plan.request.name,
         [&](auto listener) { return m_workbench.session().prune(plan.calibration, plan.request, std::move(listener)); },
@@ -203,7 +199,10 @@ void CurveStore::apply(CurvePlace place) {
         request.target = *point.target;
         emit levelNeeded(PruningPlan(picked.plan), request);
     } else {
-        m_refitter.refit(picked.plan, originOf(picked, point), description);
+        auto plan = picked.plan;
+        plan.request.maxDrop.reset();
+        plan.request.selectionExamples = picked.split.selection;
+        m_refitter.refit(plan, originOf(picked, point), description);
     }
 }
 

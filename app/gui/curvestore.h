@@ -13,7 +13,8 @@ public:
     CurveStore(Workbench& workbench, const CalibrationChoice& calibration, const WeightBudget& budget,
                Refitter& refitter);
 
-    /// As its turn comes, each replaces the curve of its method and kinds on the same data and search.
+    /// As its turn comes, each replaces the curve of its method and kinds on the same data and search, or goes on from
+    /// it if that is a stopped run of the same plan.
     void start(const std::vector<PruningPlan>& plans);
     /// Adds the update's level to the curve of its gates run, or puts it in the place of its earlier self.
     CurvePlace addLevel(const PruningPlan& plan, const GatesRequest& request, const GatesUpdate& update);

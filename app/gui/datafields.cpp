@@ -31,7 +31,7 @@ DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout&
       m_rightColumn(new ColumnBox("rightColumn", {previous.rightColumn, previous.ignoresAnswers})),
       m_wrongColumn(new ColumnBox("wrongColumn", {previous.wrongColumn})),
       m_corruptedColumn(new ColumnBox("corruptedColumn", {previous.corruptedColumn})), m_header(new QComboBox),
-      m_encoding(editableBox("encoding", toQString(previous.encoding), tr("Automatic"))), m_table(new PreviewTable),
+      m_encoding(editableBox("encoding", toQString(previous.encoding), "UTF-8")), m_table(new PreviewTable),
       m_labels(new LabelTable), m_status(asParagraph(plainLabel())) {
     m_path->edit()->setText(fromPath(previous.path));
     for (const auto& reference : previous.references)
@@ -187,6 +187,7 @@ void DataFields::showStatus(const Preview<DataPreview>& preview) {
 }
 
 void DataFields::fill(DataOptions& options) const {
+    const auto before = options;
     const auto answer = mayHaveAnswers() ? m_answerColumn->choice() : ColumnBox::Choice();
     options.path = toPath(m_path->text());
     options.references.clear();
@@ -205,6 +206,11 @@ void DataFields::fill(DataOptions& options) const {
     options.labels = mayBe(Task::Classification) && !answer.isNone ? m_labels->mapping() : std::vector<std::string>();
     options.header = headerRows.at(m_header->currentIndex());
     options.encoding = m_encoding->currentText().trimmed().toStdString();
+    // How an old study read its files says nothing of others.
+    if (options.path != before.path || options.references != before.references || options.encoding != before.encoding) {
+        options.windows1252Files.clear();
+        options.isTakenAsIs = false;
+    }
 }
 
 } // namespace headscope

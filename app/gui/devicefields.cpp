@@ -97,7 +97,8 @@ void DeviceFields::offerPrecisions() {
 void DeviceFields::fill(OpenRequest& request) const {
     request.device = device();
     request.precision = precision();
-    request.cacheBytes = m_cache->value() == automaticCache ? std::nullopt : std::optional(m_cache->value() * bytesPerMegabyte);
+    request.cacheBytes =
+        m_cache->value() == automaticCache ? std::nullopt : std::optional(m_cache->value() * bytesPerMegabyte);
 }
 
 } // namespace headscope

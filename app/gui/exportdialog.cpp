@@ -3,6 +3,7 @@
 #include "app/gui/exportformatchoice.h"
 #include "app/gui/pathfield.h"
 #include "app/gui/paths.h"
+#include "app/gui/pruningtext.h"
 #include "engine/export/exporttext.h"
 #include "widgets/fieldrows.h"
 #include "widgets/look.h"
@@ -79,9 +80,6 @@ ExportDialog::ExportDialog(const WorkspaceHandle& workspace, ExportRequest reque
     setMinimumWidth(640);
     if (m_request.origin.empty() && m_request.mask.count() > 0)
         m_request.origin = "The heads were chosen by hand.";
-    if (const auto& ablation = m_request.mask.ablation();
-        ablation.kind == AblationKind::Mean && ablation.reference == infoOf(workspace).request.data.path.filename())
-        m_request.dataChoseMask = true;
     // QFormLayout misjudges the height of wrapped text.
     auto* form = new QGridLayout(this);
     form->setColumnStretch(1, 1);
@@ -106,6 +104,8 @@ void ExportDialog::addMaskRows(QGridLayout& form, const WorkspaceInfo& info) con
                            : tr("%1 of %2: %3")
                                  .arg(formatCount(mask.count()), formatCount(std::ssize(info.layout.heads())),
                                       listFirstHeads(mask, info.layout));
+    if (const auto& headline = m_request.headline; !headline.sentence.empty())
+        addRow(form, tr("Result"), paragraph("exportedResult", toQString(headline.sentence), toneOf(headline)));
     addRow(form, tr("Heads off"), paragraph("exportedHeads", heads));
     if (mask.count() > 0)
         addRow(form, tr("Ablation"),
@@ -121,7 +121,8 @@ void ExportDialog::addMeasuringRows(QGridLayout& form, const WorkspaceInfo& info
     addRow(form, tr("Model card"), m_measures);
     const auto measured =
         tr("Runs the reloaded file on %1 examples of %2. ")
-            .arg(formatCount(std::ssize(info.examples)), fromPath(info.request.data.path.filename())) +
+            .arg(formatCount(std::ssize(info.examples) - overlapOf(info, m_request.leftOut).leftOut()),
+                 fromPath(info.request.data.path.filename())) +
         (m_request.dataChoseMask ? tr("They may have had a part in making this mask, and the card says so.")
                                  : tr("The card calls them held out."));
     auto* note = paragraph("measuring", {}, Tone::Muted);
@@ -185,6 +186,9 @@ QString describeExport(const ExportReport& report) {
                     .arg(fromPath(report.folder), toQString(exportFormatName(report.format)),
                          toQString(spellBytes(report.bytes)), formatCount(report.parameters),
                          QString::number(report.maxLogitDifference, 'g', 2));
+    if (!report.headline.sentence.empty())
+        return toQString(report.headline.sentence) + ' ' + text +
+               ExportDialog::tr("Its README.md says how to load it.");
     if (!report.evaluation || report.evaluation->estimates.empty())
         return text + ExportDialog::tr("Its README.md says how to load it.");
     const auto& estimate = report.evaluation->estimates.front();

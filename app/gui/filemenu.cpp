@@ -3,12 +3,15 @@
 #include "app/gui/exportdialog.h"
 #include "app/gui/maskorigin.h"
 #include "app/gui/paths.h"
+#include "app/gui/pruningtext.h"
 #include "app/gui/report.h"
 #include "app/gui/resultcommands.h"
 #include "app/gui/samples.h"
 #include "app/gui/secondsetactions.h"
+#include "app/gui/sentencestab.h"
 #include "app/gui/studyactions.h"
 #include "app/gui/studykeeper.h"
+#include "app/gui/workspacepage.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 #include "widgets/inputguard.h"
@@ -62,8 +65,10 @@ FileMenu::FileMenu(Workbench& workbench, WorkspacePage& page, StudyActions& stud
     connect(&workbench.studyKeeper(), &StudyKeeper::fileUsed, this, [](const QString& path) {
         addRecentFile({QFileInfo(path).fileName(), {path}});
     });
-    connect(&workbench, &Workbench::exported, &messages,
-            [&messages](const ExportReport& report) { messages.showMessage(describeExport(report), Tone::Good); });
+    connect(&workbench, &Workbench::exported, &messages, [&messages](const ExportReport& report) {
+        messages.showMessage(describeExport(report),
+                             toneOf(report.headline) == Tone::Plain ? Tone::Good : Tone::Caution);
+    });
     connect(this, &FileMenu::reportWritten, &messages, [&messages](const QString& path) {
         messages.showMessage(tr("The report is in %1.").arg(path), Tone::Good);
     });
@@ -91,9 +96,10 @@ void FileMenu::listRecentFiles(QMenu* menu) {
 }
 
 void FileMenu::showExportDialog() {
-    auto* dialog = new ExportDialog(m_workbench.workspace(), exportRequestOf(m_workbench), m_window);
+    const auto set = exportSetOf(m_workbench);
+    auto* dialog = new ExportDialog(set, exportRequestOf(m_workbench), m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { m_workbench.exportTo(dialog->request()); });
+    connect(dialog, &QDialog::accepted, this, [this, dialog, set] { m_workbench.exportTo(dialog->request(), set); });
     // It describes the model that was open when it appeared.
     connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
     dialog->open();
@@ -110,10 +116,22 @@ void FileMenu::askForReport() {
 void FileMenu::exportReport(const QString& path) {
     try {
         requireNoInput(m_window, path);
+        requireReplaceable(toPath(path));
     } catch (const InputError& error) {
         emit m_workbench.failed(error.what());
         return;
     }
+    emit m_workbench.movedOn();
+    const auto write = [this, path, set = std::weak_ptr(m_workbench.workspace())] {
+        if (set.lock() == m_workbench.workspace())
+            writeReport(path);
+        else
+            emit m_workbench.noted(tr("The report was not written, since another test set was opened meanwhile."));
+    };
+    m_page.findChild<SentencesTab*>()->whenComplete(write);
+}
+
+void FileMenu::writeReport(const QString& path) {
     m_writer.start([this, path, page = reportOf(m_workbench, m_page)] {
         try {
             saveText(toPath(path), page.toStdString());

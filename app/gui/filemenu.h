@@ -22,7 +22,8 @@ public:
 
     /// Open, Save and Export.
     const QList<QAction*>& mainActions() const { return m_mainActions; }
-    /// It is written on another thread, which finishes before the menu is destroyed.
+    /// Once the sentences have been compared, it is written on another thread, which finishes before the menu is
+    /// destroyed.
     void exportReport(const QString& path);
 
 signals:
@@ -36,6 +37,7 @@ private:
     void listRecentFiles(QMenu* menu);
     void showExportDialog();
     void askForReport();
+    void writeReport(const QString& path);
 
     Workbench& m_workbench;
     WorkspacePage& m_page;

@@ -118,7 +118,7 @@ Figure ImpactSection::historyFigure() const {
         const auto& mask = entry.mask;
         if (mask.weights())
             refitted << tr("Edit %1 has weights %2.").arg(point.edit).arg(toQString(mask.weights()->description));
-        caveats << calibrationCaveat(entry, m_workbench.workspace());
+        caveats << impactCaveat(entry, m_workbench.workspace());
         if (!mask.isEmpty() && (!last || *last != mask.ablation())) {
             last = &mask.ablation();
             kinds << tr("From edit %1, ablation: %2.").arg(point.edit).arg(toQString(last->description()));

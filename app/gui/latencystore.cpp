@@ -36,18 +36,12 @@ void LatencyStore::setWorkload(Workload workload) {
     stop();
 }
 
-const Speed* LatencyStore::speedOf(const HeadMask& mask) const {
+std::optional<Speed> LatencyStore::speedOf(const HeadMask& mask) const {
     const auto found = m_speeds.find({m_workload, mask.offHeads()});
-    return found == m_speeds.end() ? nullptr : &found->second;
-}
-
-std::vector<Speed> LatencyStore::shownSpeeds() const {
-    std::vector<Speed> speeds;
-    for (const auto* curve : m_curves.shown())
-        for (const auto& point : curve->points)
-            if (const auto* speed = speedOf(point.mask()))
-                speeds.push_back(*speed);
-    return speeds;
+    if (found == m_speeds.end())
+        return std::nullopt;
+    const auto original = m_speeds.find({m_workload, {}});
+    return original == m_speeds.end() ? found->second : onScaleOf(original->second, found->second);
 }
 
 std::vector<HeadMask> LatencyStore::untimed() const {

@@ -22,10 +22,8 @@ public:
     const Workload& workload() const { return m_workload; }
     /// Stops measuring.
     void setWorkload(Workload workload);
-    /// Under the current workload; null if it has not been timed.
-    const Speed* speedOf(const HeadMask& mask) const;
-    /// Of the shown points that have been timed.
-    std::vector<Speed> shownSpeeds() const;
+    /// Under the current workload, if it has been timed. Its times are on the scale of the original model's point.
+    std::optional<Speed> speedOf(const HeadMask& mask) const;
     /// The shown points' heads that have no timing, each set once.
     std::vector<HeadMask> untimed() const;
 

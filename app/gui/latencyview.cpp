@@ -70,7 +70,7 @@ void LatencyView::refresh() {
         if (box->value() != value)
             box->setValue(value);
     auto content = curveContent(workbench(), CurveAxis::Latency);
-    const bool hasPoints = !latencies.shownSpeeds().empty();
+    const bool hasPoints = std::ranges::any_of(content.curves, [](const auto& curve) { return !curve.points.empty(); });
     const bool isBusy = latencies.isMeasuring() || latencies.isWaiting();
     const auto untimed = std::ssize(latencies.untimed());
     m_measure->setText(isBusy ? tr("Stop") : hasPoints && untimed == 0 ? tr("Measure again") : tr("Measure latency"));

@@ -37,7 +37,7 @@ void declareOptions(QCommandLineParser& parser) {
         {"header", "Whether the first row names the columns (default: detected).", "yes|no"},
         {"encoding", "The data's encoding, as in windows-1252.", "name"},
         {"limit", "Use the first so many examples.", "n"},
-        {"tokenize", "BLEU's tokeniser: 13a (default), intl, zh or char.", "name", "13a"},
+        {"tokenize", "BLEU's tokeniser: 13a, intl, zh or char. Default: by the references' script.", "name"},
         {"off", "Heads to switch off, as in enc.0.3,cross.5.*", "heads"},
         {"seed", "Fixes shuffles and samples (default 0).", "n"},
         {"device", "auto, cpu, cuda or cuda:N (default: as in the preferences).", "device"},
@@ -79,7 +79,9 @@ Choice yesOrNo(const QCommandLineParser& parser, const char* option, Choice yes,
     return answer == "yes" ? yes : no;
 }
 
-BleuTokenizer bleuTokenizerOf(const QCommandLineParser& parser) {
+std::optional<BleuTokenizer> bleuTokenizerOf(const QCommandLineParser& parser) {
+    if (!parser.isSet("tokenize"))
+        return std::nullopt;
     const auto name = textOf(parser, "tokenize");
     for (const auto tokenizer : bleuTokenizers)
         if (name == bleuTokenizerName(tokenizer))

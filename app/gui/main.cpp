@@ -3,6 +3,7 @@
 
 #include <QApplication>
 #include <QLocale>
+#include <csignal>
 #include <iostream>
 
 namespace {
@@ -32,6 +33,8 @@ bool hasDisplay() {
 } // namespace
 
 int main(int argc, char** argv) {
+    // A limit on the size of files is then an error to report, and does not end the program.
+    std::signal(SIGXFSZ, SIG_IGN);
     QApplication::setApplicationName("Headscope");
     QApplication::setApplicationVersion(HEADSCOPE_VERSION);
     QApplication::setDesktopFileName("headscope");

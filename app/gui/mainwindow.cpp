@@ -100,6 +100,9 @@ void MainWindow::followWorkbench() {
     connect(&m_workbench.studyKeeper(), &StudyKeeper::changed, this, &MainWindow::showTitle);
     connect(&m_workbench, &Workbench::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
+    connect(&m_workbench, &Workbench::movedOn, m_messages, &MessageBar::hideError);
+    connect(&m_workbench, &Workbench::labelsReviewed, this,
+            [this](const Evaluation& evaluation) { showCaveat(evaluation.betterLabels.has_value()); });
     connect(&m_workbench, &Workbench::noted, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Caution); });
     connect(&m_workbench, &Workbench::labelsRefused, this, [this](const QString& message, const LabelOffer& offer) {
@@ -291,13 +294,25 @@ void MainWindow::showWorkspace() {
     showTitle();
 
     const auto changes = toQStrings(m_workbench.staleness()).join(' ');
-    setWindowCaveat(this, changes.isEmpty() ? QString() : tr("Stale: %1").arg(changes));
+    showCaveat(false);
     m_staleness->setVisible(!changes.isEmpty());
     if (changes.isEmpty())
         return;
     m_staleness->showMessage(tr("Stale: the results shown may no longer hold. %1").arg(changes), Tone::Bad);
     m_staleness->offer(tr("Recompute"), tr("Drops the results, and keeps the masks and their weights"),
                        [this] { m_workbench.studyKeeper().recompute(); });
+}
+
+/// What every figure that is saved says first.
+void MainWindow::showCaveat(bool doLabelsLookSwapped) {
+    QStringList parts;
+    if (!m_workbench.staleness().empty())
+        parts << tr("Stale: %1").arg(toQStrings(m_workbench.staleness()).join(' '));
+    if (doLabelsLookSwapped)
+        parts << tr("The labels may be in another order than the model's.");
+    if (!m_workbench.info()->oneClassWarning.empty())
+        parts << tr("Every example has the same label.");
+    setWindowCaveat(this, parts.join(' '));
 }
 
 void MainWindow::showTitle() {

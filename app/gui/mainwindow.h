@@ -50,6 +50,7 @@ private:
     void openSample(const Sample& sample);
     void openRecent(const RecentFile& file);
     void showWorkspace();
+    void showCaveat(bool doLabelsLookSwapped);
     void showTitle();
     void describeSets();
 

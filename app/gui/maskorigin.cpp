@@ -1,34 +1,40 @@
 #include "app/gui/maskorigin.h"
 
+#include "app/gui/opensets.h"
+#include "app/gui/pruning.h"
+#include "engine/api/exportchecks.h"
+#include "widgets/look.h"
+
 namespace headscope {
 namespace {
 
-bool wasChosenOn(const MaskOrigin& origin, const WorkspaceHandle& set) {
-    return std::ranges::any_of(origin.chosenOn, [&set](const auto& file) { return isSameFile(file, set); });
+bool drawsOn(const TextSet& texts, const WorkspaceHandle& set) {
+    return !overlapOf(infoOf(set), texts).isHeldOut();
 }
 
 } // namespace
 
-bool isSameFile(const std::filesystem::path& file, const WorkspaceHandle& set) {
-    const auto& own = infoOf(set).request.data.path;
-    std::error_code missing;
-    return !file.empty() && (file == own || std::filesystem::equivalent(file, own, missing));
-}
-
 bool isFittedOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
-    return edit.mask.weights() && edit.origin && isSameFile(edit.origin->fittedOn, set);
+    return edit.mask.weights() && edit.origin && drawsOn(edit.origin->fittedOn, set);
 }
 
 bool isChosenOn(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
-    return edit.origin && wasChosenOn(*edit.origin, set);
+    return edit.origin && drawsOn(edit.origin->lookedAt + edit.origin->calibratedOn, set);
 }
 
 QString calibrationCaveat(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
     if (isFittedOn(edit, set))
         return QObject::tr("Includes examples that fitted the weights");
-    if (edit.origin && isSameFile(edit.origin->calibratedOn, set))
+    if (edit.origin && drawsOn(edit.origin->calibratedOn, set))
         return QObject::tr("Includes examples that chose the heads");
     return {};
+}
+
+QString impactCaveat(const Workbench::HistoryEntry& edit, const WorkspaceHandle& set) {
+    const int leftOut = overlapOf(infoOf(set), edit.usedTexts()).leftOut();
+    if (leftOut == 0)
+        return calibrationCaveat(edit, set);
+    return QObject::tr("Leaves out the %1 examples that made this model").arg(formatCount(leftOut));
 }
 
 std::string weightsName(const HeadMask& mask) {
@@ -37,37 +43,33 @@ std::string weightsName(const HeadMask& mask) {
 
 std::shared_ptr<const MaskOrigin> originAfterHandEdit(const Workbench& workbench) {
     const auto& before = workbench.currentEdit().origin;
-    if (!workbench.hasData() || (before && wasChosenOn(*before, workbench.workspace())))
+    const auto& info = *workbench.info();
+    if (!workbench.hasData() || (before && overlapOf(info, before->lookedAt).shared == std::ssize(info.examples)))
         return before;
     auto origin = std::make_shared<MaskOrigin>(before ? *before : MaskOrigin());
-    origin->chosenOn.push_back(workbench.info()->request.data.path);
+    origin->lookedAt = origin->lookedAt + textsOf(info);
     return origin;
 }
 
 MaskOrigin currentOrigin(const Workbench& workbench) {
-    const auto& edit = workbench.currentEdit();
-    auto origin = edit.origin ? *edit.origin : MaskOrigin();
-    if (origin.heads == edit.mask.offHeads())
-        return origin;
-    const std::string chosen = "The heads were chosen by hand.";
-    const std::string edited = " The mask was then edited by hand.";
-    if (origin.description.empty())
-        origin.description = chosen;
-    else if (origin.description != chosen && !origin.description.ends_with(edited))
-        origin.description += edited;
-    origin.heads = edit.mask.offHeads();
-    origin.chosenOn.push_back(workbench.info()->request.data.path);
-    return origin;
+    return originAsEdited(workbench.currentEdit().origin.get(), workbench.mask(), *workbench.info());
+}
+
+WorkspaceHandle exportSetOf(const Workbench& workbench) {
+    return setToMeasure({workbench.workspace(), workbench.secondWorkspace()}, workbench.mask(),
+                        currentOrigin(workbench));
 }
 
 ExportRequest exportRequestOf(const Workbench& workbench) {
-    const auto origin = currentOrigin(workbench);
-    const auto& data = workbench.workspace();
-    return {.mask = workbench.mask(),
-            .origin = origin.description,
-            .dataChoseMask = wasChosenOn(origin, data) || isFittedOn(workbench.currentEdit(), data),
-            .metrics = workbench.hasData() ? infoOf(data).metricsAlongWith(workbench.metric()) : std::vector<Metric>(),
-            .decoding = workbench.decoding()};
+    const auto& mask = workbench.mask();
+    const auto set = exportSetOf(workbench);
+    const auto& info = infoOf(set);
+    auto request = exportRequestFor(mask, currentOrigin(workbench), set, referenceTextsOf(workbench, mask.ablation()));
+    if (!info.examples.empty() && std::ranges::count(info.availableMetrics(), workbench.metric()) > 0)
+        request.metrics = info.metricsAlongWith(workbench.metric());
+    request.decoding = workbench.decoding();
+    request.speed = workbench.pruning().latencies.speedOf(mask);
+    return request;
 }
 
 } // namespace headscope

@@ -59,10 +59,11 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
     const std::array<QString, bleuTokenizers.size()> uses{tr("sacreBLEU's default"),
                                                           tr("splits at any script's punctuation"), tr("for Chinese"),
                                                           tr("by character, for Japanese, Thai and the like")};
+    m_bleuTokenizer->addItem(tr("By the references' script"));
     for (std::size_t index = 0; index < uses.size(); ++index) {
         m_bleuTokenizer->addItem(toQString(bleuTokenizerName(bleuTokenizers[index])) + ": " + uses[index]);
         if (bleuTokenizers[index] == previous.bleuTokenizer)
-            m_bleuTokenizer->setCurrentIndex(static_cast<int>(index));
+            m_bleuTokenizer->setCurrentIndex(static_cast<int>(index) + 1);
     }
 
     m_startToken->setObjectName("startToken");
@@ -136,7 +137,8 @@ void ModelFields::fill(OpenRequest& request) const {
     request.prefix = m_prefix->isHidden() ? std::string() : m_prefix->currentText().toStdString();
     request.modelOptions.sourceLanguage = language(m_sourceLanguage);
     request.modelOptions.targetLanguage = language(m_targetLanguage);
-    request.bleuTokenizer = bleuTokenizers.at(m_bleuTokenizer->isHidden() ? 0 : m_bleuTokenizer->currentIndex());
+    const int tokenizer = m_bleuTokenizer->isHidden() ? 0 : m_bleuTokenizer->currentIndex();
+    request.bleuTokenizer = tokenizer > 0 ? std::optional(bleuTokenizers.at(tokenizer - 1)) : std::nullopt;
     request.startToken = startTokenChoices.at(m_startToken->isHidden() ? 0 : m_startToken->currentIndex());
 }
 

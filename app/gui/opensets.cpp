@@ -20,15 +20,25 @@ QStringList inputsOf(const Workbench& workbench) {
     return inputs;
 }
 
-QString whyNotHeldOut(const Workbench& workbench, const WorkspaceHandle& set, const Ablation& ablation) {
-    const auto isItsFile = [&set](const std::filesystem::path& file) {
-        std::error_code missing;
-        return std::filesystem::equivalent(file, infoOf(set).request.data.path, missing);
-    };
-    if (isItsFile(workbench.ablationChoice().fileOf(ablation)))
-        return QObject::tr("the reference set comes from it");
+TextSet referenceTextsOf(const Workbench& workbench, const Ablation& ablation) {
+    if (!needsReference(ablation.kind))
+        return {};
+    const auto& choice = workbench.ablationChoice();
+    const auto source = choice.sourceOf(ablation);
+    return source ? textsOf(infoOf(source)) : TextSet{.files = {choice.fileOf(ablation)}};
+}
+
+Overlap overlapOfSets(const Workbench& workbench, const WorkspaceHandle& set) {
     const auto& other = set == workbench.workspace() ? workbench.secondWorkspace() : workbench.workspace();
-    return other && isItsFile(infoOf(other).request.data.path) ? QObject::tr("both sets are one file") : QString();
+    return overlapOf(infoOf(set), other ? textsOf(infoOf(other)) : TextSet());
+}
+
+QString whyNotHeldOut(const Workbench& workbench, const WorkspaceHandle& set, const Ablation& ablation) {
+    if (!overlapOf(infoOf(set), referenceTextsOf(workbench, ablation)).isHeldOut())
+        return QObject::tr("the reference set comes from it");
+    const auto overlap = overlapOfSets(workbench, set);
+    return overlap.isHeldOut() ? QString()
+                               : QObject::tr("%1 of its texts are in both sets").arg(formatCount(overlap.shared));
 }
 
 QString describeWorkspace(const WorkspaceInfo& info) {
@@ -38,8 +48,8 @@ QString describeWorkspace(const WorkspaceInfo& info) {
     if (!info.examples.empty())
         parts << QObject::tr("%1 (%2)").arg(fromPath(info.request.data.path.filename()),
                                             formatCount(std::ssize(info.examples)));
-    if (info.task == Task::Translation && info.request.bleuTokenizer != BleuTokenizer::Standard)
-        parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.request.bleuTokenizer)));
+    if (info.task == Task::Translation && info.bleuTokenizer != BleuTokenizer::Standard)
+        parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.bleuTokenizer)));
     parts << toQString(info.device).toUpper();
     if (info.request.precision != Precision::Fp32)
         parts << toQString(precisionName(info.request.precision));

@@ -116,12 +116,13 @@ void PruningControls::createBudget() {
     m_share->setSuffix(tr("% of the heads"));
     m_drop->setObjectName("pruneDrop");
     m_drop->setAccessibleName(tr("Largest drop"));
-    m_drop->setToolTip(tr("Judged on selection examples, which neither calibrate nor are reported on"));
+    m_drop->setToolTip(tr("Heads go while the selection examples show, with 95% confidence, that no more is lost"));
     m_drop->setLocale(QLocale::c());
     m_drop->setDecimals(2);
     m_drop->setRange(0, 999);
     connect(m_budget, &QComboBox::activated, this, &PruningControls::showChoices);
     connect(m_share, &QSpinBox::valueChanged, this, &PruningControls::changed);
+    connect(m_drop, &QDoubleSpinBox::valueChanged, this, &PruningControls::changed);
 }
 
 void PruningControls::followModel() {

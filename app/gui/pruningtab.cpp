@@ -5,6 +5,7 @@
 #include "app/gui/pruningcontrols.h"
 #include "app/gui/pruningtext.h"
 #include "app/gui/secondset.h"
+#include "engine/api/curves.h"
 #include "widgets/figuresaver.h"
 #include "widgets/runbox.h"
 
@@ -17,11 +18,12 @@ namespace headscope {
 
 PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     : LazyView(workbench, parent), m_controls(new PruningControls(workbench)), m_box(new RunBox(tr("Prune"))),
-      m_plot(new CurvePlot), m_savings(asParagraph(plainLabel())), m_point(plainLabel()),
-      m_apply(new QPushButton(tr("Apply this point"))) {
+      m_plot(new CurvePlot), m_verdict(asParagraph(plainLabel())), m_savings(asParagraph(plainLabel())),
+      m_point(plainLabel()), m_apply(new QPushButton(tr("Apply this point"))) {
     setObjectName("pruningTab");
     m_plot->setObjectName("qualityPlot");
     m_plot->setAccessibleName(tr("Quality against heads removed"));
+    m_verdict->setObjectName("pruningVerdict");
     m_savings->setObjectName("savings");
     m_point->setObjectName("currentPoint");
     m_point->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -30,6 +32,7 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     m_apply->setMinimumWidth(m_apply->sizeHint().width());
     m_apply->setToolTip(
         tr("Makes the ringed point the mask. So does a click on any point, or the arrow keys and Space."));
+    m_box->addLead(m_verdict);
     m_box->addWidget(m_savings);
     auto* latency = new LatencyView(workbench);
     for (const auto& [axis, plot] : {std::pair{CurveAxis::HeadsRemoved, m_plot}, {CurveAxis::Latency, latency->plot()}})
@@ -107,8 +110,33 @@ void PruningTab::showRun() {
     }
     state.caveat = caveat();
     state.summary = describeData();
+    showVerdict();
     m_box->setState(state);
     m_box->saver()->setEnabled(curves.current().has_value());
+}
+
+/// That of the point at hand, or else what the data could show of the budget that is set.
+void PruningTab::showVerdict() {
+    const auto& curves = workbench().pruning().curves;
+    const auto plans = m_controls->problem().isEmpty() ? m_controls->plans() : std::vector<PruningPlan>();
+    const bool hasDrop = !plans.empty() && plans.front().request.maxDrop;
+    const auto place = curves.current();
+    Headline headline;
+    if (place && !curves.running() &&
+        (!hasDrop || plans.front().request.maxDrop == curves.curve(place->curve).plan.request.maxDrop))
+        headline = curves.point(*place).measured.headline;
+    if (headline.verdict && curves.curve(place->curve).points.size() == 1)
+        headline.sentence += ' ' + curves.curve(place->curve).split.forecast;
+    if (!headline.verdict) {
+        const auto* original = workbench().history().front().bestFor(workbench().metric());
+        const bool isKnown =
+            original && original->estimates.front().metric == workbench().pruning().calibration.metric();
+        const auto baseline = isKnown ? std::optional(original->estimates.front().baseline) : std::nullopt;
+        headline.sentence = hasDrop ? forecastOf(plans.front(), baseline) : "";
+    }
+    m_verdict->setText(toQString(headline.sentence));
+    m_verdict->setVisible(!headline.sentence.empty());
+    setTone(m_verdict, toneOf(headline));
 }
 
 void PruningTab::showCurrentPoint() {
@@ -132,11 +160,7 @@ void PruningTab::showCurrentPoint() {
 QString PruningTab::caveat() const {
     const auto& curves = workbench().pruning().curves;
     const auto shown = curves.shown();
-    QStringList parts{m_controls->problem(), curveCaveat(workbench(), CurveAxis::HeadsRemoved),
-                      driftCaveat(workbench().pruning().latencies.shownSpeeds())};
-    for (const auto* curve : shown)
-        if (curve->status == PruningCurve::Status::Finished && curve->points.size() == 1)
-            parts << tr("%1: even the first step loses more than the budget.").arg(curveTitle(*curve));
+    QStringList parts{m_controls->problem(), curveCaveat(workbench(), CurveAxis::HeadsRemoved)};
     if (const auto hidden = curves.size() - std::ssize(shown); hidden > 0)
         parts << tr("Curves not shown: %1. They have other data, another sample size, metric or search.").arg(hidden);
     parts.removeAll(QString());

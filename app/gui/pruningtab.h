@@ -26,6 +26,7 @@ private:
     void refresh() override;
     void link(const CurvePlot* plot);
     void showRun();
+    void showVerdict();
     void showCurrentPoint();
     QString caveat() const;
     QString describeData() const;
@@ -33,6 +34,7 @@ private:
     PruningControls* m_controls;
     RunBox* m_box;
     CurvePlot* m_plot;
+    QLabel* m_verdict;
     QLabel* m_savings;
     QLabel* m_point;
     QPushButton* m_apply;

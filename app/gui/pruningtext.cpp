@@ -146,21 +146,14 @@ QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>
              formatShare(whole.operations - least.operations, whole.operations), formatCount(length));
 }
 
-QString driftCaveat(const std::vector<Speed>& speeds) {
-    // About what a step of the curve saves at best.
-    constexpr double toleratedRatio = 1.1;
-    if (speeds.empty())
-        return {};
-    const auto [fastest, slowest] =
-        std::ranges::minmax(speeds, {}, [](const Speed& speed) { return speed.original.median; });
-    if (slowest.original.median <= toleratedRatio * fastest.original.median)
-        return {};
-    return QObject::
-        tr("Unsteady timings: the original model took from %1 to %2. Compare the points' speed-ups, or measure again.")
-            .arg(formatMilliseconds(fastest.original.median), formatMilliseconds(slowest.original.median));
+Tone toneOf(const Headline& headline) {
+    if (!headline.verdict || headline.verdict == Verdict::Met)
+        return Tone::Plain;
+    return headline.verdict == Verdict::Missed ? Tone::Bad : Tone::Caution;
 }
 
-QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed) {
+QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric,
+                          const std::optional<Speed>& speed) {
     const auto& request = curve.plan.request;
     const int heads = headsOfKinds(request, infoOf(curve.plan.calibration).layout), off = point.mask().count();
     const auto title = curveTitle(curve) + (point.target ? ", " + targetTitle(*point.target) : QString());
@@ -169,10 +162,6 @@ QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Me
                           : QObject::tr("%1: %2 of %3 heads (%4)")
                                 .arg(title, formatCount(off), formatCount(heads), formatShare(off, heads)),
                       describeQuality(point, metric)};
-    if (const auto& selection = point.measured.selection; selection && off > 0)
-        lines << QObject::tr("%1 in %2 on the selection examples")
-                     .arg(formatMetricChange(selection->change(), selection->metric),
-                          toQString(metricTitle(selection->metric)));
     lines << describeFootprint(point.footprint);
     if (speed)
         lines << QObject::tr("%1 a batch, %2× the original's speed")

@@ -26,11 +26,11 @@ QString describeFootprint(const Footprint& footprint);
 QString abbreviateFootprint(const Footprint& footprint);
 /// What removing all these heads saves.
 QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>& heads);
-/// A warning if the original model, which is timed beside every point, did not keep its speed; otherwise empty.
-QString driftCaveat(const std::vector<Speed>& speeds);
+Tone toneOf(const Headline& headline);
 /// As in "BLEU 26.10 (−0.30; 95%: −0.60 to +0.10)".
 QString describeEstimate(const Estimate& estimate);
 /// Its heads, quality, size and, if there is one, timing: a line each.
-QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric, const Speed* speed);
+QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Metric metric,
+                          const std::optional<Speed>& speed);
 
 } // namespace headscope

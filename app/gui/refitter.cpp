@@ -1,5 +1,7 @@
 #include "app/gui/refitter.h"
 
+#include "engine/api/curves.h"
+
 namespace headscope {
 
 Refitter::Refitter(Workbench& workbench, const CalibrationChoice& calibration)
@@ -28,8 +30,14 @@ void Refitter::refit(PruningPlan plan, MaskOrigin origin, const QString& descrip
         plan.request.name,
         [&](auto listener) { return m_workbench.session().prune(plan.calibration, plan.request, std::move(listener)); },
         [this, plan, origin = std::move(origin), description](const PruneUpdate& update) {
-            if (update.point && update.point->mask().offHeads() == origin.heads)
-                apply(update.point->evaluation, plan, origin, description);
+            if (!update.point || update.point->mask().offHeads() != origin.heads)
+                return;
+            auto fitted = origin;
+            fitted.fittedOn = update.point->mask().weights() ? textsUsed(plan.data(), update.split) : TextSet();
+            // A curve's point keeps its own; that of heads which had other weights no longer holds.
+            if (!plan.request.selectionExamples)
+                fitted.headline = update.point->headline;
+            apply(update.point->evaluation, plan, std::move(fitted), description);
         });
 }
 
@@ -43,9 +51,11 @@ void Refitter::apply(const Evaluation& measured, const PruningPlan& plan, MaskOr
     cancel();
     if (measured.mask == m_workbench.mask())
         return;
-    origin.fittedOn = measured.mask.weights() ? infoOf(plan.calibration).request.data.path : std::filesystem::path();
-    if (plan.request.evaluation == m_workbench.workspace())
-        m_workbench.remember(measured);
+    if (plan.data().reported() == m_workbench.workspace()) {
+        auto known = measured;
+        known.leftOut = static_cast<int>(m_workbench.info()->examples.size()) - known.total;
+        m_workbench.remember(known);
+    }
     m_workbench.pushMask(measured.mask, description,
                          measured.mask.isEmpty() ? nullptr : std::make_shared<MaskOrigin>(std::move(origin)));
 }

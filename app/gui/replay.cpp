@@ -66,7 +66,6 @@ QStringList openingOptions(const OpenRequest& request) {
     append(words, "--data", wholePath(data.path));
     for (const auto& path : data.references)
         append(words, "--ref", wholePath(path));
-    const bool isStandard = request.bleuTokenizer == BleuTokenizer::Standard;
     for (const auto& [option, value] : std::initializer_list<std::pair<const char*, std::string>>{
              {"--text-column", data.textColumn},
              {"--pair-column", data.pairColumn},
@@ -78,8 +77,8 @@ QStringList openingOptions(const OpenRequest& request) {
              {"--header", data.header == HeaderRow::Detect    ? ""
                           : data.header == HeaderRow::Present ? "yes"
                                                               : "no"},
-             {"--encoding", data.encoding},
-             {"--tokenize", std::string(isStandard ? "" : bleuTokenizerName(request.bleuTokenizer))}})
+             {"--encoding", data.windows1252Files.empty() ? data.encoding : "windows-1252"},
+             {"--tokenize", std::string(request.bleuTokenizer ? bleuTokenizerName(*request.bleuTokenizer) : "")}})
         append(words, option, toQString(value));
     append(words, "--limit", countOf(data.limit));
     return data.ignoresAnswers ? words << "--no-labels" : words;

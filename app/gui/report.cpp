@@ -2,7 +2,9 @@
 
 #include "app/gui/ablationtab.h"
 #include "app/gui/maskorigin.h"
+#include "app/gui/opensets.h"
 #include "app/gui/paths.h"
+#include "app/gui/pruningtext.h"
 #include "app/gui/resultcommands.h"
 #include "app/gui/secondset.h"
 #include "app/gui/sentencestab.h"
@@ -18,6 +20,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QDate>
+#include <QRegularExpression>
 #include <QScopeGuard>
 #include <QTabWidget>
 
@@ -30,12 +33,28 @@ QString tr(const char* text) {
     return QObject::tr(text);
 }
 
+QString withoutFolders(QString text, const QStringList& files) {
+    // By name, as their folders may have spaces.
+    for (const auto& file : files) {
+        if (!file.startsWith('/'))
+            continue;
+        text.replace(QRegularExpression(QRegularExpression::escape(file) + R"((?![\w/-]))"),
+                     shortModelName(file.toStdString()).remove('\\'));
+        for (const auto& folder : {file, QFileInfo(file).path()})
+            if (folder != "/")
+                text.remove(QRegularExpression(QRegularExpression::escape(folder) + R"(/(?:[^\s/]+/)*(?![^\s/]*/))"));
+    }
+    // Such as the Hub's cache.
+    static const QRegularExpression folders(R"((?<![^\s(])/(?:[^\s/]+/)+)");
+    return text.remove(folders);
+}
+
 QString describeData(const WorkspaceInfo& info) {
     if (info.examples.empty())
         return {};
-    QStringList files{fromPath(info.request.data.path)};
+    QStringList files{fromPath(info.request.data.path.filename())};
     for (const auto& path : info.request.data.references)
-        files << fromPath(path);
+        files << fromPath(path.filename());
     return tr("%1 (examples: %2)").arg(files.join(", "), formatCount(std::ssize(info.examples)));
 }
 
@@ -47,7 +66,8 @@ void addSettings(HtmlPage& html, const Workbench& workbench) {
     const auto signatures = toQStrings(metricSignatures(info));
     const auto search = decoding.beam == 1 ? tr("greedy") : tr("beam %1").arg(decoding.beam);
     html.addHeading(tr("Settings"));
-    html.addFacts({{tr("Model"), toQString(request.model)},
+    html.addFacts({{tr("Model"), QFileInfo::exists(fromPath(request.model)) ? shortModelName(request.model)
+                                                                            : toQString(request.model)},
                    {tr("Revision"), toQString(request.modelOptions.revision)},
                    {tr("Family and task"), toQString(info.family) + ", " + toQString(taskName(info.task))},
                    {tr("Parameters"), formatCount(info.parameters)},
@@ -63,7 +83,18 @@ void addSettings(HtmlPage& html, const Workbench& workbench) {
                    {tr("Precision"), toQString(precisionName(request.precision))},
                    {tr("Seed"), QString::number(request.seed)}});
     for (const auto& note : info.notes)
-        html.addParagraph(toQString(note));
+        html.addParagraph(withoutFolders(toQString(note), inputsOf(workbench)));
+}
+
+/// What a reader must know before any figure.
+void addLead(HtmlPage& html, const Workbench& workbench, const QString& caveat) {
+    const auto headline = currentOrigin(workbench).headline;
+    if (toneOf(headline) == Tone::Plain)
+        html.addParagraph(toQString(headline.sentence));
+    else
+        html.addWarning(toQString(headline.sentence));
+    html.addWarning(caveat);
+    html.addWarning(toQString(workbench.labelWarning()));
 }
 
 void addEvaluation(HtmlPage& html, const QString& set, const Evaluation& evaluation, const QString& caveat) {
@@ -87,13 +118,13 @@ void addImpact(HtmlPage& html, const Workbench& workbench) {
                    {tr("Ablation"), toQString(mask.ablation().description())},
                    {tr("Weights"), toQString(weightsName(mask))},
                    {tr("Origin"), toQString(currentOrigin(workbench).description)}});
-    const auto addOn = [&](const WorkspaceHandle& set, const Evaluation& evaluation) {
-        addEvaluation(html, sets.nameOf(set), evaluation, calibrationCaveat(workbench.currentEdit(), set));
-    };
-    if (const auto& evaluation = workbench.evaluation())
-        addOn(workbench.workspace(), *evaluation);
-    if (const auto* confirmation = sets.confirmation())
-        addOn(sets.workspace(), *confirmation);
+    const auto& edit = workbench.currentEdit();
+    if (const auto& set = workbench.workspace(); workbench.evaluation())
+        addEvaluation(html, sets.nameOf(set), *workbench.evaluation(), impactCaveat(edit, set));
+    if (const auto* confirmation = sets.confirmation()) {
+        addEvaluation(html, sets.nameOf(sets.workspace()), *confirmation, calibrationCaveat(edit, sets.workspace()));
+        html.addWarning(toQString(confirmation->labelWarning));
+    }
     html.addCommand(impactCommand(workbench));
     if (workbench.namedMasks().empty())
         return;
@@ -105,14 +136,17 @@ void addImpact(HtmlPage& html, const Workbench& workbench) {
     html.addTable(table);
 }
 
-void addSentences(HtmlPage& html, const SentencesTab& tab) {
+void addSentences(HtmlPage& html, const SentencesTab& tab, const QString& caveat) {
     const auto& table = tab.table();
+    if (table.size() > 0 && table.compares() && !table.isComplete())
+        html.addWarning(tr("The sentences that the mask damages are not listed, as their comparison was stopped."));
     if (table.size() == 0 || !table.isComplete())
         return;
     const auto classes = classFiguresOf(table).empty() ? CsvTable() : classCsvOf(table);
     if (classes.empty() && !table.compares())
         return;
     html.addHeading(tr("Sentences"));
+    html.addWarning(caveat);
     if (table.compares()) {
         auto examples = arrange(table, {});
         examples.resize(std::min(examples.size(), listedSentences));
@@ -149,9 +183,9 @@ void addFigures(HtmlPage& html, const QWidget& view, QString& heading) {
 
 QByteArray reportOf(Workbench& workbench, WorkspacePage& page) {
     HtmlPage html(shortModelName(workbench.info()->request.model));
+    addLead(html, workbench, windowCaveat(&page));
     html.addParagraph(tr("A report by Headscope %1, of %2.")
                           .arg(QApplication::applicationVersion(), QDate::currentDate().toString(Qt::ISODate)));
-    html.addWarning(windowCaveat(&page));
     addSettings(html, workbench);
     addImpact(html, workbench);
     auto heading = tr("Heads and history");
@@ -168,7 +202,7 @@ QByteArray reportOf(Workbench& workbench, WorkspacePage& page) {
         auto* tab = tabs->widget(index);
         heading = tabs->tabText(index);
         if (const auto* sentences = qobject_cast<SentencesTab*>(tab)) {
-            addSentences(html, *sentences);
+            addSentences(html, *sentences, calibrationCaveat(workbench.currentEdit(), workbench.workspace()));
             continue;
         }
         tabs->setCurrentIndex(index);

@@ -3,6 +3,8 @@
 #include "app/gui/secondset.h"
 #include "widgets/look.h"
 
+#include <QRegularExpression>
+
 namespace headscope {
 namespace {
 
@@ -44,6 +46,9 @@ QString impactCommand(const Workbench& workbench) {
     if (!workbench.hasData())
         return {};
     auto text = evaluationCommand(workbench, workbench.workspace(), workbench.mask(), workbench.metric()).text();
+    if (const auto& evaluation = workbench.evaluation(); evaluation && evaluation->leftOut > 0)
+        text.insert(text.indexOf(QRegularExpression("^headscope-cli", QRegularExpression::MultilineOption)),
+                    QObject::tr("# This measures every example. The window leaves out those that made the model.\n"));
     if (const auto* confirmed = workbench.secondSet().confirmation())
         text += '\n' + evaluationCommand(workbench, workbench.secondWorkspace(), workbench.mask(),
                                          confirmed->estimates.front().metric)
@@ -150,7 +155,8 @@ QString gatesCommand(const GatePlan& plan) {
             command.number(option, *value);
     if (!training.learningRate)
         command.number("--relative-rate", request.relativeRate);
-    return command.flag("--control", std::ranges::any_of(plan.targets, &GateTarget::isControl))
+    const bool hasControl = std::ranges::any_of(plan.targets, &GateTarget::isControl);
+    return command.flag(hasControl ? "--control" : "--no-control", true)
         .add("--mode", toQString(gateModeName(request.mode)))
         .count("--steps", training.steps)
         .count("--epochs", training.epochs)

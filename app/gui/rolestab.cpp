@@ -11,6 +11,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
+#include <QLineEdit>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QSpinBox>
@@ -27,6 +28,14 @@ QSpinBox* spinBox(const QString& name, int highest, int value, const QString& to
     box->setValue(value);
     box->setToolTip(toolTip);
     return box;
+}
+
+std::shared_ptr<const RoleReport> foundOnEarlierSet(RoleReport report, const WorkspaceInfo& set) {
+    const std::string opening = "These roles were found with the test set ";
+    if (std::ranges::none_of(report.notes, [&opening](const std::string& note) { return note.starts_with(opening); }) &&
+        !set.examples.empty())
+        report.notes.push_back(opening + set.request.data.path.filename().string() + '.');
+    return std::make_shared<const RoleReport>(std::move(report));
 }
 
 } // namespace
@@ -62,6 +71,12 @@ RolesTab::RolesTab(Workbench& workbench, QWidget* parent)
         std::shared_ptr<const RoleReport> latest;
         for (const auto& [set, report] : m_workbench.stored().roles)
             latest = set == m_workbench.workspace() ? report : latest;
+        const auto previous = std::exchange(m_set, m_workbench.workspace()).lock();
+        // Roles are the model's, so they outlast the set that showed them.
+        if (!latest && m_report && previous && haveSameWeights(previous, m_workbench.workspace()))
+            latest = foundOnEarlierSet(*m_report, infoOf(previous));
+        if (latest)
+            showSettings(latest->request);
         adopt(latest);
     });
     connect(&workbench, &Workbench::saving, this, [this](Study& study) {
@@ -97,6 +112,14 @@ QLayout* RolesTab::createControls() {
     add(tr("Sentences"), m_sentences, 0);
     row->addWidget(m_start);
     return row;
+}
+
+void RolesTab::showSettings(const RoleRequest& request) {
+    m_parse->edit()->setText(fromPath(request.conllu));
+    m_corpus->edit()->setText(fromPath(request.corpus));
+    m_margin->setValue(static_cast<int>(request.margin.percent));
+    m_marginKind->setCurrentIndex(request.margin.isRelative ? 1 : 0);
+    m_sentences->setValue(request.sentences);
 }
 
 void RolesTab::startOrCancel() {

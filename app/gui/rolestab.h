@@ -16,6 +16,7 @@ class PathField;
 class RequestChannel;
 class RoleResults;
 class Workbench;
+class Workspace;
 
 /// Finds the heads' roles when the user asks, and puts their badges on the heatmaps.
 class RolesTab : public QWidget {
@@ -26,11 +27,13 @@ public:
 
 private:
     QLayout* createControls();
+    void showSettings(const RoleRequest& request);
     void startOrCancel();
     void adopt(std::shared_ptr<const RoleReport> report);
     void showStatus();
     void showProgress();
 
+    std::weak_ptr<Workspace> m_set;
     Workbench& m_workbench;
     RequestChannel& m_channel;
     std::shared_ptr<const RoleReport> m_report;

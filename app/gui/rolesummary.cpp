@@ -75,7 +75,7 @@ QString describeSources(const RoleReport& report) {
                                             : QObject::tr("margin %1 points"))
                      .arg(request.margin.percent);
     if (!report.untested.contains(Role::RareWord))
-        parts << QObject::tr("counts from %1").arg(fromPath(report.countedFile));
+        parts << QObject::tr("counts from %1").arg(fromPath(std::filesystem::path(report.countedFile).filename()));
     parts << describeMask(request.mask);
     if (!request.mask.isEmpty())
         parts << QObject::tr("ablation: %1").arg(toQString(request.mask.ablation().description()));

@@ -83,6 +83,7 @@ SentencesTab::SentencesTab(Workbench& workbench, QWidget* parent)
             study.results.sentences.push_back({m_workbench.workspace(), m_mask, study.decoding, table()});
     });
     connect(&m_channel, &RequestChannel::runningChanged, this, &SentencesTab::showStatus);
+    connect(&m_channel, &RequestChannel::runningChanged, this, &SentencesTab::serveWaiting, Qt::QueuedConnection);
     connect(m_model, &SentenceModel::updated, this, &SentencesTab::showStatus);
     connect(m_model, &SentenceModel::updated, this, &SentencesTab::showPanes);
     connect(m_view, &SentenceView::examplePicked, &workbench, &Workbench::setCurrentExample);
@@ -135,6 +136,24 @@ const SentenceTable& SentencesTab::table() const {
 QString SentencesTab::command() const {
     const auto& set = m_workbench.workspace();
     return Replay("sentences", set).mask(m_mask, set, m_workbench).decoding(m_workbench.decoding()).text();
+}
+
+void SentencesTab::whenComplete(std::function<void()> done) {
+    if (!table().compares() && m_workbench.info()->task != Task::Classification)
+        return done();
+    if (!m_channel.isRunning() && !table().isComplete())
+        restart();
+    m_waiting.push_back(std::move(done));
+    serveWaiting();
+}
+
+void SentencesTab::serveWaiting() {
+    if (m_waiting.empty() || m_channel.isRunning())
+        return;
+    if (m_awaitsShowing)
+        return start();
+    for (const auto& done : std::exchange(m_waiting, {}))
+        done();
 }
 
 QWidget* SentencesTab::createPanes() {

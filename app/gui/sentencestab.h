@@ -28,6 +28,8 @@ public:
     /// Of the current mask, with all rows that have come in.
     const SentenceTable& table() const;
     QString command() const;
+    /// Fills the table even while the tab is hidden, if a report would show it. Then calls `done`, also after a stop.
+    void whenComplete(std::function<void()> done);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -41,12 +43,14 @@ private:
     void restart();
     void start();
     void followEvaluation();
+    void serveWaiting();
     void offerFilters(const SentenceTable& table);
     void applyQuery();
     void showCurrentExample();
     void showPanes();
     void showStatus();
 
+    std::vector<std::function<void()>> m_waiting;
     Workbench& m_workbench;
     RequestChannel& m_channel;
     SentenceModel* m_model;

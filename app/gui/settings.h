@@ -1,7 +1,7 @@
 #pragma once
 
-#include "widgets/theme.h"
 #include "engine/core/openrequest.h"
+#include "widgets/theme.h"
 
 #include <QList>
 #include <QString>

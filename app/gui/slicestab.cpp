@@ -112,7 +112,7 @@ void SlicesTab::refresh() {
     else
         m_status->setText(describeExtent(*measured, m_workbench.isEvaluating()) + " · " +
                           describeMaskInFull(m_workbench.mask()));
-    const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace());
+    const auto caveat = impactCaveat(m_workbench.currentEdit(), m_workbench.workspace());
     if (measured && !caveat.isEmpty()) {
         m_status->setText(caveat + " · " + m_status->text());
         setTone(m_status, Tone::Caution);
@@ -138,7 +138,7 @@ Figure SlicesTab::figure() const {
     figure.caption = tr("%1. With %2. Whiskers are 95% intervals, given from 30 examples.")
                          .arg(describeWorkspace(*m_workbench.info()), describeMaskInFull(mask));
     figure.caveat = isFinal ? QString() : measured ? describeExtent(*measured, true) : tr("Not measured");
-    if (const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace()); !caveat.isEmpty())
+    if (const auto caveat = impactCaveat(m_workbench.currentEdit(), m_workbench.workspace()); !caveat.isEmpty())
         figure.caveat += (isFinal ? "" : " · ") + caveat;
     figure.command = evaluationCommand(m_workbench, m_workbench.workspace(), mask, m_workbench.metric())
                          .add("--slice-by", m_key->currentText())

@@ -112,6 +112,7 @@ void StudyKeeper::recover(std::unique_ptr<RecoveryFile> file, StudyRequest reque
 }
 
 void StudyKeeper::save(const QString& path, const std::function<void()>& then) {
+    emit m_workbench.movedOn();
     SaveRequest request{toPath(path), m_workbench.snapshot()};
     // A save that is under way will change the time itself.
     if (!m_saving.isRunning())

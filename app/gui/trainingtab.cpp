@@ -196,10 +196,10 @@ QString TrainingTab::caveatOf(const GateRun& run) const {
 QString TrainingTab::describe(const GateRun& run) const {
     QStringList lines;
     if (const auto* level = run.result()) {
-        lines << tr("%1 off: %2 against the original.")
-                     .arg(formatCount(level->mask().count()), describeEstimate(level->evaluation.estimates.front()));
         if (!level->againstControl.empty())
             lines << tr("%1 against the control.").arg(describeEstimate(level->againstControl.front()));
+        lines << tr("%1 off: %2 against the original.")
+                     .arg(formatCount(level->mask().count()), describeEstimate(level->evaluation.estimates.front()));
         if (!run.target.isControl())
             lines << toQString(headscope::describe(roleSurvival(*level)));
     }

@@ -207,6 +207,9 @@ void TrialControls::putShownLast(Study& study) const {
         });
     };
     putLast(plan());
+    if (auto& sweeps = study.results.sweeps;
+        !sweeps.empty() && problem().isEmpty() && !m_store.estimates(plan()).empty())
+        sweeps.back().heads = m_heads->text().trimmed().toStdString();
     if (const auto test = heldOutPlan(); test && experiment() == Experiment::SoleSurvivor)
         putLast(*test);
 }
@@ -232,6 +235,7 @@ void TrialControls::showLatestOf(const Study& study) {
         m_base->addItem(tr("From an earlier mask"));
         m_base->setCurrentIndex(EarlierMask);
     }
+    m_heads->setText(toQString(latest->heads));
     m_store.setSample(latest->sample);
     setExperiment(latest->experiment);
 }

@@ -33,14 +33,15 @@ TrialStore::TrialStore(Workbench& workbench, QObject* parent)
     for (const auto signal : {&Workbench::opened, &Workbench::secondSetChanged, &Workbench::decodingChanged})
         connect(&workbench, signal, this, &TrialStore::followWorkbench);
     connect(&workbench, &Workbench::saving, this, [this](Study& study) {
-        for (const auto& [plan, trials] : m_records)
+        for (const auto& [plan, trials, asked] : m_records)
             study.results.sweeps.push_back({plan.workspace, plan.experiment, plan.metric, plan.sample, plan.base,
-                                            plan.decoding, plan.sliceKey, trials});
+                                            plan.decoding, plan.sliceKey, trials, asked});
     });
     connect(&workbench, &Workbench::restored, this, [this](const Study& study) {
         m_records.clear();
-        for (const auto& [set, experiment, metric, sample, base, decoding, sliceKey, trials] : study.results.sweeps)
-            m_records.push_back({{experiment, set, metric, sample, base, decoding, sliceKey}, trials});
+        for (const auto& [set, experiment, metric, sample, base, decoding, sliceKey, trials, asked] :
+             study.results.sweeps)
+            m_records.push_back({{experiment, set, metric, sample, base, decoding, sliceKey}, trials, asked});
         followWorkbench();
     });
 }

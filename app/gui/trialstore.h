@@ -42,6 +42,8 @@ private:
         /// Without heads.
         TrialPlan plan;
         std::map<HeadId, Evaluation> trials;
+        /// As a study had it.
+        std::string askedHeads;
     };
     struct Timing {
         TrialPlan remainder;

@@ -20,6 +20,7 @@ private:
     void refresh();
 
     Workbench& m_workbench;
+    QLabel* m_verdict;
     QLabel* m_weights;
     QLabel* m_caveat;
     QPushButton* m_refit;

@@ -35,6 +35,9 @@ Workbench::Workbench(int threads) : m_session({.threads = threads}) {
     connect(&m_evaluating, &RequestChannel::runningChanged, this, &Workbench::evaluationChanged);
     connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::followMask);
     connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::worked);
+    connect(&m_undoStack, &QUndoStack::indexChanged, this, &Workbench::movedOn);
+    connect(this, &Workbench::labelsReviewed, this,
+            [this](const Evaluation& evaluation) { m_labelWarning = evaluation.labelWarning; });
     connect(&m_evaluating, &RequestChannel::answered, this, &Workbench::computed);
     connect(this, &Workbench::secondSetChanged, this, [this] { m_stored.keepOnly({m_workspace, secondWorkspace()}); });
 }
@@ -62,6 +65,8 @@ void Workbench::watch(RequestChannel& channel) {
             std::erase(m_running, &channel);
         } else if (std::ranges::count(m_running, &channel) == 0) {
             m_running.push_back(&channel);
+            if (m_requestedChannels.contains(&channel) || &channel == &m_secondSet->opening())
+                emit movedOn();
         }
         emit activityChanged();
     });
@@ -76,16 +81,17 @@ void Workbench::reportFailure(const Ending& ending) {
 
 void Workbench::open(const OpenRequest& request, const QString& off) {
     m_opening.start<WorkspaceHandle>(
-        "Opening " + request.model, [&](auto listener) { return m_session.open(request, std::move(listener)); },
+        "Opening " + request.model,
+        [&](auto listener) { return m_session.reopen(m_workspace, request, std::move(listener)); },
         [this, off](const WorkspaceHandle& workspace) {
-            leave([this, off, workspace] { adopt(workspace, off, Weights::New); });
+            leave([this, off, workspace] { adopt(workspace, off, Arrival::Opened); });
         });
 }
 
 void Workbench::swapSets() {
     if (!secondWorkspace() || !hasData())
         return;
-    adopt(secondWorkspace(), {}, Weights::Same);
+    adopt(secondWorkspace(), {}, Arrival::Swapped);
     emit worked();
 }
 
@@ -109,9 +115,10 @@ void Workbench::dropResults() {
         entry.evaluations.clear();
     forgetExamples();
     m_reviewedExamples = 0;
+    m_labelWarning.clear();
 }
 
-void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights weights) {
+void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Arrival arrival) {
     const auto& next = infoOf(workspace);
     // A new test set for the same model keeps the mask and its history.
     const bool isSameModel = info() && info()->folder == next.folder && info()->layout.heads() == next.layout.heads();
@@ -119,30 +126,36 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     // True if the mask's kind of ablation cannot go on.
     const auto fallBackToZero = [&](HeadMask& mask) {
         const auto kind = mask.ablation().kind;
-        const bool isUsable =
-            needsReference(kind) ? weights == Weights::Same : kind == AblationKind::Zero || next.hasCorruptedPrompts();
+        const bool isUsable = needsReference(kind) ? arrival == Arrival::Swapped
+                                                   : kind == AblationKind::Zero || next.hasCorruptedPrompts();
         if (!isUsable)
             mask.setAblation({});
         return !isUsable;
     };
+    const bool keepsWeights = m_workspace && haveSameWeights(m_workspace, workspace);
     bool losesAblation = false, losesWeights = false;
-    const auto carryOver = [&](HeadMask& mask) {
+    const auto carryOver = [&](HeadMask& mask, std::shared_ptr<const MaskOrigin>& origin) {
+        if (!keepsWeights && origin) {
+            auto unmeasured = std::make_shared<MaskOrigin>(*origin);
+            unmeasured->headline = {};
+            origin = std::move(unmeasured);
+        }
         losesAblation = (fallBackToZero(mask) && isSameModel) || losesAblation;
-        if (weights == Weights::New && mask.weights()) {
+        if (!keepsWeights && mask.weights()) {
             mask = mask.withOriginalWeights();
             losesWeights = isSameModel;
         }
     };
     for (auto& entry : m_history)
-        carryOver(entry.mask);
+        carryOver(entry.mask, entry.origin);
     for (auto& named : m_namedMasks)
-        carryOver(named.mask);
+        carryOver(named.mask, named.origin);
     auto scored = m_scoreboard->mask();
     fallBackToZero(scored);
     const auto second = secondWorkspace();
     dropResults();
-    m_secondSet->replace(weights == Weights::Same ? m_workspace : nullptr);
-    if (weights == Weights::New) {
+    m_secondSet->replace(arrival == Arrival::Swapped ? m_workspace : nullptr);
+    if (arrival == Arrival::Opened) {
         m_ablationChoice->forgetReferenceSets();
         m_stored = {};
         m_staleness.clear();
@@ -161,20 +174,20 @@ void Workbench::adopt(WorkspaceHandle workspace, const QString& off, Weights wei
     m_workspace = std::move(workspace);
     recallOnlyStored();
     announceWorkspace();
-    if (weights == Weights::New)
+    if (arrival == Arrival::Opened)
         emit begun();
     // A swap keeps the scored mask, so that what was measured under it stays in view.
-    m_scoreboard->rescoreUnder(weights == Weights::Same ? scored : mask());
+    m_scoreboard->rescoreUnder(arrival == Arrival::Swapped ? scored : mask());
     followMask();
     if (losesAblation)
         emit noted(
             tr("Edits that replaced heads now leave them zeroed: what stood in belonged to what was open before."));
     if (losesWeights)
-        emit noted(tr("The model was loaded anew, so every edit has the original weights again. To measure changed "
-                      "weights on other data, open it as the second data set."));
+        emit noted(tr("The model's files, device or precision are not those that the weights were fitted for, so every "
+                      "edit has the original weights again."));
     if (!off.isEmpty())
         setMaskFromText(off, tr("Switch off %1").arg(off));
-    if (second && isSameModel && weights == Weights::New && hasData())
+    if (second && isSameModel && arrival == Arrival::Opened && hasData())
         m_secondSet->open(dataRequestOf(second));
 }
 
@@ -272,14 +285,17 @@ const std::optional<Slice>& Workbench::slice() const {
     return m_scoreboard->slice();
 }
 
-void Workbench::exportTo(const ExportRequest& request) {
+void Workbench::exportTo(const ExportRequest& request, const WorkspaceHandle& set) {
     if (isExporting()) {
         emit failed(tr("An export is still running. Wait for it, or cancel it."));
         return;
     }
+    emit movedOn();
     m_exporting.start<ExportReport>(
         "Exporting",
-        [&](auto listener) { return m_session.exportCheckpoint(m_workspace, request, std::move(listener)); },
+        [&](auto listener) {
+            return m_session.exportCheckpoint(set ? set : m_workspace, request, std::move(listener));
+        },
         [this](const ExportReport& report) { emit exported(report); });
 }
 

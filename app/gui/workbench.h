@@ -32,6 +32,8 @@ public:
 
         /// The one with most examples among those that hold the metric, or null.
         const Evaluation* bestFor(Metric metric) const;
+        /// What its figures leave out, where other examples remain.
+        TextSet usedTexts() const { return origin ? origin->usedFor(mask) : TextSet(); }
     };
 
     /// Who wants a channel's results.
@@ -117,6 +119,8 @@ public:
     void setBeam(int beam);
     /// Of the current mask, in the chosen metric.
     const std::optional<Evaluation>& evaluation() const;
+    /// Of the latest labelsReviewed(). Empty if there is no reason to doubt the labels.
+    const std::string& labelWarning() const { return m_labelWarning; }
     bool isEvaluating() const { return m_evaluating.isRunning(); }
     void evaluate();
     /// Keeps an evaluation of workspace() against the original model, to answer a later click at once. One that is
@@ -136,7 +140,8 @@ public:
     /// The part of calibrationWorkspace()'s data that the scores are limited to.
     const std::optional<Slice>& slice() const;
 
-    void exportTo(const ExportRequest& request);
+    /// It is measured on `set`, or else on workspace().
+    void exportTo(const ExportRequest& request, const WorkspaceHandle& set = {});
     bool isExporting() const { return m_exporting.isRunning(); }
 
     /// The running work that matters most to the user, which cancelActivity() stops.
@@ -166,6 +171,8 @@ signals:
     void exported(const headscope::ExportReport& report);
     void activityChanged();
     void failed(const QString& message);
+    /// The user has begun something else, so an earlier failure is past.
+    void movedOn();
     /// Something that the user should know, and that is no failure.
     void noted(const QString& message);
     /// Opening failed, and may succeed with the offer's labels.
@@ -174,15 +181,17 @@ signals:
     void labelsReviewed(const headscope::Evaluation& evaluation);
 
 private:
-    enum class Weights { New, Same };
+    enum class Arrival { Opened, Swapped };
 
-    void adopt(WorkspaceHandle workspace, const QString& off, Weights weights);
+    void adopt(WorkspaceHandle workspace, const QString& off, Arrival arrival);
     void dropResults();
     void announceWorkspace();
     /// Replaces all figures of masks with the stored ones of the first set and the current search.
     void recallOnlyStored();
     void followMask();
     void recall();
+    /// Whether it is of the edit's mask, on the examples that the edit is measured on.
+    bool answers(const Evaluation& evaluation, const HistoryEntry& edit) const;
     void measure(int edit);
     /// Makes the channel's work the one that the status bar shows whenever it starts.
     void watch(RequestChannel& channel);
@@ -199,6 +208,7 @@ private:
     std::vector<Evaluation> m_remembered;
     std::vector<Slice> m_impactSlices;
     int m_reviewedExamples = 0;
+    std::string m_labelWarning;
 
     LeavingGuard m_leavingGuard;
     RequestChannel m_opening;

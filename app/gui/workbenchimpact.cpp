@@ -56,19 +56,24 @@ void Workbench::evaluate() {
 }
 
 void Workbench::remember(const Evaluation& evaluation) {
-    if (!hasData() || !evaluation.isComplete() || evaluation.done != std::ssize(info()->examples) ||
-        evaluation.beam != beam())
+    if (!hasData() || !evaluation.isComplete() ||
+        evaluation.done + evaluation.leftOut != std::ssize(info()->examples) || evaluation.beam != beam())
         return;
     std::erase_if(m_remembered, [&](const Evaluation& known) {
-        return known.mask == evaluation.mask &&
+        return known.mask == evaluation.mask && known.leftOut == evaluation.leftOut &&
                std::ranges::equal(known.estimates, evaluation.estimates, {}, &Estimate::metric, &Estimate::metric);
     });
     m_remembered.emplace_back(evaluation).outputs = std::vector<std::string>();
 }
 
+bool Workbench::answers(const Evaluation& evaluation, const HistoryEntry& edit) const {
+    return evaluation.mask.computesSameAs(edit.mask) &&
+           evaluation.leftOut == overlapOf(*info(), edit.usedTexts()).leftOut();
+}
+
 void Workbench::recall() {
     const auto known = std::ranges::find_if(m_remembered, [this](const Evaluation& evaluation) {
-        return evaluation.mask.computesSameAs(mask()) && holds(evaluation, m_metric);
+        return holds(evaluation, m_metric) && answers(evaluation, currentEdit());
     });
     if (known == m_remembered.end())
         return;
@@ -98,8 +103,11 @@ void Workbench::completeHistory() {
 }
 
 void Workbench::measure(int edit) {
-    const EvaluationRequest request{m_history[edit].mask, info()->metricsAlongWith(m_metric), m_decoding,
-                                    m_impactSlices};
+    const EvaluationRequest request{.mask = m_history[edit].mask,
+                                    .metrics = info()->metricsAlongWith(m_metric),
+                                    .decoding = m_decoding,
+                                    .slices = m_impactSlices,
+                                    .leftOut = m_history[edit].usedTexts()};
     m_evaluating.start<Evaluation>(
         "Evaluating", [&](auto listener) { return m_session.evaluate(m_workspace, request, std::move(listener)); },
         [this, edit](Evaluation evaluation) {

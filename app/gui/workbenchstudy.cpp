@@ -93,7 +93,7 @@ void Workbench::recallOnlyStored() {
         if (!evaluation.mask.weights())
             remember(evaluation);
         for (auto& entry : m_history)
-            if (entry.mask.computesSameAs(evaluation.mask))
+            if (answers(evaluation, entry))
                 entry.evaluations[evaluation.estimates.front().metric] = evaluation;
     }
 }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/core/headscores.h"
 #include "engine/core/inspection.h"
 #include "engine/core/listener.h"
 #include "engine/jobs/job.h"
-#include "engine/core/headscores.h"
 
 namespace headscope {
 

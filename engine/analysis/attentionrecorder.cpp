@@ -63,6 +63,14 @@ AttentionRecorder::AttentionRecorder(const InputEncoder& encoder, const EncodedE
     m_record.targetWords = wordsOfTokens(
         tokenizer, read,
         &read == &batch.sources.ids ? source.isContent : contentOfDecoderInputs(encoder, example, batch), Side::Target);
+    if (batch.model.architecture.task != Task::Translation)
+        return;
+    const auto& produced = example.target;
+    std::vector<bool> isContent(produced.size());
+    for (std::int64_t position = encoder.targetOpening(); position < std::ssize(produced); ++position)
+        isContent[position] = !batch.model.generation.isEnd(produced[position]);
+    m_record.outputTokens = (tokenizer.*spell)(produced, Side::Target);
+    m_record.outputWords = wordsOfTokens(tokenizer, produced, isContent, Side::Target);
 }
 
 bool AttentionRecorder::step() {

@@ -147,12 +147,10 @@ private:
     }
 
     void publish() {
-        m_map.scaled = m_map.raw = m_sums.score.means(m_request.mask);
+        m_map.raw = m_sums.score.means(m_request.mask);
+        m_map.scaled = scaledScores(m_map.raw, m_request.kind);
         auto& withSign = m_request.kind == ScoreKind::AttnLrp ? m_map.signedMean : m_map.lossChangeGuess;
         withSign = m_sums.signedScore.means(m_request.mask);
-        if (m_request.kind != ScoreKind::Confidence)
-            m_map.scaled = m_map.raw.normalisedPerLayer(
-                m_request.kind == ScoreKind::Importance ? HeadScores::Norm::Euclidean : HeadScores::Norm::Sum);
         m_listener.result(m_map);
     }
 

@@ -8,6 +8,33 @@
 
 namespace headscope {
 
+namespace {
+
+bool isUsedUp(const WorkspaceHandle& set, const TextSet& used) {
+    return overlapOf(set->info(), used).shared == std::ssize(set->info().examples);
+}
+
+} // namespace
+
+ExportRequest exportRequestFor(const HeadMask& mask, const MaskOrigin& origin, const WorkspaceHandle& set,
+                               const TextSet& reference) {
+    const auto used = origin.usedFor(mask);
+    return {.mask = mask,
+            .origin = origin.description,
+            .dataChoseMask = isUsedUp(set, used) || !overlapOf(set->info(), origin.lookedAt + reference).isHeldOut(),
+            .leftOut = used,
+            .headline = origin.headlineOf(mask)};
+}
+
+WorkspaceHandle setToMeasure(const std::vector<WorkspaceHandle>& sets, const HeadMask& mask, const MaskOrigin& origin) {
+    const auto used = origin.usedFor(mask);
+    const auto &first = sets.front(), &second = sets.back();
+    if (!second || isUsedUp(second, used) || overlapOf(first->info(), used).isHeldOut())
+        return first;
+    // Texts that the second set has too were kept out of the first.
+    return isUsedUp(first, used + textsOf(second->info())) ? second : first;
+}
+
 void requireExportFolder(const fs::path& folder) {
     StagedFolder::requireFree(folder);
 }

@@ -64,6 +64,10 @@ const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace) {
     return workspace->info();
 }
 
+bool haveSameWeights(const WorkspaceHandle& first, const WorkspaceHandle& second) {
+    return first->model()->output.weight.isSameAs(second->model()->output.weight);
+}
+
 Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, int length) {
     return footprintOf(*workspace->model(), mask, length);
 }
@@ -79,6 +83,16 @@ Cancellation Session::open(OpenRequest request, Listener<WorkspaceHandle> listen
     auto work = [request = std::move(request), pace = m_pace, ranks = m_ranks](const auto& cancellation,
                                                                                const auto& progress) {
         return openWorkspace(request, pace, ranks, cancellation, progress);
+    };
+    return submitWhole(m_threads->loader, "open", std::move(listener), std::move(work));
+}
+
+Cancellation Session::reopen(WorkspaceHandle current, OpenRequest request, Listener<WorkspaceHandle> listener) {
+    auto work = [current = std::move(current), request = std::move(request), pace = m_pace,
+                 ranks = m_ranks](const auto& cancellation, const auto& progress) {
+        return current && current->holdsModelOf(request)
+                   ? std::make_shared<Workspace>(*current, request, pace, cancellation, progress)
+                   : openWorkspace(request, pace, ranks, cancellation, progress);
     };
     return submitWhole(m_threads->loader, "open", std::move(listener), std::move(work));
 }
@@ -230,6 +244,13 @@ Cancellation Session::openStudy(StudyRequest request, Listener<OpenedStudy> list
         return readStudy(request, {pace, cancellation, progress});
     };
     return submitWhole(m_threads->loader, "open", std::move(listener), std::move(work));
+}
+
+Cancellation Session::previewSave(SaveRequest request, Listener<Study> listener) {
+    auto work = [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
+        return studyToWrite(request, {pace, cancellation, progress});
+    };
+    return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
 }
 
 Cancellation Session::saveStudy(SaveRequest request, Listener<std::filesystem::path> listener) {

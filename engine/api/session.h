@@ -30,6 +30,7 @@ struct ScratchRequest;
 struct ScratchUpdate;
 struct DynamicsRequest;
 struct CheckpointCurve;
+struct Study;
 struct StudyRequest;
 struct OpenedStudy;
 struct SaveRequest;
@@ -40,6 +41,8 @@ using WorkspaceHandle = std::shared_ptr<Workspace>;
 
 /// Safe on any thread.
 const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace);
+/// Whether changed weights and reference sets of one serve the other too.
+bool haveSameWeights(const WorkspaceHandle& first, const WorkspaceHandle& second);
 /// For examples of `length` tokens. Reads no file, and is safe on any thread.
 Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, int length);
 
@@ -81,6 +84,8 @@ public:
 
     /// Workspaces that are open stay usable, whether this succeeds or not.
     Cancellation open(OpenRequest request, Listener<WorkspaceHandle> listener);
+    /// The same, but it shares the weights of `current` if the request names them again and their files are unchanged.
+    Cancellation reopen(WorkspaceHandle current, OpenRequest request, Listener<WorkspaceHandle> listener);
     /// A second workspace, which shares the first one's weights.
     Cancellation openData(WorkspaceHandle workspace, DataRequest request, Listener<WorkspaceHandle> listener);
     Cancellation previewData(DataOptions options, Task task, Listener<DataPreview> listener);
@@ -119,6 +124,8 @@ public:
 
     /// Opens the study's model and test sets too. It cancels an unfinished open(), and the other way round.
     Cancellation openStudy(StudyRequest request, Listener<OpenedStudy> listener);
+    /// What extending the file would save. It writes nothing, but fails where that would.
+    Cancellation previewSave(SaveRequest request, Listener<Study> listener);
     /// Publishes the file's path. Saves run in the order of their requests.
     Cancellation saveStudy(SaveRequest request, Listener<std::filesystem::path> listener);
 

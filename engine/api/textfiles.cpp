@@ -5,6 +5,7 @@
 #include "engine/core/strings.h"
 #include "engine/io/dataset.h"
 #include "engine/io/files.h"
+#include "engine/io/writerturn.h"
 #include "engine/task/bleu.h"
 #include "engine/task/chrf.h"
 
@@ -12,14 +13,26 @@
 #include <cmath>
 
 namespace headscope {
+namespace {
+
+/// Scaling again changes nothing in scores that are scaled.
+bool looksScaled(const HeadScores& scores) {
+    const auto isSame = [](const auto& one, const auto& other) { return std::abs(one.second - other.second) < 1e-4; };
+    return std::ranges::any_of(std::array{ScoreKind::Importance, ScoreKind::Relevance}, [&](ScoreKind kind) {
+        return std::ranges::equal(scores.values(), scaledScores(scores, kind).values(), isSame);
+    });
+}
+
+} // namespace
 
 TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vector<fs::path>& references,
-                                    BleuTokenizer tokenizer, const std::string& encoding) {
+                                    std::optional<BleuTokenizer> asked, const std::string& encoding) {
     if (references.empty())
         throw InputError("There is nothing to score against. Name at least one reference file.");
     auto dataset = readParallelText({.path = hypotheses, .references = references, .encoding = encoding});
     const auto& examples = dataset.examples;
-    if (auto advice = bleuTokenizerAdvice(examples, tokenizer))
+    const auto tokenizer = asked.value_or(bleuTokenizerFor(examples));
+    if (auto advice = bleuTokenizerAdvice(examples, asked))
         dataset.notes.push_back(std::move(*advice));
     BleuCounts bleu;
     ChrfCounts chrf;
@@ -39,16 +52,16 @@ std::vector<std::string> metricSignatures(const WorkspaceInfo& info) {
     if (info.task != Task::Translation || !info.hasAnswers || info.examples.empty())
         return {};
     const auto references = info.examples.front().references.size();
-    return {bleuSignature(references, info.request.bleuTokenizer), chrfSignature(references)};
+    return {bleuSignature(references, info.bleuTokenizer), chrfSignature(references)};
 }
 
-HeadScores readHeadScores(const fs::path& path, const std::string& column) {
+ScoreColumn readHeadScores(const fs::path& path, const std::string& column) {
     const auto table =
         readDataset({.path = path, .textColumn = "name", .header = HeaderRow::Present}, Task::CausalLanguageModelling);
     const auto& names = table.columns;
     auto choices = names;
     std::erase_if(choices, [](const auto& name) {
-        return name == "kind" || name == "layer" || name == "head" || name == "slice";
+        return name == "kind" || name == "layer" || name == "head" || name == "slice" || name == "scale";
     });
     if (choices.empty() || (!column.empty() && std::ranges::count(choices, column) == 0))
         throw InputError(path.string(), " has no column ", column.empty() ? "of scores" : "'" + excerpt(column) + "'",
@@ -67,7 +80,13 @@ HeadScores readHeadScores(const fs::path& path, const std::string& column) {
                              "' is not a new head and a number. Give each head one row, as `heads --csv` does.");
         scores.set(*head, *value);
     }
-    return scores;
+    const auto* named = std::ranges::find(allScoreKinds, names[chosen], scoreName);
+    ScoreColumn read{scores};
+    if (named != allScoreKinds.end() && *named != ScoreKind::Confidence)
+        read.kind = *named;
+    const std::size_t scale = std::ranges::find(names, "scale") - names.begin();
+    read.isScaled = scale < names.size() ? table.examples.front().cells[scale] != "raw" : looksScaled(scores);
+    return read;
 }
 
 void requireOutputPath(const fs::path& path, const std::vector<fs::path>& inputs) {
@@ -78,8 +97,26 @@ void requireOutputPath(const fs::path& path, const std::vector<fs::path>& inputs
             throw InputError(path.string(), " is one of the inputs. Choose another file for the results.");
 }
 
+void requireReplaceable(const fs::path& path) {
+    if (std::error_code missing; !fs::is_regular_file(path, missing))
+        return;
+    std::string start(64, ' ');
+    start.resize(File(path, File::Mode::Read).read(start.data(), start.size()));
+    // A safetensors file begins with the length of its header, in eight bytes.
+    const bool holdsTensors = start.size() > 8 && start[8] == '{' && start.compare(4, 4, std::string(4, '\0')) == 0;
+    if (holdsTensors || (start.starts_with('{') && start.find("\"headscope-") != std::string::npos))
+        throw InputError(path.string(), " holds a study, weights or the state of a run, and is not replaced. Name ",
+                         "another file.");
+}
+
 void saveText(const fs::path& path, const std::string& text) {
+    requireReplaceable(path);
     writeFileAtomically(path, text);
+}
+
+void updateText(const fs::path& path, const std::function<std::string(const std::string&)>& change) {
+    const WriterTurn turn(path);
+    writeFileAtomically(path, change(fs::exists(path) ? readFile(path) : std::string()));
 }
 
 } // namespace headscope

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "engine/core/workspaceinfo.h"
 #include "engine/core/headscores.h"
+#include "engine/core/workspaceinfo.h"
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,19 +24,30 @@ struct TranslationScores {
 /// Scores a file of translations as sacreBLEU does.
 TranslationScores scoreTranslations(const std::filesystem::path& hypotheses,
                                     const std::vector<std::filesystem::path>& references,
-                                    BleuTokenizer tokenizer = BleuTokenizer::Standard,
-                                    const std::string& encoding = {});
+                                    std::optional<BleuTokenizer> asked = {}, const std::string& encoding = {});
 
 /// BLEU's and chrF's, in sacreBLEU's spelling. Empty unless a translator's data has references.
 std::vector<std::string> metricSignatures(const WorkspaceInfo& info);
 
+struct ScoreColumn {
+    HeadScores scores;
+    /// Set if the column has the name of a score that has two scales.
+    std::optional<ScoreKind> kind;
+    /// Whether they are normalised within layers.
+    bool isScaled = false;
+};
+
 /// One column of a table with a row per head, as Headscope saves scores; by default the first column of scores.
 /// Rows of slices are passed over.
-HeadScores readHeadScores(const std::filesystem::path& path, const std::string& column = {});
+ScoreColumn readHeadScores(const std::filesystem::path& path, const std::string& column = {});
 
 /// Checks before long work that its result can be saved at `path`, which must be none of `inputs`.
 void requireOutputPath(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);
-/// Replaces the file whole or not at all.
+/// Throws InputError if the file is a study, a model's weights or a run's state, which no table or page replaces.
+void requireReplaceable(const std::filesystem::path& path);
+/// Replaces the file whole or not at all, if it may be replaced.
 void saveText(const std::filesystem::path& path, const std::string& text);
+/// Replaces the file with what `change` makes of its text, while no other program does. A missing file has none.
+void updateText(const std::filesystem::path& path, const std::function<std::string(const std::string&)>& change);
 
 } // namespace headscope

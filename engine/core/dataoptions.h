@@ -30,6 +30,10 @@ struct DataOptions {
     std::string rightColumn;
     std::string wrongColumn;
     std::string corruptedColumn;
+    /// These two keep a study of version 1 as it was read: the files whose encoding it assumed, and that it scored any
+    /// format as plain text or by one column.
+    std::vector<std::filesystem::path> windows1252Files;
+    bool isTakenAsIs = false;
     bool operator==(const DataOptions&) const = default;
 };
 

@@ -96,6 +96,8 @@ struct Evaluation {
     std::optional<LabelOffer> betterLabels;
     /// One for each of the request's slices.
     std::vector<SliceFigures> slices;
+    /// Examples of the set that had a part in making the model, and count neither as done nor in the total.
+    int leftOut = 0;
 
     bool isComplete() const { return done == total; }
 };

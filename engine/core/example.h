@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct Example {
     std::vector<std::string> cells;
     /// The length of its input, once it is in a workspace.
     int tokens = 0;
+    /// From 1 for the later windows of a text that a language model cannot read at once. Each is an example.
+    int window = 0;
+    /// Its keyOfText(), once it is in a workspace.
+    std::uint64_t key = 0;
 };
 
 } // namespace headscope

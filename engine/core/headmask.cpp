@@ -25,7 +25,10 @@ bool matches(const std::string& pattern, int index) {
 }
 
 std::vector<HeadId> headsNamed(const std::string& name, const HeadLayout& layout) {
-    const auto parts = split(asciiLower(name), '.');
+    auto parts = split(asciiLower(name), '.');
+    // A last star stands for all that follows it.
+    if (parts.size() < 3 && parts.back() == "*")
+        parts.resize(3, "*");
     const auto isIndex = [](const std::string& part) { return part == "*" || parseInteger(part).has_value(); };
     const auto namesKind = [&parts](AttentionKind kind) { return parts[0] == "*" || parts[0] == kindName(kind); };
     if (parts.size() != 3 || std::ranges::none_of(attentionKinds, namesKind) || !isIndex(parts[1]) ||

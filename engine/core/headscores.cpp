@@ -25,4 +25,17 @@ std::string_view scoreName(ScoreKind kind) {
     return names.at(static_cast<std::size_t>(kind));
 }
 
+HeadScores scaledScores(const HeadScores& raw, ScoreKind kind) {
+    using Norm = HeadScores::Norm;
+    return kind == ScoreKind::Confidence
+               ? raw
+               : raw.normalisedPerLayer(kind == ScoreKind::Importance ? Norm::Euclidean : Norm::Sum);
+}
+
+std::string_view scaleName(ScoreKind kind, bool isRaw) {
+    return isRaw || kind == ScoreKind::Confidence ? "raw"
+           : kind == ScoreKind::Importance        ? "layer_norm"
+                                                  : "layer_share";
+}
+
 } // namespace headscope

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/headmask.h"
 #include "engine/core/decoding.h"
+#include "engine/core/headmask.h"
 
 #include <optional>
 #include <span>
@@ -60,17 +60,21 @@ struct AttentionRecord {
     /// Each token is in exactly one.
     std::vector<Word> sourceWords;
     std::vector<Word> targetWords;
+    /// A translator's: what it produced at each of the target tokens, which is what cross-attention aligns with.
+    std::vector<std::string> outputTokens;
+    std::vector<Word> outputWords;
     /// A head that is off still attends; only its output is dropped.
     std::map<HeadId, AttentionMap> attention;
 
+    bool isAligned(AttentionKind kind) const { return kind == AttentionKind::Cross && !outputTokens.empty(); }
     const std::vector<std::string>& queryTokens(AttentionKind kind) const {
-        return kind == AttentionKind::Encoder ? sourceTokens : targetTokens;
+        return kind == AttentionKind::Encoder ? sourceTokens : isAligned(kind) ? outputTokens : targetTokens;
     }
     const std::vector<std::string>& keyTokens(AttentionKind kind) const {
         return kind == AttentionKind::Decoder ? targetTokens : sourceTokens;
     }
     const std::vector<Word>& queryWords(AttentionKind kind) const {
-        return kind == AttentionKind::Encoder ? sourceWords : targetWords;
+        return kind == AttentionKind::Encoder ? sourceWords : isAligned(kind) ? outputWords : targetWords;
     }
     const std::vector<Word>& keyWords(AttentionKind kind) const {
         return kind == AttentionKind::Decoder ? targetWords : sourceWords;

@@ -26,7 +26,8 @@ struct OpenRequest {
     ModelOptions modelOptions;
     /// Inputs are cut to so many tokens. Zero: the model's limit.
     int maxLength = 0;
-    BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
+    /// Unset: the one that suits the references' script.
+    std::optional<BleuTokenizer> bleuTokenizer;
     StartToken startToken = StartToken::AsTokenizer;
     Precision precision = Precision::Fp32;
 };

@@ -53,6 +53,16 @@ std::vector<HeadId> removableHeads(const PruneRequest& request, const HeadLayout
     return heads;
 }
 
+std::vector<int> countsWithin(int passed, int failed) {
+    constexpr int parts = 4;
+    std::vector<int> counts;
+    for (int part = 1; part < parts; ++part)
+        if (const int count = passed + (failed - passed) * part / parts;
+            count > (counts.empty() ? passed : counts.back()))
+            counts.push_back(count);
+    return counts;
+}
+
 int headsOfKinds(const PruneRequest& request, const HeadLayout& layout) {
     return static_cast<int>(std::ranges::count_if(layout.heads(), [&](HeadId id) { return isOfKinds(id, request); }));
 }

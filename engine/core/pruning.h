@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/headline.h"
 #include "engine/core/trials.h"
 
 namespace headscope {
@@ -34,7 +35,7 @@ struct PruneRequest {
     std::set<HeadId> off;
     /// Of the heads of those kinds, from 0 to 1.
     double share = 1;
-    /// Stops before the first metric, on the selection examples, is worse than the original's by more than this.
+    /// Goes on only while the selection examples show that the first metric loses no more than this.
     std::optional<double> maxDrop;
     /// The share between two points of the curve.
     double step = 0.1;
@@ -47,11 +48,19 @@ struct PruneRequest {
     DecodingOptions decoding;
     /// What the curve is measured on. Null, or the calibration set itself: that set is split.
     std::shared_ptr<Workspace> evaluation;
+    /// The masks that a stopped run of this request reached, from the original model on. None is published again.
+    std::vector<HeadMask> finished;
+    /// Sets so many examples aside as an earlier run did, so that the same ones calibrate.
+    std::optional<int> selectionExamples;
+    /// False where the curve is all that comes of the run, so that doubtful labels need not stop it.
+    bool makesModel = true;
 };
 
 /// How many heads are off at each point of the curve after the first, at most. Shares are rounded up to whole heads.
 /// Throws InputError if the request cannot be met.
 std::vector<int> plannedCounts(const PruneRequest& request, const HeadLayout& layout);
+/// What is tried in turn, up to the first that fails, once the step from `passed` heads to `failed` has: its quarters.
+std::vector<int> countsWithin(int passed, int failed);
 /// The heads that the method may choose from.
 std::vector<HeadId> removableHeads(const PruneRequest& request, const HeadLayout& layout);
 /// Those of the request's kinds, of which the share is taken.
@@ -69,6 +78,8 @@ struct DataSplit {
     std::string description;
     /// The reporting examples, as a set of their own.
     std::shared_ptr<Workspace> reportingSet;
+    /// With a largest drop: what so many examples can show, and how many the budget needs.
+    std::string forecast;
 };
 
 struct PrunePoint {
@@ -78,6 +89,7 @@ struct PrunePoint {
     std::optional<Estimate> selection;
     /// For the random control, each metric over all orders. `evaluation` is the first order's.
     std::vector<RandomControl> overSeeds;
+    Headline headline;
 
     const HeadMask& mask() const { return evaluation.mask; }
 };
@@ -85,7 +97,7 @@ struct PrunePoint {
 /// Pruning publishes the split alone, then each point in turn, starting with the original model.
 struct PruneUpdate {
     DataSplit split;
-    /// Each has more heads off than the one before, and is within the largest drop.
+    /// Each has more heads off than the one before, and has passed on the selection examples.
     std::optional<PrunePoint> point;
     /// What `michel` and `iterative` last ranked by.
     HeadScores importance;

@@ -63,6 +63,10 @@ struct PruningCurve {
     std::optional<PruneMethod> method() const { return gates ? std::nullopt : std::optional(plan.request.method); }
     /// Whether it is another run of the same method and kinds, on the same data and search.
     bool repeats(const PruningCurve& other) const;
+    /// Whether it is a stopped run of just this plan.
+    bool isResumedBy(const PruningPlan& next) const;
+    /// Goes back to the last whole step, and runs again. Returns the request that goes on from there.
+    PruneRequest resume(const HeadLayout& layout);
 };
 
 /// Levels of pruning by gates that share their data, their settings and a folder.

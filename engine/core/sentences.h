@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/decoding.h"
 #include "engine/core/workspaceinfo.h"
 
 namespace headscope {

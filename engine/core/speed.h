@@ -43,4 +43,13 @@ struct Speed {
     Footprint footprint;
 };
 
+/// A machine's pace changes from one timing to the next, and only a pair's ratio holds. This gives the times that
+/// `speed` would have had at the pace of `reference`.
+inline Speed onScaleOf(const Speed& reference, Speed speed) {
+    speed.original = reference.original;
+    const double factor = speed.original.median / speed.speedUp / speed.pruned.median;
+    speed.pruned = {speed.pruned.median * factor, speed.pruned.fastest * factor, speed.pruned.slowest * factor};
+    return speed;
+}
+
 } // namespace headscope

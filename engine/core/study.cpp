@@ -33,7 +33,7 @@ void keepLatestBy(std::vector<Item>& items, Key keyOf) {
         [](const Item&, const Item&) {});
 }
 
-/// A command that goes on in a run's folder brings only its own levels.
+/// A command that goes on in a run's folder brings only its own levels, and the weights of only the last.
 void keepEarlierLevels(const Results& earlier, Results& later) {
     if (!earlier.gates || !later.gates || later.curves.empty())
         return;
@@ -45,9 +45,13 @@ void keepEarlierLevels(const Results& earlier, Results& later) {
     const auto known = std::ranges::find_if(earlier.curves, [&](const auto& other) { return other.repeats(curve); });
     if (known == earlier.curves.end() || settingsOf(*earlier.gates) != settingsOf(*later.gates))
         return;
-    for (const auto& point : known->points)
-        if (std::ranges::count(curve.points, point.target, &CurvePoint::target) == 0)
+    for (const auto& point : known->points) {
+        const auto own = std::ranges::find(curve.points, point.target, &CurvePoint::target);
+        if (own == curve.points.end())
             curve.points.push_back(point);
+        else if (point.mask().weights() && own->mask() == point.mask().withOriginalWeights())
+            *own = point;
+    }
     std::ranges::stable_sort(curve.points, {}, [](const CurvePoint& point) { return point.mask().count(); });
     auto& runs = later.gates->runs;
     for (const auto& run : earlier.gates->runs | std::views::reverse)
@@ -97,7 +101,7 @@ void Results::dropOutdated() {
         [](const SavedEvaluation& first, const SavedEvaluation& second) {
             const auto &one = first.evaluation, &other = second.evaluation;
             return first.set == second.set && first.decoding == second.decoding && one.mask == other.mask &&
-                   one.estimates.front().metric == other.estimates.front().metric;
+                   one.leftOut == other.leftOut && one.estimates.front().metric == other.estimates.front().metric;
         },
         [](SavedEvaluation& later, SavedEvaluation& earlier) {
             if (earlier.evaluation.done > later.evaluation.done)
@@ -112,7 +116,11 @@ void Results::dropOutdated() {
     };
     keepLatest(
         sweeps, [&](const auto& first, const auto& second) { return conditionsOf(first) == conditionsOf(second); },
-        [](SavedSweep& later, SavedSweep& earlier) { later.trials.merge(earlier.trials); });
+        [](SavedSweep& later, SavedSweep& earlier) {
+            later.trials.merge(earlier.trials);
+            if (later.heads != earlier.heads)
+                later.heads = later.heads.empty() || earlier.heads.empty() ? "" : earlier.heads + ',' + later.heads;
+        });
     keepLatestBy(randomMasks, [](const SavedRandomMasks& saved) {
         const auto& request = saved.request;
         return std::tie(saved.set, request.masks, request.metrics, request.decoding, request.examples);
@@ -120,7 +128,11 @@ void Results::dropOutdated() {
     keepLatestBy(roles, [](const SavedRoles& saved) { return std::tie(saved.set, saved.report->request); });
     keepLatestBy(sentences,
                  [](const SavedSentences& saved) { return std::tie(saved.set, saved.mask, saved.decoding); });
-    keepLatest(curves, std::mem_fn(&PruningCurve::repeats), [](const auto&, const auto&) {});
+    const auto isReplacedBy = [](const PruningCurve& earlier, const PruningCurve& later) {
+        constexpr auto finished = PruningCurve::Status::Finished;
+        return later.repeats(earlier) && (later.status == finished || earlier.status != finished);
+    };
+    keepLatest(curves, isReplacedBy, [](const auto&, const auto&) {});
     keepLatestBy(speeds,
                  [](const SavedSpeed& saved) { return std::tie(saved.length, saved.speed.batchSize, saved.off); });
 }
@@ -142,17 +154,38 @@ void Results::keepOnly(const std::vector<WorkspaceHandle>& sets) {
         gates.reset();
 }
 
+bool Results::hasFigures() const {
+    return !evaluations.empty() || !sweeps.empty() || !randomMasks.empty() || !curves.empty();
+}
+
+void Study::dropSpareWeights() {
+    const auto isInUse = [this](const HeadMask& mask) {
+        return std::ranges::count(history, mask, &NamedMask::mask) > 0 ||
+               std::ranges::count(namedMasks, mask, &NamedMask::mask) > 0;
+    };
+    for (auto& curve : results.curves)
+        for (auto& point : curve.points)
+            if (!curve.gates && &point != &curve.points.back() && !isInUse(point.mask()))
+                point.measured.evaluation.mask = point.mask().withOriginalWeights();
+}
+
 void Study::goTo(NamedMask edit) {
     const auto known = std::ranges::find(history, edit.mask, &NamedMask::mask);
     currentEdit = static_cast<int>(known - history.begin());
     if (known == history.end())
         history.push_back(std::move(edit));
+    // Another run has reached the same heads, and its verdict is the one that counts now.
+    else if (edit.origin)
+        *known = std::move(edit);
 }
 
 void Study::absorb(Study later) {
     goTo(later.history.at(later.currentEdit));
-    metric = later.metric;
-    decoding = later.decoding;
+    // A command that measures or decodes nothing has only the defaults for these.
+    if (later.results.hasFigures())
+        metric = later.metric;
+    if (later.results.hasFigures() || !later.results.sentences.empty())
+        decoding = later.decoding;
     if (later.scoring) {
         scoring = later.scoring;
         scoring->isOnSecondSet = later.sets.at(later.scoring->isOnSecondSet ? 1 : 0) != sets.front();

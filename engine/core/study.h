@@ -1,24 +1,11 @@
 #pragma once
 
+#include "engine/core/origin.h"
 #include "engine/core/pruningcurve.h"
 #include "engine/core/sentencetable.h"
 
 /// All that was done with one model, as a .headscope file holds it.
 namespace headscope {
-
-/// How a mask came about, and which data had a part in it. Edits by hand inherit it.
-struct MaskOrigin {
-    /// As they were before any such edit.
-    std::set<HeadId> heads;
-    /// A sentence or two, for a model card.
-    std::string description;
-    /// The files that calibrated the choice of heads, or whose figures were looked at to make it.
-    std::vector<std::filesystem::path> chosenOn;
-    /// The one of those that a method calibrated on, if any did.
-    std::filesystem::path calibratedOn;
-    /// Empty unless weights were refitted or trained.
-    std::filesystem::path fittedOn;
-};
 
 /// A mask under the user's name for it, or under that of the edit that led to it.
 struct NamedMask {
@@ -62,6 +49,8 @@ struct SavedSweep {
     DecodingOptions decoding;
     std::string sliceKey;
     std::map<HeadId, Evaluation> trials;
+    /// The heads that were asked for, as for --heads. Empty: all.
+    std::string heads;
 };
 
 /// The user's mask comes first, in the request and in the trials.
@@ -123,6 +112,8 @@ struct Results {
     void dropOutdated();
     /// Drops those that need any other set.
     void keepOnly(const std::vector<WorkspaceHandle>& sets);
+    /// Those that were measured in a metric.
+    bool hasFigures() const;
 };
 
 /// What the heatmaps show.
@@ -164,6 +155,9 @@ struct Study {
     void goTo(NamedMask edit);
     /// Takes another's results, its current mask and its choices. The two have the same handle for the same set.
     void absorb(Study later);
+    /// Lets go of the refitted weights of each curve's earlier points, which applying one fits again. Those that a
+    /// mask of the history has, or a named one, stay.
+    void dropSpareWeights();
 };
 
 struct StudyRequest {
@@ -190,9 +184,7 @@ struct SaveRequest {
     enum class Mode {
         Replace,
         /// Adds to the study that the file holds, if there is one.
-        Extend,
-        /// Writes nothing, but fails where Extend would.
-        Check
+        Extend
     };
 
     std::filesystem::path path;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/openrequest.h"
 #include "engine/core/pruning.h"
 #include "engine/core/roles.h"
 
@@ -145,6 +146,8 @@ struct GateLevel {
     /// In the original model, and in this one.
     HeadRoles rolesBefore;
     HeadRoles roles;
+    /// Against the control, where there is one.
+    Headline headline;
 
     const HeadMask& mask() const { return evaluation.mask; }
 };

@@ -25,7 +25,15 @@ struct WorkspaceInfo {
     bool hasAnswers = true;
     /// The names of the data's columns besides its texts and references.
     std::vector<std::string> columns;
+    /// Those of the notes that qualify every figure, so that a model card repeats them.
+    std::vector<std::string> caveats;
+    /// Set, and among the caveats, if all examples have one label.
+    std::string oneClassWarning;
+    /// The request's, or else the one that suits the references.
+    BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
 
+    /// To the notes too.
+    void addCaveat(const std::string& caveat) { notes.push_back(caveats.emplace_back(caveat)); }
     /// Whether the data is a table of prompt contrasts.
     bool hasContrasts() const { return !examples.empty() && examples.front().contrast; }
     bool hasCorruptedPrompts() const { return hasContrasts() && examples.front().contrast->corrupted; }

@@ -4,6 +4,7 @@
 #include "engine/export/meanfolding.h"
 #include "engine/export/provenance.h"
 #include "engine/export/scripts.h"
+#include "engine/export/sharedsettings.h"
 #include "engine/model/compactformat.h"
 #include "engine/model/namedweights.h"
 
@@ -235,8 +236,12 @@ std::map<std::string, std::string> CheckpointPlan::ownFiles() const {
 
 std::map<std::string, std::string> CheckpointPlan::smallFiles() const {
     auto files = ownFiles();
-    for (const auto& file : copiedFiles(m_model->checkpoint))
-        files[file.filename().string()] = readFile(file);
+    for (const auto& file : copiedFiles(m_model->checkpoint)) {
+        const bool isTemplate = file.parent_path().filename() == chatTemplatesFolder;
+        const auto name = (isTemplate ? chatTemplatesFolder / file.filename() : file.filename()).string();
+        files[name] =
+            name.ends_with("_config.json") ? withoutLocalSettings(readFile(file), file.string()) : readFile(file);
+    }
     return files;
 }
 
@@ -258,15 +263,16 @@ bool CheckpointPlan::widensConfig() const {
 std::string CheckpointPlan::config() const {
     const auto& source = m_model->architecture.config;
     const bool listsHeads = source["pruned_heads"] && (isCompact() || !source["pruned_heads"].keys().empty());
+    const auto file = m_model->checkpoint.folder / "config.json";
     if (!isAdapted() && !listsHeads && !widensConfig())
-        return readFile(m_model->checkpoint.folder / "config.json");
+        return withoutLocalSettings(readFile(file), file.string());
     auto config = nlohmann::ordered_json::parse(source.spelling());
     config.erase("pruned_heads");
     if (isAdapted() || widensConfig())
         config["dtype"] = config["torch_dtype"] = "float32";
     if (m_untiesOutput)
         config["tie_word_embeddings"] = false;
-    return config.dump(2) + '\n';
+    return withoutLocalSettings(config.dump(2) + '\n', file.string());
 }
 
 std::int64_t CheckpointPlan::tensorBytes() const {

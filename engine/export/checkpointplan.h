@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/export/exportrequest.h"
 #include "engine/export/headaxes.h"
 #include "engine/model/storedweights.h"
 #include "engine/model/variant.h"
-#include "engine/export/exportrequest.h"
 
 namespace headscope {
 

@@ -84,8 +84,10 @@ private:
 void writeCheckpoint(const CheckpointPlan& plan, const fs::path& folder, const Cancellation& cancellation,
                      const ProgressCallback& progress) {
     WeightWriter(plan, cancellation, progress).writeTo(folder);
-    for (const auto& [name, contents] : plan.smallFiles())
+    for (const auto& [name, contents] : plan.smallFiles()) {
+        fs::create_directories((folder / name).parent_path());
         writeFileAtomically(folder / name, contents);
+    }
     // Last, so that nothing takes the folder for a model before it is one.
     writeFileAtomically(folder / "config.json", plan.config());
 }

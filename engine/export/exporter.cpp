@@ -33,6 +33,17 @@ void settleMeasurement(ExportRequest& request, const Workspace& workspace) {
     runOptionsFor(request.metrics, request.decoding, workspace);
 }
 
+std::shared_ptr<Workspace> heldOutPartOf(const std::shared_ptr<Workspace>& set, const TextSet& used, Pace pace) {
+    const auto overlap = overlapOf(set->info(), used);
+    if (overlap.leftOut() == 0)
+        return set;
+    std::vector<int> positions;
+    for (int position = 0; position < std::ssize(set->corpus()); ++position)
+        if (!overlap.isShared[set->corpus()[position].index])
+            positions.push_back(position);
+    return std::make_shared<Workspace>(*set, set->model(), positions, pace);
+}
+
 template <typename Write>
 void explainingFailure(Write write) {
     try {
@@ -65,8 +76,8 @@ HeadMask stillSilentHeads(const Model& source, const Variant& variant, const Hea
 
 std::int64_t bytesIn(const fs::path& folder) {
     std::int64_t bytes = 0;
-    for (const auto& file : fs::directory_iterator(folder))
-        bytes += static_cast<std::int64_t>(file.file_size());
+    for (const auto& file : fs::recursive_directory_iterator(folder))
+        bytes += file.is_directory() ? 0 : static_cast<std::int64_t>(file.file_size());
     return bytes;
 }
 
@@ -92,8 +103,10 @@ ExportReport exportCheckpoint(const std::shared_ptr<Workspace>& workspace, Expor
     const auto reloaded = reload(staged, source, context);
     const auto check = checkReloaded(reloaded, plan, context.cancellation);
     ExportReport report{{}, reloaded->parameterCount, 0, check.fromMasked, request.format};
+    report.headline = request.headline;
     if (request.measures)
-        report.evaluation = measureExport(workspace, reloaded, request, context);
+        report.evaluation =
+            measureExport(heldOutPartOf(workspace, request.leftOut, context.pace), reloaded, request, context);
 
     const auto card = spellModelCard({.request = request,
                                       .info = workspace->info(),

@@ -2,6 +2,9 @@
 
 #include "engine/core/decoding.h"
 #include "engine/core/evaluation.h"
+#include "engine/core/headline.h"
+#include "engine/core/heldout.h"
+#include "engine/core/speed.h"
 
 #include <filesystem>
 
@@ -30,6 +33,11 @@ struct ExportRequest {
     /// Empty: the task's main one, and those that cost nothing more.
     std::vector<Metric> metrics;
     DecodingOptions decoding;
+    /// The texts that made the model. The measurement leaves them out, unless the data has no others.
+    TextSet leftOut;
+    Headline headline;
+    /// A paired timing of these heads cut out, if one was taken.
+    std::optional<Speed> speed;
 };
 
 struct ExportReport {
@@ -41,6 +49,7 @@ struct ExportReport {
     ExportFormat format = ExportFormat::Compatible;
     /// Of the reloaded export against the original model, if it was measured.
     std::optional<Evaluation> evaluation;
+    Headline headline;
 };
 
 } // namespace headscope

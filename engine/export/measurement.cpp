@@ -69,6 +69,11 @@ private:
         }
         for (const auto metric : predicts ? m_request.metrics : std::vector<Metric>())
             evaluation.estimates.push_back(compare(metric, pairs));
+        if (const auto& info = workspace().info(); info.task == Task::Classification && info.hasAnswers) {
+            std::vector<const Outcome*> original(pairs.size());
+            std::ranges::transform(pairs, original.begin(), &OutcomePair::baseline);
+            reviewLabels(workspace().labels(), original, true, evaluation);
+        }
         return evaluation;
     }
 

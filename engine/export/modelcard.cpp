@@ -1,8 +1,8 @@
 #include "engine/export/modelcard.h"
 
 #include "engine/core/errors.h"
-#include "engine/export/exporttext.h"
 #include "engine/core/strings.h"
+#include "engine/export/exporttext.h"
 #include "engine/export/markup.h"
 #include "engine/export/provenance.h"
 #include "engine/export/qualitytext.h"
@@ -67,20 +67,35 @@ std::string describeAblation(const HeadMask& mask) {
                   " is added to each attention's output bias.");
 }
 
+/// What a reader must know before anything else.
+std::string lead(const CardFacts& facts) {
+    std::string text;
+    if (const auto& sentence = facts.request.headline.sentence; !sentence.empty())
+        text += concat("**", markdownText(sentence), "**",
+                       facts.check.fromRounded ? " That is before the weights were rounded." : "", "\n\n");
+    if (!facts.evaluation)
+        return text;
+    for (const auto& warning : {facts.info.oneClassWarning, facts.evaluation->labelWarning})
+        if (!warning.empty())
+            text += concat("**Warning: ", markdownText(warning), "**\n\n");
+    return text;
+}
+
 std::string summary(const CardFacts& facts) {
     const auto& request = facts.request;
     const auto& layout = facts.info.layout;
     const auto gone = std::ssize(layout.removedHeads());
-    auto text = concat(
-        "\n# ", markdownText(publicNameOf(facts.info.folder).name), ", pruned\n\nA ", facts.info.family, " model for ",
-        taskName(facts.info.task), " without ", gone + facts.silent.count() + request.mask.count(), " of its ",
-        gone + std::ssize(layout.heads()), " attention heads, exported by Headscope ", HEADSCOPE_VERSION,
-        ".\n\n- **Source:** ", describeSource(facts.checkpoint), "\n- **Format:** ",
-        isCompact(facts) ? "Compact. The removed heads are cut out of the tensors; `kept_heads.json` lists the "
-                           "others."
-                         : "Compatible. The removed heads are zeros in tensors of the original shapes, so the "
-                           "model is no smaller or faster than the unpruned one.",
-        "\n- **Choice of heads:** ", request.origin.empty() ? "Not recorded." : markdownText(request.origin));
+    auto text =
+        concat("\n# ", markdownText(publicNameOf(facts.info.folder).name), ", pruned\n\n", lead(facts), "A ",
+               facts.info.family, " model for ", taskName(facts.info.task), " without ",
+               gone + facts.silent.count() + request.mask.count(), " of its ", gone + std::ssize(layout.heads()),
+               " attention heads, exported by Headscope ", HEADSCOPE_VERSION, ".\n\n- **Source:** ",
+               describeSource(facts.checkpoint), "\n- **Format:** ",
+               isCompact(facts) ? "Compact. The removed heads are cut out of the tensors; `kept_heads.json` lists the "
+                                  "others."
+                                : "Compatible. The removed heads are zeros in tensors of the original shapes, so the "
+                                  "model is no smaller or faster than the unpruned one.",
+               "\n- **Choice of heads:** ", request.origin.empty() ? "Not recorded." : markdownText(request.origin));
     if (request.mask.count() > 0)
         text += "\n- **Ablation:** " + describeAblation(request.mask);
     text += "\n- **Weights:** " + describeWeights(facts);
@@ -123,6 +138,16 @@ std::string withSeparators(std::int64_t count) {
     return digits;
 }
 
+std::string describeSpeed(const CardFacts& facts) {
+    const auto& speed = facts.request.speed;
+    if (!speed)
+        return "Speed was not measured; `headscope-cli bench` does that on your hardware.\n";
+    return concat(
+        isCompact(facts) ? "In Headscope this model ran at " : "A compact export of these heads would run at ",
+        std::fixed, std::setprecision(2), speed->speedUp, " times the source's speed, in paired runs on batches of ",
+        speed->batchSize, " at ", speed->length, " tokens. `headscope-cli bench` times your hardware.\n");
+}
+
 std::string size(const CardFacts& facts) {
     return concat("\n## Size\n\n| | This model | Source | Share |\n|---|--:|--:|--:|\n| Parameters | ",
                   withSeparators(facts.parameters), " | ", withSeparators(facts.info.parameters), " | ",
@@ -130,7 +155,7 @@ std::string size(const CardFacts& facts) {
                   spellBytes(facts.tensorBytes), " | ", spellBytes(facts.sourceTensorBytes), " | ",
                   percentOf(facts.tensorBytes, facts.sourceTensorBytes), " |\n\n",
                   isAdapted(facts) ? "The tensors that the adapter changed are stored in fp32. " : "",
-                  "Speed was not measured; `headscope-cli bench` does that on your hardware.\n");
+                  describeSpeed(facts));
 }
 
 std::string reloadCheck(const ReloadCheck& check, Precision precision) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/core/workspaceinfo.h"
+#include "engine/export/exportrequest.h"
 #include "engine/export/reloadcheck.h"
 #include "engine/io/checkpoint.h"
-#include "engine/export/exportrequest.h"
 
 namespace headscope {
 

@@ -91,6 +91,10 @@ std::vector<fs::path> copiedFiles(const Checkpoint& checkpoint) {
     for (const char* name : licenceFileNames)
         if (auto file = findFile(checkpoint, name))
             files.push_back(std::move(*file));
+    std::error_code none;
+    for (const auto& entry : fs::directory_iterator(checkpoint.tokenizer / chatTemplatesFolder, none))
+        if (entry.path().extension() == ".jinja")
+            files.push_back(entry.path());
     return files;
 }
 

@@ -18,7 +18,7 @@ struct PublicName {
 PublicName publicNameOf(const fs::path& folder);
 /// The licence keys of the source's card, each with its value or values. An adapter's card goes before its base's.
 std::map<std::string, std::vector<std::string>> licenceMetadata(const Checkpoint& checkpoint);
-/// The tokenizer's, the generation and the licence files. No two have one name.
+/// The tokenizer's, the generation and the licence files, and the further chat templates.
 std::vector<fs::path> copiedFiles(const Checkpoint& checkpoint);
 
 } // namespace headscope

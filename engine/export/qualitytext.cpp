@@ -46,7 +46,7 @@ std::string describeSettings(const Evaluation& evaluation, const ExportRequest& 
         settings.push_back(concat(evaluation.beam == 1 ? "greedy search" : concat("beam ", evaluation.beam),
                                   " for at most ", request.decoding.maxNewTokens, " new tokens"));
     if (std::ranges::count(evaluation.estimates, Metric::Bleu, &Estimate::metric) > 0)
-        settings.push_back(concat("sacreBLEU's ", bleuTokenizerName(open.bleuTokenizer), " tokeniser"));
+        settings.push_back(concat("sacreBLEU's ", bleuTokenizerName(info.bleuTokenizer), " tokeniser"));
     if (open.precision != Precision::Fp32)
         settings.push_back(concat("matrix products in ", precisionName(open.precision)));
     return join(settings, "; ");
@@ -69,6 +69,9 @@ std::string describeQuality(const std::optional<Evaluation>& evaluation, const E
     for (const auto& estimate : evaluation->estimates)
         text += tableRow(estimate, request.dataChoseMask);
     text += concat("\nSettings: ", describeSettings(*evaluation, request, info), ".\n");
+    for (const auto& caveat : info.caveats)
+        if (caveat != info.oneClassWarning)
+            text += markdownText(caveat) + '\n';
     if (evaluation->total < fewestExamplesForInterval)
         text += concat("Intervals need at least ", fewestExamplesForInterval, " examples.\n");
     if (!info.layout.removedHeads().empty())

@@ -70,13 +70,17 @@ void requireWeights(ModelSource& source, Content content) {
     // TensorStore names the very file that a folder lacks.
     if (!source.isLocal() && !source.fetchWeights(content))
         reportLack(source, "weights", " has no complete weights on the Hub. Headscope looked for ",
-                   join(TensorStore::entryNames(content), ", "), ".");
+                   join(TensorStore::entryNames(source.folder(), content), ", "), ".");
 }
 
 bool fetchTokenizer(ModelSource& source) {
     for (const char* name : companionFileNames)
         if (name != generationConfigName)
             source.fetch(name);
+    if (source.holds("chat_template.jinja"))
+        for (const auto& name : source.fileNames())
+            if (const fs::path file = name; file.parent_path() == chatTemplatesFolder && file.extension() == ".jinja")
+                source.fetch(name);
     // Opening one refuses a Git LFS pointer. Beside tokenizer.json they are seldom read.
     for (const char* name : vocabularyNames)
         if (source.holds(name) && !source.holds("tokenizer.json"))

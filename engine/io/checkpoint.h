@@ -2,8 +2,8 @@
 
 #include "engine/core/cancellation.h"
 #include "engine/core/listener.h"
-#include "engine/io/files.h"
 #include "engine/core/modeloptions.h"
+#include "engine/io/files.h"
 
 #include <array>
 
@@ -26,6 +26,9 @@ inline constexpr std::array companionFileNames{"generation_config.json",
                                                "sentencepiece.bpe.model",
                                                "tokenizer.model",
                                                "source.spm"};
+
+/// Beside the tokenizer's files, where a model has several templates.
+inline constexpr auto chatTemplatesFolder = "additional_chat_templates";
 
 /// The folders in which a model's parts lie.
 struct Checkpoint {

@@ -66,6 +66,9 @@ void ColumnFinder::find(std::vector<std::string>& notes) {
         return;
     }
     requireDistinct();
+    if (isLanguageModelling(m_task) && m_options.textColumn.empty() && !m_options.ignoresAnswers &&
+        !m_options.isTakenAsIs)
+        requireWholeText();
 
     if (m_hasAssumed)
         notes.push_back(concat("The text is taken from column ", title(*m_columns.text),
@@ -188,6 +191,26 @@ void ColumnFinder::requireDistinct() const {
         if (column && (isAnswer(*column) || m_columns.text == m_columns.pair))
             throw InputError(m_table.path.string(), ": column ", title(*column), " is taken as a text and as ",
                              "something else. Choose the columns (--text-column, --label-column).");
+}
+
+/// A language model's figure on a part of each example would pass for one on the whole.
+void ColumnFinder::requireWholeText() const {
+    const auto& name = m_plainNames[*m_columns.text];
+    if (m_table.hasNames && std::ranges::count(textNames(m_task), name) > 0 && !name.starts_with("input"))
+        return;
+    auto others = unusedTexts();
+    std::erase_if(others, [this](std::size_t column) {
+        const ColumnSample sample(m_table, column);
+        const bool isAnswer = std::ranges::count(rightAnswerNames(), m_plainNames[column]) > 0;
+        const bool isLabel = std::ranges::count(answerNames(Task::Classification), m_plainNames[column]) > 0;
+        const bool isSideNote = isMetadataName(m_table.columns[column]) || isLabel || sample.repeats() ||
+                                (!m_table.hasNames && !sample.isProse());
+        return isSideNote && !isAnswer;
+    });
+    if (!others.empty())
+        throw InputError(m_table.path.string(), ": column ", title(*m_columns.text),
+                         " may be only a part of each example, ", "with the rest in ", titles(others),
+                         ". Join them in a column 'text', or choose one column ", "to measure alone (--text-column).");
 }
 
 void ColumnFinder::askForText() const {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/io/table.h"
 #include "engine/core/dataoptions.h"
 #include "engine/core/evaluation.h"
+#include "engine/io/table.h"
 
 namespace headscope {
 
@@ -40,6 +40,7 @@ private:
     void findContrast(std::vector<std::string>& notes);
     void finishContrast(std::vector<std::string>& notes) const;
     void requireDistinct() const;
+    void requireWholeText() const;
     [[noreturn]] void askForText() const;
 
     Indices named(const std::string& plain, bool byLastPart) const;

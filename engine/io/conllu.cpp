@@ -193,7 +193,7 @@ private:
 } // namespace
 
 std::vector<ParsedSentence> readConllu(const fs::path& path, std::vector<std::string>& notes) {
-    return ConlluReader(path).read(readText(path, {}, notes), notes);
+    return ConlluReader(path).read(readText(path, {}), notes);
 }
 
 } // namespace headscope

@@ -24,7 +24,7 @@ struct ParsedSentence {
     int line = 0;
 };
 
-/// Reads the basic trees of a CoNLL-U file. Never empty. `notes` is as for readText().
+/// Reads the basic trees of a CoNLL-U file. Never empty. What the user should know goes into `notes`.
 std::vector<ParsedSentence> readConllu(const fs::path& path, std::vector<std::string>& notes);
 
 } // namespace headscope

@@ -4,8 +4,11 @@
 #include "engine/core/strings.h"
 #include "engine/io/columnclues.h"
 #include "engine/io/examples.h"
+#include "engine/io/files.h"
 #include "engine/io/header.h"
+#include "engine/io/otherformats.h"
 #include "engine/io/tablereaders.h"
+#include "engine/io/utf8.h"
 
 #include <algorithm>
 #include <set>
@@ -24,6 +27,33 @@ Table tableOfLines(const fs::path& path, std::string_view text) {
     return table;
 }
 
+/// One encoding is named for all of a command's files, and would garble one that is UTF-8 without an error.
+void requireNotUtf8(const fs::path& path, const std::string& text, const std::string& encoding) {
+    const auto bytes = readFile(path);
+    if (std::ranges::any_of(bytes, [](unsigned char byte) { return byte > 0x7F; }) && isValidUtf8(bytes) &&
+        bytes.find('\0') == std::string::npos && text != readText(path, "UTF-8"))
+        throw InputError(path.string(), " is UTF-8, and not ", excerpt(encoding), ". Save all the files as UTF-8, and ",
+                         "leave out --encoding.");
+}
+
+std::string readDataFile(const fs::path& path, const DataOptions& options) {
+    auto text =
+        readText(path, std::ranges::count(options.windows1252Files, path) > 0 ? "Windows-1252" : options.encoding);
+    if (options.isTakenAsIs)
+        return text;
+    if (!options.encoding.empty() && is_regular_file(path))
+        requireNotUtf8(path, text, options.encoding);
+    refuseOtherFormats(path, text);
+    return text;
+}
+
+Table readLinesOf(const fs::path& path, const DataOptions& options) {
+    const auto text = readDataFile(path, options);
+    if (!options.isTakenAsIs)
+        refuseAsLines(path, text);
+    return tableOfLines(path, text);
+}
+
 void requireRows(const Table& table) {
     if (table.rowCount() == 0 || table.columns.empty())
         throw InputError(table.path.string(),
@@ -39,7 +69,7 @@ void addParallelText(Dataset& dataset, const Table& sources, const DataOptions& 
     for (std::size_t row = 0; row < examples.size(); ++row)
         examples[row] = {.text = std::string(sources.cell(row, 0)), .line = sources.line(row)};
     for (const auto& path : options.references) {
-        const auto lines = tableOfLines(path, readText(path, options.encoding, dataset.notes));
+        const auto lines = readLinesOf(path, options);
         if (lines.rowCount() != sources.rowCount())
             throw InputError("The files are misaligned: ", options.path.string(), " has ", sources.rowCount(),
                              " lines but ", path.string(), " has ", lines.rowCount(),
@@ -85,6 +115,14 @@ void removeCodeFence(const fs::path& path, std::string& text) {
     }
 }
 
+std::string firstForeignLine(std::string_view text) {
+    const std::size_t at = std::ranges::find_if(text, [](unsigned char byte) { return byte > 0x7F; }) - text.begin();
+    if (at == text.size())
+        return {};
+    auto rest = text.substr(text.find_last_of(" \n", at) + 1);
+    return concat("In this encoding, line ", LineCounter(text).lineAt(at), " has '", excerpt(takeLine(rest)), "'.");
+}
+
 void requireOptionsOfTask(const DataOptions& options, Task task) {
     if (task == Task::Classification && !options.references.empty())
         throw InputError("This model is a classifier, so it takes no reference file (--ref). Give it a table with ",
@@ -118,6 +156,10 @@ public:
         }
         if (isPlainText && m_task == Task::Classification && !m_options.ignoresAnswers)
             requireNoLabelsInLines(table);
+        if (isPlainText && isLanguageModelling(m_task) && !m_options.ignoresAnswers && !m_options.isTakenAsIs)
+            refuseTableAsText(table);
+        if (m_options.textColumn.empty() && !m_options.isTakenAsIs)
+            refuseOtherTasks(table, m_options, m_task);
         m_finder.emplace(table, m_options, m_task).find(dataset.notes);
         auto used = m_finder->columns();
         if (!isLanguageModelling(m_task) && !holdsAnswers(table, used, m_options, m_task)) {
@@ -138,12 +180,16 @@ public:
 
     Table table;
     Dataset dataset;
+    /// By which the user can tell whether the encoding that they chose is right.
+    std::string foreignLine;
 
 private:
     /// Returns whether the file is plain text.
     bool readTable() {
         const auto& path = m_options.path;
-        auto text = readText(path, m_options.encoding, dataset.notes);
+        auto text = readDataFile(path, m_options);
+        if (!m_options.encoding.empty())
+            foreignLine = firstForeignLine(text);
         removeCodeFence(path, text);
         if (isBlank(text))
             throw InputError(path.string(), " is empty. Put one example on each line.");
@@ -212,6 +258,8 @@ DataPreview previewDataset(const DataOptions& options, Task task) {
     const auto& table = reader.table;
     const auto columns = reader.columns();
     preview.notes = reader.dataset.notes;
+    if (!reader.foreignLine.empty())
+        preview.notes.insert(preview.notes.begin(), reader.foreignLine);
     preview.columns = table.columns;
     preview.textColumn = columns.text;
     preview.pairColumn = columns.pair;
@@ -240,8 +288,7 @@ DataPreview previewDataset(const DataOptions& options, Task task) {
 
 Dataset readParallelText(const DataOptions& options) {
     Dataset dataset;
-    addParallelText(dataset, tableOfLines(options.path, readText(options.path, options.encoding, dataset.notes)),
-                    options);
+    addParallelText(dataset, readLinesOf(options.path, options), options);
     return dataset;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "engine/core/dataoptions.h"
+#include "engine/core/evaluation.h"
 #include "engine/core/example.h"
 #include "engine/core/previews.h"
-#include "engine/core/dataoptions.h"
 
 namespace headscope {
 

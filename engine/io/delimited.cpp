@@ -5,6 +5,7 @@
 #include "engine/io/tablereaders.h"
 
 #include <algorithm>
+#include <set>
 
 namespace headscope {
 namespace {
@@ -212,6 +213,44 @@ private:
     std::vector<std::pair<char, Table>> m_samples;
 };
 
+struct StrayQuote {
+    int line = 0;
+    /// Otherwise the cell could also be meant to go on over two lines.
+    bool isCertain = false;
+};
+
+/// Two stray quotes make one cell of all between them. Its lines then have a row's separators, and mostly values that
+/// other rows have in the same place. Prose has commas too, so for those the values must agree.
+std::optional<StrayQuote> findStrayQuote(const Table& table, char separator) {
+    const auto width = commonWidth(table);
+    std::set<std::string_view> firstCells, lastCells;
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        firstCells.insert(table.cell(row, 0));
+        lastCells.insert(table.cell(row, table.width(row) - 1));
+    }
+    firstCells.erase("");
+    lastCells.erase("");
+    const auto isRow = [&](const std::string& line) { return line.empty() || split(line, separator).size() == width; };
+    for (std::size_t row = 0; row < table.rowCount() && width > 1; ++row) {
+        for (std::size_t column = 0; column < table.width(row); ++column) {
+            const auto cell = table.cell(row, column);
+            // A doubled quote was written by a program.
+            if (cell.find('\n') == std::string_view::npos || cell.find('"') != std::string_view::npos)
+                continue;
+            const auto lines = split(cell, '\n');
+            const auto first = split(lines.front(), separator), last = split(lines.back(), separator);
+            const bool hasKnownValue = (first.size() > 1 && lastCells.contains(first.back())) ||
+                                       (last.size() > 1 && firstCells.contains(last.front()));
+            const bool hasRowsWidths = column + first.size() == width &&
+                                       last.size() + table.width(row) - column - 1 == width &&
+                                       std::all_of(lines.begin() + 1, lines.end() - 1, isRow);
+            if (hasRowsWidths && (separator == '\t' || hasKnownValue))
+                return StrayQuote{table.line(row), separator == '\t' && (hasKnownValue || lines.size() > 2)};
+        }
+    }
+    return std::nullopt;
+}
+
 /// Removes Excel's first line, as in "sep=;", and returns the separator that it states.
 std::optional<char> takeStatedSeparator(std::string_view& text) {
     auto rest = text;
@@ -240,14 +279,25 @@ std::optional<Table> readDelimited(std::string_view text, const DataOptions& opt
     Table table(options.path);
     const bool hasTabs = dialect->separator == '\t';
     Splitter splitter(text, *dialect, hasTabs ? Quotes::Strict : Quotes::Csv, firstLine);
-    if (splitter.fill(table)) {
-        if (const auto line = splitter.firstContinuedLine())
-            notes.push_back(concat("A quoted cell on line ", *line, " goes on over the next line, as one example."));
+    const bool isWellQuoted = splitter.fill(table);
+    const auto continued = splitter.firstContinuedLine();
+    const auto stray = isWellQuoted && continued ? findStrayQuote(table, dialect->separator) : std::nullopt;
+    if (isWellQuoted && !stray) {
+        if (continued)
+            notes.push_back(
+                concat("A quoted cell on line ", *continued, " goes on over the next line, as one example."));
         return table;
     }
+    if (stray && !stray->isCertain)
+        throw InputError(options.path.string(), ", line ", stray->line,
+                         ": a quote opens here that may take in the rows below. ",
+                         "Put the whole cell in quotes, and write each quote inside it twice.");
     if (!hasTabs)
         throw InputError(options.path.string(), ", line ", splitter.line(), ": a cell opens with a quote that does ",
                          "not close at its end. Put the whole cell in quotes, and write each quote inside it twice.");
+    if (stray)
+        notes.push_back(
+            concat("Quotes are read as text, since the one on line ", stray->line, " would take in the rows below."));
     // GLUE's files are like this.
     table = Table(options.path);
     Splitter(text, *dialect, Quotes::Literal, firstLine).fill(table);

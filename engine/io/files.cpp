@@ -19,6 +19,27 @@ int openFlags(File::Mode mode) {
     return O_WRONLY | O_CREAT | (mode == File::Mode::Append ? O_APPEND : O_TRUNC);
 }
 
+/// What killed writers left. A live one locks its file before it writes; where there are no locks, age has to tell.
+void removeLeftoversOf(const fs::path& target) {
+    const auto prefix = concat('.', target.filename().string(), '.');
+    std::error_code error, ignored;
+    for (fs::directory_iterator entry(fs::absolute(target).parent_path(), error); !error && entry != end(entry);
+         entry.increment(error)) {
+        const auto& path = entry->path();
+        if (path.extension() != ".partial" || !path.filename().string().starts_with(prefix) ||
+            !entry->is_regular_file(ignored))
+            continue;
+        const int descriptor = ::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+        if (descriptor < 0)
+            continue;
+        const bool isOld = fs::file_time_type::clock::now() - entry->last_write_time(ignored) > std::chrono::hours(1);
+        const bool hasBegun = entry->file_size(ignored) > 0;
+        if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? hasBegun || isOld : errno != EWOULDBLOCK && isOld)
+            fs::remove(path, ignored);
+        ::close(descriptor);
+    }
+}
+
 } // namespace
 
 File::File(fs::path path, Mode mode)
@@ -112,7 +133,13 @@ void requireWritable(const fs::path& path) {
     std::error_code ignored;
     if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored))
         throw InputError("Cannot write ", path.string(), ": it is not an ordinary file. Name a file.");
-    if (::access(fs::absolute(path).parent_path().c_str(), W_OK) != 0)
+    // Renaming would replace it all the same, and root may write anything.
+    constexpr auto anyWrite = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+    if (const auto status = fs::status(path, ignored);
+        fs::exists(status) &&
+        ((status.permissions() & anyWrite) == fs::perms::none || ::access(path.c_str(), W_OK) != 0))
+        throw InputError("Cannot write ", path.string(), ": it is read-only. Name another file.");
+    if (::access(fs::weakly_canonical(fs::absolute(path), ignored).parent_path().c_str(), W_OK) != 0)
         throw InputError("Cannot write ", path.string(), ": its folder is missing or read-only.");
 }
 
@@ -125,8 +152,10 @@ void writeFileAtomically(const fs::path& path, const std::function<void(File&)>&
     // Renaming over a link would replace the link, not what it names.
     const auto target = fs::weakly_canonical(path);
     const auto temporary = temporaryNameBeside(target);
+    removeLeftoversOf(target);
     try {
         File file(temporary, File::Mode::Create);
+        file.tryLock();
         if (fs::exists(target))
             fs::permissions(temporary, fs::status(target).permissions());
         write(file);

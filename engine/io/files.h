@@ -29,6 +29,8 @@ public:
     void sync();
     /// Takes the advisory lock that Python's filelock takes, if it is free.
     bool tryLock();
+    /// Opens this very file while this object lives, even once another has taken its name.
+    fs::path pinnedPath() const { return "/proc/self/fd/" + std::to_string(m_descriptor); }
 
 private:
     [[noreturn]] void fail(std::string_view action) const;

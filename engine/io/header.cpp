@@ -53,14 +53,14 @@ bool countsFromZero(const Table& table, std::size_t row) {
     return true;
 }
 
-enum class Verdict { Header, Data, Unclear };
+enum class RowKind { Header, Data, Unclear };
 
 /// For a row without known names: whether it differs in kind from the rows below.
-Verdict judgeRow(const Table& table, std::size_t row) {
+RowKind judgeRow(const Table& table, std::size_t row) {
     if (countsFromZero(table, row))
-        return Verdict::Header;
+        return RowKind::Header;
     if (!holdsOnlyNames(table, row))
-        return Verdict::Data;
+        return RowKind::Data;
     bool standsOut = false;
     for (std::size_t column = 0; column < table.width(row); ++column) {
         const auto cell = trimmed(table.cell(row, column));
@@ -68,12 +68,12 @@ Verdict judgeRow(const Table& table, std::size_t row) {
             continue;
         const ColumnSample below(table, column, row + 1);
         if (below.contains(cell))
-            return Verdict::Data;
+            return RowKind::Data;
         standsOut = standsOut || below.isNumeric() || below.isProse() || below.repeats();
     }
     if (standsOut)
-        return Verdict::Header;
-    return table.width(row) > 1 ? Verdict::Unclear : Verdict::Data;
+        return RowKind::Header;
+    return table.width(row) > 1 ? RowKind::Unclear : RowKind::Data;
 }
 
 std::optional<std::size_t> findUnnamedHeader(const Table& table, const DataOptions& options) {
@@ -86,10 +86,10 @@ std::optional<std::size_t> findUnnamedHeader(const Table& table, const DataOptio
     if (options.header == HeaderRow::Present)
         return row;
     const auto verdict = judgeRow(table, row);
-    if (verdict == Verdict::Unclear)
+    if (verdict == RowKind::Unclear)
         throw InputError(table.place(row), table.quote(row), " could be column names or an example. Say whether ",
                          "the file has a header (--header yes or --header no).");
-    return verdict == Verdict::Header ? std::optional(row) : std::nullopt;
+    return verdict == RowKind::Header ? std::optional(row) : std::nullopt;
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/io/table.h"
 #include "engine/core/dataoptions.h"
 #include "engine/core/evaluation.h"
+#include "engine/io/table.h"
 
 namespace headscope {
 

@@ -38,7 +38,7 @@ constexpr std::array<ForeignWeights, 8> foreignWeights{
 /// The first layout of weights whose entry `has` finds; nothing if it misses a shard.
 template <typename Has>
 std::vector<std::string> findWeights(const fs::path& folder, TensorStore::Content content, Has has) {
-    for (const auto& entry : TensorStore::entryNames(content)) {
+    for (const auto& entry : TensorStore::entryNames(folder, content)) {
         if (!has(entry))
             continue;
         auto files = entry.ends_with(".json") ? TensorStore::shardNames(folder / entry) : std::vector<std::string>();
@@ -79,7 +79,7 @@ std::vector<std::string> ModelSource::fileNames() {
 }
 
 void ModelSource::refuseForeignWeights() {
-    const auto entries = TensorStore::entryNames(TensorStore::Content::Model);
+    const auto entries = TensorStore::entryNames(m_folder, TensorStore::Content::Model);
     if (std::ranges::any_of(entries, [this](const std::string& file) { return holds(file); }))
         return;
     if (const auto names = fileNames(); std::ranges::find_first_of(names, entries) == names.end())

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/io/table.h"
 #include "engine/core/dataoptions.h"
+#include "engine/core/evaluation.h"
+#include "engine/io/table.h"
 
 /// One reader for each format. They take what readText() gives, and throw InputError.
 namespace headscope {

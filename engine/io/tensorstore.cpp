@@ -107,7 +107,7 @@ void StoredTensor::read(void* into, std::uint64_t firstByte, std::uint64_t count
 }
 
 TensorStore::TensorStore(const fs::path& folder, Content content) {
-    const auto entries = entryNames(content);
+    const auto entries = entryNames(folder, content);
     const auto entry = std::ranges::find_if(entries, [&folder](const std::string& name) {
         std::error_code unreadable;
         return fs::exists(folder / name, unreadable);
@@ -124,9 +124,16 @@ TensorStore::TensorStore(const fs::path& folder, Content content) {
         addFile(folder / name);
 }
 
-std::vector<std::string> TensorStore::entryNames(Content content) {
+std::vector<std::string> TensorStore::entryNames(const fs::path& folder, Content content) {
     if (content == Content::Adapter)
         return {"adapter_model.safetensors", "adapter_model.bin"};
+    if (const auto named = Config::readIfPresent(folder / "config.json")["transformers_weights"]) {
+        const auto name = named.text();
+        if (name.find_first_of(std::string_view("/\0", 2)) != std::string::npos ||
+            !(name.ends_with(".safetensors") || name.ends_with(".safetensors.index.json")))
+            named.reject("should name a .safetensors file, or the index of such files, in the same folder");
+        return {name};
+    }
     return {singleFileName, indexFileName, "pytorch_model.bin", "pytorch_model.bin.index.json"};
 }
 

@@ -36,7 +36,8 @@ public:
     explicit TensorStore(const fs::path& folder, Content content = Content::Model);
 
     /// The files with which weights may begin, the preferred first. One that ends in .json is a shard index.
-    static std::vector<std::string> entryNames(Content content);
+    /// Where the folder's config.json names one (transformers_weights), it is the only one.
+    static std::vector<std::string> entryNames(const fs::path& folder, Content content);
     /// The file names that a shard index lists.
     static std::vector<std::string> shardNames(const fs::path& indexFile);
 

@@ -92,8 +92,8 @@ std::string readBytes(const fs::path& path) {
 }
 
 [[noreturn]] void refuseEncoding(const fs::path& path, std::string_view goodPart, std::string_view complaint) {
-    throw InputError(path.string(), ", line ", LineCounter(goodPart).lineAt(goodPart.size()), ": ", complaint,
-                     ". Save the file as UTF-8, or name its encoding (--encoding).");
+    throw EncodingError(path.string(), ", line ", LineCounter(goodPart).lineAt(goodPart.size()), ": ", complaint,
+                        ". Save the file as UTF-8, or name its encoding (--encoding).");
 }
 
 std::string convert(const fs::path& path, std::string& bytes, const std::string& encoding) {
@@ -104,6 +104,7 @@ std::string convert(const fs::path& path, std::string& bytes, const std::string&
                          "lists, such as UTF-16LE, windows-1251 or GB18030.");
     const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
     std::string text;
+    text.reserve(bytes.size());
     std::array<char, 1 << 16> block{};
     char* input = bytes.data();
     auto inputLeft = bytes.size();
@@ -118,35 +119,16 @@ std::string convert(const fs::path& path, std::string& bytes, const std::string&
         if (hasFailed)
             refuseEncoding(path, text, "this is not " + encoding + " text");
     }
+    // iconv lets numbers past the last character through.
+    if (!isValidUtf8(text))
+        refuseEncoding(path, text.substr(0, text.find_first_of("\xF4\xF5\xF6\xF7\xF8\xF9\xFA\xFB\xFC\xFD")),
+                       "this is not " + encoding + " text");
     return text;
 }
 
 /// The length of the character that `text` begins with; not positive if it is malformed.
 std::ptrdiff_t readCharacter(std::string_view text, utf8proc_int32_t& point) {
     return utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &point);
-}
-
-struct Utf8Census {
-    std::size_t firstBadByte = std::string::npos;
-    std::size_t badBytes = 0;
-    std::size_t longCharacters = 0;
-};
-
-Utf8Census takeCensus(std::string_view text) {
-    Utf8Census census;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if (static_cast<unsigned char>(text[at]) < 0x80)
-            continue;
-        utf8proc_int32_t point = 0;
-        if (const auto length = readCharacter(text.substr(at), point); length > 0) {
-            ++census.longCharacters;
-            at += length - 1;
-        } else {
-            ++census.badBytes;
-            census.firstBadByte = std::min(census.firstBadByte, at);
-        }
-    }
-    return census;
 }
 
 std::string markedEncoding(std::string_view bytes) {
@@ -168,30 +150,17 @@ std::string declaredEncoding(std::string_view bytes) {
     return std::string(value.substr(0, value.find_first_of("\"'")));
 }
 
-std::string decode(const fs::path& path, std::string bytes, std::string encoding, std::vector<std::string>& notes) {
+std::string decode(const fs::path& path, std::string bytes, std::string encoding) {
     if (auto marked = markedEncoding(bytes); !marked.empty())
         encoding = std::move(marked);
+    // Editors save a file as UTF-8 and leave its declaration as it was.
     if (encoding.empty() && !isValidUtf8(bytes))
         encoding = declaredEncoding(bytes);
-    if (!encoding.empty())
-        bytes = convert(path, bytes, encoding);
-    const std::string_view text = bytes;
-    if (const auto zero = text.find('\0'); zero != std::string_view::npos)
-        refuseEncoding(path, text.substr(0, zero),
+    auto text = convert(path, bytes, encoding.empty() ? "UTF-8" : encoding);
+    if (const auto zero = text.find('\0'); zero != std::string::npos)
+        refuseEncoding(path, std::string_view(text).substr(0, zero),
                        "a NUL byte, as in binary files or UTF-16 without a byte-order mark");
-    const auto census = takeCensus(text);
-    if (census.badBytes == 0)
-        return bytes;
-    if (!encoding.empty() || census.longCharacters >= census.badBytes)
-        refuseEncoding(path, text.substr(0, census.firstBadByte), "this is not UTF-8, though other parts are");
-    const int line = LineCounter(text).lineAt(census.firstBadByte);
-    auto converted = convert(path, bytes, "Windows-1252");
-    // All before the first bad byte is the same in both, bar a rare accident, so its line starts at the same place.
-    const auto lineStart = text.find_last_of("\r\n", census.firstBadByte) + 1;
-    const auto shown = census.longCharacters == 0 ? concat(": '", excerpt(converted.substr(lineStart, 200)), "'") : "";
-    notes.push_back(concat(path.filename().string(), " is not UTF-8, and is read as Windows-1252. Check line ", line,
-                           shown, ". If it is garbled, name the encoding (--encoding)."));
-    return converted;
+    return text;
 }
 
 /// Excel for the Mac ends rows with a carriage return, and lines within a cell with a line feed.
@@ -224,9 +193,9 @@ void unifyLineEndings(std::string& text) {
 
 } // namespace
 
-std::string readText(const fs::path& path, const std::string& encoding, std::vector<std::string>& notes) {
+std::string readText(const fs::path& path, const std::string& encoding) {
     constexpr auto byteOrderMark = "\xEF\xBB\xBF"sv;
-    auto text = decode(path, readBytes(path), encoding, notes);
+    auto text = decode(path, readBytes(path), encoding);
     if (text.starts_with(byteOrderMark))
         text.erase(0, byteOrderMark.size());
     unifyLineEndings(text);

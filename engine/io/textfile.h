@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/errors.h"
 #include "engine/io/files.h"
 
 #include <cstdint>
@@ -21,9 +22,15 @@ struct DataLimits {
     static constexpr std::size_t jsonValues = 20'000'000;
 };
 
+/// A file's bytes are not text in the encoding that it was read with.
+class EncodingError : public InputError {
+public:
+    using InputError::InputError;
+};
+
 /// A user's file as UTF-8 with line feeds and no byte-order mark. It is read once, so it may be a pipe.
-/// `encoding` is as in DataOptions. An encoding that had to be assumed is added to `notes`.
-std::string readText(const fs::path& path, const std::string& encoding, std::vector<std::string>& notes);
+/// `encoding` is as in DataOptions.
+std::string readText(const fs::path& path, const std::string& encoding);
 
 /// In lower case, with its dot.
 std::string extensionOf(const fs::path& path);

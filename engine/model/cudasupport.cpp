@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
+#include <algorithm>
 #include <dlfcn.h>
 #include <fstream>
 #include <torch/cuda.h>

@@ -90,6 +90,14 @@ GenerationConfig readGenerationConfig(const Checkpoint& checkpoint, TokenId voca
     else if (stopping.flag(false))
         config.earlyStopping = EarlyStopping::WhenBeamIsFull;
     config.ignored = ignoredSettings(settings);
+    if (const auto beams = settings["num_beams"].integer(1); beams > 1)
+        config.notes.push_back(concat("This checkpoint asks for ", beams,
+                                      " beams, which generate() would use. Search is ",
+                                      "greedy unless you choose a beam (--beam ", beams, ")."));
+    if (!settings["decoder_start_token_id"])
+        config.notes.push_back(concat("generation_config.json has no decoder_start_token_id, so config.json's (",
+                                      config.start,
+                                      ") is used, as in training. generate() would start from bos_token_id, or fail."));
     return config;
 }
 

@@ -23,6 +23,8 @@ struct GenerationConfig {
     EarlyStopping earlyStopping = EarlyStopping::Heuristic;
     /// Settings that would change Transformers' output and are not applied, as "name = value".
     std::vector<std::string> ignored;
+    /// Other ways in which translations can differ from those of generate().
+    std::vector<std::string> notes;
 
     bool isEnd(TokenId token) const;
     /// In both, `written` begins with the start token.

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/core/decoding.h"
 #include "engine/model/predictions.h"
 #include "engine/model/rowcopy.h"
 #include "engine/model/transformer.h"
-#include "engine/core/decoding.h"
 
 #include <deque>
 

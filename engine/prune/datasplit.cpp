@@ -2,23 +2,27 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/prune/forecast.h"
 #include "engine/task/workspace.h"
+
+#include <numeric>
+#include <ranges>
+#include <utility>
 
 namespace headscope {
 namespace {
 
 /// About ten for each input of a base-sized feed-forward projection, and minutes of work on two cores.
 constexpr std::int64_t defaultCalibrationTokens = 32'000;
-constexpr std::size_t mostSelectionExamples = 1000;
+/// Selection takes up to so many examples, or so many times what the budget needs.
+constexpr double ampleSelection = 1000;
+constexpr double ampleMultiple = 10;
 constexpr std::size_t mostHeldOutExamples = 1000;
-/// With fewer, one example is more than half a point of accuracy.
-constexpr int fewSelectionExamples = 200;
 
 /// The positions of a set's shuffle that have not been given out.
 class Pool {
 public:
-    explicit Pool(const Workspace& data)
-        : m_texts(data.info().examples), m_corpus(data.corpus()), m_left(m_corpus.size()) {
+    explicit Pool(const Workspace& data) : m_info(data.info()), m_corpus(data.corpus()), m_left(m_corpus.size()) {
         std::iota(m_left.begin(), m_left.end(), 0);
     }
 
@@ -41,9 +45,17 @@ public:
         for (const auto& example : other.info().examples)
             texts.emplace(example.text, example.pair);
         m_repeats += static_cast<int>(std::erase_if(m_left, [&](int position) {
-            const auto& example = m_texts[m_corpus[position].index];
+            const auto& example = m_info.examples[m_corpus[position].index];
             return sources.contains(m_corpus[position].source.ids) || texts.contains({example.text, example.pair});
         }));
+    }
+
+    /// Texts that differ from the other set's only in case or space, if there are at least `fewest`.
+    void dropNearRepeatsOf(const Workspace& other, std::size_t fewest = 1) {
+        const auto overlap = overlapOf(m_info, textsOf(other.info()));
+        const auto isNear = [&](int position) -> bool { return overlap.isShared[m_corpus[position].index]; };
+        if (std::cmp_greater_equal(std::ranges::count_if(m_left, isNear), fewest))
+            m_repeats += static_cast<int>(std::erase_if(m_left, isNear));
     }
 
     void dropThoseWithoutTargets() {
@@ -58,7 +70,7 @@ public:
     }
 
 private:
-    const std::vector<Example>& m_texts;
+    const WorkspaceInfo& m_info;
     const std::vector<EncodedExample>& m_corpus;
     std::vector<int> m_left;
     int m_repeats = 0;
@@ -82,8 +94,6 @@ std::string describe(const DataSplit& split, const Workspace& data, int repeats,
     parts.push_back(concat(split.reporting, " examples", split.isOneFile ? "" : " of " + nameOf(*split.reportingSet),
                            " give the figures"));
     auto text = concat(split.isOneFile ? nameOf(data) + " is split at random: " : "", join(parts, "; "), ".");
-    if (split.selection > 0 && split.selection < fewSelectionExamples)
-        text += " With so few examples, where it stops is partly chance.";
     if (repeats > 0)
         text += concat(" Left out of ", nameOf(data), " because the same text serves elsewhere: ", repeats, ".");
     return text;
@@ -95,7 +105,38 @@ void requireSameModel(const Workspace& measured, const Workspace& data) {
         throw InputError("The set to measure on belongs to another model than the calibration set.");
 }
 
+/// A bound narrows only with the root of its examples, while a refit gains little from more text. So two thirds of
+/// scarce examples select, and what would not calibrate anyway.
+std::size_t selectionSize(const Workspace& data, const PruneRequest& request, std::size_t left,
+                          std::size_t calibrating) {
+    if (request.selectionExamples)
+        return std::min<std::size_t>(*request.selectionExamples, left);
+    const std::size_t third = (left + 2) / 3;
+    const auto calibration = request.calibrationExamples > 0
+                                 ? std::min<std::size_t>(request.calibrationExamples, left - left / 3)
+                                 : std::min(third, calibrating);
+    const double ample = std::max(ampleSelection, ampleMultiple * examplesNeeded(data, budgetOf(data, request)));
+    return static_cast<std::size_t>(std::min(ample, static_cast<double>(left - calibration)));
+}
+
 } // namespace
+
+int expectedSelection(const Workspace& data, const PruneRequest& request) {
+    Pool pool(data);
+    if (!request.evaluation || request.evaluation.get() == &data)
+        pool.take(pool.left().size() / 2);
+    return static_cast<int>(
+        selectionSize(data, request, pool.left().size(), pool.countWithin(defaultCalibrationTokens)));
+}
+
+TextSet textsUsed(const Workspace& data, const Workspace* measured, int reporting) {
+    if (measured && measured != &data)
+        return textsOutside(data.info(), measured->info());
+    std::vector<int> spared;
+    for (const auto& example : data.corpus() | std::views::take(reporting))
+        spared.push_back(example.index);
+    return textsOutside(data.info(), spared);
+}
 
 SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& request) {
     data->requireData();
@@ -117,11 +158,15 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     summary.reportingSet = summary.isOneFile ? part(pool.left().size() / 2, "to measure on") : request.evaluation;
     requireSameModel(*summary.reportingSet, *data);
     pool.dropRepeatsOf(*summary.reportingSet);
+    pool.dropNearRepeatsOf(*summary.reportingSet);
     if (isLanguageModelling(data->info().task))
         pool.dropThoseWithoutTargets();
-    if (request.maxDrop) {
-        sets.selection = part(std::min(mostSelectionExamples, pool.left().size() / 3), "to decide where to stop");
+    if (request.maxDrop || request.selectionExamples.value_or(0) > 0) {
+        sets.selection =
+            part(selectionSize(*data, request, pool.left().size(), pool.countWithin(defaultCalibrationTokens)),
+                 "to decide where to stop");
         pool.dropRepeatsOf(*sets.selection);
+        pool.dropNearRepeatsOf(*sets.selection);
     }
     // The random control reads none.
     if (request.method != PruneMethod::Random)
@@ -151,6 +196,8 @@ TrainingSplit splitForTraining(const Workspace& data, const std::shared_ptr<Work
         summary.reportingSet = std::make_shared<Workspace>(data, data.model(), pool.take(count), data.budget().pace());
     requireSameModel(*summary.reportingSet, data);
     pool.dropRepeatsOf(*summary.reportingSet);
+    // Only a copy in another form: a run's folder resumes on exactly the examples that it began with.
+    pool.dropNearRepeatsOf(*summary.reportingSet, (summary.reportingSet->corpus().size() + 1) / 2);
     pool.dropThoseWithoutTargets();
     if (pool.left().empty())
         throw InputError(name, " leaves no example to train on besides those that are measured. Give more data, or ",

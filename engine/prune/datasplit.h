@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/heldout.h"
 #include "engine/core/pruning.h"
 
 namespace headscope {
@@ -13,8 +14,12 @@ struct SplitSets {
     DataSplit summary;
 };
 
-/// Throws InputError if too few examples are left for a part.
+/// Throws InputError if too few examples are left for a part. A request with a largest drop must name its metrics.
 SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& request);
+/// How many examples would decide where to stop, if no text is repeated.
+int expectedSelection(const Workspace& data, const PruneRequest& request);
+/// The texts of `data` that a split does not hold out. Without a set to measure on, so many of its own report.
+TextSet textsUsed(const Workspace& data, const Workspace* measured, int reporting);
 
 struct TrainingSplit {
     /// Positions in the shuffle of the training file.

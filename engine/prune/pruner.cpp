@@ -21,6 +21,13 @@ public:
                           [this](HeadId head) { return std::pair(m_scores->at(head).value_or(0), head); });
     }
 
+    Steps passOver(const HeadMask& current) override {
+        if (m_rescores || m_scores)
+            co_return;
+        const auto job = scoringJob(current);
+        co_yield stepsOf(*job, m_stage);
+    }
+
     HeadScores importance() const override { return m_scores.value_or(HeadScores()); }
 
 private:

@@ -13,6 +13,8 @@ public:
 
     /// Reorders the candidates so that the `count` that are to go next from `current` come first, in their order.
     virtual Steps rank(const HeadMask& current, int count, std::vector<HeadId>& candidates) = 0;
+    /// Leaves it as rank() would, for a step that an earlier run has taken.
+    virtual Steps passOver(const HeadMask&) { co_return; }
     /// May give the mask new weights.
     virtual Steps compensate(HeadMask&) { co_return; }
     /// Empty unless it ranks by importance.

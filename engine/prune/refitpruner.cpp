@@ -71,6 +71,12 @@ public:
         }
     }
 
+    Steps passOver(const HeadMask&) override {
+        co_yield prepare();
+        m_nextItem = (m_nextItem + itemsToRankOn()) % m_calibration.items().size();
+        ++m_round;
+    }
+
     Steps compensate(HeadMask& mask) override {
         co_yield prepare();
         co_yield m_refitting.refit(mask, m_stage);
@@ -80,6 +86,15 @@ private:
     Steps prepare() {
         if (m_calibration.items().empty())
             co_yield m_calibration.prepare(m_stage);
+    }
+
+    /// From the next one on.
+    std::size_t itemsToRankOn() const {
+        const auto& items = m_calibration.items();
+        std::size_t count = 0;
+        for (std::int64_t tokens = 0; count < items.size() && tokens < rankingTokens; ++count)
+            tokens += std::ssize(items[(m_nextItem + count) % items.size()].source->ids);
+        return count;
     }
 
     std::map<LayerId, LayerRows> layersToRank(const HeadMask& current, const std::vector<HeadId>& candidates) const {
@@ -106,9 +121,7 @@ private:
         const Variant variant(m_calibration.model(), current);
         const Pass pass{variant, m_stage.cancellation};
         const auto& items = m_calibration.items();
-        std::size_t wanted = 0;
-        for (std::int64_t tokens = 0; wanted < items.size() && tokens < rankingTokens; ++wanted)
-            tokens += std::ssize(items[(m_nextItem + wanted) % items.size()].source->ids);
+        const auto wanted = itemsToRankOn();
         ++m_round;
         for (std::size_t done = 0; done < wanted;) {
             const auto add = [&](const std::vector<Item>& batch) {

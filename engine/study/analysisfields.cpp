@@ -84,6 +84,8 @@ void transfer(const Archive& archive, SavedSweep& sweep) {
     transferChoice(archive.field("experiment"), sweep.experiment, {"head_off", "sole_survivor"});
     archive("metric", sweep.metric)("sample", sweep.sample)("base", sweep.base)("decoding", sweep.decoding);
     archive("slice_by", sweep.sliceKey)("trials", sweep.trials);
+    if (archive.isAtLeast(2))
+        archive("heads", sweep.heads);
 }
 
 void transfer(const Archive& archive, SavedRandomMasks& saved) {

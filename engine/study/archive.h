@@ -11,14 +11,21 @@ namespace headscope {
 class Attachments;
 class Workspace;
 
+inline constexpr int studyVersion = 2;
+
 /// What a study's values refer to.
 struct ArchiveContext {
     bool isReading = false;
+    int version = studyVersion;
     /// For messages.
     std::filesystem::path file;
     std::vector<std::shared_ptr<Workspace>> sets;
     /// Those whose examples are no longer the ones that were saved.
     std::set<std::shared_ptr<Workspace>> changedSets;
+    /// Whether any input has changed.
+    bool isStale = false;
+    /// The parts of text sets, each stored once.
+    std::vector<std::shared_ptr<const std::vector<std::uint64_t>>> texts;
     /// Heads that are read must have a place in it. Null: any will do.
     const HeadLayout* layout = nullptr;
     Attachments* attachments = nullptr;
@@ -32,6 +39,8 @@ public:
     Archive(nlohmann::json& json, ArchiveContext& context) : m_json(json), m_context(context) {}
 
     bool isReading() const { return m_context.isReading; }
+    /// Whether the file has the keys that came with that version.
+    bool isAtLeast(int version) const { return m_context.version >= version; }
     nlohmann::json& json() const { return m_json; }
     ArchiveContext& context() const { return m_context; }
 

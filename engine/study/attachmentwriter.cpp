@@ -1,6 +1,6 @@
 #include "engine/study/attachmentwriter.h"
 
-#include "engine/io/weightformats.h"
+#include "engine/io/checksummedfile.h"
 #include "engine/model/overrides.h"
 #include "engine/model/replacements.h"
 
@@ -79,15 +79,14 @@ void AttachmentWriter::write(const fs::path& path, const std::string& textName, 
     }
     // Last, so that the floats are aligned.
     entries.emplace_back(textName, StoredTensor{.type = "U8", .shape = {std::ssize(text)}, .bytes = text.size()});
-    writeFileAtomically(path, [&](File& file) {
-        file.write(safetensorsHeader(entries));
+    writeWithChecksum(path, entries, [&](const WriteBytes& write) {
         for (std::int64_t done = 0; const auto& planned : m_tensors) {
             cancellation.check();
             progress({"Saving the study", done++, std::ssize(m_tensors)});
             const auto values = planned.make().detach().to(at::kCPU, at::kFloat).contiguous();
-            file.write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
+            write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
         }
-        file.write(text);
+        write(text);
     });
 }
 

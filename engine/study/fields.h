@@ -20,6 +20,7 @@ void transfer(const Archive& archive, Slice& slice);
 void transfer(const Archive& archive, Estimate& estimate);
 void transfer(const Archive& archive, Evaluation& evaluation);
 void transfer(const Archive& archive, HeadScores& scores);
+void transfer(const Archive& archive, Headline& headline);
 
 // analysisfields.cpp
 void transfer(const Archive& archive, Role& role);

@@ -22,6 +22,8 @@ static void transfer(const Archive& archive, PruningPlan& plan) {
 static void transfer(const Archive& archive, DataSplit& split) {
     archive("calibration", split.calibration)("selection", split.selection)("reporting", split.reporting);
     archive("one_file", split.isOneFile)("description", split.description);
+    if (archive.isAtLeast(2))
+        archive("forecast", split.forecast);
 }
 
 static void transfer(const Archive& archive, RandomControl& control) {
@@ -38,7 +40,9 @@ static void transfer(const Archive& archive, GateTarget& target) {
 }
 
 static void transfer(const Archive& archive, CurvePoint& point) {
-    auto& [evaluation, selection, overSeeds] = point.measured;
+    auto& [evaluation, selection, overSeeds, headline] = point.measured;
+    if (archive.isAtLeast(2))
+        archive("headline", headline);
     archive("evaluation", evaluation)("selection", selection)("over_seeds", overSeeds);
     archive("weights", point.weights)("footprint", point.footprint)("target", point.target);
     archive.require(overSeeds.empty() || overSeeds.size() == evaluation.estimates.size(),
@@ -77,6 +81,8 @@ static void transfer(const Archive& archive, TrainingPoint& point) {
 static void transfer(const Archive& archive, GateLevel& level) {
     archive("target", level.target)("evaluation", level.evaluation)("against_control", level.againstControl);
     archive("gated", level.gated)("closed_at", level.closedAt)("roles_before", level.rolesBefore)("roles", level.roles);
+    if (archive.isAtLeast(2))
+        archive("headline", level.headline);
 }
 
 static void transfer(const Archive& archive, GateRun& run) {

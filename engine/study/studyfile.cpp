@@ -1,20 +1,18 @@
 #include "engine/study/studyfile.h"
 
 #include "engine/core/strings.h"
+#include "engine/io/writerturn.h"
 #include "engine/study/attachmentwriter.h"
 #include "engine/study/studysource.h"
 #include "engine/task/workspace.h"
 
-#include <thread>
-
 namespace headscope {
 namespace {
 
-WorkspaceHandle openBeside(const Workspace& sibling, const OpenRequest& request, const StudyWork& work) {
-    const auto& options = request.modelOptions;
-    return std::make_shared<Workspace>(
-        sibling, DataRequest{request.data, request.prefix, options.sourceLanguage, options.targetLanguage}, work.pace,
-        work.cancellation, work.progress);
+WorkspaceHandle openBeside(const Workspace& sibling, OpenRequest request, const StudyWork& work) {
+    request.device = sibling.info().request.device;
+    request.cacheBytes = sibling.info().request.cacheBytes;
+    return std::make_shared<Workspace>(sibling, request, work.pace, work.cancellation, work.progress);
 }
 
 void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
@@ -24,6 +22,7 @@ void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
         inputs.sets.push_back({set->info().request, fingerprintOfData(set->info())});
     study.results.keepOnly(study.sets);
     study.results.dropOutdated();
+    study.dropSpareWeights();
 
     nlohmann::json json{
         {"format", studyFormat}, {"version", studyVersion}, {"written_by", "Headscope " HEADSCOPE_VERSION}};
@@ -39,10 +38,12 @@ void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
 }
 
 /// The options that all of a study's results share.
-void requireSameOptions(const fs::path& path, const OpenRequest& saved, const OpenRequest& own) {
+void requireSameOptions(const fs::path& path, const OpenRequest& saved, const WorkspaceInfo& info) {
+    const auto& own = info.request;
+    const auto tokenizer = saved.bleuTokenizer.value_or(bleuTokenizerFor(info.examples));
     for (const auto& [option, isSame] : {std::pair{"--seed", saved.seed == own.seed},
                                          {"--max-length", saved.maxLength == own.maxLength},
-                                         {"--tokenize", saved.bleuTokenizer == own.bleuTokenizer},
+                                         {"--tokenize", tokenizer == info.bleuTokenizer},
                                          {"--start-token", saved.startToken == own.startToken},
                                          {"--precision", saved.precision == own.precision}})
         if (!isSame)
@@ -81,7 +82,7 @@ Study extended(const SaveRequest& request, const StudyWork& work) {
     if (!isSameModel(source.inputs().model, fingerprintOfModel(first, work.cancellation)))
         throw InputError(request.path.string(), " is a study of another model, or the model has changed since. Name ",
                          "a new study.");
-    requireSameOptions(request.path, source.inputs().sets.front().request, first.info().request);
+    requireSameOptions(request.path, source.inputs().sets.front().request, first.info());
     std::vector<Ablation> known(addition.references.size());
     std::ranges::transform(addition.references, known.begin(), &SavedReference::ablation);
     auto study = source.read(setsFor(source, request, work), known, work.cancellation);
@@ -96,6 +97,11 @@ Study extended(const SaveRequest& request, const StudyWork& work) {
                          Study::mostSets, ". Read its own with the same options, --limit too, or name a new study.");
     study.absorb(addition);
     return study;
+}
+
+Study withStored(const SaveRequest& request, const StudyWork& work) {
+    return request.mode == SaveRequest::Mode::Extend && fs::exists(request.path) ? extended(request, work)
+                                                                                 : request.study;
 }
 
 } // namespace
@@ -119,23 +125,20 @@ OpenedStudy readStudy(const StudyRequest& request, const StudyWork& work) {
     return {.study = source.read(sets, {}, work.cancellation)};
 }
 
+Study studyToWrite(const SaveRequest& request, const StudyWork& work) {
+    // Also finds out whether the study can be written.
+    const WriterTurn turn(request.path, work.cancellation);
+    return withStored(request, work);
+}
+
 void writeStudy(const SaveRequest& request, const StudyWork& work) {
     const auto& path = request.path;
-    requireWritable(path);
     work.progress({"Saving the study"});
-    // Programs that write to one study take turns, or the later would drop what the earlier had added.
-    // The lock is the folder's, since each save makes a new file.
-    File turn(fs::absolute(path).parent_path(), File::Mode::Read);
-    while (!turn.tryLock()) {
-        work.cancellation.check();
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
-    const bool exists = fs::exists(path);
-    if (exists && request.replaces && fs::last_write_time(path) != *request.replaces)
+    // Or the later of two programs would drop what the earlier had added.
+    const WriterTurn turn(path, work.cancellation);
+    if (fs::exists(path) && request.replaces && fs::last_write_time(path) != *request.replaces)
         throw InputError("Something else has just written ", path.string(), ". Save again to choose what to keep.");
-    auto study = exists && request.mode != SaveRequest::Mode::Replace ? extended(request, work) : request.study;
-    if (request.mode != SaveRequest::Mode::Check)
-        replaceFile(path, std::move(study), work);
+    replaceFile(path, withStored(request, work), work);
 }
 
 } // namespace headscope

@@ -16,6 +16,8 @@ struct StudyWork {
 };
 
 OpenedStudy readStudy(const StudyRequest& request, const StudyWork& work);
+/// What writeStudy() would write now.
+Study studyToWrite(const SaveRequest& request, const StudyWork& work);
 void writeStudy(const SaveRequest& request, const StudyWork& work);
 
 } // namespace headscope

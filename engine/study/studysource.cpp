@@ -1,17 +1,17 @@
 #include "engine/study/studysource.h"
 
 #include "engine/core/strings.h"
+#include "engine/io/checksummedfile.h"
+#include "engine/io/textfile.h"
 #include "engine/study/attachmentreader.h"
 #include "engine/task/workspace.h"
 
 namespace headscope {
 namespace {
 
-TensorIndex indexOfStudy(const fs::path& path) {
-    // Says why, if the file cannot be read at all.
-    const File readable(path, File::Mode::Read);
+TensorIndex indexOfStudy(const fs::path& path, const File& file) {
     try {
-        if (auto tensors = indexSafetensors(path); tensors.contains(studyTextName))
+        if (auto tensors = indexSafetensors(file.pinnedPath()); tensors.contains(studyTextName))
             return tensors;
     } catch (const InputError&) {
         throw InputError(path.string(), " is not a Headscope study, or was cut short. Copy it again.");
@@ -25,7 +25,7 @@ nlohmann::json parsed(const StoredTensor& stored) {
     return nlohmann::json::parse(text, nullptr, false);
 }
 
-void requireKnownFormat(const Archive& root) {
+int knownVersionOf(const Archive& root) {
     std::string format, writer;
     int version = 0;
     root("format", format)("version", version)("written_by", writer);
@@ -33,6 +33,22 @@ void requireKnownFormat(const Archive& root) {
     if (version > studyVersion)
         throw InputError(root.context().file.string(), " is a study of version ", version, ", written by ",
                          excerpt(writer), ". This Headscope reads version ", studyVersion, ". Update Headscope.");
+    return version;
+}
+
+/// Version 1 read text that is not UTF-8 as Windows-1252, and scored any file as it stood.
+void keepVersion1Reading(DataOptions& data) {
+    data.isTakenAsIs = true;
+    auto files = data.references;
+    files.push_back(data.path);
+    for (const auto& file : files) {
+        try {
+            if (data.encoding.empty() && fs::is_regular_file(file))
+                readText(file, {});
+        } catch (const EncodingError&) {
+            data.windows1252Files.push_back(file);
+        }
+    }
 }
 
 bool isThere(const fs::path& path) {
@@ -52,14 +68,19 @@ void transfer(const Archive& archive, StudyInputs& inputs) {
 }
 
 StudySource::StudySource(const StudyRequest& request)
-    : m_request(request), m_tensors(indexOfStudy(request.path)),
+    : m_request(request), m_file(request.path, File::Mode::Read), m_tensors(indexOfStudy(request.path, m_file)),
       m_json(parsed(m_tensors.at(studyTextName))), m_context{.isReading = true, .file = request.path} {
     const Archive root(m_json, m_context);
+    const bool hasChecksum = verifyChecksum(request.path, m_tensors, "Open a copy of the study.");
     root.require(m_json.is_object(), "be JSON");
-    requireKnownFormat(root);
+    m_context.version = knownVersionOf(root);
+    root.require(hasChecksum || !root.isAtLeast(2), "have a checksum");
     root("folder", m_savedFolder);
     m_context.locate = [this](const fs::path& saved) { return locate(saved); };
     root("inputs", m_inputs);
+    for (auto& set : m_inputs.sets)
+        if (!root.isAtLeast(2))
+            keepVersion1Reading(set.request.data);
 }
 
 fs::path StudySource::locate(const fs::path& saved) {
@@ -116,6 +137,7 @@ Study StudySource::read(const std::vector<WorkspaceHandle>& sets, const std::vec
     const Archive root(m_json, m_context);
     AttachmentReader attachments(root, m_tensors, first.model(), known, cancellation);
     m_context.sets = sets;
+    m_context.isStale = !changes.empty();
     m_context.layout = &m_inputs.layout;
     m_context.attachments = &attachments;
     Study study{sets};

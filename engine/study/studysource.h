@@ -7,7 +7,6 @@
 namespace headscope {
 
 inline constexpr auto studyFormat = "headscope-study";
-inline constexpr int studyVersion = 1;
 /// The tensor of bytes that holds a study's JSON.
 inline constexpr auto studyTextName = "study.json";
 
@@ -48,6 +47,8 @@ private:
     std::optional<MissingInput> firstMissing(const std::vector<fs::path>& paths, bool areFolders) const;
 
     StudyRequest m_request;
+    /// Another program may replace the study while its model loads.
+    File m_file;
     TensorIndex m_tensors;
     nlohmann::json m_json;
     ArchiveContext m_context;

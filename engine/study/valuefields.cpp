@@ -9,12 +9,22 @@ static void transfer(const Archive& archive, AblationKind& kind) {
     transferChoice(archive, kind, {"zero", "mean", "resample", "patch"});
 }
 
+static void transfer(const Archive& archive, BleuTokenizer& tokenizer) {
+    transferChoice(archive, tokenizer, {"13a", "intl", "zh", "char"});
+}
+
+static void transfer(const Archive& archive, Verdict& verdict) {
+    transferChoice(archive, verdict, {"met", "missed", "unproven"});
+}
+
 static void transfer(const Archive& archive, DataOptions& data) {
     archive("path", data.path)("references", data.references)("limit", data.limit)("encoding", data.encoding);
     archive("text_column", data.textColumn)("pair_column", data.pairColumn)("label_column", data.labelColumn);
     archive("right_column", data.rightColumn)("wrong_column", data.wrongColumn);
     archive("corrupted_column", data.corruptedColumn)("labels", data.labels)("no_labels", data.ignoresAnswers);
     transferChoice(archive.field("header"), data.header, {"detect", "yes", "no"});
+    if (archive.isAtLeast(2))
+        archive("windows_1252_files", data.windows1252Files)("as_is", data.isTakenAsIs);
     archive.require(data.limit >= 0, "have a limit from 0");
 }
 
@@ -113,7 +123,7 @@ void transfer(const Archive& archive, OpenRequest& request) {
     transferSource(archive.field("base"), options.base);
     archive("revision", options.revision)("source_lang", options.sourceLanguage)("target_lang", options.targetLanguage);
     archive("data", request.data)("prefix", request.prefix)("seed", request.seed)("max_length", request.maxLength);
-    transferChoice(archive.field("tokenize"), request.bleuTokenizer, {"13a", "intl", "zh", "char"});
+    archive("tokenize", request.bleuTokenizer);
     transferChoice(archive.field("start_token"), request.startToken, {"as_tokenizer", "yes", "no"});
     transferChoice(archive.field("precision"), request.precision, {"fp32", "bf16", "fp16"});
     archive.require(request.maxLength >= 0, "have a length from 0");
@@ -135,8 +145,17 @@ void transfer(const Archive& archive, Evaluation& evaluation) {
     archive("estimates", evaluation.estimates)("changed_outputs", evaluation.changedOutputs);
     archive("health", evaluation.health)("slices", evaluation.slices);
     archive("label_warning", evaluation.labelWarning)("better_labels", evaluation.betterLabels);
+    if (archive.isAtLeast(2))
+        archive("left_out", evaluation.leftOut);
     archive.require(!evaluation.estimates.empty(), "have an estimate");
     archive.require(evaluation.done > 0 && evaluation.done <= evaluation.total, "be done on some of its examples");
+}
+
+void transfer(const Archive& archive, Headline& headline) {
+    archive("sentence", headline.sentence)("verdict", headline.verdict)("brief", headline.brief);
+    // It would outlive the stale results, as the origin of a mask.
+    if (archive.context().isStale)
+        headline = {};
 }
 
 void transfer(const Archive& archive, HeadScores& scores) {

@@ -23,7 +23,11 @@ double bleuScore(const BleuCounts& counts);
 std::optional<double> lengthRatio(const BleuCounts& counts);
 std::string bleuSignature(std::size_t references, BleuTokenizer tokenizer = BleuTokenizer::Standard);
 
-/// A warning if the references are mostly in a script without spaces, which the tokeniser does not split.
-std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examples, BleuTokenizer tokenizer);
+/// The one for the script of most of the references.
+BleuTokenizer bleuTokenizerFor(const std::vector<Example>& examples);
+/// For a script that 13a does not split: which tokeniser serves if none is asked for, or a warning of one that does not
+/// suit.
+std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examples,
+                                               std::optional<BleuTokenizer> asked);
 
 } // namespace headscope

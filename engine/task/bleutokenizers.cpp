@@ -35,13 +35,6 @@ bool isIdeograph(char32_t point) {
     return isIn(ranges, point);
 }
 
-/// Thai, Lao, Tibetan, Burmese, Khmer and kana.
-bool isOtherUnspacedScript(char32_t point) {
-    static constexpr std::array<CodeRange, 4> ranges{
-        {{0x0E00, 0x109F}, {0x1780, 0x17FF}, {0x3040, 0x30FF}, {0xFF66, 0xFF9F}}};
-    return isIn(ranges, point);
-}
-
 /// The first letter of Unicode's general category: 'L', 'N', 'P', 'S' and so on.
 char classOf(char32_t point) {
     return utf8proc_category_string(static_cast<utf8proc_int32_t>(point))[0];
@@ -123,44 +116,91 @@ std::u32string spaceWords(std::u32string_view sentence, BleuTokenizer tokenizer)
     return spaceStandard(sentence);
 }
 
+/// Thai, Lao, Tibetan, Burmese, Khmer and kana.
+bool isOtherUnspacedScript(char32_t point) {
+    static constexpr std::array<CodeRange, 4> ranges{
+        {{0x0E00, 0x109F}, {0x1780, 0x17FF}, {0x3040, 0x30FF}, {0xFF66, 0xFF9F}}};
+    return isIn(ranges, point);
+}
+
+bool isHangul(char32_t point) {
+    static constexpr std::array<CodeRange, 2> ranges{{{0x1100, 0x11FF}, {0xAC00, 0xD7A3}}};
+    return isIn(ranges, point);
+}
+
+/// What a sample of the references is written in.
+struct ScriptCensus {
+    explicit ScriptCensus(const std::vector<Example>& examples) {
+        constexpr std::size_t mostExamples = 2000;
+        for (std::size_t index = 0; index < examples.size(); index += 1 + examples.size() / mostExamples)
+            for (const auto& reference : examples[index].references)
+                for (const char32_t point : decodeUtf8(reference))
+                    count(point);
+    }
+
+    void count(char32_t point) {
+        if (isIdeograph(point))
+            ++ideographs;
+        else if (isOtherUnspacedScript(point))
+            ++otherUnspaced;
+        else if (isHangul(point))
+            ++hangul;
+        else if (classOf(point) == 'L')
+            ++spacedLetters;
+        else if (isPythonSpace(point))
+            ++spaces;
+    }
+
+    BleuTokenizer tokenizer() const {
+        // A character of these scripts says as much as two or three Latin letters.
+        if (2 * (ideographs + otherUnspaced + hangul) <= spacedLetters)
+            return BleuTokenizer::Standard;
+        return 5 * (otherUnspaced + hangul) < ideographs ? BleuTokenizer::Chinese : BleuTokenizer::Character;
+    }
+
+    /// Some test sets come with their words already set apart.
+    bool isSegmented() const {
+        return hangul < ideographs + otherUnspaced && 5 * spaces > 2 * (ideographs + otherUnspaced) + spacedLetters;
+    }
+
+    std::size_t ideographs = 0;
+    std::size_t otherUnspaced = 0;
+    std::size_t hangul = 0;
+    std::size_t spacedLetters = 0;
+    std::size_t spaces = 0;
+};
+
 } // namespace
 
 std::vector<std::u32string> tokenizeForBleu(const std::string& sentence, BleuTokenizer tokenizer) {
     return splitWords(spaceWords(withoutTrailing(decodeUtf8(sentence), isPythonSpace), tokenizer), isPythonSpace);
 }
 
-std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examples, BleuTokenizer tokenizer) {
-    constexpr std::size_t mostExamples = 2000;
-    std::size_t ideographs = 0;
-    std::size_t otherUnspaced = 0;
-    std::size_t spacedLetters = 0;
-    std::size_t spaces = 0;
-    for (std::size_t index = 0; index < examples.size(); index += 1 + examples.size() / mostExamples) {
-        for (const auto& reference : examples[index].references) {
-            for (const char32_t point : decodeUtf8(reference)) {
-                if (isIdeograph(point))
-                    ++ideographs;
-                else if (isOtherUnspacedScript(point))
-                    ++otherUnspaced;
-                else if (classOf(point) == 'L')
-                    ++spacedLetters;
-                else if (isPythonSpace(point))
-                    ++spaces;
-            }
-        }
-    }
-    // A character of these scripts says as much as two or three Latin letters.
-    const auto unspaced = ideographs + otherUnspaced;
-    if (tokenizer == BleuTokenizer::Character || 2 * unspaced <= spacedLetters)
+BleuTokenizer bleuTokenizerFor(const std::vector<Example>& examples) {
+    return ScriptCensus(examples).tokenizer();
+}
+
+std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examples,
+                                               std::optional<BleuTokenizer> asked) {
+    const ScriptCensus census(examples);
+    const auto suitable = census.tokenizer();
+    const bool isChinese = suitable == BleuTokenizer::Chinese;
+    if (suitable == BleuTokenizer::Standard || asked == suitable || asked == BleuTokenizer::Character)
         return std::nullopt;
-    const bool isChinese = 5 * otherUnspaced < ideographs;
-    // Some test sets come with their words already set apart.
-    const bool isSegmented = 5 * spaces > 2 * unspaced + spacedLetters;
-    if (isSegmented || (isChinese && tokenizer == BleuTokenizer::Chinese))
+    const auto opening =
+        concat("The references are mostly in ", isChinese                              ? "Chinese"
+                                                : census.hangul > census.otherUnspaced ? "Korean"
+                                                                                       : "a script without spaces");
+    if (!asked && isChinese)
+        return opening + ", so BLEU uses sacreBLEU's tokeniser 'zh'.";
+    if (!asked)
+        return opening +
+               ", so BLEU counts characters (sacreBLEU's 'char'). That is not comparable with BLEU on the words "
+               "that MeCab finds, which sacreBLEU uses for Japanese and Korean; chrF is.";
+    if (census.isSegmented())
         return std::nullopt;
-    return concat("The references are mostly in ", isChinese ? "Chinese" : "a script without spaces",
-                  ", which BLEU's tokeniser '", bleuTokenizerName(tokenizer),
-                  "' does not split into words, so BLEU means little. Use --tokenize ", isChinese ? "zh" : "char",
+    return concat(opening, ", which BLEU's tokeniser '", bleuTokenizerName(*asked),
+                  "' does not split into words, so BLEU means little. Use --tokenize ", bleuTokenizerName(suitable),
                   ", or go by chrF.");
 }
 

@@ -1,6 +1,7 @@
 #include "engine/task/corpus.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/heldout.h"
 #include "engine/core/shuffle.h"
 #include "engine/core/strings.h"
 #include "engine/task/contrastencoder.h"
@@ -28,27 +29,46 @@ private:
 /// By what is to be said of the rows.
 using Remarks = std::map<std::string, Tally>;
 
-/// Nothing for a prompt contrast that is left out.
-std::optional<EncodedExample> encodeExample(const Example& example, const WorkspaceInfo& info,
-                                            const InputEncoder& encoder, Tally& cutReferences, Remarks& remarks) {
+/// None for a prompt contrast that is left out, and several for a text that is read in windows.
+std::vector<EncodedExample> encodeExample(const Example& example, const WorkspaceInfo& info,
+                                          const InputEncoder& encoder, Tally& cutReferences, Remarks& remarks) {
     try {
         if (example.contrast) {
             auto contrast = encodeContrast(example, encoder, info.task);
             for (const auto& remark : contrast.remarks)
                 remarks[remark].add(example);
-            return std::move(contrast.example);
+            return contrast.example ? std::vector{std::move(*contrast.example)} : std::vector<EncodedExample>();
         }
         auto encoded = encoder.encode(example.text, example.pair);
+        if (encoded.source.wasTruncated && encoder.readsInWindows())
+            return encoder.encodeWindows(example.text);
         if (info.task == Task::Translation && info.hasAnswers) {
             auto target = encoder.encodeReference(example.references.front());
             if (target.wasTruncated)
                 cutReferences.add(example);
             encoded.target = std::move(target.ids);
         }
-        return encoded;
+        return {std::move(encoded)};
     } catch (const InputError& error) {
         throw InputError(info.request.data.path.string(), ", line ", example.line, ": ", error.what());
     }
+}
+
+/// The example that stands for one window of `whole`.
+Example windowOf(const Example& whole, int number, const EncodedExample& window, const WorkspaceInfo& info,
+                 const InputEncoder& encoder) {
+    auto ids = window.source.ids;
+    for (std::size_t target = 0; info.task == Task::MaskedLanguageModelling && target < window.target.size(); ++target)
+        ids[window.positions[target]] = window.target[target];
+    TokenIds content;
+    for (std::size_t position = 0; position < ids.size(); ++position)
+        if (window.source.isContent[position])
+            content.push_back(ids[position]);
+    return {.text = encoder.tokenizer().decode(content),
+            .line = whole.line,
+            .cells = whole.cells,
+            .window = number,
+            .key = keyOfText(whole, number)};
 }
 
 } // namespace
@@ -57,18 +77,11 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     encoder.requireTargetLanguage();
     std::vector<EncodedExample> inOrder;
     std::vector<Example> kept;
-    Tally empty, truncated, cutReferences, unscored, startedTwice;
+    Tally empty, truncated, windowed, cutReferences, unscored, startedTwice;
     Remarks remarks;
-    for (auto& example : info.examples) {
-        cancellation.check();
-        auto usable = encodeExample(example, info, encoder, cutReferences, remarks);
-        if (!usable)
-            continue;
-        auto& encoded = *usable;
-        if (encoded.source.ids.empty()) {
-            empty.add(example);
-            continue;
-        }
+    const auto keep = [&](Example example, EncodedExample encoded) {
+        if (encoded.source.ids.empty())
+            return empty.add(example);
         if (encoded.source.wasTruncated)
             truncated.add(example);
         if (isLanguageModelling(info.task) && encoded.target.empty())
@@ -79,6 +92,18 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
         encoded.index = static_cast<int>(inOrder.size());
         inOrder.push_back(std::move(encoded));
         kept.push_back(std::move(example));
+    };
+    for (auto& example : info.examples) {
+        cancellation.check();
+        auto parts = encodeExample(example, info, encoder, cutReferences, remarks);
+        if (parts.size() == 1) {
+            example.key = keyOfText(example);
+            keep(std::move(example), std::move(parts.front()));
+        } else if (!parts.empty()) {
+            windowed.add(example);
+            for (int number = 0; const auto& part : parts)
+                keep(windowOf(example, number++, part, info, encoder), part);
+        }
     }
     info.examples = std::move(kept);
     std::vector<std::string> remarked;
@@ -91,8 +116,13 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
             inOrder, [&](const auto& example) { return isLanguageModelling(info.task) && example.target.empty(); }))
         throw InputError(info.request.data.path.string(), " has no text long enough for this model to predict from.");
     empty.report("Examples left out because they have no tokens", info.notes);
-    truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), info.notes);
-    cutReferences.report("References too long for the model, and cut for the loss and the head scores", info.notes);
+    std::vector<std::string> caveats;
+    truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), caveats);
+    windowed.report(
+        concat("Long texts read in consecutive windows of ", encoder.maxTokens(), " tokens, each an example"), caveats);
+    cutReferences.report("References too long for the model, and cut for the loss and the head scores", caveats);
+    for (const auto& caveat : caveats)
+        info.addCaveat(caveat);
     unscored.report("Examples too short to predict any token of", info.notes);
     startedTwice.report("Examples that read the start token twice, as they hold it too (--start-token no)", info.notes);
 

@@ -46,7 +46,10 @@ private:
             m_request.metrics = workspace().info().usualMetrics();
         const auto options = runOptionsFor(m_request.metrics, m_request.decoding, workspace());
         workspace().streams().focusOn(Variant(workspace().model(), m_request.mask), Variant(workspace().model()));
-        m_runs = std::make_unique<PairedRuns>(workspace(), PairedRuns::Options{m_request.mask, {}, options});
+        PairedRuns::Options paired{m_request.mask, {}, options, m_request.examples};
+        if (auto overlap = overlapOf(workspace().info(), m_request.leftOut); overlap.leftOut() > 0)
+            paired.isLeftOut = std::move(overlap.isShared);
+        m_runs = std::make_unique<PairedRuns>(workspace(), std::move(paired));
     }
 
     void publish() {
@@ -60,8 +63,8 @@ private:
                 evaluation.outputs.push_back(pair.masked->output);
         }
         if (const auto& info = workspace().info(); info.task == Task::Classification && info.hasAnswers)
-            reviewLabels(workspace().labels(), original, evaluation);
-        m_published = evaluation.done;
+            reviewLabels(workspace().labels(), original, m_runs->isComplete(), evaluation);
+        m_published = m_runs->done();
         m_listener.result(std::move(evaluation));
     }
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/decoding.h"
 #include "engine/core/evaluation.h"
+#include "engine/core/heldout.h"
 #include "engine/core/slice.h"
 
 namespace headscope {
@@ -13,6 +14,10 @@ struct EvaluationRequest {
     DecodingOptions decoding;
     /// Parts of the set that get figures of their own too.
     std::vector<Slice> slices;
+    /// Measures a seeded sample of so many examples; zero takes all.
+    int examples = 0;
+    /// The figures leave these out, unless the set has no others.
+    TextSet leftOut;
 };
 
 } // namespace headscope

@@ -134,12 +134,12 @@ void InputEncoder::requireKnown(const Encoding& encoding, Side side) const {
                              ", which the tokenizer has but the model does not. Remove it.");
 }
 
-Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std::string>& pair) const {
+Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std::string>& pair, int maxTokens) const {
     const auto choice = m_request.startToken;
     const bool wantsOne = choice == StartToken::Add && !(m_request.prefix + text).starts_with(spelling(*m_startToken));
     const bool adds = wantsOne && !m_tokenizerAddsStartToken;
     const bool omits = !wantsOne && choice != StartToken::AsTokenizer && m_tokenizerAddsStartToken;
-    const int room = adds ? m_maxTokens - 1 : m_maxTokens + (omits && m_maxTokens < INT_MAX ? 1 : 0);
+    const int room = adds ? maxTokens - 1 : maxTokens + (omits && maxTokens < INT_MAX ? 1 : 0);
     auto source = m_tokenizer->encode(text, {Side::Source, m_request.prefix, pair, room});
     if (adds) {
         source.ids.insert(source.ids.begin(), *m_startToken);
@@ -156,7 +156,7 @@ Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std
 Encoding InputEncoder::encodeSource(const std::string& text, const std::optional<std::string>& pair) const {
     if (pair && m_architecture.task != Task::Classification)
         throw InputError("This model takes one text, not a pair.");
-    auto source = tokenize(text, pair);
+    auto source = tokenize(text, pair, m_maxTokens);
     if (source.wasTruncated && (source.size() > m_maxTokens || std::ranges::count(source.isContent, true) == 0))
         throw InputError("A limit of ", m_maxTokens, " tokens leaves no room for the text. Raise it (--max-length).");
     if (m_architecture.segmentCount == 1 && std::ranges::count(source.segments, 1) > 0)
@@ -166,7 +166,42 @@ Encoding InputEncoder::encodeSource(const std::string& text, const std::optional
 }
 
 EncodedExample InputEncoder::encode(const std::string& text, const std::optional<std::string>& pair) const {
-    EncodedExample example{.source = encodeSource(text, pair)};
+    return withTargets(encodeSource(text, pair));
+}
+
+bool InputEncoder::readsInWindows() const {
+    return isLanguageModelling(m_architecture.task) && (m_request.maxLength == 0 || m_request.maxLength > m_maxTokens);
+}
+
+std::vector<EncodedExample> InputEncoder::encodeWindows(const std::string& text) const {
+    const auto whole = tokenize(text, {}, INT_MAX);
+    requireKnown(whole, Side::Source);
+    // A causal model reads on from the last token that it predicted. A masked one needs its frame around each window.
+    const bool isCausal = m_architecture.task == Task::CausalLanguageModelling;
+    const auto contentEnd = std::find(whole.isContent.rbegin(), whole.isContent.rend(), true).base();
+    const int start = isCausal ? 0 : static_cast<int>(firstContentOf(whole));
+    const int end = isCausal ? whole.size() : static_cast<int>(contentEnd - whole.isContent.begin());
+    const int overlap = isCausal ? 1 : 0;
+    const int room = m_maxTokens - start - (whole.size() - end);
+    if (room <= overlap)
+        throw InputError("A limit of ", m_maxTokens, " tokens leaves no room for the text.");
+    std::vector<EncodedExample> windows;
+    for (int first = start; first + overlap < end; first += room - overlap) {
+        Encoding window;
+        for (const auto& [from, to] :
+             {std::pair{0, start}, {first, std::min(end, first + room)}, {end, whole.size()}}) {
+            window.ids.insert(window.ids.end(), whole.ids.begin() + from, whole.ids.begin() + to);
+            window.isContent.insert(window.isContent.end(), whole.isContent.begin() + from,
+                                    whole.isContent.begin() + to);
+        }
+        window.segments.resize(window.ids.size());
+        windows.push_back(withTargets(std::move(window)));
+    }
+    return windows;
+}
+
+EncodedExample InputEncoder::withTargets(Encoding source) const {
+    EncodedExample example{.source = std::move(source)};
     const auto& ids = example.source.ids;
     if (m_architecture.task == Task::MaskedLanguageModelling) {
         applyMasks(example);

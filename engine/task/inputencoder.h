@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/core/openrequest.h"
 #include "engine/io/checkpoint.h"
 #include "engine/model/architecture.h"
 #include "engine/model/wronganswer.h"
-#include "engine/core/openrequest.h"
 
 #include <span>
 
@@ -45,6 +45,10 @@ public:
     Encoding encodeSource(const std::string& text, const std::optional<std::string>& pair = {}) const;
     /// With its targets, for a language model. A masked one's masks depend on the seed and the tokens alone.
     EncodedExample encode(const std::string& text, const std::optional<std::string>& pair) const;
+    /// True of a language model, unless the user has asked for texts to be cut.
+    bool readsInWindows() const;
+    /// All of a text that encode() would cut, in consecutive parts that predict each token once.
+    std::vector<EncodedExample> encodeWindows(const std::string& text) const;
     /// The same, but mask tokens in the text itself are the ones to predict.
     EncodedExample encodeTyped(const std::string& text, const std::optional<std::string>& pair) const;
     /// Gives patching its corrupted prompt. Throws InputError if that has another number of tokens.
@@ -61,7 +65,8 @@ private:
     void adoptForcedLanguage(const Checkpoint& checkpoint);
     void checkVocabulary(const Checkpoint& checkpoint);
     void findStartToken(const Checkpoint& checkpoint);
-    Encoding tokenize(const std::string& text, const std::optional<std::string>& pair) const;
+    Encoding tokenize(const std::string& text, const std::optional<std::string>& pair, int maxTokens) const;
+    EncodedExample withTargets(Encoding source) const;
     void requireKnown(const Encoding& encoding, Side side) const;
     void applyMasks(EncodedExample& example) const;
 

@@ -81,6 +81,26 @@ LabelReading readArbitrarily(const WorkspaceInfo& info, const std::vector<std::s
     return reading;
 }
 
+void warnOfMissingClasses(WorkspaceInfo& info, const LabelReading& reading, const std::map<std::string, int>& outputs,
+                          const std::vector<std::string>& labelsOfWholeFile) {
+    const std::set present(reading.outputs.begin(), reading.outputs.end());
+    std::vector<std::string> dropped;
+    for (const auto& label : labelsOfWholeFile)
+        if (const auto found = outputs.find(keyOf(label)); found != outputs.end() && !present.contains(found->second))
+            dropped.push_back(label);
+    const auto limit = concat("The limit of ", info.request.data.limit,
+                              " (--limit) leaves out every example of: ", excerpt(join(dropped, ", ")),
+                              ". Raise it, or shuffle the file.");
+    if (present.size() == 1) {
+        info.oneClassWarning = concat("Every example has the label '", excerpt(info.examples.front().label),
+                                      "', so a model that always answers that would score 100. ",
+                                      dropped.empty() ? "Give data that has the other classes too." : limit);
+        info.addCaveat(info.oneClassWarning);
+    } else if (!dropped.empty()) {
+        info.addCaveat(limit);
+    }
+}
+
 /// For each output, the index of the label that it fits best.
 std::vector<int> bestMapping(std::size_t labels, const std::vector<const Outcome*>& outcomes) {
     // A confusion counts for more than all outputs that stay in place, which only break ties.
@@ -131,6 +151,7 @@ LabelReading readLabels(WorkspaceInfo& info, const std::vector<std::string>& lab
                                     "The labels within the limit may be misread too; list them (--labels)."));
         reading.spellings.clear();
     }
+    warnOfMissingClasses(info, reading, outputs, labelsOfWholeFile);
     if (isNumbered && areNameless(info.labels))
         info.notes.emplace_back("The model does not name its labels, so the data's numbers are taken as its outputs, "
                                 "in order. If another order fits better, you will be told.");
@@ -148,7 +169,8 @@ std::string describe(const LabelOffer& offer) {
                   " fits best: ", percent(offer.accuracy), " right on ", offer.examples, " examples.");
 }
 
-void reviewLabels(const LabelReading& reading, const std::vector<const Outcome*>& outcomes, Evaluation& evaluation) {
+void reviewLabels(const LabelReading& reading, const std::vector<const Outcome*>& outcomes, bool areAll,
+                  Evaluation& evaluation) {
     const auto labels = reading.spellings.size();
     if (labels == 0)
         return;
@@ -158,8 +180,8 @@ void reviewLabels(const LabelReading& reading, const std::vector<const Outcome*>
     const double accuracy = accuracyScore(counts);
     const double chance = std::max(100.0 / static_cast<double>(labels), chanceAccuracy(counts));
     // A few examples of a running estimate can be at chance by luck.
-    const bool isAtChance = accuracy <= chance + 1e-9 && std::ssize(outcomes) >= fewestExamplesForInterval &&
-                            accuracy < 100 && evaluation.isComplete();
+    const bool isAtChance =
+        accuracy <= chance + 1e-9 && std::ssize(outcomes) >= fewestExamplesForInterval && accuracy < 100 && areAll;
     if (labels <= mostLabelsToMap) {
         const auto mapping = bestMapping(labels, outcomes);
         int gained = 0;

@@ -24,6 +24,8 @@ LabelOffer bestLabels(const LabelReading& reading, const std::vector<const Outco
 /// As in "--labels neg,pos fits best: 91.0% right on 200 examples".
 std::string describe(const LabelOffer& offer);
 /// Sets the evaluation's warning, if the original model's outcomes suggest that the labels are misread.
-void reviewLabels(const LabelReading& reading, const std::vector<const Outcome*>& outcomes, Evaluation& evaluation);
+/// `areAll` is false for a running estimate.
+void reviewLabels(const LabelReading& reading, const std::vector<const Outcome*>& outcomes, bool areAll,
+                  Evaluation& evaluation);
 
 } // namespace headscope

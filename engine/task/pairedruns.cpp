@@ -57,6 +57,12 @@ PairedRuns::PairedRuns(Workspace& workspace, Options options)
       m_masked(workspace.runFor(Variant(workspace.model(), m_options.mask), m_options.run)) {
     if (m_options.examples > 0)
         m_wanted = std::min(m_wanted, m_options.examples);
+    while (m_wanted > 0 && isLeftOut(m_wanted - 1))
+        --m_wanted;
+}
+
+bool PairedRuns::isLeftOut(int position) const {
+    return !m_options.isLeftOut.empty() && m_options.isLeftOut[m_workspace.corpus()[position].index];
 }
 
 PairedRuns::~PairedRuns() {
@@ -76,7 +82,9 @@ void PairedRuns::advance(const Cancellation& cancellation) {
 std::map<int, OutcomePair> PairedRuns::pairsByIndex() const {
     std::map<int, OutcomePair> byIndex;
     for (int position = 0; position < done(); ++position)
-        byIndex[m_workspace.corpus()[position].index] = {m_baseline->outcome(position), m_masked->outcome(position)};
+        if (!isLeftOut(position))
+            byIndex[m_workspace.corpus()[position].index] = {m_baseline->outcome(position),
+                                                             m_masked->outcome(position)};
     return byIndex;
 }
 
@@ -96,14 +104,18 @@ std::vector<Estimate> PairedRuns::estimatesOf(const std::vector<Metric>& metrics
 
 Evaluation PairedRuns::evaluate(const std::vector<Metric>& metrics, const std::vector<Slice>& slices) const {
     const auto byIndex = pairsByIndex();
-    Evaluation evaluation{m_options.mask, done(), static_cast<int>(m_workspace.corpus().size()),
-                          m_options.run.decoding.beam};
+    const auto leftOut = static_cast<int>(std::count(m_options.isLeftOut.begin(), m_options.isLeftOut.end(), true));
+    Evaluation evaluation{.mask = m_options.mask,
+                          .done = static_cast<int>(byIndex.size()),
+                          .total = static_cast<int>(m_workspace.corpus().size()) - leftOut,
+                          .beam = m_options.run.decoding.beam,
+                          .leftOut = leftOut};
     std::vector<OutcomePair> pairs;
     for (const auto& [index, pair] : byIndex) {
         pairs.push_back(pair);
         evaluation.changedOutputs += pair.masked->output != pair.baseline->output ? 1 : 0;
     }
-    evaluation.estimates = estimatesOf(metrics, pairs, m_wanted);
+    evaluation.estimates = estimatesOf(metrics, pairs, std::min(m_wanted, evaluation.total));
     if (m_workspace.info().task == Task::Translation && m_options.run.needsOutputs)
         evaluation.health = healthOf(pairs);
     else if (m_workspace.info().task == Task::Translation)

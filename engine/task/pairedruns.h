@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/slice.h"
 #include "engine/task/run.h"
 #include "engine/task/significance.h"
 
@@ -19,6 +20,8 @@ public:
         RunOptions run;
         /// Stops after so many examples; zero takes all.
         int examples = 0;
+        /// By place in the file, the examples that no figure includes. May be empty.
+        std::vector<bool> isLeftOut;
     };
 
     PairedRuns(Workspace& workspace, Options options);
@@ -40,6 +43,7 @@ public:
     Evaluation evaluate(const std::vector<Metric>& metrics, const std::vector<Slice>& slices) const;
 
 private:
+    bool isLeftOut(int position) const;
     /// `total` is how many pairs there will be in the end.
     std::vector<Estimate> estimatesOf(const std::vector<Metric>& metrics, const std::vector<OutcomePair>& pairs,
                                       std::size_t total) const;

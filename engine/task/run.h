@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/core/cancellation.h"
-#include "engine/task/outcome.h"
 #include "engine/core/decoding.h"
+#include "engine/task/outcome.h"
 
 namespace headscope {
 

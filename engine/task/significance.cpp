@@ -1,11 +1,11 @@
 #include "engine/task/significance.h"
 
+#include "engine/task/metrictotal.h"
 #include "engine/task/resampler.h"
 #include "engine/task/studentt.h"
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 
 namespace headscope {
 namespace {
@@ -26,26 +26,11 @@ Total sum(const Pairs& pairs, SideOf side, Value Outcome::*field) {
     return total;
 }
 
-template <typename Value>
-double meanPerPrediction(const Pairs& pairs, SideOf side, Value Outcome::*field) {
-    return sum<double>(pairs, side, field) / sum<double>(pairs, side, &Outcome::predictions);
-}
-
 double score(Metric metric, const Pairs& pairs, SideOf side) {
-    switch (metric) {
-    case Metric::Accuracy:
-        return 100 * sum<double>(pairs, side, &Outcome::correct) / sum<double>(pairs, side, &Outcome::predictions);
-    case Metric::MacroF1: return macroF1Score(sum<LabelCounts>(pairs, side, &Outcome::labels));
-    case Metric::Mcc: return mccScore(sum<LabelCounts>(pairs, side, &Outcome::labels));
-    case Metric::Bleu: return bleuScore(sum<BleuCounts>(pairs, side, &Outcome::bleu));
-    case Metric::Chrf: return chrfScore(sum<ChrfCounts>(pairs, side, &Outcome::chrf));
-    case Metric::Loss: return meanPerPrediction(pairs, side, &Outcome::loss);
-    case Metric::Perplexity: return std::exp(meanPerPrediction(pairs, side, &Outcome::loss));
-    case Metric::Agreement: return 100 - 100 * meanPerPrediction(pairs, side, &Outcome::disagreements);
-    case Metric::LogitDifference: return meanPerPrediction(pairs, side, &Outcome::logitDifference);
-    case Metric::Kl: return meanPerPrediction(pairs, side, &Outcome::divergence);
-    }
-    throw std::logic_error("unknown metric");
+    MetricTotal total(metric);
+    for (const auto& pair : pairs)
+        total += *(pair.*side);
+    return total.score();
 }
 
 /// The rule of three: with few changes seen, 3 in `units` could change unseen, each by `unitScore`.

@@ -111,7 +111,7 @@ private:
         result.tokens = std::move(hypothesis.tokens);
         result.wasCapped = hypothesis.wasCapped;
         if (!references.empty()) {
-            result.bleu = countBleu(result.output, references, m_workspace.info().request.bleuTokenizer);
+            result.bleu = countBleu(result.output, references, m_workspace.info().bleuTokenizer);
             result.chrf = countChrf(result.output, references);
         } else if (m_variant.isOriginal()) {
             result.predictions = static_cast<int>(result.tokens.size());

@@ -28,7 +28,12 @@ constexpr int mostTrials = 1000;
 
 void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tokenizer) {
     if (info.task == Task::Translation && !model.generation.ignored.empty())
-        info.notes.push_back("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
+        info.addCaveat("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
+    if (info.task == Task::Translation)
+        info.notes.insert(info.notes.end(), model.generation.notes.begin(), model.generation.notes.end());
+    if (model.architecture.config["auto_map"])
+        info.addCaveat(concat("config.json names code of the model's own (auto_map), which is not run. The stock ",
+                              info.family, " is used, as in Transformers without trust_remote_code."));
     const auto& embedding = (model.decoder.blocks.empty() ? model.encoder : model.decoder).tokens;
     if (model.architecture.output.isSaidToBeTied && model.checkpoint.adapter.empty() &&
         !embedding.isSameAs(model.output.weight))
@@ -51,7 +56,7 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
                              "\".");
     if (info.task == Task::Translation && info.hasAnswers)
         if (const auto advice = bleuTokenizerAdvice(info.examples, info.request.bleuTokenizer))
-            info.notes.push_back(*advice);
+            info.addCaveat(*advice);
 }
 
 void addPrecisionNote(WorkspaceInfo& info) {
@@ -71,6 +76,16 @@ std::unique_ptr<StepBudget> budgetFor(const Model& model, Pace pace) {
 std::int64_t defaultCacheBytes(const std::string& device) {
     const auto share = freeMemoryOn(device) / 4;
     return device == "cpu" ? std::min(largestDefaultCache, share) : share;
+}
+
+OpenRequest withData(OpenRequest request, const DataRequest& other) {
+    request.data = other.data;
+    request.prefix = other.prefix;
+    if (!other.sourceLanguage.empty())
+        request.modelOptions.sourceLanguage = other.sourceLanguage;
+    if (!other.targetLanguage.empty())
+        request.modelOptions.targetLanguage = other.targetLanguage;
+    return request;
 }
 
 std::vector<int> allPositionsOf(const Workspace& workspace) {
@@ -125,17 +140,16 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
 
 Workspace::Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
                      const ProgressCallback& progress)
-    : m_info{.request = sibling.m_info.request, .device = sibling.m_info.device}, m_fileTimes(sibling.m_fileTimes) {
-    m_info.request.data = request.data;
-    m_info.request.prefix = request.prefix;
-    if (!request.sourceLanguage.empty())
-        m_info.request.modelOptions.sourceLanguage = request.sourceLanguage;
-    if (!request.targetLanguage.empty())
-        m_info.request.modelOptions.targetLanguage = request.targetLanguage;
+    : Workspace(sibling, withData(sibling.m_info.request, request), pace, cancellation, progress) {}
+
+Workspace::Workspace(const Workspace& sibling, const OpenRequest& request, Pace pace, const Cancellation& cancellation,
+                     const ProgressCallback& progress)
+    : m_info{.request = request, .device = sibling.m_info.device}, m_fileTimes(sibling.m_fileTimes) {
     progress({"Reading the data"});
     std::optional<Dataset> dataset;
     readData(sibling.m_model->checkpoint, sibling.m_model->architecture, dataset, cancellation);
     auto model = sibling.m_model;
+    m_info.notes.insert(m_info.notes.begin(), model->checkpoint.notes.begin(), model->checkpoint.notes.end());
     if (const auto language = m_encoder->tokenizer().targetLanguageToken()) {
         // A copy shares the weights.
         auto redirected = std::make_shared<Model>(*model);
@@ -174,6 +188,7 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.labels = architecture.labels;
     m_encoder = std::make_unique<InputEncoder>(checkpoint, architecture, request);
     m_info.notes = m_encoder->notes();
+    m_info.caveats.clear();
     if (request.data.path.empty())
         return;
     // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
@@ -182,6 +197,7 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.examples = dataset->examples;
     m_info.columns = dataset->columns;
     m_info.hasAnswers = dataset->hasAnswers;
+    m_info.bleuTokenizer = request.bleuTokenizer.value_or(bleuTokenizerFor(m_info.examples));
     m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
     m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
     if (m_info.task == Task::CausalLanguageModelling &&
@@ -231,6 +247,19 @@ void Workspace::refuseLabels(const Cancellation& cancellation, const ProgressCal
         outcomes[position] = run->outcome(position);
     const auto offer = bestLabels(labels(), outcomes);
     throw LabelMismatch(labels().mismatch + ' ' + describe(offer), offer);
+}
+
+bool Workspace::holdsModelOf(const OpenRequest& request) const {
+    const auto sourceOf = [](const OpenRequest& named) {
+        const auto& options = named.modelOptions;
+        return std::tie(options.revision, options.tokenizer, options.base, named.precision);
+    };
+    std::error_code missing;
+    const auto timeOf = [&missing](const fs::path& file) { return fs::last_write_time(file, missing); };
+    const auto& own = m_info.request;
+    return (request.model == own.model || fs::equivalent(request.model, own.model, missing)) &&
+           sourceOf(request) == sourceOf(own) && resolveDevice(request.device) == m_info.device &&
+           std::ranges::equal(m_info.files, m_fileTimes, {}, timeOf);
 }
 
 void Workspace::requireData() const {

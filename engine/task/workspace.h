@@ -34,6 +34,9 @@ public:
     /// Other data for the same weights, shared among the same ranks.
     Workspace(const Workspace& sibling, const DataRequest& request, Pace pace, const Cancellation& cancellation,
               const ProgressCallback& progress);
+    /// The same for a request of which holdsModelOf() is true.
+    Workspace(const Workspace& sibling, const OpenRequest& request, Pace pace, const Cancellation& cancellation,
+              const ProgressCallback& progress);
     /// The examples at these positions of `whole`'s shuffle, for `model`: its own, or one that reads text alike. Reads
     /// only what is immutable in `whole`, and caches no streams.
     Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions, Pace pace);
@@ -48,6 +51,8 @@ public:
     const std::vector<EncodedExample>& corpus() const { return m_corpus.examples; }
     const LabelReading& labels() const { return m_corpus.labels; }
     void requireData() const;
+    /// Whether the request would load these very weights again.
+    bool holdsModelOf(const OpenRequest& request) const;
     /// When each of the model's files had last changed, as its weights were loaded.
     const std::vector<std::filesystem::file_time_type>& fileTimes() const { return m_fileTimes; }
 

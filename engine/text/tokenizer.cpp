@@ -1,5 +1,6 @@
 #include "engine/text/tokenizer.h"
 
+#include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/text/bytes.h"
 #include "engine/text/tokenizerparts.h"
@@ -20,6 +21,34 @@ void truncatePair(TokenIds& first, TokenIds& second, std::size_t room, bool from
     auto& longer = &shorter == &first ? second : first;
     keep(shorter, std::min(shorter.size(), room / 2));
     keep(longer, room - shorter.size());
+}
+
+/// Segmenting a word takes some 200 times its size in memory.
+void requireNoEndlessWord(std::string_view text) {
+    constexpr std::size_t mostBytes = 2 << 20;
+    for (std::size_t start = 0; text.size() - start > mostBytes;) {
+        const auto space = text.substr(start, mostBytes).find_last_of(" \t\n");
+        if (space == std::string_view::npos)
+            throw InputError("The text has over ", mostBytes >> 20,
+                             " MiB without a space. Split it into shorter texts.");
+        start += space + 1;
+    }
+}
+
+/// Of a very long text, it reads only so much from the end that is kept as gives twice `wanted` tokens. Where that
+/// part is cut does not reach those that are kept.
+TokenIds enoughTokens(const Pipeline& pipeline, const std::string& text, std::size_t wanted, bool keepsEnd) {
+    for (auto bytes = std::max<std::size_t>(1 << 16, 16 * wanted); bytes < text.size(); bytes *= 2) {
+        auto cut = keepsEnd ? text.size() - bytes : bytes;
+        while (cut < text.size() && continuesCharacter(text[cut]))
+            ++cut;
+        const auto part = keepsEnd ? text.substr(cut) : text.substr(0, cut);
+        requireNoEndlessWord(part);
+        if (auto ids = pipeline.encode(part); ids.size() > 2 * wanted)
+            return ids;
+    }
+    requireNoEndlessWord(text);
+    return pipeline.encode(text);
 }
 
 /// The whole characters of which the bytes from `start` to `end` are part.
@@ -52,8 +81,11 @@ std::shared_ptr<const Tokenizer> Tokenizer::load(const fs::path& folder, const T
 
 Encoding Tokenizer::encode(const std::string& text, const EncodeOptions& options) const {
     const auto& [pipeline, frame] = m_parts->of(options.side);
-    auto first = pipeline->encode(options.prefix + text);
-    auto second = options.pair ? pipeline->encode(*options.pair) : TokenIds();
+    const auto tokensOf = [&, &own = *pipeline](const std::string& whole) {
+        return enoughTokens(own, whole, options.maxTokens, m_parts->truncatesLeft);
+    };
+    auto first = tokensOf(options.prefix + text);
+    auto second = options.pair ? tokensOf(*options.pair) : TokenIds();
     const auto& slots = options.pair ? frame.pair : frame.single;
 
     Encoding encoding;

@@ -57,6 +57,7 @@ private:
         };
         auto pruning = m_request.pruning;
         pruning.method = PruneMethod::Michel;
+        pruning.makesModel = false;
         pruning.off = pruning.locked = {};
         pruning.evaluation.reset();
         std::shared_ptr<Workspace> data;

@@ -30,18 +30,18 @@ nlohmann::json specialTokensOf(int vocabularySize) {
 nlohmann::json configOf(const ScratchRequest& request, int vocabularySize) {
     const auto& shape = request.shape;
     nlohmann::json config{{"model_type", "marian"},
-                {"architectures", {"MarianMTModel"}},
-                {"is_encoder_decoder", true},
-                {"dtype", "float32"},
-                {"d_model", shape.width},
-                {"activation_function", "relu"},
-                {"dropout", *request.training.dropout},
-                {"scale_embedding", true},
-                {"share_encoder_decoder_embeddings", true},
-                {"tie_word_embeddings", true},
-                {"max_position_embeddings", maxTokens},
-                {"vocab_size", vocabularySize},
-                {"decoder_vocab_size", vocabularySize}};
+                          {"architectures", {"MarianMTModel"}},
+                          {"is_encoder_decoder", true},
+                          {"dtype", "float32"},
+                          {"d_model", shape.width},
+                          {"activation_function", "relu"},
+                          {"dropout", *request.training.dropout},
+                          {"scale_embedding", true},
+                          {"share_encoder_decoder_embeddings", true},
+                          {"tie_word_embeddings", true},
+                          {"max_position_embeddings", maxTokens},
+                          {"vocab_size", vocabularySize},
+                          {"decoder_vocab_size", vocabularySize}};
     for (const std::string stack : {"encoder", "decoder"}) {
         config[stack + "_layers"] = shape.layers;
         config[stack + "_attention_heads"] = shape.heads;
@@ -119,7 +119,7 @@ void writeFreshModel(const fs::path& folder, const ScratchRequest& request, cons
         return tensors[name] = firstValuesOf(name, shape, request.shape.width, request.open.seed);
     };
     collectTensors(model, {has, make}, at::kCPU, WeightScope::Whole);
-    writeTensorFile(folder / TensorStore::singleFileName, tensors);
+    writeTensorFile(folder / TensorStore::singleFileName, tensors, Checksum::Without);
 }
 
 } // namespace headscope

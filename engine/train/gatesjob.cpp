@@ -1,5 +1,6 @@
 #include "engine/analysis/rolesjob.h"
 #include "engine/prune/datasplit.h"
+#include "engine/prune/labelcheck.h"
 #include "engine/prune/pruner.h"
 #include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"
@@ -36,6 +37,8 @@ private:
     std::string outOfMemoryMessage() const override { return Trainer::outOfMemoryMessage; }
 
     Steps run() {
+        co_yield requireSoundLabels(m_data, m_stage, m_labelWarning);
+        co_yield requireSoundLabels(m_request.evaluation, m_stage, m_labelWarning);
         const std::function<void()> prepare = [this] { this->prepare(); };
         co_yield inBackground(prepare);
         m_trainer->joinRanks(m_notes, m_stage.cancellation);
@@ -155,7 +158,30 @@ private:
         }
         co_yield findRoles(mask, m_level.roles);
         m_level.closedAt = m_gates->closedAt();
+        m_level.evaluation.labelWarning = m_labelWarning;
+        m_level.headline.sentence = headline();
+        if (const auto& compared = m_level.againstControl; !compared.empty())
+            m_level.headline.brief =
+                concat(metricTitle(compared.front().metric), " against the control ", spellChange(compared.front()));
         publish(m_level);
+    }
+
+    std::string headline() const {
+        const auto& overall = m_level.evaluation.estimates.front();
+        const bool hasControl = !m_level.againstControl.empty();
+        const auto& estimate = hasControl ? m_level.againstControl.front() : overall;
+        const auto file = m_split.reportingSet->info().request.data.path.filename().string();
+        const auto figures = concat(
+            m_level.mask().count(), " of ", m_data->info().layout.heads().size(), " heads, ",
+            spellFromTo(estimate, m_level.evaluation.total, file, m_request.off.empty() && m_request.locked.empty()),
+            ' ', spellChange(estimate), '.');
+        if (hasControl)
+            return concat("Against the control, which trained as long with all its heads: without ", figures,
+                          " Before training it was ", spellFigure(overall.baseline, overall.metric),
+                          ": both have adapted to this data, and may do worse on other text.");
+        return concat("Without ", figures,
+                      scope() ? " That includes what training on this data gains, which can hide what pruning costs."
+                              : "");
     }
 
     void publish(std::optional<GateLevel> result = {}) const {
@@ -172,6 +198,7 @@ private:
     Listener<GatesUpdate> m_listener;
     DataSplit m_split;
     std::vector<std::string> m_notes;
+    std::string m_labelWarning;
     GateLevel m_level;
     std::optional<RunFolder> m_folder;
     std::optional<Gates> m_gates;

@@ -1,7 +1,7 @@
 #include "engine/train/tensorfile.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/weightformats.h"
+#include "engine/io/checksummedfile.h"
 
 #include <ATen/ops/empty.h>
 
@@ -21,19 +21,24 @@ const StoredTensor& entryOf(const TensorIndex& index, const std::string& name, c
 
 } // namespace
 
-void writeTensorFile(const fs::path& path, const NamedTensors& tensors) {
+void writeTensorFile(const fs::path& path, const NamedTensors& tensors, Checksum checksum) {
     std::vector<std::pair<std::string, StoredTensor>> entries;
     for (const auto& [name, tensor] : tensors)
         entries.emplace_back(
             name, StoredTensor{.type = typeOf(tensor), .shape = tensor.sizes().vec(), .bytes = tensor.nbytes()});
     // Bytes go last, so that the floats are aligned.
     std::ranges::stable_partition(entries, [](const auto& entry) { return entry.second.type == "F32"; });
-    writeFileAtomically(path, [&](File& file) {
-        file.write(safetensorsHeader(entries));
+    const auto writeTensors = [&](const WriteBytes& write) {
         for (const auto& entry : entries) {
             const auto values = tensors.at(entry.first).detach().cpu().contiguous();
-            file.write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
+            write({static_cast<const char*>(values.const_data_ptr()), values.nbytes()});
         }
+    };
+    if (checksum == Checksum::With)
+        return writeWithChecksum(path, entries, writeTensors);
+    writeFileAtomically(path, [&](File& file) {
+        file.write(safetensorsHeader(entries));
+        writeTensors([&file](std::string_view bytes) { file.write(bytes); });
     });
 }
 

@@ -5,8 +5,11 @@
 
 namespace headscope {
 
+/// A model's file may hold no tensor but its own.
+enum class Checksum { With, Without };
+
 /// As safetensors, atomically. They are fp32 or bytes, on any device.
-void writeTensorFile(const fs::path& path, const NamedTensors& tensors);
+void writeTensorFile(const fs::path& path, const NamedTensors& tensors, Checksum checksum);
 /// Fills each of `tensors` from the one of its name. Throws InputError if the file lacks it or has another shape.
 void readTensorFile(const fs::path& path, const NamedTensors& tensors);
 

@@ -1,6 +1,7 @@
 #include "engine/train/trainingstate.h"
 
 #include "engine/core/errors.h"
+#include "engine/io/checksummedfile.h"
 #include "engine/io/formatversion.h"
 #include "engine/train/tensorfile.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int formatVersion = 1;
+constexpr int formatVersion = 2;
 constexpr auto stateName = "state.json";
 
 Json toJson(const TrainingPoint& point) {
@@ -48,12 +49,16 @@ void writeTrainingState(const fs::path& path, const TrainingState& state, NamedT
     for (const auto& point : state.history.points)
         json["history"].push_back(toJson(point));
     tensors[stateName] = tensorOfText(json.dump());
-    writeTensorFile(path, tensors);
+    writeTensorFile(path, tensors, Checksum::With);
 }
 
 TrainingState readTrainingState(const fs::path& path) {
+    constexpr auto remedy = "Put back a copy of it, or delete it to train from the start.";
+    const bool hasChecksum = verifyChecksum(path, indexSafetensors(path), remedy);
     const auto stored = Config::parse(readTextTensor(path, stateName), path.string());
     requireKnownVersion(stored, formatVersion);
+    if (!hasChecksum && stored["version"].size() > 1)
+        throw InputError(path.string(), " is damaged: it has lost its checksum. ", remedy);
     TrainingState state{{stored["step"].size()},
                         stored["micro_batch_tokens"].size(),
                         stored["pending_loss"].number(),

@@ -149,6 +149,8 @@ private slots:
         // This one is still being prepared when the other model arrives, or is dropped then.
         pick(user, {"ablationKind", "Resample"});
         user.launch(Fixture("distilbert").request, "enc.1.1");
+        user.giveUpUnsavedWork();
+        user.settle();
         QCOMPARE(user.window.workbench().mask().ablation().kind, AblationKind::Zero);
         chooseAblation(user, "Mean");
         VERIFY_CONTAINS(user.text("ablationNote"), "distilbert.tsv");
@@ -295,6 +297,7 @@ private slots:
                 continue;
             pick(user, {"Analyse", tabs->tabText(index)});
             QCOMPARE(tabs->currentIndex(), index);
+            QVERIFY2(user.window.height() == 730, qPrintable(tabs->tabText(index)));
         }
         user.settle();
         QCOMPARE(user.window.size(), QSize(1366, 730));

@@ -55,7 +55,7 @@ private slots:
         QVERIFY(!raw.at(1));
         const auto scaled = run(command).json()["scores"]["enc"].items().at(0).items();
         VERIFY_CLOSE(std::hypot(scaled[0].number(), scaled[2].number(), scaled[3].number()), 1, 1e-9);
-        QCOMPARE(readLines(scratch.path("heads.csv")).at(2), "enc.0.1,enc,0,1,");
+        QCOMPARE(readLines(scratch.path("heads.csv")).at(2), "enc.0.1,enc,0,1,,layer_norm");
     }
 
     void tokenizeAndAttentionAgreeOnTheTokens() {
@@ -69,10 +69,13 @@ private slots:
     }
 
     void scoreAndExportReportTheirKeys() {
-        const auto scores = run("score --hyp t5.tsv --ref marian.tsv --ref t5.tsv --json").json();
+        const Scratch scratch;
+        const auto scores = run(QString("score --hyp %1 --ref %2 --ref %1 --json")
+                                    .arg(scratch.write("a", "We wait for the train.").c_str(),
+                                         scratch.write("b", "We are waiting.").c_str()))
+                                .json();
         VERIFY_CLOSE(scores["metrics"]["bleu"].number(), 100, 1e-9);
         VERIFY_CONTAINS(scores["signature"].text().c_str(), "nrefs:2");
-        const Scratch scratch;
         const auto report =
             run(QString("export --model t5 --off cross.*.* --json --out %1").arg(scratch.path("out").c_str())).json();
         QVERIFY(report["parameters"].integer() > 0 && report["max_logit_difference"].number() < 1e-4);
@@ -163,7 +166,9 @@ private slots:
         QTest::newRow("eval --model nllb --data nllb.tsv") << "--target-lang";
         QTest::newRow("attention --model gpt2 --text a --pair b") << "not a pair";
         QTest::newRow("eval --model bert") << "--data is required";
-        QTest::newRow("score --hyp t5.tsv --ref t5.json") << "misaligned";
+        QTest::newRow("score --hyp ../../resources/samples/english.txt --ref t5.json") << "is JSON";
+        QTest::newRow("score --hyp ../../resources/samples/english.txt --ref ../../LICENSE") << "misaligned";
+        QTest::newRow("score --hyp t5.tsv --ref t5.tsv") << "is a table";
         QTest::newRow("evaluate") << "not a command";
     }
     void answersBadInputWithOneLineAndStatus2() {

@@ -80,6 +80,7 @@ private slots:
     }
 
     void everyViewFitsASmallScreenAndEveryControlIsNamedAndReachable() {
+        ONLY_IN_SECOND_TIER();
         const PruningSets sets("t5");
         QStringList faults = faultsIn(Driver().window);
         PruningDriver user(sets);

@@ -78,7 +78,7 @@ private slots:
         const auto answer = prune("--remove 0.25");
         QCOMPARE(answer.status, 0);
         VERIFY_CONTAINS(answer.output, "bert.tsv is split at random");
-        VERIFY_CONTAINS(answer.errors, "Keep them with --out");
+        VERIFY_CONTAINS(answer.output, "export --study");
         QVERIFY(prune("--eval-data ./bert.tsv --method michel --remove 10% --json").json()["split"]["one_file"].flag());
     }
 

@@ -207,7 +207,7 @@ private slots:
         QVERIFY(timed.isFinal);
         QCOMPARE(timed.points.size(), user.curves().at(0).points.size());
         const auto& last = user.pruning().curves.shown().at(0)->points.back();
-        const auto* speed = user.pruning().latencies.speedOf(last.mask());
+        const auto speed = user.pruning().latencies.speedOf(last.mask());
         QCOMPARE(std::pair(speed->batchSize, speed->length), std::pair(2, 12));
         QCOMPARE(timed.points.back().x, 1000 * speed->pruned.median);
         QCOMPARE(timed.points.back().y, user.curves().at(0).points.back().y);
@@ -221,12 +221,12 @@ private slots:
         QVERIFY(user.plot("latencyPlot")->content().curves.at(0).points.empty());
     }
 
-    void warnsWhenTheOriginalModelsTimeDrifts() {
-        const auto caveatOf = [](double first, double second) {
-            return driftCaveat({{.original = {.median = first}}, {.original = {.median = second}}});
-        };
-        QCOMPARE(caveatOf(0.200, 0.210), "");
-        VERIFY_CONTAINS(caveatOf(0.300, 0.200), "from 200 ms to 300 ms");
+    void placesATimingByItsPairedSpeedUpWhateverThePaceWasThen() {
+        const Speed slowDay{.pruned = {0.488}, .original = {0.488}};
+        const auto placed = onScaleOf(slowDay, {.pruned = {0.160, 0.150, 0.180}, .original = {0.176}, .speedUp = 1.1});
+        VERIFY_CLOSE(placed.pruned.median, 0.488 / 1.1, 1e-12);
+        VERIFY_CLOSE(placed.pruned.slowest / placed.pruned.median, 0.180 / 0.160, 1e-12);
+        QCOMPARE(placed.speedUp, 1.1);
     }
 
     void fitsASmallScreenWithEverythingChosen() {

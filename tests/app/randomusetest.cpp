@@ -67,7 +67,10 @@ public:
                                .collect<WorkspaceHandle>(&Session::openData, workbench().workspace(),
                                                          DataRequest{info.request.data, info.request.prefix})
                                .back();
-        const EvaluationRequest request{workbench().mask(), {workbench().metric()}, workbench().decoding()};
+        const EvaluationRequest request{.mask = workbench().mask(),
+                                        .metrics = {workbench().metric()},
+                                        .decoding = workbench().decoding(),
+                                        .leftOut = workbench().currentEdit().usedTexts()};
         const double expected =
             m_reference.collect<Evaluation>(&Session::evaluate, fresh, request).back().estimates.front().value;
         return std::abs(workbench().evaluation().value().estimates.front().value - expected) /
@@ -148,6 +151,9 @@ private:
          [this] {
              if (const auto path = studyPath(); QFile::exists(path))
                  workbench().studyKeeper().open({path.toStdString()});
+             // Any edit meanwhile raises a question instead, so without a pause hardly one would arrive.
+             if (m_random.bounded(2) == 0)
+                 QVERIFY(QTest::qWaitFor([this] { return !workbench().opening().isRunning(); }, patience));
          }},
         {"report", 1, [this] { m_user->window.findChild<FileMenu*>()->exportReport(studyPath() + ".html"); }},
         {"close", 1, [this] { restart(); }}};

@@ -83,18 +83,19 @@ private slots:
         QVERIFY(!user.workbench().mask().weights());
     }
 
-    void saysWhereFiguresIncludeTheCalibrationExamples() {
+    void leavesOutTheCalibrationExamplesOrSaysThatItIncludesThem() {
         PruningDriver user(Fixture("distilbert").request);
         user.prune();
         user.applyPoint(0, 2);
-        QCOMPARE(user.text("calibrationCaveat"), "Includes examples that fitted the weights");
-        QCOMPARE(user.workbench().evaluation()->total, 48);
+        QCOMPARE(user.text("calibrationCaveat"), "Leaves out the 24 examples that made this model");
+        QCOMPARE(user.workbench().evaluation()->total, 24);
         const auto history = user.find<FigureSaver>("saveHistory")->figure();
-        VERIFY_CONTAINS(history.caveat, "fitted the weights");
+        VERIFY_CONTAINS(history.caveat, "made this model");
         VERIFY_CONTAINS(savedLines(history).back(), "refitted on");
         const auto isSaid = [&user] {
             return std::ranges::any_of(user.find<QTabWidget>("tabs")->findChildren<QLabel*>(), [](const QLabel* label) {
-                return label->isVisible() && label->text().contains("Includes examples");
+                return label->isVisible() &&
+                       label->text().contains(QRegularExpression("Includes examples|Leaves out the"));
             });
         };
         for (const auto* tab : {"Sentences", "Slices"}) {
@@ -104,7 +105,10 @@ private slots:
         }
         user.click(firstHeadOn(user));
         user.settle();
-        QCOMPARE(user.text("calibrationCaveat"), "Includes examples that chose the heads");
+        QCOMPARE(user.text("calibrationCaveat"), "Leaves out the 24 examples that made this model");
+        user.showTab("Sentences");
+        user.settle();
+        VERIFY_CONTAINS(user.text("sentenceStatus"), "Includes examples that chose the heads");
         QVERIFY(isSaid());
         user.shortcut(Qt::Key_R);
         user.settle();
@@ -195,7 +199,9 @@ private slots:
         user.prune();
         user.applyPoint(0, 2);
         const auto heads = user.mask();
-        user.launch(sets.reported);
+        auto inHalfPrecision = sets.reported;
+        inHalfPrecision.precision = Precision::Bf16;
+        user.launch(inHalfPrecision);
         QCOMPARE(user.mask(), heads);
         VERIFY_CONTAINS(user.message(), "original weights again");
         QCOMPARE(user.text("weights"), "Weights: original again");

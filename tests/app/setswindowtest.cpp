@@ -143,7 +143,7 @@ private slots:
             return user.text("heldOutSet");
         };
         user.launch(sets.first, "enc.1.*");
-        VERIFY_CONTAINS(confirmOn(sets.first), "both sets are one file");
+        VERIFY_CONTAINS(confirmOn(sets.first), "32 of its texts are in both sets");
         QCOMPARE(confirmOn(sets.second), "Held out: test.tsv");
         for (const char* entry : {"Mean", "test.tsv"}) {
             pick(user, {"ablationKind", entry});

@@ -81,6 +81,7 @@ private slots:
     }
 
     void ctrlCKeepsASweepsFinishedHeads() {
+        ONLY_IN_SECOND_TIER();
         const Scratch scratch;
         const auto table = readFile(fixtureFolder() / "t5.tsv");
         auto longer = table;

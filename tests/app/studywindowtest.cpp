@@ -61,6 +61,7 @@ private slots:
         QTest::newRow("translator") << "t5";
     }
     void reopensEveryFigureWithoutComputing() {
+        ONLY_IN_SECOND_TIER();
         QFETCH(const QString, family);
         const PruningSets sets(family);
         const auto path = sets.scratch.path("all.headscope");
@@ -124,7 +125,7 @@ private slots:
         });
         QCOMPARE(rows["ablation-loss"], std::ssize(user.info().layout.heads()));
         QCOMPARE(rows["random-masks"], 4);
-        QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 && rows["pruning"] == 3);
+        QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 && rows["pruning"] == 4);
         user.showTab("Pruning");
         user.choose("pruneExamples", "Default");
         auto& pruning = user.window.workbench().pruning();

@@ -56,12 +56,12 @@ private slots:
         QCOMPARE(std::ranges::count(readFile(scratch.path("history.csv")), '\n'), 1 + 3 * 11);
     }
 
-    void gatesPrintsATableAndWarnsOfAMissingControl() {
+    void gatesWithoutAControlPrintsATableAndSaysWhatItsFiguresMix() {
         const Scratch scratch;
-        auto options = gatesOn("bert", "--steps 10 --lambda 0.001,100");
+        auto options = gatesOn("bert", "--steps 10 --lambda 0.001,100 --no-control");
         options.removeOne("--json");
         const auto answer = run(into(scratch.path("run"), options));
-        VERIFY_CONTAINS(answer.errors, "--control trains the dense model");
+        VERIFY_CONTAINS(answer.output, "can hide what pruning costs");
         VERIFY_CONTAINS(answer.output, "lambda-0.001 keeps enc=");
         VERIFY_CONTAINS(answer.output, "lambda-100 keeps enc=");
     }

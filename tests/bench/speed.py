@@ -155,7 +155,9 @@ def describe_machine(options: argparse.Namespace) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("HEADSCOPE_TEST_DATA", "."), help="holds sst2/ and wmt/")
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("HEADSCOPE_TEST_DATA", "."), help="holds sst2/ and wmt/"
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, default=2)

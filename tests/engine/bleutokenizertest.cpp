@@ -57,7 +57,8 @@ private slots:
         VERIFY_CONTAINS(adviceOn(chinese, BleuTokenizer::Standard), "--tokenize zh");
         VERIFY_CONTAINS(adviceOn(chinese, BleuTokenizer::International), "--tokenize zh");
         QCOMPARE(adviceOn(chinese, BleuTokenizer::Chinese), "");
-        for (const auto* text : {"東京タワーは高いです。", "ภาษาไทยไม่มีช่องว่าง", "ພາສາລາວ", "ភាសាខ្មែរ", "မြန်မာဘာသာ"}) {
+        for (const auto* text :
+             {"東京タワーは高いです。", "안녕하세요 세계", "ภาษาไทยไม่มีช่องว่าง", "ພາສາລາວ", "ភាសាខ្មែរ", "မြန်မာဘာသာ"}) {
             VERIFY_CONTAINS(adviceOn(text, BleuTokenizer::Standard), "--tokenize char");
             VERIFY_CONTAINS(adviceOn(text, BleuTokenizer::Chinese), "--tokenize char");
             QCOMPARE(adviceOn(text, BleuTokenizer::Character), "");
@@ -65,14 +66,14 @@ private slots:
     }
 
     void leavesSpacedTextWithoutAWarning() {
-        for (const auto* text : {"", "Die Stadt 北京 ist groß.", "안녕하세요 세계", "今天 的 数据 很 好 。"})
+        for (const auto* text : {"", "Die Stadt 北京 ist groß.", "今天 的 数据 很 好 。"})
             QCOMPARE(adviceOn(text, BleuTokenizer::Standard), "");
     }
 
     void passesTheWarningOnWithTheScores() {
         const Scratch scratch;
         const auto path = scratch.write("zh", "今天很热。\n");
-        VERIFY_CONTAINS(scoreTranslations(path, {path}).notes.at(0).c_str(), "--tokenize zh");
+        VERIFY_CONTAINS(scoreTranslations(path, {path}, BleuTokenizer::Standard).notes.at(0).c_str(), "--tokenize zh");
         QVERIFY(scoreTranslations(path, {path}, BleuTokenizer::Chinese).notes.empty());
     }
 };

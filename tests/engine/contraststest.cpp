@@ -268,7 +268,8 @@ private slots:
 
     void saysWhetherTheStartTokenIsRead() {
         VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("gpt2")))), "<|endoftext|> is not read");
-        VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("gpt2 with start token")))), "<|endoftext|> is read");
+        VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("gpt2 with start token")))),
+                        "<|endoftext|> is read");
         VERIFY_CONTAINS(contrastNotesOf(m_session.open(requestFor(QString("llama")))), "<|begin_of_text|> is read");
     }
 

@@ -144,7 +144,6 @@ private slots:
         addFile("another name", "a.csv", "Satz,Label\n" + csvRows, "taken from column 'Satz'");
         addFile("UTF-16LE", "a.txt", "\xFF\xFE" + utf16(table.c_str(), false));
         addFile("UTF-16BE", "a.tsv", "\xFE\xFF" + utf16(replaceAll(table, "\n", "\r\n").c_str(), true));
-        addFile("Windows-1252", "a.tsv", replaceAll(table, "é", "\xE9"), "Windows-1252. Check line 2: 'A café");
         addFile("CSV", "a.csv", "Text,LABEL\n" + csvRows);
         addFile("CSV without an extension", "a", "text,label\n" + csvRows);
         addFile("semicolons", "a.csv", replaceAll(table, "\t", ";"));
@@ -199,7 +198,8 @@ private slots:
         addFile("open quote", "a.csv", "text,label\nok,1\n\"never closed,0\n", "line 3: a cell opens with a quote");
         addFile("-1 and 1", "a.csv", "text,label\na,1\nb,-1\n", "line 3: the label -1 could be a class");
         addFile("-1, 0 and 1", "a.csv", "text,label\n" + repeated("a,-1\nb,0\nc,1\n", 5), "could be a class");
-        addFile("fastText", "a.txt", "__label__a one\n__label__a two\n", "seems to hold a label");
+        addFile("fastText", "a.txt", "__label__a one\n__label__a two\n", "fastText");
+        addFile("Windows-1252", "a.tsv", "text\tlabel\nA caf\xE9\t1\n", "line 2: this is not UTF-8");
         addFile("label after prose", "a.txt", "Well, yes,1\nNo,1\n", "seems to hold a label");
         addFile("one bad byte", "a.tsv", "text\tlabel\nété\t1\ncaf\xE9\t1\n", "line 3: this is not UTF-8");
         addFile("UTF-16 without a mark", "a.tsv", utf16("text\tlabel\n", false), "line 1: a NUL byte");
@@ -247,7 +247,8 @@ private slots:
     }
 
     void saysWhenARowMayHaveBeenSwallowed() {
-        VERIFY_CONTAINS(readTsv("text\tlabel\n\"a\t0\nb\"\t1\n").notes.at(0).c_str(), "line 2");
+        VERIFY_CONTAINS(outcome(classifier, "a.tsv", "text\tlabel\n\"a\t0\nb\"\t1\n"), "line 2: a quote opens");
+        VERIFY_CONTAINS(readTsv("text\tlabel\n\"a\nb\"\t1\n").notes.at(0).c_str(), "line 2");
     }
 
     void readsGluesRaggedFiles() {

@@ -46,6 +46,7 @@ class GatesTest : public QObject {
 private slots:
     void everyFamilyTrainsToItsTargetAndExportsWithTheGatesFoldedIn_data() { Fixture::addFamiliesAndAdapters(); }
     void everyFamilyTrainsToItsTargetAndExportsWithTheGatesFoldedIn() {
+        ONLY_IN_SECOND_TIER();
         QFETCH(QString, family);
         GatesBench bench(family);
         const auto update = bench.train(bench.request(GateMode::All, {.heads = 5}, 8));
@@ -252,7 +253,10 @@ private slots:
         QVERIFY(filesOf(request.training.folder) == files);
 
         const auto state = request.training.folder / "keep-4.state";
-        writeFileAtomically(state, replaceAll(files.at("keep-4.state"), R"("version":1)", R"("version":2)"));
+        const auto newer = replaceAll(files.at("keep-4.state"), R"("version":2)", R"("version":3)");
+        writeFileAtomically(state, newer);
+        VERIFY_CONTAINS(refusalOf([&] { bench.train(request); }), "do not match its checksum");
+        writeFileAtomically(state, replaceAll(newer, "sha256", "sha257"));
         VERIFY_CONTAINS(refusalOf([&] { bench.train(request); }), "newer than this Headscope");
         writeFileAtomically(state, files.at("keep-4.state").substr(0, 1000));
         VERIFY_CONTAINS(refusalOf([&] { bench.train(request); }), "keep-4.state");

@@ -131,6 +131,7 @@ private slots:
 
     void batchedEqualsSingle_data() { Fixture::addFamilies(); }
     void batchedEqualsSingle() {
+        ONLY_IN_SECOND_TIER();
         QFETCH(const QString, family);
         const Fixture fixture(family);
         BlockingSession session;

@@ -266,12 +266,19 @@ private slots:
         PruningBench bench("marian");
         PruneRequest request{.method = PruneMethod::Michel, .maxDrop = 1e9, .step = 0.25};
         const auto whole = bench.prune(request);
-        request.maxDrop = (whole[1].selection->value + whole[2].selection->value) / 2;
-        const auto curve = bench.prune(request);
-        QVERIFY(curve.back().selection->value <= *request.maxDrop);
-        // It looks inside the step that lost too much.
-        QVERIFY(curve.back().mask().count() > whole[1].mask().count());
-        QVERIFY(curve.back().mask().count() < whole[2].mask().count());
+        // The estimate being within the budget is not enough.
+        request.maxDrop = whole[2].selection->change() + 1e-6;
+        QVERIFY(bench.prune(request).back().mask().count() < whole[2].mask().count());
+        int reached = 0;
+        bool hasLookedInsideAStep = false;
+        for (int rung = 0; rung < 8; ++rung) {
+            request.maxDrop = whole.back().selection->change() * std::pow(1.4, rung - 5);
+            const auto last = bench.prune(request).back();
+            QVERIFY(last.selection->change() < *request.maxDrop && last.mask().count() >= reached);
+            reached = last.mask().count();
+            hasLookedInsideAStep = hasLookedInsideAStep || reached % whole[1].mask().count() != 0;
+        }
+        QVERIFY(hasLookedInsideAStep);
         request.maxDrop = 0;
         QVERIFY(bench.prune(request).back().mask().isEmpty());
         request.off = bench.heads("enc.0.*");
@@ -283,9 +290,9 @@ private slots:
         bench.prune({.share = 0.1, .maxDrop = 1}, bench.whole);
         QVERIFY(bench.split.isOneFile);
         QCOMPARE((std::array{bench.split.calibration, bench.split.selection, bench.split.reporting}),
-                 (std::array{16, 8, 24}));
+                 (std::array{8, 16, 24}));
         VERIFY_CONTAINS(QString::fromStdString(bench.split.description), "bert.tsv is split");
-        VERIFY_CONTAINS(QString::fromStdString(bench.split.description), "partly chance");
+        VERIFY_CONTAINS(QString::fromStdString(bench.split.forecast), "The 16 examples that decide");
 
         bench.prune({.share = 0.1, .evaluation = bench.heldOut}, bench.whole);
         QCOMPARE((std::array{bench.split.calibration, bench.split.reporting}), (std::array{36, 12}));

@@ -11,7 +11,9 @@ class PublicDataTest : public QObject {
     const std::filesystem::path m_folder = environmentVariable("HEADSCOPE_TEST_DATA");
 
 private slots:
-    void initTestCase() { QVERIFY2(is_directory(m_folder), "HEADSCOPE_TEST_DATA must name the public test sets' folder"); }
+    void initTestCase() {
+        QVERIFY2(is_directory(m_folder), "HEADSCOPE_TEST_DATA must name the public test sets' folder");
+    }
 
     void readsPublicFilesWithTheirRecordCounts() {
         constexpr auto classifier = Task::Classification, translator = Task::Translation;

@@ -127,12 +127,30 @@ private slots:
         saveStudy(engine, scratch.path("again.headscope"), study);
         const auto before = jsonOfStudy(sampleFolder() / "sample.headscope").flatten();
         const auto after = jsonOfStudy(scratch.path("again.headscope")).flatten();
-        for (const auto& [key, value] : before.items())
-            if (!value.dump().starts_with("\"/") && key != "/written_by" && key != "/version")
+        for (const auto& [key, value] : before.items()) {
+            // An origin's files are in other places now, and a curve keeps only the weights that are in use.
+            const bool hasMoved =
+                key.ends_with("_on") || key.ends_with("/mask/weights") || key.starts_with("/weights/");
+            if (!value.dump().starts_with("\"/") && key != "/written_by" && key != "/version" && !hasMoved)
                 QVERIFY2(after.value(key, Json("missing")) == value, key.c_str());
+        }
+        const auto again = openStudy(engine, {scratch.path("again.headscope")}).study;
+        const auto lossAt = [&engine](const Study& own, std::size_t edit) {
+            return lossOf(engine, own.sets.front(), own.history.at(edit).mask);
+        };
+        for (std::size_t edit = 0; edit < study.history.size(); ++edit)
+            VERIFY_CLOSE(lossAt(again, edit), lossAt(study, edit), 1e-6);
+        for (const auto& history : {study.history, again.history}) {
+            const auto& refitted = *history.back().origin;
+            QCOMPARE(refitted.fittedOn.files, std::vector{sampleFolder() / "train.tsv"});
+            QCOMPARE(refitted.calibratedOn.files, refitted.fittedOn.files);
+            QCOMPARE(refitted.lookedAt.files.back(), sampleFolder() / "dev.tsv");
+            QVERIFY(history.at(2).origin->fittedOn.isEmpty() && history.at(2).origin->calibratedOn.isEmpty());
+        }
     }
 
     void namesWhatIsDamaged() {
+        ONLY_IN_SECOND_TIER();
         const Scratch scratch;
         fs::copy(sampleFolder(), scratch.path(), fs::copy_options::recursive);
         const auto sample = scratch.path("sample.headscope"), damaged = scratch.path("damaged.headscope");
@@ -164,10 +182,10 @@ private slots:
     void refusesANewerVersionAndOtherFilesByName() {
         SavedFixture saved;
         auto json = jsonOfStudy(saved.path);
-        json.update({{"version", 2}, {"written_by", "Headscope 9.0"}, {"inputs", "of a new kind"}});
+        json.update({{"version", 3}, {"written_by", "Headscope 9.0"}, {"inputs", "of a new kind"}});
         rewriteStudy(saved.path, saved.scratch.path("new.headscope"), json);
         const auto refusal = [&](const fs::path& path) { return refusalOf([&] { openStudy(saved.engine, {path}); }); };
-        VERIFY_CONTAINS(refusal(saved.scratch.path("new.headscope")), "version 2, written by Headscope 9.0");
+        VERIFY_CONTAINS(refusal(saved.scratch.path("new.headscope")), "version 3, written by Headscope 9.0");
         VERIFY_CONTAINS(refusal(saved.data), "is not a Headscope study");
         VERIFY_CONTAINS(refusal(saved.model / "model.safetensors"), "holds tensors, but no study");
         VERIFY_CONTAINS(refusal(saved.scratch.path("none.headscope")), "No such file");

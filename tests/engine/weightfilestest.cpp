@@ -148,7 +148,7 @@ private slots:
             for (const auto size : {std::size_t{0}, std::size_t{5}, contents.size() / 2, contents.size() - 1})
                 VERIFY_CONTAINS(refusalToIndex(name, contents.substr(0, size)), name + QString(" is truncated"));
         }
-        for (const auto& name : TensorStore::entryNames(TensorStore::Content::Model))
+        for (const auto& name : TensorStore::entryNames({}, TensorStore::Content::Model))
             VERIFY_CONTAINS(refusalToIndex(name, lfsPointer), "git lfs pull");
     }
 

@@ -50,7 +50,7 @@ class Training(ExportTest):
             with self.subTest(family):
                 settings, examples, folder = settings_of(family), examples_of(family), self.new_folder()
                 options = ["--data", self.write_examples("train.jsonl", examples[:6]), "--out", folder]
-                options += ["--eval-data", self.write_examples("dev.jsonl", examples[6:8]), "--metrics", "loss"]
+                options += ["--eval-data", self.write_examples("dev.jsonl", examples[6:12]), "--metrics", "loss"]
                 options += ["--steps", STEPS, "--learning-rate", RATE, "--label-smoothing", SMOOTHING, "--dropout", 0]
                 options += ["--prefix", settings["prefix"]] if settings["prefix"] else []
                 options += ["--pair-column", "pair"] if "pair" in examples[0] else []
@@ -66,7 +66,7 @@ class Training(ExportTest):
                 fine_tune(theirs, examples[:6])
                 after = logits_of(theirs.model, batch)
                 self.assertLess((logits_of(ours.model, batch) - after).norm(), 0.01 * (after - before).norm())
-                self.assertAlmostEqual(report["levels"][0]["metrics"]["loss"], ours.loss(examples[6:8]), delta=1e-4)
+                self.assertAlmostEqual(report["levels"][0]["metrics"]["loss"], ours.loss(examples[6:12]), delta=1e-4)
 
     def train(self, *options):
         examples = [{"text": source, "target": target} for source, target in SAMPLES]

@@ -36,6 +36,11 @@ inline Answer run(const QStringList& arguments, rlim_t memoryCap = RLIM_INFINITY
     return runProgram(program(), arguments, memoryCap);
 }
 
+/// One of the inputs that once misled the program.
+inline QString casePath(const std::string& name) {
+    return (fixtureFolder().parent_path() / "cases" / name).c_str();
+}
+
 inline Answer run(const QString& commandLine) {
     return run(QProcess::splitCommand(commandLine));
 }

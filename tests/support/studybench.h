@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/study.h"
-#include "engine/io/weightformats.h"
+#include "engine/io/checksummedfile.h"
 #include "tests/support/fixture.h"
 
 #include <fstream>
@@ -27,14 +27,16 @@ inline void rewriteStudy(const fs::path& source, const fs::path& target, const n
     const auto file = readFile(source);
     std::vector<std::pair<std::string, StoredTensor>> entries;
     std::string body;
-    for (auto [name, tensor] : indexSafetensors(source)) {
+    auto tensors = indexSafetensors(source);
+    tensors.erase("sha256");
+    for (auto [name, tensor] : tensors) {
         const auto bytes = name == "study.json" ? json.dump() : file.substr(tensor.offset, tensor.bytes);
         if (name == "study.json")
             tensor = {.type = "U8", .shape = {std::ssize(bytes)}, .bytes = bytes.size()};
         entries.emplace_back(name, tensor);
         body += bytes;
     }
-    std::ofstream(target, std::ios::binary) << safetensorsHeader(entries) << body;
+    writeWithChecksum(target, entries, [&body](const WriteBytes& write) { write(body); });
 }
 
 } // namespace headscope::test

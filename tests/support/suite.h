@@ -18,6 +18,13 @@ bool registerSuite() {
 
 #define REGISTER_SUITE(Suite) static const bool isRegistered##Suite = registerSuite<Suite>()
 
+/// Begins a slow test in a suite of quick ones. The preset `all` sets the variable.
+#define ONLY_IN_SECOND_TIER()                                                                                          \
+    do {                                                                                                               \
+        if (!qEnvironmentVariableIsSet("HEADSCOPE_SECOND_TIER"))                                                       \
+            QSKIP("packaging/test.sh --all runs it");                                                                  \
+    } while (false)
+
 #define VERIFY_CLOSE(actual, expected, tolerance)                                                                      \
     do {                                                                                                               \
         const double actualValue = (actual), expectedValue = (expected);                                               \

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+
+namespace headscope::cli {
+
+/// The study in which a command without --study keeps work that would otherwise be lost. The same command in the same
+/// folder gets the same one, wherever its outputs go. It lies in the user's state folder, and may not exist.
+std::filesystem::path keptRunOf(const Arguments& arguments);
+
+inline constexpr int mostKeptRuns = 10;
+/// Returns those that it removed.
+std::vector<std::filesystem::path> removeOldKeptRuns(const std::filesystem::path& folder);
+
+} // namespace headscope::cli
