@@ -1,14 +1,23 @@
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TorchWheel 2.11 REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(pugixml 1.11 REQUIRED)
-pkg_check_modules(Pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
-pkg_check_modules(SentencePiece REQUIRED IMPORTED_TARGET sentencepiece)
-find_library(SentencePieceTrainer sentencepiece_train HINTS ${SentencePiece_LIBRARY_DIRS} REQUIRED)
-pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+
+# For libraries that bring no CMake package.
+function(import_library target library header)
+    find_library(${target}_LIBRARY ${library} REQUIRED)
+    find_path(${target}_INCLUDE_DIR ${header} REQUIRED)
+    add_library(${target} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(${target} PROPERTIES
+        IMPORTED_LOCATION ${${target}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${target}_INCLUDE_DIR})
+endfunction()
+
+import_library(Pcre2 pcre2-8 pcre2.h)
+import_library(SentencePiece sentencepiece sentencepiece_processor.h)
+import_library(SentencePieceTrainer sentencepiece_train sentencepiece_trainer.h)
+import_library(Utf8proc utf8proc utf8proc.h)
 
 # Each folder is one library, which may link only those above it in this file.
 function(add_engine_library folder)
@@ -17,20 +26,20 @@ function(add_engine_library folder)
     target_link_libraries(headscope_${folder} ${ARGN})
 endfunction()
 
-add_engine_library(core PRIVATE PkgConfig::Utf8proc)
+add_engine_library(core PRIVATE Utf8proc)
 add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
 add_engine_library(io
     PUBLIC headscope_core nlohmann_json::nlohmann_json
-    PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Utf8proc pugixml::pugixml)
+    PRIVATE CURL::libcurl OpenSSL::Crypto Utf8proc pugixml::pugixml)
 add_engine_library(text
     PUBLIC headscope_io
-    PRIVATE OpenSSL::Crypto PkgConfig::Pcre2 PkgConfig::SentencePiece PkgConfig::Utf8proc)
+    PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP ${CMAKE_DL_LIBS})
-add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE PkgConfig::Utf8proc)
+add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE Utf8proc)
 add_engine_library(export PUBLIC headscope_task)
 add_engine_library(analysis PUBLIC headscope_task)
 add_engine_library(prune PUBLIC headscope_analysis)
-add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE ${SentencePieceTrainer} PkgConfig::SentencePiece)
+add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE SentencePieceTrainer SentencePiece)
 add_engine_library(study PUBLIC headscope_task)
 # Private links keep LibTorch's headers from reaching the applications.
 add_engine_library(api PUBLIC headscope_core PRIVATE headscope_study headscope_train)
@@ -63,8 +72,8 @@ embed_script(to_onnx toOnnxScript)
 
 set_source_files_properties(io/http.cpp export/modelcard.cpp study/studyfile.cpp
     PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(model/cpukernels.cpp model/panelproduct.cpp
-    PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast" SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(model/attentionkernel.cpp model/cpukernels.cpp model/int8product.cpp model/panelproduct.cpp
+    PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 
 # The outside libraries of io and text, for the sanitised build of those folders in tests/properties.
 get_target_property(io_links headscope_io LINK_LIBRARIES)

@@ -33,6 +33,9 @@ endif()
 # The old kind of search path also serves the libraries' own dependencies, which the archive carries.
 target_link_options(headscope-cli-portable PRIVATE -Wl,--disable-new-dtags)
 
+file(READ cuda-checks.sh cuda_checks)
+string(REGEX REPLACE "^# shellcheck[^\n]*\n# " "" cuda_checks "${cuda_checks}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cuda-checks.sh)
 configure_file(headscope-add-cuda.sh headscope-add-cuda @ONLY)
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/headscope-add-cuda DESTINATION bin COMPONENT common)
 install(DIRECTORY ../tests/fixtures DESTINATION share/headscope COMPONENT common PATTERN tokenizers EXCLUDE)

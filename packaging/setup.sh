@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deps=${HEADSCOPE_DEPS:-${XDG_CACHE_HOME:-$HOME/.cache}/headscope}
+# shellcheck source=packaging/cuda-checks.sh
+source "$root/packaging/cuda-checks.sh"
 
 torch_wheel=torch==2.16.0
 transformers_wheel='transformers==5.27.*'
@@ -10,7 +12,7 @@ transformers_wheel='transformers==5.27.*'
 torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
 
 build_packages=(
-    ca-certificates ccache cmake g++ ninja-build pkgconf python3 python3-venv
+    ca-certificates ccache cmake g++ ninja-build python3 python3-venv
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
     libopenmpi-dev libpugixml-dev nlohmann-json3-dev openmpi-bin
     fonts-dejavu-core fonts-wqy-microhei libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
@@ -42,26 +44,34 @@ install_packages() {
 
 # install_wheels NAME DESCRIPTION PIP_ARGUMENT...: fills the virtual environment $deps/NAME.
 install_wheels() {
-    local folder=$deps/$1 description=$2
+    local folder=$deps/$1 description=$2 obstacle
     shift 2
     grep -qxF -- "$*" "$folder/installed" 2>/dev/null && return 0
+    obstacle=$(python_obstacle /usr/bin/python3)
+    [[ -z $obstacle ]] || fail "$obstacle"
     say "Installing $description into $folder: $*"
     [[ -x $folder/bin/pip ]] || /usr/bin/python3 -m venv "$folder"
     "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
     printf '%s\n' "$*" >>"$folder/installed"
 }
 
-wants_cuda() {
-    case ${HEADSCOPE_CUDA:-auto} in
-    1) true ;;
-    0) false ;;
-    auto) [[ -e /proc/driver/nvidia/version ]] || nvidia-smi -L &>/dev/null ;;
-    *) fail "HEADSCOPE_CUDA must be 1, 0 or auto" ;;
-    esac
+# Prints ON or OFF.
+choose_cuda() {
+    local wish=${HEADSCOPE_CUDA:-auto} obstacle
+    [[ $wish =~ ^(1|0|auto|force)$ ]] || fail "HEADSCOPE_CUDA must be 1, 0, auto or force"
+    if [[ $wish == 0 ]] || { [[ $wish == auto && ! -e /proc/driver/nvidia/version ]] && ! nvidia-smi -L &>/dev/null; }; then
+        echo OFF
+        return
+    fi
+    obstacle=$(cuda_obstacle)
+    [[ -z $obstacle || $wish == auto ]] || fail "$obstacle"
+    [[ -z $obstacle ]] || say "Building for the CPU. $obstacle"
+    if [[ -z $obstacle ]]; then echo ON; else echo OFF; fi
 }
 
+# install_libtorch ON|OFF, for CUDA.
 install_libtorch() {
-    if wants_cuda; then
+    if [[ $1 == ON ]]; then
         install_wheels torch "LibTorch with CUDA (about 5 GB on disk)" "$torch_wheel"
     else
         install_wheels torch "LibTorch for the CPU (about 1.3 GB on disk)" \
@@ -77,10 +87,11 @@ install_transformers() {
 
 # set_up_and_build TARGET...
 set_up_and_build() {
+    local cuda
+    cuda=$(choose_cuda) || exit
     install_packages "${build_packages[@]}"
-    install_libtorch
-    local torch_root=("$deps"/torch/lib/python3*/site-packages/torch) cuda=OFF
-    if wants_cuda; then cuda=ON; fi
+    install_libtorch "$cuda"
+    local torch_root=("$deps"/torch/lib/python3*/site-packages/torch)
     local options=(-DTORCH_ROOT="${torch_root[0]}" -DHEADSCOPE_CUDA="$cuda") stamp=$root/build/configured-with
     if [[ $(cat "$stamp" 2>/dev/null) != "${options[*]}" ]]; then
         say "Configuring"

@@ -2,9 +2,10 @@ find_package(Qt6 REQUIRED COMPONENTS Network)
 
 # What only `packaging/test.sh --all` needs. Its tests have the label second-tier.
 add_custom_target(second-tier)
+add_dependencies(second-tier headscope-click-bench headscope-clicker headscope-interval-bench headscope-record-curves
+    headscope-window-check)
 add_subdirectory(properties)
 add_subdirectory(races)
-add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 # The suites spend their time in the product, and optimising them would double the time to compile them.
 add_compile_options(-O0)
@@ -16,11 +17,8 @@ target_link_libraries(headscope_probes PRIVATE headscope_train)
 target_precompile_headers(headscope_probes PRIVATE ${torch_headers})
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
-add_library(headscope-simulated-gpu MODULE simulatedgpu/device.cpp simulatedgpu/operators.cpp)
-target_link_libraries(headscope-simulated-gpu PRIVATE TorchWheel::Torch)
 add_library(headscope-no-locks MODULE support/nolocks.cpp)
-set_target_properties(headscope-simulated-gpu headscope-no-locks PROPERTIES
-    AUTOMOC OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(headscope-no-locks PROPERTIES AUTOMOC OFF LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # One executable for all suites, because linking LibTorch is slow.
 file(GLOB suites CONFIGURE_DEPENDS engine/*test.cpp app/*test.cpp)

@@ -201,7 +201,7 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const auto timed = whatIsTimed(info.task, length);
     Report report{{{"timed", timed},
                    {"device", info.device},
-                   {"precision", precisionName(info.request.precision)},
+                   {"precision", precisionName(info.precision)},
                    {"length", length},
                    {"runs", request.runs},
                    {"heads_removed", mask.count()}},

@@ -36,7 +36,7 @@ Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compar
     Json json{{"examples", texts}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
     if (texts < evaluation.total)
         json["windows"] = evaluation.total;
-    json.update({{"device", info.device}, {"precision", precisionName(info.request.precision)}});
+    json.update({{"device", info.device}, {"precision", precisionName(info.precision)}});
     addEstimates(json, evaluation.estimates, compares);
     if (compares)
         json["ablation"] = cli::toJson(evaluation.mask.ablation());
@@ -76,9 +76,12 @@ std::string toText(const Evaluation& evaluation, double seconds) {
 
 Evaluation evaluate(Engine& engine, const WorkspaceHandle& workspace, const HeadMask& mask,
                     const Arguments& arguments) {
-    auto evaluation = engine.run<Evaluation>(
-        &Session::evaluate, workspace,
-        EvaluationRequest{mask, arguments.metrics, arguments.decoding, slicesFor(arguments, infoOf(workspace))});
+    auto evaluation = engine.run<Evaluation>(&Session::evaluate, workspace,
+                                             EvaluationRequest{.mask = mask,
+                                                               .metrics = arguments.metrics,
+                                                               .decoding = arguments.decoding,
+                                                               .slices = slicesFor(arguments, infoOf(workspace)),
+                                                               .isOnlyMask = true});
     printWarning(evaluation.labelWarning);
     if (mask.isEmpty() && std::ranges::all_of(evaluation.estimates, comparesWithDense, &Estimate::metric))
         printNote("No head is off (--off), so the dense model is compared with itself.");

@@ -78,7 +78,10 @@ Report run(const Arguments& arguments, const Settings& settings) {
     if (settings.request.training.learningRate && arguments.given.contains("--relative-rate"))
         throw InputError("Give either --learning-rate or --relative-rate.");
     Engine engine(arguments, Engine::Labels::LeaveToCommand);
-    const auto workspace = engine.open(arguments);
+    // Its --precision is that of training, which starts from exact weights.
+    auto exact = arguments;
+    exact.open.precision = Precision::Fp32;
+    const auto workspace = engine.open(exact);
     auto request = requestFor(engine, arguments, settings, workspace);
     auto targets = settings.targets;
     // With frozen weights, the original model is the control.

@@ -80,7 +80,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
     const auto workspace = engine.open(arguments, settings.isAblation);
     auto report = settings.isAblation ? runSweep(engine, workspace, arguments, settings.onlyEstimates)
                                       : runScores(engine, workspace, arguments, settings);
-    report.json.update({{"device", infoOf(workspace).device}, {"precision", precisionName(arguments.open.precision)}});
+    report.json.update(
+        {{"device", infoOf(workspace).device}, {"precision", precisionName(infoOf(workspace).precision)}});
     return report;
 }
 

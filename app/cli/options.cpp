@@ -160,7 +160,8 @@ void Options::inference(bool isModelRequired) {
     choice(
         "--precision", choiceNames(precisions, [](Precision precision) { return precisionName(precision); }),
         [&arguments](std::size_t index) { arguments.open.precision = precisions.at(index); },
-        "Of the matrix products, the baseline's too (default fp32)");
+        "Of the matrix products, the baseline's too; int8 is the CPU's fastest (default: on a GPU the checkpoint's "
+        "own, on the CPU fp32)");
     const auto storeCache = [&arguments](const std::string& text) {
         arguments.open.cacheBytes = cacheBytesSpelt(text);
     };

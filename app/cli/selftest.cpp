@@ -27,6 +27,7 @@ fs::path defaultFixtures() {
 struct Settings {
     fs::path fixtures = defaultFixtures();
     std::string only;
+    std::optional<Precision> precision;
 };
 
 class ScratchFolder {
@@ -72,9 +73,9 @@ struct Comparison {
     }
 };
 
-Json answerOf(std::vector<std::string> words, const std::vector<std::string>& more, const fs::path& folder) {
+Json answerOf(std::vector<std::string> words, const std::string& device, Precision precision, const fs::path& folder) {
     words.insert(words.begin(), "headscope-cli");
-    words.insert(words.end(), more.begin(), more.end());
+    words.push_back("--device=" + device);
     std::vector<char*> pointers;
     pointers.reserve(words.size());
     for (auto& word : words) {
@@ -83,33 +84,40 @@ Json answerOf(std::vector<std::string> words, const std::vector<std::string>& mo
         pointers.push_back(word.data());
     }
     Arguments arguments;
-    return parseCommandLine(static_cast<int>(pointers.size()), pointers.data(), arguments)(arguments).json;
+    const auto action = parseCommandLine(static_cast<int>(pointers.size()), pointers.data(), arguments);
+    arguments.open.precision = precision;
+    return action(arguments).json;
 }
 
 Report run(const Arguments& arguments, const Settings& settings) {
     const ScratchFolder onCpu, onDevice;
-    auto cases = selfTestCases(settings.fixtures, onCpu.path());
+    auto cases = selfTestCases(settings.fixtures, onCpu.path(), settings.precision);
     std::erase_if(cases, [&](const SelfTestCase& test) { return test.name.find(settings.only) == std::string::npos; });
     if (cases.empty())
         throw InputError("No check has '", excerpt(settings.only), "' in its name (--only).");
     silenceNotes();
-    const auto device = [&] {
+    const auto info = [&] {
         Engine engine(arguments);
         const OpenRequest request{.model = settings.fixtures / "t5", .device = arguments.open.device};
-        return infoOf(engine.run<WorkspaceHandle>(&Session::open, request)).device;
+        return infoOf(engine.run<WorkspaceHandle>(&Session::open, request));
     }();
+    const auto& device = info.device;
     if (device == "cpu")
-        throw InputError("selftest compares a GPU with the CPU, and ",
-                         arguments.open.device == "cpu" ? "--device names the CPU." : "LibTorch sees no GPU.");
+        throw InputError("selftest compares a GPU with the CPU, and ", arguments.open.device == "cpu"
+                                                                           ? "--device names the CPU."
+                                                                           : "none can run. --device cuda says why.");
 
     Report report{{{"device", device}}};
     int failures = 0;
-    for (auto& test : cases) {
+    for (const auto& test : cases) {
         Comparison comparison{test.tolerance};
         try {
-            test.deviceArguments.push_back("--device=" + device);
-            const auto wanted = answerOf(test.arguments, {"--device=cpu"}, onCpu.path());
-            comparison.add(wanted, answerOf(test.arguments, test.deviceArguments, onDevice.path()), "");
+            const auto found = answerOf(test.arguments, device, test.precision, onDevice.path());
+            if (test.compared) {
+                const Json::json_pointer part(*test.compared);
+                comparison.add(answerOf(test.arguments, "cpu", Precision::Fp32, onCpu.path()).at(part), found.at(part),
+                               *test.compared);
+            }
         } catch (const Cancelled&) {
             throw;
         } catch (const std::exception& error) {
@@ -134,6 +142,10 @@ Action declare(Options& options) {
     const auto settings = std::make_shared<Settings>();
     options.text("--device", options.arguments().open.device, "auto (default), cuda or cuda:N");
     options.path("--fixtures", settings->fixtures, "The tiny checkpoints (default: those that come with Headscope)");
+    options.choice(
+        "--precision", {"fp32", "bf16", "fp16"},
+        [settings](std::size_t index) { settings->precision = precisions.at(index); },
+        "Run every job in this one (default: every job in fp32, and a few in the others)");
     options.text("--only", settings->only, "Run the checks whose name contains this");
     return [settings](const Arguments& arguments) { return run(arguments, *settings); };
 }

@@ -56,7 +56,8 @@ void addEveryFamily(std::vector<SelfTestCase>& cases, const fs::path& fixtures) 
             names.insert(entry.path().stem());
     for (const auto& name : names)
         for (const TinyModel model(fixtures, name);
-             const char* command : {"eval DATA OFF --max-new-tokens 12", "heads DATA --score importance --limit 16"})
+             const char* command : {"eval DATA OFF --max-new-tokens 12", "eval DATA OFF --metrics loss",
+                                    "heads DATA --score importance --limit 16"})
             cases.push_back(model(command));
 }
 
@@ -73,12 +74,6 @@ void addEveryJob(std::vector<SelfTestCase>& cases, const TinyModel& model, const
              "gates DATA --metrics loss --keep 4 --steps 4 --batch-tokens 200 --precision fp32 --out @gates-" + folder,
              "bench OFF --batch 2 --length 8 --runs 1"})
         cases.push_back(model(command));
-    for (const auto& [precision, tolerance] : {std::pair("bf16", 0.05), {"fp16", 0.01}}) {
-        auto& test = cases.emplace_back(model("eval DATA --metrics loss"));
-        test.name += concat(", in ", precision);
-        test.deviceArguments = {"--precision", precision};
-        test.tolerance = tolerance;
-    }
 }
 
 SelfTestCase patching(const fs::path& fixtures, const fs::path& scratch) {
@@ -99,9 +94,23 @@ void addTraining(std::vector<SelfTestCase>& cases, const fs::path& fixtures) {
     }
 }
 
-} // namespace
+/// Rounding changes texts and choices, so in half precision only losses and gradients are compared.
+SelfTestCase inHalfPrecision(SelfTestCase test, Precision precision) {
+    const auto has = [&test](const char* words) { return test.name.find(words) != std::string::npos; };
+    test.name += concat(", in ", precisionName(precision));
+    test.precision = precision;
+    test.tolerance = precision == Precision::Bf16 ? 0.05 : 0.01;
+    test.compared.reset();
+    if (has(": eval") && has("--metrics loss")) {
+        test.compared = "/metrics/loss";
+    } else if (has("--score importance") || has("--score confidence")) {
+        test.compared = "/scores";
+        test.tolerance *= 2;
+    }
+    return test;
+}
 
-std::vector<SelfTestCase> selfTestCases(const fs::path& fixtures, const fs::path& scratch) {
+std::vector<SelfTestCase> exactCases(const fs::path& fixtures, const fs::path& scratch) {
     const TinyModel translator(fixtures, "t5");
     std::vector<SelfTestCase> cases;
     addEveryFamily(cases, fixtures);
@@ -113,6 +122,22 @@ std::vector<SelfTestCase> selfTestCases(const fs::path& fixtures, const fs::path
         cases.push_back(translator(command));
     cases.push_back(patching(fixtures, scratch));
     addTraining(cases, fixtures);
+    return cases;
+}
+
+} // namespace
+
+std::vector<SelfTestCase> selfTestCases(const fs::path& fixtures, const fs::path& scratch,
+                                        std::optional<Precision> precision) {
+    const auto exact = exactCases(fixtures, scratch);
+    auto cases = precision.value_or(Precision::Fp32) == Precision::Fp32 ? exact : std::vector<SelfTestCase>();
+    // Training starts from fp32.
+    const std::set<std::string> training{"gates", "train", "dynamics"};
+    for (const auto half : {Precision::Bf16, Precision::Fp16})
+        for (const auto& test : exact)
+            if (precision ? precision == half && !training.contains(test.arguments.front())
+                          : test.name.ends_with("--ablation mean"))
+                cases.push_back(inHalfPrecision(test, half));
     return cases;
 }
 

@@ -33,6 +33,9 @@ Json describe(const Arguments& arguments, const WorkspaceInfo& info, const Trial
     if (const auto tokenizer = bleuTokenizerName(info.bleuTokenizer);
         tokenizer != "13a" && !arguments.given.contains("--tokenize"))
         description["tokenizer"] = tokenizer;
+    // The default depends on the device.
+    if (info.precision != Precision::Fp32 && !arguments.given.contains("--precision"))
+        description["precision"] = precisionName(info.precision);
     for (const auto& [name, values] : arguments.given)
         if (!idleOptions.contains(name))
             description["options"][name] = values;

@@ -30,9 +30,10 @@ DeviceFields::DeviceFields(const OpenRequest& previous, QWidget* parent)
     m_device->setCurrentIndex(m_device->count() - 1);
     connect(m_device, &QComboBox::activated, this, [this] { offerPrecisions(); });
     m_precision->setObjectName("precision");
-    m_precision->setToolTip(tr("Of the matrix products. Half precision needs half the memory and moves figures a "
-                               "little; the original model is measured in it too."));
-    m_precision->addItem({}, static_cast<int>(m_previousPrecision));
+    m_precision->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_precision->setToolTip(tr("Automatic is fp32 on the CPU, and on a GPU the checkpoint's own. Any but fp32 moves "
+                               "figures a little; the original model is measured in it too."));
+    m_precision->addItem({}, m_previousPrecision ? static_cast<int>(*m_previousPrecision) : QVariant());
     offerPrecisions();
     m_cache->setObjectName("cache");
     m_cache->setToolTip(tr("Room for what masks share, with which a click skips the layers before its head"));
@@ -78,20 +79,23 @@ std::string DeviceFields::device() const {
     return m_device->currentData().toString().toStdString();
 }
 
-Precision DeviceFields::precision() const {
-    return static_cast<Precision>(m_precision->currentData().toInt());
+std::optional<Precision> DeviceFields::precision() const {
+    const auto chosen = m_precision->currentData();
+    return chosen.isValid() ? std::optional(static_cast<Precision>(chosen.toInt())) : std::nullopt;
 }
 
 void DeviceFields::offerPrecisions() {
-    const auto wanted = precision();
+    const auto wanted = m_precision->currentData();
     const auto found = std::ranges::find_if(
         m_devices, [name = device()](const auto& known) { return name == "auto" || known.name.starts_with(name); });
     m_precision->clear();
+    m_precision->addItem(tr("Automatic"));
     for (const auto offered : precisions)
         if (offered == Precision::Fp32 || (offered == m_previousPrecision && device() == m_previousDevice) ||
             (found != m_devices.end() && std::ranges::count(found->precisions, offered) > 0))
-            m_precision->addItem(toQString(precisionName(offered)), static_cast<int>(offered));
-    m_precision->setCurrentIndex(std::max(0, m_precision->findData(static_cast<int>(wanted))));
+            m_precision->addItem(offered == Precision::Int8 ? tr("Fast (int8)") : toQString(precisionName(offered)),
+                                 static_cast<int>(offered));
+    m_precision->setCurrentIndex(std::max(0, m_precision->findData(wanted)));
 }
 
 void DeviceFields::fill(OpenRequest& request) const {

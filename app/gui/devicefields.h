@@ -24,12 +24,12 @@ public:
 
 private:
     std::string device() const;
-    Precision precision() const;
+    std::optional<Precision> precision() const;
     void offerPrecisions();
 
     /// This pair stays on offer, even if it is emulated.
     std::string m_previousDevice;
-    Precision m_previousPrecision;
+    std::optional<Precision> m_previousPrecision;
     std::vector<ComputeDevice> m_devices;
     QComboBox* m_device;
     QComboBox* m_precision;

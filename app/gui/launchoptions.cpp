@@ -41,7 +41,9 @@ void declareOptions(QCommandLineParser& parser) {
         {"off", "Heads to switch off, as in enc.0.3,cross.5.*", "heads"},
         {"seed", "Fixes shuffles and samples (default 0).", "n"},
         {"device", "auto, cpu, cuda or cuda:N (default: as in the preferences).", "device"},
-        {"precision", "Of the matrix products: fp32 (default), bf16 or fp16.", "name", "fp32"},
+        {"precision",
+         "Of the matrix products: fp32, bf16, fp16 or int8 (default: on a GPU the checkpoint's own, on the CPU fp32).",
+         "name"},
         {"cache", "Room for what masks share.", "megabytes"},
     });
 }
@@ -89,12 +91,14 @@ std::optional<BleuTokenizer> bleuTokenizerOf(const QCommandLineParser& parser) {
     throw InputError("--tokenize takes 13a, intl, zh or char, not '", excerpt(name), "'.");
 }
 
-Precision precisionOf(const QCommandLineParser& parser) {
+std::optional<Precision> precisionOf(const QCommandLineParser& parser) {
+    if (!parser.isSet("precision"))
+        return std::nullopt;
     const auto name = textOf(parser, "precision");
     for (const auto precision : precisions)
         if (name == precisionName(precision))
             return precision;
-    throw InputError("--precision takes fp32, bf16 or fp16, not '", excerpt(name), "'.");
+    throw InputError("--precision takes fp32, bf16, fp16 or int8, not '", excerpt(name), "'.");
 }
 
 DataOptions dataOptionsOf(const QCommandLineParser& parser) {

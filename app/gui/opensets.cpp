@@ -51,8 +51,8 @@ QString describeWorkspace(const WorkspaceInfo& info) {
     if (info.task == Task::Translation && info.bleuTokenizer != BleuTokenizer::Standard)
         parts << QObject::tr("BLEU tokeniser %1").arg(toQString(bleuTokenizerName(info.bleuTokenizer)));
     parts << toQString(info.device).toUpper();
-    if (info.request.precision != Precision::Fp32)
-        parts << toQString(precisionName(info.request.precision));
+    if (info.precision != Precision::Fp32)
+        parts << toQString(precisionName(info.precision));
     return parts.join(" · ");
 }
 

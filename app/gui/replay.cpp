@@ -55,7 +55,7 @@ QStringList modelOptions(const OpenRequest& request) {
                                : start == StartToken::Add       ? "yes"
                                                                 : "no"},
              {"--seed", request.seed > 0 ? QString::number(request.seed) : ""},
-             {"--precision", request.precision == Precision::Fp32 ? "" : toQString(precisionName(request.precision))}})
+             {"--precision", request.precision ? toQString(precisionName(*request.precision)) : ""}})
         append(words, option, value);
     return words;
 }

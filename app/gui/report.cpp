@@ -80,7 +80,7 @@ void addSettings(HtmlPage& html, const Workbench& workbench) {
                                       : QString()},
                    {tr("BLEU signature"), signatures.value(0)},
                    {tr("chrF signature"), signatures.value(1)},
-                   {tr("Precision"), toQString(precisionName(request.precision))},
+                   {tr("Precision"), toQString(precisionName(info.precision))},
                    {tr("Seed"), QString::number(request.seed)}});
     for (const auto& note : info.notes)
         html.addParagraph(withoutFolders(toQString(note), inputsOf(workbench)));

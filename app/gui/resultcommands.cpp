@@ -23,7 +23,11 @@ QString percentage(double share) {
 Replay commandOf(const QString& name, const PruningPlan& plan, const std::set<AttentionKind>& kinds) {
     const auto& info = infoOf(plan.calibration);
     const auto& request = plan.request;
-    Replay command(name, plan.calibration);
+    auto open = info.request;
+    // There the option is training's.
+    if (name == "gates")
+        open.precision.reset();
+    Replay command(name, openingOptions(open));
     if (request.evaluation)
         command.secondSet(info.request, dataRequestOf(request.evaluation));
     return command.add("--kinds", kindsOf(kinds))
@@ -173,7 +177,7 @@ QString gatesCommand(const GatePlan& plan) {
 QString dynamicsCommand(const DynamicsRequest& request) {
     auto open = request.open;
     open.model.clear();
-    open.precision = Precision::Fp32;
+    open.precision.reset();
     Replay command("dynamics", openingOptions(open));
     if (!request.evaluation.data.path.empty())
         command.secondSet(open, request.evaluation);

@@ -13,7 +13,7 @@ namespace {
 
 /// For each token that a second stack reads: the start token, then the source or the translation.
 std::vector<bool> contentOfDecoderInputs(const InputEncoder& encoder, const EncodedExample& example,
-                                         const TracedBatch& batch) {
+                                         const ForcedBatch& batch) {
     const bool classifies = batch.model.architecture.task == Task::Classification;
     const auto opening = classifies ? 0 : encoder.targetOpening();
     std::vector<bool> isContent(batch.decoderInputs.ids.size());
@@ -29,16 +29,20 @@ void AttentionRecorder::requireRoom(const Workspace& workspace, const EncodedExa
     const double source = example.source.size();
     const double target = info.task == Task::Translation ? static_cast<double>(example.target.size()) : source;
     double weights = 0;
-    for (const auto head : info.layout.heads())
-        weights += (head.layer.kind == AttentionKind::Encoder ? source : target) *
-                   (head.layer.kind == AttentionKind::Decoder ? target : source);
-    double bytes = weights * records * sizeof(float);
-    if (workspace.model()->device().is_cpu()) {
-        // That estimate covers the tape and counts each weight twice, which leaves room for both records.
-        const auto cost =
-            workspace.budget().costOf(StepBudget::Work::Analysis, example.source.ids.size(), example.target.size());
-        bytes = std::max(bytes, cost.bytes);
+    // One layer's lie in memory twice, until they are shared out among its heads.
+    double largestLayer = 0;
+    for (const auto layer : info.layout.layers()) {
+        const double own = static_cast<double>(info.layout.heads(layer).size()) *
+                           (layer.kind == AttentionKind::Encoder ? source : target) *
+                           (layer.kind == AttentionKind::Decoder ? target : source);
+        weights += own;
+        largestLayer = std::max(largestLayer, own);
     }
+    double bytes = (weights * records + largestLayer) * sizeof(float);
+    if (workspace.model()->device().is_cpu())
+        bytes += workspace.budget()
+                     .costOf(StepBudget::Work::Weights, example.source.ids.size(), example.target.size())
+                     .bytes;
     if (bytes > static_cast<double>(freeMemory()))
         throw InputError("The attention of ", info.layout.heads().size(), " heads on ", source, " tokens needs about ",
                          std::llround(std::ceil(bytes / 1e6)),
@@ -47,11 +51,12 @@ void AttentionRecorder::requireRoom(const Workspace& workspace, const EncodedExa
 
 AttentionRecorder::AttentionRecorder(const InputEncoder& encoder, const EncodedExample& example, const Variant& variant,
                                      const Cancellation& cancellation, Options options)
-    : m_sibling(options.sibling), m_variant(variant) {
-    const TracedBatch batch({itemOf(example)}, {variant, cancellation});
-    for (const auto& branch : batch.tape)
+    : m_sibling(options.sibling) {
+    const ForcedBatch batch(variant.model(), {itemOf(example)});
+    watchBranches(batch.sources, batch.decoderInputs, {variant, cancellation}, [this](const BranchTrace& branch) {
         if (branch.hasHeads())
-            m_branches.push_back({.attention = branch.attention, .projected = branch.projected, .plan = branch.plan});
+            m_layers.emplace_back(branch.attention->heads, AttentionWeights(branch.projected, branch.plan));
+    });
 
     const auto& tokenizer = encoder.tokenizer();
     const auto spell = options.wantsReadableTokens ? &Tokenizer::shownPieces : &Tokenizer::pieces;
@@ -74,16 +79,16 @@ AttentionRecorder::AttentionRecorder(const InputEncoder& encoder, const EncodedE
 }
 
 bool AttentionRecorder::step() {
-    if (m_branches.empty())
+    if (m_layers.empty())
         return true;
-    const auto& branch = m_branches.back();
-    const auto weights = attentionWeights(branch.projected, *branch.plan).front();
+    const auto& [heads, layer] = m_layers.back();
+    const auto weights = layer.all().front();
     std::int64_t index = 0;
-    for (const auto head : branch.attention->heads)
+    for (const auto head : heads)
         m_record.attention[head] = sharedWithSibling(
             head, {static_cast<int>(weights.size(1)), static_cast<int>(weights.size(2)), toFloats(weights[index++])});
-    m_branches.pop_back();
-    return m_branches.empty();
+    m_layers.pop_back();
+    return m_layers.empty();
 }
 
 AttentionMap AttentionRecorder::sharedWithSibling(HeadId head, AttentionMap map) const {

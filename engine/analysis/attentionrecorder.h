@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/inspection.h"
+#include "engine/model/attentionweights.h"
 #include "engine/model/pass.h"
 #include "engine/task/inputencoder.h"
 
@@ -31,10 +32,8 @@ private:
     AttentionMap sharedWithSibling(HeadId head, AttentionMap map) const;
 
     const AttentionRecord* m_sibling;
-    /// With changed weights it owns the model that the branches point into.
-    Variant m_variant;
-    /// The attention branches that are still to do.
-    Tape m_branches;
+    /// The layers that are still to do, with their heads.
+    std::vector<std::pair<std::vector<HeadId>, AttentionWeights>> m_layers;
     AttentionRecord m_record;
 };
 

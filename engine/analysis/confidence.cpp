@@ -1,4 +1,5 @@
 #include "engine/analysis/scorers.h"
+#include "engine/model/attentionweights.h"
 
 namespace headscope {
 namespace {
@@ -18,7 +19,7 @@ ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
     auto withoutWrongAnswers = items;
     for (auto& item : withoutWrongAnswers)
         item.wrong = nullptr;
-    const TracedBatch batch(withoutWrongAnswers, std::move(pass));
+    const ForcedBatch batch(pass.variant.model(), withoutWrongAnswers);
     const auto device = batch.model.device();
     std::vector<std::int64_t> source, target;
     for (const auto& item : items) {
@@ -39,16 +40,17 @@ ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
         target = source;
 
     PendingSums sums;
-    for (const auto& branch : batch.tape) {
+    watchBranches(batch.sources, batch.decoderInputs, std::move(pass), [&](const BranchTrace& branch) {
         if (!branch.hasHeads())
-            continue;
+            return;
         const auto kind = branch.attention->id.kind;
         const auto& keys = kind == AttentionKind::Decoder ? target : source;
         const auto queries =
             countedQueries(kind == AttentionKind::Encoder ? source : target, keys, *branch.plan, device);
-        const auto largest = largestWeights(branch.projected, *branch.plan, indexTensor(keys, device).to(at::kFloat));
+        const auto largest =
+            AttentionWeights(branch.projected, branch.plan).largest(indexTensor(keys, device).to(at::kFloat));
         sums.add(*branch.attention, (largest * queries.unsqueeze(1)).sum(0), queries.sum());
-    }
+    });
     return {sums.read()};
 }
 

@@ -3,7 +3,7 @@
 #include "engine/analysis/analysisbatch.h"
 #include "engine/analysis/tracedbatch.h"
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
+#include "engine/model/devices.h"
 #include "engine/model/replacements.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
@@ -59,22 +59,22 @@ private:
                 item.target = m_dense->outcome(position)->tokens;
             items.push_back(item);
         }
-        return analysisBatch(items, workspace().budget());
+        return analysisBatch(items, workspace().budget(), StepBudget::Work::Weights);
     }
 
     void addBatch(const std::vector<Item>& items, const Cancellation& cancellation) {
         const Variant original(workspace().model());
-        const TracedBatch batch(items, {original, cancellation});
+        const ForcedBatch batch(original.model(), items);
         auto parts = m_parts;
         std::int64_t bytes = m_bytes;
-        for (const auto& branch : batch.tape) {
+        watchBranches(batch.sources, batch.decoderInputs, {original, cancellation}, [&](const BranchTrace& branch) {
             if (!branch.hasHeads())
-                continue;
+                return;
             auto& own = parts[branch.attention->id];
             own.push_back(isMean() ? branch.hidden.sum(0, true, at::kDouble) : branch.hidden);
             bytes += static_cast<std::int64_t>(own.back().nbytes());
-        }
-        if (batch.model.device().is_cpu() && bytes > freeMemory() / 2)
+        });
+        if (bytes > freeMemoryOn(workspace().info().device) / 2)
             throw InputError("The head outputs of ", m_donors.size() + items.size(), " reference examples take ",
                              bytes / 1'000'000, " MB, too much of the free memory. Use fewer (--reference-size).");
         m_parts = std::move(parts);

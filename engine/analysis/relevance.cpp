@@ -3,7 +3,6 @@
 #include "engine/model/predictions.h"
 
 #include <ATen/ops/cat.h>
-#include <ranges>
 
 // Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/relevance.md states them.
 // A relevance has the shape of the activation that it explains. Norms and activations pass it on unchanged.
@@ -43,16 +42,15 @@ public:
     RelevanceSweep(const TracedBatch& batch, Pass pass, TokenIds wrongTokens)
         : m_batch(batch), m_model(batch.model), m_pass(std::move(pass)), m_wrongTokens(std::move(wrongTokens)),
           m_sources(batch.sources, m_model.device()), m_oneRowEach(std::ssize(batch.sources.spans), m_model.device()),
-          m_sourceRelevance(batch.tape.front().residual.new_zeros(batch.tape.front().residual.sizes())) {}
+          m_sourceRelevance(batch.encoded.new_zeros(batch.encoded.sizes())) {}
 
     HeadSums run() {
-        const std::span tape(m_batch.tape);
         auto relevance = atLastStates();
         if (m_model.architecture.hasBothStacks()) {
-            descend(tape.subspan(m_batch.inputBranches), relevance, {m_batch.decoderInputs, m_model.device()});
+            descend(AttentionKind::Decoder, relevance, {m_batch.decoderInputs, m_model.device()});
             relevance = m_sourceRelevance;
         }
-        descend(tape.first(m_batch.inputBranches), relevance, m_sources);
+        descend(m_model.architecture.inputKind(), relevance, m_sources);
         return m_sums.read();
     }
 
@@ -93,11 +91,11 @@ private:
         return quotientOrZero(shares, shares.sum(1, true));
     }
 
-    void descend(std::span<const BranchTrace> branches, Tensor relevance, const Sentences& sentences) {
-        for (const auto& branch : std::views::reverse(branches)) {
+    void descend(AttentionKind stack, Tensor relevance, const Sentences& sentences) {
+        m_batch.visitBackwards(stack, [&](const BranchTrace& branch) {
             m_pass.cancellation.check();
             relevance = throughBranch(branch, relevance, sentences);
-        }
+        });
     }
 
     /// What stands in for a head that is off is a constant, and like a bias it takes no relevance.
@@ -135,7 +133,7 @@ private:
         std::vector<Tensor> inputs;
         for (auto* input : {&projected.query, &projected.key, &projected.value})
             inputs.push_back(*input = input->detach().requires_grad_());
-        const auto output = attendInBuckets(projected, *branch.plan);
+        const auto output = attend(projected, *branch.plan);
         auto shares = gradientsOf(output, perUnit(relevance, output.detach()), inputs);
         for (std::size_t index = 0; index < shares.size(); ++index)
             shares[index] = (inputs[index].detach() * shares[index]).abs_();

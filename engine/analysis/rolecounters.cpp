@@ -28,7 +28,7 @@ std::vector<float> sumOverQueries(const HeadWeights& head, const Passage& passag
     std::vector<float> sums(passage.size());
     for (int query = 0; query < passage.size(); ++query)
         if (passage.isCounted[query])
-            std::ranges::transform(sums, head.row(query, passage.size()), sums.begin(), std::plus());
+            std::ranges::transform(sums, head.row(query), sums.begin(), std::plus());
     return sums;
 }
 
@@ -88,7 +88,7 @@ void PositionCounter::add(const Passage& passage, const std::vector<HeadWeights>
         tally.chance += chance;
         std::ranges::transform(tally.cases, cases, tally.cases.begin(), std::plus());
         for (const int query : queries) {
-            const auto row = head.row(query, passage.size());
+            const auto row = head.row(query);
             tally.leftOut += attentionLeftOut(row, passage);
             const auto key = largestCounted(row, passage.isCounted);
             if (key && std::abs(*key - query) <= reach)
@@ -193,12 +193,12 @@ void InductionCounter::add(const Passage& passage, int period, const std::vector
         auto& tally = m_tallies[head.head];
         tally.queries += period;
         for (int query = size - period; query < size; ++query) {
-            tally.attention += head.row(query, size)[query - period + 1];
+            tally.attention += head.row(query)[query - period + 1];
             tally.chance += 1.0 / (query + 1);
-            tally.leftOut += attentionLeftOut(head.row(query, size), passage);
+            tally.leftOut += attentionLeftOut(head.row(query), passage);
         }
         const int query = size - 1 - period / 2;
-        if (const auto key = largestCounted(head.row(query, size), passage.isCounted); key && tally.examples.empty())
+        if (const auto key = largestCounted(head.row(query), passage.isCounted); key && tally.examples.empty())
             tally.examples.push_back({passage.shown, query, *key, {query - period + 1}});
     }
 }

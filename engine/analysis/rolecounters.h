@@ -2,6 +2,7 @@
 
 #include "engine/core/roles.h"
 
+#include <functional>
 #include <span>
 #include <unordered_map>
 
@@ -28,11 +29,8 @@ struct Passage {
 /// One head's self-attention on a passage, a row per query.
 struct HeadWeights {
     HeadId head;
-    std::span<const float> weights;
-
-    std::span<const float> row(int query, int size) const {
-        return weights.subspan(static_cast<std::size_t>(query) * size, size);
-    }
+    /// A row lasts until the next is asked for, of any head. Ascending queries are the fastest.
+    std::function<std::span<const float>(int query)> row;
 };
 
 /// The counted position with the largest weight, the first among equals. None if no counted one has any.

@@ -2,6 +2,8 @@
 
 #include "engine/analysis/roleinputs.h"
 #include "engine/analysis/rolesyntax.h"
+#include "engine/analysis/selfattentionrows.h"
+#include "engine/analysis/tracedbatch.h"
 #include "engine/core/errors.h"
 #include "engine/model/search.h"
 #include "engine/task/workspace.h"
@@ -10,24 +12,12 @@
 namespace headscope {
 namespace {
 
-/// One layer's self-attention on the CPU: for each sentence, [heads, queries, keys].
-struct LayerWeights {
-    const Attention* attention = nullptr;
-    std::vector<Tensor> sentences;
+struct Counters {
+    PositionCounter positions;
+    SyntaxCounter syntax;
+    RareWordCounter rareWords;
+    InductionCounter induction;
 };
-
-std::vector<LayerWeights> selfAttentionOf(const Tape& tape, const Cancellation& cancellation) {
-    std::vector<LayerWeights> layers;
-    for (const auto& branch : tape) {
-        if (!branch.hasHeads() || branch.attention->id.kind == AttentionKind::Cross)
-            continue;
-        cancellation.check();
-        layers.push_back({branch.attention, attentionWeights(branch.projected, *branch.plan)});
-        for (auto& weights : layers.back().sentences)
-            weights = weights.to(at::kCPU, at::kFloat).contiguous();
-    }
-    return layers;
-}
 
 std::string whyUntested(Role role, const RoleReport& report, const HeadLayout& layout) {
     if (role == Role::Induction && layout.layerCount(AttentionKind::Decoder) == 0)
@@ -55,17 +45,16 @@ std::string whyUntested(Role role, const RoleReport& report, const HeadLayout& l
 class RolesJob : public WorkspaceJob {
 public:
     RolesJob(std::shared_ptr<Workspace> workspace, RoleRequest request, Listener<RoleReport> listener)
-        : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)),
-          m_syntax(m_request.margin) {}
+        : WorkspaceJob(std::move(workspace)), m_request(std::move(request)), m_listener(std::move(listener)) {}
 
 private:
     State advance(const Cancellation& cancellation) override {
         if (!m_inputs) {
             m_inputs.emplace(m_request, workspace().info(), workspace().encoder(), workspace().corpus(),
                              model().architecture);
-        } else if (!m_rareWords) {
+        } else if (!m_counters) {
             if (m_inputs->advance(m_listener.progress))
-                m_rareWords.emplace(std::move(m_inputs->counts));
+                m_counters = {{}, SyntaxCounter(m_request.margin), RareWordCounter(std::move(m_inputs->counts))};
         } else if (m_done == 0 && std::ranges::any_of(inputs(), &RoleInput::awaitsTranslation)) {
             translate(cancellation);
         } else if (m_done < inputs().size()) {
@@ -131,7 +120,7 @@ private:
         std::size_t count = 0;
         Cost cost;
         for (const auto& input : rest) {
-            cost += budget.costOf(StepBudget::Work::Analysis, input.source.ids.size(),
+            cost += budget.costOf(StepBudget::Work::Weights, input.source.ids.size(),
                                   std::max<std::size_t>(1, input.target.ids.size()));
             if (count > 0 && (!budget.allows(cost) || input.target.ids.empty() != rest.front().target.ids.empty()))
                 break;
@@ -150,31 +139,19 @@ private:
                 targets.addShifted(model().generation.start, input.target.ids);
         }
         const Variant variant(workspace().model(), m_request.mask);
-        Tape tape;
-        const Pass pass{variant, cancellation, &tape};
-        const auto encoded = encode(sources, pass);
-        requireFinite(targets.ids.empty() ? encoded : decodeWhole(targets, sources, encoded, pass));
-        // Counting comes last, so that a step that fails can be repeated.
-        const auto layers = selfAttentionOf(tape, cancellation);
+        SelfAttentionRows rows;
+        watchBranches(sources, targets, {variant, cancellation},
+                      [&rows](const BranchTrace& branch) { rows.add(branch); });
+        // On a copy, so that a step that fails can be repeated.
+        auto counters = *m_counters;
         for (std::size_t index = 0; index < batch.size(); ++index) {
-            count(batch[index], Side::Source, headsOf(layers, model().architecture.inputKind(), index));
+            count(batch[index], Side::Source, rows.headsOf(model().architecture.inputKind(), index), counters,
+                  cancellation);
             if (!targets.ids.empty())
-                count(batch[index], Side::Target, headsOf(layers, AttentionKind::Decoder, index));
+                count(batch[index], Side::Target, rows.headsOf(AttentionKind::Decoder, index), counters, cancellation);
         }
+        m_counters = std::move(counters);
         m_done += batch.size();
-    }
-
-    std::vector<HeadWeights> headsOf(const std::vector<LayerWeights>& layers, AttentionKind kind,
-                                     std::size_t sentence) const {
-        std::vector<HeadWeights> heads;
-        for (const auto& [attention, sentences] : layers) {
-            const auto& weights = sentences[sentence];
-            const auto size = static_cast<std::size_t>(weights.size(1) * weights.size(2));
-            for (std::size_t index = 0; index < attention->heads.size(); ++index)
-                if (const auto head = attention->heads[index]; head.layer.kind == kind && !m_request.mask.isOff(head))
-                    heads.push_back({head, {weights.const_data_ptr<float>() + index * size, size}});
-        }
-        return heads;
     }
 
     Passage passageOf(const RoleInput& input, Side side) const {
@@ -197,24 +174,32 @@ private:
         return passage;
     }
 
-    void count(const RoleInput& input, Side side, const std::vector<HeadWeights>& heads) {
+    void count(const RoleInput& input, Side side, std::vector<HeadWeights> heads, Counters& counters,
+               const Cancellation& cancellation) const {
+        std::erase_if(heads, [this](const HeadWeights& weights) { return m_request.mask.isOff(weights.head); });
+        // A long text's rows are computed as they are read.
+        for (auto& head : heads)
+            head.row = [row = std::move(head.row), &cancellation](int query) {
+                cancellation.check();
+                return row(query);
+            };
         const auto passage = passageOf(input, side);
         if (input.isText)
-            m_positions.add(passage, heads);
+            counters.positions.add(passage, heads);
         if (input.isText && side == Side::Source)
-            m_rareWords->add(passage, heads);
+            counters.rareWords.add(passage, heads);
         if (input.parse && side == Side::Source)
-            m_syntax.add(passage, *input.parse, input.wordOfToken, heads);
+            counters.syntax.add(passage, *input.parse, input.wordOfToken, heads);
         if (input.period > 0 && passage.isCausal)
-            m_induction.add(passage, input.period, heads);
+            counters.induction.add(passage, input.period, heads);
     }
 
     void publish() const {
         auto report = m_inputs->report;
-        m_positions.addTo(report);
-        m_syntax.addTo(report);
-        m_rareWords->addTo(report);
-        m_induction.addTo(report);
+        m_counters->positions.addTo(report);
+        m_counters->syntax.addTo(report);
+        m_counters->rareWords.addTo(report);
+        m_counters->induction.addTo(report);
         std::ranges::stable_sort(report.scores, {}, &RoleScore::head);
         for (std::size_t index = 1; index < report.scores.size(); ++index)
             if (auto& test = report.scores[index]; !test.leftOut && test.head == report.scores[index - 1].head)
@@ -234,11 +219,8 @@ private:
     std::unique_ptr<Search> m_search;
     int m_translated = 0;
     std::size_t m_done = 0;
-    PositionCounter m_positions;
-    SyntaxCounter m_syntax;
     /// Set once the inputs are ready.
-    std::optional<RareWordCounter> m_rareWords;
-    InductionCounter m_induction;
+    std::optional<Counters> m_counters;
 };
 
 } // namespace

@@ -38,7 +38,7 @@ public:
         for (int query = 0; query < size; ++query) {
             if (!m_passage.isCounted[query] || m_wordOfToken[query] != word)
                 continue;
-            const auto row = head.row(query, size);
+            const auto row = head.row(query);
             for (int key = 0; key < size; ++key)
                 if (m_passage.isCounted[key])
                     sums[m_wordOfToken[key]] += row[key];

@@ -45,13 +45,27 @@ private:
     }
 
     void scoreNextBatch(const Cancellation& cancellation) {
-        const auto items = analysisBatch(std::span(m_items).subspan(m_scored), workspace().budget());
-        const auto sums = scorer()(items, {*m_variant, cancellation});
+        const auto rest = std::span(m_items).subspan(m_scored);
+        const auto budget = isWidened() ? workspace().budget().widened() : workspace().budget();
+        using Work = StepBudget::Work;
+        const auto work = m_request.kind == ScoreKind::Confidence                           ? Work::Weights
+                          : budget.allowsTape(costOf(rest.front(), Work::Analysis, budget)) ? Work::Analysis
+                                                                                            : Work::Recomputation;
+        const auto items = analysisBatch(rest, budget, work);
+        const auto sums = scorer()(
+            items,
+            {.variant = *m_variant, .cancellation = cancellation, .recomputesLayers = work == Work::Recomputation});
         m_sums.score += sums.score;
         m_sums.signedScore += sums.signedScore;
         m_scored += items.size();
         m_map.done += std::ssize(items);
         m_listener.progress({"Scoring " + std::string(scoreName(m_request.kind)), m_map.done, std::ssize(m_items)});
+    }
+
+    /// Relevance divides by small sums, and no score is taken in int8.
+    bool isWidened() const {
+        return m_request.kind == ScoreKind::Relevance || m_request.kind == ScoreKind::AttnLrp ||
+               workspace().info().precision == Precision::Int8;
     }
 
     decltype(&sumImportance) scorer() const {
@@ -130,7 +144,8 @@ private:
         }
         m_map.total = std::ssize(m_items);
         m_items = workspace().ranks()->shareOf(m_items);
-        m_variant = std::make_unique<Variant>(workspace().model(), m_request.mask);
+        m_variant =
+            std::make_unique<Variant>(isWidened() ? widened(workspace().model()) : workspace().model(), m_request.mask);
     }
 
     std::vector<Item> samplePositions(const std::vector<Item>& items, const std::vector<int>& ends) const {

@@ -2,11 +2,10 @@
 
 #include "engine/analysis/timedrun.h"
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
 #include "engine/core/timings.h"
 #include "engine/model/compaction.h"
+#include "engine/model/devices.h"
 #include "engine/model/footprint.h"
-#include "engine/model/runtime.h"
 #include "engine/task/workspace.h"
 
 #include <numeric>
@@ -74,7 +73,7 @@ private:
             bytes += static_cast<double>(
                 Search::bytesPerSlot(original(), {{.beam = 1, .maxNewTokens = m_length}, 1, 2 * m_length}));
         bytes = bytes * examples + static_cast<double>(m_compaction->bytes());
-        if (const auto free = freeMemory(); original().device().is_cpu() && bytes > static_cast<double>(free))
+        if (const auto free = freeMemoryOn(original().device().str()); bytes > static_cast<double>(free))
             throw InputError("A batch of ", examples, " with ", m_length, " tokens each needs about ",
                              std::llround(std::ceil(bytes / 1e6)), " MB of memory, and ", free / 1'000'000,
                              " MB is free. ", remedy);

@@ -86,7 +86,8 @@ void TimedRun::advancePart(const Pass& pass) {
     const bool isInDecoder = m_encoded.defined();
     const int layers = (isInDecoder ? model.architecture.decoder : model.architecture.inputStack()).layers;
     const StackOptions options{.resumeFrom = m_stream, .endLayer = m_stream.layer + m_workload.layersPerStep};
-    m_stream = {options.endLayer, isInDecoder ? decodeLayers(options, pass) : encode(m_part->sources, pass, options)};
+    m_stream = {options.endLayer,
+                isInDecoder ? m_part->finalStates(m_encoded, pass, options) : encode(m_part->sources, pass, options)};
     if (m_stream.layer < layers)
         return;
 
@@ -102,19 +103,6 @@ void TimedRun::advancePart(const Pass& pass) {
     m_done += static_cast<int>(m_part->ends.size());
     m_part.reset();
     m_encoded = Tensor();
-}
-
-Tensor TimedRun::decodeLayers(const StackOptions& options, const Pass& pass) const {
-    // decodeWhole() would project the source for all later layers again in each step.
-    const auto& blocks = m_variant.model().decoder.blocks;
-    DecoderMemory memory{std::vector<Tensor>(blocks.size())};
-    for (int layer = options.resumeFrom.layer; layer < options.endLayer && layer < std::ssize(blocks); ++layer)
-        memory.source[layer] = blocks[layer].crossAttention->source.forward(m_encoded);
-    std::vector<MemoryRows> rows;
-    rows.reserve(m_part->sources.spans.size());
-    for (const auto& source : m_part->sources.spans)
-        rows.push_back({source.firstKey, source.keys});
-    return decode(m_part->decoderInputs, memory, rows, pass, options);
 }
 
 void TimedRun::handToSearch() {

@@ -35,7 +35,6 @@ private:
     void beginPart();
     void advancePart(const Pass& pass);
     /// The next layers of a classifier's decoder.
-    Tensor decodeLayers(const StackOptions& options, const Pass& pass) const;
     void handToSearch();
 
     Variant m_variant;

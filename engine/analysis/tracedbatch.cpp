@@ -3,41 +3,122 @@
 #include "engine/analysis/gradients.h"
 
 #include <ATen/ops/arange.h>
+#include <ranges>
 
 namespace headscope {
 
-TracedBatch::TracedBatch(const std::vector<Item>& items, Pass pass) : ForcedBatch(pass.variant.model(), items) {
+void watchBranches(const TokenBatch& sources, const TokenBatch& targets, Pass pass, const BranchVisitor& see) {
+    Tape tape;
     pass.tape = &tape;
-    encoded = encode(sources, pass);
-    inputBranches = tape.size();
-    lastStates = finalStates(encoded, pass);
-    requireFinite(lastStates);
+    const StackOptions options{.onStream = [&](const Stream&) { std::ranges::for_each(std::exchange(tape, {}), see); }};
+    const auto encoded = encode(sources, pass, options);
+    requireFinite(targets.spans.empty() ? encoded : decodeWhole(targets, sources, encoded, pass, options));
+}
+
+TracedBatch::TracedBatch(const std::vector<Item>& items, Pass pass)
+    : ForcedBatch(pass.variant.model(), items), m_pass(pass) {
+    pass.tape = &tape;
+    pass.tracksGradients = pass.tracksGradients && !pass.recomputesLayers;
+    const auto optionsFor = [this](AttentionKind stack) {
+        StackOptions options;
+        if (m_pass.recomputesLayers)
+            options.onStream = [this, stack](const Stream& stream) {
+                tape.clear();
+                m_streams[stack][stream.layer] = stream.states;
+            };
+        return options;
+    };
+    encoded = encode(sources, pass, optionsFor(model.architecture.inputKind()));
+    m_inputBranches = tape.size();
+    lastStates = finalStates(encoded, pass, optionsFor(AttentionKind::Decoder));
+    if (!m_pass.tracksGradients)
+        requireFinite(lastStates);
+    else if (m_pass.recomputesLayers)
+        lastStates = lastStates.detach().requires_grad_();
     predicting = predictingStates(lastStates, pass);
 }
 
+TracedBatch::Replay TracedBatch::replay(AttentionKind stack, int layer, const Tensor& source) const {
+    Replay replay;
+    auto pass = m_pass;
+    pass.tape = &replay.tape;
+    if (layer > 0)
+        replay.input = m_streams.at(stack).at(layer).detach().requires_grad_(pass.tracksGradients);
+    const StackOptions options{.resumeFrom = {layer, replay.input}, .endLayer = layer + 1};
+    replay.output =
+        stack == model.architecture.inputKind() ? encode(sources, pass, options) : finalStates(source, pass, options);
+    return replay;
+}
+
+void TracedBatch::visitBackwards(AttentionKind stack, const BranchVisitor& see) const {
+    const auto visit = [&see](std::span<const BranchTrace> branches) {
+        std::ranges::for_each(std::views::reverse(branches), see);
+    };
+    if (!m_pass.recomputesLayers)
+        return visit(stack == model.architecture.inputKind() ? std::span(tape).first(m_inputBranches)
+                                                             : std::span(tape).subspan(m_inputBranches));
+    for (int layer = model.architecture.stackOf(stack).layers - 1; layer >= 0; --layer)
+        visit(replay(stack, layer, encoded).tape);
+}
+
 std::vector<GateGradients> TracedBatch::gateGradients(const Tensor& output, const Tensor& seed) const {
+    if (m_pass.recomputesLayers)
+        return recomputedGateGradients(output, seed);
     std::vector<GateGradients> layers;
-    std::vector<Tensor> headOutputs;
-    for (const auto& branch : tape) {
-        if (branch.hasHeads()) {
-            layers.push_back({branch.attention});
-            headOutputs.push_back(branch.hidden);
+    addGateGradients(tape, output, seed, {}, layers);
+    return layers;
+}
+
+std::vector<GateGradients> TracedBatch::recomputedGateGradients(const Tensor& output, const Tensor& seed) const {
+    const auto& architecture = model.architecture;
+    std::vector<GateGradients> layers;
+    // From the gradient at the stack's output. Returns that at `source`, which a second stack reads in every layer.
+    const auto descend = [&](AttentionKind stack, Tensor gradient, const Tensor& source) {
+        Tensor atSource;
+        for (int layer = architecture.stackOf(stack).layers - 1; layer >= 0; --layer) {
+            const auto replayed = replay(stack, layer, source);
+            std::vector others{replayed.input, source};
+            std::erase_if(others, [](const Tensor& tensor) { return !tensor.defined(); });
+            others = addGateGradients(replayed.tape, replayed.output, gradient, std::move(others), layers);
+            if (source.defined())
+                atSource = atSource.defined() ? atSource + others.back() : others.back();
+            if (replayed.input.defined())
+                gradient = others.front();
         }
-    }
-    if (layers.empty())
-        return layers;
-    const auto gradients = gradientsOf(output, seed, headOutputs);
-    for (std::size_t index = 0; index < layers.size(); ++index) {
+        return atSource;
+    };
+    auto gradient = gradientsOf(output, seed, {lastStates}).front();
+    if (architecture.hasBothStacks())
+        gradient = descend(AttentionKind::Decoder, gradient, encoded.detach().requires_grad_());
+    descend(architecture.inputKind(), gradient, {});
+    return layers;
+}
+
+std::vector<Tensor> TracedBatch::addGateGradients(const Tape& branches, const Tensor& output, const Tensor& seed,
+                                                  std::vector<Tensor> others,
+                                                  std::vector<GateGradients>& layers) const {
+    const auto otherCount = others.size();
+    for (const auto& branch : branches)
+        if (branch.hasHeads())
+            others.push_back(branch.hidden);
+    if (others.empty())
+        return {};
+    auto gradients = gradientsOf(output, seed, others);
+    auto next = otherCount;
+    for (const auto& branch : branches) {
+        if (!branch.hasHeads())
+            continue;
         // A gate's gradient is the head's output times the gradient at that output.
-        const auto heads = std::ssize(layers[index].attention->heads);
-        auto& values = layers[index].values;
-        values = (headOutputs[index].detach() * gradients[index]).unflatten(1, {heads, -1}).sum(2);
+        const auto heads = std::ssize(branch.attention->heads);
+        auto values = (branch.hidden.detach() * gradients[next++]).unflatten(1, {heads, -1}).sum(2, false, at::kFloat);
         // Where only the pooled tokens ran, the others have no effect.
-        if (const auto& tokens = queriesOf(layers[index].attention->id.kind); values.size(0) < std::ssize(tokens.ids))
+        if (const auto& tokens = queriesOf(branch.attention->id.kind); values.size(0) < std::ssize(tokens.ids))
             values = values.new_zeros({std::ssize(tokens.ids), heads})
                          .index_put_({indexTensor(tokens.firstRows(), model.device())}, values);
+        layers.push_back({branch.attention, values});
     }
-    return layers;
+    gradients.resize(otherCount);
+    return gradients;
 }
 
 Sentences TracedBatch::byItem(AttentionKind kind) const {

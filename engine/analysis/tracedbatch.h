@@ -13,11 +13,21 @@ struct GateGradients {
     Tensor values;
 };
 
-/// A teacher-forced pass, with its tape.
-struct TracedBatch : ForcedBatch {
-    /// The pass's own tape is ignored.
+using BranchVisitor = std::function<void(const BranchTrace&)>;
+
+/// Shows each branch of a teacher-forced pass in turn, and holds one layer's at a time. Without targets it leaves a
+/// second stack out. Throws if the result is not finite.
+void watchBranches(const TokenBatch& sources, const TokenBatch& targets, Pass pass, const BranchVisitor& see);
+
+/// A teacher-forced pass that can be followed backwards.
+class TracedBatch : public ForcedBatch {
+public:
+    /// The pass's own tape is ignored. Unless it tracks gradients, whose sums show the same, this throws if the result
+    /// is not finite.
     TracedBatch(const std::vector<Item>& items, Pass pass);
 
+    /// The branches of the stack whose self-attention is of that kind, the last first.
+    void visitBackwards(AttentionKind stack, const BranchVisitor& see) const;
     /// Of the sum of `output` times `seed`, for each layer that has heads. The pass must have tracked gradients.
     std::vector<GateGradients> gateGradients(const Tensor& output, const Tensor& seed) const;
     /// The queries of the layers of that kind, grouped by item.
@@ -29,9 +39,29 @@ struct TracedBatch : ForcedBatch {
     Tensor encoded;
     Tensor lastStates;
     Tensor predicting;
+    /// Empty if the pass recomputes layers.
     Tape tape;
+
+private:
+    /// One layer, run again.
+    struct Replay {
+        Tensor input;
+        Tensor output;
+        Tape tape;
+    };
+
+    /// `source` stands for `encoded`.
+    Replay replay(AttentionKind stack, int layer, const Tensor& source) const;
+    std::vector<GateGradients> recomputedGateGradients(const Tensor& output, const Tensor& seed) const;
+    /// Adds those of the tape's layers, and returns the gradients of `others`.
+    std::vector<Tensor> addGateGradients(const Tape& branches, const Tensor& output, const Tensor& seed,
+                                         std::vector<Tensor> others, std::vector<GateGradients>& layers) const;
+
+    Pass m_pass;
     /// How many of the tape's branches are the input stack's.
-    std::size_t inputBranches = 0;
+    std::size_t m_inputBranches = 0;
+    /// If the pass recomputes layers: by stack, the input of each layer but the first.
+    std::map<AttentionKind, std::map<int, Tensor>> m_streams;
 };
 
 /// Sums the rows of a packed tensor by sentence, and spreads per-sentence values back over the rows.

@@ -29,7 +29,8 @@ struct OpenRequest {
     /// Unset: the one that suits the references' script.
     std::optional<BleuTokenizer> bleuTokenizer;
     StartToken startToken = StartToken::AsTokenizer;
-    Precision precision = Precision::Fp32;
+    /// Unset: on a GPU that supports it the checkpoint's own half precision, and otherwise fp32.
+    std::optional<Precision> precision;
 };
 
 /// Another test set for a model that is open.

@@ -31,6 +31,8 @@ struct WorkspaceInfo {
     std::string oneClassWarning;
     /// The request's, or else the one that suits the references.
     BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
+    /// The request's, or else the default for the checkpoint and the device.
+    Precision precision = Precision::Fp32;
 
     /// To the notes too.
     void addCaveat(const std::string& caveat) { notes.push_back(caveats.emplace_back(caveat)); }

@@ -1,12 +1,12 @@
 #include "engine/export/exporter.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
 #include "engine/export/checkpointplan.h"
 #include "engine/export/checkpointwriter.h"
 #include "engine/export/measurement.h"
 #include "engine/export/modelcard.h"
 #include "engine/io/stagedfolder.h"
+#include "engine/model/devices.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 
@@ -17,8 +17,9 @@ namespace {
 constexpr std::int64_t spareBytes = 1'000'000;
 
 void requireMemory(const CheckpointPlan& plan) {
-    const auto needed = plan.parameters() * std::int64_t{sizeof(float)};
-    if (const auto free = freeMemory(); plan.variant().model().device().is_cpu() && needed > free)
+    const auto& model = plan.variant().model();
+    const auto needed = plan.parameters() * static_cast<std::int64_t>(at::elementSize(model.streamType));
+    if (const auto free = freeMemoryOn(model.device().str()); needed > free)
         throw InputError("An export is checked by loading it beside the open model. That needs ", needed / 1'000'000,
                          " MB more of memory, and ", free / 1'000'000, " MB is free. Close other programs.");
 }

@@ -38,7 +38,7 @@ std::map<std::string, Tensor> biasShifts(const Variant& variant) {
         const auto means =
             variant.ablation().replacements->outputs(attention->id) * (1 - variant.featureGates(attention->id));
         shifts[architecture.canonicalName(architecture.attentionNames(attention->id).output + ".bias")] =
-            attention->output.weight.multiply(means, {}, {}).flatten().cpu();
+            means.mm(attention->output.weight.dense()).flatten().cpu();
     }
     return shifts;
 }

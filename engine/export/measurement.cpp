@@ -2,7 +2,8 @@
 
 #include "engine/core/errors.h"
 #include "engine/jobs/jobrunner.h"
-#include "engine/model/runtime.h"
+#include "engine/model/devices.h"
+#include "engine/model/threads.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"

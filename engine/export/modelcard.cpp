@@ -158,10 +158,10 @@ std::string size(const CardFacts& facts) {
                   describeSpeed(facts));
 }
 
-std::string reloadCheck(const ReloadCheck& check, Precision precision) {
+std::string reloadCheck(const ReloadCheck& check) {
     const auto text =
         concat("\n## Reload check\n\nHeadscope reloaded these files and ran random tokens through them in ",
-               precisionName(precision), ". The logits are within ", std::setprecision(2),
+               precisionName(check.precision), ". The logits are within ", std::setprecision(2),
                check.fromRounded.value_or(check.fromMasked), " of the masked model's");
     if (!check.fromRounded)
         return text + ".\n";
@@ -194,8 +194,8 @@ std::string removedHeads(const CardFacts& facts) {
 
 std::string spellModelCard(const CardFacts& facts) {
     return frontMatter(facts) + summary(facts) + loading(facts) + "\n## Quality\n\n" +
-           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) +
-           reloadCheck(facts.check, facts.info.request.precision) + removedHeads(facts);
+           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) + reloadCheck(facts.check) +
+           removedHeads(facts);
 }
 
 } // namespace headscope

@@ -31,7 +31,8 @@ std::string describeFiles(const DataOptions& data) {
 /// What someone needs to repeat the figures.
 std::string describeSettings(const Evaluation& evaluation, const ExportRequest& request, const WorkspaceInfo& info) {
     const auto& open = info.request;
-    std::vector<std::string> settings{"arithmetic in fp32"};
+    std::vector<std::string> settings{concat(
+        info.precision == Precision::Fp32 ? "arithmetic in " : "matrix products in ", precisionName(info.precision))};
     if (!open.prefix.empty())
         settings.push_back(concat("the prefix \"", markdownText(open.prefix), '"'));
     if (const auto& options = open.modelOptions; !options.targetLanguage.empty())
@@ -47,8 +48,6 @@ std::string describeSettings(const Evaluation& evaluation, const ExportRequest& 
                                   " for at most ", request.decoding.maxNewTokens, " new tokens"));
     if (std::ranges::count(evaluation.estimates, Metric::Bleu, &Estimate::metric) > 0)
         settings.push_back(concat("sacreBLEU's ", bleuTokenizerName(info.bleuTokenizer), " tokeniser"));
-    if (open.precision != Precision::Fp32)
-        settings.push_back(concat("matrix products in ", precisionName(open.precision)));
     return join(settings, "; ");
 }
 

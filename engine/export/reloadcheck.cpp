@@ -39,19 +39,19 @@ Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
 
 ReloadCheck checkReloaded(const std::shared_ptr<const Model>& reloaded, const CheckpointPlan& plan,
                           const Cancellation& cancellation) {
-    const auto& masked = plan.variant();
-    const auto logits = probeLogits(Variant(reloaded), cancellation);
+    // In int8, zeroing a head changes how the other weights round, which would hide any fault.
+    const auto masked = plan.variant().widened();
+    const auto logits = probeLogits(Variant(widened(reloaded)), cancellation);
     const auto differenceFrom = [&logits](const Tensor& other) { return (logits - other).abs().max().item<double>(); };
     const auto wanted = probeLogits(masked, cancellation);
-    ReloadCheck check{differenceFrom(wanted)};
+    ReloadCheck check{.fromMasked = differenceFrom(wanted), .precision = masked.model().precision};
     if (const auto rounded = plan.roundedVariant())
-        check.fromRounded = differenceFrom(probeLogits(*rounded, cancellation));
+        check.fromRounded = differenceFrom(probeLogits(rounded->widened(), cancellation));
 
     // With heads cut out or restored, or means folded in, sums round differently, in proportion to the logits' size.
     const bool sumsDiffer = plan.layout().removedHeads() != masked.model().architecture.removedHeads ||
                             masked.ablation().kind == AblationKind::Mean;
     const double size = std::max(1.0, wanted.abs().max().item<double>());
-    // Refitted weights multiply in fp32 until they are reloaded.
     const bool roundsOtherwise = masked.model().precision != Precision::Fp32 && (sumsDiffer || masked.overrides());
     const double tolerance = roundsOtherwise ? roundedLogitTolerance * size : logitTolerance * (sumsDiffer ? size : 1);
     if (const double difference = check.fromRounded.value_or(check.fromMasked);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/cancellation.h"
+#include "engine/core/device.h"
 
 #include <memory>
 #include <optional>
@@ -15,6 +16,7 @@ struct ReloadCheck {
     double fromMasked = 0;
     /// From the masked model with its changed weights rounded as they are stored, if they are. Then this is the check.
     std::optional<double> fromRounded;
+    Precision precision = Precision::Fp32;
 };
 
 /// Throws InputError unless the export computes what was planned.

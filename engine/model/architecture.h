@@ -2,12 +2,12 @@
 
 #include "engine/core/evaluation.h"
 #include "engine/io/config.h"
+#include "engine/model/activation.h"
 
 #include <map>
 
 namespace headscope {
 
-enum class Activation { Relu, Gelu, GeluTanh, Silu, Tanh };
 /// The last stores its weights less one.
 enum class NormKind { Layer, RootMeanSquare, RootMeanSquareFromOne };
 enum class NormPlacement { BeforeBranch, AfterResidual };

@@ -1,57 +1,8 @@
 #pragma once
 
-#include "engine/model/attentionspan.h"
-#include "engine/model/tensor.h"
+#include "engine/model/attentionplan.h"
 
 namespace headscope {
-
-/// Who attends to whom, and how. One plan serves many layers.
-class AttentionPlan {
-public:
-    struct Options {
-        bool isCausal = false;
-        /// [heads, 2 * reach + 1], by key position minus query position, clamped to the reach. May be undefined.
-        Tensor positionBias;
-        /// The largest distance that a query sees.
-        std::int64_t reach = std::numeric_limits<int>::max();
-        /// Of each packed row's angles, [rows, 1, 2, head size / 2]; undefined without rotary positions.
-        /// The sines' first half is negated.
-        Tensor cosines;
-        Tensor sines;
-        /// For decoding: on the CPU a query then gives the same bits, however many others its span has.
-        bool isStepwise = false;
-    };
-
-    /// Spans of similar length, padded to one shape.
-    struct Bucket {
-        std::vector<std::size_t> spans;
-        Tensor queryRows; ///< [spans, queries]
-        Tensor keyRows;   ///< [spans, keys]
-        Tensor bias;      ///< [spans, heads or 1, queries, keys]: position bias, and -inf on hidden keys.
-    };
-
-    struct Padding {
-        std::vector<Bucket> buckets;
-        /// For each packed query, its row among all buckets' padded queries.
-        Tensor paddedRows;
-    };
-
-    /// The spans' queries must tile the packed rows in order.
-    AttentionPlan(std::vector<AttentionSpan> spans, Options options)
-        : m_spans(std::move(spans)), m_options(std::move(options)) {}
-
-    const std::vector<AttentionSpan>& spans() const { return m_spans; }
-    const Options& options() const { return m_options; }
-    /// Built on first use; the CPU kernel needs none.
-    const Padding& padding(at::Device device) const;
-
-private:
-    Bucket pad(std::vector<std::size_t> spans, at::Device device) const;
-
-    std::vector<AttentionSpan> m_spans;
-    Options m_options;
-    mutable Padding m_padding;
-};
 
 /// Each [rows, its heads * head size], and not yet rotated.
 struct AttentionInputs {
@@ -64,18 +15,23 @@ struct AttentionInputs {
     Tensor keyValueOfHead;
     /// For each head, its row of the plan's position bias. Undefined if the layer has a head for every row.
     Tensor biasRowOfHead;
+    /// As many heads share each key as any other.
+    bool hasEqualGroups = true;
+
+    std::int64_t headSize() const { return query.size(1) / heads; }
+    AttentionInputs rotated(const AttentionPlan& plan) const;
+    /// From the key's or the value's heads, along that dimension, one for each head.
+    Tensor ungrouped(const Tensor& shared, std::int64_t dimension) const;
+    /// From a mask or a table with the plan's rows of bias along that dimension, those of these heads.
+    Tensor ownBias(const Tensor& bias, std::int64_t dimension) const;
 };
 
-/// The heads' outputs side by side, shaped like the query. Differentiable. Picks the faster of the two ways below.
+/// The heads' outputs side by side, shaped like the query. Differentiable, and in both directions its memory is linear
+/// in the length. Picks the faster of the two ways below.
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan);
-/// On any device.
-Tensor attendInBuckets(const AttentionInputs& projected, const AttentionPlan& plan);
+/// With LibTorch's fused attention, on any device.
+Tensor attendFused(const AttentionInputs& projected, const AttentionPlan& plan);
 /// Reads the packed rows in place.
 Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan);
-
-/// For each span, its weights as [heads, queries, keys].
-std::vector<Tensor> attentionWeights(const AttentionInputs& projected, const AttentionPlan& plan);
-/// [queries, heads]: the largest weight on a key whose row has a 1 in `isCounted`.
-Tensor largestWeights(const AttentionInputs& projected, const AttentionPlan& plan, const Tensor& isCounted);
 
 } // namespace headscope

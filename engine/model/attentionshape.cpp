@@ -20,6 +20,9 @@ void setHeads(Attention& attention, std::vector<HeadId> heads, const Architectur
         architecture.positions == Positions::RelativeBuckets && attention.id.kind != AttentionKind::Cross;
     attention.biasRowOfHead = hasBias && std::ssize(heads) < stack.heads ? indexTensor(originals, device) : Tensor();
     attention.keyValueOfHead = keyValueHeads.size() < heads.size() ? indexTensor(keyValueOfHead, device) : Tensor();
+    attention.hasEqualGroups = std::ranges::all_of(keyValueOfHead, [&](std::int64_t group) {
+        return std::ranges::count(keyValueOfHead, group) * std::ssize(keyValueHeads) == std::ssize(heads);
+    });
     attention.queryWidth = std::ssize(heads) * stack.headSize;
     attention.keyWidth = std::ssize(keyValueHeads) * stack.headSize;
     attention.heads = std::move(heads);

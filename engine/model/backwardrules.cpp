@@ -32,6 +32,10 @@ Tensor BackwardRules::activate(Activation activation, Tensor x) const {
     return withSlope(output, x, (output / input).masked_fill_(input == 0, 0));
 }
 
+Tensor BackwardRules::activate(Activation activation, const Linear& linear, const Tensor& input) const {
+    return m_kind == Kind::Calculus ? linear.activated(input, activation) : activate(activation, linear.forward(input));
+}
+
 Tensor BackwardRules::multiply(const Tensor& left, const Tensor& right) const {
     auto product = left * right;
     return m_kind == Kind::Calculus ? product : withSlope(product, product, 0.5);

@@ -21,6 +21,7 @@ public:
     Tensor normaliseByHead(const Norm& norm, const Tensor& x) const;
     /// May overwrite `x`.
     Tensor activate(Activation activation, Tensor x) const;
+    Tensor activate(Activation activation, const Linear& linear, const Tensor& input) const;
     /// Of two activations.
     Tensor multiply(const Tensor& left, const Tensor& right) const;
     Tensor attend(AttentionInputs inputs, const AttentionPlan& plan) const;

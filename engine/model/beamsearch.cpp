@@ -1,5 +1,7 @@
 #include "engine/model/search.h"
 
+#include <ATen/ops/stack.h>
+
 namespace headscope {
 namespace {
 
@@ -39,7 +41,7 @@ private:
                 prefixes.emplace_back(beam.tokens);
             }
         }
-        auto scores = logitsOf(model(), feed(feeds, cancellation)).log_softmax(1);
+        auto scores = uncheckedLogitsOf(model(), feed(feeds, cancellation)).log_softmax(1);
         constrain(scores, prefixes);
         if (model().generation.renormalises)
             scores = scores.log_softmax(1);
@@ -48,8 +50,11 @@ private:
         const auto wanted = (1 + std::ssize(model().generation.ends)) * m_width;
         const auto perBeam = std::min<std::int64_t>(wanted, scores.size(1));
         const auto [topScores, topTokens] = scores.topk(perBeam, 1);
-        const auto gains = toFloats(topScores);
-        const auto tokens = toIndices(topTokens);
+        // In one copy, so that the host waits for a GPU once. NaN counts as the largest score.
+        const auto top = at::stack({topScores.to(at::kDouble), topTokens.to(at::kDouble)}).cpu();
+        requireFinite(top[0].clamp_min(0));
+        const auto gains = toFloats(top[0]);
+        const auto tokens = toIndices(top[1]);
         std::size_t cell = 0;
         for (const int slot : slots) {
             std::vector<Candidate> candidates;

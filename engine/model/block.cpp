@@ -1,6 +1,7 @@
 #include "engine/model/block.h"
 
 #include "engine/model/dropout.h"
+#include "engine/model/threads.h"
 
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
@@ -9,13 +10,14 @@ namespace headscope {
 namespace {
 
 AttentionPlan::Options rotated(AttentionPlan::Options options, const Rotary& rotary, const TokenBatch& batch,
-                               at::Device device) {
+                               const Model& model) {
     if (rotary.frequencies.empty())
         return options;
+    const auto device = model.device();
     const auto angles =
         indexTensor(batch.positions, device).to(at::kFloat).outer(sentTo(device, at::tensor(rotary.frequencies)));
-    const auto cosines = angles.cos() * rotary.amplitude;
-    const auto sines = angles.sin() * rotary.amplitude;
+    const auto cosines = (angles.cos() * rotary.amplitude).to(model.streamType);
+    const auto sines = (angles.sin() * rotary.amplitude).to(model.streamType);
     options.cosines = at::stack({cosines, cosines}, 1).unsqueeze(1);
     options.sines = at::stack({-sines, sines}, 1).unsqueeze(1);
     return options;
@@ -67,7 +69,8 @@ AttentionInputs project(const Attention& attention, const Tensor& input, const B
             std::ssize(attention.heads),
             attention.scale,
             attention.keyValueOfHead,
-            attention.biasRowOfHead};
+            attention.biasRowOfHead,
+            attention.hasEqualGroups};
 }
 
 /// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x
@@ -78,7 +81,7 @@ Tensor attendFromKeptRows(const Attention& attention, const Tensor& input, const
         return matrix.unflatten(1, {std::ssize(attention.heads), -1}).transpose(0, 1);
     };
     const auto bySentence = [](const Tensor& heads) { return heads.transpose(0, 1).contiguous(); };
-    const auto weights = attention.input.weight.dense().chunk(3, 1);
+    const auto weights = attention.input.weight.dense(input.scalar_type()).chunk(3, 1);
     const auto withBias = [&bias = attention.input.bias](const Tensor& rows, int part) {
         return bias.defined() ? rows + bias.chunk(3)[part] : rows;
     };
@@ -111,22 +114,23 @@ BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const 
     const auto& architecture = model.architecture;
     AttentionPlan::Options options{kind == AttentionKind::Decoder, model.stackOf(kind).positionBias};
     options.isStepwise = isStepwise;
-    BlockContext context{makePlan(spans, rotated(options, architecture.rotary, batch, model.device()))};
+    BlockContext context{makePlan(spans, rotated(options, architecture.rotary, batch, model))};
     if (!architecture.local.layers.empty()) {
         options.reach = architecture.local.reach;
-        context.localPlan = makePlan(spans, rotated(options, architecture.local.rotary, batch, model.device()));
+        context.localPlan = makePlan(spans, rotated(options, architecture.local.rotary, batch, model));
     }
     return context;
 }
 
-Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass) {
+Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass, const Tensor& ids) {
     const auto& model = pass.variant.model();
-    auto x = stack.tokens.columns(indexTensor(batch.ids, model.device())).mul_(model.architecture.embeddingScale);
+    auto x = stack.tokens.columns(ids.defined() ? ids : indexTensor(batch.ids, model.device()))
+                 .mul_(model.architecture.embeddingScale);
     if (stack.segments.defined())
         x += stack.segments.index_select(0, indexTensor(batch.segments, model.device()));
     if (stack.positions.defined())
         x += stack.positions.index_select(0, indexTensor(positionRows(batch, model.architecture), model.device()));
-    x = stack.embeddingNorm.forward(x);
+    x = stack.embeddingNorm.forward(x.to(model.streamType));
     if (!pass.dropout)
         return x.requires_grad_(pass.tracksGradients);
     pass.dropout->enter(batch);
@@ -162,7 +166,7 @@ BranchTrace openAttention(const Attention& attention, const Tensor& x, const Blo
             gates = gates.index_select(0, context.laneOfRow);
         branch.hidden = branch.hidden * gates;
         if (const auto standIn = context.standIns->of(attention.id, context.keptRows); standIn.defined())
-            branch.hidden = branch.hidden + standIn * (1 - gates);
+            branch.hidden = branch.hidden + standIn.to(branch.hidden.scalar_type()) * (1 - gates);
     }
     return branch;
 }
@@ -171,16 +175,17 @@ BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, con
     const auto activation = pass.variant.model().architecture.activation;
     auto branch = openBranch(x, feedForward.norm, pass);
     branch.feedForward = &feedForward;
-    const auto projected = feedForward.input.forward(branch.input);
     branch.hidden =
-        pass.rules.activate(activation, feedForward.gate ? feedForward.gate->forward(branch.input) : projected);
+        pass.rules.activate(activation, feedForward.gate ? *feedForward.gate : feedForward.input, branch.input);
     if (feedForward.gate)
-        branch.hidden = pass.rules.multiply(branch.hidden, projected);
+        branch.hidden = pass.rules.multiply(branch.hidden, feedForward.input.forward(branch.input));
     return branch;
 }
 
 Tensor runBlock(const Block& block, Tensor x, const BlockContext& context, const Pass& pass) {
     pass.cancellation.check();
+    if (x.is_cpu())
+        adaptToOtherPrograms();
     x = closeBranch(openAttention(block.selfAttention, x, context, pass), block.selfAttention, pass);
     if (block.crossAttention)
         x = closeBranch(openAttention(*block.crossAttention, x, context, pass), *block.crossAttention, pass);

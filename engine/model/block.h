@@ -30,7 +30,8 @@ SharedPlan makePlan(std::vector<AttentionSpan> spans, AttentionPlan::Options opt
 BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const TokenBatch& batch,
                                   const std::vector<AttentionSpan>& spans, bool isStepwise = false);
 
-Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass);
+/// `ids` as in StackOptions.
+Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass, const Tensor& ids = {});
 /// x: [tokens, width], all sentences packed.
 Tensor runBlock(const Block& block, Tensor x, const BlockContext& context, const Pass& pass);
 

@@ -1,5 +1,7 @@
 #include "engine/model/cpuattention.h"
 
+#include "engine/model/attentionkernel.h"
+
 #include <ATen/Parallel.h>
 #include <torch/csrc/autograd/custom_function.h>
 
@@ -12,19 +14,26 @@ constexpr std::int64_t spansPerThread = 4;
 /// All but the tensors. The backward pass may outlive the plan.
 struct Geometry : torch::CustomClassHolder {
     Geometry(const AttentionInputs& inputs, const AttentionPlan& plan)
-        : spans(plan.spans()), shape{.heads = inputs.heads,
-                                     .headSize = inputs.query.size(1) / inputs.heads,
-                                     .scale = static_cast<float>(inputs.scale),
-                                     .isCausal = plan.options().isCausal,
-                                     .reach = plan.options().reach,
-                                     .isStepwise = plan.options().isStepwise} {}
+        : spans(plan.spans()),
+          keyValueOfHead(inputs.keyValueOfHead), shape{.heads = inputs.heads,
+                                                       .headSize = inputs.query.size(1) / inputs.heads,
+                                                       .scale = static_cast<float>(inputs.scale),
+                                                       .isCausal = plan.options().isCausal,
+                                                       .reach = plan.options().reach,
+                                                       .isStepwise = plan.options().isStepwise} {}
 
     kernels::Attention problemOf(const Tensor& query, const Tensor& key, const Tensor& value,
                                  const Tensor& bias) const {
         auto problem = shape;
         problem.query = rowsOf(query);
-        problem.key = rowsOf(key);
-        problem.value = rowsOf(value);
+        if (shape.isStepwise && key.scalar_type() == at::kBFloat16) {
+            problem.halfKey = {static_cast<const kernels::Bfloat*>(key.const_data_ptr()), key.stride(0)};
+            problem.halfValue = {static_cast<const kernels::Bfloat*>(value.const_data_ptr()), value.stride(0)};
+        } else {
+            problem.key = rowsOf(key);
+            problem.value = rowsOf(value);
+        }
+        problem.keyValueOfHead = keyValueOfHead.defined() ? keyValueOfHead.const_data_ptr<std::int64_t>() : nullptr;
         problem.positionBias = rowsOf(bias);
         problem.biasReach = bias.defined() ? bias.size(1) / 2 : 0;
         return problem;
@@ -53,7 +62,16 @@ struct Geometry : torch::CustomClassHolder {
         return output;
     }
 
+    /// From a gradient for each head to that of the keys, or the values, that they share.
+    Tensor summedByGroup(const Tensor& gradient, const Tensor& shared) const {
+        if (!keyValueOfHead.defined())
+            return gradient;
+        const auto byHead = [this](const Tensor& rows) { return rows.unflatten(1, {-1, shape.headSize}); };
+        return byHead(shared.new_zeros(shared.sizes())).index_add_(1, keyValueOfHead, byHead(gradient)).flatten(1);
+    }
+
     std::vector<AttentionSpan> spans;
+    Tensor keyValueOfHead;
     kernels::Attention shape;
 };
 
@@ -74,7 +92,7 @@ struct KernelAttention : torch::autograd::Function<KernelAttention> {
         const auto problem = geometry->problemOf(inputs[0], inputs[1], inputs[2], inputs[3]);
         Tensors sums(inputs.size() + 1);
         const auto sumOf = [&](std::size_t index) {
-            sums[index] = inputs[index].new_zeros(inputs[index].sizes());
+            sums[index] = inputs[index].new_zeros({inputs[index].size(0), inputs[index < 3 ? 0 : 3].size(1)});
             return sums[index].mutable_data_ptr<float>();
         };
         const auto output = given[0].contiguous();
@@ -87,6 +105,8 @@ struct KernelAttention : torch::autograd::Function<KernelAttention> {
                 for (auto head = begin; head < end; ++head)
                     kernels::attendBackward(problem, gradients, span, head);
         });
+        for (const std::size_t index : {1, 2})
+            sums[index] = geometry->summedByGroup(sums[index], inputs[index]);
         return sums;
     }
 };

@@ -4,7 +4,7 @@
 
 namespace headscope {
 
-/// The CPU's attention kernel, as a differentiable operation. `inputs` are rotated, with keys and values for each head.
+/// The CPU's attention kernel, as a differentiable operation. `inputs` are rotated.
 /// `positionBias` has a row for each head, or is undefined.
 Tensor attendWithKernel(const AttentionInputs& inputs, const Tensor& positionBias, const AttentionPlan& plan);
 

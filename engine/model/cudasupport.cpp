@@ -4,9 +4,9 @@
 #include "engine/core/strings.h"
 
 #include <algorithm>
+#include <charconv>
 #include <dlfcn.h>
 #include <fstream>
-#include <torch/cuda.h>
 #include <torch/version.h>
 
 namespace headscope {
@@ -82,18 +82,46 @@ std::string whyUnused(const GpuFacts& facts) {
         return concat(opening, "CUDA finds none with CUDA_VISIBLE_DEVICES='", *facts.visibleDevices,
                       "'. Unset that; if none shows still, update the driver.");
     return opening + "CUDA cannot start. Check that nvidia-smi lists the GPU, and that its driver is new enough for " +
-           "this release of PyTorch.";
+           "this release of PyTorch: CUDA 13 needs 580 or later.";
 }
 
-std::string whyGpuIsUnused() {
-    if (torch::cuda::device_count() > 0)
-        return {};
+std::string whyCudaSeesNoGpu() {
     std::error_code unreadable;
     GpuFacts facts{listsNvidiaCard("/sys/bus/pci/devices"), fs::exists("/proc/driver/nvidia/version", unreadable),
                    isCudaLoaded(), loadOnce()};
     if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"))
         facts.visibleDevices = visible;
     return whyUnused(facts);
+}
+
+/// LibTorch tells this only through CUDA's headers, so the driver is asked.
+int computeCapability(int index) {
+    constexpr int majorAttribute = 75, minorAttribute = 76;
+    dlopen("libcuda.so.1", RTLD_LAZY | RTLD_GLOBAL);
+    const auto start = reinterpret_cast<int (*)(unsigned)>(dlsym(RTLD_DEFAULT, "cuInit"));
+    const auto find = reinterpret_cast<int (*)(int*, int)>(dlsym(RTLD_DEFAULT, "cuDeviceGet"));
+    const auto ask = reinterpret_cast<int (*)(int*, int, int)>(dlsym(RTLD_DEFAULT, "cuDeviceGetAttribute"));
+    int device = 0, major = 0, minor = 0;
+    const bool isKnown = start && find && ask && start(0) == 0 && find(&device, index) == 0 &&
+                         ask(&major, majorAttribute, device) == 0 && ask(&minor, minorAttribute, device) == 0;
+    return isKnown ? 10 * major + minor : 0;
+}
+
+int lowestCapabilityIn(std::string_view build) {
+    constexpr std::string_view mark = "arch=compute_";
+    int lowest = 0;
+    for (auto place = build.find(mark); place != std::string_view::npos; place = build.find(mark, place + 1)) {
+        int capability = 0;
+        std::from_chars(build.data() + place + mark.size(), build.data() + build.size(), capability);
+        lowest = lowest == 0 ? capability : std::min(lowest, capability);
+    }
+    return lowest;
+}
+
+bool meansOutOfMemory(std::string_view message) {
+    // Handles are made on a thread's first use, and report a lack of room in several ways.
+    constexpr std::array signs{"out of memory", "_STATUS_ALLOC_FAILED", "`cublasCreate(", "`cusolverDnCreate("};
+    return std::ranges::any_of(signs, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
 }
 
 } // namespace headscope

@@ -25,7 +25,14 @@ struct GpuFacts {
 bool listsNvidiaCard(const std::filesystem::path& pciDevices);
 /// The cause and the remedy, given that LibTorch sees no CUDA device. Empty without a card.
 std::string whyUnused(const GpuFacts& facts);
-/// The same of this machine. Empty too if LibTorch sees a device.
-std::string whyGpuIsUnused();
+/// The same of this machine.
+std::string whyCudaSeesNoGpu();
+
+/// Of the device with that index, as 75 for 7.5. Zero if the driver does not say.
+int computeCapability(int index);
+/// The lowest that LibTorch has kernels for, from its description of its build. Zero if that names none.
+int lowestCapabilityIn(std::string_view build);
+/// Whether CUDA or one of its libraries says this when the card is full.
+bool meansOutOfMemory(std::string_view message);
 
 } // namespace headscope

@@ -88,8 +88,8 @@ void ForcedBatch::addWrongAnswer(const WrongAnswer& wrong, std::int64_t item) {
     signs.resize(targets.size(), -1);
 }
 
-Tensor ForcedBatch::finalStates(const Tensor& encoded, const Pass& pass) const {
-    return model.architecture.hasBothStacks() ? decodeWhole(decoderInputs, sources, encoded, pass) : encoded;
+Tensor ForcedBatch::finalStates(const Tensor& encoded, const Pass& pass, const StackOptions& options) const {
+    return model.architecture.hasBothStacks() ? decodeWhole(decoderInputs, sources, encoded, pass, options) : encoded;
 }
 
 Tensor ForcedBatch::predictingStates(const Tensor& finalStates, const Pass& pass) const {
@@ -98,11 +98,11 @@ Tensor ForcedBatch::predictingStates(const Tensor& finalStates, const Pass& pass
     if (model.architecture.output.pooling != Pooling::Mean)
         return finalStates.index_select(0, indexTensor(rows, model.device()));
     const auto sentenceOfRow = indexTensor(sources.sentenceOfEachRow(), model.device());
-    const auto sums =
-        finalStates.new_zeros({std::ssize(ends), finalStates.size(1)}).index_add(0, sentenceOfRow, finalStates);
+    const auto sums = finalStates.new_zeros({std::ssize(ends), finalStates.size(1)}, at::kFloat)
+                          .index_add(0, sentenceOfRow, finalStates.to(at::kFloat));
     std::vector<std::int64_t> lengths(sources.spans.size());
     std::ranges::transform(sources.spans, lengths.begin(), &AttentionSpan::queries);
-    return sums / indexTensor(lengths, model.device()).unsqueeze(1);
+    return (sums / indexTensor(lengths, model.device()).unsqueeze(1)).to(finalStates.scalar_type());
 }
 
 } // namespace headscope

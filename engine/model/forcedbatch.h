@@ -35,7 +35,7 @@ struct ForcedBatch {
     ForcedBatch(const Model& model, const std::vector<Item>& items);
 
     /// The last stack's output, from what encode() returned for `sources`.
-    Tensor finalStates(const Tensor& encoded, const Pass& pass) const;
+    Tensor finalStates(const Tensor& encoded, const Pass& pass, const StackOptions& options = {}) const;
     /// A row for each target, from finalStates().
     Tensor predictingStates(const Tensor& finalStates, const Pass& pass) const;
     Tensor states(const Tensor& encoded, const Pass& pass) const {

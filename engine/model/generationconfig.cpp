@@ -30,6 +30,10 @@ bool GenerationConfig::isEnd(TokenId token) const {
     return std::ranges::find(ends, token) != ends.end();
 }
 
+bool GenerationConfig::readsWrittenTokens() const {
+    return noRepeatNgram > 0 || std::ranges::any_of(bannedSequences, [](const auto& ids) { return ids.size() > 1; });
+}
+
 TokenIds GenerationConfig::bannedAfter(std::span<const TokenId> written) const {
     TokenIds banned = std::ssize(written) <= minNewTokens ? ends : TokenIds();
     const auto banContinuation = [&](std::span<const TokenId> sequence) {

@@ -27,6 +27,8 @@ struct GenerationConfig {
     std::vector<std::string> notes;
 
     bool isEnd(TokenId token) const;
+    /// Otherwise what is banned or forced follows from the number of tokens alone.
+    bool readsWrittenTokens() const;
     /// In both, `written` begins with the start token.
     TokenIds bannedAfter(std::span<const TokenId> written) const;
     /// The only tokens allowed next; empty if any is.

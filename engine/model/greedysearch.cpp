@@ -1,6 +1,9 @@
 #include "engine/model/drafter.h"
 #include "engine/model/search.h"
 
+#include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
+
 namespace headscope {
 namespace {
 
@@ -9,6 +12,8 @@ namespace {
 constexpr double sentenceOverhead = 0.25;
 constexpr double cpuStepOverhead = 24;
 constexpr double gpuStepOverhead = 1024;
+/// A GPU writes so many tokens before the host looks at them. Sentences that end meanwhile waste the rest.
+constexpr std::int64_t tokensAhead = 8;
 
 class GreedySearch : public Search {
 public:
@@ -39,7 +44,51 @@ private:
     }
 
     void advance(const std::vector<int>& slots, const Cancellation& cancellation) override {
-        const auto attempts = plan(slots);
+        auto attempts = plan(slots);
+        if (canRunAhead(attempts))
+            runAhead(attempts, cancellation);
+        else
+            checkGuesses(attempts, cancellation);
+    }
+
+    bool canRunAhead(const std::vector<Attempt>& attempts) const {
+        return !model().device().is_cpu() && !model().generation.readsWrittenTokens() &&
+               std::ranges::all_of(attempts, [](const Attempt& attempt) { return attempt.guess.tokens.empty(); });
+    }
+
+    /// Each token goes from the logits to the next step without leaving the device.
+    void runAhead(std::vector<Attempt>& attempts, const Cancellation& cancellation) {
+        constexpr TokenId notYetKnown = -1;
+        auto steps = tokensAhead;
+        for (const auto& attempt : attempts)
+            steps = std::min(steps, decoding().maxNewTokens + 1 - std::ssize(attempt.tokens));
+        std::vector<Tensor> places;
+        while (std::ssize(places) < steps) {
+            std::vector<Feed> feeds;
+            Prefixes prefixes;
+            for (auto& [slot, guess, tokens] : attempts) {
+                if (!places.empty())
+                    tokens.push_back(notYetKnown);
+                feeds.push_back({slot, 0, std::ssize(tokens) - 1, std::span(tokens).last(1)});
+                prefixes.emplace_back(tokens);
+            }
+            const auto ids = places.empty() ? Tensor() : places.back().clamp_min(0);
+            places.push_back(predict(feed(feeds, cancellation, ids), prefixes));
+        }
+        const auto predicted = toIndices(at::stack(places, 1));
+        std::vector<std::span<const TokenId>> kept;
+        for (auto first = predicted.begin(); first != predicted.end(); first += steps) {
+            // Such a token has another position than was assumed. After an end, even an overflow means nothing.
+            const auto last = std::find_if(first, first + steps - 1, [this](TokenId token) {
+                return token == model().architecture.positionlessToken || model().generation.isEnd(token);
+            });
+            requireFound(kept.emplace_back(first, last + 1));
+        }
+        for (std::size_t index = 0; index < attempts.size(); ++index)
+            write(attempts[index].slot, kept[index]);
+    }
+
+    void checkGuesses(const std::vector<Attempt>& attempts, const Cancellation& cancellation) {
         std::vector<Feed> feeds;
         Prefixes prefixes;
         for (const auto& [slot, guess, tokens] : attempts) {
@@ -48,7 +97,7 @@ private:
             for (std::size_t length = cached + 1; length <= tokens.size(); ++length)
                 prefixes.emplace_back(tokens.data(), length);
         }
-        const auto predicted = predict(feed(feeds, cancellation), prefixes);
+        const auto predicted = readPlaces(predict(feed(feeds, cancellation), prefixes));
         std::span rest(predicted);
         for (const auto& attempt : attempts) {
             accept(attempt, rest);
@@ -74,15 +123,16 @@ private:
         return attempts;
     }
 
-    TokenIds predict(const Tensor& states, const Prefixes& prefixes) const {
-        TokenIds predicted;
+    /// As placesOfBest() gives them.
+    Tensor predict(const Tensor& states, std::span<const Prefixes::value_type> prefixes) const {
+        std::vector<Tensor> places;
         for (const auto& chunk : states.split(logitRowsPerChunk(model()))) {
-            const auto logits = logitsOf(model(), chunk);
-            constrain(logits, std::span(prefixes).subspan(predicted.size(), chunk.size(0)));
-            const auto best = bestOfEachRow(logits);
-            predicted.insert(predicted.end(), best.begin(), best.end());
+            const auto logits = uncheckedLogitsOf(model(), chunk);
+            constrain(logits, prefixes.first(chunk.size(0)));
+            prefixes = prefixes.subspan(chunk.size(0));
+            places.push_back(placesOfBest(logits));
         }
-        return predicted;
+        return at::cat(places);
     }
 
     /// Keeps the predictions up to and including the first that departs from the guess.
@@ -90,11 +140,15 @@ private:
         const std::size_t right =
             std::ranges::mismatch(attempt.guess.tokens, predicted).in1 - attempt.guess.tokens.begin();
         m_drafter.learn(attempt.guess, right);
-        auto& written = m_sentences[attempt.slot].written;
-        for (const auto token : predicted.first(right + 1)) {
+        write(attempt.slot, predicted.first(right + 1));
+    }
+
+    void write(int slot, std::span<const TokenId> tokens) {
+        auto& written = m_sentences[slot].written;
+        for (const auto token : tokens) {
             written.push_back(token);
             if (isFinal(token, written.size() - 1))
-                return finish(attempt.slot, written);
+                return finish(slot, written);
         }
     }
 

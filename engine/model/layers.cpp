@@ -1,8 +1,11 @@
 #include "engine/model/layers.h"
 
+#include "engine/model/int8matrix.h"
+
 #include <ATen/Parallel.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
+#include <ATen/ops/rms_norm.h>
 #include <ATen/ops/silu.h>
 
 namespace headscope {
@@ -24,12 +27,27 @@ Tensor normaliseWithKernel(const Tensor& x, const Norm& norm) {
 
 } // namespace
 
+Tensor Linear::activated(const Tensor& x, Activation activation) const {
+    return weight.int8() && !x.requires_grad() ? weight.int8()->multiply(x, bias, {}, activation)
+                                               : activate(activation, forward(x));
+}
+
+Linear Linear::roundedTo(Precision precision) const {
+    return {weight.roundedTo(precision), bias.defined() ? bias.to(floatTypeOf(precision)) : bias};
+}
+
 Tensor Norm::forward(const Tensor& x) const {
     if (!weight.defined())
         return x;
+    if (x.scalar_type() != weight.scalar_type()) {
+        const Norm wide{kind, epsilon, weight.to(at::kFloat), bias.defined() ? bias.to(at::kFloat) : bias};
+        return wide.forward(x.to(at::kFloat)).to(x.scalar_type());
+    }
     if (kind == NormKind::Layer)
         return at::layer_norm(x, weight.sizes(), weight, bias, epsilon);
-    if (x.is_cpu() && x.dim() == 2 && !x.requires_grad() && !weight.requires_grad())
+    if (!x.is_cpu())
+        return at::rms_norm(x, weight.sizes(), weight, epsilon);
+    if (x.dim() == 2 && !x.requires_grad() && !weight.requires_grad())
         return normaliseWithKernel(x, *this);
     return x * (x.square().mean(-1, true) + epsilon).rsqrt() * weight;
 }

@@ -11,6 +11,9 @@ struct Linear {
 
     /// Adds `addend` to the result, if it is defined.
     Tensor forward(const Tensor& x, const Tensor& addend = {}) const { return weight.multiply(x, bias, addend); }
+    /// In int8 the activation is part of the product.
+    Tensor activated(const Tensor& x, Activation activation) const;
+    Linear roundedTo(Precision precision) const;
 };
 
 struct Norm {
@@ -19,6 +22,7 @@ struct Norm {
     Tensor weight; ///< Undefined where the model has no norm; then input passes unchanged.
     Tensor bias;
 
+    /// In the type of `x`.
     Tensor forward(const Tensor& x) const;
 };
 

@@ -1,12 +1,13 @@
 #include "engine/model/matrix.h"
 
+#include "engine/model/int8matrix.h"
 #include "engine/model/panelproduct.h"
+#include "engine/model/tensormemory.h"
+#include "engine/model/threads.h"
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
-#include <sys/mman.h>
 #include <torch/csrc/autograd/custom_function.h>
-#include <unistd.h>
 
 namespace headscope {
 namespace {
@@ -14,35 +15,17 @@ namespace {
 /// A backward pass transposes the weights of so many outputs at a time, which then stay in the cache.
 constexpr std::int64_t transposedOutputs = 768;
 
-/// Asks for huge pages, with which a panel is not scattered unevenly over the cache's sets.
-Tensor emptyOnCpu(at::IntArrayRef shape) {
-    constexpr std::size_t hugePage = 2 << 20;
-    auto tensor = at::empty(shape, at::kFloat);
-    void* start = tensor.mutable_data_ptr();
-    std::size_t bytes = tensor.nbytes();
-    if (bytes >= hugePage && std::align(sysconf(_SC_PAGESIZE), 1, start, bytes))
-        madvise(start, bytes, MADV_HUGEPAGE);
-    return tensor;
-}
-
 void compute(const kernels::Product& product) {
-    // Threads take shrinking shares of what is left, so one that is held up does not keep the others waiting.
-    const auto parts = kernels::partCount(product);
-    const std::int64_t threads = at::get_num_threads();
-    std::atomic<std::int64_t> next = 0;
-    at::parallel_for(0, std::min(parts, threads), 1, [&](std::int64_t, std::int64_t) {
-        for (auto first = next.load(); first < parts; first = next.load())
-            if (const auto end = first + 1 + (parts - first) / (2 * threads); next.compare_exchange_strong(first, end))
-                kernels::multiply(product, first, end);
-    });
+    shareOut(kernels::partCount(product),
+             [&product](std::int64_t first, std::int64_t end) { kernels::multiply(product, first, end); });
 }
 
 /// `x` times the transpose of the packed weight.
 Tensor multiplyByTranspose(const Tensor& x, const Tensor& panels) {
     const auto inputs = panels.size(1);
     const auto width = panels.size(2);
-    const auto buffer = emptyOnCpu({(inputs + width - 1) / width, std::min(transposedOutputs, x.size(1)), width});
-    auto result = emptyOnCpu({x.size(0), inputs});
+    const auto buffer = emptyOnHugePages({(inputs + width - 1) / width, std::min(transposedOutputs, x.size(1)), width});
+    auto result = emptyOnHugePages({x.size(0), inputs});
     for (std::int64_t first = 0; first < x.size(1); first += transposedOutputs) {
         const auto part = x.slice(1, first, first + transposedOutputs);
         const kernels::Transposition transposition{panels.const_data_ptr<float>() + first * inputs, width, inputs,
@@ -63,10 +46,6 @@ Tensor multiplyByTranspose(const Tensor& x, const Tensor& panels) {
     return result;
 }
 
-at::ScalarType typeOf(Precision precision) {
-    return precision == Precision::Fp32 ? at::kFloat : precision == Precision::Bf16 ? at::kBFloat16 : at::kHalf;
-}
-
 /// In the weights' type.
 Tensor multiplyDense(const Tensor& x, const Tensor& weights, const Tensor& bias) {
     const auto input = x.to(weights.scalar_type());
@@ -74,6 +53,10 @@ Tensor multiplyDense(const Tensor& x, const Tensor& weights, const Tensor& bias)
 }
 
 } // namespace
+
+at::ScalarType floatTypeOf(Precision precision) {
+    return precision == Precision::Bf16 ? at::kBFloat16 : precision == Precision::Fp16 ? at::kHalf : at::kFloat;
+}
 
 /// Lets autograd pass through the kernel without keeping an unpacked copy of the weight.
 struct Matrix::PackedProduct : torch::autograd::Function<PackedProduct> {
@@ -90,18 +73,19 @@ struct Matrix::PackedProduct : torch::autograd::Function<PackedProduct> {
     }
 };
 
-Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device) : m_outputs(outputs) {
-    const auto options = at::TensorOptions(at::kFloat).device(device);
+Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device, at::ScalarType type)
+    : m_outputs(outputs) {
+    const auto options = at::TensorOptions(type).device(device);
     if (use == Use::Products && device.is_cpu() && kernels::widestPanel() > 0 && inputs > 0 && outputs > 0)
         *this = Matrix(inputs, outputs, kernels::widestPanel());
-    else if (use == Use::LookUps)
+    else if (use == Use::LookUps || !device.is_cpu())
         m_panels = at::empty({1, outputs, inputs}, options).transpose(1, 2);
     else
         m_panels = at::empty({1, inputs, outputs}, options);
 }
 
 Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidth)
-    : m_panels(emptyOnCpu({(outputs + panelWidth - 1) / panelWidth, inputs, panelWidth})), m_outputs(outputs),
+    : m_panels(emptyOnHugePages({(outputs + panelWidth - 1) / panelWidth, inputs, panelWidth})), m_outputs(outputs),
       m_isPacked(true) {
     m_panels[-1].zero_();
 }
@@ -115,28 +99,34 @@ Matrix::Matrix(const Tensor& weights, Use use) : m_panels(weights.unsqueeze(0)),
 
 void Matrix::fill(std::int64_t firstOutput, const Tensor& rows, std::int64_t firstInput) {
     const auto width = m_panels.size(2);
+    // A GPU converts and transposes them faster than the host.
+    const auto arrived = rows.to(device());
     for (std::int64_t row = 0; row < rows.size(0);) {
         const auto column = (firstOutput + row) % width;
         const auto count = std::min(width - column, rows.size(0) - row);
         m_panels[(firstOutput + row) / width]
             .narrow(0, firstInput, rows.size(1))
             .narrow(1, column, count)
-            .copy_(rows.narrow(0, row, count).t());
+            .copy_(arrived.narrow(0, row, count).t());
         row += count;
     }
 }
 
 Tensor Matrix::multiply(const Tensor& x, const Tensor& bias, const Tensor& addend) const {
     const bool needsGradient = x.requires_grad() || (addend.defined() && addend.requires_grad());
+    if (m_int8 && !needsGradient)
+        return m_int8->multiply(x, bias, addend);
     if (m_isPacked && !needsGradient)
         return multiplyPanels(x, bias, addend);
+    if (!m_isPacked && addend.defined() && !bias.defined() && x.scalar_type() == m_panels.scalar_type())
+        return addend.addmm(x, m_panels.squeeze(0));
     const auto output = m_isPacked ? PackedProduct::apply(x, this, &bias) : multiplyDense(x, m_panels.squeeze(0), bias);
-    return addend.defined() ? addend + output : output.to(at::kFloat);
+    return (addend.defined() ? addend + output : output).to(x.scalar_type());
 }
 
 Tensor Matrix::multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor& addend) const {
     TORCH_CHECK(x.size(1) == inputs(), "the input does not fit the weight");
-    auto output = emptyOnCpu({x.size(0), m_outputs});
+    auto output = emptyOnHugePages({x.size(0), m_outputs});
     compute({.input = rowsOf(x),
              .panels = m_panels.const_data_ptr<float>(),
              .panelWidth = m_panels.size(2),
@@ -156,22 +146,26 @@ Tensor Matrix::columns(const Tensor& ids) const {
     return m_panels.transpose(1, 2).index({ids.div(width, "floor"), ids.remainder(width)}).contiguous();
 }
 
-Tensor Matrix::dense() const {
-    return m_isPacked ? m_panels.transpose(0, 1).flatten(1).narrow(1, 0, m_outputs)
-                      : m_panels.squeeze(0).to(at::kFloat);
+Tensor Matrix::dense(at::ScalarType type) const {
+    return (m_isPacked ? m_panels.transpose(0, 1).flatten(1).narrow(1, 0, m_outputs) : m_panels.squeeze(0)).to(type);
 }
 
 Matrix Matrix::roundedTo(Precision precision) const {
     if (precision == this->precision())
         return *this;
-    Matrix rounded;
-    rounded.m_panels = dense().to(typeOf(precision)).unsqueeze(0);
-    rounded.m_outputs = m_outputs;
+    auto rounded = *this;
+    rounded.m_int8.reset();
+    if (const auto type = floatTypeOf(precision); type != m_panels.scalar_type()) {
+        rounded.m_panels = dense(type).unsqueeze(0);
+        rounded.m_isPacked = false;
+    }
+    if (precision == Precision::Int8 && m_panels.numel() > 0)
+        rounded.m_int8 = std::make_shared<const Int8Matrix>(dense(), kernels::instructionSets().back());
     return rounded;
 }
 
 Precision Matrix::precision() const {
-    return *std::ranges::find(precisions, m_panels.scalar_type(), typeOf);
+    return m_int8 ? Precision::Int8 : *std::ranges::find(precisions, m_panels.scalar_type(), floatTypeOf);
 }
 
 } // namespace headscope

@@ -5,9 +5,15 @@
 
 namespace headscope {
 
+class Int8Matrix;
+
+/// For int8 it is fp32, in which all but the products are.
+at::ScalarType floatTypeOf(Precision precision);
+
 /// A weight of [inputs, outputs], held once, in the layout that suits its use. Copies share their memory.
 class Matrix {
 public:
+    /// On a GPU all lie as for LookUps, which is how files hold them.
     enum class Use {
         /// On a CPU that has a kernel for them, in panels of a few outputs each; elsewhere, as for Slices.
         Products,
@@ -18,8 +24,8 @@ public:
     };
 
     Matrix() = default;
-    /// To be filled.
-    Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device);
+    /// To be filled. On the CPU the type must be fp32.
+    Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device device, at::ScalarType type = at::kFloat);
     /// Packed for the CPU's kernel of that width. To be filled.
     Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidth);
     /// From [inputs, outputs]. Weights that need a gradient are used where they lie; others are copied.
@@ -32,17 +38,21 @@ public:
     std::int64_t outputs() const { return m_outputs; }
     at::Device device() const { return m_panels.device(); }
 
-    /// x times this, plus the bias and the addend where they are defined. Differentiable in `x` and `addend`.
+    /// x times this, plus the bias and the addend where they are defined, in the type of `x`. Differentiable in `x`
+    /// and `addend`.
     Tensor multiply(const Tensor& x, const Tensor& bias, const Tensor& addend) const;
     /// [ids, inputs]
     Tensor columns(const Tensor& ids) const;
     /// For each input, whether any of its weights is not zero.
     Tensor usedInputs() const { return m_panels.any(2).any(0); }
-    /// [inputs, outputs] in fp32. A copy, if it is packed or rounded.
-    Tensor dense() const;
-    /// It multiplies in that precision, and still takes and gives fp32. Gradients pass the rounding.
+    /// [inputs, outputs]. A copy, if it is packed or of another type.
+    Tensor dense(at::ScalarType type = at::kFloat) const;
+    /// It multiplies in that precision. Gradients pass the rounding to half precision. In int8 it keeps its exact
+    /// weights too, for all but the products that need no gradient.
     Matrix roundedTo(Precision precision) const;
     Precision precision() const;
+    /// Null unless it is in int8.
+    const Int8Matrix* int8() const { return m_int8.get(); }
 
 private:
     struct PackedProduct;
@@ -53,6 +63,7 @@ private:
     Tensor m_panels;
     std::int64_t m_outputs = 0;
     bool m_isPacked = false;
+    std::shared_ptr<const Int8Matrix> m_int8;
 };
 
 } // namespace headscope

@@ -1,10 +1,10 @@
 #include "engine/model/model.h"
 
 #include "engine/core/errors.h"
+#include "engine/model/devices.h"
 #include "engine/model/families/families.h"
 #include "engine/model/footprint.h"
 #include "engine/model/modelbuilder.h"
-#include "engine/model/runtime.h"
 #include "engine/model/weightreader.h"
 
 namespace headscope {
@@ -27,13 +27,18 @@ bool canPoolEarly(const Architecture& architecture) {
            !encoder.keyValueHeads && encoder.selfAttention.keyNorm.empty();
 }
 
-std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string& device, Precision precision,
-                                 const Cancellation& cancellation, const ProgressCallback& progress) {
+std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string& device,
+                                 std::optional<Precision> precision, const Cancellation& cancellation,
+                                 const ProgressCallback& progress) {
     auto model = std::make_shared<Model>();
     model->checkpoint = checkpoint;
-    model->precision = precision;
     const auto& architecture = model->architecture = describeCheckpoint(checkpoint);
-    WeightReader reader(checkpoint, architecture, at::Device(device), precision, cancellation, progress);
+    StoredWeights weights(checkpoint, architecture);
+    model->ownPrecision = weights.precision();
+    model->precision = precision.value_or(defaultPrecision(model->ownPrecision, device));
+    if (device != "cpu" && !(model->precision == Precision::Fp16 && architecture.overflowsFp16))
+        model->streamType = floatTypeOf(model->precision);
+    WeightReader reader(*model, std::move(weights), at::Device(device), cancellation, progress);
     try {
         buildWeights(*model, reader, at::Device(device), WeightScope::Whole);
     } catch (const std::exception& error) {
@@ -41,8 +46,8 @@ std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string
             throw;
         throw InputError(checkpoint.folder.string(), " does not fit in the memory of ", device,
                          ", which was full after ", reader.parameterCount() / 1'000'000,
-                         " million weights. Free some, ", precision == Precision::Fp32 ? "open it in bf16, " : "",
-                         "or open a smaller model.");
+                         " million weights. Free some, ",
+                         model->precision == Precision::Fp32 ? "open it in bf16, " : "", "or open a smaller model.");
     }
     reader.requireAllUsed();
     if (architecture.hasBothStacks())
@@ -51,6 +56,35 @@ std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string
     model->tensorNames = reader.usedNames();
     model->storedSizes = storedSizesOf(*model, reader.weights());
     return model;
+}
+
+std::vector<Linear*> linearsOf(Stack& stack) {
+    std::vector<Linear*> linears;
+    for (auto& [self, cross, feedForward] : stack.blocks) {
+        linears.insert(linears.end(), {&self.input, &self.output, &feedForward.input, &feedForward.output});
+        if (cross)
+            linears.insert(linears.end(), {&cross->input, &cross->source, &cross->output});
+        if (feedForward.gate)
+            linears.push_back(&*feedForward.gate);
+    }
+    return linears;
+}
+
+std::shared_ptr<const Model> widened(const std::shared_ptr<const Model>& model) {
+    if (model->streamType == at::kFloat && model->precision != Precision::Int8)
+        return model;
+    auto wide = std::make_shared<Model>(*model);
+    wide->streamType = at::kFloat;
+    if (wide->precision != Precision::Int8)
+        return wide;
+    wide->precision = Precision::Fp32;
+    for (auto* stack : {&wide->encoder, &wide->decoder})
+        for (auto* linear : linearsOf(*stack))
+            *linear = linear->roundedTo(Precision::Fp32);
+    wide->output = wide->output.roundedTo(Precision::Fp32);
+    if (wide->hidden)
+        wide->hidden = wide->hidden->roundedTo(Precision::Fp32);
+    return wide;
 }
 
 HeadMask silentHeads(const Model& model) {

@@ -16,6 +16,7 @@ struct Attention {
     double scale = 1;
     Tensor keyValueOfHead;
     Tensor biasRowOfHead;
+    bool hasEqualGroups = true;
     bool isLocal = false;
     /// Query, key and value side by side; in cross-attention, only the query.
     Linear input;
@@ -64,6 +65,10 @@ struct Model {
     Checkpoint checkpoint;
     Architecture architecture;
     Precision precision = Precision::Fp32;
+    /// Of the residual stream and of what is computed from it. Only a GPU keeps it in half precision.
+    at::ScalarType streamType = at::kFloat;
+    /// That in which Transformers would open the checkpoint.
+    Precision ownPrecision = Precision::Fp32;
     /// Only with both stacks.
     GenerationConfig generation;
     Stack encoder;
@@ -86,10 +91,16 @@ struct Model {
 /// Whether a classifier's last layer can be computed for the first token alone.
 bool canPoolEarly(const Architecture& architecture);
 
-/// Throws InputError unless every tensor is there, has the configured shape, and is accounted for.
+/// Throws InputError unless every tensor is there, has the configured shape, and is accounted for. Without a
+/// precision it takes the device's default.
 std::shared_ptr<Model> loadModel(
-    const Checkpoint& checkpoint, const std::string& device, Precision precision, const Cancellation& cancellation = {},
-    const ProgressCallback& progress = [](const Progress&) {});
+    const Checkpoint& checkpoint, const std::string& device, std::optional<Precision> precision,
+    const Cancellation& cancellation = {}, const ProgressCallback& progress = [](const Progress&) {});
+
+/// The same weights with a stream in fp32 and no products in int8, for work that their rounding would swamp.
+std::shared_ptr<const Model> widened(const std::shared_ptr<const Model>& model);
+/// Every projection in the stack's blocks.
+std::vector<Linear*> linearsOf(Stack& stack);
 
 /// Heads whose output weights are all zero, as a compatible export leaves them.
 HeadMask silentHeads(const Model& model);

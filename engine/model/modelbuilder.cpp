@@ -14,7 +14,8 @@ class ModelBuilder {
 public:
     ModelBuilder(const Model& model, WeightSource& source, at::Device device)
         : m_architecture(model.architecture), m_layout(m_architecture.headLayout()), m_biases(m_architecture.biases),
-          m_source(source), m_device(device), m_precision(model.precision), m_width(m_architecture.width) {}
+          m_source(source), m_device(device), m_precision(model.precision), m_streamType(model.streamType),
+          m_width(m_architecture.width) {}
 
     void fill(Stack& stack, AttentionKind kind, WeightScope scope) {
         const auto& described = m_architecture.stackOf(kind);
@@ -43,6 +44,9 @@ public:
         const auto& described = m_architecture.output;
         const std::int64_t count = m_architecture.outputCount();
         model.output.weight = table(described.projection, count, Matrix::Use::Products);
+        // It is a third of a translator's work. Language models have outliers there that 8 bits cannot hold.
+        if (m_precision == Precision::Int8 && m_architecture.task == Task::Translation)
+            model.output.weight = model.output.weight.roundedTo(m_precision);
         const bool hasBias =
             std::ranges::any_of(described.bias, [this](const auto& name) { return m_source.has(name); });
         if (hasBias || (!described.bias.empty() && !described.biasIsOptional))
@@ -59,12 +63,10 @@ private:
     }
 
     Linear linear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use = Matrix::Use::Products) {
-        auto result = exactLinear(parts, inputs, hasBias, use);
-        result.weight = result.weight.roundedTo(m_precision);
-        return result;
+        return storedLinear(parts, inputs, hasBias, use).roundedTo(m_precision);
     }
 
-    Linear exactLinear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use) {
+    Linear storedLinear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use) {
         Linear result{m_source.readMatrix(parts, inputs, use)};
         if (hasBias) {
             std::vector<Tensor> biases;
@@ -108,10 +110,10 @@ private:
         if (module.empty())
             return norm;
         norm.weight = m_source.read(module + ".weight", {size.value_or(m_width)});
-        if (norm.kind == NormKind::RootMeanSquareFromOne)
-            norm.weight = norm.weight + 1;
+        // Gemma's norms work in fp32, as in Transformers.
+        norm.weight = norm.kind == NormKind::RootMeanSquareFromOne ? norm.weight + 1 : norm.weight.to(m_streamType);
         if (norm.kind == NormKind::Layer && m_biases.layerNorms)
-            norm.bias = m_source.read(module + ".bias", {size.value_or(m_width)});
+            norm.bias = m_source.read(module + ".bias", {size.value_or(m_width)}).to(m_streamType);
         return norm;
     }
 
@@ -150,11 +152,10 @@ private:
         const auto& names = described.feedForward;
         const std::int64_t size = described.feedForwardSize;
         const auto named = [layer](const std::string& pattern) { return nameInLayer(pattern, layer); };
-        const auto readOutput = m_precision == Precision::Fp16 && m_architecture.overflowsFp16
-                                    ? &ModelBuilder::exactLinear
-                                    : &ModelBuilder::linear;
-        FeedForward result{.output = (this->*readOutput)({{named(names.output), m_width}}, size, m_biases.feedForward,
-                                                         Matrix::Use::Products),
+        const bool overflows = m_precision == Precision::Fp16 && m_architecture.overflowsFp16;
+        const auto output =
+            storedLinear({{named(names.output), m_width}}, size, m_biases.feedForward, Matrix::Use::Products);
+        FeedForward result{.output = output.roundedTo(overflows ? Precision::Fp32 : m_precision),
                            .norm = norm(named(names.norm)),
                            .outputNorm = norm(named(names.outputNorm))};
         if (names.gate == names.input) {
@@ -184,6 +185,7 @@ private:
     WeightSource& m_source;
     at::Device m_device;
     Precision m_precision;
+    at::ScalarType m_streamType;
     std::int64_t m_width;
 };
 

@@ -64,7 +64,13 @@ std::shared_ptr<const Model> Overrides::appliedTo(const Model& model) const {
         throw InputError("These weights were fitted to another model than the one that is open.");
     auto changed = std::make_shared<Model>(m_trained ? *m_trained : model);
     changed->generation = model.generation;
-    for (const auto& [branch, projection] : m_projections)
+    const bool isExact = model.precision == Precision::Fp32;
+    if (!isExact)
+        std::call_once(m_isRounded, [&] {
+            for (const auto& [branch, projection] : m_projections)
+                m_rounded[branch] = projection.roundedTo(projectionIn(model, branch).weight.precision());
+        });
+    for (const auto& [branch, projection] : isExact ? m_projections : m_rounded)
         projectionIn(*changed, branch) = projection;
     return changed;
 }

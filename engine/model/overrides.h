@@ -2,6 +2,8 @@
 
 #include "engine/model/modelbuilder.h"
 
+#include <mutex>
+
 namespace headscope {
 
 /// One residual branch: a block's attention of that kind, or the feed-forward of an encoder's or a decoder's block.
@@ -31,13 +33,17 @@ public:
     /// Differs for every instance, even one at the address of an earlier one.
     std::uint64_t serial() const { return m_serial; }
     std::int64_t bytes() const;
-    /// Shares the other weights. Throws InputError if these were made for another model.
+    /// Shares the other weights, and rounds projections as the model's own are. Throws InputError if these were made
+    /// for another model.
     std::shared_ptr<const Model> appliedTo(const Model& model) const;
 
 private:
     /// Tells the model's weights from any other's.
     Matrix m_mark;
     std::map<BranchId, Linear> m_projections;
+    /// Made when they are first applied to a model that is not in fp32.
+    mutable std::map<BranchId, Linear> m_rounded;
+    mutable std::once_flag m_isRounded;
     NamedTensors m_tensors;
     WeightScope m_scope = WeightScope::Whole;
     /// Made of the tensors, if there are any.

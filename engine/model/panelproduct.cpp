@@ -1,15 +1,11 @@
 #include "engine/model/panelproduct.h"
 
+#include "engine/model/instructionsets.h"
 #include "engine/model/transposition.h"
+#include "engine/model/vectorloops.h"
 
 #include <algorithm>
 #include <array>
-
-#if defined(__x86_64__)
-#define COMPILE_FOR(instructions) [[gnu::target(instructions)]]
-#else
-#define COMPILE_FOR(instructions)
-#endif
 
 // A tile of rows times one panel is summed in registers, while a block of the panel's inputs and a block of rows stay
 // in the second-level cache.
@@ -17,12 +13,9 @@
 namespace headscope::kernels {
 namespace {
 
-using Index = std::int64_t;
-
 constexpr Index tileRows = 6;
 constexpr Index blockRows = 144;
 constexpr Index blockInputs = 768;
-constexpr Index floatsPerCacheLine = 16;
 
 struct Avx512 {
     using Vector = float __attribute__((vector_size(64), aligned(4), may_alias));
@@ -35,10 +28,6 @@ struct Avx2 {
     static constexpr Index vectors = 2;
     static constexpr Index width = 16;
 };
-
-Index divideUp(Index value, Index divisor) {
-    return (value + divisor - 1) / divisor;
-}
 
 struct Tile {
     Index firstRow;
@@ -129,13 +118,8 @@ COMPILE_FOR("avx2,fma") void multiplyWithAvx2(const Product& product, Index firs
 } // namespace
 
 Index widestPanel() {
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512f"))
-        return Avx512::width;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return Avx2::width;
-#endif
-    return 0;
+    const auto& sets = instructionSets();
+    return sets.empty() ? 0 : sets.back() >= InstructionSet::Avx512 ? Avx512::width : Avx2::width;
 }
 
 Index partCount(const Product& product) {

@@ -38,6 +38,8 @@ struct Pass {
     Dropout* dropout = nullptr;
     /// Otherwise a classifier's last layer may run, and be taped, for the pooled tokens alone.
     bool tapesEveryToken = true;
+    /// An analysis keeps only each layer's input, and runs the layer again when it needs its tape.
+    bool recomputesLayers = false;
 };
 
 } // namespace headscope

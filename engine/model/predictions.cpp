@@ -5,14 +5,13 @@
 namespace headscope {
 namespace {
 
-template <typename Element>
-void append(std::vector<Element>& all, const std::vector<Element>& more) {
-    all.insert(all.end(), more.begin(), more.end());
+Tensor lossesOf(const Tensor& logProbabilities, const Tensor& targets) {
+    return -logProbabilities.gather(1, targets.unsqueeze(1)).flatten();
 }
 
-Tensor lossesOf(const Tensor& logProbabilities, std::span<const TokenId> targets) {
-    const auto wanted = indexTensor({targets.begin(), targets.end()}, logProbabilities.device());
-    return -logProbabilities.gather(1, wanted.unsqueeze(1)).flatten();
+/// In fp32, whatever the stream's type.
+Tensor uncappedLogitsOf(const Model& model, const Tensor& states) {
+    return model.output.forward(outputFeatures(model, states).to(at::kFloat));
 }
 
 Tensor capped(const Tensor& logits, const Model& model) {
@@ -30,11 +29,11 @@ Tensor outputFeatures(const Model& model, const Tensor& states) {
 }
 
 Tensor uncheckedLogitsOf(const Model& model, const Tensor& states) {
-    return capped(model.output.forward(outputFeatures(model, states)), model);
+    return capped(uncappedLogitsOf(model, states), model);
 }
 
 Tensor logitsOf(const Model& model, const Tensor& states) {
-    const auto logits = model.output.forward(outputFeatures(model, states));
+    const auto logits = uncappedLogitsOf(model, states);
     requireFinite(logits);
     return capped(logits, model);
 }
@@ -45,29 +44,43 @@ std::int64_t logitRowsPerChunk(const Model& model) {
 }
 
 Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const DenseStates& dense) {
+    if (states.size(0) == 0)
+        return {};
     const auto chunk = logitRowsPerChunk(model);
-    Verdicts verdicts;
+    const auto wanted = indexTensor(targets, model.device());
+    // One table for all that is found, so that the host waits for a GPU once. Its type holds any token's id.
+    enum Row { Best, Losses, Confidences, DenseBest, Divergences };
+    const auto found = states.new_empty({dense.model ? Divergences + 1 : DenseBest, states.size(0)}, at::kDouble);
     for (std::int64_t first = 0; first < states.size(0); first += chunk) {
-        const auto predict = [&](const Model& predictor, const Tensor& all, TokenIds& best) {
-            const auto logits = logitsOf(predictor, all.slice(0, first, first + chunk));
-            append(best, bestOfEachRow(logits));
+        const auto part = found.slice(1, first, first + chunk);
+        const auto predict = [&](const Model& predictor, const Tensor& all, Row best) {
+            const auto logits = uncheckedLogitsOf(predictor, all.slice(0, first, first + chunk));
+            part[best].copy_(placesOfBest(logits));
             return logits.log_softmax(1);
         };
-        const auto own = predict(model, states, verdicts.best);
-        append(verdicts.losses, toFloats(lossesOf(own, std::span(targets).subspan(first, own.size(0)))));
-        append(verdicts.confidences, toFloats(lossesOf(own, std::span(verdicts.best).subspan(first)).neg_().exp_()));
+        const auto own = predict(model, states, Best);
+        part[Losses].copy_(lossesOf(own, wanted.slice(0, first, first + chunk)));
+        part[Confidences].copy_(lossesOf(own, part[Best].to(at::kLong).clamp_min_(0)).neg_().exp_());
         if (dense.model) {
-            const auto theirs = predict(*dense.model, dense.states, verdicts.denseBest);
+            const auto theirs = predict(*dense.model, dense.states, DenseBest);
             // Rounding can take a divergence near zero below it.
             own.sub_(theirs);
-            append(verdicts.divergences, toFloats(own.mul_(theirs.exp_()).sum(1).neg_().clamp_min_(0)));
+            part[Divergences].copy_(own.mul_(theirs.exp_()).sum(1).neg_().clamp_min_(0));
         }
+    }
+    const auto rows = found.cpu();
+    requireFinite(rows);
+    Verdicts verdicts{readPlaces(rows[Best]), toFloats(rows[Losses]), toFloats(rows[Confidences])};
+    if (dense.model) {
+        verdicts.denseBest = readPlaces(rows[DenseBest]);
+        verdicts.divergences = toFloats(rows[Divergences]);
     }
     return verdicts;
 }
 
 Tensor crossEntropy(const Model& model, const Tensor& states, std::span<const TokenId> targets) {
-    return lossesOf(logitsOf(model, states).log_softmax(1), targets);
+    return lossesOf(uncheckedLogitsOf(model, states).log_softmax(1),
+                    indexTensor({targets.begin(), targets.end()}, model.device()));
 }
 
 } // namespace headscope

@@ -31,7 +31,7 @@ struct DenseStates {
 };
 
 Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets, const DenseStates& dense = {});
-/// Of each row against its target. Differentiable, and not chunked.
+/// Of each row against its target. Differentiable, and neither chunked nor checked.
 Tensor crossEntropy(const Model& model, const Tensor& states, std::span<const TokenId> targets);
 
 } // namespace headscope

@@ -9,15 +9,17 @@ void RowCopy::apply(const Tensor& source, const Tensor& target) const {
     if (m_runs.empty() || target.numel() == 0)
         return;
     if (target.is_cpu()) {
-        const auto values = rowsOf(source);
-        auto* first = target.mutable_data_ptr<float>();
+        const auto converted = source.to(target.scalar_type());
+        const auto* values = static_cast<const char*>(converted.const_data_ptr());
+        auto* first = static_cast<char*>(target.mutable_data_ptr());
         constexpr std::int64_t runsPerThread = 4;
         // The first write to a page of the cache faults, which takes longer than the copy.
         at::parallel_for(0, std::ssize(m_runs), runsPerThread, [&](std::int64_t begin, std::int64_t end) {
-            const auto width = target.size(1);
+            const auto width = target.size(1) * target.element_size();
+            const auto stride = converted.stride(0) * target.element_size();
             for (const auto& [from, to, rows] : std::span(m_runs).subspan(begin, end - begin))
                 for (std::int64_t row = 0; row < rows; ++row)
-                    std::copy_n(values[from + row], width, first + (to + row) * width);
+                    std::copy_n(values + (from + row) * stride, width, first + (to + row) * width);
         });
         return;
     }

@@ -1,7 +1,7 @@
 #include "engine/model/search.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
+#include "engine/model/devices.h"
 
 namespace headscope {
 namespace {
@@ -15,6 +15,11 @@ std::int64_t keyValueWidth(const Attention& attention) {
     return 2 * attention.keyWidth;
 }
 
+/// Beside products in int8, reading a cache in fp32 would take a quarter of the time.
+at::ScalarType cacheTypeOf(const Model& model) {
+    return model.precision == Precision::Int8 ? at::kBFloat16 : model.streamType;
+}
+
 } // namespace
 
 std::unique_ptr<Search> Search::create(const Variant& variant, const SearchOptions& options) {
@@ -22,7 +27,7 @@ std::unique_ptr<Search> Search::create(const Variant& variant, const SearchOptio
     const auto [beam, maxNewTokens] = options.decoding;
     if (beam < 1 || maxNewTokens < 1)
         throw InputError("The beam size and the limit on new tokens must be at least 1.");
-    if (model.device().is_cpu() && bytesPerSlot(model, options) > freeMemory())
+    if (bytesPerSlot(model, options) > freeMemoryOn(model.device().str()))
         throw InputError("A beam of ", beam, " with ", maxNewTokens,
                          " new tokens does not fit in memory. Lower either.");
     return beam == 1 ? createGreedySearch(variant, options) : createBeamSearch(variant, options);
@@ -35,12 +40,12 @@ std::int64_t Search::bytesPerSlot(const Model& model, const SearchOptions& optio
     for (const auto& block : model.decoder.blocks)
         floats +=
             written * keyValueWidth(block.selfAttention) + options.longestSource * keyValueWidth(*block.crossAttention);
-    return floats * std::int64_t{sizeof(float)};
+    return floats * static_cast<std::int64_t>(at::elementSize(cacheTypeOf(model)));
 }
 
 Search::Search(Variant variant, const SearchOptions& options)
     : m_variant(std::move(variant)), m_options(withinModelLimits(model(), options)) {
-    const auto like = indexTensor({}, model().device()).to(at::kFloat);
+    const auto like = indexTensor({}, model().device()).to(cacheTypeOf(model()));
     for (const auto& block : model().decoder.blocks) {
         m_memory.source.push_back(like.new_empty(
             {std::int64_t{options.slots} * options.longestSource, keyValueWidth(*block.crossAttention)}));
@@ -50,7 +55,10 @@ Search::Search(Variant variant, const SearchOptions& options)
 }
 
 void Search::add(const std::vector<Source>& sources, const Tensor& encoded) {
-    m_waiting.push_back({{sources.begin(), sources.end()}, projectSource(model(), encoded)});
+    auto keyValues = projectSource(model(), encoded);
+    for (auto& layer : keyValues)
+        layer = layer.to(cacheTypeOf(model()));
+    m_waiting.push_back({{sources.begin(), sources.end()}, std::move(keyValues)});
 }
 
 int Search::size() const {
@@ -98,7 +106,7 @@ std::int64_t Search::firstWrittenRow(int slot, int beam) const {
     return (std::int64_t{slot} * decoding().beam + beam) * decoding().maxNewTokens;
 }
 
-Tensor Search::feed(const std::vector<Feed>& feeds, const Cancellation& cancellation) {
+Tensor Search::feed(const std::vector<Feed>& feeds, const Cancellation& cancellation, const Tensor& ids) {
     TokenBatch batch;
     std::vector<MemoryRows> rows;
     for (const auto& feed : feeds) {
@@ -107,7 +115,7 @@ Tensor Search::feed(const std::vector<Feed>& feeds, const Cancellation& cancella
         rows.push_back({std::int64_t{feed.slot} * m_options.longestSource, source.keys,
                         firstWrittenRow(feed.slot, feed.beam), source.sourceKey, source.lane});
     }
-    return decode(batch, m_memory, rows, {m_variant, cancellation});
+    return decode(batch, m_memory, rows, {m_variant, cancellation}, {.ids = ids});
 }
 
 void Search::constrain(const Tensor& scores, std::span<const Prefixes::value_type> prefixes) const {

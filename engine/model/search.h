@@ -62,8 +62,8 @@ protected:
     /// The slots come in the order of their sentences.
     virtual void advance(const std::vector<int>& slots, const Cancellation& cancellation) = 0;
 
-    /// The decoder's states for all tokens fed, packed.
-    Tensor feed(const std::vector<Feed>& feeds, const Cancellation& cancellation);
+    /// The decoder's states for all tokens fed, packed. `ids` as in StackOptions.
+    Tensor feed(const std::vector<Feed>& feeds, const Cancellation& cancellation, const Tensor& ids = {});
     /// Applies banned and forced tokens in place. Row i holds the scores of what follows prefix i.
     void constrain(const Tensor& scores, std::span<const Prefixes::value_type> prefixes) const;
     /// Takes effect at the end of the step.

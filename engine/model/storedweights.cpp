@@ -133,6 +133,19 @@ const Weight* StoredWeights::find(const std::string& name) const {
     return found == m_weights.end() ? nullptr : &found->second;
 }
 
+Precision StoredWeights::precision() const {
+    std::map<std::string, std::int64_t> elements{{"F32", 0}};
+    for (const auto& [name, weight] : m_weights)
+        elements[weight.stored.type] += weight.stored.elementCount();
+    auto type = std::ranges::max_element(elements, {}, [](const auto& entry) { return entry.second; })->first;
+    for (const char* key : {"torch_dtype", "dtype"})
+        if (m_architecture.config[key].isText())
+            type = m_architecture.config[key].text();
+    return type == "BF16" || type == "bfloat16" ? Precision::Bf16
+           : type == "F16" || type == "float16" ? Precision::Fp16
+                                                : Precision::Fp32;
+}
+
 bool StoredWeights::isIgnorable(const Weight& weight) const {
     return std::ranges::any_of(m_architecture.ignoredTensors,
                                [&](const std::string& part) { return weight.name.find(part) != std::string::npos; });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/device.h"
 #include "engine/io/checkpoint.h"
 #include "engine/model/adapter.h"
 #include "engine/model/tensor.h"
@@ -34,6 +35,8 @@ public:
     const std::map<std::string, Weight>& all() const { return m_weights; }
     /// Whether the description lists it among those that play no part.
     bool isIgnorable(const Weight& weight) const;
+    /// The one that config.json names, or else that of most of the stored numbers.
+    Precision precision() const;
     /// Whether a config for these weights must no longer tie the output to the embedding.
     bool untiesOutput() const { return m_untiesOutput; }
 

@@ -13,6 +13,11 @@ std::vector<Element> toVector(const Tensor& tensor) {
     return {first, first + dense.numel()};
 }
 
+[[noreturn]] void refuseNonFinite() {
+    throw std::runtime_error("The model produced a value that is not finite. Its weights may be damaged. If it was "
+                             "opened in fp16, it overflows that: use bf16 or fp32.");
+}
+
 } // namespace
 
 Tensor sentTo(at::Device device, const Tensor& tensor) {
@@ -38,22 +43,35 @@ kernels::Rows rowsOf(const Tensor& tensor) {
     return {tensor.const_data_ptr<float>(), tensor.stride(0)};
 }
 
-std::vector<std::int64_t> bestOfEachRow(const Tensor& scores) {
-    if (!scores.is_cpu())
-        return toIndices(scores.argmax(1));
-    std::vector<std::int64_t> best(scores.size(0));
+Tensor placesOfBest(const Tensor& scores) {
+    if (!scores.is_cpu()) {
+        const auto [largest, places] = scores.max(1);
+        return places.masked_fill((largest < INFINITY).logical_not(), -1);
+    }
+    auto places = scores.new_empty({scores.size(0)}, at::kLong);
+    auto* best = places.mutable_data_ptr<std::int64_t>();
     const auto rows = rowsOf(scores);
     at::parallel_for(0, scores.size(0), 1, [&, width = scores.size(1)](std::int64_t begin, std::int64_t end) {
         for (auto row = begin; row < end; ++row)
             best[row] = kernels::argmax(rows[row], width);
     });
-    return best;
+    return places;
+}
+
+void requireFound(std::span<const std::int64_t> places) {
+    if (std::ranges::count(places, -1) > 0)
+        refuseNonFinite();
+}
+
+std::vector<std::int64_t> readPlaces(const Tensor& places) {
+    auto indices = toIndices(places);
+    requireFound(indices);
+    return indices;
 }
 
 void requireFinite(const Tensor& tensor) {
-    if (!std::isfinite(tensor.detach().sum().item<float>()))
-        throw std::runtime_error("The model produced a value that is not finite. Its weights may be damaged. If it "
-                                 "was opened in fp16, it overflows that: use bf16 or fp32.");
+    if (!std::isfinite(tensor.detach().sum(at::kFloat).item<float>()))
+        refuseNonFinite();
 }
 
 } // namespace headscope

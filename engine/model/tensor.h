@@ -7,6 +7,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <map>
+#include <span>
 #include <vector>
 
 namespace headscope {
@@ -24,8 +25,15 @@ std::vector<std::int64_t> toIndices(const Tensor& tensor);
 /// A matrix on the CPU as the kernels take it. An undefined tensor gives no data.
 kernels::Rows rowsOf(const Tensor& tensor);
 
-/// The first index of each row's largest value.
-std::vector<std::int64_t> bestOfEachRow(const Tensor& scores);
+/// The first index of each row's largest value, or -1 where the row has NaN or overflows. It does not wait for a GPU.
+Tensor placesOfBest(const Tensor& scores);
+/// Throws for a -1, as requireFinite() does.
+void requireFound(std::span<const std::int64_t> places);
+/// On the host, and checked.
+std::vector<std::int64_t> readPlaces(const Tensor& places);
+inline std::vector<std::int64_t> bestOfEachRow(const Tensor& scores) {
+    return readPlaces(placesOfBest(scores));
+}
 
 /// Throws if the model has produced an infinity or a NaN, which must never become a figure.
 void requireFinite(const Tensor& tensor);

@@ -1,8 +1,11 @@
 #include "engine/model/tensormemory.h"
 
+#include <ATen/ops/empty.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/alignment.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace headscope {
 namespace {
@@ -52,6 +55,16 @@ void reuseTensorMemory() {
     if (c10::GetCPUAllocator() != allocator)
         c10::SetCPUAllocator(allocator);
     keepFreedMemory();
+}
+
+Tensor emptyOnHugePages(at::IntArrayRef shape, at::ScalarType type) {
+    constexpr std::size_t hugePage = 2 << 20;
+    auto tensor = at::empty(shape, type);
+    void* start = tensor.mutable_data_ptr();
+    std::size_t bytes = tensor.nbytes();
+    if (bytes >= hugePage && std::align(sysconf(_SC_PAGESIZE), 1, start, bytes))
+        madvise(start, bytes, MADV_HUGEPAGE);
+    return tensor;
 }
 
 } // namespace headscope

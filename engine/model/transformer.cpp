@@ -32,7 +32,7 @@ Tensor runStack(const Stack& stack, const TokenBatch& batch, BlockContext contex
                 const StackOptions& options) {
     auto stream = options.resumeFrom;
     if (!stream.states.defined())
-        stream.states = embed(stack, batch, pass);
+        stream.states = embed(stack, batch, pass, options.ids);
     context.heads = &stream.heads;
     while (stream.layer < std::ssize(stack.blocks) && stream.layer < options.endLayer) {
         const auto& block = stack.blocks[stream.layer];
@@ -68,9 +68,9 @@ Tensor encode(const TokenBatch& batch, const Pass& pass, const StackOptions& opt
     return runStack(model.stackOf(kind), batch, std::move(context), pass, options);
 }
 
-std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded, int firstLayer) {
+std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded, const StackOptions& options) {
     std::vector<Tensor> keyValues(model.decoder.blocks.size());
-    for (std::size_t layer = firstLayer; layer < keyValues.size(); ++layer)
+    for (int layer = options.resumeFrom.layer; layer < options.endLayer && layer < std::ssize(keyValues); ++layer)
         keyValues[layer] = model.decoder.blocks[layer].crossAttention->source.forward(encoded);
     return keyValues;
 }
@@ -110,8 +110,7 @@ Tensor decodeWhole(const TokenBatch& targets, const TokenBatch& sources, const T
     rows.reserve(sources.spans.size());
     for (const auto& source : sources.spans)
         rows.push_back({source.firstKey, source.keys, 0, source.sourceKey, source.lane});
-    return decode(targets, {projectSource(pass.variant.model(), encoded, options.resumeFrom.layer)}, rows, pass,
-                  options);
+    return decode(targets, {projectSource(pass.variant.model(), encoded, options)}, rows, pass, options);
 }
 
 } // namespace headscope

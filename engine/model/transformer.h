@@ -23,6 +23,8 @@ struct StackOptions {
     int endLayer = std::numeric_limits<int>::max();
     /// Sees the heads of each layer that ran.
     std::function<void(int layer, const Tensor& heads)> onHeads;
+    /// If defined, the tokens in place of the batch's: the device has them before the host does.
+    Tensor ids;
 };
 
 /// Runs the stack that reads the input: the encoder, or a decoder that stands alone. The result is [tokens, width],
@@ -47,8 +49,8 @@ struct MemoryRows {
     int lane = 0;
 };
 
-/// Undefined for the layers before `firstLayer`.
-std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded, int firstLayer = 0);
+/// Undefined for the layers that the options skip.
+std::vector<Tensor> projectSource(const Model& model, const Tensor& encoded, const StackOptions& options = {});
 Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::vector<MemoryRows>& rows,
               const Pass& pass, const StackOptions& options = {});
 /// Teacher forcing: sentence i of `targets` attends to sentence i of `sources`.

@@ -39,7 +39,7 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
         features[std::ranges::find(kept, head) - kept.begin()].fill_(gate);
     }
     for (auto& [layer, features] : m_featureGates)
-        features = sentTo(m_model->device(), features.flatten());
+        features = sentTo(m_model->device(), features.flatten().to(m_model->streamType));
 }
 
 Variant::Variant(std::shared_ptr<const Model> model, const HeadMask& mask)

@@ -24,6 +24,8 @@ public:
     const std::shared_ptr<const Overrides>& overrides() const { return m_overrides; }
     bool isOriginal() const { return m_gates.empty() && !m_overrides; }
     Variant original() const { return Variant(m_original); }
+    /// On the widened model.
+    Variant widened() const { return {headscope::widened(m_original), m_gates, m_ablation, m_overrides}; }
     /// Zero for the original.
     const Ablation& ablation() const { return m_ablation; }
     bool hasLanes() const { return m_hasLanes; }

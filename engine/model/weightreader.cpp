@@ -1,32 +1,13 @@
 #include "engine/model/weightreader.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
 #include "engine/io/manifestname.h"
+#include "engine/model/devices.h"
 
 #include <ATen/ops/arange.h>
 
 namespace headscope {
 namespace {
-
-/// Tied tables count once, even if they are stored more often.
-double bytesInMemory(const StoredWeights& weights, const Architecture& architecture, Precision precision) {
-    std::set<const Weight*> copies;
-    for (const auto& module : architecture.outputStack().tokenEmbedding)
-        if (const auto* table = weights.find(module + ".weight"); table && !table->isAdapted)
-            copies.insert(table);
-    if (!copies.empty())
-        copies.erase(copies.begin());
-    const auto isRounded = [&](const auto& shape) {
-        return precision != Precision::Fp32 && shape.size() == 2 &&
-               shape.front() != architecture.outputStack().vocabularySize;
-    };
-    double bytes = 0;
-    for (const auto& [name, weight] : weights.all())
-        if (!copies.contains(&weight) && !weights.isIgnorable(weight))
-            bytes += static_cast<double>(weight.stored.elementCount()) * (isRounded(weight.stored.shape) ? 2 : 4);
-    return bytes;
-}
 
 /// What to say of a tensor that should have this shape and has not.
 std::string shapeComplaint(const fs::path& folder, at::IntArrayRef shape) {
@@ -41,15 +22,45 @@ std::string shapeComplaint(const fs::path& folder, at::IntArrayRef shape) {
 
 } // namespace
 
-WeightReader::WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device,
-                           Precision precision, Cancellation cancellation, ProgressCallback progress)
-    : m_folder(checkpoint.folder), m_architecture(architecture), m_weights(checkpoint, architecture), m_device(device),
-      m_cancellation(std::move(cancellation)), m_progress(std::move(progress)) {
-    const double needed = bytesInMemory(m_weights, architecture, precision) / 1e9;
-    if (const double free = static_cast<double>(freeMemory()) / 1e9; device.is_cpu() && needed > free)
+WeightReader::WeightReader(const Model& model, StoredWeights weights, at::Device device, Cancellation cancellation,
+                           ProgressCallback progress)
+    : m_folder(model.checkpoint.folder), m_architecture(model.architecture), m_weights(std::move(weights)),
+      m_device(device), m_precision(model.precision), m_cancellation(std::move(cancellation)),
+      m_progress(std::move(progress)) {
+    const double needed = bytesInMemory() / 1e9;
+    if (const double free = static_cast<double>(freeMemoryOn(device.str())) / 1e9; needed > free)
         throw InputError(m_folder.string(), " needs ", std::ceil(needed * 100) / 100, " GB of memory in ",
-                         precisionName(precision), ", and ", std::floor(free * 100) / 100,
-                         " GB is free. Close other programs or open a smaller model.");
+                         precisionName(m_precision), ", and ", std::floor(free * 100) / 100, " GB is free",
+                         device.is_cpu() ? "" : " on " + device.str(),
+                         ". Close other programs or open a smaller model.");
+}
+
+bool WeightReader::staysHalf(const Weight& weight) const {
+    const auto& type = weight.stored.type;
+    return !m_device.is_cpu() && !weight.update &&
+           ((m_precision == Precision::Bf16 && type == "BF16") || (m_precision == Precision::Fp16 && type == "F16"));
+}
+
+/// Tied tables count once, even if they are stored more often.
+double WeightReader::bytesInMemory() const {
+    std::set<const Weight*> copies;
+    for (const auto& module : m_architecture.outputStack().tokenEmbedding)
+        if (const auto* table = m_weights.find(module + ".weight"); table && !table->isAdapted)
+            copies.insert(table);
+    if (!copies.empty())
+        copies.erase(copies.begin());
+    const auto bytesEach = [this](const Weight& weight) {
+        const auto& shape = weight.stored.shape;
+        if (m_precision == Precision::Fp32 || shape.size() != 2)
+            return 4;
+        const bool isTable = shape.front() == m_architecture.outputStack().vocabularySize;
+        return m_precision == Precision::Int8 ? 5 : isTable && !staysHalf(weight) ? 4 : 2;
+    };
+    double bytes = 0;
+    for (const auto& [name, weight] : m_weights.all())
+        if (!copies.contains(&weight) && !m_weights.isIgnorable(weight))
+            bytes += static_cast<double>(weight.stored.elementCount()) * bytesEach(weight);
+    return bytes;
 }
 
 const Weight& WeightReader::take(const std::string& name, at::IntArrayRef shape) {
@@ -96,7 +107,8 @@ Matrix WeightReader::readMatrix(const std::vector<Part>& parts, std::int64_t inp
         weights.push_back(&take(module + ".weight", shape));
         total += outputs;
     }
-    Matrix matrix(inputs, total, use, m_device);
+    const bool isHalf = std::ranges::all_of(weights, [this](const Weight* weight) { return staysHalf(*weight); });
+    Matrix matrix(inputs, total, use, m_device, isHalf ? floatTypeOf(m_precision) : at::kFloat);
     std::int64_t offset = 0;
     for (std::size_t part = 0; part < parts.size(); offset += parts[part++].outputs) {
         const bool isTransposed = m_architecture.isTransposed(parts[part].module);

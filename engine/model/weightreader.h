@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/model/model.h"
 #include "engine/model/storedweights.h"
 #include "engine/model/weightsource.h"
 
@@ -10,9 +11,10 @@ namespace headscope {
 /// Reads a checkpoint's tensors, checking shapes and keeping account of what was used.
 class WeightReader : public WeightSource {
 public:
-    /// Throws InputError if the weights would not fit in memory.
-    WeightReader(const Checkpoint& checkpoint, const Architecture& architecture, at::Device device, Precision precision,
-                 Cancellation cancellation, ProgressCallback progress);
+    /// For a model whose checkpoint, architecture and precision are set. Throws InputError if it would not fit in
+    /// memory.
+    WeightReader(const Model& model, StoredWeights weights, at::Device device, Cancellation cancellation,
+                 ProgressCallback progress);
 
     bool has(const std::string& name) const override { return m_weights.find(name) != nullptr; }
     Tensor read(const std::string& name, at::IntArrayRef shape) override;
@@ -32,12 +34,16 @@ private:
     const Weight& take(const std::string& name, at::IntArrayRef shape);
     /// Counts the others as used: they are its copies.
     std::string firstPresent(const std::vector<std::string>& names);
+    /// On a GPU, weights that are stored in the half precision in which they are wanted stay in it.
+    bool staysHalf(const Weight& weight) const;
+    double bytesInMemory() const;
     bool equals(const Weight& weight, const Matrix& table);
 
     fs::path m_folder;
     const Architecture& m_architecture;
     StoredWeights m_weights;
     at::Device m_device;
+    Precision m_precision;
     Cancellation m_cancellation;
     ProgressCallback m_progress;
     std::vector<char> m_buffer;

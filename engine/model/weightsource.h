@@ -4,7 +4,8 @@
 
 namespace headscope {
 
-/// Hands out a model's tensors by their names in a checkpoint, in fp32 on one device.
+/// Hands out a model's tensors by their names in a checkpoint, on one device. They are in fp32, but for matrices that
+/// are stored in the precision in which a GPU wants them.
 class WeightSource {
 public:
     /// One module's share of a matrix.

@@ -3,7 +3,7 @@
 #include "engine/analysis/analysisbatch.h"
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
-#include "engine/model/runtime.h"
+#include "engine/model/devices.h"
 #include "engine/prune/sensitivity.h"
 #include "engine/task/workspace.h"
 
@@ -21,11 +21,8 @@ void addRows(const TokenBatch& batch, std::vector<std::int64_t>& starts) {
 
 } // namespace
 
-Calibration::Calibration(std::shared_ptr<Workspace> data) : m_data(std::move(data)) {}
-
-const std::shared_ptr<const Model>& Calibration::model() const {
-    return m_data->model();
-}
+Calibration::Calibration(std::shared_ptr<Workspace> data)
+    : m_data(std::move(data)), m_model(widened(m_data->model())) {}
 
 std::uint64_t Calibration::seed() const {
     return m_data->info().request.seed;
@@ -42,7 +39,8 @@ std::int64_t Calibration::firstRow(std::size_t item, BranchId branch) const {
 std::size_t Calibration::workOnBatch(std::size_t first, std::size_t end,
                                      const std::function<void(const std::vector<Item>&)>& work) const {
     while (true) {
-        const auto items = analysisBatch(std::span(m_items).subspan(first, end - first), m_data->budget());
+        const auto items = analysisBatch(std::span(m_items).subspan(first, end - first), m_data->budget().widened(),
+                                         StepBudget::Work::Analysis);
         try {
             work(items);
             return items.size();
@@ -70,7 +68,7 @@ std::vector<std::int64_t> Calibration::featuresWithout(const std::set<HeadId>& h
 Steps Calibration::gatherItems(const Stage& stage) {
     const auto& corpus = m_data->corpus();
     if (m_data->info().task == Task::Translation && !m_data->info().hasAnswers)
-        m_dense = m_data->runFor(Variant(model()), {.needsLoss = false});
+        m_dense = m_data->runFor(Variant(m_data->model()), {.needsLoss = false});
     while (m_dense && !m_dense->isComplete()) {
         m_dense->advance(*m_dense, stage.cancellation);
         co_yield stage.pause("Translating the calibration set", m_dense->finished(), std::ssize(corpus));

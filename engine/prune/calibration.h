@@ -24,7 +24,8 @@ public:
     /// Comes before all else.
     Steps prepare(const Stage& stage);
 
-    const std::shared_ptr<const Model>& model() const;
+    /// Widened.
+    const std::shared_ptr<const Model>& model() const { return m_model; }
     std::uint64_t seed() const;
     /// As in "800 examples of train.tsv".
     std::string description() const;
@@ -46,6 +47,7 @@ private:
     void probe(const std::vector<Item>& items, const Pass& pass);
 
     std::shared_ptr<Workspace> m_data;
+    std::shared_ptr<const Model> m_model;
     /// Holds the translations that stand in for references.
     std::shared_ptr<Run> m_dense;
     std::vector<Item> m_items;

@@ -1,5 +1,5 @@
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
+#include "engine/model/devices.h"
 #include "engine/prune/headcosts.h"
 #include "engine/prune/pruner.h"
 #include "engine/prune/refitting.h"
@@ -35,7 +35,7 @@ void requireMemory(const Workspace& calibration) {
     const double ranking = 2 * sizeof(float) * features * static_cast<double>(std::min(tokens, rankingTokens));
     const double needed =
         std::max(ranking, refittingBytes(model, tokens)) + earlierWeightsHeld * refittedWeightBytes(model);
-    if (const auto free = static_cast<double>(freeMemory()); model.device().is_cpu() && needed > free)
+    if (const auto free = static_cast<double>(freeMemoryOn(model.device().str())); needed > free)
         throw InputError("Refitting on ", calibration.corpus().size(), " examples needs about ",
                          std::lround(needed / 1e6), " MB of memory, and ", std::lround(free / 1e6),
                          " MB is free. Calibrate on fewer (--calibration-size), or close other programs.");

@@ -18,8 +18,10 @@ WorkspaceHandle openBeside(const Workspace& sibling, OpenRequest request, const 
 void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
     const auto& first = *study.sets.front();
     StudyInputs inputs{.model = fingerprintOfModel(first, work.cancellation), .layout = first.info().layout};
-    for (const auto& set : study.sets)
+    for (const auto& set : study.sets) {
         inputs.sets.push_back({set->info().request, fingerprintOfData(set->info())});
+        inputs.sets.back().request.precision = set->info().precision;
+    }
     study.results.keepOnly(study.sets);
     study.results.dropOutdated();
     study.dropSpareWeights();
@@ -45,7 +47,7 @@ void requireSameOptions(const fs::path& path, const OpenRequest& saved, const Wo
                                          {"--max-length", saved.maxLength == own.maxLength},
                                          {"--tokenize", tokenizer == info.bleuTokenizer},
                                          {"--start-token", saved.startToken == own.startToken},
-                                         {"--precision", saved.precision == own.precision}})
+                                         {"--precision", saved.precision == info.precision}})
         if (!isSame)
             throw InputError(path.string(), " was computed with another ", option,
                              ". Give the same, or name a new study.");

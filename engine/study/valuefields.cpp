@@ -125,7 +125,10 @@ void transfer(const Archive& archive, OpenRequest& request) {
     archive("data", request.data)("prefix", request.prefix)("seed", request.seed)("max_length", request.maxLength);
     archive("tokenize", request.bleuTokenizer);
     transferChoice(archive.field("start_token"), request.startToken, {"as_tokenizer", "yes", "no"});
-    transferChoice(archive.field("precision"), request.precision, {"fp32", "bf16", "fp16"});
+    // A study keeps the precision of its figures, on whatever device it is opened.
+    auto precision = request.precision.value_or(Precision::Fp32);
+    transferChoice(archive.field("precision"), precision, {"fp32", "bf16", "fp16", "int8"});
+    request.precision = precision;
     archive.require(request.maxLength >= 0, "have a length from 0");
 }
 

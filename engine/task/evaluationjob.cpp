@@ -45,7 +45,8 @@ private:
         if (m_request.metrics.empty())
             m_request.metrics = workspace().info().usualMetrics();
         const auto options = runOptionsFor(m_request.metrics, m_request.decoding, workspace());
-        workspace().streams().focusOn(Variant(workspace().model(), m_request.mask), Variant(workspace().model()));
+        const auto focus = m_request.isOnlyMask ? &StreamCache::focusOnPair : &StreamCache::focusOn;
+        (workspace().streams().*focus)(Variant(workspace().model(), m_request.mask), Variant(workspace().model()));
         PairedRuns::Options paired{m_request.mask, {}, options, m_request.examples};
         if (auto overlap = overlapOf(workspace().info(), m_request.leftOut); overlap.leftOut() > 0)
             paired.isLeftOut = std::move(overlap.isShared);

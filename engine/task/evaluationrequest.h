@@ -18,6 +18,8 @@ struct EvaluationRequest {
     int examples = 0;
     /// The figures leave these out, unless the set has no others.
     TextSet leftOut;
+    /// Nothing is cached for masks that may follow.
+    bool isOnlyMask = false;
 };
 
 } // namespace headscope

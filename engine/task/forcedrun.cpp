@@ -36,8 +36,8 @@ private:
         const auto task = model.architecture.task;
         TokenIds nextTokens;
         if (task == Task::CausalLanguageModelling)
-            nextTokens = bestOfEachRow(
-                logitsOf(model, batch.encoded.index_select(0, indexTensor(batch.tokens.lastRows(), model.device()))));
+            nextTokens = bestOfEachRow(uncheckedLogitsOf(
+                model, batch.encoded.index_select(0, indexTensor(batch.tokens.lastRows(), model.device()))));
         for (std::size_t index = 0; index < outcomes.size(); ++index) {
             auto& outcome = outcomes[index];
             if (task == Task::Classification) {

@@ -1,8 +1,8 @@
 #include "engine/task/stepbudget.h"
 
 #include "engine/core/errors.h"
+#include "engine/model/devices.h"
 #include "engine/model/logitchunks.h"
-#include "engine/model/runtime.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,8 +23,10 @@ constexpr int mostLanes = 32;
 constexpr double analysisPasses = 3;
 /// Logits and log-probabilities, of the masked and the dense model.
 constexpr double logitCopies = 4;
-/// Scores, masks and their gradients, while a layer is at work.
-constexpr double workingWeights = 6;
+/// Scores, their mask and their softmax, for the most queries that a part has.
+constexpr double workingWeights = 3 * 512;
+/// On the CPU a tape may be this large, or as large as the weights. Other programs want the rest.
+constexpr double modestTapeBytes = 1.5 * (1 << 30);
 
 } // namespace
 
@@ -35,14 +37,25 @@ Cost& Cost::operator+=(const Cost& other) {
     return *this;
 }
 
-StepBudget::StepBudget(Architecture architecture, Pace pace, const std::string& device, Precision precision)
-    : m_architecture(std::move(architecture)), m_pace(pace), m_isOnCpu(device == "cpu"),
-      m_freeBytes(static_cast<double>(freeMemoryOn(device))), m_searchRows(m_isOnCpu ? 128 : 2048) {
+StepBudget::StepBudget(const Model& model, Pace pace)
+    : m_architecture(model.architecture), m_pace(pace), m_device(model.device().str()),
+      m_streamBytes(static_cast<double>(at::elementSize(model.streamType))),
+      m_freeBytes(static_cast<double>(freeMemoryOn(m_device))), m_mostTapeBytes(m_freeBytes / 2),
+      m_searchRows(isOnCpu() ? 128 : 2048) {
     m_limit = {pace == Pace::Interactive ? interactiveOperations : throughputOperations, m_freeBytes / 4, 4096};
-    if (m_isOnCpu)
+    if (isOnCpu()) {
+        const double weightBytes = sizeof(float) * static_cast<double>(model.parameterCount);
+        m_mostTapeBytes = std::min(m_mostTapeBytes, std::max(modestTapeBytes, weightBytes));
         return;
-    m_limit.operations *= gpuSpeedUp * (precision == Precision::Fp32 ? 1 : tensorCoreSpeedUp);
+    }
+    m_limit.operations *= gpuSpeedUp * (model.precision == Precision::Fp32 ? 1 : tensorCoreSpeedUp);
     m_limit.tokens = 65'536;
+}
+
+StepBudget StepBudget::widened() const {
+    auto wide = *this;
+    wide.m_streamBytes = sizeof(float);
+    return wide;
 }
 
 Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const {
@@ -52,32 +65,36 @@ Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetT
     // Where there is no reference yet, a translation is taken to be as long as its source.
     const auto predictions = classifies ? 1 : static_cast<double>(targetTokens > 0 ? targetTokens : sourceTokens);
     const double target = !m_architecture.hasBothStacks() ? 0 : classifies ? source : predictions;
-    const bool keepsEveryLayer = work == Work::Analysis;
     Cost cost{.tokens = source + target};
     const auto addStack = [&](const StackDescription& stack, double tokens, double keys, double attentions) {
         const double inner = static_cast<double>(stack.heads) * stack.headSize;
         cost.operations += 2 * tokens * stack.layers *
                            (width * (4 * inner * attentions + 2.0 * stack.feedForwardSize) + 2 * inner * keys);
-        const double weights = keepsEveryLayer || !m_isOnCpu ? stack.heads * keys : 0;
-        const double floats = 6 * (width + inner) * attentions + 3.0 * stack.feedForwardSize + 2 * weights;
-        cost.bytes +=
-            sizeof(float) * tokens * (floats * (keepsEveryLayer ? stack.layers : 1) + workingWeights * weights);
+        const double atWork = 6 * (width + inner) * attentions + 3.0 * stack.feedForwardSize;
+        const double kept = work == Work::Analysis        ? atWork
+                            : work == Work::Weights       ? 3 * inner * attentions
+                            : work == Work::Recomputation ? width
+                                                          : 0;
+        cost.bytes += m_streamBytes * tokens * (atWork * (work == Work::Recomputation ? 2 : 1) + kept * stack.layers);
+        if (work == Work::Weights)
+            cost.bytes += sizeof(float) * stack.heads * keys * std::min(3 * tokens, workingWeights);
     };
     addStack(m_architecture.inputStack(), source, source, 1);
     addStack(m_architecture.decoder, target, source + target, 2);
     const double outputs = m_architecture.outputCount();
     cost.operations += 2 * predictions * width * outputs;
-    const auto chunk = static_cast<double>(logitsPerChunk(m_architecture.outputCount(), m_isOnCpu));
+    const auto chunk = static_cast<double>(logitsPerChunk(m_architecture.outputCount(), isOnCpu()));
     cost.bytes += logitCopies * sizeof(float) * std::min(predictions * outputs, chunk);
-    if (keepsEveryLayer)
+    if (work != Work::Inference)
         cost.operations *= analysisPasses;
     return cost;
 }
 
 void StepBudget::requireRoomFor(const Cost& cost) const {
-    if (m_isOnCpu && cost.bytes > m_freeBytes)
+    if (cost.bytes > m_freeBytes)
         throw InputError("An example of ", cost.tokens, " tokens needs about ", std::ceil(cost.bytes / 1e6),
-                         " MB of memory, more than is free. Shorten it (--max-length), or close other programs.");
+                         " MB of memory, more than is free", isOnCpu() ? "" : " on " + m_device,
+                         ". Shorten it (--max-length), or close other programs.");
 }
 
 bool StepBudget::allows(const Cost& cost) const {
@@ -102,13 +119,14 @@ int StepBudget::lanesFor(const Cost& set, int examples, int beam) const {
     // Decoding goes a token a step, so what fills a GPU is the number of sentences.
     if (beam > 0)
         fitting = static_cast<double>(m_searchRows) / examples / beam;
-    return m_isOnCpu || fitting < fewestLanes ? 1 : static_cast<int>(std::min<double>(fitting, mostLanes));
+    return isOnCpu() || fitting < fewestLanes ? 1 : static_cast<int>(std::min<double>(fitting, mostLanes));
 }
 
 bool StepBudget::halve() {
     if (m_limit.tokens < 2)
         return false;
     m_limit = {m_limit.operations / 2, m_limit.bytes / 2, m_limit.tokens / 2};
+    m_mostTapeBytes /= 2;
     m_searchRows /= 2;
     return true;
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "engine/core/device.h"
 #include "engine/core/pace.h"
-#include "engine/model/architecture.h"
+#include "engine/model/model.h"
 
 namespace headscope {
 
@@ -18,15 +17,27 @@ struct Cost {
 /// Sizes batches from estimates, never from timings, so that a run can be repeated exactly.
 class StepBudget {
 public:
-    enum class Work { Inference, Analysis };
+    enum class Work {
+        Inference,
+        /// Keeps every layer's queries and keys, and makes a block of their weights at a time.
+        Weights,
+        /// Keeps the whole tape, and goes back along it.
+        Analysis,
+        /// The same, but it keeps only each layer's input.
+        Recomputation
+    };
 
-    StepBudget(Architecture architecture, Pace pace, const std::string& device, Precision precision);
+    StepBudget(const Model& model, Pace pace);
+    /// For work on the widened model.
+    StepBudget widened() const;
 
     Pace pace() const { return m_pace; }
     Cost costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const;
     /// Throws InputError if it would not fit in memory: on the CPU that ends in a kill, not an exception.
     void requireRoomFor(const Cost& cost) const;
     bool allows(const Cost& cost) const;
+    /// Whether an analysis of that cost may keep its tape, which spares it a forward pass.
+    bool allowsTape(const Cost& cost) const { return cost.bytes <= m_mostTapeBytes; }
     /// How many sentences to decode side by side.
     int searchSlots(int beam, std::int64_t bytesPerSlot) const;
     int decodedTokensPerStep() const;
@@ -37,11 +48,15 @@ public:
     bool halve();
 
 private:
+    bool isOnCpu() const { return m_device == "cpu"; }
+
     Architecture m_architecture;
     Pace m_pace;
-    bool m_isOnCpu;
+    std::string m_device;
+    double m_streamBytes;
     Cost m_limit;
     double m_freeBytes;
+    double m_mostTapeBytes;
     int m_searchRows;
 };
 

@@ -49,6 +49,8 @@ Tensor StreamCache::find(const Key& key) const {
 }
 
 void StreamCache::store(const Key& key, const Tensor& states) {
+    if (m_storedUpstreams && !m_storedUpstreams->contains(key.upstream))
+        return;
     if (m_streams.emplace(key, states).second)
         m_bytes += bytesOf(states);
     // Every run starts at the first batch, so the last ones go first. Evicting the oldest would never give a hit.
@@ -60,6 +62,7 @@ void StreamCache::store(const Key& key, const Tensor& states) {
 }
 
 void StreamCache::focusOn(const Variant& variant, const Variant& original) {
+    m_storedUpstreams.reset();
     std::erase_if(m_recent, [key = variant.key()](const Variant& recent) { return recent.key() == key; });
     if (!variant.isOriginal())
         m_recent.push_front(variant);
@@ -78,6 +81,18 @@ void StreamCache::focusOn(const Variant& variant, const Variant& original) {
         m_bytes -= isDropped ? bytesOf(entry.second) : 0;
         return isDropped;
     });
+}
+
+void StreamCache::focusOnPair(const Variant& variant, const Variant& original) {
+    focusOn(variant, original);
+    m_storedUpstreams.emplace();
+    for (const auto kind : {AttentionKind::Encoder, AttentionKind::Decoder}) {
+        LayerId layer{kind, variant.model().architecture.stackOf(kind).layers};
+        m_storedUpstreams->insert({variant.keyUpstreamOf(layer), original.keyUpstreamOf(layer)});
+        while (layer.index >= 0 && variant.keyUpstreamOf(layer) != original.keyUpstreamOf(layer))
+            --layer.index;
+        m_storedUpstreams->insert(original.keyUpstreamOf(layer));
+    }
 }
 
 void StreamCache::clear() {

@@ -17,6 +17,9 @@ public:
     Tensor states(int batchId, const ForcedBatch& batch, const Tensor& encoded, const Pass& pass);
     /// Drops streams that belong neither to the original model nor to the last few variants named here.
     void focusOn(const Variant& variant, const Variant& original);
+    /// The same, but until the next focusOn() it stores only what comparing these two once can use: the stream where
+    /// they part, and each stack's output.
+    void focusOnPair(const Variant& variant, const Variant& original);
     void clear();
 
     std::int64_t bytes() const { return m_bytes; }
@@ -44,6 +47,8 @@ private:
     std::int64_t m_layersComputed = 0;
     std::map<Key, Tensor> m_streams;
     std::deque<Variant> m_recent;
+    /// Unset: any are stored.
+    std::optional<std::set<std::string>> m_storedUpstreams;
 };
 
 } // namespace headscope

@@ -1,4 +1,4 @@
-#include "engine/model/runtime.h"
+#include "engine/model/devices.h"
 #include "engine/model/search.h"
 #include "engine/task/workspace.h"
 

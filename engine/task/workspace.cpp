@@ -4,9 +4,8 @@
 #include "engine/core/strings.h"
 #include "engine/io/checkpoint.h"
 #include "engine/io/dataset.h"
-#include "engine/model/cudasupport.h"
+#include "engine/model/devices.h"
 #include "engine/model/families/families.h"
-#include "engine/model/runtime.h"
 #include "engine/task/chattemplate.h"
 
 #include <numeric>
@@ -60,17 +59,24 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
 }
 
 void addPrecisionNote(WorkspaceInfo& info) {
-    const auto precision = info.request.precision;
-    if (precision == Precision::Fp32)
+    if (info.precision == Precision::Fp32)
         return;
-    auto& note = info.notes.emplace_back(concat("Matrix products are in ", precisionName(precision),
+    auto& note = info.notes.emplace_back(concat("Matrix products are in ", precisionName(info.precision),
                                                 ", the original model's too, so figures differ slightly from fp32's."));
-    if (!isNative(precision, info.device))
-        note += " This CPU has to emulate that, which is slower than fp32.";
+    if (!info.request.precision)
+        note += " That is the checkpoint's own precision; --precision chooses another.";
+    if (!isNative(info.precision, info.device))
+        note += " This device has to emulate that, which is slower than fp32.";
 }
 
-std::unique_ptr<StepBudget> budgetFor(const Model& model, Pace pace) {
-    return std::make_unique<StepBudget>(model.architecture, pace, model.device().str(), model.precision);
+std::string deviceFor(const OpenRequest& request, int localRank = 0) {
+    if (request.precision != Precision::Int8)
+        return resolveDevice(request.device, localRank);
+    if (request.device != "auto" && request.device != "cpu")
+        throw InputError("int8 runs on the CPU only. Choose that device, or another precision.");
+    if (!isNative(Precision::Int8, "cpu"))
+        throw InputError("int8 needs a processor with AVX2, which this one lacks. Choose another precision.");
+    return "cpu";
 }
 
 std::int64_t defaultCacheBytes(const std::string& device) {
@@ -99,7 +105,7 @@ std::vector<int> allPositionsOf(const Workspace& workspace) {
 std::shared_ptr<Workspace> openWorkspace(OpenRequest request, Pace pace, std::shared_ptr<Ranks> ranks,
                                          const Cancellation& cancellation, const ProgressCallback& progress) {
     if (ranks->count() > 1)
-        request.device = resolveDevice(request.device, ranks->localIndex());
+        request.device = deviceFor(request, ranks->localIndex());
     auto workspace = std::make_shared<Workspace>(request, pace, cancellation, progress);
     workspace->shareAmong(std::move(ranks));
     return workspace;
@@ -119,7 +125,7 @@ Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget) {
 
 Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& cancellation,
                      const ProgressCallback& progress)
-    : m_info{.request = request, .device = resolveDevice(request.device)} {
+    : m_info{.request = request, .device = deviceFor(request)} {
     // All that can be checked without the weights comes first, to spare a long download that ends in an error.
     std::optional<Dataset> dataset;
     const auto readAllButWeights = [&](const Checkpoint& checkpoint) {
@@ -164,7 +170,8 @@ Workspace::Workspace(const Workspace& sibling, const OpenRequest& request, Pace 
 Workspace::Workspace(const Workspace& whole, std::shared_ptr<const Model> model, const std::vector<int>& positions,
                      Pace pace)
     : m_info(whole.m_info), m_model(std::move(model)), m_encoder(whole.m_encoder),
-      m_corpus(partOf(whole.m_corpus, positions, m_info.examples)), m_budget(budgetFor(*m_model, pace)) {
+      m_corpus(partOf(whole.m_corpus, positions, m_info.examples)),
+      m_budget(std::make_unique<StepBudget>(*m_model, pace)) {
     m_info.layout = m_model->architecture.headLayout();
     m_info.parameters = m_model->parameterCount;
     planBatches();
@@ -215,6 +222,7 @@ void Workspace::adoptModel(std::shared_ptr<const Model> model, Pace pace, const 
     const auto& checkpoint = m_model->checkpoint;
     m_info.folder = checkpoint.adapter.empty() ? checkpoint.folder : checkpoint.adapter;
     m_info.parameters = m_model->parameterCount;
+    m_info.precision = m_model->precision;
     m_info.files = checkpointFiles(checkpoint);
     for (const auto& file : m_info.files)
         m_info.bytes += static_cast<std::int64_t>(fs::file_size(file));
@@ -222,11 +230,11 @@ void Workspace::adoptModel(std::shared_ptr<const Model> model, Pace pace, const 
         m_info.notes.push_back("The adapter is merged into its base model, " + checkpoint.folder.string() + ".");
     addModelNotes(m_info, *m_model, m_encoder->tokenizer());
     addPrecisionNote(m_info);
-    if (m_info.request.device == "auto" && m_info.device == "cpu")
+    if (m_info.request.device == "auto" && m_info.device == "cpu" && m_info.precision != Precision::Int8)
         if (auto why = whyGpuIsUnused(); !why.empty())
             m_info.notes.push_back(std::move(why));
 
-    m_budget = budgetFor(*m_model, pace);
+    m_budget = std::make_unique<StepBudget>(*m_model, pace);
     m_streams = StreamCache(m_info.request.cacheBytes.value_or(defaultCacheBytes(m_info.device)));
     planBatches();
     if (!labels().mismatch.empty())
@@ -252,13 +260,14 @@ void Workspace::refuseLabels(const Cancellation& cancellation, const ProgressCal
 bool Workspace::holdsModelOf(const OpenRequest& request) const {
     const auto sourceOf = [](const OpenRequest& named) {
         const auto& options = named.modelOptions;
-        return std::tie(options.revision, options.tokenizer, options.base, named.precision);
+        return std::tie(options.revision, options.tokenizer, options.base);
     };
     std::error_code missing;
     const auto timeOf = [&missing](const fs::path& file) { return fs::last_write_time(file, missing); };
     const auto& own = m_info.request;
     return (request.model == own.model || fs::equivalent(request.model, own.model, missing)) &&
-           sourceOf(request) == sourceOf(own) && resolveDevice(request.device) == m_info.device &&
+           sourceOf(request) == sourceOf(own) && deviceFor(request) == m_info.device &&
+           request.precision.value_or(defaultPrecision(m_model->ownPrecision, m_info.device)) == m_info.precision &&
            std::ranges::equal(m_info.files, m_fileTimes, {}, timeOf);
 }
 
@@ -350,6 +359,7 @@ bool Workspace::shrink() {
         m_streams = StreamCache(cached / 2);
     for (const auto& entry : m_runs)
         entry.run->suspend();
+    releaseSpareMemory(m_info.device);
     if (!m_budget->halve())
         return false;
     planBatches();

@@ -8,18 +8,6 @@
 namespace headscope {
 namespace {
 
-std::vector<Linear*> linearsOf(Stack& stack) {
-    std::vector<Linear*> linears;
-    for (auto& [self, cross, feedForward] : stack.blocks) {
-        linears.insert(linears.end(), {&self.input, &self.output, &feedForward.input, &feedForward.output});
-        if (cross)
-            linears.insert(linears.end(), {&cross->input, &cross->source, &cross->output});
-        if (feedForward.gate)
-            linears.push_back(&*feedForward.gate);
-    }
-    return linears;
-}
-
 void roundToBf16(Stack& stack) {
     for (auto* linear : linearsOf(stack))
         linear->weight = linear->weight.roundedTo(Precision::Bf16);

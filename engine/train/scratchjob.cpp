@@ -3,6 +3,7 @@
 #include "engine/export/checkpointwriter.h"
 #include "engine/io/dataset.h"
 #include "engine/io/stagedfolder.h"
+#include "engine/model/devices.h"
 #include "engine/prune/datasplit.h"
 #include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"

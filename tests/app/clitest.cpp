@@ -119,13 +119,13 @@ private slots:
     }
 
     void fitsItsBatchesUnderAMemoryCap() {
-        // Attention's gradients take about 100 MB an example here, and a batch without a cap has four.
+        // Confidence's weights take about 25 MB for each 1,000 tokens here.
         const Scratch scratch;
         const QString data =
-            scratch.write("long.txt", (QString("a b ").repeated(1100) + '\n').repeated(8).toStdString()).c_str();
+            scratch.write("long.txt", (QString("a b ").repeated(11'000) + '\n').repeated(8).toStdString()).c_str();
         const auto command = [&](const char* length) {
-            return QStringList{"heads", "--score",      "importance", "--model",   "llama", "--data",
-                               data,    "--max-length", length,       "--threads", "2",     "--json"};
+            return QStringList{"heads", "--score",      "confidence", "--model",   "gemma3", "--data",
+                               data,    "--max-length", length,       "--threads", "2",      "--json"};
         };
         constexpr rlim_t cap = 600'000'000;
         const auto capped = run(command("1000"), cap);
@@ -134,7 +134,7 @@ private slots:
             return numbers(answer.json()["scores"]["dec"].items().at(0)).at(0);
         };
         VERIFY_CLOSE(score(capped), score(run(command("1000"))), 1e-4);
-        const auto tooLong = run(command("2048"), cap);
+        const auto tooLong = run(command("20000"), cap);
         VERIFY_CONTAINS(tooLong.errors, "MB of memory, more than is free");
         QCOMPARE(tooLong.status, 2);
     }

@@ -79,7 +79,7 @@ private slots:
         DeviceFields fields({.device = "cuda:1", .cacheBytes = 300'000'000, .precision = Precision::Fp16});
         fields.offer({{"cuda:0", {precisions.begin(), precisions.end()}},
                       {"cuda:1", {precisions.begin(), precisions.end()}},
-                      {"cpu", {Precision::Fp32, Precision::Bf16}}});
+                      {"cpu", {Precision::Fp32, Precision::Int8}}});
         OpenRequest request;
         fields.fill(request);
         QVERIFY(request.device == "cuda:1" && request.precision == Precision::Fp16);
@@ -91,8 +91,13 @@ private slots:
         QTest::keyClick(device, Qt::Key_End);
         fields.findChild<QSpinBox*>("cache")->setValue(-1);
         fields.fill(request);
-        QVERIFY(request.device == "cpu" && request.precision == Precision::Fp32 && !request.cacheBytes);
-        QCOMPARE(fields.findChild<QComboBox*>("precision")->count(), 2);
+        QVERIFY(request.device == "cpu" && !request.precision && !request.cacheBytes);
+        auto* precision = fields.findChild<QComboBox*>("precision");
+        QCOMPARE(precision->count(), 3);
+        QTest::keyClick(precision, Qt::Key_End);
+        QCOMPARE(precision->currentText(), "Fast (int8)");
+        fields.fill(request);
+        QVERIFY(request.precision == Precision::Int8);
     }
 
     void opensOnTheChosenDeviceAndNamesAnInexactPrecision() {

@@ -1,4 +1,4 @@
-"""Measures headscope-cli's peak memory on loading, and how its time and memory grow with the number of examples."""
+"""Measures headscope-cli's peak memory on loading, and how its time and memory grow with the data."""
 
 import argparse
 import json
@@ -25,6 +25,7 @@ WORKLOADS = {
     "gpt2": ["--off", "dec.1.0"],
     "t5": ["--off", "enc.1.0", "--max-new-tokens", "16"],
 }
+LONG_WORK = [(8192, "eval"), (8192, "eval", "--off=dec.15.0"), (3568, "heads", "--score=importance")]
 
 
 def measure(*arguments):
@@ -75,13 +76,28 @@ def budgets(folder, megabytes):
                 print(f"DistilBERT, {len(rows) * copies} examples, --cache {cache}: {peak:.0f} MB")
 
 
+def long_texts(folder):
+    """One text, of WikiText-2's first paragraphs run together."""
+    text = " ".join((folder / "wikitext2/wiki.test.raw").read_text().split()[:7000])
+    with tempfile.NamedTemporaryFile("w", suffix=".txt") as data:
+        data.write(text)
+        data.flush()
+        for tokens, *command in LONG_WORK:
+            model = ["--model", MODELS[3], "--data", data.name, "--max-length", tokens]
+            _, seconds, peak = measure(*command, *model)
+            print(f"SmolLM2-135M, {' '.join(command)}, {tokens} tokens: {seconds:.0f} s, {peak:.0f} MB")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="*", default=MODELS)
     parser.add_argument("--sizes", nargs="*", type=int, default=[10_000, 50_000, 100_000])
     parser.add_argument("--caches", nargs="*", type=int, default=[0, 500, 1000])
-    parser.add_argument("--data", type=Path, default=os.environ.get("HEADSCOPE_TEST_DATA", "."), help="holds sst2/")
+    parser.add_argument(
+        "--data", type=Path, default=os.environ.get("HEADSCOPE_TEST_DATA", "."), help="holds sst2/ and wikitext2/"
+    )
     chosen = parser.parse_args()
     loading(chosen.models)
     growth(chosen.sizes)
     budgets(chosen.data, chosen.caches)
+    long_texts(chosen.data)

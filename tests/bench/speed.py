@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -16,11 +17,13 @@ import ctranslate2
 import sacrebleu
 import torch
 import transformers
-from peers import CTranslate2, Transformers, timed
+from clicker import clicker
+from ctranslatepeer import CTranslate2
+from peers import Transformers, timed
 from workloads import Workload, lines_of, workloads
 
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = ["eval", "click", "sweep", "importance"]
+PARTS = ["eval", "click", "sweep", "importance", "int8", "busy"]
 # Transformers takes as long whichever head is off, so it runs only some of them.
 PEER_MASKS = 3
 
@@ -53,27 +56,33 @@ class Contest:
         self.workload, self.options, self.scratch = workload, options, scratch
         self.peer = Transformers(workload, options.device)
         self.sizes = [(size,) for size in options.batch_sizes]
-        (self.size,) = fastest("Transformers by batch size", self.peer.evaluate, self.sizes)
 
-    def headscope(self, *arguments: str) -> Any:
+    @cached_property
+    def size(self) -> int:
+        return fastest("Transformers by batch size", self.peer.evaluate, self.sizes)[0]
+
+    def headscope(self, *arguments: str, threads: int = 0) -> Any:
         command = [self.options.build / "headscope-cli", *arguments, "--model", self.workload.model, "--json"]
-        machine = [f"--device={self.options.device}", f"--threads={self.options.threads}"]
+        machine = [f"--device={self.options.device}", f"--threads={threads or self.options.threads}"]
         return json.loads(subprocess.check_output([*command, *self.workload.arguments, *machine]))
+
+    def rival(self, precision: str) -> tuple[str, Callable[[], tuple[float, list[str]]]]:
+        """CTranslate2's description, and a pass at its best settings."""
+        rival = CTranslate2(self.peer, str(self.scratch / precision), self.options.threads, precision)
+        choices = [(size, workers) for (size,) in self.sizes for workers in sorted({1, self.options.threads})]
+        size, workers = fastest("CTranslate2 by batch size and workers", rival.evaluate, choices)
+        return f"CTranslate2 in {precision}, batch {size}, {workers} at once", lambda: rival.evaluate(size, workers)
 
     def report(self, work: str, peer: str, theirs: list[float], ours: list[float]) -> None:
         ratios = [a / b for a, b in zip(theirs, ours, strict=True)]
         spread = f" ({min(ratios):.2f} to {max(ratios):.2f})" if len(ratios) > 1 else ""
-        times = f"{median(theirs):.1f} s | {median(ours):.2f} s"
+        times = f"{median(theirs):.2f} s | {median(ours):.2f} s"
         print(f"| {work} | {self.workload.name} | {peer} | {times} | {median(ratios):.2f}{spread} |", flush=True)
 
     def eval(self) -> None:
-        rival = CTranslate2(self.peer, str(self.scratch / "converted"), self.options.threads)
-        choices = [(size, workers) for (size,) in self.sizes for workers in sorted({1, self.options.threads})]
-        size, workers = fastest("CTranslate2 by batch size and workers", rival.evaluate, choices)
-        peers = {
-            f"CTranslate2, batch {size}, {workers} at once": lambda: rival.evaluate(size, workers),
-            f"Transformers, batch {self.size}": lambda: self.peer.evaluate(self.size),
-        }
+        peers = dict(
+            [self.rival("float32"), (f"Transformers, batch {self.size}", lambda: self.peer.evaluate(self.size))]
+        )
         theirs, ours, outputs = {name: [] for name in peers}, [], self.scratch / "outputs.txt"
         for _ in range(self.options.rounds):
             ours.append(self.headscope("eval", f"--metrics={self.workload.metric}", f"--outputs={outputs}")["seconds"])
@@ -87,19 +96,13 @@ class Contest:
     def click(self) -> None:
         """A head of each layer in each round, once the original model has been measured."""
         options, layers = self.options, self.workload.layer_names()
-        command = [options.build / "headscope-clicker", options.data, self.workload.name, options.device]
         theirs, ours = [], []
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([*command, str(options.threads)], **pipes) as window:
-
-            def click(off: str) -> Any:
-                print(off, file=window.stdin, flush=True)
-                return json.loads(window.stdout.readline())
-
-            click("")
+        with clicker(options.build, options.device, options.threads, "fp32", interactive=True) as window:
+            window.open(self.workload)
+            window.click("")
             for turn in range(options.rounds):
                 heads = [f"{layer}.{(3 * index + turn) % self.workload.heads}" for index, layer in enumerate(layers)]
-                answers = {head: click(head) for head in heads}
+                answers = {head: window.click(head) for head in heads}
                 checked = heads[turn * len(heads) // options.rounds]
                 seconds, outputs = self.peer.evaluate(self.size, checked)
                 require_same(f"Transformers without {checked}", outputs, answers[checked]["outputs"])
@@ -108,7 +111,7 @@ class Contest:
         self.report("Click", f"Transformers, batch {self.size}", theirs, ours)
 
     def score(self, outputs: list[str]) -> float:
-        answers = self.workload.answers
+        answers = self.peer.answers
         if self.workload.translates:
             return sacrebleu.corpus_bleu(outputs, [answers]).score
         labels = self.peer.model.config.id2label
@@ -141,6 +144,35 @@ class Contest:
             ours.append(answer["seconds"])
         self.report("Importance", f"Transformers, batch {size}", theirs, ours)
 
+    def int8(self) -> None:
+        name, rival = self.rival("int8")
+        metric, seconds = self.workload.metric, {"fp32": [], "int8": [], "rival": []}
+        scores = {}
+        for _ in range(self.options.rounds):
+            for precision in ("fp32", "int8"):
+                answer = self.headscope("eval", f"--metrics={metric}", f"--precision={precision}")
+                seconds[precision].append(answer["seconds"])
+                scores[precision] = answer["metrics"][metric]
+            time, outputs = rival()
+            seconds["rival"].append(time)
+            scores["rival"] = self.score(outputs)
+        work = f"Cold `eval` in int8, {scores['int8']:.2f}"
+        self.report(work, f"{name}, {scores['rival']:.2f}", seconds["rival"], seconds["int8"])
+        self.report(work, f"Headscope in fp32, {scores['fp32']:.2f}", seconds["fp32"], seconds["int8"])
+
+    def busy(self) -> None:
+        """Other programs keep all cores but one busy."""
+        alone, beside, evaluate = [], [], ["eval", f"--metrics={self.workload.metric}"]
+        for _ in range(self.options.rounds):
+            alone.append(self.headscope(*evaluate, threads=1)["seconds"])
+            others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count() - 1)]
+            try:
+                beside.append(self.headscope(*evaluate)["seconds"])
+            finally:
+                for other in others:
+                    other.kill()
+        self.report("Cold `eval` on a busy machine", "One thread on an idle one", alone, beside)
+
 
 def describe_machine(options: argparse.Namespace) -> str:
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
@@ -164,9 +196,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 32, 64, 128], help="that peers choose from")
     parser.add_argument("--sweep-heads", type=int, default=sys.maxsize, help="of each layer (default: all)")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="int8 and busy are for the CPU")
     parser.add_argument("--only", default="", help="run the workloads whose name contains this")
     options = parser.parse_args()
+    if options.device != "cpu":
+        options.parts = [part for part in options.parts if part not in ("int8", "busy")]
     torch.set_num_threads(options.threads)
     transformers.logging.disable_progress_bar()
 

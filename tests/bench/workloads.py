@@ -1,33 +1,16 @@
-"""The two pieces of work that are timed. workloads.h has the same."""
+"""The pieces of work that are timed. workloads.h has the same two real ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-MAX_NEW_TOKENS = 200
 PREFIX = "translate English to German: "
 SENTENCES = 300
-
-
-@dataclass
-class Workload:
-    name: str
-    model: str
-    texts: list[str]
-    answers: list[str]
-    arguments: list[str]
-    """For headscope-cli."""
-    metric: str
-    projections: dict[str, str]
-    """By kind of attention, the name of a layer's output projection in Transformers."""
-    layers: int
-    heads: int
-
-    @property
-    def translates(self) -> bool:
-        return self.metric == "bleu"
-
-    def layer_names(self) -> list[str]:
-        return [f"{kind}.{layer}" for kind in self.projections for layer in range(self.layers)]
+T5_PROJECTIONS = {
+    "enc": "encoder.block.{}.layer.0.SelfAttention.o",
+    "dec": "decoder.block.{}.layer.0.SelfAttention.o",
+    "cross": "decoder.block.{}.layer.1.EncDecAttention.o",
+}
 
 
 def lines_of(path: Path) -> list[str]:
@@ -35,18 +18,54 @@ def lines_of(path: Path) -> list[str]:
     return path.read_text().removesuffix("\n").split("\n")
 
 
+@dataclass
+class Workload:
+    name: str
+    model: str
+    metric: Literal["accuracy", "bleu", "perplexity"]
+    data: Path
+    """A classifier's has a header, and its labels last."""
+    projections: dict[str, str]
+    """By kind of attention, the name of a layer's output projection in Transformers."""
+    layers: int
+    heads: int
+    references: list[Path] = field(default_factory=list)
+    prefix: str = ""
+    limit: int = 0
+    max_new_tokens: int = 200
+
+    @property
+    def translates(self) -> bool:
+        return self.metric == "bleu"
+
+    @property
+    def arguments(self) -> list[str]:
+        """For headscope-cli."""
+        options = [("data", self.data), ("prefix", self.prefix), ("limit", self.limit)]
+        return [
+            f"--{name}={value}" for name, value in [*options, *(("ref", path) for path in self.references)] if value
+        ]
+
+    def layer_names(self) -> list[str]:
+        return [f"{kind}.{layer}" for kind in self.projections for layer in range(self.layers)]
+
+    def examples(self) -> tuple[list[list[str]], list[str]]:
+        """The columns of text, and the answers."""
+        lines = lines_of(self.data)
+        if self.metric == "accuracy":
+            *texts, labels = map(list, zip(*(line.split("\t") for line in lines[1:]), strict=True))
+            return texts, labels
+        answers = lines_of(self.references[0]) if self.references else []
+        return [[self.prefix + line for line in lines[: self.limit or None]]], answers[: self.limit or None]
+
+
 def workloads(data: Path) -> list[Workload]:
-    reviews = data / "sst2/dev.tsv"
-    texts, labels = zip(*(line.split("\t") for line in lines_of(reviews)[1:]), strict=True)
-    news, references = data / "wmt/newstest2013.en-de.en", data / "wmt/newstest2013.en-de.de"
     return [
         Workload(
             "DistilBERT",
             "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-            list(texts),
-            list(labels),
-            [f"--data={reviews}"],
             "accuracy",
+            data / "sst2/dev.tsv",
             {"enc": "distilbert.transformer.layer.{}.attention.out_lin"},
             layers=6,
             heads=12,
@@ -54,16 +73,13 @@ def workloads(data: Path) -> list[Workload]:
         Workload(
             "t5-small",
             "google-t5/t5-small",
-            [PREFIX + line for line in lines_of(news)[:SENTENCES]],
-            lines_of(references)[:SENTENCES],
-            [f"--data={news}", f"--ref={references}", f"--prefix={PREFIX}", f"--limit={SENTENCES}"],
             "bleu",
-            {
-                "enc": "encoder.block.{}.layer.0.SelfAttention.o",
-                "dec": "decoder.block.{}.layer.0.SelfAttention.o",
-                "cross": "decoder.block.{}.layer.1.EncDecAttention.o",
-            },
+            data / "wmt/newstest2013.en-de.en",
+            T5_PROJECTIONS,
             layers=6,
             heads=8,
+            references=[data / "wmt/newstest2013.en-de.de"],
+            prefix=PREFIX,
+            limit=SENTENCES,
         ),
     ]

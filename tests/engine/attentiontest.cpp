@@ -194,7 +194,7 @@ private slots:
     void refusesMapsThatWouldNotFitInMemory() {
         const auto answer = run({"attention", "--model", "t5", "--text", QString("old ").repeated(4000), "--max-length",
                                  "4000", "--max-new-tokens", "1", "--threads", "1", "--device", "cpu", "--before"},
-                                1'500'000'000);
+                                1'200'000'000);
         VERIFY_CONTAINS(answer.errors, "heads on 4000 tokens needs about");
         QCOMPARE(answer.status, 2);
     }

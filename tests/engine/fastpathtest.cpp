@@ -1,9 +1,12 @@
+#include "engine/model/threads.h"
 #include "tests/support/fixture.h"
 #include "tests/support/memoryprobes.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
 
+#include <QDeadlineTimer>
 #include <QThread>
+#include <thread>
 
 namespace headscope::test {
 namespace {
@@ -41,6 +44,42 @@ private slots:
                 QVERIFY(cachedBytes(workspace) > 0 && cachedBytes(workspace) <= budget);
             }
         }
+    }
+
+    void aMaskWithoutSuccessorsCachesOnlyWhereItParts() {
+        const Fixture fixture("llama");
+        BlockingSession session;
+        const auto workspace = session.open(fixture.request), other = session.open(fixture.request);
+        const EvaluationRequest request{.mask = maskOf(workspace, "dec.2.0"), .isOnlyMask = true};
+        verifySame(session.collect<Evaluation>(&Session::evaluate, workspace, request).back(),
+                   session.evaluate(other, "dec.2.0"));
+        QCOMPARE(encoderLayersComputed(workspace), encoderLayersComputed(other));
+        QVERIFY(cachedBytes(workspace) < cachedBytes(other) * 2 / 3);
+    }
+
+    void threadsStopSpinningOnABusyMachineAndFiguresStay() {
+        if (QThread::idealThreadCount() < 2)
+            QSKIP("One thread waits for no other.");
+        const Fixture fixture("llama");
+        const auto quiet = evaluateCold(fixture, "dec.1.0");
+        std::vector<std::jthread> others(QThread::idealThreadCount());
+        for (auto& other : others)
+            other = std::jthread([](const std::stop_token& stop) {
+                while (!stop.stop_requested()) {
+                }
+            });
+        std::atomic<bool> wasSharing = false;
+        const std::jthread watcher([&wasSharing](const std::stop_token& stop) {
+            for (; !stop.stop_requested(); QThread::msleep(20))
+                wasSharing = wasSharing || isSharingCores();
+        });
+        auto request = fixture.request;
+        request.cacheBytes = 0;
+        BlockingSession session;
+        for (const QDeadlineTimer deadline(60'000); !wasSharing && !deadline.hasExpired();)
+            QCOMPARE(session.evaluate(session.open(request), "dec.1.0").estimates.front().value,
+                     quiet.estimates.front().value);
+        QVERIFY(wasSharing);
     }
 
     void recomputesOnlyFromTheChangedLayer() {

@@ -11,7 +11,7 @@
 namespace headscope::test {
 namespace {
 
-using Answer = std::optional<QByteArray>;
+using Reply = std::optional<QByteArray>;
 using Request = MockHub::Request;
 using Server = MockHub::Server;
 
@@ -45,7 +45,7 @@ QString refusalToDownload(const std::string& model = MockHub::model, const std::
 /// Has the mock give this answer to the next requests whose path contains `part`.
 void answerNext(MockHub& hub, int count, const QByteArray& part, const QByteArray& answer) {
     hub.intercept = [=](const Request& request) mutable {
-        return request.path.contains(part) && count-- > 0 ? Answer(answer) : std::nullopt;
+        return request.path.contains(part) && count-- > 0 ? Reply(answer) : std::nullopt;
     };
 }
 
@@ -226,7 +226,7 @@ private slots:
 
     void followsARenamedRepository() {
         MockHub hub(fixtureFolder() / "t5");
-        hub.intercept = [](Request request) -> Answer {
+        hub.intercept = [](Request request) -> Reply {
             if (!request.path.contains("/old/name/"))
                 return std::nullopt;
             return MockHub::head(307, "Location: " + request.path.replace("/old/name/", "/acme/tiny/") + "\r\n");
@@ -325,7 +325,7 @@ private slots:
         fs::remove_all(hub.cacheFolder());
         hub.intercept = [size = std::ssize(config)](const Request& request) {
             const bool isDownload = request.method == "GET" && request.path.endsWith("/config.json");
-            return isDownload ? Answer(MockHub::head(200, {}, size) + QByteArray(size, ' ')) : std::nullopt;
+            return isDownload ? Reply(MockHub::head(200, {}, size) + QByteArray(size, ' ')) : std::nullopt;
         };
         VERIFY_CONTAINS(refusalToDownload(), "config.json arrived damaged");
     }
@@ -344,7 +344,7 @@ private slots:
         qputenv("HF_TOKEN", "test-token");
         hub.intercept = [&hub](const Request& request) {
             const auto redirect = MockHub::head(302, "Location: " + hub.url(Server::Cdn) + request.path + "\r\n");
-            return request.server == Server::Hub ? Answer(redirect) : std::nullopt;
+            return request.server == Server::Hub ? Reply(redirect) : std::nullopt;
         };
         verifyWeights(download());
         for (const auto& request : hub.requests)

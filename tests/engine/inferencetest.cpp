@@ -152,19 +152,6 @@ private slots:
         }
     }
 
-    void theCpuKernelEqualsTheGeneralPath() {
-        const std::vector<AttentionSpan> whole{{0, 1, 0, 1}, {1, 7, 1, 7}, {8, 130, 8, 130}, {138, 33, 138, 33}};
-        const std::vector<AttentionSpan> cached{{0, 1, 0, 9, 8}, {1, 6, 40, 6, 0}, {7, 3, 80, 20, 17}};
-        const std::vector<AttentionSpan> cross{{0, 5, 0, 19}, {5, 1, 0, 19}, {6, 21, 30, 2}};
-        for (const std::int64_t headSize : {5, 64}) {
-            for (const auto& problem :
-                 {AttentionCase{whole, headSize, false, true}, AttentionCase{whole, headSize, true, false},
-                  AttentionCase{cached, headSize, true, true}, AttentionCase{cross, headSize},
-                  AttentionCase{whole, headSize, false, true, 3}, AttentionCase{cached, headSize, true, false, 4}})
-                VERIFY_CLOSE(largestKernelDifference(problem), 0, 5e-5);
-        }
-    }
-
     void thePackedProductEqualsBlas() {
         if (kernels::widestPanel() == 0)
             QSKIP("This processor has no AVX2, so BLAS does all products.");

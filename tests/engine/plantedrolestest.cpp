@@ -30,7 +30,10 @@ public:
         at(query, key) += weight;
         return *this;
     }
-    std::vector<HeadWeights> heads() const { return {{planted, m_weights}}; }
+    std::vector<HeadWeights> heads() const {
+        return {{planted,
+                 [this](int query) { return std::span(m_weights).subspan(std::size_t{1} * query * m_size, m_size); }}};
+    }
 
 private:
     float& at(int query, int key) { return m_weights.at(static_cast<std::size_t>(query) * m_size + key); }

@@ -12,20 +12,24 @@ namespace headscope::simulated {
 namespace {
 
 const c10::Device device(deviceType, 0);
-constexpr std::size_t reportedBytes = std::size_t{8} << 30;
+
+std::size_t setting(const char* name, std::size_t fallback) {
+    const char* value = std::getenv(name);
+    return value ? std::stoull(value) : fallback;
+}
+
+const std::size_t reportedBytes = setting("SIMULATED_GPU_REPORTED_BYTES", std::size_t{8} << 30);
+/// May be less than is reported, as when another program takes some.
+const std::size_t realBytes = setting("SIMULATED_GPU_BYTES", reportedBytes);
 
 std::atomic<std::size_t> usedBytes = 0;
 std::atomic<bool> isInitialised = false;
 
-/// Less than is reported, as when another program takes some.
-std::size_t realBytes() {
-    const char* limit = std::getenv("SIMULATED_GPU_BYTES");
-    return limit ? std::stoull(limit) : reportedBytes;
-}
-
 struct Block {
     /// Filled with NaN, so that reading what was never written shows.
-    explicit Block(std::size_t size) : bytes(size, 0xff) { usedBytes += size; }
+    explicit Block(std::size_t size) : bytes(size, 0xff) {
+        counts().peakBytes = std::max(counts().peakBytes.load(), usedBytes += size);
+    }
     ~Block() { usedBytes -= bytes.size(); }
     Block(const Block&) = delete;
     Block& operator=(const Block&) = delete;
@@ -35,9 +39,10 @@ struct Block {
 
 struct Allocator : c10::DeviceAllocator {
     c10::DataPtr allocate(std::size_t size) override {
-        static const auto limit = realBytes();
+        // As CUDA says that its context does not fit.
+        TORCH_CHECK(realBytes > 0, "CUDA error: out of memory");
         isInitialised = true;
-        if (usedBytes + size > limit) {
+        if (usedBytes + size > realBytes) {
             std::fputs("simulated GPU: out of memory\n", stderr);
             C10_THROW_ERROR(OutOfMemoryError, "The simulated GPU is out of memory.");
         }
@@ -94,4 +99,37 @@ c10::Allocator* allocator() {
     return instance;
 }
 
+int capability() {
+    return static_cast<int>(setting("SIMULATED_GPU_CAPABILITY", 90));
+}
+
+Counts::~Counts() {
+    std::fprintf(stderr, "simulated GPU: %d attentions, %d unfused, %d waits, %d conversions, %zu bytes\n",
+                 attentions.load(), unfused.load(), waits.load(), conversions.load(), peakBytes.load());
+}
+
+Counts& counts() {
+    static Counts instance;
+    return instance;
+}
+
 } // namespace headscope::simulated
+
+// What Headscope asks of NVIDIA's driver.
+extern "C" {
+
+int cuInit(unsigned) {
+    return 0;
+}
+
+int cuDeviceGet(int* device, int index) {
+    *device = index;
+    return 0;
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int) {
+    constexpr int major = 75;
+    *value = attribute == major ? headscope::simulated::capability() / 10 : headscope::simulated::capability() % 10;
+    return 0;
+}
+}

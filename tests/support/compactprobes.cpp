@@ -39,12 +39,13 @@ int sharedProjections(const WorkspaceHandle& first, const WorkspaceHandle& secon
 }
 
 Split splitAtBertsSize(const WorkspaceHandle& workspace, int batchSize, Pace pace) {
-    auto architecture = workspace->model()->architecture;
+    auto model = *workspace->model();
+    auto& architecture = model.architecture;
     architecture.width = 768;
     architecture.encoder.layers = architecture.encoder.heads = 12;
     architecture.encoder.headSize = 64;
     architecture.encoder.feedForwardSize = 3072;
-    const Workload workload(architecture, StepBudget(architecture, pace, "cpu", Precision::Fp32), batchSize, 128, 0);
+    const Workload workload(architecture, StepBudget(model, pace), batchSize, 128, 0);
     return {workload.examplesPerPart, workload.layersPerStep};
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/gradients.h"
 #include "engine/analysis/tracedbatch.h"
+#include "engine/model/attentionweights.h"
 #include "engine/model/predictions.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
@@ -45,7 +46,7 @@ std::map<HeadId, std::vector<float>> firstAttentionRows(const WorkspaceHandle& w
     for (const auto& branch : batch.tape)
         if (branch.hasHeads())
             rows[branch.attention->heads.front()] =
-                toFloats(attentionWeights(branch.projected, *branch.plan).front()[0][-1]);
+                toFloats(AttentionWeights(branch.projected, branch.plan).all().front()[0][-1]);
     return rows;
 }
 
@@ -56,33 +57,6 @@ double lossWithGate(const WorkspaceHandle& workspace, HeadId head, float gate) {
     const Variant variant(workspace->model(), {{head, gate}});
     const TracedBatch batch(items, {variant});
     return crossEntropy(batch.model, batch.predicting, batch.targets).to(at::kDouble).mean().item<double>();
-}
-
-double largestKernelDifference(const AttentionCase& problem) {
-    constexpr std::int64_t heads = 3;
-    const auto width = heads * problem.headSize;
-    const auto& last = problem.spans.back();
-    const auto keyValue = at::randn({last.firstKey + last.keys + 4, 2 * width}).fill_(NAN);
-    for (const auto& span : problem.spans)
-        keyValue.narrow(0, span.firstKey, span.keys).normal_();
-    const auto query = at::randn({last.firstQuery + last.queries, width}).requires_grad_();
-    std::vector<Tensor> leaves{query, keyValue.requires_grad_()};
-    const auto bias = problem.hasBias ? leaves.emplace_back(at::randn({heads, 11}).requires_grad_()) : Tensor();
-    const auto seed = at::randn(query.sizes()) / 8;
-    const auto results = [&](decltype(attendOnCpu) way, bool isStepwise) {
-        const AttentionPlan plan(problem.spans, {problem.isCausal, bias, problem.reach, {}, {}, isStepwise});
-        const auto output =
-            way({query, keyValue.narrow(1, 0, width), keyValue.narrow(1, width, width), heads, 0.4}, plan);
-        std::vector<Tensor> parts{output.flatten()};
-        for (const auto& gradient : gradientsOf(output, seed, leaves))
-            parts.push_back(gradient.flatten());
-        return at::cat(parts);
-    };
-    const auto general = results(attendInBuckets, false);
-    return at::cat({results(attendOnCpu, false) - general, results(attendOnCpu, true) - general})
-        .abs()
-        .max()
-        .item<double>();
 }
 
 double largestProductDifference(std::int64_t panelWidth, std::array<std::int64_t, 3> rowsInputsOutputs, bool adds) {

@@ -2,7 +2,6 @@
 
 #include "engine/api/session.h"
 #include "engine/core/inspection.h"
-#include "engine/model/attentionspan.h"
 
 namespace headscope::test {
 
@@ -12,18 +11,6 @@ std::vector<float> firstLogits(const WorkspaceHandle& workspace, const HeadMask&
 std::map<HeadId, std::vector<float>> firstAttentionRows(const WorkspaceHandle& workspace, const HeadMask& mask);
 /// The mean loss per prediction with one gate set to `gate`.
 double lossWithGate(const WorkspaceHandle& workspace, HeadId head, float gate);
-
-struct AttentionCase {
-    std::vector<AttentionSpan> spans;
-    std::int64_t headSize = 0;
-    bool isCausal = false;
-    bool hasBias = false;
-    std::int64_t reach = 1000;
-};
-
-/// Between the CPU kernel and the general path, on random inputs, and of their gradients. Key rows outside the spans
-/// hold NaN.
-double largestKernelDifference(const AttentionCase& problem);
 
 /// Between the packed product and BLAS, on random inputs, with or without bias and addend; and of their gradients.
 double largestProductDifference(std::int64_t panelWidth, std::array<std::int64_t, 3> rowsInputsOutputs, bool adds);

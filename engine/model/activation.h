@@ -1,0 +1,7 @@
+#pragma once
+
+namespace headscope {
+
+enum class Activation { Relu, Gelu, GeluTanh, Silu, Tanh };
+
+} // namespace headscope

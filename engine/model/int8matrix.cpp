@@ -1,0 +1,62 @@
+#include "engine/model/int8matrix.h"
+
+#include "engine/model/int8product.h"
+#include "engine/model/tensormemory.h"
+#include "engine/model/threads.h"
+#include "engine/model/vectorloops.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/constant_pad_nd.h>
+
+namespace headscope {
+
+Int8Matrix::Int8Matrix(const Tensor& weights, kernels::InstructionSet instructions)
+    : m_instructions(instructions), m_inputs(weights.size(0)), m_outputs(weights.size(1)) {
+    const auto width = kernels::int8PanelWidth(instructions);
+    const auto groups = kernels::divideUp(m_inputs, kernels::inputsPerGroup);
+    const auto panels = kernels::divideUp(m_outputs, width);
+    auto padded =
+        at::constant_pad_nd(weights, {0, panels * width - m_outputs, 0, groups * kernels::inputsPerGroup - m_inputs});
+    m_scales = padded.amax(0).maximum(-padded.amin(0)) / 127;
+    padded.div_(m_scales.clamp_min(std::numeric_limits<float>::min())).round_().add_(kernels::weightOffset);
+    m_panels = emptyOnHugePages({panels, groups, width, kernels::inputsPerGroup}, at::kByte);
+    m_panels.copy_(
+        padded.to(at::kByte).reshape({groups, kernels::inputsPerGroup, panels, width}).permute({2, 0, 3, 1}));
+}
+
+Tensor Int8Matrix::multiply(const Tensor& x, const Tensor& bias, const Tensor& addend,
+                            std::optional<Activation> activation) const {
+    TORCH_CHECK(x.size(1) == m_inputs, "the input does not fit the weight");
+    constexpr std::int64_t fewestValuesPerThread = 16'384;
+    const auto groups = m_panels.size(1);
+    const auto stride = groups * kernels::inputsPerGroup;
+    const auto rounded = x.new_empty({x.size(0), stride}, at::kChar);
+    auto* input = rounded.mutable_data_ptr<std::int8_t>();
+    std::vector<kernels::RowScale> rowScales(x.size(0));
+    const auto rows = rowsOf(x);
+    at::parallel_for(0, x.size(0), fewestValuesPerThread / stride, [&](std::int64_t begin, std::int64_t end) {
+        for (auto row = begin; row < end; ++row) {
+            rowScales[row] = kernels::quantise(rows[row], m_inputs, input + row * stride);
+            std::fill(input + row * stride + m_inputs, input + (row + 1) * stride, 0);
+        }
+    });
+
+    auto output = emptyOnHugePages({x.size(0), m_outputs});
+    const kernels::Int8Product product{.instructions = m_instructions,
+                                       .input = input,
+                                       .rowScales = rowScales.data(),
+                                       .panels = m_panels.const_data_ptr<std::uint8_t>(),
+                                       .outputScales = m_scales.const_data_ptr<float>(),
+                                       .bias = rowsOf(bias).data,
+                                       .activation = activation,
+                                       .addend = rowsOf(addend),
+                                       .output = output.mutable_data_ptr<float>(),
+                                       .rows = x.size(0),
+                                       .groups = groups,
+                                       .outputs = m_outputs};
+    shareOut(kernels::partCount(product),
+             [&product](std::int64_t first, std::int64_t end) { kernels::multiply(product, first, end); });
+    return output;
+}
+
+} // namespace headscope

@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# Packs the sources, and the libraries that they need, for a machine without a network. docs/devices.md has its use.
+set -euo pipefail
+# shellcheck source=packaging/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+most_bytes=45000000
+archive=$(realpath --canonicalize-missing "${1:-$root/build/headscope-kit.tar.xz}")
+libraries=/usr/lib/$(uname -m)-linux-gnu
+development_packages=(
+    libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libpugixml-dev libsentencepiece-dev libssl-dev
+    libutf8proc-dev nlohmann-json3-dev
+    libgl-dev libglx-dev libopengl-dev libqcustomplot-dev qmake6-bin qt6-base-dev qt6-base-dev-tools qt6-svg-dev
+)
+linked=(crypto curl fmt GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc
+    QCustomPlotQt6 Qt6{Core,DBus,Gui,PrintSupport,Svg,Test,Widgets})
+plugins=(platforms/libqoffscreen.so iconengines/libqsvgicon.so imageformats/libqsvg.so)
+
+install_packages "${build_packages[@]}" "${development_packages[@]}" git patchelf xz-utils
+install_wheels kit "pip, to fetch Transformers" pip
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+kit=$work/headscope-kit
+mkdir -p "$kit/source" "$kit/fonts" "$(dirname "$archive")"
+
+keep_licence() { install -D --mode=644 "/usr/share/doc/$1/copyright" "$kit/licences/$1"; }
+
+# add_library FILE: under that name, and under the one by which programs ask for it.
+add_library() {
+    local real owner name
+    real=$(realpath "$1")
+    owner=$(dpkg-query --search "*/$(basename "$real")" | awk -F: 'NR == 1 { print $1 }')
+    # These come with the machine's own compiler.
+    [[ ! $owner =~ ^(libc6|libgcc-s1|libstdc\+\+6)$ ]] || return 0
+    install -D --target-directory="$kit$libraries" "$real"
+    for name in "$(basename "$1")" "$(patchelf --print-soname "$real")"; do
+        [[ $name == "$(basename "$real")" ]] || ln -sf "$(basename "$real")" "$kit$libraries/$name"
+    done
+    keep_licence "$owner"
+}
+
+say "Sources"
+git -C "$root" ls-files -z --cached --others --exclude-standard | tar --create --directory "$root" --null --files-from - |
+    tar --extract --directory "$kit/source"
+install "$root/packaging/kit-check.sh" "$kit/check.sh"
+
+say "Headers and tools"
+dpkg-query --listfiles "${development_packages[@]}" | grep -E '^/usr/(include|lib|share/cmake)/' |
+    grep -vE '\.(a|so|pc|prl)$|Plugin[A-Za-z-]*\.cmake$' | cut -c2- |
+    tar --create --directory / --no-recursion --files-from - | tar --extract --directory "$kit"
+for package in "${development_packages[@]}" fonts-dejavu-core; do keep_licence "$package"; done
+for tool in moc rcc; do
+    patchelf --force-rpath --set-rpath "\$ORIGIN/../../$(basename "$libraries")" "$kit/usr/lib/qt6/libexec/$tool"
+done
+cp /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf "$kit/fonts"
+echo '<fontconfig><dir prefix="relative">.</dir><cachedir prefix="xdg">fontconfig</cachedir></fontconfig>' \
+    >"$kit/fonts/fonts.conf"
+
+say "Libraries"
+roots=()
+for name in "${linked[@]}"; do roots+=("$libraries/lib$name.so"); done
+while read -r library; do add_library "$library"; done < <(
+    printf '%s\n' "${roots[@]}"
+    ldd "${roots[@]}" "${plugins[@]/#/$libraries/qt6/plugins/}" | awk '$2 == "=>" { print $3 }' | sort -u
+)
+for plugin in "${plugins[@]}"; do install -D {,"$kit"}"$libraries/qt6/plugins/$plugin"; done
+
+say "Transformers"
+fetch() { "$deps/kit/bin/pip" install --quiet --disable-pip-version-check --no-compile --only-binary :all: "$@"; }
+fetch --target "$kit/python" "$transformers_wheel"
+# NumPy is too large, and the others only download or make command lines.
+rm -rf "$kit"/python/{bin,numpy*,hf_xet*}
+# The one package that is compiled for each Python.
+for version in 3.10 3.11 3.12 3.13 3.14; do
+    fetch --target "$work/regex-$version" --python-version "$version" regex
+    cp "$work/regex-$version"/regex/*.so "$kit/python/regex/"
+done
+
+say "Packing"
+tar --create --owner=0 --group=0 --directory "$work" headscope-kit | xz -9 --threads=1 >"$archive"
+bytes=$(stat --format=%s "$archive")
+((bytes < most_bytes)) || fail "$archive has $bytes bytes, and should have fewer than $most_bytes"
+say "$archive: $((bytes / 1000)) kB"

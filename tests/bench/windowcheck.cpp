@@ -1,0 +1,39 @@
+// Opens a model in the real window, clicks a head, and saves a picture once the figure is final.
+
+#include "app/gui/mainwindow.h"
+#include "widgets/heatmapview.h"
+
+#include <QApplication>
+#include <QElapsedTimer>
+#include <QTest>
+
+/// headscope-window-check MODEL DATA DEVICE PICTURE
+int main(int argc, char** argv) {
+    using namespace headscope;
+    const QApplication application(argc, argv);
+    if (argc != 5)
+        qFatal("Name a model, its data, a device and the picture to write.");
+    MainWindow window;
+    auto& workbench = window.workbench();
+    QObject::connect(&workbench, &Workbench::failed, [](const QString& message) { qFatal("%s", qPrintable(message)); });
+    const auto awaitFigure = [&workbench] {
+        while (!workbench.evaluation() || !workbench.evaluation()->isComplete())
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    };
+    window.show();
+    window.open({.model = argv[1], .data = {argv[2]}, .device = argv[3]});
+    awaitFigure();
+
+    const auto heads = workbench.info()->layout.heads();
+    auto* heatmap = window.findChild<QWidget*>("importance")->findChild<HeatmapView*>();
+    QElapsedTimer sinceClick;
+    sinceClick.start();
+    QTest::mouseClick(heatmap, Qt::LeftButton, {}, heatmap->cellRect(heads[heads.size() / 2]).center());
+    if (workbench.mask().count() != 1)
+        qFatal("A click had no effect.");
+    awaitFigure();
+    qInfo("In the window, beside the heatmaps, a click on %s in %s is final after %lld ms.",
+          workbench.info()->device.c_str(), std::string(precisionName(workbench.info()->precision)).c_str(),
+          sinceClick.elapsed());
+    return window.grab().save(argv[4]) ? 0 : 1;
+}
