@@ -17,12 +17,12 @@ libraries=$kit/usr/lib/$architecture
 build=$kit/build
 mkdir -p "$out"
 say() { printf '==> %3d s  %s\n' "$SECONDS" "$*"; }
-trap 'jobs -p | xargs -r kill' EXIT
+trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
 
 torch_root=$("$python" -c 'import numpy, torch; print(torch.__path__[0])')
 "$python" -c 'import importlib.metadata as m; assert int(m.version("transformers").split(".")[0]) >= 5' 2>/dev/null ||
     export PYTHONPATH=$kit/python
-export HF_HUB_OFFLINE=1 PYTHONDONTWRITEBYTECODE=1
+export HF_HUB_OFFLINE=1 USE_HUB_KERNELS=NO PYTHONDONTWRITEBYTECODE=1
 "$python" "$kit/source/tests/bench/randommodels.py" "$kit/models" --device "$device" &>"$out/models.txt" &
 models=$!
 
@@ -58,8 +58,10 @@ done
 wait "$models" || { cat "$out/models.txt"; exit 1; }
 
 say "The window"
-QT_QPA_PLATFORM=offscreen QT_PLUGIN_PATH=$libraries/qt6/plugins FONTCONFIG_FILE=$kit/fonts/fonts.conf HOME=$build \
-    timeout 300 "$build/headscope-window-check" "$kit/models/bert" "$kit/models/pairs.tsv" "$device" "$out/window.png" ||
+QT_QPA_PLATFORM=offscreen QT_PLUGIN_PATH=$libraries/qt6/plugins FONTCONFIG_FILE=$kit/fonts/fonts.conf \
+    HOME=$build XDG_RUNTIME_DIR=$(mktemp -d) \
+    timeout 300 "$build/headscope-window-check" "$kit/models/bert" "$kit/models/pairs.tsv" "$device" "$out/window.png" 2>&1 |
+    grep -v propagateSizeHints ||
     failed+=(window)
 
 say "Benchmarks"

@@ -10,7 +10,7 @@ libraries=/usr/lib/$(uname -m)-linux-gnu
 development_packages=(
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libpugixml-dev libsentencepiece-dev libssl-dev
     libutf8proc-dev nlohmann-json3-dev
-    libgl-dev libglx-dev libopengl-dev libqcustomplot-dev qmake6-bin qt6-base-dev qt6-base-dev-tools qt6-svg-dev
+    libgl-dev libglx-dev libopengl-dev libqcustomplot-dev qmake6 qmake6-bin qt6-base-dev qt6-base-dev-tools qt6-svg-dev
 )
 linked=(crypto curl fmt GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc
     QCustomPlotQt6 Qt6{Core,DBus,Gui,PrintSupport,Svg,Test,Widgets})
@@ -29,7 +29,7 @@ keep_licence() { install -D --mode=644 "/usr/share/doc/$1/copyright" "$kit/licen
 add_library() {
     local real owner name
     real=$(realpath "$1")
-    owner=$(dpkg-query --search "*/$(basename "$real")" | awk -F: 'NR == 1 { print $1 }')
+    owner=$(owner_of "$real")
     # These come with the machine's own compiler.
     [[ ! $owner =~ ^(libc6|libgcc-s1|libstdc\+\+6)$ ]] || return 0
     install -D --target-directory="$kit$libraries" "$real"
@@ -45,8 +45,8 @@ git -C "$root" ls-files -z --cached --others --exclude-standard | tar --create -
 install "$root/packaging/kit-check.sh" "$kit/check.sh"
 
 say "Headers and tools"
-dpkg-query --listfiles "${development_packages[@]}" | grep -E '^/usr/(include|lib|share/cmake)/' |
-    grep -vE '\.(a|so|pc|prl)$|Plugin[A-Za-z-]*\.cmake$' | cut -c2- |
+dpkg-query --listfiles "${development_packages[@]}" | grep -E '^/usr/(bin|include|lib|share/cmake)/' |
+    grep -vE '\.(a|so|pc|prl)$|/Qt6Q[A-Za-z0-9]+Plugin[A-Za-z-]*\.cmake$' | cut -c2- |
     tar --create --directory / --no-recursion --files-from - | tar --extract --directory "$kit"
 for package in "${development_packages[@]}" fonts-dejavu-core; do keep_licence "$package"; done
 for tool in moc rcc; do
@@ -55,6 +55,9 @@ done
 cp /usr/share/fonts/truetype/dejavu/DejaVuSans{,-Bold}.ttf "$kit/fonts"
 echo '<fontconfig><dir prefix="relative">.</dir><cachedir prefix="xdg">fontconfig</cachedir></fontconfig>' \
     >"$kit/fonts/fonts.conf"
+
+# Its CMake package insists on this.
+cp "$libraries/libpugixml.a" "$kit$libraries"
 
 say "Libraries"
 roots=()
@@ -68,8 +71,8 @@ for plugin in "${plugins[@]}"; do install -D {,"$kit"}"$libraries/qt6/plugins/$p
 say "Transformers"
 fetch() { "$deps/kit/bin/pip" install --quiet --disable-pip-version-check --no-compile --only-binary :all: "$@"; }
 fetch --target "$kit/python" "$transformers_wheel"
-# NumPy is too large, and the others only download or make command lines.
-rm -rf "$kit"/python/{bin,numpy*,hf_xet*}
+# NumPy is too large, and the others only download, speed up YAML or make command lines.
+rm -rf "$kit"/python/{bin,numpy*,hf_xet*,kernels*,pydantic*,pygments*,rich*,typer*,yaml/*.so}
 # The one package that is compiled for each Python.
 for version in 3.10 3.11 3.12 3.13 3.14; do
     fetch --target "$work/regex-$version" --python-version "$version" regex
@@ -77,7 +80,7 @@ for version in 3.10 3.11 3.12 3.13 3.14; do
 done
 
 say "Packing"
-tar --create --owner=0 --group=0 --directory "$work" headscope-kit | xz -9 --threads=1 >"$archive"
+tar --create --owner=0 --group=0 --directory "$work" headscope-kit | xz --x86 --lzma2 --threads=0 >"$archive"
 bytes=$(stat --format=%s "$archive")
 ((bytes < most_bytes)) || fail "$archive has $bytes bytes, and should have fewer than $most_bytes"
 say "$archive: $((bytes / 1000)) kB"

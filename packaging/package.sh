@@ -24,7 +24,7 @@ done
 mv "$tree/bin/headscope-cli-portable" "$tree/bin/headscope-cli"
 # Every library of the system's that it needs, with its licence, except the C library, which belongs to the host.
 while read -r library; do
-    owner=$(dpkg-query --search "*/$(basename "$(realpath "$library")")" | awk -F: 'NR == 1 { print $1 }')
+    owner=$(owner_of "$library")
     [[ $owner != libc6 ]] || continue
     cp --dereference "$library" "$tree/lib/headscope/"
     install -D --mode=644 "/usr/share/doc/$owner/copyright" "$tree/share/doc/headscope/licences/$owner/copyright"

@@ -42,6 +42,11 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# owner_of LIBRARY: its Debian package. Other architectures' have files of the same name.
+owner_of() {
+    dpkg-query --search "*/$(uname -m)-linux-gnu/$(basename "$(realpath "$1")")" | awk -F: 'NR == 1 { print $1 }'
+}
+
 # install_wheels NAME DESCRIPTION PIP_ARGUMENT...: fills the virtual environment $deps/NAME.
 install_wheels() {
     local folder=$deps/$1 description=$2 obstacle

@@ -1,4 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(headscope_widgets STATIC ${sources})
-target_link_libraries(headscope_widgets PUBLIC headscope_core Qt6::Widgets PRIVATE QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg)
+target_link_libraries(headscope_widgets
+    PUBLIC headscope_core Qt6::Widgets
+    PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport Qt6::Svg)
 target_precompile_headers(headscope_widgets PRIVATE ${qt_headers} <qcustomplot.h>)

@@ -34,6 +34,10 @@ const std::vector<std::string>& warnings() {
     return givenWarnings;
 }
 
+void forgetWarnings() {
+    givenWarnings.clear();
+}
+
 void silenceNotes() {
     isSilent = true;
 }

@@ -14,6 +14,7 @@ void printNote(const std::string& note);
 /// A reason to doubt the figures. It is printed once, and the JSON repeats it. An empty one is none.
 void printWarning(const std::string& warning);
 const std::vector<std::string>& warnings();
+void forgetWarnings();
 /// And progress, for a rank that is not the first.
 void silenceNotes();
 bool areNotesSilent();

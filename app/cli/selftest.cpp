@@ -131,6 +131,8 @@ Report run(const Arguments& arguments, const Settings& settings) {
                                          {"problem", hasPassed ? Json() : Json(comparison.problem)}});
         report.text += hasPassed ? "" : fmt::format("{}\n  {}\n", test.name, comparison.problem);
     }
+    // They are about the tiny models, whose weights are random.
+    forgetWarnings();
     report.json["failures"] = failures;
     report.text +=
         fmt::format("{} of {} checks on {} agree with the CPU.\n", std::ssize(cases) - failures, cases.size(), device);

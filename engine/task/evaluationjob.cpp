@@ -12,6 +12,8 @@ constexpr int urgentMaskedExamples = 256;
 constexpr int urgentBaselineExamples = 32;
 /// Each estimate rests on this much more than the one before, which bounds the time spent on resampling.
 constexpr double growthPerEstimate = 1.05;
+/// Beside a GPU's pass, resampling that often would take most of the time.
+constexpr double growthOnGpu = 1.5;
 
 class EvaluationJob : public WorkspaceJob {
 public:
@@ -34,8 +36,9 @@ private:
 
         const int done = m_runs->done();
         m_listener.progress({"Evaluating", done, m_runs->wanted()});
+        const double growth = workspace().model()->device().is_cpu() ? growthPerEstimate : growthOnGpu;
         const bool isDue = workspace().budget().pace() == Pace::Interactive && done >= firstEstimateExamples &&
-                           done > m_published * growthPerEstimate;
+                           done > m_published * growth;
         if (isDue || m_runs->isComplete())
             publish();
         return m_runs->isComplete() ? State::Finished : State::Running;

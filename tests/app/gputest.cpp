@@ -52,7 +52,7 @@ private slots:
         const auto answer = runOnGpu("selftest --precision " + precision);
         QVERIFY2(answer.status == 0, qPrintable(answer.output + answer.errors));
         QCOMPARE(answer.json()["device"].text(), "simulated:0");
-        QVERIFY(answer.json()["checks"].items().size() > 100);
+        QVERIFY(answer.json()["checks"].items().size() > 100 && !answer.json()["warnings"]);
     }
 
     void theSelfTestFindsAFaultyDevice() {
