@@ -14,9 +14,9 @@ std::vector<InstructionSet> detectInstructionSets() {
         return sets;
     if (__builtin_cpu_supports("avxvnni"))
         sets.push_back(InstructionSet::AvxVnni);
-    if (__builtin_cpu_supports("avx512f"))
+    if (__builtin_cpu_supports("avx512bw"))
         sets.push_back(InstructionSet::Avx512);
-    if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw"))
+    if (__builtin_cpu_supports("avx512vnni"))
         sets.push_back(InstructionSet::Avx512Vnni);
 #endif
     return sets;

@@ -13,15 +13,14 @@ namespace headscope {
 Int8Matrix::Int8Matrix(const Tensor& weights, kernels::InstructionSet instructions)
     : m_instructions(instructions), m_inputs(weights.size(0)), m_outputs(weights.size(1)) {
     const auto width = kernels::int8PanelWidth(instructions);
-    const auto groups = kernels::divideUp(m_inputs, kernels::inputsPerGroup);
+    const auto group = kernels::inputsPerGroup(instructions);
+    const auto groups = kernels::divideUp(m_inputs, group);
     const auto panels = kernels::divideUp(m_outputs, width);
-    auto padded =
-        at::constant_pad_nd(weights, {0, panels * width - m_outputs, 0, groups * kernels::inputsPerGroup - m_inputs});
+    auto padded = at::constant_pad_nd(weights, {0, panels * width - m_outputs, 0, groups * group - m_inputs});
     m_scales = padded.amax(0).maximum(-padded.amin(0)) / 127;
     padded.div_(m_scales.clamp_min(std::numeric_limits<float>::min())).round_().add_(kernels::weightOffset);
-    m_panels = emptyOnHugePages({panels, groups, width, kernels::inputsPerGroup}, at::kByte);
-    m_panels.copy_(
-        padded.to(at::kByte).reshape({groups, kernels::inputsPerGroup, panels, width}).permute({2, 0, 3, 1}));
+    m_panels = emptyOnHugePages({panels, groups, width, group}, at::kByte);
+    m_panels.copy_(padded.to(at::kByte).reshape({groups, group, panels, width}).permute({2, 0, 3, 1}));
 }
 
 Tensor Int8Matrix::multiply(const Tensor& x, const Tensor& bias, const Tensor& addend,
@@ -29,16 +28,13 @@ Tensor Int8Matrix::multiply(const Tensor& x, const Tensor& bias, const Tensor& a
     TORCH_CHECK(x.size(1) == m_inputs, "the input does not fit the weight");
     constexpr std::int64_t fewestValuesPerThread = 16'384;
     const auto groups = m_panels.size(1);
-    const auto stride = groups * kernels::inputsPerGroup;
-    const auto rounded = x.new_empty({x.size(0), stride}, at::kChar);
-    auto* input = rounded.mutable_data_ptr<std::int8_t>();
+    const auto rounded = x.new_empty({x.size(0), groups}, at::kInt);
+    auto* input = rounded.mutable_data_ptr<std::int32_t>();
     std::vector<kernels::RowScale> rowScales(x.size(0));
     const auto rows = rowsOf(x);
-    at::parallel_for(0, x.size(0), fewestValuesPerThread / stride, [&](std::int64_t begin, std::int64_t end) {
-        for (auto row = begin; row < end; ++row) {
-            rowScales[row] = kernels::quantise(rows[row], m_inputs, input + row * stride);
-            std::fill(input + row * stride + m_inputs, input + (row + 1) * stride, 0);
-        }
+    at::parallel_for(0, x.size(0), fewestValuesPerThread / m_inputs, [&](std::int64_t begin, std::int64_t end) {
+        for (auto row = begin; row < end; ++row)
+            rowScales[row] = kernels::quantise(rows[row], m_inputs, m_instructions, input + row * groups);
     });
 
     auto output = emptyOnHugePages({x.size(0), m_outputs});

@@ -20,38 +20,57 @@ constexpr Index narrowPanel = 16;
 
 #if defined(__x86_64__)
 
-// Each of these adds to every 32-bit sum the products of its four weights with four inputs.
+// Each of these adds to every 32-bit sum the products of its group of weights with a word of inputs.
+
+using Word = std::int32_t __attribute__((may_alias));
+using Sums256 = std::int32_t __attribute__((vector_size(32)));
+using Sums512 = std::int32_t __attribute__((vector_size(64)));
 
 struct Avx512Vnni {
-    using Vector = std::int32_t __attribute__((vector_size(64)));
-    static constexpr Index width = widePanel, vectors = 4, rows = 6, offset = weightOffset;
+    using Vector = Sums512;
+    using Weights = __m512i;
+    static constexpr Index width = widePanel, vectors = 4, rows = 6;
 
-    COMPILE_FOR("avx512f,avx512vnni") static void add(Vector& sums, const Vector& weights, std::int32_t inputs) {
-        sums = Vector(_mm512_dpbusd_epi32(__m512i(sums), __m512i(weights), _mm512_set1_epi32(inputs)));
+    COMPILE_FOR("avx512f,avx512vnni") static void add(Vector& sums, const Weights& weights, Word inputs) {
+        sums = Vector(_mm512_dpbusd_epi32(__m512i(sums), weights, _mm512_set1_epi32(inputs)));
     }
 };
 
 struct AvxVnni {
-    using Vector = std::int32_t __attribute__((vector_size(32)));
-    static constexpr Index width = narrowPanel, vectors = 2, rows = 6, offset = weightOffset;
+    using Vector = Sums256;
+    using Weights = __m256i;
+    static constexpr Index width = narrowPanel, vectors = 2, rows = 6;
 
-    COMPILE_FOR("avx2,avxvnni") static void add(Vector& sums, const Vector& weights, std::int32_t inputs) {
-        sums = Vector(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(weights), _mm256_set1_epi32(inputs)));
+    COMPILE_FOR("avx2,avxvnni") static void add(Vector& sums, const Weights& weights, Word inputs) {
+        sums = Vector(_mm256_dpbusd_avx_epi32(__m256i(sums), weights, _mm256_set1_epi32(inputs)));
     }
 };
 
-/// Its pairs are summed in 16 bits, which offset weights would overflow. So the inputs take the weights' signs.
+struct Avx512 {
+    using Vector = Sums512;
+    using Weights = __m256i;
+    static constexpr Index width = widePanel, vectors = 4, rows = 6;
+
+    COMPILE_FOR("avx512f,avx512bw") static void add(Vector& sums, const Weights& weights, Word inputs) {
+        sums += Vector(_mm512_madd_epi16(_mm512_cvtepu8_epi16(weights), _mm512_set1_epi32(inputs)));
+    }
+};
+
 struct Avx2 {
-    using Vector = std::int32_t __attribute__((vector_size(32)));
-    static constexpr Index width = narrowPanel, vectors = 2, rows = 4, offset = 0;
+    using Vector = Sums256;
+    using Weights = __m128i;
+    static constexpr Index width = narrowPanel, vectors = 2, rows = 5;
 
-    COMPILE_FOR("avx2") static void add(Vector& sums, const Vector& weights, std::int32_t inputs) {
-        const auto withSigns = _mm256_xor_si256(__m256i(weights), _mm256_set1_epi8(-weightOffset));
-        const auto pairs =
-            _mm256_maddubs_epi16(_mm256_abs_epi8(withSigns), _mm256_sign_epi8(_mm256_set1_epi32(inputs), withSigns));
-        sums += Vector(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+    COMPILE_FOR("avx2") static void add(Vector& sums, const Weights& weights, Word inputs) {
+        sums += Vector(_mm256_madd_epi16(_mm256_cvtepu8_epi16(weights), _mm256_set1_epi32(inputs)));
     }
 };
+
+template <typename Isa>
+constexpr Index groupBytes = Isa::vectors * sizeof(typename Isa::Weights);
+/// Of the next panel, with each group of this one.
+template <typename Isa>
+constexpr Index fetchedBytes = std::min(groupBytes<Isa>, cacheLine);
 
 float sigmoid(float x) {
     const float power = expOfNegative(-std::abs(x));
@@ -100,18 +119,15 @@ void sumTile(const Int8Product& product, const Tile& tile, std::int32_t* results
     }
     using Vector = typename Isa::Vector;
     Vector sums[height][Isa::vectors] = {};
-    const Index stride = product.groups * inputsPerGroup;
-    const std::int8_t* input = product.input + tile.firstRow * stride;
-    const auto* weights = reinterpret_cast<const Vector*>(tile.panel);
+    const auto* input = static_cast<const Word*>(product.input) + tile.firstRow * product.groups;
+    const auto* weights = reinterpret_cast<const typename Isa::Weights*>(tile.panel);
     for (Index group = 0; group < product.groups; ++group, weights += Isa::vectors) {
-        __builtin_prefetch(tile.upcoming + group * cacheLine, 0, 2);
+        __builtin_prefetch(tile.upcoming + group * fetchedBytes<Isa>, 0, 2);
 #pragma GCC unroll 6
         for (Index row = 0; row < height; ++row) {
-            std::int32_t inputs = 0;
-            std::memcpy(&inputs, input + row * stride + group * inputsPerGroup, sizeof inputs);
 #pragma GCC unroll 4
             for (Index vector = 0; vector < Isa::vectors; ++vector)
-                Isa::add(sums[row][vector], weights[vector], inputs);
+                Isa::add(sums[row][vector], weights[vector], input[row * product.groups + group]);
         }
     }
 #pragma GCC unroll 24
@@ -130,7 +146,7 @@ void storeTile(const Int8Product& product, const Tile& tile, const std::int32_t*
     alignas(cacheLine) std::array<float, Isa::rows * Isa::width> values;
     for (Index row = 0; row < tile.rows; ++row) {
         const auto [scale, sum] = product.rowScales[tile.firstRow + row];
-        const auto excess = static_cast<std::int32_t>(Isa::offset * sum);
+        const auto excess = weightOffset * sum;
 #pragma omp simd
         for (Index column = 0; column < Isa::width; ++column)
             values[row * Isa::width + column] =
@@ -152,7 +168,7 @@ void storeTile(const Int8Product& product, const Tile& tile, const std::int32_t*
 template <typename Isa>
 void multiplyParts(const Int8Product& product, Index firstPart, Index endPart) {
     const Index panels = divideUp(product.outputs, Isa::width);
-    const Index panelBytes = product.groups * Isa::width * inputsPerGroup;
+    const Index panelBytes = product.groups * groupBytes<Isa>;
     // Blocks of equal height, so that threads with equally many parts have equally much to do.
     const Index height = roundUp(divideUp(product.rows, divideUp(product.rows, blockRows)), Isa::rows);
     alignas(cacheLine) std::array<std::int32_t, Isa::rows * Isa::width> sums;
@@ -162,9 +178,9 @@ void multiplyParts(const Int8Product& product, Index firstPart, Index endPart) {
         const auto* panel = product.panels + part % panels * panelBytes;
         const auto* next = product.panels + (part + 1) % panels * panelBytes;
         for (Index row = firstRow; row < endRow; row += Isa::rows) {
-            const Index share = (row - firstRow) / Isa::rows % (Isa::width * inputsPerGroup / cacheLine);
+            const Index share = (row - firstRow) / Isa::rows % (groupBytes<Isa> / fetchedBytes<Isa>);
             const Tile tile{row, std::min(Isa::rows, endRow - row), part % panels * Isa::width, panel,
-                            next + share * product.groups * cacheLine};
+                            next + share * product.groups * fetchedBytes<Isa>};
             sumTile<Isa, Isa::rows>(product, tile, sums.data());
             storeTile<Isa>(product, tile, sums.data());
         }
@@ -174,6 +190,11 @@ void multiplyParts(const Int8Product& product, Index firstPart, Index endPart) {
 COMPILE_FOR("avx512f,avx512bw,avx512vnni,fma")
 [[gnu::flatten]] void multiplyWithAvx512Vnni(const Int8Product& product, Index firstPart, Index endPart) {
     multiplyParts<Avx512Vnni>(product, firstPart, endPart);
+}
+
+COMPILE_FOR("avx512f,avx512bw,fma")
+[[gnu::flatten]] void multiplyWithAvx512(const Int8Product& product, Index firstPart, Index endPart) {
+    multiplyParts<Avx512>(product, firstPart, endPart);
 }
 
 COMPILE_FOR("avx2,avxvnni,fma")
@@ -188,9 +209,8 @@ COMPILE_FOR("avx2,fma")
 
 #endif
 
-} // namespace
-
-FOR_EACH_CPU RowScale quantise(const float* values, Index count, std::int8_t* output) {
+template <typename Integer>
+RowScale roundRow(const float* values, Index count, Integer* output) {
     // Compared as integers, NaN is the largest magnitude.
     std::int32_t top = 0;
 #pragma omp simd reduction(max : top)
@@ -203,14 +223,26 @@ FOR_EACH_CPU RowScale quantise(const float* values, Index count, std::int8_t* ou
     std::int32_t sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Index index = 0; index < count; ++index) {
-        output[index] = static_cast<std::int8_t>(std::bit_cast<std::int32_t>(values[index] * factor + rounder));
+        output[index] = static_cast<Integer>(std::bit_cast<std::int32_t>(values[index] * factor + rounder));
         sum += output[index];
     }
+    std::fill(output + count, output + roundUp(count, sizeof(std::int32_t) / sizeof(Integer)), 0);
     return {scale, sum};
 }
 
+} // namespace
+
+Index inputsPerGroup(InstructionSet instructions) {
+    return instructions == InstructionSet::Avx2 || instructions == InstructionSet::Avx512 ? 2 : 4;
+}
+
+FOR_EACH_CPU RowScale quantise(const float* values, Index count, InstructionSet instructions, void* output) {
+    return inputsPerGroup(instructions) == 2 ? roundRow(values, count, static_cast<std::int16_t*>(output))
+                                             : roundRow(values, count, static_cast<std::int8_t*>(output));
+}
+
 Index int8PanelWidth(InstructionSet instructions) {
-    return instructions == InstructionSet::Avx512Vnni ? widePanel : narrowPanel;
+    return instructions >= InstructionSet::Avx512 ? widePanel : narrowPanel;
 }
 
 Index partCount(const Int8Product& product) {
@@ -223,7 +255,7 @@ void multiply([[maybe_unused]] const Int8Product& product, [[maybe_unused]] Inde
     switch (product.instructions) {
     case InstructionSet::Avx512Vnni: return multiplyWithAvx512Vnni(product, firstPart, endPart);
     case InstructionSet::AvxVnni: return multiplyWithAvxVnni(product, firstPart, endPart);
-    case InstructionSet::Avx512:
+    case InstructionSet::Avx512: return multiplyWithAvx512(product, firstPart, endPart);
     case InstructionSet::Avx2: return multiplyWithAvx2(product, firstPart, endPart);
     }
 #endif

@@ -9,8 +9,6 @@
 /// Matrix products of 8-bit integers, summed in 32 bits. The sums are exact, so every instruction set gives the same.
 namespace headscope::kernels {
 
-/// One instruction multiplies so many consecutive inputs.
-inline constexpr std::int64_t inputsPerGroup = 4;
 /// Added to each weight, because VNNI wants one factor without a sign.
 inline constexpr std::int32_t weightOffset = 128;
 
@@ -20,8 +18,12 @@ struct RowScale {
     std::int32_t sum = 0;
 };
 
-/// Rounds the values to multiples of their largest magnitude over 127. If one is not finite, neither is the scale.
-RowScale quantise(const float* values, std::int64_t count, std::int8_t* output);
+/// How many rounded inputs share 32 bits: four with VNNI. Without it, products of bytes could be summed only in 16
+/// bits, which overflow, so there are two.
+std::int64_t inputsPerGroup(InstructionSet instructions);
+/// Rounds the values to multiples of their largest magnitude over 127, and fills their last group up with zeros. If one
+/// is not finite, neither is the scale.
+RowScale quantise(const float* values, std::int64_t count, InstructionSet instructions, void* output);
 
 /// Outputs per panel.
 std::int64_t int8PanelWidth(InstructionSet instructions);
@@ -29,10 +31,10 @@ std::int64_t int8PanelWidth(InstructionSet instructions);
 /// output = activation(input * weight + bias) + addend
 struct Int8Product {
     InstructionSet instructions = InstructionSet::Avx2;
-    /// [rows, groups, inputsPerGroup]
-    const std::int8_t* input = nullptr;
+    /// [rows, groups], as quantise() writes them.
+    const void* input = nullptr;
     const RowScale* rowScales = nullptr;
-    /// [panels, groups, panel width, inputsPerGroup]
+    /// [panels, groups, panel width, inputs per group]
     const std::uint8_t* panels = nullptr;
     const float* outputScales = nullptr;
     const float* bias = nullptr; ///< May be null.

@@ -64,6 +64,7 @@ private:
         const std::function<void()> open = [&] {
             auto request = m_request.open;
             request.model = fs::absolute(curve.folder).string();
+            request.precision = Precision::Fp32;
             const ProgressCallback silent = [](const Progress&) {};
             data = std::make_shared<Workspace>(request, m_pace, m_stage.cancellation, silent);
             if (!m_request.evaluation.data.path.empty())
