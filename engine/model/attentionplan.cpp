@@ -73,7 +73,7 @@ private:
         const auto takes = [&](const Bucket& bucket, std::size_t span) {
             const auto pairs = (std::ssize(bucket.spans) + 1) * std::max(bucket.queries, m_spans[span].queries) *
                                std::max(bucket.keys, m_spans[span].keys);
-            return !isLong(span) && !isLong(bucket.spans.front()) && !(m_masksPairs && pairs > mostMaskedPairs) &&
+            return !isLong(span) && !isLong(bucket.spans.front()) && (!m_masksPairs || pairs <= mostMaskedPairs) &&
                    area(bucket.spans.front()) <= 2 * area(span) + freePadding;
         };
         std::vector<Bucket> all;

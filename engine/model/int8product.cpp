@@ -145,8 +145,8 @@ void storeTile(const Int8Product& product, const Tile& tile, const std::int32_t*
         std::copy_n(product.bias + tile.firstOutput, columns, bias.data());
     alignas(cacheLine) std::array<float, Isa::rows * Isa::width> values;
     for (Index row = 0; row < tile.rows; ++row) {
-        const auto [scale, sum] = product.rowScales[tile.firstRow + row];
-        const auto excess = weightOffset * sum;
+        const float scale = product.rowScales[tile.firstRow + row].scale;
+        const auto excess = weightOffset * product.rowScales[tile.firstRow + row].sum;
 #pragma omp simd
         for (Index column = 0; column < Isa::width; ++column)
             values[row * Isa::width + column] =

@@ -36,7 +36,8 @@ std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string
     StoredWeights weights(checkpoint, architecture);
     model->ownPrecision = weights.precision();
     model->precision = precision.value_or(defaultPrecision(model->ownPrecision, device));
-    if (device != "cpu" && !(model->precision == Precision::Fp16 && architecture.overflowsFp16))
+    const bool overflows = model->precision == Precision::Fp16 && architecture.overflowsFp16;
+    if (device != "cpu" && !overflows)
         model->streamType = floatTypeOf(model->precision);
     WeightReader reader(*model, std::move(weights), at::Device(device), cancellation, progress);
     try {
