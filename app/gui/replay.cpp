@@ -60,6 +60,14 @@ QStringList modelOptions(const OpenRequest& request) {
     return words;
 }
 
+OpenRequest requestToRepeat(const WorkspaceInfo& info) {
+    auto request = info.request;
+    request.precision = info.precision;
+    if (info.device == "cpu" && info.precision == Precision::Fp32)
+        request.precision.reset();
+    return request;
+}
+
 QStringList openingOptions(const OpenRequest& request) {
     const auto& data = request.data;
     auto words = modelOptions(request);

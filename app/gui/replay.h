@@ -9,12 +9,15 @@ QString wholePath(const std::filesystem::path& path);
 /// The options that open this model, and this model and test set, for the window or the command line. Paths are whole.
 QStringList modelOptions(const OpenRequest& request);
 QStringList openingOptions(const OpenRequest& request);
+/// With the precision of the figures, unless that is the CPU's default.
+OpenRequest requestToRepeat(const WorkspaceInfo& info);
 
 /// One command, for a POSIX shell. What it cannot repeat is said in a comment above it.
 class Replay {
 public:
     explicit Replay(const QString& command, const QStringList& options = {});
-    Replay(const QString& command, const WorkspaceHandle& set) : Replay(command, openingOptions(infoOf(set).request)) {}
+    Replay(const QString& command, const WorkspaceHandle& set)
+        : Replay(command, openingOptions(requestToRepeat(infoOf(set)))) {}
 
     /// An empty value leaves the option out.
     Replay& add(const QString& option, const QString& value);

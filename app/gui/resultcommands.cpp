@@ -23,7 +23,7 @@ QString percentage(double share) {
 Replay commandOf(const QString& name, const PruningPlan& plan, const std::set<AttentionKind>& kinds) {
     const auto& info = infoOf(plan.calibration);
     const auto& request = plan.request;
-    auto open = info.request;
+    auto open = requestToRepeat(info);
     // There the option is training's.
     if (name == "gates")
         open.precision.reset();
@@ -103,7 +103,7 @@ QString rolesCommand(const Workbench& workbench, const RoleRequest& request) {
 }
 
 QString attentionCommand(const Workbench& workbench, const InspectionRequest& request, const QStringList& options) {
-    return Replay("attention", modelOptions(workbench.info()->request) + options)
+    return Replay("attention", modelOptions(requestToRepeat(*workbench.info())) + options)
         .add("--text", toQString(request.text))
         .add("--pair", toQString(request.pair.value_or("")))
         .add("--corrupted",
@@ -134,7 +134,7 @@ QString pruningCommand(const PruningCurve& curve) {
 }
 
 QString benchCommand(const Workbench& workbench, const HeadMask& mask, int batchSize, int length) {
-    return Replay("bench", modelOptions(workbench.info()->request))
+    return Replay("bench", modelOptions(requestToRepeat(*workbench.info())))
         .heads("--off", mask.offHeads(), workbench.info()->layout)
         .count("--batch", batchSize)
         .count("--length", length)
