@@ -77,7 +77,7 @@ Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetT
                                                           : 0;
         cost.bytes += m_streamBytes * tokens * (atWork * (work == Work::Recomputation ? 2 : 1) + kept * stack.layers);
         if (work == Work::Weights)
-            cost.bytes += sizeof(float) * stack.heads * keys * std::min(3 * tokens, workingWeights);
+            cost.bytes += sizeof(float) * keys * stack.heads * std::min(3 * tokens, workingWeights);
     };
     addStack(m_architecture.inputStack(), source, source, 1);
     addStack(m_architecture.decoder, target, source + target, 2);
