@@ -1,3 +1,4 @@
+find_path(Boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
@@ -28,32 +29,34 @@ endfunction()
 
 add_engine_library(core PRIVATE Utf8proc)
 add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
-add_engine_library(io
-    PUBLIC headscope_core nlohmann_json::nlohmann_json
-    PRIVATE CURL::libcurl OpenSSL::Crypto Utf8proc pugixml::pugixml)
-add_engine_library(text
-    PUBLIC headscope_io
-    PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
+add_engine_library(io PUBLIC headscope_core nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
+add_engine_library(weights PUBLIC headscope_io)
+add_engine_library(hub PUBLIC headscope_weights PRIVATE CURL::libcurl)
+add_engine_library(data PUBLIC headscope_io PRIVATE Utf8proc pugixml::pugixml)
+add_engine_library(text PUBLIC headscope_hub PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP ${CMAKE_DL_LIBS})
-add_engine_library(task PUBLIC headscope_model headscope_jobs PRIVATE Utf8proc)
+add_engine_library(task PUBLIC headscope_model headscope_data headscope_jobs PRIVATE Utf8proc)
+add_engine_library(probe PUBLIC headscope_task)
 add_engine_library(export PUBLIC headscope_task)
-add_engine_library(analysis PUBLIC headscope_task)
-add_engine_library(prune PUBLIC headscope_analysis)
+add_engine_library(prune PUBLIC headscope_probe)
 add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE SentencePieceTrainer SentencePiece)
-add_engine_library(study PUBLIC headscope_task)
+add_engine_library(analyses PUBLIC headscope_train)
+add_engine_library(study PUBLIC headscope_analyses)
 # Private links keep LibTorch's headers from reaching the applications.
-add_engine_library(api PUBLIC headscope_core PRIVATE headscope_study headscope_train)
+add_engine_library(api PUBLIC headscope_core PRIVATE headscope_study)
+
+target_include_directories(headscope_task SYSTEM PRIVATE ${Boost_INCLUDE_DIR})
 
 add_header_set(standard)
 add_header_set(json nlohmann_json::nlohmann_json)
 add_header_set(torch nlohmann_json::nlohmann_json TorchWheel::Torch)
 use_header_set(headscope_core standard)
-foreach(folder IN ITEMS io text)
+foreach(folder IN ITEMS io weights hub data text)
     use_header_set(headscope_${folder} json)
 endforeach()
 # Its own, because OpenMP changes what the headers define.
 target_precompile_headers(headscope_model PRIVATE ${torch_headers})
-foreach(folder IN ITEMS task export analysis prune train study api)
+foreach(folder IN ITEMS task probe export prune train analyses study api)
     use_header_set(headscope_${folder} torch)
 endforeach()
 
@@ -70,15 +73,13 @@ endfunction()
 embed_script(load_pruned loadPrunedScript)
 embed_script(to_onnx toOnnxScript)
 
-set_source_files_properties(io/http.cpp export/modelcard.cpp study/studyfile.cpp
+set_source_files_properties(hub/http.cpp export/modelcard.cpp study/studyfile.cpp
     PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(model/attentionkernel.cpp model/cpukernels.cpp model/int8product.cpp model/panelproduct.cpp
+set_source_files_properties(model/attention/attentionkernel.cpp
+    model/kernels/cpukernels.cpp model/kernels/int8product.cpp model/kernels/panelproduct.cpp
     PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 
-# The outside libraries of io and text, for the sanitised build of those folders in tests/properties.
-get_target_property(io_links headscope_io LINK_LIBRARIES)
-get_target_property(text_links headscope_text LINK_LIBRARIES)
-set(parser_links ${io_links} ${text_links})
-list(FILTER parser_links EXCLUDE REGEX "^(headscope_|CURL::)")
+# The outside libraries of the parsers, for their sanitised build in tests/properties.
+set(parser_links nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml)
 add_library(headscope_parser_dependencies INTERFACE)
 target_link_libraries(headscope_parser_dependencies INTERFACE ${parser_links})

@@ -48,7 +48,10 @@ say "Headers and tools"
 dpkg-query --listfiles "${development_packages[@]}" | grep -E '^/usr/(bin|include|lib|share/cmake)/' |
     grep -vE '\.(a|so|pc|prl)$|/Qt6Q[A-Za-z0-9]+Plugin[A-Za-z-]*\.cmake$' | cut -c2- |
     tar --create --directory / --no-recursion --files-from - | tar --extract --directory "$kit"
-for package in "${development_packages[@]}" fonts-dejavu-core; do keep_licence "$package"; done
+# Of Boost's 150 MB, only what is included. Another compiler takes its own part of config.
+g++ -std=c++20 -M -x c++ - <<<'#include <boost/math/distributions/students_t.hpp>' | grep -o '/usr/include/boost/[^ ]*' |
+    xargs cp --parents --recursive --target-directory="$kit" /usr/include/boost/config
+for package in "${development_packages[@]}" libboost-dev fonts-dejavu-core; do keep_licence "$package"; done
 for tool in moc rcc; do
     patchelf --force-rpath --set-rpath "\$ORIGIN/../../$(basename "$libraries")" "$kit/usr/lib/qt6/libexec/$tool"
 done

@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/engine.h"
+#include "engine/analyses/attention/attentiongrid.h"
 #include "engine/api/textfiles.h"
-#include "engine/core/attentiongrid.h"
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
 

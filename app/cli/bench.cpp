@@ -1,8 +1,8 @@
 #include "app/cli/commands.h"
 #include "app/cli/engine.h"
+#include "engine/analyses/speed/timings.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/core/timings.h"
 
 #include <cmath>
 #include <fmt/core.h>
@@ -68,7 +68,7 @@ WorkspaceHandle openBaseline(Engine& engine, Arguments arguments, const std::str
     arguments.open.modelOptions.base.clear();
     auto workspace = engine.open(arguments);
     if (infoOf(workspace).task != task)
-        throw InputError(model, " is for ", taskName(infoOf(workspace).task), " and --model for ", taskName(task),
+        throw InputError(model, " is for ", infoOf(workspace).task->name, " and --model for ", task->name,
                          ", so they do different work. Compare models for one task.");
     return workspace;
 }
@@ -99,10 +99,10 @@ Results measureInTurn(Engine& engine, const WorkspaceHandle& model, const Worksp
 }
 
 std::string whatIsTimed(Task task, int length) {
-    if (task == Task::Translation)
+    if (task->decodes)
         return fmt::format("encoding {0} random tokens and generating {0} greedily", length);
     return fmt::format("one forward pass over {} random tokens, and {}", length,
-                       task == Task::Classification ? "the label" : "the logits at the last position");
+                       task->classifies ? "the label" : "the logits at the last position");
 }
 
 Json toJson(const Footprint& footprint) {

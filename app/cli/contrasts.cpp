@@ -1,7 +1,7 @@
-#include "engine/api/contrasts.h"
 #include "app/cli/engine.h"
 #include "app/cli/figures.h"
-#include "engine/core/sentences.h"
+#include "engine/analyses/contrasts/contrasttokens.h"
+#include "engine/analyses/sentences/sentencerows.h"
 #include "engine/core/strings.h"
 
 #include <algorithm>

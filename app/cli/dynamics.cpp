@@ -1,6 +1,7 @@
 #include "app/cli/engine.h"
 #include "app/cli/figures.h"
-#include "engine/core/training.h"
+#include "engine/analyses/dynamics/dynamicsjob.h"
+#include "engine/train/training.h"
 
 #include <fmt/core.h>
 

@@ -98,7 +98,7 @@ Study Engine::openStudy(const Arguments& arguments) {
 void Engine::reviewLabels(const WorkspaceHandle& set) {
     constexpr int fewestExamples = 128, examplesPerLabel = 10;
     const auto& info = infoOf(set);
-    if (m_labels != Labels::Review || info.task != Task::Classification || !info.hasAnswers || info.examples.empty())
+    if (m_labels != Labels::Review || !info.task->classifies || !info.hasAnswers || info.examples.empty())
         return;
     const int examples = std::max(fewestExamples, examplesPerLabel * static_cast<int>(info.labels.size()));
     std::string warning;
@@ -165,7 +165,7 @@ HeadMask Engine::mask(const Arguments& arguments, const WorkspaceHandle& workspa
     if (!arguments.reference.path.empty()) {
         auto options = readLike(arguments.open.data, arguments.reference);
         // Labels play no part in a head's output.
-        options.ignoresAnswers = options.ignoresAnswers || infoOf(workspace).task == Task::Classification;
+        options.ignoresAnswers = options.ignoresAnswers || infoOf(workspace).task->classifies;
         reference = openData(workspace, {options, arguments.open.prefix});
     }
     mask.setAblation(run<Ablation>(&Session::prepareAblation, reference, arguments.ablation));

@@ -33,7 +33,7 @@ struct Answer {
 
 Json toJson(const Evaluation& evaluation, const WorkspaceInfo& info, bool compares, double seconds) {
     const auto texts = std::ranges::count(info.examples, 0, &Example::window);
-    Json json{{"examples", texts}, {"task", taskName(info.task)}, {"has_answers", info.hasAnswers}};
+    Json json{{"examples", texts}, {"task", info.task->name}, {"has_answers", info.hasAnswers}};
     if (texts < evaluation.total)
         json["windows"] = evaluation.total;
     json.update({{"device", info.device}, {"precision", precisionName(info.precision)}});
@@ -151,7 +151,7 @@ void saveOutputs(const std::filesystem::path& path, const Evaluation& evaluation
         if (info.examples[index++].window == 0)
             lines.push_back(line);
         else
-            lines.back() = info.task == Task::MaskedLanguageModelling ? lines.back() + ' ' + line : line;
+            lines.back() = info.task->fillsMasks ? lines.back() + ' ' + line : line;
     }
     saveOutput(path, join(lines, "\n") + '\n');
 }
@@ -165,7 +165,7 @@ void checkRequest(const Arguments& arguments, const Settings& settings, const Wo
     if (arguments.sample > 0 && settings.randomMasks == 0)
         throw InputError("--sample belongs to --random. To measure fewer examples, use --limit.");
     const auto translates = [](Metric metric) { return metric == Metric::Bleu || metric == Metric::Chrf; };
-    if (!settings.outputs.empty() && info.task == Task::Translation && info.hasAnswers && !arguments.metrics.empty() &&
+    if (!settings.outputs.empty() && info.task->decodes && info.hasAnswers && !arguments.metrics.empty() &&
         std::ranges::none_of(arguments.metrics, translates))
         throw InputError("These metrics translate nothing, so --outputs would be empty. Add bleu to --metrics.");
     if (settings.randomMasks > 0 && HeadMask::parse(arguments.off.value_or(""), info.layout).isEmpty())

@@ -3,7 +3,7 @@
 #include "app/cli/commands.h"
 #include "engine/core/csv.h"
 #include "engine/core/estimatecsv.h"
-#include "engine/core/statistics.h"
+#include "engine/probe/statistics.h"
 
 /// Figures that several commands print, in JSON, CSV and text.
 namespace headscope::cli {

@@ -161,7 +161,7 @@ Action declare(Options& options) {
     options.choice(
         "--gate-noise", {"example", "batch"}, [&request](std::size_t index) { request.drawsPerBatch = index == 1; },
         "Draw each gate for every example (default), or once a batch as Voita et al. do");
-    options.path("--conllu", request.roles.conllu, "Parsed sentences, to find syntactic roles too");
+    options.path("--conllu", request.conllu, "Parsed sentences, to find syntactic roles too");
     options.number("--held-out", request.heldOutExamples,
                    "Without --eval-data, hold out N examples (default: a tenth, up to 1,000)", {1});
     options.study();

@@ -2,6 +2,7 @@
 
 #include "app/cli/messages.h"
 #include "engine/core/strings.h"
+#include "engine/core/utf8.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -22,14 +23,8 @@ int terminalColumns() {
 }
 
 /// A line that wrapped could not be redrawn.
-std::string fitted(std::string text, int columns) {
-    auto size = static_cast<std::size_t>(std::max(columns, 0));
-    if (text.size() <= size)
-        return text;
-    while (size > 0 && (text[size] & 0xC0) == 0x80)
-        --size;
-    text.resize(size);
-    return text;
+std::string fitted(std::string_view text, int columns) {
+    return std::string(leadingBytes(text, std::max(columns, 0)));
 }
 
 std::string barOf(const Progress& progress, std::optional<double> secondsLeft) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "engine/analyses/prune/pruningcurve.h"
 #include "engine/core/csv.h"
-#include "engine/core/pruningcurve.h"
 
 /// A pruning curve that has at least the original model's point, for programs and for people.
 namespace headscope::cli {

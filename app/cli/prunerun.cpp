@@ -4,7 +4,7 @@
 #include "app/cli/figures.h"
 #include "app/cli/keptrun.h"
 #include "app/cli/prunereport.h"
-#include "engine/api/curves.h"
+#include "engine/analyses/prune/curves.h"
 #include "engine/api/exportchecks.h"
 #include "engine/core/strings.h"
 

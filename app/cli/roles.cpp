@@ -1,6 +1,6 @@
-#include "engine/core/roles.h"
 #include "app/cli/engine.h"
 #include "app/cli/figures.h"
+#include "engine/analyses/roles/rolereport.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"

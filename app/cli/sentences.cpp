@@ -1,11 +1,11 @@
 #include "app/cli/engine.h"
 #include "app/cli/figures.h"
+#include "engine/analyses/sentences/classfigures.h"
+#include "engine/analyses/sentences/sentencequery.h"
+#include "engine/analyses/sentences/worddiff.h"
 #include "engine/api/textfiles.h"
-#include "engine/core/classfigures.h"
 #include "engine/core/errors.h"
-#include "engine/core/sentencequery.h"
 #include "engine/core/strings.h"
-#include "engine/core/worddiff.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -54,8 +54,8 @@ SentenceQuery queryFor(const Settings& settings, const SentenceTable& table) {
 void checkClassesFile(const Settings& settings, const Arguments& arguments, const WorkspaceInfo& info) {
     if (settings.classesCsv.empty())
         return;
-    if (info.task != Task::Classification)
-        throw InputError("This model does ", taskName(info.task), ", so it has no classes. Leave out --classes-csv.");
+    if (!info.task->classifies)
+        throw InputError("This model does ", info.task->name, ", so it has no classes. Leave out --classes-csv.");
     checkOutputFile(settings.classesCsv, arguments, info);
     if (isSameFile(settings.classesCsv, arguments.csv))
         throw InputError("--classes-csv and --csv name the same file. Give each its own.");
@@ -64,7 +64,7 @@ void checkClassesFile(const Settings& settings, const Arguments& arguments, cons
 }
 
 bool hasDiff(const SentenceTable& table) {
-    return table.compares() && table.info().task != Task::Classification && !table.info().hasContrasts();
+    return table.compares() && !table.info().task->classifies && !table.info().hasContrasts();
 }
 
 WordDiff diffOf(const SentenceTable& table, int example) {

@@ -1,6 +1,6 @@
 #include "app/cli/studyentries.h"
 
-#include "engine/api/curves.h"
+#include "engine/analyses/prune/curves.h"
 #include "engine/api/session.h"
 #include "engine/core/errors.h"
 

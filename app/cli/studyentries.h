@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/study.h"
+#include "engine/study/study.h"
 #include "engine/task/evaluationrequest.h"
 
 /// What each kind of result adds to the study of --study.

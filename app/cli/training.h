@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/core/csv.h"
-#include "engine/core/training.h"
+#include "engine/train/training.h"
 
 /// What `gates` and `train` share.
 namespace headscope::cli {

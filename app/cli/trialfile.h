@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/commands.h"
-#include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
+#include "engine/probe/trials.h"
 
 namespace headscope::cli {
 

@@ -1,5 +1,5 @@
 # A library, so that the tests drive the same window that the program shows.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(headscope_gui STATIC ${sources})
 target_link_libraries(headscope_gui PUBLIC headscope_api headscope_widgets PRIVATE Qt6::Svg)

@@ -1,4 +1,4 @@
-#include "app/gui/mainwindow.h"
+#include "app/gui/shell/mainwindow.h"
 #include "engine/core/errors.h"
 
 #include <QApplication>

@@ -3,7 +3,7 @@
 #include "engine/export/checkpointplan.h"
 #include "engine/export/exporter.h"
 #include "engine/io/stagedfolder.h"
-#include "engine/model/threads.h"
+#include "engine/model/runtime/threads.h"
 #include "engine/task/workspace.h"
 
 namespace headscope {

@@ -4,11 +4,12 @@
 #include "engine/core/inspection.h"
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
-#include "engine/core/previews.h"
 #include "engine/core/ranks.h"
-#include "engine/core/trials.h"
+#include "engine/core/tasks/task.h"
 #include "engine/core/workspaceinfo.h"
+#include "engine/data/previews.h"
 #include "engine/export/exportrequest.h"
+#include "engine/probe/trials.h"
 #include "engine/task/evaluationrequest.h"
 
 namespace headscope {

@@ -3,7 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/headnames.h"
 #include "engine/core/strings.h"
-#include "engine/io/dataset.h"
+#include "engine/data/dataset.h"
 #include "engine/io/files.h"
 #include "engine/io/writerturn.h"
 #include "engine/task/bleu.h"
@@ -49,7 +49,7 @@ TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vecto
 }
 
 std::vector<std::string> metricSignatures(const WorkspaceInfo& info) {
-    if (info.task != Task::Translation || !info.hasAnswers || info.examples.empty())
+    if (!info.task->hasReferences || !info.hasAnswers || info.examples.empty())
         return {};
     const auto references = info.examples.front().references.size();
     return {bleuSignature(references, info.bleuTokenizer), chrfSignature(references)};
@@ -57,7 +57,7 @@ std::vector<std::string> metricSignatures(const WorkspaceInfo& info) {
 
 ScoreColumn readHeadScores(const fs::path& path, const std::string& column) {
     const auto table =
-        readDataset({.path = path, .textColumn = "name", .header = HeaderRow::Present}, Task::CausalLanguageModelling);
+        readDataset({.path = path, .textColumn = "name", .header = HeaderRow::Present}, causalLanguageModelling());
     const auto& names = table.columns;
     auto choices = names;
     std::erase_if(choices, [](const auto& name) {

@@ -27,12 +27,6 @@ const MetricFacts& factsOf(Metric metric) {
 
 } // namespace
 
-std::string_view taskName(Task task) {
-    constexpr std::array<std::string_view, 4> names{"classification", "translation", "causal language modelling",
-                                                    "masked language modelling"};
-    return names.at(static_cast<std::size_t>(task));
-}
-
 std::string_view metricName(Metric metric) {
     return factsOf(metric).name;
 }
@@ -47,18 +41,6 @@ int metricDecimals(Metric metric) {
 
 bool isLowerBetter(Metric metric) {
     return factsOf(metric).isLowerBetter;
-}
-
-std::vector<Metric> metricsOf(Task task, bool hasAnswers) {
-    if (task == Task::CausalLanguageModelling)
-        return {Metric::Perplexity, Metric::Loss};
-    if (task == Task::MaskedLanguageModelling)
-        return {Metric::Accuracy, Metric::Perplexity, Metric::Loss};
-    if (!hasAnswers)
-        return {Metric::Agreement, Metric::Kl};
-    if (task == Task::Classification)
-        return {Metric::Accuracy, Metric::Loss};
-    return {Metric::Bleu, Metric::Chrf, Metric::Loss};
 }
 
 std::string_view bleuTokenizerName(BleuTokenizer tokenizer) {

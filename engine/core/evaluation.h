@@ -7,15 +7,6 @@
 
 namespace headscope {
 
-enum class Task { Classification, Translation, CausalLanguageModelling, MaskedLanguageModelling };
-
-/// As in "causal language modelling".
-std::string_view taskName(Task task);
-/// A language model predicts the text itself, so its data has no labels or references.
-inline bool isLanguageModelling(Task task) {
-    return task == Task::CausalLanguageModelling || task == Task::MaskedLanguageModelling;
-}
-
 /// Agreement and KL compare with the dense model, and so need no answers.
 enum class Metric { Accuracy, Bleu, Chrf, Loss, Perplexity, MacroF1, Mcc, Agreement, Kl, LogitDifference };
 
@@ -32,9 +23,6 @@ bool isLowerBetter(Metric metric);
 inline bool comparesWithDense(Metric metric) {
     return metric == Metric::Agreement || metric == Metric::Kl;
 }
-/// What is computed unless others are asked for, the main one first. Agreement and KL can always be asked for.
-std::vector<Metric> metricsOf(Task task, bool hasAnswers = true);
-
 /// sacreBLEU's tokenisers.
 enum class BleuTokenizer { Standard, International, Chinese, Character };
 

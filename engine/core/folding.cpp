@@ -1,12 +1,12 @@
 #include "engine/core/folding.h"
 
+#include "engine/core/utf8.h"
+
 #include <array>
 #include <utf8proc.h>
 
 namespace headscope {
 namespace {
-
-constexpr char32_t replacementCharacter = 0xFFFD;
 
 void appendFolded(std::string& text, char32_t character) {
     // The longest decomposition, that of U+FDFA, has 18 characters.
@@ -14,10 +14,7 @@ void appendFolded(std::string& text, char32_t character) {
     const auto options = static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
     const auto count = utf8proc_decompose_char(static_cast<utf8proc_int32_t>(character), parts.data(),
                                                std::ssize(parts), options, nullptr);
-    for (utf8proc_ssize_t part = 0; part < count; ++part) {
-        std::array<utf8proc_uint8_t, 4> bytes{};
-        text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(parts.at(part), bytes.data()));
-    }
+    text += encodeUtf8(std::u32string(parts.begin(), parts.begin() + count));
 }
 
 bool startsWithAccent(std::string_view text) {
@@ -27,14 +24,6 @@ bool startsWithAccent(std::string_view text) {
 }
 
 } // namespace
-
-char32_t takeCharacter(std::string_view& text) {
-    utf8proc_int32_t character = 0;
-    const auto length =
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &character);
-    text.remove_prefix(length > 0 ? length : 1);
-    return length > 0 ? static_cast<char32_t>(character) : replacementCharacter;
-}
 
 std::string folded(std::string_view text) {
     std::string result;

@@ -10,7 +10,4 @@ std::string folded(std::string_view text);
 /// For two folded texts. A bare letter does not match its accented form.
 bool holds(std::string_view text, std::string_view part);
 
-/// Takes the first character off a text that is not empty. A malformed byte reads as U+FFFD.
-char32_t takeCharacter(std::string_view& text);
-
 } // namespace headscope

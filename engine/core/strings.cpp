@@ -1,5 +1,7 @@
 #include "engine/core/strings.h"
 
+#include "engine/core/utf8.h"
+
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -67,11 +69,8 @@ std::string replaceAll(std::string text, std::string_view from, std::string_view
 
 std::string excerpt(std::string_view text) {
     constexpr std::string_view unprintable("\r\n\x1b\0", 4);
-    std::size_t length = std::min({text.size(), text.find_first_of(unprintable), std::size_t{100}});
-    const auto continuesCharacter = [](unsigned char byte) { return (byte & 0xC0) == 0x80; };
-    while (length > 0 && length < text.size() && continuesCharacter(text[length]))
-        --length;
-    return std::string(text.substr(0, length)) + (length < text.size() ? "..." : "");
+    const auto start = leadingBytes(text, std::min(text.find_first_of(unprintable), std::size_t{100}));
+    return std::string(start) + (start.size() < text.size() ? "..." : "");
 }
 
 std::optional<int> parseInteger(std::string_view text) {

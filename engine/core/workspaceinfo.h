@@ -2,6 +2,7 @@
 
 #include "engine/core/example.h"
 #include "engine/core/openrequest.h"
+#include "engine/core/tasks/task.h"
 
 namespace headscope {
 
@@ -10,7 +11,7 @@ struct WorkspaceInfo {
     OpenRequest request;
     std::filesystem::path folder;
     std::string family;
-    Task task = Task::Classification;
+    Task task = classification();
     HeadLayout layout;
     std::string device;
     std::int64_t parameters = 0;

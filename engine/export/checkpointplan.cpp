@@ -5,8 +5,8 @@
 #include "engine/export/provenance.h"
 #include "engine/export/scripts.h"
 #include "engine/export/sharedsettings.h"
-#include "engine/model/compactformat.h"
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/compactformat.h"
+#include "engine/model/loading/namedweights.h"
 
 #include <nlohmann/json.hpp>
 
@@ -229,7 +229,7 @@ std::map<std::string, std::string> CheckpointPlan::ownFiles() const {
         return {};
     std::map<std::string, std::string> files{{manifestFileName, spellManifest(m_layout)}};
     files["load_pruned.py"] = loadPrunedScript();
-    if (m_model->architecture.task == Task::Classification)
+    if (m_model->architecture.task->classifies)
         files["to_onnx.py"] = toOnnxScript();
     return files;
 }

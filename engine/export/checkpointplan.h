@@ -2,7 +2,7 @@
 
 #include "engine/export/exportrequest.h"
 #include "engine/export/headaxes.h"
-#include "engine/model/storedweights.h"
+#include "engine/model/loading/storedweights.h"
 #include "engine/model/variant.h"
 
 namespace headscope {

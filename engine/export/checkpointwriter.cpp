@@ -2,7 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/export/checkpointplan.h"
-#include "engine/io/weightformats.h"
+#include "engine/weights/weightformats.h"
 
 #include <iomanip>
 #include <nlohmann/json.hpp>

@@ -6,7 +6,7 @@
 #include "engine/export/measurement.h"
 #include "engine/export/modelcard.h"
 #include "engine/io/stagedfolder.h"
-#include "engine/model/devices.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 

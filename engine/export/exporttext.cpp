@@ -10,12 +10,6 @@ std::string_view exportFormatName(ExportFormat format) {
     return format == ExportFormat::Compact ? "compact" : "compatible";
 }
 
-std::string_view autoClassName(Task task) {
-    constexpr std::array<std::string_view, 4> names{"AutoModelForSequenceClassification", "AutoModelForSeq2SeqLM",
-                                                    "AutoModelForCausalLM", "AutoModelForMaskedLM"};
-    return names.at(static_cast<std::size_t>(task));
-}
-
 std::string spellBytes(std::int64_t bytes) {
     const auto size = static_cast<double>(bytes);
     if (size < 1e6)

@@ -9,8 +9,6 @@ inline constexpr std::array exportFormats{ExportFormat::Compatible, ExportFormat
 
 /// "compatible" or "compact".
 std::string_view exportFormatName(ExportFormat format);
-/// The class of Transformers that loads a model for this task.
-std::string_view autoClassName(Task task);
 /// As in "267.8 MB" or "84 kB".
 std::string spellBytes(std::int64_t bytes);
 

@@ -1,6 +1,6 @@
 #include "engine/export/headaxes.h"
 
-#include "engine/model/compactformat.h"
+#include "engine/model/loading/compactformat.h"
 
 #include <algorithm>
 

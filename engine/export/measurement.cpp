@@ -2,8 +2,8 @@
 
 #include "engine/core/errors.h"
 #include "engine/jobs/jobrunner.h"
-#include "engine/model/devices.h"
-#include "engine/model/threads.h"
+#include "engine/model/runtime/devices.h"
+#include "engine/model/runtime/threads.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
@@ -60,8 +60,8 @@ private:
         Evaluation evaluation{m_request.mask, total, total, m_request.decoding.beam};
         // In the file's order, the bootstrap draws the examples that sacreBLEU would.
         std::vector<OutcomePair> pairs(total);
-        const bool hasOutputs = workspace().info().task != Task::Translation || m_options.needsOutputs;
-        bool predicts = !isLanguageModelling(workspace().info().task);
+        const bool hasOutputs = !workspace().info().task->decodes || m_options.needsOutputs;
+        bool predicts = !workspace().info().task->predictsOwnText();
         for (int position = 0; position < total; ++position) {
             const OutcomePair pair{m_original->outcome(position), m_exported->outcome(position)};
             pairs.at(workspace().corpus()[position].index) = pair;
@@ -70,7 +70,7 @@ private:
         }
         for (const auto metric : predicts ? m_request.metrics : std::vector<Metric>())
             evaluation.estimates.push_back(compare(metric, pairs));
-        if (const auto& info = workspace().info(); info.task == Task::Classification && info.hasAnswers) {
+        if (const auto& info = workspace().info(); info.task->classifies && info.hasAnswers) {
             std::vector<const Outcome*> original(pairs.size());
             std::ranges::transform(pairs, original.begin(), &OutcomePair::baseline);
             reviewLabels(workspace().labels(), original, true, evaluation);

@@ -87,7 +87,7 @@ std::string summary(const CardFacts& facts) {
     const auto gone = std::ssize(layout.removedHeads());
     auto text =
         concat("\n# ", markdownText(publicNameOf(facts.info.folder).name), ", pruned\n\n", lead(facts), "A ",
-               facts.info.family, " model for ", taskName(facts.info.task), " without ",
+               facts.info.family, " model for ", facts.info.task->name, " without ",
                gone + facts.silent.count() + request.mask.count(), " of its ", gone + std::ssize(layout.heads()),
                " attention heads, exported by Headscope ", HEADSCOPE_VERSION, ".\n\n- **Source:** ",
                describeSource(facts.checkpoint), "\n- **Format:** ",
@@ -113,13 +113,13 @@ std::string loading(const CardFacts& facts) {
                 "```python\nimport sys\nfrom transformers import AutoTokenizer\n\nfolder = \"path/to/this/folder\"\n"
                 "sys.path.insert(0, folder)\nfrom load_pruned import load_pruned\n\nmodel = load_pruned(folder)\n";
     } else {
-        const auto loader = autoClassName(facts.info.task);
+        const auto loader = facts.info.task->autoClass;
         text += concat("Stock Transformers and Headscope load this folder.\n\n```python\nfrom transformers import ",
                        loader, ", AutoTokenizer\n\nfolder = \"path/to/this/folder\"\nmodel = ", loader,
                        ".from_pretrained(folder)\n");
     }
     text += "tokenizer = AutoTokenizer.from_pretrained(folder)\n```\n";
-    if (isCompact(facts) && facts.info.task == Task::Classification)
+    if (isCompact(facts) && facts.info.task->classifies)
         text += "\n`python to_onnx.py` writes `model.onnx`, and checks it in ONNX Runtime.\n";
     if (facts.widensConfig)
         text += "\nThe changed tensors are fp32, though the source is in half precision. `config.json` names float32, "

@@ -3,7 +3,7 @@
 #include "engine/core/workspaceinfo.h"
 #include "engine/export/exportrequest.h"
 #include "engine/export/reloadcheck.h"
-#include "engine/io/checkpoint.h"
+#include "engine/hub/checkpoint.h"
 
 namespace headscope {
 

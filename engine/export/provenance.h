@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/io/checkpoint.h"
+#include "engine/hub/checkpoint.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 #include "engine/export/sharedsettings.h"
 
+#include "engine/hub/hub.h"
 #include "engine/io/config.h"
-#include "engine/io/hub.h"
 
 #include <nlohmann/json.hpp>
 

@@ -5,7 +5,7 @@
 namespace headscope {
 
 int Architecture::outputCount() const {
-    return task == Task::Classification ? static_cast<int>(labels.size()) : outputStack().vocabularySize;
+    return task->classifies ? static_cast<int>(labels.size()) : outputStack().vocabularySize;
 }
 
 HeadLayout Architecture::headLayout() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/evaluation.h"
+#include "engine/core/tasks/task.h"
 #include "engine/io/config.h"
 #include "engine/model/activation.h"
 
@@ -114,7 +114,7 @@ struct Architecture {
     /// config.json, as an adapter leaves it.
     Config config;
     std::string family;
-    Task task = Task::Classification;
+    Task task = classification();
     /// Transformers' class for this family and task.
     std::string className;
     std::vector<std::string> labels;

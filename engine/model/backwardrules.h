@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/attention.h"
+#include "engine/model/attention/attention.h"
 #include "engine/model/layers.h"
 
 namespace headscope {

@@ -1,7 +1,7 @@
 #include "engine/model/block.h"
 
 #include "engine/model/dropout.h"
-#include "engine/model/threads.h"
+#include "engine/model/runtime/threads.h"
 
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>

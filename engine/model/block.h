@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/rowcopy.h"
+#include "engine/model/kernels/rowcopy.h"
 #include "engine/model/standins.h"
 #include "engine/model/transformer.h"
 

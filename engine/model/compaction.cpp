@@ -1,8 +1,8 @@
 #include "engine/model/compaction.h"
 
-#include "engine/model/attentionshape.h"
-#include "engine/model/compactformat.h"
+#include "engine/model/attention/attentionshape.h"
 #include "engine/model/footprint.h"
+#include "engine/model/loading/compactformat.h"
 
 namespace headscope {
 namespace {

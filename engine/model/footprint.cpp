@@ -1,8 +1,8 @@
 #include "engine/model/footprint.h"
 
-#include "engine/model/compactformat.h"
+#include "engine/model/loading/compactformat.h"
+#include "engine/model/loading/storedweights.h"
 #include "engine/model/overrides.h"
-#include "engine/model/storedweights.h"
 
 namespace headscope {
 namespace {
@@ -86,7 +86,7 @@ double operationsOf(const Model& model, const HeadLayout& layout, double tokens)
     }
     for (const auto* stack : {&architecture.encoder, &architecture.decoder})
         products += tokens * stack->layers * width * stack->feedForwardSize * (stack->feedForward.gate.empty() ? 2 : 3);
-    const double predictions = architecture.task == Task::Translation ? tokens : 1;
+    const double predictions = architecture.task->decodes ? tokens : 1;
     products += predictions * width * (architecture.outputCount() + (model.hidden ? width : 0));
     // Each has a multiplication and an addition.
     return 2 * products;

@@ -30,7 +30,7 @@ Encoding leadingPart(Encoding encoding, std::int64_t tokens) {
 } // namespace
 
 TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
-    const bool isCausal = model.architecture.task == Task::CausalLanguageModelling;
+    const bool isCausal = model.architecture.task->predictsNextToken;
     TokenBatch sources;
     // Whatever part or answer of an example is read, resampling is to draw the same for it.
     const auto addFor = [&sources](const Item& item, const Encoding& encoding) {
@@ -53,7 +53,7 @@ TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
 ForcedBatch::ForcedBatch(const Model& model, const std::vector<Item>& items)
     : model(model), sources(sourcesOf(model, items)), itemOfSentence(items.size()) {
     const auto& architecture = model.architecture;
-    const bool classifies = architecture.task == Task::Classification;
+    const bool classifies = architecture.task->classifies;
     std::iota(itemOfSentence.begin(), itemOfSentence.end(), 0);
     for (std::int64_t index = 0; index < std::ssize(items); ++index) {
         const auto& item = items[index];

@@ -1,6 +1,6 @@
 #include "engine/model/layers.h"
 
-#include "engine/model/int8matrix.h"
+#include "engine/model/kernels/int8matrix.h"
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/gelu.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/model/architecture.h"
-#include "engine/model/matrix.h"
+#include "engine/model/kernels/matrix.h"
 
 namespace headscope {
 

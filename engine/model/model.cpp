@@ -1,11 +1,11 @@
 #include "engine/model/model.h"
 
 #include "engine/core/errors.h"
-#include "engine/model/devices.h"
 #include "engine/model/families/families.h"
 #include "engine/model/footprint.h"
-#include "engine/model/modelbuilder.h"
-#include "engine/model/weightreader.h"
+#include "engine/model/loading/modelbuilder.h"
+#include "engine/model/loading/weightreader.h"
+#include "engine/model/runtime/devices.h"
 
 namespace headscope {
 namespace {
@@ -22,7 +22,7 @@ void addSilentHeads(const Attention& attention, HeadMask& mask) {
 
 bool canPoolEarly(const Architecture& architecture) {
     const auto& encoder = architecture.encoder;
-    return architecture.task == Task::Classification && architecture.output.pooling == Pooling::First &&
+    return architecture.task->classifies && architecture.output.pooling == Pooling::First &&
            architecture.positions == Positions::Learned && architecture.local.layers.empty() &&
            !encoder.keyValueHeads && encoder.selfAttention.keyNorm.empty();
 }

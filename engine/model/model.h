@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/io/checkpoint.h"
-#include "engine/model/generationconfig.h"
+#include "engine/hub/checkpoint.h"
 #include "engine/model/layers.h"
+#include "engine/model/search/generationconfig.h"
 
 namespace headscope {
 

@@ -1,7 +1,7 @@
 #include "engine/model/overrides.h"
 
 #include "engine/core/errors.h"
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/namedweights.h"
 
 #include <atomic>
 

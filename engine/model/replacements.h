@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/attentionspan.h"
+#include "engine/model/attention/attentionspan.h"
 #include "engine/model/model.h"
 
 namespace headscope {

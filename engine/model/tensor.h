@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/cpukernels.h"
+#include "engine/model/kernels/cpukernels.h"
 
 // ATen/ATen.h declares every operator and doubles the time to compile; sources include the few that they call.
 #include <ATen/TensorOperators.h>

@@ -1,9 +1,9 @@
 #include "engine/prune/calibration.h"
 
-#include "engine/analysis/analysisbatch.h"
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
-#include "engine/model/devices.h"
+#include "engine/model/runtime/devices.h"
+#include "engine/probe/analysisbatch.h"
 #include "engine/prune/sensitivity.h"
 #include "engine/task/workspace.h"
 
@@ -67,7 +67,7 @@ std::vector<std::int64_t> Calibration::featuresWithout(const std::set<HeadId>& h
 
 Steps Calibration::gatherItems(const Stage& stage) {
     const auto& corpus = m_data->corpus();
-    if (m_data->info().task == Task::Translation && !m_data->info().hasAnswers)
+    if (m_data->info().task->decodes && !m_data->info().hasAnswers)
         m_dense = m_data->runFor(Variant(m_data->model()), {.needsLoss = false});
     while (m_dense && !m_dense->isComplete()) {
         m_dense->advance(*m_dense, stage.cancellation);

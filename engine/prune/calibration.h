@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/jobs/stage.h"
 #include "engine/model/forcedbatch.h"
-#include "engine/prune/stage.h"
 
 namespace headscope {
 

@@ -159,7 +159,7 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     requireSameModel(*summary.reportingSet, *data);
     pool.dropRepeatsOf(*summary.reportingSet);
     pool.dropNearRepeatsOf(*summary.reportingSet);
-    if (isLanguageModelling(data->info().task))
+    if (data->info().task->predictsOwnText())
         pool.dropThoseWithoutTargets();
     if (request.maxDrop || request.selectionExamples.value_or(0) > 0) {
         sets.selection =

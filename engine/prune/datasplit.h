@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/heldout.h"
-#include "engine/core/pruning.h"
+#include "engine/prune/prunerequest.h"
 
 namespace headscope {
 

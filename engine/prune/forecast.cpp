@@ -29,7 +29,7 @@ std::string roughly(double count) {
 
 DropBudget budgetOf(const Workspace& data, const PruneRequest& request) {
     DropBudget budget{request.metrics.front(), *request.maxDrop};
-    if (data.info().task != Task::Classification)
+    if (!data.info().task->classifies)
         return budget;
     const auto& labels = data.labels();
     budget.classes = labels.spellings.empty() ? data.info().labels : labels.spellings;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/pruning.h"
+#include "engine/prune/prunerequest.h"
 #include "engine/task/dropbudget.h"
 
 /// What a largest drop asks of the data. These read only what is immutable in a workspace.

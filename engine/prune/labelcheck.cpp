@@ -20,7 +20,7 @@ std::unique_ptr<Job> labelReviewJob(const std::shared_ptr<Workspace>& set, const
 } // namespace
 
 Steps requireSoundLabels(std::shared_ptr<Workspace> set, const Stage& stage, std::string& warning) {
-    if (!set || set->info().task != Task::Classification || !set->info().hasAnswers)
+    if (!set || !set->info().task->hasLabels || !set->info().hasAnswers)
         co_return;
     const auto& info = set->info();
     const auto& data = info.request.data;

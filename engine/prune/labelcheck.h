@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/prune/stage.h"
+#include "engine/jobs/stage.h"
 
 namespace headscope {
 

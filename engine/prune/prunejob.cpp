@@ -1,10 +1,10 @@
 #include "engine/prune/prunejob.h"
 
-#include "engine/analysis/trialsjob.h"
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/shuffle.h"
 #include "engine/core/strings.h"
+#include "engine/probe/trialsjob.h"
 #include "engine/prune/datasplit.h"
 #include "engine/prune/forecast.h"
 #include "engine/prune/labelcheck.h"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/core/listener.h"
-#include "engine/core/pruning.h"
 #include "engine/jobs/job.h"
+#include "engine/prune/prunerequest.h"
 
 namespace headscope {
 

@@ -1,6 +1,6 @@
 #include "engine/prune/pruner.h"
 
-#include "engine/analysis/analysisjobs.h"
+#include "engine/probe/scorejob.h"
 #include "engine/task/workspace.h"
 
 namespace headscope {

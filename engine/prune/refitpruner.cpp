@@ -1,5 +1,5 @@
 #include "engine/core/errors.h"
-#include "engine/model/devices.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/prune/headcosts.h"
 #include "engine/prune/pruner.h"
 #include "engine/prune/refitting.h"

@@ -1,8 +1,8 @@
 #include "engine/prune/sensitivity.h"
 
-#include "engine/analysis/gradients.h"
 #include "engine/core/hashing.h"
 #include "engine/model/predictions.h"
+#include "engine/probe/gradients.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
@@ -49,7 +49,7 @@ FisherProbe::FisherProbe(const std::vector<Item>& items, const Pass& pass, std::
     const auto outputs = std::min(outputsProbed, model.output.weight.outputs());
     const auto chunk = logitRowsPerChunk(model);
     const auto signs = randomSigns(keys, outputs, model.device()).split(chunk);
-    const double temperature = model.architecture.task == Task::Classification ? classifierTemperature : 1;
+    const double temperature = model.architecture.task->classifies ? classifierTemperature : 1;
     std::vector<Tensor> gradients;
     for (auto& states : predicting.detach().split(chunk)) {
         pass.cancellation.check();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/analysis/tracedbatch.h"
+#include "engine/probe/tracedbatch.h"
 
 namespace headscope {
 

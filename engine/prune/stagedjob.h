@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/jobs/job.h"
-#include "engine/prune/stage.h"
+#include "engine/jobs/stage.h"
 
 namespace headscope {
 

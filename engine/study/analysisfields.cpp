@@ -115,7 +115,7 @@ void transfer(const Archive& archive, SavedSentences& saved) {
     const auto& info = saved.set->info();
     archive.require(rows.size() == info.examples.size(), "have a row for each example");
     const auto isLabel = [&info](int label) {
-        return info.task != Task::Classification || (label >= 0 && label < std::ssize(info.labels));
+        return !info.task->classifies || (label >= 0 && label < std::ssize(info.labels));
     };
     for (int example = 0; auto& row : rows) {
         archive.require(isLabel(row.before.label) && isLabel(row.after.label) && isLabel(row.gold.value_or(0)),

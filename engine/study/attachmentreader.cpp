@@ -1,6 +1,6 @@
 #include "engine/study/attachmentreader.h"
 
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/namedweights.h"
 #include "engine/model/overrides.h"
 #include "engine/model/replacements.h"
 

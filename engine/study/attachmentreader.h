@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/io/weightformats.h"
 #include "engine/model/model.h"
 #include "engine/study/attachments.h"
+#include "engine/weights/weightformats.h"
 
 namespace headscope {
 

@@ -1,8 +1,8 @@
 #include "engine/study/attachmentwriter.h"
 
-#include "engine/io/checksummedfile.h"
 #include "engine/model/overrides.h"
 #include "engine/model/replacements.h"
+#include "engine/weights/checksummedfile.h"
 
 namespace headscope {
 

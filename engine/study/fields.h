@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/study.h"
 #include "engine/study/archive.h"
+#include "engine/study/study.h"
 
 /// The keys of the study format. Names of choices are spelt here, so that no change elsewhere changes the format.
 namespace headscope {

@@ -1,7 +1,7 @@
 #include "engine/study/fingerprint.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/checkpoint.h"
+#include "engine/hub/checkpoint.h"
 #include "engine/io/digest.h"
 #include "engine/task/workspace.h"
 

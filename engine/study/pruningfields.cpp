@@ -66,7 +66,9 @@ static void transfer(const Archive& archive, GatesRequest& request) {
     transferChoice(archive.field("mode"), request.mode, {"encoder", "all", "frozen"});
     archive("training", request.training)("kinds", request.kinds)("locked", request.locked)("off", request.off);
     archive("relative_rate", request.relativeRate)("gate_learning_rate", request.gateLearningRate);
-    archive("noise_per_batch", request.drawsPerBatch)("roles", request.roles);
+    auto roles = roleRequestOf(request);
+    archive("noise_per_batch", request.drawsPerBatch)("roles", roles);
+    request.conllu = roles.conllu;
     archive("evaluation_set", request.evaluation)("held_out", request.heldOutExamples);
 }
 

@@ -3,7 +3,7 @@
 #include "engine/core/cancellation.h"
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
-#include "engine/core/study.h"
+#include "engine/study/study.h"
 
 /// The .headscope file, which docs/study-format.md describes. Both calls block, and throw InputError.
 namespace headscope {

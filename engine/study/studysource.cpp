@@ -1,10 +1,10 @@
 #include "engine/study/studysource.h"
 
 #include "engine/core/strings.h"
-#include "engine/io/checksummedfile.h"
 #include "engine/io/textfile.h"
 #include "engine/study/attachmentreader.h"
 #include "engine/task/workspace.h"
+#include "engine/weights/checksummedfile.h"
 
 namespace headscope {
 namespace {

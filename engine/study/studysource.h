@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/io/weightformats.h"
 #include "engine/study/fields.h"
 #include "engine/study/fingerprint.h"
+#include "engine/weights/weightformats.h"
 
 namespace headscope {
 

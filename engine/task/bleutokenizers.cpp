@@ -1,6 +1,6 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/task/bleu.h"
 #include "engine/text/coderanges.h"
 #include "engine/text/unicode.h"

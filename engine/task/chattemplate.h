@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/workspaceinfo.h"
-#include "engine/io/checkpoint.h"
+#include "engine/hub/checkpoint.h"
 
 namespace headscope {
 

@@ -1,7 +1,7 @@
 #include "engine/task/chrf.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/task/ngrams.h"
 #include "engine/text/unicode.h"
 

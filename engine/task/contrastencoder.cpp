@@ -1,9 +1,9 @@
 #include "engine/task/contrastencoder.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/folding.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
+#include "engine/core/utf8.h"
 #include "engine/text/bytes.h"
 #include "engine/text/coderanges.h"
 
@@ -77,8 +77,7 @@ using Both = std::array<Value, 2>;
 
 class ContrastEncoder {
 public:
-    ContrastEncoder(const InputEncoder& encoder, Task task)
-        : m_encoder(encoder), m_isMasked(task == Task::MaskedLanguageModelling) {}
+    ContrastEncoder(const InputEncoder& encoder, Task task) : m_encoder(encoder), m_isMasked(task->fillsMasks) {}
 
     Both<EncodedExample> encode(const std::string& prompt, const Contrast& contrast) {
         const auto [before, after] = splitAtAnswer(prompt);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/example.h"
+#include "engine/core/tasks/task.h"
 #include "engine/task/inputencoder.h"
 
 #include <set>

@@ -42,7 +42,7 @@ std::vector<EncodedExample> encodeExample(const Example& example, const Workspac
         auto encoded = encoder.encode(example.text, example.pair);
         if (encoded.source.wasTruncated && encoder.readsInWindows())
             return encoder.encodeWindows(example.text);
-        if (info.task == Task::Translation && info.hasAnswers) {
+        if (info.task->hasReferences && info.hasAnswers) {
             auto target = encoder.encodeReference(example.references.front());
             if (target.wasTruncated)
                 cutReferences.add(example);
@@ -58,7 +58,7 @@ std::vector<EncodedExample> encodeExample(const Example& example, const Workspac
 Example windowOf(const Example& whole, int number, const EncodedExample& window, const WorkspaceInfo& info,
                  const InputEncoder& encoder) {
     auto ids = window.source.ids;
-    for (std::size_t target = 0; info.task == Task::MaskedLanguageModelling && target < window.target.size(); ++target)
+    for (std::size_t target = 0; info.task->fillsMasks && target < window.target.size(); ++target)
         ids[window.positions[target]] = window.target[target];
     TokenIds content;
     for (std::size_t position = 0; position < ids.size(); ++position)
@@ -84,7 +84,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
             return empty.add(example);
         if (encoded.source.wasTruncated)
             truncated.add(example);
-        if (isLanguageModelling(info.task) && encoded.target.empty())
+        if (info.task->predictsOwnText() && encoded.target.empty())
             unscored.add(example);
         if (const auto& ids = encoded.source.ids; ids.size() > 1 && ids[0] == encoder.startToken() && ids[1] == ids[0])
             startedTwice.add(example);
@@ -113,7 +113,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
         throw InputError(info.request.data.path.string(), " has no usable prompt contrast. ", join(remarked, " "));
     info.notes.insert(info.notes.end(), remarked.begin(), remarked.end());
     if (std::ranges::all_of(
-            inOrder, [&](const auto& example) { return isLanguageModelling(info.task) && example.target.empty(); }))
+            inOrder, [&](const auto& example) { return info.task->predictsOwnText() && example.target.empty(); }))
         throw InputError(info.request.data.path.string(), " has no text long enough for this model to predict from.");
     empty.report("Examples left out because they have no tokens", info.notes);
     std::vector<std::string> caveats;

@@ -66,7 +66,7 @@ private:
             if (evaluation.isComplete())
                 evaluation.outputs.push_back(pair.masked->output);
         }
-        if (const auto& info = workspace().info(); info.task == Task::Classification && info.hasAnswers)
+        if (const auto& info = workspace().info(); info.task->classifies && info.hasAnswers)
             reviewLabels(workspace().labels(), original, m_runs->isComplete(), evaluation);
         m_published = m_runs->done();
         m_listener.result(std::move(evaluation));

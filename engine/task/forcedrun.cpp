@@ -35,12 +35,12 @@ private:
         const auto& encoder = m_workspace.encoder();
         const auto task = model.architecture.task;
         TokenIds nextTokens;
-        if (task == Task::CausalLanguageModelling)
+        if (task->predictsNextToken)
             nextTokens = bestOfEachRow(uncheckedLogitsOf(
                 model, batch.encoded.index_select(0, indexTensor(batch.tokens.lastRows(), model.device()))));
         for (std::size_t index = 0; index < outcomes.size(); ++index) {
             auto& outcome = outcomes[index];
-            if (task == Task::Classification) {
+            if (task->classifies) {
                 outcome.output = model.architecture.labels[outcome.tokens.front()];
                 continue;
             }

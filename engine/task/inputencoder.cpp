@@ -3,7 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
-#include "engine/model/generationconfig.h"
+#include "engine/model/search/generationconfig.h"
 
 #include <algorithm>
 #include <climits>
@@ -45,14 +45,14 @@ InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architectu
     checkVocabulary(checkpoint);
     adoptForcedLanguage(checkpoint);
     findStartToken(checkpoint);
-    if (m_architecture.task == Task::MaskedLanguageModelling && !m_tokenizer->maskToken())
+    if (m_architecture.task->fillsMasks && !m_tokenizer->maskToken())
         throw InputError(checkpoint.tokenizer.string(), ": the tokenizer has no mask token, which a masked language ",
                          "model needs. Use the tokenizer that was saved with the model.");
 
     const int limit = m_architecture.maxTokens;
     const int asked = m_request.maxLength;
     // T5's tokenizer states a limit that the model does not have, and translations are not cut at it.
-    const int usual = m_architecture.task == Task::Translation ? limit : std::min(limit, m_tokenizer->maxTokens());
+    const int usual = m_architecture.task->decodes ? limit : std::min(limit, m_tokenizer->maxTokens());
     m_maxTokens = asked > 0 ? asked : usual;
     if (asked > limit && m_architecture.positions != Positions::RelativeBuckets) {
         m_maxTokens = limit;
@@ -93,7 +93,7 @@ void InputEncoder::adoptForcedLanguage(const Checkpoint& checkpoint) {
 }
 
 void InputEncoder::findStartToken(const Checkpoint& checkpoint) {
-    if (m_architecture.task != Task::CausalLanguageModelling) {
+    if (!m_architecture.task->predictsNextToken) {
         if (m_request.startToken != StartToken::AsTokenizer)
             throw InputError("Only a causal language model has a start token to choose. Leave out --start-token.");
         return;
@@ -154,7 +154,7 @@ Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std
 }
 
 Encoding InputEncoder::encodeSource(const std::string& text, const std::optional<std::string>& pair) const {
-    if (pair && m_architecture.task != Task::Classification)
+    if (pair && !m_architecture.task->takesPairs)
         throw InputError("This model takes one text, not a pair.");
     auto source = tokenize(text, pair, m_maxTokens);
     if (source.wasTruncated && (source.size() > m_maxTokens || std::ranges::count(source.isContent, true) == 0))
@@ -170,14 +170,14 @@ EncodedExample InputEncoder::encode(const std::string& text, const std::optional
 }
 
 bool InputEncoder::readsInWindows() const {
-    return isLanguageModelling(m_architecture.task) && (m_request.maxLength == 0 || m_request.maxLength > m_maxTokens);
+    return m_architecture.task->predictsOwnText() && (m_request.maxLength == 0 || m_request.maxLength > m_maxTokens);
 }
 
 std::vector<EncodedExample> InputEncoder::encodeWindows(const std::string& text) const {
     const auto whole = tokenize(text, {}, INT_MAX);
     requireKnown(whole, Side::Source);
     // A causal model reads on from the last token that it predicted. A masked one needs its frame around each window.
-    const bool isCausal = m_architecture.task == Task::CausalLanguageModelling;
+    const bool isCausal = m_architecture.task->predictsNextToken;
     const auto contentEnd = std::find(whole.isContent.rbegin(), whole.isContent.rend(), true).base();
     const int start = isCausal ? 0 : static_cast<int>(firstContentOf(whole));
     const int end = isCausal ? whole.size() : static_cast<int>(contentEnd - whole.isContent.begin());
@@ -203,9 +203,9 @@ std::vector<EncodedExample> InputEncoder::encodeWindows(const std::string& text)
 EncodedExample InputEncoder::withTargets(Encoding source) const {
     EncodedExample example{.source = std::move(source)};
     const auto& ids = example.source.ids;
-    if (m_architecture.task == Task::MaskedLanguageModelling) {
+    if (m_architecture.task->fillsMasks) {
         applyMasks(example);
-    } else if (m_architecture.task == Task::CausalLanguageModelling) {
+    } else if (m_architecture.task->predictsNextToken) {
         // A prefix is read, and not scored.
         for (auto position = std::max<std::int64_t>(1, firstContentOf(example.source)); position < std::ssize(ids);
              ++position) {
@@ -220,7 +220,7 @@ EncodedExample InputEncoder::encodeTyped(const std::string& text, const std::opt
     EncodedExample example{.source = encodeSource(text, pair)};
     if (example.source.ids.empty())
         throw InputError("This model cannot read an empty text. Give it at least one word.");
-    if (m_architecture.task == Task::MaskedLanguageModelling) {
+    if (m_architecture.task->fillsMasks) {
         for (int position = 0; position < example.source.size(); ++position) {
             if (example.source.ids[position] == m_tokenizer->maskToken()) {
                 example.target.push_back(example.source.ids[position]);
@@ -237,7 +237,7 @@ void InputEncoder::addCorruption(Encoding& encoding, const std::string& corrupte
         throw InputError("The corrupted prompt has ", ids.size(), " tokens and the prompt ", encoding.size(),
                          ". Patching goes position by position, so swap words for others of as many tokens.");
     // Masks that were drawn for the prompt hide the same positions in the corrupted one.
-    if (m_architecture.task == Task::MaskedLanguageModelling)
+    if (m_architecture.task->fillsMasks)
         for (std::size_t position = 0; position < ids.size(); ++position)
             if (encoding.ids[position] == m_tokenizer->maskToken())
                 ids[position] = encoding.ids[position];

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/openrequest.h"
-#include "engine/io/checkpoint.h"
+#include "engine/hub/checkpoint.h"
 #include "engine/model/architecture.h"
 #include "engine/model/wronganswer.h"
 

@@ -1,7 +1,7 @@
 #include "engine/task/labels.h"
 
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/task/assignment.h"
 #include "engine/task/significance.h"
 #include "engine/text/unicode.h"

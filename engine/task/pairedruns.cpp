@@ -72,7 +72,7 @@ PairedRuns::~PairedRuns() {
 }
 
 void PairedRuns::advance(const Cancellation& cancellation) {
-    const bool lendsDrafts = m_workspace.info().task == Task::Translation && m_options.run.needsOutputs &&
+    const bool lendsDrafts = m_workspace.info().task->decodes && m_options.run.needsOutputs &&
                              m_workspace.budget().pace() == Pace::Throughput;
     const int due = std::min(m_wanted - 1, m_masked->finished() + (lendsDrafts ? draftLead : 0));
     if (auto& behind = m_baseline->finished() <= due ? *m_baseline : *m_masked; !isComplete())
@@ -91,7 +91,7 @@ std::map<int, OutcomePair> PairedRuns::pairsByIndex() const {
 std::vector<Estimate> PairedRuns::estimatesOf(const std::vector<Metric>& metrics, const std::vector<OutcomePair>& pairs,
                                               std::size_t total) const {
     // A language model's examples may all be too short to predict anything of.
-    if (pairs.empty() || (isLanguageModelling(m_workspace.info().task) &&
+    if (pairs.empty() || (m_workspace.info().task->predictsOwnText() &&
                           std::ranges::all_of(pairs, [](const auto& pair) { return pair.masked->predictions == 0; })))
         return {};
     const bool isOriginal = m_options.mask.isEmpty() && m_options.baseline.isEmpty();
@@ -116,9 +116,9 @@ Evaluation PairedRuns::evaluate(const std::vector<Metric>& metrics, const std::v
         evaluation.changedOutputs += pair.masked->output != pair.baseline->output ? 1 : 0;
     }
     evaluation.estimates = estimatesOf(metrics, pairs, std::min(m_wanted, evaluation.total));
-    if (m_workspace.info().task == Task::Translation && m_options.run.needsOutputs)
+    if (m_workspace.info().task->decodes && m_options.run.needsOutputs)
         evaluation.health = healthOf(pairs);
-    else if (m_workspace.info().task == Task::Translation)
+    else if (m_workspace.info().task->decodes)
         evaluation.changedOutputs = 0;
     for (const auto& slice : slices) {
         pairs.clear();

@@ -2,13 +2,16 @@
 
 #include "engine/task/metrictotal.h"
 #include "engine/task/resampler.h"
-#include "engine/task/studentt.h"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 namespace headscope {
 namespace {
+
+/// A wrecked model's figures are not finite, which is no reason to throw.
+using PassNaN = boost::math::policies::policy<boost::math::policies::domain_error<boost::math::policies::ignore_error>>;
 
 using Pairs = std::vector<OutcomePair>;
 using SideOf = const Outcome* OutcomePair::*;
@@ -78,9 +81,10 @@ void testMean(Estimate& estimate, const Pairs& pairs, double unseen, Value Outco
     }
     const auto size = static_cast<double>(pairs.size());
     const double error = std::sqrt(squares * size / (size - 1)) / predictions;
-    const double margin = student95(size - 1) * error;
+    const boost::math::students_t_distribution<double, PassNaN> student(size - 1);
+    const double margin = quantile(student, 0.975) * error;
     estimate.interval = {estimate.change() - margin, estimate.change() + margin};
-    estimate.pValue = error > 0 ? studentTail(estimate.change() / error, size - 1) : 0;
+    estimate.pValue = error > 0 ? 2 * cdf(student, -std::abs(estimate.change() / error)) : 0;
     if (std::is_integral_v<Value> && changes < fewestChanges)
         widenForUnseenChanges(estimate, predictions, std::abs(scale));
     widenForTheRest(estimate, largest / predictions, unseen);

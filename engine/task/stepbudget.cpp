@@ -1,8 +1,8 @@
 #include "engine/task/stepbudget.h"
 
 #include "engine/core/errors.h"
-#include "engine/model/devices.h"
 #include "engine/model/logitchunks.h"
+#include "engine/model/runtime/devices.h"
 
 #include <algorithm>
 #include <cmath>
@@ -61,7 +61,7 @@ StepBudget StepBudget::widened() const {
 Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const {
     const double width = m_architecture.width;
     const auto source = static_cast<double>(sourceTokens);
-    const bool classifies = m_architecture.task == Task::Classification;
+    const bool classifies = m_architecture.task->classifies;
     // Where there is no reference yet, a translation is taken to be as long as its source.
     const auto predictions = classifies ? 1 : static_cast<double>(targetTokens > 0 ? targetTokens : sourceTokens);
     const double target = !m_architecture.hasBothStacks() ? 0 : classifies ? source : predictions;

@@ -1,5 +1,5 @@
-#include "engine/model/devices.h"
-#include "engine/model/search.h"
+#include "engine/model/runtime/devices.h"
+#include "engine/model/search/search.h"
 #include "engine/task/workspace.h"
 
 namespace headscope {

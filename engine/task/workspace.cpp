@@ -2,10 +2,10 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/io/checkpoint.h"
-#include "engine/io/dataset.h"
-#include "engine/model/devices.h"
+#include "engine/data/dataset.h"
+#include "engine/hub/checkpoint.h"
 #include "engine/model/families/families.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/task/chattemplate.h"
 
 #include <numeric>
@@ -26,9 +26,9 @@ constexpr int fewestTrials = 64;
 constexpr int mostTrials = 1000;
 
 void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tokenizer) {
-    if (info.task == Task::Translation && !model.generation.ignored.empty())
+    if (info.task->decodes && !model.generation.ignored.empty())
         info.addCaveat("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
-    if (info.task == Task::Translation)
+    if (info.task->decodes)
         info.notes.insert(info.notes.end(), model.generation.notes.begin(), model.generation.notes.end());
     if (model.architecture.config["auto_map"])
         info.addCaveat(concat("config.json names code of the model's own (auto_map), which is not run. The stock ",
@@ -43,7 +43,7 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
     if (const auto silent = silentHeads(model); !silent.isEmpty())
         info.notes.push_back(concat("Heads already pruned in this checkpoint (their output weights are zero): ",
                                     silent.count(), " (", excerpt(silent.spelling(info.layout)), ")."));
-    if (info.task == Task::Classification && !info.request.prefix.empty())
+    if (info.task->classifies && !info.request.prefix.empty())
         info.notes.push_back("This classifier reads each text after the prefix \"" + excerpt(info.request.prefix) +
                              "\".");
     if (info.examples.empty())
@@ -53,7 +53,7 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
     if (const auto& prefixes = model.architecture.taskPrefixes; !prefixes.empty() && info.request.prefix.empty())
         info.notes.push_back("No prefix is set (--prefix). This model was trained with: \"" + join(prefixes, "\", \"") +
                              "\".");
-    if (info.task == Task::Translation && info.hasAnswers)
+    if (info.task->decodes && info.hasAnswers)
         if (const auto advice = bleuTokenizerAdvice(info.examples, info.request.bleuTokenizer))
             info.addCaveat(*advice);
 }
@@ -207,12 +207,11 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.bleuTokenizer = request.bleuTokenizer.value_or(bleuTokenizerFor(m_info.examples));
     m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
     m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
-    if (m_info.task == Task::CausalLanguageModelling &&
-        (m_info.hasContrasts() || request.startToken != StartToken::AsTokenizer))
+    if (m_info.task->predictsNextToken && (m_info.hasContrasts() || request.startToken != StartToken::AsTokenizer))
         m_info.notes.push_back(m_encoder->startTokenNote());
     if (const auto advice = m_info.hasContrasts() ? chatTemplateAdvice(checkpoint, m_info) : std::nullopt)
         m_info.notes.push_back(*advice);
-    if (m_info.task == Task::Classification && m_info.hasAnswers)
+    if (m_info.task->classifies && m_info.hasAnswers)
         addLabels(m_corpus, readLabels(m_info, dataset->labelsOfWholeFile));
 }
 
@@ -318,13 +317,13 @@ void Workspace::shareAmong(std::shared_ptr<Ranks> ranks) {
 std::shared_ptr<Run> Workspace::createRun(const Variant& variant, const RunOptions& options) {
     if (m_share)
         return createSharedRun(corpus().size(), m_share->runFor(variant, options), *m_ranks);
-    return m_info.task == Task::Translation ? createTranslationRun(*this, variant, options)
-                                            : createForcedRun(*this, variant, options);
+    return m_info.task->decodes ? createTranslationRun(*this, variant, options)
+                                : createForcedRun(*this, variant, options);
 }
 
 std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions options) {
     options.needsComparison = options.needsComparison && !variant.isOriginal();
-    if (m_info.task != Task::Translation)
+    if (!m_info.task->decodes)
         options = {.needsComparison = options.needsComparison};
     const auto key = variant.key();
     auto known = std::ranges::find_if(m_runs, [&](const MemoisedRun& entry) {

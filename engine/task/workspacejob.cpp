@@ -1,7 +1,7 @@
 #include "engine/task/workspacejob.h"
 
 #include "engine/core/errors.h"
-#include "engine/model/devices.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/task/workspace.h"
 
 namespace headscope {

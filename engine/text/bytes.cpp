@@ -75,15 +75,10 @@ std::string repairedUtf8(std::string_view bytes) {
 }
 
 std::string spellBytes(std::string_view bytes) {
-    std::string text;
-    for (const unsigned char byte : bytes) {
-        const auto letter = alphabet.letters[byte];
-        if (letter < 0x80)
-            text += static_cast<char>(letter);
-        else
-            text += {static_cast<char>(0xC0 | letter >> 6), static_cast<char>(0x80 | (letter & 0x3F))};
-    }
-    return text;
+    std::u32string letters;
+    for (const unsigned char byte : bytes)
+        letters += alphabet.letters[byte];
+    return encodeUtf8(letters);
 }
 
 std::string unspellBytes(std::string_view piece) {

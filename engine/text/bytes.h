@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/core/utf8.h"
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,10 +10,6 @@ namespace headscope {
 
 /// The sign that SentencePiece writes for a space.
 inline constexpr std::string_view spaceMark = "\u2581";
-
-inline bool continuesCharacter(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
 
 /// These take valid UTF-8, and an offset at which a character begins or ends.
 std::string_view characterAt(std::string_view text, std::size_t start);

@@ -1,5 +1,5 @@
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/text/bytes.h"
 #include "engine/text/pattern.h"
 #include "engine/text/stages.h"

@@ -1,4 +1,4 @@
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/text/charactermap.h"
 #include "engine/text/characters.h"
 #include "engine/text/pattern.h"

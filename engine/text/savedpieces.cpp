@@ -2,7 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/text/bytes.h"
 
 #include <set>

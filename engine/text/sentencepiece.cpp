@@ -1,7 +1,7 @@
 #include "engine/text/sentencepiece.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/text/charactermap.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "engine/text/tokenwords.h"
 
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/text/bytes.h"
 #include "engine/text/characters.h"
 #include "engine/text/unicode.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/jobs/steps.h"
-#include "engine/model/threads.h"
+#include "engine/model/runtime/threads.h"
 
 #include <functional>
 #include <future>

@@ -3,11 +3,11 @@
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/export/scripts.h"
-#include "engine/io/tensorstore.h"
-#include "engine/model/compactformat.h"
 #include "engine/model/families/families.h"
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/compactformat.h"
+#include "engine/model/loading/namedweights.h"
 #include "engine/train/tensorfile.h"
+#include "engine/weights/tensorstore.h"
 
 #include <ATen/ops/zeros.h>
 #include <nlohmann/json.hpp>

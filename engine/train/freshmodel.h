@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/training.h"
 #include "engine/io/files.h"
+#include "engine/train/training.h"
 #include "engine/train/vocabularytraining.h"
 
 namespace headscope {

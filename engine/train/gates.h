@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/training.h"
 #include "engine/model/forcedbatch.h"
+#include "engine/train/gaterequest.h"
 #include "engine/train/optimiser.h"
 
 namespace headscope {

@@ -1,6 +1,6 @@
 #include "engine/train/heldout.h"
 
-#include "engine/analysis/trialsjob.h"
+#include "engine/probe/trialsjob.h"
 #include "engine/prune/pruner.h"
 #include "engine/task/workspace.h"
 

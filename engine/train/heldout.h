@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/core/ranks.h"
-#include "engine/core/training.h"
-#include "engine/prune/stage.h"
+#include "engine/jobs/stage.h"
+#include "engine/train/training.h"
 
 namespace headscope {
 

@@ -1,7 +1,7 @@
 #include "engine/train/objective.h"
 
 #include "engine/model/dropout.h"
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/namedweights.h"
 #include "engine/model/predictions.h"
 #include "engine/train/gates.h"
 

@@ -1,6 +1,6 @@
 #include "engine/train/optimiser.h"
 
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/namedweights.h"
 
 #include <ATen/ops/_fused_adam.h>
 #include <ATen/ops/zeros.h>

@@ -1,9 +1,11 @@
+#include "engine/train/scratchjob.h"
+
 #include "engine/core/hashing.h"
+#include "engine/data/dataset.h"
 #include "engine/export/checkpointplan.h"
 #include "engine/export/checkpointwriter.h"
-#include "engine/io/dataset.h"
 #include "engine/io/stagedfolder.h"
-#include "engine/model/devices.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/prune/datasplit.h"
 #include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"
@@ -13,7 +15,6 @@
 #include "engine/train/heldout.h"
 #include "engine/train/runfolder.h"
 #include "engine/train/trainer.h"
-#include "engine/train/trainingjobs.h"
 #include "engine/train/trainingmemory.h"
 
 #include <nlohmann/json.hpp>
@@ -43,7 +44,7 @@ RunSettings settingsOf(const ScratchRequest& request, const Dataset& dataset, Tr
     const auto& options = request.training;
     const auto& shape = request.shape;
     const auto heldOut =
-        request.evaluation.data.path.empty() ? Dataset() : readDataset(request.evaluation.data, Task::Translation);
+        request.evaluation.data.path.empty() ? Dataset() : readDataset(request.evaluation.data, translation());
     return {
         "train",
         {{"--width", concat(shape.width)},
@@ -116,7 +117,7 @@ private:
                               "Train a smaller model.");
         requireRereadable(m_request.open.data);
         requireRereadable(m_request.evaluation.data);
-        const auto dataset = readDataset(m_request.open.data, Task::Translation);
+        const auto dataset = readDataset(m_request.open.data, translation());
         if (!dataset.hasAnswers)
             throw InputError(m_request.open.data.path.string(), " has no translations to train on. Name them (--ref).");
         const auto settings = settingsOf(m_request, dataset, options.precision);

@@ -1,7 +1,7 @@
 #include "engine/train/tensorfile.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/checksummedfile.h"
+#include "engine/weights/checksummedfile.h"
 
 #include <ATen/ops/empty.h>
 

@@ -1,7 +1,7 @@
 #include "engine/train/trainer.h"
 
 #include "engine/core/hashing.h"
-#include "engine/model/namedweights.h"
+#include "engine/model/loading/namedweights.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 #include "engine/train/background.h"
@@ -54,7 +54,7 @@ TrainingOptions settled(TrainingOptions options, const Workspace& heldOut) {
     const auto& info = heldOut.info();
     if (options.precision == TrainingPrecision::Automatic)
         options.precision = heldOut.model()->device().is_cpu() ? TrainingPrecision::Fp32 : TrainingPrecision::Mixed;
-    options.labelSmoothing = options.labelSmoothing.value_or(info.task == Task::Translation ? 0.1 : 0);
+    options.labelSmoothing = options.labelSmoothing.value_or(info.task->decodes ? 0.1 : 0);
     if (options.metrics.empty())
         options.metrics = info.metricsAlongWith(info.usualMetrics().front());
     runOptionsFor(options.metrics, options.decoding, heldOut);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/ranks.h"
-#include "engine/prune/stage.h"
+#include "engine/jobs/stage.h"
 #include "engine/train/batchorder.h"
 #include "engine/train/gates.h"
 #include "engine/train/objective.h"

@@ -2,7 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/freememory.h"
-#include "engine/model/devices.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/task/workspace.h"
 #include "engine/train/objective.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/model/modelbuilder.h"
+#include "engine/model/loading/modelbuilder.h"
 
 namespace headscope {
 

@@ -1,9 +1,9 @@
 #include "engine/train/trainingstate.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/checksummedfile.h"
 #include "engine/io/formatversion.h"
 #include "engine/train/tensorfile.h"
+#include "engine/weights/checksummedfile.h"
 
 #include <nlohmann/json.hpp>
 

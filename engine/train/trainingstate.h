@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/core/training.h"
 #include "engine/io/files.h"
 #include "engine/model/tensor.h"
+#include "engine/train/training.h"
 
 namespace headscope {
 

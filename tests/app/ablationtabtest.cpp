@@ -1,4 +1,4 @@
-#include "engine/io/dataset.h"
+#include "engine/data/dataset.h"
 #include "tests/support/trialdriver.h"
 #include "widgets/histogramplot.h"
 #include "widgets/inputguard.h"

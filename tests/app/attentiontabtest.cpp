@@ -1,11 +1,11 @@
-#include "app/gui/ablationchoice.h"
-#include "app/gui/inspector.h"
+#include "app/gui/pages/attention/attentionlines.h"
+#include "app/gui/pages/attention/attentionview.h"
+#include "app/gui/pages/attention/headthumbnails.h"
+#include "app/gui/state/ablationchoice.h"
+#include "app/gui/state/inspector.h"
 #include "engine/io/files.h"
 #include "tests/support/driver.h"
-#include "widgets/attentionlines.h"
-#include "widgets/attentionview.h"
 #include "widgets/figuresaver.h"
-#include "widgets/headthumbnails.h"
 
 #include <QTextLayout>
 

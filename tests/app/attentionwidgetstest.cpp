@@ -1,8 +1,8 @@
+#include "app/gui/pages/attention/attentionlines.h"
+#include "app/gui/pages/attention/attentionview.h"
+#include "app/gui/pages/attention/headthumbnails.h"
+#include "app/gui/pages/attention/tokenlabel.h"
 #include "tests/support/suite.h"
-#include "widgets/attentionlines.h"
-#include "widgets/attentionview.h"
-#include "widgets/headthumbnails.h"
-#include "widgets/tokenlabel.h"
 
 #include <QRandomGenerator>
 #include <QTextLayout>

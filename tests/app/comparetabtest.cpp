@@ -1,5 +1,5 @@
-#include "app/gui/damageranking.h"
-#include "app/gui/scoreboard.h"
+#include "app/gui/pages/compare/damageranking.h"
+#include "app/gui/state/scoreboard.h"
 #include "tests/support/trialdriver.h"
 #include "widgets/pointplot.h"
 

@@ -1,4 +1,4 @@
-#include "app/gui/exportdialog.h"
+#include "app/gui/export/exportdialog.h"
 #include "engine/api/exportchecks.h"
 #include "engine/export/exporttext.h"
 #include "tests/support/exportbench.h"

@@ -1,6 +1,6 @@
 #include "engine/core/heldout.h"
 #include "engine/core/strings.h"
-#include "engine/io/dataset.h"
+#include "engine/data/dataset.h"
 #include "engine/io/files.h"
 #include "tests/support/cli.h"
 #include "tests/support/suite.h"
@@ -8,7 +8,7 @@
 namespace headscope::test {
 namespace {
 
-QString refusalToRead(const fs::path& path, Task task = Task::CausalLanguageModelling, DataOptions options = {}) {
+QString refusalToRead(const fs::path& path, Task task = causalLanguageModelling(), DataOptions options = {}) {
     options.path = path;
     return refusalOf([&] { readDataset(options, task); });
 }
@@ -75,7 +75,7 @@ private slots:
 
     void oneColumnIsMeasuredWhereTheUserChoosesItAndProseThatMentionsAFormatIsProse() {
         QCOMPARE(readDataset({.path = casePath("lambada.jsonl").toStdString(), .textColumn = "context"},
-                             Task::CausalLanguageModelling)
+                             causalLanguageModelling())
                      .examples.size(),
                  2U);
         const Scratch scratch;
@@ -84,10 +84,10 @@ private slots:
             QCOMPARE(refusalToRead(scratch.write("a.txt", text)), "(no error)");
         const auto wide =
             scratch.write("wide.tsv", "1\ta\tb\tc\td\te\t3\tf\tWe sing\t0\n2\ta\tb\tc\td\te\t4\tf\tThey go\t1\n");
-        QCOMPARE(refusalToRead(wide, Task::Classification, {.textColumn = "9", .labelColumn = "10"}), "(no error)");
-        QCOMPARE(refusalToRead(scratch.write("a.tsv", "a fine day\tO\nit rains here\tO\nwe go on\tB-x\n"),
-                               Task::Classification),
-                 "(no error)");
+        QCOMPARE(refusalToRead(wide, classification(), {.textColumn = "9", .labelColumn = "10"}), "(no error)");
+        QCOMPARE(
+            refusalToRead(scratch.write("a.tsv", "a fine day\tO\nit rains here\tO\nwe go on\tB-x\n"), classification()),
+            "(no error)");
     }
 
     void markupIsNeverScoredAsTranslations() {
@@ -105,31 +105,31 @@ private slots:
 
     void strayQuotesMergeNoRows() {
         const auto path = casePath("stray-quote.tsv").toStdString();
-        QCOMPARE(readDataset({path}, Task::Classification).examples.size(), 10U);
+        QCOMPARE(readDataset({path}, classification()).examples.size(), 10U);
         const Scratch scratch;
         const auto last =
             scratch.write("last.tsv", "label\ttext\n0\t\"Never again\n1\ta fine day\n0\tso I said\"\n1\tall is well\n");
-        QCOMPARE(readDataset({last}, Task::Classification).examples.size(), 4U);
+        QCOMPARE(readDataset({last}, classification()).examples.size(), 4U);
         const auto commas =
             scratch.write("a.csv", "text,label\n\"Never again,0\na fine day,1\nso I said\",0\nall is well,1\n");
-        VERIFY_CONTAINS(refusalToRead(commas, Task::Classification), "line 2: a quote opens here");
+        VERIFY_CONTAINS(refusalToRead(commas, classification()), "line 2: a quote opens here");
         const auto meant = scratch.write("b.csv", "text,label\n\"Well, then\nso I said\",0\nall is well,1\n");
-        QCOMPARE(readDataset({meant}, Task::Classification).examples.size(), 2U);
+        QCOMPARE(readDataset({meant}, classification()).examples.size(), 2U);
     }
 
     void noEncodingIsGuessedAndThePreviewShowsWhatAChoiceGives() {
         DataOptions options{casePath("cp1251.csv").toStdString()};
-        const auto refusal = refusalToRead(options.path, Task::Classification);
+        const auto refusal = refusalToRead(options.path, classification());
         VERIFY_CONTAINS(refusal, "line 2");
         VERIFY_CONTAINS(refusal, "--encoding");
         options.encoding = "windows-1251";
-        const auto preview = previewDataset(options, Task::Classification);
+        const auto preview = previewDataset(options, classification());
         VERIFY_CONTAINS(preview.notes.front().c_str(),
                         "line 2 has '" + QString(preview.rows.front().front().c_str()).left(5));
         QCOMPARE(QString(preview.rows.front().front().c_str()).front().script(), QChar::Script_Cyrillic);
         const Scratch scratch;
         const auto utf8 = scratch.write("a.txt", "Das Café ist zu.\n");
-        VERIFY_CONTAINS(refusalToRead(utf8, Task::CausalLanguageModelling, {.encoding = "windows-1252"}), "is UTF-8");
+        VERIFY_CONTAINS(refusalToRead(utf8, causalLanguageModelling(), {.encoding = "windows-1252"}), "is UTF-8");
     }
 
     void aCausalModelPredictsEveryTokenOfALongTextOnce() {

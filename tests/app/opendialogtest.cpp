@@ -1,12 +1,12 @@
-#include "app/gui/opendialog.h"
-#include "app/gui/devicefields.h"
-#include "app/gui/filedrop.h"
-#include "app/gui/launchoptions.h"
-#include "app/gui/paths.h"
+#include "app/gui/open/opendialog.h"
+#include "app/gui/open/devicefields.h"
+#include "app/gui/open/filedrop.h"
+#include "app/gui/open/labeltable.h"
+#include "app/gui/open/launchoptions.h"
+#include "app/gui/open/previewtable.h"
+#include "app/gui/state/paths.h"
 #include "tests/support/driver.h"
 #include "tests/support/mockhub.h"
-#include "widgets/labeltable.h"
-#include "widgets/previewtable.h"
 
 #include <QListWidget>
 #include <QMimeData>
@@ -374,7 +374,7 @@ private slots:
         user.enter("model", modelNamed("bert-mlm"));
         user.choose("rightColumn", "None");
         user.accept();
-        QVERIFY(user.info().task == Task::MaskedLanguageModelling && !user.info().hasContrasts());
+        QVERIFY(user.info().task->fillsMasks && !user.info().hasContrasts());
     }
 
     void carriesAContrastsFlagsIntoTheDialog() {

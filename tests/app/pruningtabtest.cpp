@@ -1,4 +1,4 @@
-#include "app/gui/pruningtext.h"
+#include "app/gui/state/pruningtext.h"
 #include "tests/support/pruningdriver.h"
 
 #include <QContextMenuEvent>

@@ -1,7 +1,7 @@
-#include "app/gui/ablationchoice.h"
-#include "app/gui/filemenu.h"
-#include "app/gui/scoreboard.h"
-#include "app/gui/sentencestab.h"
+#include "app/gui/pages/sentences/sentencestab.h"
+#include "app/gui/shell/filemenu.h"
+#include "app/gui/state/ablationchoice.h"
+#include "app/gui/state/scoreboard.h"
 #include "tests/support/studydriver.h"
 
 #include <QRandomGenerator>
@@ -124,8 +124,7 @@ private:
         {"reset", 5, [this] { workbench().changeMask({}, "Reset"); }},
         {"cancel", 15, [this] { workbench().cancelActivity(); }},
         {"metric", 6, [this] { workbench().setMetric(oneOf(m_user->info().availableMetrics())); }},
-        {"beam", 2,
-         [this] { workbench().setBeam(m_user->info().task == Task::Translation ? 1 + m_random.bounded(2) : 1); }},
+        {"beam", 2, [this] { workbench().setBeam(m_user->info().task->decodes ? 1 + m_random.bounded(2) : 1); }},
         {"ablation", 5,
          [this] {
              workbench().ablationChoice().choose({{ablationKinds.at(m_random.bounded(3)), 8}});

@@ -1,5 +1,5 @@
-#include "app/gui/exportdialog.h"
-#include "app/gui/trialplan.h"
+#include "app/gui/export/exportdialog.h"
+#include "app/gui/state/trialplan.h"
 #include "tests/support/pruningdriver.h"
 
 namespace headscope::test {

@@ -1,4 +1,4 @@
-#include "app/gui/scoreboard.h"
+#include "app/gui/state/scoreboard.h"
 #include "tests/support/studydriver.h"
 
 #include <QClipboard>

@@ -1,8 +1,8 @@
+#include "app/gui/pages/roles/rolebars.h"
 #include "tests/support/driver.h"
 #include "tests/support/parses.h"
 #include "tests/support/plantedmodel.h"
 #include "widgets/figuresaver.h"
-#include "widgets/rolebars.h"
 
 #include <QTextBlock>
 #include <QTextEdit>

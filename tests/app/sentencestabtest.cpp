@@ -1,7 +1,7 @@
-#include "app/gui/sentencedetail.h"
-#include "app/gui/sentencemodel.h"
-#include "app/gui/sentencesaver.h"
-#include "app/gui/sentenceview.h"
+#include "app/gui/pages/sentences/sentencedetail.h"
+#include "app/gui/pages/sentences/sentencemodel.h"
+#include "app/gui/pages/sentences/sentencesaver.h"
+#include "app/gui/pages/sentences/sentenceview.h"
 #include "tests/support/driver.h"
 #include "tests/support/sentencerows.h"
 

@@ -1,4 +1,4 @@
-#include "app/gui/recoveryfile.h"
+#include "app/gui/state/recoveryfile.h"
 #include "tests/support/studydriver.h"
 
 #include <QInputDialog>

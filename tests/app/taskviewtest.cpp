@@ -1,6 +1,6 @@
+#include "app/gui/pages/impact/impactcard.h"
 #include "tests/support/driver.h"
 #include "widgets/historyplot.h"
-#include "widgets/impactcard.h"
 
 #include <QAction>
 

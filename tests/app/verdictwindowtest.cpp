@@ -1,5 +1,5 @@
-#include "app/gui/filemenu.h"
-#include "app/gui/maskorigin.h"
+#include "app/gui/shell/filemenu.h"
+#include "app/gui/state/maskorigin.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/manyrows.h"
 #include "tests/support/studybench.h"

@@ -1,5 +1,5 @@
-#include "app/gui/samples.h"
-#include "engine/io/dataset.h"
+#include "app/gui/open/samples.h"
+#include "engine/data/dataset.h"
 #include "tests/support/driver.h"
 #include "tests/support/mockhub.h"
 
@@ -259,10 +259,10 @@ private slots:
     }
 
     void offersSamplesThatAreWellFormed() {
-        const std::map<QString, Task> tasks{{"sentiment.tsv", Task::Classification},
-                                            {"english-german.tsv", Task::Translation},
-                                            {"english.txt", Task::CausalLanguageModelling},
-                                            {"indirect-objects.tsv", Task::CausalLanguageModelling}};
+        const std::map<QString, Task> tasks{{"sentiment.tsv", classification()},
+                                            {"english-german.tsv", translation()},
+                                            {"english.txt", causalLanguageModelling()},
+                                            {"indirect-objects.tsv", causalLanguageModelling()}};
         QCOMPARE(samples().size(), tasks.size());
         for (const auto& sample : samples()) {
             QCOMPARE(readDataset(sample.unpack().data, tasks.at(sample.fileName)).examples.size(), 200U);

@@ -1,7 +1,7 @@
 // Clicks heads in the real window while the heatmaps are still computing, and times the answers and the window.
 
-#include "app/gui/mainwindow.h"
-#include "app/gui/scoreboard.h"
+#include "app/gui/shell/mainwindow.h"
+#include "app/gui/state/scoreboard.h"
 #include "engine/core/shuffle.h"
 #include "tests/bench/workloads.h"
 #include "widgets/heatmapview.h"

@@ -1,8 +1,8 @@
 // Counts how often a running estimate's interval contains the final figure, over heads and orders of the examples.
 
 #include "engine/core/shuffle.h"
-#include "engine/core/trials.h"
-#include "engine/model/runtime.h"
+#include "engine/model/runtime/runtime.h"
+#include "engine/probe/trials.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 #include "tests/bench/workloads.h"

@@ -1,6 +1,6 @@
 // Records what each point of a real pruning curve makes of each example, for the simulation of budgets.
 
-#include "engine/model/runtime.h"
+#include "engine/model/runtime/runtime.h"
 #include "engine/prune/prunejob.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
@@ -50,7 +50,7 @@ void writePoint(std::ostream& file, Workspace& set, int skipped, const HeadMask&
     for (const auto& [index, pair] : runs.pairsByIndex()) {
         if (index < skipped)
             continue;
-        if (set.info().task == Task::Classification)
+        if (set.info().task->classifies)
             file << pair.masked->labels.gold << ' ' << pair.masked->labels.predicted;
         else
             for (const char* gap = ""; const auto count : pair.masked->bleu.values)

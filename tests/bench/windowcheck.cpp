@@ -1,6 +1,6 @@
 // Opens a model in the real window, clicks a head, and saves a picture once the figure is final.
 
-#include "app/gui/mainwindow.h"
+#include "app/gui/shell/mainwindow.h"
 #include "widgets/heatmapview.h"
 
 #include <QApplication>

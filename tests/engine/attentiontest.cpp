@@ -1,4 +1,4 @@
-#include "engine/core/attentiongrid.h"
+#include "engine/analyses/attention/attentiongrid.h"
 #include "engine/core/strings.h"
 #include "engine/io/files.h"
 #include "tests/support/cli.h"

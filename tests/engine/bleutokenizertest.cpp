@@ -1,6 +1,6 @@
 #include "engine/api/textfiles.h"
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "engine/task/bleu.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"

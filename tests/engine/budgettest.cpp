@@ -1,4 +1,4 @@
-#include "engine/core/pruning.h"
+#include "engine/prune/prunerequest.h"
 #include "engine/task/dropbound.h"
 #include "engine/task/dropbudget.h"
 #include "tests/support/fixture.h"

@@ -54,7 +54,7 @@ private slots:
         }
         const auto scripts = fixtureFolder() / "../../resources/python";
         QCOMPARE(readFile(report.folder / "load_pruned.py"), readFile(scripts / "load_pruned.py"));
-        QCOMPARE(fs::exists(report.folder / "to_onnx.py"), infoOf(reopened).task == Task::Classification);
+        QCOMPARE(fs::exists(report.folder / "to_onnx.py"), infoOf(reopened).task->classifies);
     }
 
     void prunesFurtherUnderTheOriginalNames_data() { Fixture::addFamilies(); }

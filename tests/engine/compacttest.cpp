@@ -1,5 +1,5 @@
-#include "engine/io/checkpoint.h"
-#include "engine/model/compactformat.h"
+#include "engine/hub/checkpoint.h"
+#include "engine/model/loading/compactformat.h"
 #include "tests/support/compactprobes.h"
 #include "tests/support/fixture.h"
 #include "tests/support/mockhub.h"

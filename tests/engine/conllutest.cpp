@@ -1,4 +1,4 @@
-#include "engine/io/conllu.h"
+#include "engine/data/conllu.h"
 #include "engine/text/wordalignment.h"
 #include "tests/support/fixture.h"
 #include "tests/support/parses.h"

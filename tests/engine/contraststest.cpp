@@ -1,6 +1,6 @@
-#include "engine/api/contrasts.h"
+#include "engine/analyses/contrasts/contrasttokens.h"
 #include "engine/core/strings.h"
-#include "engine/io/dataset.h"
+#include "engine/data/dataset.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
@@ -10,7 +10,7 @@ namespace {
 
 using Texts = std::vector<std::string>;
 
-constexpr auto causal = Task::CausalLanguageModelling;
+const auto* const causal = causalLanguageModelling();
 
 Config transformersAnswers() {
     return Config::read(fixtureFolder() / "contrasts.json");
@@ -325,7 +325,7 @@ private slots:
         options.wrongColumn = "2";
         QCOMPARE(readDataset(options, causal).examples.at(0).contrast->right, "Bo");
         QCOMPARE(previewDataset(options, causal).wrongColumn, 1);
-        VERIFY_CONTAINS(refusalOf([&] { readDataset(options, Task::Classification); }), "Only a language model");
+        VERIFY_CONTAINS(refusalOf([&] { readDataset(options, classification()); }), "Only a language model");
     }
 
     void readsATableWithoutBothAnswersAsText() {

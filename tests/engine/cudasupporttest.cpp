@@ -1,4 +1,4 @@
-#include "engine/model/cudasupport.h"
+#include "engine/model/runtime/cudasupport.h"
 #include "tests/support/cli.h"
 #include "tests/support/suite.h"
 

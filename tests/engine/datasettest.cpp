@@ -1,4 +1,4 @@
-#include "engine/io/dataset.h"
+#include "engine/data/dataset.h"
 #include "engine/core/strings.h"
 #include "engine/io/textfile.h"
 #include "tests/support/fixture.h"
@@ -12,9 +12,9 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr auto classifier = Task::Classification;
-constexpr auto translator = Task::Translation;
-constexpr auto languageModel = Task::CausalLanguageModelling;
+const auto* const classifier = classification();
+const auto* const translator = translation();
+const auto* const languageModel = causalLanguageModelling();
 
 Dataset readAs(Task task, const std::string& name, const std::string& contents, DataOptions options = {}) {
     const Scratch scratch;
@@ -33,7 +33,7 @@ QString outcome(Task task, const std::string& name, const std::string& contents,
         std::string text;
         for (const auto& example : dataset.examples)
             text += concat(example.text, example.pair ? "+" + *example.pair : "",
-                           dataset.hasAnswers && !isLanguageModelling(task) ? "=" : "", example.label,
+                           dataset.hasAnswers && !task->predictsOwnText() ? "=" : "", example.label,
                            join(example.references, "/"), ";");
         return concat(text, "\n", join(dataset.notes, "\n")).c_str();
     } catch (const InputError& error) {
@@ -338,7 +338,7 @@ private slots:
         const std::string text = " = Title = \r\n\r\n \u00A0\r\none\ttwo\r\n\"So, text, it is\"\r\n";
         QCOMPARE(outcome(languageModel, "a.txt", text), " = Title = ;one\ttwo;\"So, text, it is\";\nRows left out "
                                                         "because they have no text: 2, the first on line 2.");
-        QCOMPARE(examplesOf(Task::MaskedLanguageModelling, "a.txt", text, {.limit = 2}), " = Title = ;one\ttwo;");
+        QCOMPARE(examplesOf(maskedLanguageModelling(), "a.txt", text, {.limit = 2}), " = Title = ;one\ttwo;");
         QCOMPARE(outcome(languageModel, "a.txt", "Summary\nlone\rreturn\n"), "Summary;lone\rreturn;\n");
         QCOMPARE(outcome(languageModel, "a.txt", "a\t1\nb\t0\n"), "a\t1;b\t0;\n");
         QCOMPARE(outcome(languageModel, "a.txt", "Well, text, then\nmore\n"), "Well, text, then;more;\n");
@@ -396,7 +396,7 @@ private slots:
         const Scratch scratch;
         const auto examples =
             readDataset({scratch.write("en", "one\n\nthree\u2028more\n"), {scratch.write("de", "eins\nzwei\n\n")}},
-                        Task::Translation)
+                        translation())
                 .examples;
         QCOMPARE(examples.size(), 3U);
         QCOMPARE(examples[1].text, "");
@@ -408,7 +408,7 @@ private slots:
         const Scratch scratch;
         const DataOptions options{
             .path = scratch.write("en", "a\nb\nc\n"), .references = {scratch.write("de", "a\nb\n")}, .limit = 1};
-        const auto message = refusalOf([&] { readDataset(options, Task::Translation); });
+        const auto message = refusalOf([&] { readDataset(options, translation()); });
         VERIFY_CONTAINS(message, "en has 3 lines");
         VERIFY_CONTAINS(message, "de has 2");
     }

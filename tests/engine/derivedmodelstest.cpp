@@ -1,5 +1,5 @@
 #include "engine/core/strings.h"
-#include "engine/io/tensorstore.h"
+#include "engine/weights/tensorstore.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 

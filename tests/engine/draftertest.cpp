@@ -1,4 +1,4 @@
-#include "engine/model/drafter.h"
+#include "engine/model/search/drafter.h"
 #include "tests/support/suite.h"
 
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "engine/model/threads.h"
+#include "engine/model/runtime/threads.h"
 #include "tests/support/fixture.h"
 #include "tests/support/memoryprobes.h"
 #include "tests/support/probes.h"

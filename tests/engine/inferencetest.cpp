@@ -1,4 +1,4 @@
-#include "engine/model/panelproduct.h"
+#include "engine/model/kernels/panelproduct.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"

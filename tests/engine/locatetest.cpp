@@ -1,5 +1,5 @@
 #include "engine/core/strings.h"
-#include "engine/io/checkpoint.h"
+#include "engine/hub/checkpoint.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 

@@ -1,4 +1,4 @@
-#include "engine/analysis/rolesyntax.h"
+#include "engine/analyses/roles/rolesyntax.h"
 #include "tests/support/suite.h"
 
 #include <numeric>

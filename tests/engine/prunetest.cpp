@@ -1,4 +1,4 @@
-#include "engine/core/pruning.h"
+#include "engine/prune/prunerequest.h"
 #include "tests/support/fixture.h"
 #include "tests/support/pruneprobes.h"
 #include "tests/support/suite.h"

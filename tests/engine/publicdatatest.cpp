@@ -1,5 +1,5 @@
 #include "engine/core/strings.h"
-#include "engine/io/dataset.h"
+#include "engine/data/dataset.h"
 #include "tests/support/suite.h"
 
 namespace headscope::test {
@@ -16,7 +16,7 @@ private slots:
     }
 
     void readsPublicFilesWithTheirRecordCounts() {
-        constexpr auto classifier = Task::Classification, translator = Task::Translation;
+        const Task classifier = classification(), translator = translation();
         for (const auto& [name, task, count] : {std::tuple{"wild/cola_in_domain_dev.tsv", classifier, 527},
                                                 {"wild/banking77_test.csv", classifier, 3080},
                                                 {"wild/jiant_mnli_val.jsonl", classifier, 5},

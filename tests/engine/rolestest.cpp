@@ -1,4 +1,4 @@
-#include "engine/core/roles.h"
+#include "engine/analyses/roles/rolereport.h"
 #include "tests/support/cli.h"
 #include "tests/support/parses.h"
 #include "tests/support/plantedmodel.h"

@@ -1,3 +1,4 @@
+#include "engine/analyses/dynamics/dynamicsjob.h"
 #include "tests/support/suite.h"
 #include "tests/support/trainingbench.h"
 

@@ -1,6 +1,6 @@
-#include "engine/core/classfigures.h"
-#include "engine/core/sentencequery.h"
-#include "engine/core/worddiff.h"
+#include "engine/analyses/sentences/classfigures.h"
+#include "engine/analyses/sentences/sentencequery.h"
+#include "engine/analyses/sentences/worddiff.h"
 #include "tests/support/cli.h"
 #include "tests/support/sentencerows.h"
 #include "tests/support/suite.h"
@@ -140,7 +140,7 @@ private slots:
 
     void classFiguresCountOnlyRowsThatAreDone() {
         const auto info = translationsOf({"", "", "", "", "pending"});
-        info->task = Task::Classification;
+        info->task = classification();
         info->labels = {"a", "b", "unused"};
         const auto row = [](int index, int gold, int before, int after) {
             return SentenceRow{.index = index, .before = {.label = before}, .after = {.label = after}, .gold = gold};

@@ -1,4 +1,4 @@
-#include "engine/core/timings.h"
+#include "engine/analyses/speed/timings.h"
 #include "tests/support/cli.h"
 #include "tests/support/compactprobes.h"
 #include "tests/support/suite.h"
@@ -110,7 +110,7 @@ private slots:
         const auto workspace = BlockingSession().open(Fixture(family).request);
         const auto whole = runTimedBatch(workspace, 5, 60, {5, 3});
         const auto cut = runTimedBatch(workspace, 5, 60, {2, 1});
-        QCOMPARE(whole.predictions, infoOf(workspace).task == Task::Translation ? 5 * 60 : 5);
+        QCOMPARE(whole.predictions, infoOf(workspace).task->decodes ? 5 * 60 : 5);
         QCOMPARE(cut.predictions, whole.predictions);
         QVERIFY(cut.steps > whole.steps);
     }

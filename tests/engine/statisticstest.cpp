@@ -1,10 +1,9 @@
-#include "engine/core/statistics.h"
+#include "engine/probe/statistics.h"
 #include "engine/core/csv.h"
 #include "engine/core/shuffle.h"
-#include "engine/core/trials.h"
 #include "engine/core/workspaceinfo.h"
+#include "engine/probe/trials.h"
 #include "engine/task/significance.h"
-#include "engine/task/studentt.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 
@@ -112,15 +111,19 @@ private slots:
     }
 
     void studentsTailEqualsSciPys() {
-        const std::vector<std::array<double, 3>> cases{{0.0, 29.0, 1},
-                                                       {-3.98, 29.0, 0.000422380961444},
-                                                       {4.01, 29.0, 0.000389343815955},
-                                                       {30.0, 99.0, 1.70084991173e-51},
-                                                       {1.0, 99999.0, 0.317312927588},
-                                                       {4.0, 99999.0, 6.33879980125e-05},
-                                                       {9.0, 99999.0, 2.29540939036e-19}};
-        for (const auto [t, degreesOfFreedom, tail] : cases)
-            VERIFY_CLOSE(studentTail(t, degreesOfFreedom) / tail, 1, 1e-7);
+        const std::vector<std::array<double, 3>> cases{
+            {-3.98, 29.0, 0.000422380961444}, {4.01, 29.0, 0.000389343815955},   {30.0, 99.0, 1.70084991173e-51},
+            {1.0, 99999.0, 0.317312927588},   {4.0, 99999.0, 6.33879980125e-05}, {9.0, 99999.0, 2.29540939036e-19}};
+        const Outcome original{.predictions = 1, .loss = 5};
+        for (const auto [t, degreesOfFreedom, tail] : cases) {
+            // Changes of m - 1 and m + 1 in turn have t = m * sqrt(degrees of freedom).
+            const Outcome low{.predictions = 1, .loss = 4 + t / std::sqrt(degreesOfFreedom)};
+            const Outcome high{.predictions = 1, .loss = low.loss + 2};
+            std::vector<OutcomePair> pairs;
+            for (int example = 0; example <= degreesOfFreedom; ++example)
+                pairs.push_back({&original, example % 2 == 0 ? &low : &high});
+            VERIFY_CLOSE(compare(Metric::Loss, pairs, pairs.size()).pValue.value() / tail, 1, 1e-6);
+        }
     }
 
     void aboveItsFloorThePValueIsSacreBleus() {

@@ -77,12 +77,13 @@ private slots:
         const PruneRequest refit{.share = 0.25, .step = 0.25, .metrics = {Metric::Loss}};
         study.goTo({"refitted", engine.collect<PruneUpdate>(&Session::prune, set, refit).back().point->mask()});
         for (const auto mode : std::set{defaultGateMode(layout), GateMode::All}) {
-            const GatesRequest gates{.training = {.folder = scratch.path(std::string(gateModeName(mode))),
-                                                  .steps = 2,
-                                                  .batchTokens = 200,
-                                                  .metrics = {Metric::Loss}},
-                                     .mode = mode,
-                                     .roles = {.sentences = 2}};
+            const GatesRequest gates{
+                .training = {.folder = scratch.path(std::string(gateModeName(mode))),
+                             .steps = 2,
+                             .batchTokens = 200,
+                             .metrics = {Metric::Loss}},
+                .mode = mode,
+            };
             study.goTo(
                 {"trained", engine.collect<GatesUpdate>(&Session::trainGates, set, gates).back().result->mask()});
         }

@@ -1,6 +1,6 @@
 #include "engine/text/tokenizer.h"
 #include "engine/core/strings.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 

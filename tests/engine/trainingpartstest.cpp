@@ -1,4 +1,4 @@
-#include "engine/core/training.h"
+#include "engine/analyses/gates/gatelevels.h"
 #include "tests/support/suite.h"
 #include "tests/support/trainprobes.h"
 

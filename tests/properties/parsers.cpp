@@ -1,12 +1,12 @@
 #include "tests/properties/parsers.h"
 
 #include "engine/core/errors.h"
-#include "engine/io/checkpoint.h"
-#include "engine/io/conllu.h"
-#include "engine/io/dataset.h"
-#include "engine/io/tensorstore.h"
-#include "engine/io/utf8.h"
+#include "engine/core/utf8.h"
+#include "engine/data/conllu.h"
+#include "engine/data/dataset.h"
+#include "engine/hub/checkpoint.h"
 #include "engine/text/tokenizer.h"
+#include "engine/weights/tensorstore.h"
 
 #include <algorithm>
 #include <set>
@@ -122,9 +122,9 @@ std::vector<Sample> tableSamples() {
     std::vector<Sample> samples;
     for (const auto& file : filesBelow(testsFolder / "properties/tables")) {
         const auto name = file.filename().string();
-        const auto task = name.starts_with("classification") ? Task::Classification
-                          : name.starts_with("translation")  ? Task::Translation
-                                                             : Task::CausalLanguageModelling;
+        const auto task = name.starts_with("classification") ? classification()
+                          : name.starts_with("translation")  ? translation()
+                                                             : causalLanguageModelling();
         const auto use = [=](const fs::path& folder, Mutator& random) { readExamples(folder / name, task, random); };
         samples.push_back({file, {{name, readFile(file)}}, use});
     }

@@ -1,6 +1,6 @@
 #include "tests/support/compactprobes.h"
 
-#include "engine/analysis/timedrun.h"
+#include "engine/analyses/speed/timedrun.h"
 #include "engine/model/compaction.h"
 #include "engine/task/workspace.h"
 

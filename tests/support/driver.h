@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/mainwindow.h"
+#include "app/gui/shell/mainwindow.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 #include "widgets/heatmapview.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/io/tensorstore.h"
+#include "engine/weights/tensorstore.h"
 #include "tests/support/exportprobes.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"

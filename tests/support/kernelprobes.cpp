@@ -1,9 +1,9 @@
 #include "tests/support/kernelprobes.h"
 
-#include "engine/analysis/gradients.h"
-#include "engine/analysis/scorers.h"
-#include "engine/model/attentionweights.h"
-#include "engine/model/int8matrix.h"
+#include "engine/model/attention/attentionweights.h"
+#include "engine/model/kernels/int8matrix.h"
+#include "engine/probe/gradients.h"
+#include "engine/probe/scorers.h"
 #include "engine/task/workspace.h"
 
 #include <ATen/core/grad_mode.h>

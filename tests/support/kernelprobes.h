@@ -2,8 +2,8 @@
 
 #include "engine/api/session.h"
 #include "engine/model/activation.h"
-#include "engine/model/attentionspan.h"
-#include "engine/model/instructionsets.h"
+#include "engine/model/attention/attentionspan.h"
+#include "engine/model/kernels/instructionsets.h"
 
 namespace headscope::test {
 

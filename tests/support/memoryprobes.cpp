@@ -1,6 +1,6 @@
 #include "tests/support/memoryprobes.h"
 
-#include "engine/model/runtime.h"
+#include "engine/model/runtime/runtime.h"
 
 #include <ATen/ops/empty.h>
 #include <future>

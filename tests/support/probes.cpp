@@ -1,9 +1,9 @@
 #include "tests/support/probes.h"
 
-#include "engine/analysis/gradients.h"
-#include "engine/analysis/tracedbatch.h"
-#include "engine/model/attentionweights.h"
+#include "engine/model/attention/attentionweights.h"
 #include "engine/model/predictions.h"
+#include "engine/probe/gradients.h"
+#include "engine/probe/tracedbatch.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 

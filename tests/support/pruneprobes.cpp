@@ -121,7 +121,7 @@ double fisherOverCurvature(const WorkspaceHandle& workspace, HeadId head) {
     }
     const Variant changed(workspace->model(), {{head, 1 - change}});
     const TracedBatch before(items, {original}), after(items, {changed});
-    const double temperature = workspace->info().task == Task::Classification ? 4 : 1;
+    const double temperature = workspace->info().task->classifies ? 4 : 1;
     const auto logits = logitsOf(before.model, before.predicting);
     const auto [best, ids] = logits.topk(std::min<std::int64_t>(16, logits.size(1)));
     const auto softened = [temperature](const Tensor& values) {

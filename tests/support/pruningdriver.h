@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/pruning.h"
+#include "app/gui/state/pruning.h"
 #include "tests/support/menudriver.h"
 #include "tests/support/trialdriver.h"
 #include "widgets/curveplot.h"

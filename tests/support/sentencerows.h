@@ -1,13 +1,13 @@
 #pragma once
 
-#include "engine/core/sentencetable.h"
+#include "engine/analyses/sentences/sentencetable.h"
 
 /// Tables made without a model.
 namespace headscope::test {
 
 inline std::shared_ptr<WorkspaceInfo> translationsOf(const std::vector<std::string>& sources) {
     auto info = std::make_shared<WorkspaceInfo>();
-    info->task = Task::Translation;
+    info->task = translation();
     for (const auto& source : sources)
         info->examples.push_back(
             {.text = source, .references = {"reference"}, .line = static_cast<int>(info->examples.size()) + 2});

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/core/study.h"
-#include "engine/io/checksummedfile.h"
+#include "engine/study/study.h"
+#include "engine/weights/checksummedfile.h"
 #include "tests/support/fixture.h"
 
 #include <fstream>

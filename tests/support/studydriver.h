@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/studykeeper.h"
+#include "app/gui/state/studykeeper.h"
 #include "tests/support/pruningdriver.h"
 
 #include <QFileDialog>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/analyses/gates/gatelevels.h"
 #include "engine/core/strings.h"
-#include "engine/core/training.h"
 #include "tests/support/exportbench.h"
 
 #include <random>

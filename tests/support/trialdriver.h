@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/secondset.h"
+#include "app/gui/state/secondset.h"
 #include "tests/support/cli.h"
 #include "tests/support/driver.h"
 #include "widgets/figuresaver.h"

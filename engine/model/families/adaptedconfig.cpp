@@ -1,5 +1,5 @@
-#include "engine/model/adapter.h"
 #include "engine/model/families/families.h"
+#include "engine/model/loading/adapter.h"
 
 #include <nlohmann/json.hpp>
 
@@ -24,7 +24,7 @@ Config adaptedConfig(const Config& base, const fs::path& adapterFolder, const Ar
     if (const auto tokens = rowsOf(architecture.inputStack().tokenEmbedding.front()))
         config["vocab_size"] = *tokens;
     const auto labels = rowsOf(architecture.output.projection.front());
-    if (architecture.task == Task::Classification && labels && config.value("id2label", Json()).size() != *labels) {
+    if (architecture.task->classifies && labels && config.value("id2label", Json()).size() != *labels) {
         config.erase("id2label");
         config.erase("label2id");
         config["num_labels"] = *labels;

@@ -64,7 +64,7 @@ Architecture describeBart(const Config& config, Task task) {
     bart.positionOffset = 2;
     bart.encoder.embeddingNorm = "model.encoder.layernorm_embedding";
     bart.decoder.embeddingNorm = "model.decoder.layernorm_embedding";
-    if (task == Task::Translation) {
+    if (task->decodes) {
         addGenerator(bart, config, true);
         return bart;
     }

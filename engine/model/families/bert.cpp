@@ -46,7 +46,7 @@ Architecture describeBertEncoder(const Config& config, const std::string& prefix
 Architecture describeBert(const Config& config, Task task) {
     auto bert = describeBertEncoder(config, "bert.", 30522);
     bert.ignoredTensors.insert(bert.ignoredTensors.end(), {"cls.predictions.", "cls.seq_relationship."});
-    if (task == Task::Classification) {
+    if (task->classifies) {
         bert.output = labelOutput("bert.pooler.dense", Activation::Tanh, "classifier");
         return bert;
     }
@@ -70,7 +70,7 @@ Architecture describeRoberta(const Config& config, Task task) {
     roberta.positionOffset = static_cast<int>(padding) + 1;
     roberta.maxTokens -= roberta.positionOffset;
     roberta.ignoredTensors.emplace_back("lm_head.");
-    if (task == Task::Classification) {
+    if (task->classifies) {
         roberta.output = labelOutput("classifier.dense", Activation::Tanh, "classifier.out_proj");
         return roberta;
     }
@@ -105,7 +105,7 @@ Architecture describeDistilBert(const Config& config, Task task) {
         .feedForward = {layer + "ffn.lin1", "", layer + "ffn.lin2", layer + "output_layer_norm"},
     };
     distilBert.ignoredTensors = {"embeddings.position_ids", "vocab_"};
-    if (task == Task::Classification) {
+    if (task->classifies) {
         distilBert.output = labelOutput("pre_classifier", Activation::Relu, "classifier");
         return distilBert;
     }
@@ -153,9 +153,9 @@ Architecture describeModernBert(const Config& config, Task task) {
                     rotary("sliding_attention", config["local_rope_theta"].number(10000))};
 
     modern.output = labelOutput("head.dense", readActivation(config["classifier_activation"], "gelu"),
-                                task == Task::Classification ? "classifier" : "decoder");
+                                task->classifies ? "classifier" : "decoder");
     modern.output.norm = "head.norm";
-    if (task == Task::Classification) {
+    if (task->classifies) {
         const auto pooling = config["classifier_pooling"].text("cls");
         if (pooling != "cls" && pooling != "mean")
             config["classifier_pooling"].reject("should be cls or mean");

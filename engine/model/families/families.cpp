@@ -2,8 +2,8 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/model/adapter.h"
-#include "engine/model/compactformat.h"
+#include "engine/model/loading/adapter.h"
+#include "engine/model/loading/compactformat.h"
 
 #include <algorithm>
 
@@ -24,18 +24,18 @@ struct Family {
 };
 
 const std::vector<Family>& families() {
-    const std::vector encoder{Task::MaskedLanguageModelling, Task::Classification};
-    const std::vector decoder{Task::CausalLanguageModelling, Task::Classification};
+    const std::vector encoder{maskedLanguageModelling(), classification()};
+    const std::vector decoder{causalLanguageModelling(), classification()};
     static const std::vector<Family> all{
         {"bert", "Bert", describeBert, encoder, true},
         {"distilbert", "DistilBert", describeDistilBert, encoder, true},
         {"roberta", "Roberta", describeRoberta, encoder, true},
         {"xlm-roberta", "XLMRoberta", describeRoberta, encoder, true},
         {"modernbert", "ModernBert", describeModernBert, encoder},
-        {"t5", "T5", describeT5, {Task::Translation}},
-        {"marian", "Marian", describeMarian, {Task::Translation}},
-        {"bart", "Bart", describeBart, {Task::Translation, Task::Classification}},
-        {"m2m_100", "M2M100", describeM2m100, {Task::Translation}},
+        {"t5", "T5", describeT5, {translation()}},
+        {"marian", "Marian", describeMarian, {translation()}},
+        {"bart", "Bart", describeBart, {translation(), classification()}},
+        {"m2m_100", "M2M100", describeM2m100, {translation()}},
         {"gpt2", "GPT2", describeGpt2, decoder, true},
         {"llama", "Llama", describeLlama, decoder},
         {"qwen2", "Qwen2", describeQwen2, decoder},
@@ -65,38 +65,30 @@ const Family& familyOf(const Config& config) {
     config["model_type"].reject("is not supported. Open a model of one of these types: " + join(supported, ", "));
 }
 
-/// What a class's name ends in, or an adapter's task_type, and what it stands for.
-struct HeadKind {
-    std::vector<std::string> endings;
-    const char* description;
-    std::optional<Task> task;
-};
-
+/// Of a class's name, or an adapter's task_type.
 Task taskNamed(const Config& name, const Family& family) {
-    // BART's generator is its embedding, so even its bare model generates.
-    static const std::vector<HeadKind> kinds{
-        {{"ForSequenceClassification", "SEQ_CLS"}, "a classifier", Task::Classification},
-        {{"ForConditionalGeneration", "MTModel", "T5WithLMHeadModel", "BartModel", "SEQ_2_SEQ_LM"},
-         "a translator",
-         Task::Translation},
-        {{"ForCausalLM", "LMHeadModel", "CAUSAL_LM"}, "a causal language model", Task::CausalLanguageModelling},
-        {{"ForMaskedLM", "ForPreTraining"}, "a masked language model", Task::MaskedLanguageModelling},
-        {{"ForTokenClassification", "TOKEN_CLS"}, "a token classification model"},
-        {{"ForQuestionAnswering", "QUESTION_ANS"}, "a question answering model"},
-        {{"ForMultipleChoice", "DoubleHeadsModel"}, "a multiple-choice model"},
-        {{"Model", "FEATURE_EXTRACTION"}, "a model without a task's head, such as an embedding model"},
-        {{""}, "an unknown kind of model"}};
-    const auto kind = std::ranges::find_if(kinds, [text = name.text()](const HeadKind& candidate) {
-        return std::ranges::any_of(candidate.endings, [&](const auto& ending) { return text.ends_with(ending); });
-    });
-    if (kind->task && std::ranges::count(family.tasks, *kind->task) > 0)
-        return *kind->task;
+    using Endings = std::vector<std::string>;
+    std::vector<std::pair<Endings, std::string_view>> kinds;
+    const auto isNamed = [text = name.text()](const Endings& endings) {
+        return std::ranges::any_of(endings, [&](const auto& ending) { return text.ends_with(ending); });
+    };
     std::vector<std::string> supported;
-    supported.reserve(family.tasks.size());
-    for (const auto task : family.tasks)
-        supported.emplace_back(task == Task::Classification ? "sequence classification" : taskName(task));
-    name.reject(concat("is ", kind->description, ", which is not supported. Open a ", family.modelType,
-                       " checkpoint for ", join(supported, " or ")));
+    for (const auto* task : family.tasks) {
+        if (isNamed(task->classEndings))
+            return task;
+        supported.push_back(concat(task->classifies ? "sequence " : "", task->name));
+    }
+    for (const auto* task : allTasks())
+        kinds.emplace_back(task->classEndings, task->modelName);
+    kinds.insert(kinds.end(),
+                 {{{"ForTokenClassification", "TOKEN_CLS"}, "a token classification model"},
+                  {{"ForQuestionAnswering", "QUESTION_ANS"}, "a question answering model"},
+                  {{"ForMultipleChoice", "DoubleHeadsModel"}, "a multiple-choice model"},
+                  {{"Model", "FEATURE_EXTRACTION"}, "a model without a task's head, such as an embedding model"},
+                  {{""}, "an unknown kind of model"}});
+    const auto kind = std::ranges::find_if(kinds, [&](const auto& candidate) { return isNamed(candidate.first); });
+    name.reject(concat("is ", kind->second, ", which is not supported. Open a ", family.modelType, " checkpoint for ",
+                       join(supported, " or ")));
 }
 
 Task taskOf(const Config& config, const Family& family) {
@@ -111,8 +103,7 @@ std::string classNameOf(const Family& family, Task task) {
         {"GPT2ForCausalLM", "GPT2LMHeadModel"},
         {"MarianForConditionalGeneration", "MarianMTModel"},
         {"Gemma3ForSequenceClassification", "Gemma3TextForSequenceClassification"}};
-    constexpr std::array endings{"ForSequenceClassification", "ForConditionalGeneration", "ForCausalLM", "ForMaskedLM"};
-    const auto name = concat(family.classStem, endings.at(static_cast<std::size_t>(task)));
+    const auto name = family.classStem + task->classEndings.front();
     return irregular.contains(name) ? irregular.at(name) : name;
 }
 
@@ -194,7 +185,7 @@ Architecture describeCheckpoint(const Checkpoint& checkpoint) {
 
     auto architecture = describe();
     architecture.removedHeads = readRemovedHeads(checkpoint.folder, architecture, family);
-    if (task == Task::Classification)
+    if (task->classifies)
         architecture.labels = readLabels(config);
     return architecture;
 }

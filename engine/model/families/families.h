@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/io/checkpoint.h"
+#include "engine/core/tasks/task.h"
+#include "engine/hub/checkpoint.h"
 #include "engine/model/architecture.h"
 
 namespace headscope {

@@ -147,7 +147,7 @@ Architecture describeGemma3(const Config& config, Task task) {
     gemma.norm = NormKind::RootMeanSquareFromOne;
     gemma.embeddingScale = std::sqrt(gemma.width);
     gemma.attentionScale = 1 / std::sqrt(config["query_pre_attn_scalar"].number(256));
-    if (task == Task::Classification)
+    if (task->classifies)
         gemma.output.poolingToken = config["pad_token_id"].integer(0);
     else if (config["final_logit_softcapping"])
         gemma.output.softCap = config["final_logit_softcapping"].number();

@@ -102,7 +102,7 @@ void tieOutput(Architecture& architecture, const Config& config, bool isTiedByDe
 void addDecoderOutput(Architecture& architecture, const Config& config, Task task, bool isTiedByDefault) {
     if (!config["is_causal"].flag(true))
         config["is_causal"].reject("is not supported; this family must be a causal model");
-    if (task == Task::Classification) {
+    if (task->classifies) {
         architecture.output = {.projection = {"score"},
                                .pooling = Pooling::LastBeforePadding,
                                .poolingToken = config["pad_token_id"].integer(-1)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/tasks/task.h"
 #include "engine/model/architecture.h"
 
 #include <functional>

@@ -1,0 +1,67 @@
+#include "app/gui/open/referencelist.h"
+
+#include <QFileDialog>
+#include <QHBoxLayout>
+#include <QListWidget>
+#include <QPushButton>
+
+namespace headscope {
+
+ReferenceList::ReferenceList(QWidget* parent)
+    : QWidget(parent), m_list(new QListWidget), m_remove(new QPushButton(tr("Remove"))),
+      m_swap(new QPushButton(tr("Swap"))) {
+    m_list->setObjectName("references");
+    m_list->setToolTip(tr("Translations of a plain-text test set, line by line. Add or drop one file or several."));
+    m_list->setTextElideMode(Qt::ElideLeft);
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_list->setFixedHeight(3 * fontMetrics().lineSpacing() + 2);
+    setFocusProxy(m_list);
+    m_remove->setObjectName("removeReference");
+    m_swap->setObjectName("swapReference");
+    m_swap->setToolTip(tr("Use this file as the test set, and the test set as a reference"));
+    auto* add = new QPushButton(tr("Add…"));
+    add->setObjectName("addReference");
+    const auto chosen = [this] { return std::max(m_list->currentRow(), 0); };
+    connect(add, &QPushButton::clicked, this, &ReferenceList::browse);
+    connect(m_swap, &QPushButton::clicked, this, [this, chosen] { emit swapClicked(chosen()); });
+    connect(m_remove, &QPushButton::clicked, this, [this, chosen] {
+        auto others = paths();
+        others.removeAt(chosen());
+        setPaths(others);
+    });
+
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_list, 1);
+    for (auto* button : {m_swap, m_remove, add}) {
+        button->setAutoDefault(false);
+        layout->addWidget(button, 0, Qt::AlignTop);
+    }
+    setPaths({});
+}
+
+QStringList ReferenceList::paths() const {
+    QStringList paths;
+    for (int row = 0; row < m_list->count(); ++row)
+        paths << m_list->item(row)->text();
+    return paths;
+}
+
+void ReferenceList::setPaths(QStringList paths) {
+    paths.removeDuplicates();
+    m_list->clear();
+    m_list->addItems(paths);
+    for (auto* button : {m_swap, m_remove})
+        button->setEnabled(!paths.isEmpty());
+    emit changed();
+}
+
+void ReferenceList::browse() {
+    auto* dialog = new QFileDialog(this, tr("Reference translations"), QFileInfo(paths().value(0)).path());
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    connect(dialog, &QFileDialog::filesSelected, this, &ReferenceList::addPaths);
+    dialog->open();
+}
+
+} // namespace headscope

@@ -1,0 +1,136 @@
+#include "app/gui/pages/attention/attentioninput.h"
+
+#include "widgets/look.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QToolButton>
+
+namespace headscope {
+namespace {
+
+std::optional<std::string> textOf(const QLineEdit* field) {
+    return field->text().isEmpty() ? std::nullopt : std::optional(field->text().toStdString());
+}
+
+void fill(QLineEdit* field, const std::optional<std::string>& text) {
+    field->setText(toQString(text.value_or("")));
+    field->setCursorPosition(0);
+}
+
+} // namespace
+
+AttentionInput::AttentionInput(Workbench& workbench, QWidget* parent)
+    : QWidget(parent), m_workbench(workbench), m_position(plainLabel({}, Tone::Muted)) {
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->setSpacing(4);
+    m_previous = addStepButton("previousExample", tr("Previous example"), -1);
+    m_next = addStepButton("nextExample", tr("Next example"), 1);
+    m_position->setObjectName("examplePosition");
+    row->addWidget(m_position);
+    m_text = addField("sentence", tr("Type a sentence and press Enter"), 3);
+    m_pair = addField("pair", tr("Second text"), 2);
+    m_corrupted = addField("corrupted", tr("Corrupted prompt, to patch from"), 3);
+
+    connect(&workbench, &Workbench::currentExampleChanged, this, &AttentionInput::showCurrentExample);
+    connect(&workbench, &Workbench::maskChanged, this, &AttentionInput::showCorruptedField);
+}
+
+QLineEdit* AttentionInput::addField(const QString& name, const QString& placeholder, int stretch) {
+    auto* field = new QLineEdit;
+    field->setObjectName(name);
+    field->setPlaceholderText(placeholder);
+    field->setAccessibleName(placeholder);
+    field->setToolTip(placeholder);
+    connect(field, &QLineEdit::returnPressed, this, &AttentionInput::takeTypedText);
+    connect(field, &QLineEdit::textEdited, this, [this] {
+        if (!std::exchange(m_isEdited, true))
+            emit edited();
+    });
+    static_cast<QHBoxLayout*>(layout())->addWidget(field, stretch);
+    return field;
+}
+
+QToolButton* AttentionInput::addStepButton(const QString& name, const QString& title, int step) {
+    auto* button = new QToolButton;
+    button->setObjectName(name);
+    button->setAccessibleName(title);
+    button->setToolTip(title);
+    button->setArrowType(step < 0 ? Qt::LeftArrow : Qt::RightArrow);
+    connect(button, &QToolButton::clicked, this, [this, step] {
+        // After a typed sentence, either button leads back to the example.
+        if (m_isTyped)
+            showCurrentExample();
+        else
+            m_workbench.setCurrentExample(m_workbench.currentExample() + step);
+    });
+    layout()->addWidget(button);
+    return button;
+}
+
+const Example* AttentionInput::example() const {
+    const auto* info = m_workbench.info();
+    const auto index = m_workbench.currentExample();
+    return !m_isTyped && info && index < std::ssize(info->examples) ? &info->examples[index] : nullptr;
+}
+
+void AttentionInput::reset() {
+    const auto& info = *m_workbench.info();
+    const bool hasData = m_workbench.hasData();
+    for (auto* widget : std::initializer_list<QWidget*>{m_previous, m_next, m_position})
+        widget->setVisible(hasData);
+    m_pair->setVisible(hasData ? info.examples.front().pair.has_value() : info.task->takesPairs);
+    showCorruptedField();
+    for (auto* field : {m_text, m_pair, m_corrupted})
+        field->clear();
+    m_sentence.reset();
+    m_isTyped = true;
+    m_isEdited = false;
+    if (hasData)
+        showCurrentExample();
+    else
+        emit sentenceChanged();
+}
+
+void AttentionInput::showCurrentExample() {
+    m_isTyped = false;
+    const auto* example = this->example();
+    if (!example)
+        return;
+    // The example's own strings, since a field cuts a long text.
+    m_sentence = {.text = example->text,
+                  .pair = example->pair,
+                  .corrupted = example->contrast ? example->contrast->corrupted : std::nullopt};
+    fill(m_text, m_sentence->text);
+    fill(m_pair, m_sentence->pair);
+    fill(m_corrupted, m_sentence->corrupted);
+    m_isEdited = false;
+    showPosition();
+    emit sentenceChanged();
+}
+
+void AttentionInput::takeTypedText() {
+    if (m_isEdited || m_isTyped || m_text->text() != toQString(m_sentence->text)) {
+        m_sentence = {.text = m_text->text().toStdString(), .pair = textOf(m_pair), .corrupted = textOf(m_corrupted)};
+        m_isTyped = true;
+        m_isEdited = false;
+        showPosition();
+    }
+    emit sentenceChanged();
+}
+
+void AttentionInput::showPosition() {
+    const auto index = m_workbench.currentExample();
+    const auto count = std::ssize(m_workbench.info()->examples);
+    m_position->setText(m_isTyped ? tr("typed") : tr("%1 of %2").arg(formatCount(index + 1), formatCount(count)));
+    m_previous->setEnabled(m_isTyped || index > 0);
+    m_next->setEnabled(m_isTyped || index + 1 < count);
+}
+
+void AttentionInput::showCorruptedField() {
+    m_corrupted->setVisible(m_workbench.mask().ablation().kind == AblationKind::Patch);
+}
+
+} // namespace headscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "app/gui/state/workbench.h"
+
+#include <QWidget>
+
+class QLabel;
+class QLineEdit;
+class QToolButton;
+
+namespace headscope {
+
+/// The sentence to inspect: the current example, with buttons for its neighbours, or what the user types.
+class AttentionInput : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit AttentionInput(Workbench& workbench, QWidget* parent = nullptr);
+
+    /// Fits the fields to a new workspace, and shows its first example.
+    void reset();
+    void showCurrentExample();
+
+    /// The texts of the last example or the last Enter; nothing before either.
+    const std::optional<InspectionRequest>& sentence() const { return m_sentence; }
+    /// Null for a typed sentence.
+    const Example* example() const;
+    /// Whether the fields have changed since.
+    bool isEdited() const { return m_isEdited; }
+
+signals:
+    void sentenceChanged();
+    void edited();
+
+private:
+    QLineEdit* addField(const QString& name, const QString& placeholder, int stretch);
+    QToolButton* addStepButton(const QString& name, const QString& title, int step);
+    void takeTypedText();
+    void showPosition();
+    void showCorruptedField();
+
+    Workbench& m_workbench;
+    QToolButton* m_previous = nullptr;
+    QToolButton* m_next = nullptr;
+    QLabel* m_position;
+    QLineEdit* m_text = nullptr;
+    QLineEdit* m_pair = nullptr;
+    QLineEdit* m_corrupted = nullptr;
+    std::optional<InspectionRequest> m_sentence;
+    bool m_isTyped = true;
+    bool m_isEdited = false;
+};
+
+} // namespace headscope

@@ -1,0 +1,299 @@
+#include "app/gui/pages/compare/comparetab.h"
+
+#include "app/gui/pages/ablation/trialcontrols.h"
+#include "app/gui/pages/compare/damageranking.h"
+#include "app/gui/pages/compare/sourcechooser.h"
+#include "app/gui/state/paths.h"
+#include "app/gui/state/resultcommands.h"
+#include "app/gui/state/secondset.h"
+#include "engine/probe/statistics.h"
+#include "widgets/estimatetext.h"
+#include "widgets/figuresaver.h"
+#include "widgets/look.h"
+#include "widgets/pointplot.h"
+#include "widgets/runbox.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+
+namespace headscope {
+namespace {
+
+/// Where nearly all values are above zero, and span more than an order of magnitude.
+bool suitsLogarithm(const HeadScores& scores) {
+    std::vector<double> positive;
+    for (const auto& [head, value] : scores.values())
+        if (value > 0)
+            positive.push_back(value);
+    return !positive.empty() && positive.size() * 10 >= scores.values().size() * 9 &&
+           std::ranges::max(positive) > 10 * std::ranges::min(positive);
+}
+
+} // namespace
+
+CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
+    : LazyView(workbench, parent), m_store(store),
+      m_catalogue(new ScoreCatalogue(workbench, store, this)), m_axes{new SourceChooser(workbench, "x"),
+                                                                      new SourceChooser(workbench, "y")},
+      m_scaling(compactBox("compareScaling", tr("Within layers, only heads of the same layer are compared"))),
+      m_logarithmic(new QCheckBox(tr("Log axes where they fit"))), m_plot(new PointPlot), m_ranking(new DamageRanking),
+      m_box(new RunBox(tr("Compute"))) {
+    arrange();
+    m_box->saver()->addFigure(tr("Scatter"), [this] { return figure(); });
+    m_box->saver()->addFigure(tr("Table"), [this] {
+        const auto numbers = [this] { return withConditions(m_ranking->numbers(), m_catalogue->planOf(damage())); };
+        return Figure{.name = "rank-correlations",
+                      .title = tr("Rank correlation of each score with the damage"),
+                      .caveat = caveat(),
+                      .numbers = numbers,
+                      .command = command()};
+    });
+    connect(m_box, &RunBox::startRequested, this, [this] {
+        for (const auto& source : wantedSources())
+            m_catalogue->compute(source);
+    });
+    connect(m_box, &RunBox::stopRequested, this, [this] {
+        for (const auto& source : wantedSources())
+            m_catalogue->stop(source);
+    });
+    connect(m_ranking, &DamageRanking::scoreChosen, this, [this](ScoreKind kind) {
+        const std::array sources{ScoreSource{rankedSet(), kind}, damage()};
+        m_axes[0]->setSource(sources[0]);
+        m_axes[1]->setSource(sources[1]);
+        refresh();
+    });
+    connect(m_plot, &PointPlot::headChosen, &workbench, &Workbench::setCurrentHead);
+    connect(m_plot, &PointPlot::selectionEdited, &workbench, &Workbench::setSelection);
+    for (const auto signal : {&Workbench::selectionChanged, &Workbench::currentHeadChanged})
+        connect(&workbench, signal, this, &CompareTab::refreshIfVisible);
+    connect(&workbench, &Workbench::secondSetChanged, this, &CompareTab::chooseDefaults);
+    for (const auto* axis : m_axes)
+        connect(axis, &SourceChooser::chosen, this, &CompareTab::refreshIfVisible);
+    connect(m_scaling, &QComboBox::activated, this, &CompareTab::refreshIfVisible);
+    connect(m_logarithmic, &QCheckBox::toggled, this, &CompareTab::refreshIfVisible);
+    connect(m_catalogue, &ScoreCatalogue::changed, this, &CompareTab::refreshIfVisible);
+}
+
+void CompareTab::arrange() {
+    setObjectName("compareTab");
+    m_scaling->addItems({tr("Raw scores"), tr("Within layers")});
+    m_logarithmic->setObjectName("logAxes");
+    m_logarithmic->setChecked(true);
+    m_plot->setAccessibleName(tr("One score against another"));
+
+    auto* controls = new QHBoxLayout;
+    controls->setSpacing(10);
+    for (auto* axis : m_axes)
+        controls->addWidget(axis);
+    controls->addWidget(sampleBox(workbench(), m_store));
+    controls->addWidget(m_scaling);
+    controls->addWidget(m_logarithmic);
+    controls->addStretch();
+    auto* row = new QHBoxLayout;
+    row->setSpacing(12);
+    row->addWidget(m_plot, 1);
+    row->addWidget(m_ranking);
+    row->addWidget(m_box);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 4, 6, 2);
+    layout->setSpacing(4);
+    layout->addLayout(controls);
+    layout->addLayout(row, 1);
+}
+
+void CompareTab::chooseDefaults() {
+    const auto& first = workbench().workspace();
+    if (const auto& second = workbench().secondWorkspace()) {
+        const auto metrics = infoOf(second).availableMetrics();
+        const auto metric = std::ranges::count(metrics, workbench().metric()) > 0 ? workbench().metric() : Metric::Kl;
+        m_axes[0]->setSource({first, {}, metric});
+        m_axes[1]->setSource({second, {}, metric});
+    } else {
+        m_axes[0]->setSource({first, ScoreKind::Importance});
+        m_axes[1]->setSource({first, {}, Metric::Kl});
+    }
+    refreshIfVisible();
+}
+
+ScoreSource CompareTab::damage() const {
+    for (const auto* axis : {m_axes[1], m_axes[0]})
+        if (axis->source().isAblation())
+            return axis->source();
+    return {m_axes[0]->source().set, {}, Metric::Kl};
+}
+
+WorkspaceHandle CompareTab::rankedSet() const {
+    const bool isOnY = m_axes[0]->source().isAblation() && !m_axes[1]->source().isAblation();
+    return m_axes[isOnY ? 1 : 0]->source().set;
+}
+
+std::vector<ScoreSource> CompareTab::wantedSources() const {
+    std::vector sources{m_axes[0]->source(), m_axes[1]->source()};
+    if (sources[0].isAblation() != sources[1].isAblation())
+        for (const auto kind : allScoreKinds)
+            sources.push_back({rankedSet(), kind});
+    return sources;
+}
+
+bool CompareTab::isWithinLayers() const {
+    return m_scaling->currentIndex() == 1;
+}
+
+void CompareTab::refresh() {
+    const auto x = m_catalogue->find(m_axes[0]->source()).values;
+    const auto y = m_catalogue->find(m_axes[1]->source()).values;
+    m_values = {};
+    for (const auto& [head, value] : x.values()) {
+        if (const auto other = y.at(head)) {
+            m_values[0].set(head, value);
+            m_values[1].set(head, *other);
+        }
+    }
+    m_logarithmic->setEnabled(!isWithinLayers());
+    showScatter();
+    m_ranking->rank(*m_catalogue, damage(), rankedSet());
+    showRunBox();
+}
+
+void CompareTab::showScatter() {
+    PointPlot::Content content{.series = {tr("encoder"), tr("decoder"), tr("cross")}, .namedPoints = 4};
+    std::array<HeadScores, 2> shown;
+    bool isFinal = true;
+    for (std::size_t index = 0; index < shown.size(); ++index) {
+        const auto source = m_axes[index]->source();
+        shown[index] = isWithinLayers() ? standardisedPerLayer(m_values[index]) : m_values[index];
+        auto& axis = index == 0 ? content.x : content.y;
+        axis.title = isWithinLayers() ? tr("%1, z in layer").arg(axisTitle(source)) : axisTitle(source);
+        axis.isLogarithmic = !isWithinLayers() && m_logarithmic->isChecked() && suitsLogarithm(shown[index]);
+        isFinal = isFinal && m_catalogue->find(source).isComplete;
+    }
+    const std::array titles{axisTitle(m_axes[0]->source()), axisTitle(m_axes[1]->source())};
+    for (const auto& [head, x] : shown[0].values()) {
+        if (const auto y = shown[1].at(head))
+            content.points.push_back({head, x, *y, static_cast<int>(head.layer.kind), std::nullopt, isFinal,
+                                      QString("%1\n%2: %3\n%4: %5")
+                                          .arg(toQString(head.name()), titles[0], shortNumber(m_values[0].at(head)),
+                                               titles[1], shortNumber(m_values[1].at(head)))});
+    }
+    m_plot->setContent(std::move(content));
+    m_plot->setMarks(workbench().currentHead(), workbench().selection());
+    m_hidden = static_cast<int>(m_values[0].values().size() - m_plot->content().points.size());
+}
+
+void CompareTab::showRunBox() {
+    std::vector<TrialPlan> plans;
+    RunBox::State state;
+    bool needsScoring = false;
+    for (const auto& source : wantedSources()) {
+        const auto entry = m_catalogue->find(source);
+        const bool isMissing = !entry.isComplete && !entry.isRunning;
+        state.canRun = state.canRun || isMissing;
+        state.isRunning = state.isRunning || entry.isRunning;
+        needsScoring = needsScoring || (isMissing && !source.isAblation());
+        if (source.isAblation() && std::ranges::count(plans, m_catalogue->planOf(source)) == 0) {
+            state.total += std::ssize(plans.emplace_back(m_catalogue->planOf(source)).heads);
+            state.done += std::ssize(entry.values.values());
+        }
+    }
+    // The heatmaps' scores run unasked, and that must not hide the button that starts the rest.
+    state.isRunning = state.isRunning && !state.canRun;
+    if (state.done == state.total)
+        state.done = state.total = 0;
+    if (!workbench().hasData()) {
+        m_box->setState({.caveat = tr("Open a test set to measure on.")});
+    } else {
+        state.time = m_store.describeTime(plans);
+        if (needsScoring)
+            state.time += state.time.isEmpty() ? tr("scores are missing") : tr(" + scores");
+        state.caveat = caveat();
+        state.summary = describeCorrelation() + "\n" + describeBasis();
+        m_box->setState(state);
+    }
+    m_box->saver()->setEnabled(!m_values[0].values().empty());
+}
+
+QString CompareTab::axisTitle(const ScoreSource& source) const {
+    const auto title = source.isAblation() ? changeTitle(source.metric) : source.title();
+    const bool areSetsMixed = m_axes[0]->source().set != m_axes[1]->source().set;
+    return areSetsMixed ? title + "\n" + workbench().secondSet().nameOf(source.set) : title;
+}
+
+QString CompareTab::caveat() const {
+    QStringList parts;
+    for (std::size_t index = 0; index < m_axes.size(); ++index)
+        if (const auto own = m_catalogue->find(m_axes[index]->source()).caveat; !own.isEmpty())
+            parts << tr("%1: %2.").arg(index == 0 ? "x" : "y", own);
+    if (const auto mask = m_catalogue->mask(); !mask.isEmpty() && mask != workbench().mask())
+        parts << tr("Under an earlier mask than the current one.");
+    return parts.join(' ');
+}
+
+QString CompareTab::describeCorrelation() const {
+    if (m_values[0].values().empty())
+        return tr("No head has both scores yet.");
+    const auto [pearson, spearman, heads] =
+        (isWithinLayers() ? correlateWithinLayers : correlate)(m_values[0], m_values[1]);
+    auto text = tr("Pearson r %1, Spearman r %2 (%3; heads: %4)")
+                    .arg(formatCorrelation(pearson), formatCorrelation(spearman),
+                         isWithinLayers() ? tr("mean of the layers") : tr("raw scores"), formatCount(heads));
+    if (m_hidden > 0)
+        text += (isWithinLayers() ? tr("\nNot drawn, in layers without spread: %1")
+                                  : tr("\nNot drawn, being zero or less on a log axis: %1"))
+                    .arg(m_hidden);
+    return text;
+}
+
+QString CompareTab::describeBasis() const {
+    QStringList parts;
+    QString conditions = tr("with %1").arg(describeMask(m_catalogue->mask()));
+    for (std::size_t index = 0; index < m_axes.size(); ++index) {
+        const auto source = m_axes[index]->source();
+        const auto basis = m_catalogue->find(source).basis;
+        parts << tr("%1: %2").arg(index == 0 ? "x" : "y", basis.isEmpty() ? tr("not scored") : basis);
+        if (source.isAblation())
+            conditions = describeConditions(m_catalogue->planOf(source));
+    }
+    return parts.join("; ") + "; " + conditions + ".";
+}
+
+/// Each axis has its own sample, so each gets a command of its own.
+QString CompareTab::command() const {
+    QStringList lines;
+    for (const auto& [axis, file] : {std::pair{m_axes[0], "x.csv"}, {m_axes[1], "y.csv"}}) {
+        const auto source = axis->source();
+        const auto map = source.isAblation() ? std::nullopt : m_catalogue->mapOf(source);
+        if (!source.isAblation() && !map)
+            return {};
+        auto command = map ? scoresCommand(workbench(), source.set, *map, true)
+                           : trialsCommand(workbench(), m_catalogue->planOf(source));
+        lines << command.add("--csv", file).text();
+    }
+    return (lines << Replay("compare").add("--x", "x.csv").add("--y", "y.csv").text()).join('\n');
+}
+
+Figure CompareTab::figure() {
+    refresh();
+    const auto x = m_axes[0]->source(), y = m_axes[1]->source();
+    auto figure = m_plot->figure();
+    figure.name = toQString(y.spelling() + "-against-" + x.spelling());
+    figure.title = x.set == y.set ? describeSet(workbench(), x.set) : shortModelName(infoOf(x.set).request.model);
+    figure.caption = describeCorrelation() + "\n" + describeBasis();
+    figure.caveat = caveat();
+    figure.command = command();
+    figure.size = {520, 400};
+    const auto columnOf = [&](const ScoreSource& source) {
+        return source.spelling() +
+               (x.set == y.set ? "" : " on " + workbench().secondSet().nameOf(source.set).toStdString());
+    };
+    figure.numbers = [this, header = headColumns({columnOf(x), columnOf(y), "x_in_layer", "y_in_layer"})] {
+        const std::array scaled{standardisedPerLayer(m_values[0]), standardisedPerLayer(m_values[1])};
+        CsvTable table{header};
+        for (const auto& [head, value] : m_values[0].values())
+            table.push_back(headRow(head, {value, m_values[1].at(head), scaled[0].at(head), scaled[1].at(head)}));
+        return withConditions(std::move(table), m_catalogue->planOf(damage()));
+    };
+    return figure;
+}
+
+} // namespace headscope

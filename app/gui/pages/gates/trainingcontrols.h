@@ -1,0 +1,46 @@
+#pragma once
+
+#include "app/gui/state/pruning.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QComboBox;
+class QLineEdit;
+class QSpinBox;
+
+namespace headscope {
+
+class TrainingSettings;
+
+/// The row of the Training tab that says what to train: mode, levels, length and data.
+class TrainingControls : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TrainingControls(Workbench& workbench, QWidget* parent = nullptr);
+
+    /// Needs an open workspace. Throws InputError if there is nothing that can be trained.
+    GatePlan plan() const;
+
+signals:
+    void changed();
+
+private:
+    GateMode mode() const;
+    std::vector<GateTarget> targets() const;
+    void followModel();
+    void suggestTargets();
+    void showChoices();
+
+    Workbench& m_workbench;
+    QComboBox* m_mode;
+    QComboBox* m_kinds;
+    QComboBox* m_targetKind;
+    QLineEdit* m_targets;
+    QCheckBox* m_control;
+    QSpinBox* m_steps;
+    TrainingSettings* m_settings;
+};
+
+} // namespace headscope

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/gui/state/gatestore.h"
+#include "widgets/curveplot.h"
+
+/// Gates runs as plots and as numbers.
+namespace headscope {
+
+enum class TrainingPlot {
+    // One level, by step.
+    Loss,
+    HeadsKept,
+    HeldOut,
+    // Voita et al.'s figures: one level's heads by layer; every level's by kind, and by role.
+    ByLayer,
+    ByKind,
+    ByRole
+};
+
+QString titleOf(TrainingPlot plot);
+/// `run` is one of the store's, or null.
+CurvePlot::Content trainingContent(TrainingPlot plot, const GateStore& store, const GateRun* run);
+/// A row for each point, with its curve's name.
+CsvTable numbersOf(const CurvePlot::Content& content);
+
+} // namespace headscope

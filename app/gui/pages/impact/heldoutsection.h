@@ -1,0 +1,32 @@
+#pragma once
+
+#include "app/gui/state/workbench.h"
+
+#include <QWidget>
+
+class QLabel;
+class QPushButton;
+
+namespace headscope {
+
+/// The current mask's figure on the second test set, or the button that asks for it. Hidden without such a set.
+class HeldOutSection : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit HeldOutSection(Workbench& workbench, QWidget* parent = nullptr);
+
+private:
+    void refresh();
+    /// Empty if the set is held out.
+    QString reasonAgainstHeldOut() const;
+    void showFigure(const Evaluation& evaluation);
+
+    Workbench& m_workbench;
+    QLabel* m_set;
+    QLabel* m_figure;
+    QLabel* m_status;
+    QPushButton* m_confirm;
+};
+
+} // namespace headscope

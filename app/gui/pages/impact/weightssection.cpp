@@ -1,0 +1,60 @@
+#include "app/gui/pages/impact/weightssection.h"
+
+#include "app/gui/state/pruning.h"
+#include "app/gui/state/pruningtext.h"
+#include "widgets/look.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QPushButton>
+
+namespace headscope {
+
+WeightsSection::WeightsSection(Workbench& workbench, QWidget* parent)
+    : QWidget(parent), m_workbench(workbench), m_verdict(headingLabel({})), m_weights(asParagraph(plainLabel())),
+      m_caveat(asParagraph(plainLabel({}, Tone::Caution))), m_refit(new QPushButton(tr("Refit for this mask"))) {
+    m_verdict->setObjectName("verdict");
+    m_verdict->hide();
+    m_weights->setObjectName("weights");
+    m_caveat->setObjectName("calibrationCaveat");
+    m_caveat->setToolTip(tr("Examples that chose the heads or fitted the weights would flatter these figures."));
+    m_refit->setObjectName("refit");
+    auto* layout = new QGridLayout(this);
+    layout->setContentsMargins({});
+    layout->setVerticalSpacing(0);
+    layout->addWidget(asParagraph(m_verdict), 0, 0, 1, 2);
+    layout->addWidget(m_weights, 1, 0);
+    layout->addWidget(m_refit, 1, 1);
+    layout->addWidget(m_caveat, 2, 0, 1, 2);
+    layout->setColumnStretch(0, 1);
+
+    auto* refitter = &workbench.pruning().refitter;
+    connect(m_refit, &QPushButton::clicked, refitter, [refitter] { refitter->refit(); });
+    connect(refitter, &Refitter::refittingChanged, this, &WeightsSection::refresh);
+    connect(&workbench, &Workbench::maskChanged, this, &WeightsSection::refresh);
+}
+
+void WeightsSection::refresh() {
+    const auto& edit = m_workbench.currentEdit();
+    const auto& refitter = m_workbench.pruning().refitter;
+    const auto name = toQString(weightsName(edit.mask));
+    const bool areBack = !edit.mask.weights() && edit.origin && !edit.origin->fittedOn.isEmpty();
+    const auto refitting = refitter.refitting();
+    if (refitting)
+        m_weights->setText(tr("Refitting with %1 off. Weights until then: %2").arg(formatCount(*refitting), name));
+    else
+        m_weights->setText(areBack ? tr("Weights: original again") : tr("Weights: %1").arg(name));
+    m_weights->setToolTip(areBack ? tr("Refitted or trained weights fit only the mask that they were made for.")
+                                  : QString());
+    setTone(m_weights, refitting || areBack ? Tone::Caution : edit.mask.weights() ? Tone::Plain : Tone::Muted);
+    m_refit->setVisible(areBack && !refitting && refitter.canRefit());
+    const auto headline = edit.origin ? edit.origin->headlineOf(edit.mask) : Headline();
+    m_verdict->setText(toQString(headline.brief));
+    m_verdict->setToolTip(plainToolTip(toQString(headline.sentence)));
+    m_verdict->setVisible(!headline.brief.empty());
+    setTone(m_verdict, toneOf(headline));
+    m_caveat->setText(impactCaveat(edit, m_workbench.workspace()));
+    m_caveat->setVisible(!m_caveat->text().isEmpty());
+}
+
+} // namespace headscope

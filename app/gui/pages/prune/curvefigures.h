@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/gui/state/pruning.h"
+#include "widgets/curveplot.h"
+
+/// The shown pruning curves as plots and as numbers. All of these need an open workspace.
+namespace headscope {
+
+enum class CurveAxis { HeadsRemoved, Latency };
+
+CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis);
+/// Why the curves are not final; empty if they are.
+QString curveCaveat(const Workbench& workbench, CurveAxis axis);
+/// The plot's drawing, with its lines of text and its numbers. Empty while it has no point.
+Figure curveFigure(const Workbench& workbench, CurveAxis axis, CurvePlot& plot);
+
+} // namespace headscope

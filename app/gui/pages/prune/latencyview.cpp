@@ -1,0 +1,89 @@
+#include "app/gui/pages/prune/latencyview.h"
+
+#include "app/gui/pages/prune/curvefigures.h"
+#include "widgets/look.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace headscope {
+namespace {
+
+QSpinBox* countBox(const char* name, const QString& description, int most) {
+    auto* box = new QSpinBox;
+    box->setObjectName(name);
+    box->setAccessibleName(description);
+    box->setToolTip(description);
+    box->setRange(1, most);
+    box->setKeyboardTracking(false);
+    return box;
+}
+
+} // namespace
+
+LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
+    : LazyView(workbench, parent), m_measure(new QPushButton),
+      m_batch(countBox("latencyBatch", tr("Examples in a batch"), 256)),
+      m_length(countBox("latencyLength", tr("Tokens an example, and for a translator tokens to generate"), 4096)),
+      m_status(plainLabel({}, Tone::Caution)), m_plot(new CurvePlot) {
+    m_measure->setObjectName("measureLatency");
+    m_measure->setToolTip(tr("Times each point's model with its heads cut out, once no pruning is running"));
+    m_batch->setPrefix(tr("batch "));
+    m_length->setSuffix(tr(" tokens"));
+    m_status->setObjectName("latencyStatus");
+    m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_plot->setObjectName("latencyPlot");
+    m_plot->setAccessibleName(tr("Quality against measured latency"));
+
+    auto* row = new QHBoxLayout;
+    row->setSpacing(6);
+    for (auto* part : std::initializer_list<QWidget*>{m_measure, m_batch, m_length, m_status})
+        row->addWidget(part, part == m_status ? 1 : 0);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(row);
+    layout->addWidget(m_plot, 1);
+
+    auto* latencies = &workbench.pruning().latencies;
+    connect(m_measure, &QPushButton::clicked, this, [latencies] {
+        latencies->isMeasuring() || latencies->isWaiting() ? latencies->stop() : latencies->measure();
+    });
+    for (const auto* box : {m_batch, m_length})
+        connect(box, &QSpinBox::valueChanged, this, [this, latencies] {
+            latencies->setWorkload({m_batch->value(), m_length->value()});
+        });
+    connect(latencies, &LatencyStore::changed, this, &LatencyView::refreshIfVisible);
+    connect(&workbench.pruning().curves, &CurveStore::changed, this, &LatencyView::refreshIfVisible);
+    connect(&workbench, &Workbench::maskChanged, this, &LatencyView::refreshIfVisible);
+}
+
+void LatencyView::refresh() {
+    const auto& pruning = workbench().pruning();
+    const auto& latencies = pruning.latencies;
+    const QSignalBlocker quietBatch(m_batch), quietLength(m_length);
+    for (const auto& [box, value] :
+         {std::pair{m_batch, latencies.workload().batchSize}, {m_length, latencies.workload().length}})
+        // Setting it anew would wipe what is being typed.
+        if (box->value() != value)
+            box->setValue(value);
+    auto content = curveContent(workbench(), CurveAxis::Latency);
+    const bool hasPoints = std::ranges::any_of(content.curves, [](const auto& curve) { return !curve.points.empty(); });
+    const bool isBusy = latencies.isMeasuring() || latencies.isWaiting();
+    const auto untimed = std::ssize(latencies.untimed());
+    m_measure->setText(isBusy ? tr("Stop") : hasPoints && untimed == 0 ? tr("Measure again") : tr("Measure latency"));
+    m_measure->setEnabled(isBusy || !content.curves.empty());
+    m_status->setText(latencies.isWaiting()                  ? tr("After the pruning")
+                      : untimed > 0 && (hasPoints || isBusy) ? tr("%1 to time").arg(formatCount(untimed))
+                                                             : QString());
+    // The plot beside it has the legend.
+    content.hasLegend = false;
+    content.placeholder = isBusy                   ? tr("No timing yet")
+                          : content.curves.empty() ? tr("Prune first, then measure latency")
+                                                   : tr("Press Measure latency");
+    m_plot->setContent(std::move(content));
+}
+
+} // namespace headscope

@@ -1,0 +1,136 @@
+#include "app/gui/pages/scores/scorepanel.h"
+
+#include "widgets/estimatetext.h"
+#include "widgets/explanations.h"
+
+#include <QLabel>
+#include <QProgressBar>
+#include <QVBoxLayout>
+
+namespace headscope {
+namespace {
+
+QString scaleTitleOf(const ScoreMap& map, bool isRaw) {
+    switch (map.kind) {
+    case ScoreKind::Importance:
+        if (map.isPerToken)
+            return isRaw ? ScorePanel::tr("per-token |gradient|, raw")
+                         : ScorePanel::tr("per-token |gradient| ÷ layer's L2 norm");
+        return isRaw ? ScorePanel::tr("mean |gradient|, raw") : ScorePanel::tr("mean |gradient| ÷ layer's L2 norm");
+    case ScoreKind::Relevance: return ScorePanel::tr("share of the layer's relevance");
+    case ScoreKind::AttnLrp:
+        return isRaw ? ScorePanel::tr("mean |relevance|, raw") : ScorePanel::tr("share of the layer's |relevance|");
+    case ScoreKind::Confidence: break;
+    }
+    return ScorePanel::tr("mean largest weight");
+}
+
+QString describeSample(const ScoreMap& map, bool isRunning) {
+    const auto unit = toQString(map.unit);
+    if (!map.isComplete())
+        return (isRunning ? ScorePanel::tr("Partial: %1 of %2 %3") : ScorePanel::tr("Stopped at %1 of %2 %3"))
+            .arg(formatCount(map.done), formatCount(map.total), unit);
+    if (map.total < map.available)
+        return ScorePanel::tr("Sample of %1 in %2 %3").arg(formatCount(map.total), formatCount(map.available), unit);
+    return ScorePanel::tr("All %1 (%2)").arg(unit, formatCount(map.total));
+}
+
+} // namespace
+
+ScorePanel::ScorePanel(ScoreKind kind, QWidget* parent)
+    : QWidget(parent), m_kind(kind), m_sample(plainLabel()), m_mask(plainLabel()), m_source(plainLabel()),
+      m_progress(thinProgressBar()), m_heatmap(new HeatmapView) {
+    setObjectName(toQString(scoreName(kind)));
+    m_sample->setObjectName("sample");
+    m_mask->setObjectName("scoredMask");
+    m_source->setObjectName("scoredData");
+    m_heatmap->setAccessibleName(titleOf(kind));
+    m_heatmap->setAccessibleDescription(explanationOf(kind));
+    auto* title = headingLabel(titleOf(kind), 1.1);
+    title->setToolTip(explanationOf(kind));
+    for (auto* caption : {m_sample, m_mask, m_source})
+        caption->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+
+    auto* heading = new QHBoxLayout;
+    heading->setSpacing(8);
+    heading->addWidget(title, 0, Qt::AlignBaseline);
+    heading->addWidget(m_mask, 1, Qt::AlignBaseline);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(1);
+    layout->addLayout(heading);
+    layout->addWidget(m_sample);
+    layout->addWidget(m_source);
+    layout->addWidget(m_progress);
+    layout->addWidget(m_heatmap, 1);
+}
+
+QString ScorePanel::titleOf(ScoreKind kind) {
+    switch (kind) {
+    case ScoreKind::Importance: return tr("Importance");
+    case ScoreKind::Relevance: return tr("LRP relevance");
+    case ScoreKind::AttnLrp: return tr("AttnLRP");
+    case ScoreKind::Confidence: break;
+    }
+    return tr("Confidence");
+}
+
+void ScorePanel::setState(const State& state) {
+    m_state = state;
+    const auto& map = state.map;
+    m_heatmap->setHeadMask(state.currentMask);
+    m_progress->setVisible(state.isRunning || (map && !map->isComplete()));
+    setFraction(m_progress, map ? map->done : 0, map ? map->total : 1);
+    m_source->setText(state.source);
+    m_source->setToolTip(plainToolTip(state.source));
+    m_source->setVisible(!state.source.isEmpty());
+    if (map) {
+        m_heatmap->setScores(state.showsRaw ? map->raw : map->scaled, scaleTitleOf(*map, state.showsRaw));
+        showCaptions(*map);
+        return;
+    }
+    m_heatmap->setScores({}, {});
+    m_sample->setText(state.isRunning ? tr("Starting…") : tr("Not scored"));
+    setTone(m_sample, Tone::Muted);
+    m_mask->clear();
+    for (auto* caption : {m_sample, m_mask})
+        caption->setToolTip({});
+}
+
+void ScorePanel::showCaptions(const ScoreMap& map) {
+    m_sample->setText(describeSample(map, m_state.isRunning));
+    m_sample->setToolTip(m_sample->text());
+    setTone(m_sample, map.isComplete() ? Tone::Muted : Tone::Caution);
+
+    const bool isCurrent = map.mask.computesSameAs(m_state.currentMask);
+    auto mask = describeMask(map.mask);
+    if (!map.mask.isEmpty())
+        mask += " (" + toQString(ablationName(map.mask.ablation().kind)) + ')';
+    m_mask->setText((isCurrent || map.mask.isEmpty() ? tr("with %1") : tr("earlier mask, %1")).arg(mask));
+    m_mask->setToolTip(
+        plainToolTip((isCurrent ? tr("Scored with %1.") : tr("Scored with %1.\nThat is not the current mask."))
+                         .arg(describeMaskInFull(map.mask))));
+    setTone(m_mask, isCurrent ? Tone::Muted : Tone::Caution);
+}
+
+Figure ScorePanel::figure(const QString& subject) const {
+    const auto& map = m_state.map;
+    auto figure = m_heatmap->figure();
+    figure.name = objectName();
+    figure.title = titleOf(m_kind);
+    figure.caption = subject + '.';
+    if (!map || !map->isComplete())
+        figure.caveat = m_sample->text();
+    if (!map)
+        return figure;
+    if (!map->slice.empty())
+        figure.caption += tr(" Slice %1.").arg(toQString(map->slice));
+    figure.caption += tr(" %1, scored with %2.").arg(m_sample->text(), describeMaskInFull(map->mask));
+    if (!m_state.currentMask.isEmpty())
+        figure.caption += map->mask.computesSameAs(m_state.currentMask)
+                              ? tr(" Crosses mark those heads.")
+                              : tr(" Crosses mark another mask, with %1.").arg(describeMask(m_state.currentMask));
+    return figure;
+}
+
+} // namespace headscope

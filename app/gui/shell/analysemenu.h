@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/gui/state/workbench.h"
+
+#include <QMenu>
+
+namespace headscope {
+
+class WorkspacePage;
+
+/// Reaches every tab, the actions that the tabs list as theirs (QWidget::addAction), and those of the upper half.
+class AnalyseMenu : public QMenu {
+    Q_OBJECT
+
+public:
+    AnalyseMenu(Workbench& workbench, WorkspacePage& page, QWidget* parent = nullptr);
+
+private:
+    void addTabs(Workbench& workbench, WorkspacePage& page);
+};
+
+} // namespace headscope

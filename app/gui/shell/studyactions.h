@@ -1,0 +1,56 @@
+#pragma once
+
+#include "app/gui/state/workbench.h"
+
+class QFileDialog;
+class QMessageBox;
+
+namespace headscope {
+
+class StudyKeeper;
+
+/// The dialogs around a study: which file, where a moved input is, and what to do with unsaved work.
+class StudyActions : public QObject {
+    Q_OBJECT
+
+public:
+    StudyActions(Workbench& workbench, QWidget* window);
+
+    /// For the studies that are opened from now on.
+    void useDevice(const OpenRequest& choice);
+    /// Asks nothing about what is open.
+    void open(const QString& path);
+    void confirmAndOpen(const QString& path);
+    void askToOpen();
+    /// `then` runs once the file is written.
+    void save(const std::function<void()>& then = {});
+    void saveAs(const std::function<void()>& then = {});
+    /// If a crash has left an autosave.
+    void offerRecovery();
+
+    /// Whether closing, or opening something else, would lose anything.
+    bool isWorkAtStake() const;
+    /// Runs `proceed` at once if not, and otherwise when the user has agreed.
+    void confirmLeaving(const std::function<void()>& proceed);
+
+private:
+    StudyKeeper& keeper() const { return m_workbench.studyKeeper(); }
+    QMessageBox* question(const QString& name, const QString& text, const QString& detail) const;
+    /// Saving and opening take time, in which the user may have edited the mask or started something.
+    void confirmAgain(const std::function<void()>& proceed);
+    void saveTo(const QString& path, const std::function<void()>& then);
+    void askForPlace(const StudyRequest& request, const MissingInput& input);
+
+    Workbench& m_workbench;
+    QWidget* m_window;
+    StudyRequest m_device;
+    bool m_hasActedSince = false;
+    bool m_wasWorking = false;
+};
+
+/// A dialog that deletes itself, for one file with this suffix. The caller opens it.
+QFileDialog* fileDialog(QWidget* window, const QString& title, const QString& kind, const QString& suffix);
+/// Beside the study, or else in the working folder, and named after the study or the model.
+QString suggestedPath(const Workbench& workbench, const QString& suffix);
+
+} // namespace headscope

@@ -1,0 +1,105 @@
+#include "app/gui/shell/workspacepage.h"
+
+#include "app/gui/pages/ablation/ablationtab.h"
+#include "app/gui/pages/attention/attentiontab.h"
+#include "app/gui/pages/compare/comparetab.h"
+#include "app/gui/pages/dynamics/dynamicstab.h"
+#include "app/gui/pages/gates/trainingtab.h"
+#include "app/gui/pages/impact/impactsection.h"
+#include "app/gui/pages/prune/pruningtab.h"
+#include "app/gui/pages/random/randommaskstab.h"
+#include "app/gui/pages/roles/rolestab.h"
+#include "app/gui/pages/scores/heatmapsection.h"
+#include "app/gui/pages/sentences/sentencestab.h"
+#include "app/gui/pages/slices/slicestab.h"
+#include "app/gui/state/paths.h"
+#include "app/gui/state/settings.h"
+#include "widgets/look.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QSplitter>
+#include <QTabWidget>
+#include <QToolButton>
+
+namespace headscope {
+
+WorkspacePage::WorkspacePage(Workbench& workbench, QWidget* parent)
+    : QWidget(parent), m_heatmaps(new HeatmapSection(workbench)), m_tabs(new QTabWidget),
+      m_expand(new QAction(tr("E&xpand the tabs"), this)), m_upperHalf(new QWidget) {
+    auto* divider = new QFrame;
+    divider->setFrameStyle(QFrame::VLine | QFrame::Plain);
+    divider->setForegroundRole(QPalette::Midlight);
+    auto* row = new QHBoxLayout(m_upperHalf);
+    row->setContentsMargins({});
+    row->setSpacing(12);
+    row->addWidget(m_heatmaps, 1);
+    row->addWidget(divider);
+    row->addWidget(new ImpactSection(workbench));
+
+    createTabs(workbench);
+    connect(m_expand, &QAction::toggled, m_upperHalf, &QWidget::setHidden);
+
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->setChildrenCollapsible(false);
+    splitter->setHandleWidth(6);
+    splitter->addWidget(m_upperHalf);
+    splitter->addWidget(m_tabs);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(12, 8, 12, 2);
+    layout->addWidget(splitter);
+
+    // A model with few layers leaves more room to the tabs, and a deep one needs it for its rows.
+    connect(&workbench, &Workbench::opened, this, [this, &workbench, splitter] {
+        const auto rows = workbench.info()->layout.layers().size();
+        const int share = m_chosenShare > 0 ? m_chosenShare : rows > 20 ? 7200 : rows > 8 ? 6000 : 5200;
+        splitter->setSizes({share, 10000 - share});
+    });
+    connect(splitter, &QSplitter::splitterMoved, this, [this, splitter] {
+        const auto sizes = splitter->sizes();
+        m_chosenShare = 10000 * sizes[0] / std::max(1, sizes[0] + sizes[1]);
+    });
+}
+
+void WorkspacePage::restoreLayout(const WindowLayout& layout) {
+    m_chosenShare = layout.upperShare;
+    for (int index = 0; index < m_tabs->count(); ++index)
+        if (m_tabs->tabText(index) == layout.tab)
+            m_tabs->setCurrentIndex(index);
+}
+
+void WorkspacePage::fillLayout(WindowLayout& layout) const {
+    layout.upperShare = m_chosenShare;
+    layout.tab = m_tabs->tabText(m_tabs->currentIndex());
+}
+
+void WorkspacePage::createTabs(Workbench& workbench) {
+    m_tabs->addTab(new SentencesTab(workbench), tr("Sentences"));
+    m_tabs->addTab(new AttentionTab(workbench), tr("Attention"));
+    auto* trials = new TrialStore(workbench, this);
+    m_tabs->addTab(new AblationTab(workbench, *trials), tr("Ablation"));
+    m_tabs->addTab(new CompareTab(workbench, *trials), tr("Compare"));
+    m_tabs->addTab(new RolesTab(workbench), tr("Roles"));
+    m_tabs->addTab(new SlicesTab(workbench), tr("Slices"));
+    m_tabs->addTab(new RandomMasksTab(workbench), tr("Random masks"));
+    m_tabs->addTab(new PruningTab(workbench), tr("Pruning"));
+    m_tabs->addTab(new TrainingTab(workbench), tr("Training"));
+    m_tabs->addTab(new DynamicsTab(workbench), tr("Dynamics"));
+    // Plots and muted text are made for the window's colour, which the pane does not have.
+    for (int index = 0; index < m_tabs->count(); ++index)
+        m_tabs->widget(index)->setAutoFillBackground(true);
+
+    m_tabs->setObjectName("tabs");
+    connect(&workbench, &Workbench::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);
+    m_expand->setCheckable(true);
+    m_expand->setShortcut(tr("Ctrl+T"));
+    m_expand->setIconText(tr("Expand"));
+    m_expand->setToolTip(tr("Give the tabs the whole window (Ctrl+T)"));
+    auto* expand = new QToolButton;
+    expand->setObjectName("expandTabs");
+    expand->setDefaultAction(m_expand);
+    expand->setAutoRaise(true);
+    m_tabs->setCornerWidget(expand);
+}
+
+} // namespace headscope

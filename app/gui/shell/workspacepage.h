@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/state/workbench.h"
+
+#include <QWidget>
+
+class QAction;
+class QTabWidget;
+
+namespace headscope {
+
+class HeatmapSection;
+struct WindowLayout;
+
+/// What the window shows of an open model.
+class WorkspacePage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit WorkspacePage(Workbench& workbench, QWidget* parent = nullptr);
+    HeatmapSection* heatmaps() const { return m_heatmaps; }
+    /// The heatmaps and the impact.
+    QWidget* upperHalf() const { return m_upperHalf; }
+    QTabWidget* tabs() const { return m_tabs; }
+    /// While it is checked, the tabs take the whole page.
+    QAction* expandAction() const { return m_expand; }
+    /// The divider and the tab.
+    void restoreLayout(const WindowLayout& layout);
+    void fillLayout(WindowLayout& layout) const;
+
+private:
+    void createTabs(Workbench& workbench);
+
+    HeatmapSection* m_heatmaps;
+    QTabWidget* m_tabs;
+    QAction* m_expand;
+    QWidget* m_upperHalf;
+    /// As in WindowLayout.
+    int m_chosenShare = 0;
+};
+
+} // namespace headscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/core/dataoptions.h"
+#include "engine/core/example.h"
+#include "engine/core/tasks/task.h"
+#include "engine/data/previews.h"
+
+namespace headscope {
+
+struct Dataset {
+    std::vector<Example> examples;
+    /// What the user should know about how the file was read.
+    std::vector<std::string> notes;
+    /// False for a classifier's data without labels, or a translator's without references.
+    bool hasAnswers = true;
+    /// A classifier's distinct labels, if a limit may have left some out and they are not very many.
+    std::vector<std::string> labelsOfWholeFile;
+    /// The names of what Example::cells holds.
+    std::vector<std::string> columns;
+};
+
+/// Reads a table, TMX, plain text or parallel text files. Never empty. Examples may differ in their number of
+/// references.
+Dataset readDataset(const DataOptions& options, Task task);
+
+/// Reports what readDataset() would throw as the preview's problem.
+DataPreview previewDataset(const DataOptions& options, Task task);
+
+/// An example per line of the file, whatever it holds and empty lines included, with that line of each reference file.
+Dataset readParallelText(const DataOptions& options);
+
+} // namespace headscope

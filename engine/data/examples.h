@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/core/tasks/task.h"
+#include "engine/data/columns.h"
+#include "engine/data/dataset.h"
+
+namespace headscope {
+
+/// Whether any row has a label or a reference.
+bool holdsAnswers(const Table& table, const Columns& columns, const DataOptions& options, Task task);
+
+/// A classifier's labels in the whole table, sorted. Empty if there are more than `most`.
+std::vector<std::string> distinctLabels(const Table& table, const Columns& columns, const DataOptions& options,
+                                        std::size_t most);
+
+/// Adds an example for each usable row, up to the limit, and a note for each reason why rows were left out.
+void addExamples(Dataset& dataset, const Table& table, const Columns& columns, const DataOptions& options, Task task);
+
+} // namespace headscope

@@ -1,0 +1,198 @@
+#include "engine/data/otherformats.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/data/columnclues.h"
+#include "engine/io/textfile.h"
+
+#include <algorithm>
+#include <array>
+#include <fnmatch.h>
+#include <set>
+#include <utility>
+
+namespace headscope {
+namespace {
+
+constexpr std::size_t mostLines = 200;
+constexpr std::size_t fewestRowsOfTable = 5;
+
+struct LineFormat {
+    const char* name;
+    const char* extensions;
+    /// A shell pattern, which the start of so many of the first lines matches, and at least this share of them.
+    const char* pattern;
+    int lines;
+    double share;
+};
+
+constexpr std::array lineFormats{
+    LineFormat{"XLIFF", ".xlf .xliff .sdlxliff .mqxliff", "*<xliff[ >]*", 1, 0},
+    LineFormat{"WMT's SGML or XML", ".sgm .sgml", "@(<seg[ >]|<srcset |<refset |<tstset |<mteval>)*", 1, 0},
+    LineFormat{"an HTML page", ".html .htm", "@(<!DOCTYPE html|<!doctype html|<html[ >])*", 1, 0.004},
+    LineFormat{"a gettext PO file", ".po .pot", "msg@(id|str|str[[]0]) \"*", 2, 0.01},
+    LineFormat{"a file of subtitles", ".srt .vtt .ass .ssa", "[0-9]*:[0-9][0-9][,.][0-9][0-9][0-9] --> [0-9]*", 1, 0.1},
+    LineFormat{"a CoNLL-U treebank", ".conllu .conllx",
+               "+([0-9.-])\t+([! \t])\t*([!\t])\t+([[:upper:]_])\t*\t*\t+([0-9_])\t*\t*\t*", 2, 0.3},
+    LineFormat{"a CoNLL file, with a token and its tags on each line", ".conll .iob .iob2 .bio",
+               "[![:space:]]*[ \t]@(O|[BIES]-[[:alpha:]]*)", 3, 0.9},
+    LineFormat{"a file of parse trees", ".mrg .ptb", "(*([A-Z0-9]) (*", 2, 0.8},
+    LineFormat{"an M2 file of corrections", ".m2", "A [0-9-]* [0-9-]*|||*|||*", 1, 0.2},
+    LineFormat{"an ARFF file", ".arff", "@(@attribute|@ATTRIBUTE) *", 2, 0},
+    LineFormat{"a file of pairs around |||", "", "?* ||| ?*", 2, 0.9},
+    LineFormat{"a fastText file, with a label in each line", "", "__label__*", 1, 0.9},
+    LineFormat{"a file of keys and their texts", ".strings .properties .yaml .yml .toml .ftl .resx", "\"*\" = \"*\";",
+               2, 0.3}};
+
+struct TaskLayout {
+    const char* name;
+    /// Ways to recognise it, between spaces. Each is the names of columns that all must be there, between pluses.
+    const char* columns;
+    /// Such a table is a fair test set for other models.
+    bool isOnlyForLanguageModels = false;
+};
+
+constexpr std::array taskLayouts{
+    TaskLayout{"multiple-choice questions",
+               "choices+answer choices+answerkey choices+gold choices+label choices+question options+question "
+               "endings sol1+sol2 option1+option2 optiona+optionb choice1+choice2 answera+answerb a+b+c+d "
+               "opa+opb ending0+ending1 distractor1+distractor2 mc1targets"},
+    TaskLayout{"conversations", "messages+role messages+content conversations+value conversations+content "
+                                "conversation+role conversation+human chosen+rejected"},
+    TaskLayout{"instructions with their answers", "instruction+output instruction+response"},
+    TaskLayout{"tagged tokens", "tokens+nertags tokens+tags tokens+postags tokens+labels"},
+    TaskLayout{"questions on passages", "context+question+answers"},
+    TaskLayout{"prompts with their completions",
+               "prompt+completion prompt+response context+continuation question+answer input+output input+target",
+               true},
+    TaskLayout{"whole-sentence minimal pairs", "sentencegood+sentencebad", true}};
+
+/// Of the first lines that are not blank.
+std::vector<std::string> startsOfLines(std::string_view text) {
+    constexpr std::size_t mostBytes = 240;
+    std::vector<std::string> lines;
+    while (!text.empty() && lines.size() < mostLines)
+        if (auto line = trimmed(takeLine(text).substr(0, mostBytes)); !line.empty())
+            lines.push_back(std::move(line));
+    return lines;
+}
+
+/// CoNLL with parts of speech only: sentences of several lines, each a word and a tag in capitals.
+bool holdsTaggedWords(std::string_view text, const std::vector<std::string>& lines) {
+    const auto isTagged = [](const std::string& line) {
+        return ::fnmatch("+([![:space:]])+([ \t])+([[:upper:][:punct:]])", line.c_str(), FNM_EXTMATCH) == 0;
+    };
+    return lines.size() > 4 && text.find("\n\n") < std::min<std::size_t>(text.size() - 2, 4000) &&
+           std::ranges::all_of(lines, isTagged);
+}
+
+/// A table of sentences whose labels happen to look like tags is not one of tokens.
+bool startWithSentences(const std::vector<std::string>& lines) {
+    return 2 * std::ranges::count_if(lines,
+                                     [](const std::string& line) {
+                                         return line.find('\t') != std::string::npos &&
+                                                line.find(' ') < line.find('\t');
+                                     }) >
+           std::ssize(lines);
+}
+
+/// MMLU's files have no header: a question, its choices, and the right one's letter.
+bool endsInChoiceLetters(const Table& table) {
+    const auto width = table.columns.size();
+    if (width < 4 || table.hasNames)
+        return false;
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        const auto letter = trimmed(table.cell(row, width - 1));
+        if (letter.size() != 1 || letter.front() < 'A' || std::cmp_greater_equal(letter.front() - 'A', width - 2))
+            return false;
+    }
+    return true;
+}
+
+bool haveTabsBetweenCells(const std::vector<std::string>& lines, std::size_t fewest) {
+    return lines.size() >= fewest &&
+           std::ranges::all_of(lines, [](const std::string& line) { return line.find('\t') != std::string::npos; });
+}
+
+[[noreturn]] void refuseFormat(const fs::path& path, std::string_view name) {
+    throw InputError(path.string(), " is ", name, ", which Headscope does not read here. Save its texts as plain text ",
+                     "with one sentence a line, or as a table (CSV, TSV or JSONL).");
+}
+
+} // namespace
+
+void refuseOtherFormats(const fs::path& path, std::string_view text) {
+    // Their cells may hold anything.
+    const auto extension = extensionOf(path);
+    if (text.substr(0, 2000).find("<tmx") != std::string_view::npos || extension.starts_with(".json") ||
+        extension == ".csv")
+        return;
+    const auto lines = startsOfLines(text);
+    for (const auto& format : lineFormats) {
+        const auto matches = std::ranges::count_if(lines, [&format](const std::string& line) {
+            return ::fnmatch(format.pattern, line.c_str(), FNM_EXTMATCH) == 0;
+        });
+        const bool looksSo = matches >= format.lines && !startWithSentences(lines) &&
+                             static_cast<double>(matches) >= format.share * static_cast<double>(lines.size());
+        if (looksSo || (!extension.empty() && std::ranges::count(split(format.extensions, ' '), extension) > 0))
+            refuseFormat(path, format.name);
+    }
+    if (holdsTaggedWords(text, lines))
+        refuseFormat(path, "a CoNLL file, with a token and its tag on each line");
+}
+
+void refuseAsLines(const fs::path& path, std::string_view text) {
+    const auto extension = extensionOf(path);
+    const auto start = replaceAll(replaceAll(std::string(text.substr(0, 40)), " ", ""), "\n", "");
+    if (extension == ".tmx" || extension == ".xml" || start.starts_with("<?xml") || start.starts_with("<tmx"))
+        refuseFormat(path, "XML");
+    if (extension.starts_with(".json") || start.starts_with("{\"") || start.starts_with("[{\""))
+        refuseFormat(path, "JSON");
+    const auto lines = startsOfLines(text);
+    // In prose, a space follows a comma.
+    const bool hasCommas = extension == ".csv" && !lines.empty() && ::fnmatch("*,[! ]*", lines[0].c_str(), 0) == 0;
+    if (hasCommas || haveTabsBetweenCells(lines, extension == ".tsv" ? 1 : fewestRowsOfTable))
+        throw InputError(path.string(), " is a table, and each line would be scored with all its cells. Save the ",
+                         "column of sentences as a file of its own.");
+}
+
+void refuseTableAsText(const Table& lines) {
+    std::vector<std::string> first;
+    for (std::size_t row = 0; row < std::min(lines.rowCount(), mostLines); ++row)
+        if (auto line = trimmed(lines.cell(row, 0)); !line.empty())
+            first.push_back(std::move(line));
+    if (haveTabsBetweenCells(first, fewestRowsOfTable))
+        throw InputError(lines.path.string(), " has tabs between cells on every line. Choose the column of texts ",
+                         "(--text-column), or read whole lines as texts (--no-labels).");
+}
+
+void refuseOtherTasks(const Table& table, const DataOptions& options, Task task) {
+    std::set<std::string> names;
+    for (const auto& column : table.hasNames ? table.columns : std::vector<std::string>())
+        for (const auto& part : split(plainName(column), '.'))
+            names.insert(part);
+    const auto hasAny = [&names](const std::vector<std::string>& wanted) {
+        return std::ranges::any_of(wanted, [&names](const std::string& name) { return names.contains(name); });
+    };
+    if (task->predictsOwnText() && (!options.wrongColumn.empty() || hasAny(wrongAnswerNames())))
+        return;
+    const auto refuse = [&table](std::string_view what) {
+        throw InputError(table.path.string(), " holds ", what,
+                         ", which Headscope does not score. To measure one of its ",
+                         "columns alone, choose it (--text-column): ", excerpt(join(table.columns, ", ")), ".");
+    };
+    const auto hasAll = [&names](const std::string& columns) {
+        return std::ranges::all_of(split(columns, '+'),
+                                   [&names](const std::string& name) { return names.contains(name); });
+    };
+    // A column of that name is the whole example, put together by whoever made the file.
+    const bool hasWholeText = std::ranges::count(table.columns, "text") > 0 && task->predictsOwnText();
+    for (const auto& layout : taskLayouts)
+        if ((task->predictsOwnText() || !layout.isOnlyForLanguageModels) && !hasWholeText &&
+            std::ranges::any_of(split(layout.columns, ' '), hasAll))
+            refuse(layout.name);
+    if (endsInChoiceLetters(table))
+        refuse(taskLayouts.front().name);
+}
+
+} // namespace headscope

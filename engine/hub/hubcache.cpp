@@ -1,0 +1,94 @@
+#include "engine/hub/hubcache.h"
+
+#include "engine/core/strings.h"
+
+namespace headscope {
+namespace {
+
+fs::path pathVariable(const char* name) {
+    const auto value = environmentVariable(name);
+    return value.starts_with("~/") ? environmentVariable("HOME") + value.substr(1) : value;
+}
+
+fs::path home() {
+    if (auto path = pathVariable("HF_HOME"); !path.empty())
+        return path;
+    const auto caches = pathVariable("XDG_CACHE_HOME");
+    return (caches.empty() ? pathVariable("HOME") / ".cache" : caches) / "huggingface";
+}
+
+fs::path cacheRoot() {
+    for (const char* name : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"})
+        if (auto path = pathVariable(name); !path.empty())
+            return path;
+    return home() / "hub";
+}
+
+/// For records that a model opens without. A shared cache may be read-only.
+void writeIfPossible(const fs::path& path, std::string_view contents) {
+    try {
+        fs::create_directories(path.parent_path());
+        writeFileAtomically(path, contents);
+    } catch (const std::runtime_error&) {
+        return;
+    }
+}
+
+} // namespace
+
+bool isPlainName(const std::string& name) {
+    constexpr auto allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    return !name.empty() && name.front() != '.' && name.find_first_not_of(allowed) == std::string::npos;
+}
+
+bool isHexadecimal(const std::string& text, std::size_t digits) {
+    return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+HubCache::HubCache(const std::string& modelId)
+    : m_folder(fs::absolute(cacheRoot()) / ("models--" + replaceAll(modelId, "/", "--"))) {}
+
+fs::path HubCache::tokenFile() {
+    const auto path = pathVariable("HF_TOKEN_PATH");
+    return path.empty() ? home() / "token" : path;
+}
+
+fs::path HubCache::lockFile(const std::string& etag) const {
+    return m_folder.parent_path() / ".locks" / m_folder.filename() / (etag + ".lock");
+}
+
+std::optional<std::string> HubCache::commitOf(const std::string& revision) const {
+    std::error_code unreadable;
+    const auto reference = m_folder / "refs" / revision;
+    auto commit = revision;
+    if (!isCommitHash(revision))
+        commit = fs::is_regular_file(reference, unreadable) ? trimmed(readFile(reference)) : "";
+    return isPlainName(commit) && fs::is_directory(snapshot(commit), unreadable) ? std::optional(commit) : std::nullopt;
+}
+
+void HubCache::setCommitOf(const std::string& revision, const std::string& commit) const {
+    // No trailing newline: huggingface_hub does not strip one.
+    if (commitOf(revision) != commit && revision != commit)
+        writeIfPossible(m_folder / "refs" / revision, commit);
+}
+
+bool HubCache::isKnownAbsent(const std::string& commit, const std::string& name) const {
+    return fs::exists(m_folder / ".no_exist" / commit / name);
+}
+
+void HubCache::markAbsent(const std::string& commit, const std::string& name) const {
+    writeIfPossible(m_folder / ".no_exist" / commit / name, "");
+}
+
+void HubCache::link(const std::string& etag, const std::string& commit, const std::string& name) const {
+    const auto entry = snapshot(commit) / name;
+    fs::create_directories(entry.parent_path());
+    const auto temporary = temporaryNameBeside(entry);
+    std::error_code noSymlinks;
+    fs::create_symlink(fs::path("../../blobs") / etag, temporary, noSymlinks);
+    if (noSymlinks)
+        fs::copy_file(blob(etag), temporary);
+    fs::rename(temporary, entry);
+}
+
+} // namespace headscope

@@ -1,0 +1,257 @@
+#include "engine/hub/hubclient.h"
+
+#include "engine/core/strings.h"
+#include "engine/hub/hubcache.h"
+#include "engine/io/config.h"
+#include "engine/io/digest.h"
+
+#include <charconv>
+#include <thread>
+#include <utility>
+
+namespace headscope {
+namespace {
+
+constexpr std::size_t sha1Digits = 40;
+constexpr std::size_t sha256Digits = 64;
+constexpr int mostRetries = 4;
+constexpr int mostBreaks = 3;
+/// A download that got this far before it broke off is getting somewhere, and the break is not counted.
+constexpr std::uint64_t headwayBytes = 16 << 20;
+constexpr std::size_t largestListing = 16 << 20;
+/// In all. The Hub counts requests in windows of five minutes.
+constexpr std::int64_t mostSecondsWaited = 330;
+
+bool isOn(const char* variable) {
+    const auto value = asciiLower(environmentVariable(variable));
+    return value == "1" || value == "on" || value == "yes" || value == "true";
+}
+
+std::string endpoint() {
+    auto url = environmentVariable("HF_ENDPOINT");
+    while (url.ends_with('/'))
+        url.pop_back();
+    if (!url.empty() && originOf(url).empty())
+        throw NetworkError("HF_ENDPOINT is not a web address. It should begin with https://");
+    return url.empty() ? "https://huggingface.co" : url;
+}
+
+std::string accessToken() {
+    auto token = trimmed(environmentVariable("HF_TOKEN"));
+    if (token.empty())
+        token = trimmed(environmentVariable("HUGGING_FACE_HUB_TOKEN"));
+    std::error_code unreadable;
+    if (token.empty() && fs::is_regular_file(HubCache::tokenFile(), unreadable))
+        token = trimmed(readFile(HubCache::tokenFile()));
+    // A line break would end the header that carries it.
+    std::erase_if(token, [](unsigned char letter) { return letter < ' '; });
+    return isOn("HF_HUB_DISABLE_IMPLICIT_TOKEN") ? "" : token;
+}
+
+/// An ETag is the SHA-256 of a large file or Git's hash of a small one. A mirror's may be neither.
+bool matchesEtag(const fs::path& path, const std::string& etag, const Cancellation& cancellation) {
+    if (!isHexadecimal(etag, sha1Digits) && !isHexadecimal(etag, sha256Digits))
+        return true;
+    const bool isGits = etag.size() == sha1Digits;
+    Digest digest(isGits ? Digest::Kind::Sha1 : Digest::Kind::Sha256);
+    if (isGits)
+        digest.add(concat("blob ", fs::file_size(path), '\0'));
+    digest.addFile(path, cancellation);
+    return digest.finish() == etag;
+}
+
+/// An answer that asking again would not change, as opposed to a connection that broke.
+class Refusal : public NetworkError {
+public:
+    using NetworkError::NetworkError;
+};
+
+} // namespace
+
+HubClient::HubClient(Cancellation cancellation, ProgressCallback progress)
+    : m_cancellation(std::move(cancellation)), m_progress(std::move(progress)), m_endpoint(endpoint()),
+      m_hasToken(!accessToken().empty()), m_http(m_endpoint, accessToken(), m_cancellation) {}
+
+const char* HubClient::offlineVariable() {
+    return environmentVariable("HF_HUB_OFFLINE").empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE";
+}
+
+bool HubClient::isOffline() {
+    return isOn(offlineVariable());
+}
+
+std::string HubClient::resolve(const std::string& model, const std::string& revision, Patience patience) {
+    // The Hub names the commit even for a file that it lacks. A mirror may not.
+    for (const char* file : {"config.json", "adapter_config.json", "tokenizer_config.json"}) {
+        auto commit = describe({model, revision, file}, patience).commit;
+        if (!commit.empty() && isCommitHash(revision) && commit != revision)
+            throw NetworkError("the server gives another commit. Check HF_ENDPOINT");
+        if (!commit.empty())
+            return commit;
+    }
+    reportRefusal({.status = 404});
+}
+
+std::vector<std::string> HubClient::listFiles(const std::string& model, const std::string& commit) {
+    std::vector<std::string> names;
+    try {
+        std::string body;
+        const auto url = concat(m_endpoint, "/api/models/", model, "/revision/", commit);
+        m_http.get(url, 0, [&body](const HttpResponse&, std::string_view bytes) {
+            if (body.append(bytes).size() > largestListing)
+                throw NetworkError("the list of files is too long");
+        });
+        if (const auto info = Config::parse(body, "The list of files"); info["sha"].text() == commit)
+            for (const auto& sibling : info["siblings"].items())
+                names.push_back(sibling["rfilename"].text());
+    } catch (const InputError&) {
+        // The list only saves requests: each file can be asked for.
+        names.clear();
+    }
+    return names;
+}
+
+RemoteFile HubClient::describe(const HubAddress& address, Patience patience) {
+    const auto response = withRetries([&] { return headFollowingRedirects(urlOf(address)); }, patience);
+    const auto code = response.header("x-error-code");
+    RemoteFile file{.commit = response.header("x-repo-commit")};
+    if (code == "RevisionNotFound")
+        throw InputError(address.model, " has no revision ", address.revision,
+                         " on the Hub. Give one of its branches, tags or commits.");
+    if (response.status == 404 && (code.empty() || code == "EntryNotFound"))
+        return !code.empty() && isPlainName(file.commit) ? file : RemoteFile();
+    if (response.status >= 400)
+        reportRefusal(response);
+    auto etag = response.header("x-linked-etag");
+    if (etag.empty())
+        etag = response.header("etag");
+    file.etag = replaceAll(replaceAll(etag, "W/", ""), "\"", "");
+    auto size = response.header("x-linked-size");
+    if (size.empty() && response.redirect.empty())
+        size = response.header("content-length");
+    std::from_chars(size.data(), size.data() + size.size(), file.size);
+    if (!isPlainName(file.commit) || !isPlainName(file.etag))
+        throw NetworkError(originOf(m_endpoint), " does not answer as a Hugging Face Hub does. Check HF_ENDPOINT");
+    return file;
+}
+
+void HubClient::download(const HubAddress& address, const RemoteFile& remote, const fs::path& target) {
+    const fs::path partial = target.string() + ".incomplete";
+    const bool hadLeftover = fs::exists(partial);
+    std::uint64_t furthest = hadLeftover ? fs::file_size(partial) : 0;
+    for (int breaks = 0;;) {
+        try {
+            appendRest(address, remote, partial);
+            break;
+        } catch (const Refusal&) {
+            throw;
+        } catch (const NetworkError& error) {
+            const auto reached = fs::file_size(partial);
+            if (reached < furthest + headwayBytes && ++breaks == mostBreaks)
+                throw NetworkError(address.file, " broke off (", error.what(), "). Try again; it will resume");
+            furthest = std::max(furthest, reached);
+        }
+    }
+    m_progress({"Checking " + address.file});
+    if ((remote.size == 0 || fs::file_size(partial) == remote.size) &&
+        matchesEtag(partial, remote.etag, m_cancellation)) {
+        fs::rename(partial, target);
+        return;
+    }
+    fs::remove(partial);
+    if (!hadLeftover)
+        throw NetworkError(address.file, " arrived damaged: its checksum is wrong. Try again");
+    download(address, remote, target);
+}
+
+void HubClient::pause(const Progress& reason) const {
+    m_progress(reason);
+    m_cancellation.check();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+}
+
+std::string HubClient::urlOf(const HubAddress& address) const {
+    return concat(m_endpoint, '/', address.model, "/resolve/", urlComponent(address.revision), '/',
+                  urlComponent(address.file));
+}
+
+HttpResponse HubClient::withRetries(const std::function<HttpResponse()>& send, Patience patience) {
+    for (int retry = 0;; ++retry) {
+        auto response = send();
+        const bool isLimited = response.status == 429;
+        const bool mayPass = isLimited || response.status == 408 || response.status >= 500;
+        const auto seconds = response.requestedWait();
+        if (!mayPass || patience == Patience::None || retry == mostRetries ||
+            seconds > mostSecondsWaited - m_tenthsWaited / 10)
+            return response;
+        const auto tenths = std::max<std::int64_t>(seconds.value_or(0) * 10, 2 << retry);
+        const auto* activity = isLimited ? "Waiting for the Hub's rate limit" : "Waiting to ask the Hub again";
+        for (std::int64_t tenth = 0; tenth < tenths; ++tenth, ++m_tenthsWaited)
+            pause({activity, tenth / 10, (tenths + 9) / 10});
+    }
+}
+
+HttpResponse HubClient::headFollowingRedirects(std::string url) {
+    std::string commit;
+    for (int hop = 0; hop < HttpClient::mostRedirects; ++hop) {
+        auto response = m_http.head(url);
+        commit = response.headers.try_emplace("x-repo-commit", commit).first->second;
+        // A redirect to storage describes the file itself; the storage's ETag would be no hash of it.
+        const bool leavesTheHub = !commit.empty() && originOf(response.redirect) != originOf(url);
+        if (response.redirect.empty() || response.headers.contains("x-linked-etag") ||
+            (leavesTheHub && response.headers.contains("etag")))
+            return response;
+        url = response.redirect;
+    }
+    throw NetworkError("too many redirects");
+}
+
+void HubClient::appendRest(const HubAddress& address, const RemoteFile& remote, const fs::path& partial) {
+    File output(partial, File::Mode::Append);
+    std::uint64_t have = fs::file_size(partial);
+    if (remote.size > 0 && have >= remote.size)
+        return;
+    bool isFirstPiece = true;
+    const auto write = [&](const HttpResponse& response, std::string_view bytes) {
+        // A server that ignores the range sends the whole file.
+        if (std::exchange(isFirstPiece, false) && response.status != 206) {
+            output.truncate();
+            have = 0;
+        }
+        have += bytes.size();
+        if (remote.size > 0 && have > remote.size) {
+            output.truncate();
+            throw NetworkError("the server sent more than it announced");
+        }
+        output.write(bytes);
+        m_progress(
+            {"Downloading " + address.file, static_cast<std::int64_t>(have), static_cast<std::int64_t>(remote.size)});
+    };
+    const auto response = withRetries([&] { return m_http.get(urlOf(address), have, write); }, Patience::Retry);
+    // 416: nothing lies beyond what is here, and the checksum will tell whether that is right.
+    if (response.status / 100 != 2 && response.status != 416)
+        reportRefusal(response);
+    output.sync();
+}
+
+void HubClient::reportRefusal(const HttpResponse& response) const {
+    const auto status = response.status;
+    const auto* tokenAdvice = m_hasToken ? "check that your token is valid and may read it" : "set HF_TOKEN";
+    if (response.header("x-error-code") == "GatedRepo")
+        throw Refusal("it is gated. Accept its terms on its Hub page, and ", tokenAdvice);
+    if (status == 401 || status == 404)
+        throw Refusal("there is no such folder, and the Hub has no such model that you may read (HTTP ", status,
+                      "). Check the spelling; for a private model, ", tokenAdvice);
+    if (status == 403)
+        throw Refusal("access is forbidden (HTTP 403). Ask its owner for access, and ", tokenAdvice);
+    if (status == 407)
+        throw Refusal("the proxy wants a password (HTTP 407). Put it in the proxy's address");
+    const auto seconds = response.requestedWait();
+    const auto when = seconds ? concat("in ", *seconds, " s") : "later";
+    if (status == 429)
+        throw Refusal("the Hub's rate limit is reached (HTTP 429). Try again ", when,
+                      m_hasToken ? "" : ", or set HF_TOKEN for a higher limit");
+    throw Refusal("the Hub answered HTTP ", status, ". Try again ", when);
+}
+
+} // namespace headscope

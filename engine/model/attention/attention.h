@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/model/attention/attentionplan.h"
+
+namespace headscope {
+
+/// Each [rows, its heads * head size], and not yet rotated.
+struct AttentionInputs {
+    Tensor query;
+    Tensor key;
+    Tensor value;
+    std::int64_t heads = 0;
+    double scale = 1;
+    /// For each head, which of the key's and the value's it reads. Undefined if each has its own.
+    Tensor keyValueOfHead;
+    /// For each head, its row of the plan's position bias. Undefined if the layer has a head for every row.
+    Tensor biasRowOfHead;
+    /// As many heads share each key as any other.
+    bool hasEqualGroups = true;
+
+    std::int64_t headSize() const { return query.size(1) / heads; }
+    AttentionInputs rotated(const AttentionPlan& plan) const;
+    /// From the key's or the value's heads, along that dimension, one for each head.
+    Tensor ungrouped(const Tensor& shared, std::int64_t dimension) const;
+    /// From a mask or a table with the plan's rows of bias along that dimension, those of these heads.
+    Tensor ownBias(const Tensor& bias, std::int64_t dimension) const;
+};
+
+/// The heads' outputs side by side, shaped like the query. Differentiable, and in both directions its memory is linear
+/// in the length. Picks the faster of the two ways below.
+Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan);
+/// With LibTorch's fused attention, on any device.
+Tensor attendFused(const AttentionInputs& projected, const AttentionPlan& plan);
+/// Reads the packed rows in place.
+Tensor attendOnCpu(const AttentionInputs& projected, const AttentionPlan& plan);
+
+} // namespace headscope
