@@ -39,6 +39,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(HeaderSets)
 
 add_subdirectory(engine)
+add_subdirectory(app/options)
 add_subdirectory(app/cli)
 
 if(HEADSCOPE_GUI)
@@ -47,8 +48,8 @@ if(HEADSCOPE_GUI)
     set(CMAKE_AUTOMOC ON)
     # moc reads no generated header, so the window need not wait for the engine to be built.
     set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
-    # Qt 6.4's moc cannot parse libstdc++'s <concepts> and <filesystem>; their include guards make it skip them.
-    set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS -D_GLIBCXX_FILESYSTEM)
+    # Qt 6.4's moc cannot parse some of libstdc++'s headers; their include guards make it skip them.
+    set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS -D_GLIBCXX_COROUTINE -D_GLIBCXX_FILESYSTEM)
     add_subdirectory(widgets)
     add_subdirectory(app/gui)
     add_subdirectory(tests/bench EXCLUDE_FROM_ALL)

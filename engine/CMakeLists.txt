@@ -3,6 +3,7 @@ find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TorchWheel 2.11 REQUIRED GLOBAL)
+find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(pugixml 1.11 REQUIRED)
 
@@ -27,7 +28,8 @@ function(add_engine_library folder)
     target_link_libraries(headscope_${folder} ${ARGN})
 endfunction()
 
-add_engine_library(core PRIVATE Utf8proc)
+# LibTorch brings the headers of another fmt, which would not fit the system's library.
+add_engine_library(core PUBLIC fmt::fmt-header-only PRIVATE Utf8proc)
 add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
 add_engine_library(io PUBLIC headscope_core nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
 add_engine_library(weights PUBLIC headscope_io)
@@ -40,23 +42,24 @@ add_engine_library(probe PUBLIC headscope_task)
 add_engine_library(export PUBLIC headscope_task)
 add_engine_library(prune PUBLIC headscope_probe)
 add_engine_library(train PUBLIC headscope_prune headscope_export PRIVATE SentencePieceTrainer SentencePiece)
-add_engine_library(analyses PUBLIC headscope_train)
-add_engine_library(study PUBLIC headscope_analyses)
+add_engine_library(study PUBLIC headscope_probe)
+add_engine_library(analyses PUBLIC headscope_study headscope_train)
+add_engine_library(report PUBLIC headscope_analyses)
 # Private links keep LibTorch's headers from reaching the applications.
-add_engine_library(api PUBLIC headscope_core PRIVATE headscope_study)
+add_engine_library(api PUBLIC headscope_core PRIVATE headscope_report)
 
 target_include_directories(headscope_task SYSTEM PRIVATE ${Boost_INCLUDE_DIR})
 
-add_header_set(standard)
-add_header_set(json nlohmann_json::nlohmann_json)
-add_header_set(torch nlohmann_json::nlohmann_json TorchWheel::Torch)
+add_header_set(standard fmt::fmt-header-only)
+add_header_set(json fmt::fmt-header-only nlohmann_json::nlohmann_json)
+add_header_set(torch fmt::fmt-header-only nlohmann_json::nlohmann_json TorchWheel::Torch)
 use_header_set(headscope_core standard)
 foreach(folder IN ITEMS io weights hub data text)
     use_header_set(headscope_${folder} json)
 endforeach()
 # Its own, because OpenMP changes what the headers define.
 target_precompile_headers(headscope_model PRIVATE ${torch_headers})
-foreach(folder IN ITEMS task probe export prune train analyses study api)
+foreach(folder IN ITEMS task probe export prune train study analyses report api)
     use_header_set(headscope_${folder} torch)
 endforeach()
 
@@ -73,13 +76,14 @@ endfunction()
 embed_script(load_pruned loadPrunedScript)
 embed_script(to_onnx toOnnxScript)
 
-set_source_files_properties(hub/http.cpp export/modelcard.cpp study/studyfile.cpp
+set_source_files_properties(hub/http.cpp export/modelcard.cpp report/report.cpp study/studyfile.cpp
     PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(model/attention/attentionkernel.cpp
     model/kernels/cpukernels.cpp model/kernels/int8product.cpp model/kernels/panelproduct.cpp
     PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 
 # The outside libraries of the parsers, for their sanitised build in tests/properties.
-set(parser_links nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml)
+set(parser_links
+    fmt::fmt-header-only nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml)
 add_library(headscope_parser_dependencies INTERFACE)
 target_link_libraries(headscope_parser_dependencies INTERFACE ${parser_links})

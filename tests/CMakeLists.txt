@@ -42,6 +42,8 @@ foreach(source IN LISTS suites)
 endforeach()
 set_tests_properties(gputest publicdatatest randomusetest rankstest replaytest PROPERTIES LABELS second-tier)
 
+add_test(NAME command-reference
+    COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/interface/write_reference.py $<TARGET_FILE:headscope-cli> --check)
 add_test(NAME transformers COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-transformers.sh)
 add_test(NAME reference-cases COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/reference/check_cases.py)
 set_tests_properties(transformers reference-cases PROPERTIES LABELS second-tier TIMEOUT 1800 PROCESSORS 2

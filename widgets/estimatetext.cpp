@@ -1,5 +1,7 @@
 #include "widgets/estimatetext.h"
 
+#include "engine/core/wording.h"
+
 #include <QObject>
 #include <cmath>
 
@@ -41,12 +43,7 @@ QString describeExtent(const Evaluation& evaluation, bool isRunning) {
 }
 
 QString describeMaskInFull(const HeadMask& mask) {
-    if (mask.isEmpty())
-        return describeMask(mask);
-    if (const auto& weights = mask.weights())
-        return QObject::tr("%1, weights %2")
-            .arg(describeMask(mask.withOriginalWeights()), toQString(weights->description));
-    return QObject::tr("%1, ablation: %2").arg(describeMask(mask), toQString(mask.ablation().description()));
+    return toQString(spellMaskInFull(mask));
 }
 
 QString describeChange(const Estimate& estimate) {
@@ -58,7 +55,11 @@ QString describeChange(const Estimate& estimate) {
 }
 
 QString shortNumber(std::optional<double> number) {
-    return number && !std::isnan(*number) ? QString::number(*number, 'g', 3) : "n/a";
+    return toQString(spellShort(number));
+}
+
+QString changeTitle(Metric metric) {
+    return QObject::tr("change in %1").arg(toQString(metricTitle(metric)));
 }
 
 } // namespace headscope

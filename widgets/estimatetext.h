@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/estimatecsv.h"
+#include "engine/core/csv.h"
 #include "widgets/look.h"
 
 /// How estimates and the masks that they measure are spelt, on screen and in CSV.
@@ -20,5 +20,8 @@ QString describeMaskInFull(const HeadMask& mask);
 QString describeChange(const Estimate& estimate);
 /// Three digits, or "n/a".
 QString shortNumber(std::optional<double> number);
+
+/// As in "change in BLEU".
+QString changeTitle(Metric metric);
 
 } // namespace headscope

@@ -204,10 +204,6 @@ bool isOnPaper(const QWidget* widget) {
     return widget->property(onPaperProperty).toBool();
 }
 
-QByteArray svgOf(const Figure& figure) {
-    return toSvg(Page(figure));
-}
-
 void saveFigure(const Figure& figure, const QString& path) {
     const auto bytes = render(figure, path);
     if (bytes.isEmpty())

@@ -40,8 +40,6 @@ QPalette paperPalette();
 /// True of Figure::widget while it is drawn for a file, where hover and focus marks do not belong.
 bool isOnPaper(const QWidget* widget);
 
-/// Of a figure that has a drawing.
-QByteArray svgOf(const Figure& figure);
 /// Writes PNG (300 dpi), SVG, PDF or CSV, as the path ends. Throws InputError, and then leaves an older file as it was.
 void saveFigure(const Figure& figure, const QString& path);
 /// The drawing of one with the name and the lines of text of the other.

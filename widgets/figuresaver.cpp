@@ -102,13 +102,9 @@ Figure FigureSaver::figure(int index) const {
     return withWindowCaveat(m_sources.at(index)(), this);
 }
 
-void FigureSaver::forEachFigure(const std::function<void(const Figure&)>& use) const {
-    for (int index = 0; isEnabled() && index < std::ssize(m_sources); ++index) {
-        if (const auto* entry = menu()->actions().at(index); entry->menu() && !entry->isEnabled())
-            continue;
-        if (const auto made = figure(index); made.plot || made.paint || made.numbers)
-            use(made);
-    }
+void FigureSaver::clear() {
+    qDeleteAll(menu()->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
+    m_sources.clear();
 }
 
 } // namespace headscope

@@ -26,8 +26,9 @@ public:
     void addFigure(const QString& label, FigureSource source);
     /// In the order in which they were given; for saveFigure().
     Figure figure(int index = 0) const;
-    /// Those that could be saved now, each as it is made.
-    void forEachFigure(const std::function<void(const Figure&)>& use) const;
+    int count() const { return static_cast<int>(m_sources.size()); }
+    /// Of a button that serves several.
+    void clear();
 
 private:
     std::vector<FigureSource> m_sources;

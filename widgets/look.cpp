@@ -1,5 +1,7 @@
 #include "widgets/look.h"
 
+#include "engine/core/wording.h"
+
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QComboBox>
@@ -136,7 +138,7 @@ QStringList toQStrings(const std::vector<std::string>& texts) {
 }
 
 QString formatCount(std::int64_t count) {
-    return QLocale(QLocale::English).toString(static_cast<qlonglong>(count));
+    return toQString(spellCount(count));
 }
 
 QString formatNumber(double value, int decimals) {
@@ -167,13 +169,7 @@ QString formatMetricChange(double value, Metric metric) {
 }
 
 QString describeMask(const HeadMask& mask) {
-    if (mask.isEmpty())
-        return QObject::tr("all heads on");
-    auto heads =
-        mask.count() == 1 ? QObject::tr("1 head off") : QObject::tr("%1 heads off").arg(formatCount(mask.count()));
-    if (!mask.weights())
-        return heads;
-    return (mask.weights()->isTrained ? QObject::tr("%1, trained") : QObject::tr("%1, refitted")).arg(heads);
+    return toQString(spellMask(mask));
 }
 
 QString plainToolTip(const QString& text) {
@@ -200,10 +196,7 @@ QComboBox* compactBox(const QString& name, const QString& description) {
 }
 
 QString describeDuration(double seconds) {
-    if (seconds < 90)
-        return QObject::tr("about %1 s").arg(formatNumber(std::max(1.0, seconds), 0));
-    return seconds < 5400 ? QObject::tr("about %1 min").arg(formatNumber(seconds / 60, 0))
-                          : QObject::tr("about %1 h").arg(formatNumber(seconds / 3600, 1));
+    return QObject::tr("about %1").arg(toQString(spellDuration(seconds)));
 }
 
 } // namespace headscope

@@ -1,21 +1,11 @@
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 # All but launch.cpp, which is built with MPI and without.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/launch.cpp)
 add_library(headscope_commands OBJECT ${sources})
-target_link_libraries(headscope_commands PUBLIC headscope_api CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(headscope_commands PUBLIC headscope_api headscope_options nlohmann_json::nlohmann_json)
 use_header_set(headscope_commands json)
-# Each command has its own Settings, run() and declare().
-foreach(source IN LISTS sources)
-    file(STRINGS ${source} defines_command REGEX "^Command ")
-    if(defines_command)
-        set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-    endif()
-endforeach()
-set_source_files_properties(commandline.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(selftest.cpp PROPERTIES
     COMPILE_DEFINITIONS HEADSCOPE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "app/cli/commands.h"
+#include "app/cli/command.h"
 
 namespace headscope::cli {
 
-/// The command to run, or null once help or the version is printed. Throws InputError on bad usage.
-Action parseCommandLine(int argc, char** argv, Arguments& arguments);
+/// With its options set; null once the help or the version is printed. Throws InputError on bad usage.
+std::shared_ptr<Command> parseCommandLine(const Texts& words, std::shared_ptr<Ranks> ranks);
 
 } // namespace headscope::cli

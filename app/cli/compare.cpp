@@ -1,26 +1,23 @@
-#include "app/cli/sweep.h"
+#include "app/cli/command.h"
+#include "app/cli/messages.h"
+#include "engine/analyses/scores/scores.h"
+#include "engine/analyses/sweep/sweep.h"
 #include "engine/api/textfiles.h"
-#include "engine/core/errors.h"
-
-#include <fmt/core.h>
+#include "engine/core/wording.h"
+#include "engine/probe/statistics.h"
 
 namespace headscope::cli {
 namespace {
 
-struct Settings {
-    std::array<std::string, 2> axes;
-    int targetPositions = ScoreRequest().targetPositions;
-};
-
 /// What --x or --y names.
-struct Source {
+struct AxisSource {
     std::optional<ScoreKind> score;
     bool isAblation = false;
     std::filesystem::path file;
     /// A metric, or a file's column.
     std::string detail;
 
-    explicit Source(const std::string& spelling) {
+    explicit AxisSource(const std::string& spelling) {
         const auto colon = std::filesystem::exists(spelling) ? std::string::npos : spelling.rfind(':');
         const auto name = spelling.substr(0, colon);
         detail = colon == std::string::npos ? "" : spelling.substr(colon + 1);
@@ -34,165 +31,144 @@ struct Source {
             throw InputError("'", spelling, "' is neither a score (importance, lrp, attnlrp, confidence, ablation, ",
                              "ablation:METRIC) nor a file that `heads --csv` wrote.");
         if (isAblation && !detail.empty())
-            metricNamed(detail, spelling);
+            metricSpelt(detail, spelling);
     }
 };
 
-/// The two axes' scores, with names that say which metric each is.
-struct Axes {
-    std::array<std::string, 2> names;
-    std::array<HeadScores, 2> scores;
-    HeadLayout layout;
-    /// Set if a file has scores that are normalised within layers. The other axis then is too, if it can be.
-    bool isScaled = false;
-};
-
-HeadScores compute(Engine& engine, const WorkspaceHandle& workspace, const HeadMask& mask, const Source& source,
-                   Arguments arguments, const Settings& settings, bool isScaled) {
-    if (source.score) {
-        const ScoreRequest request{*source.score, mask, 0, settings.targetPositions};
-        const auto map = engine.run<ScoreMap>(&Session::scoreHeads, workspace, request);
-        return isScaled ? map.scaled : map.raw;
-    }
-    arguments.metrics = {metricNamed(source.detail, "ablation")};
-    const Sweep sweep(arguments, infoOf(workspace), mask);
-    const auto trials = engine.runSweep(arguments, workspace, sweep.request, Experiment::HeadOff, sweep.heads);
-    return summariseSweep(sweep.estimates(trials, 0)).changes;
-}
-
-void computeMissing(Axes& axes, std::array<Source, 2> sources, const Arguments& arguments, const Settings& settings) {
-    if (arguments.open.model.empty() || arguments.open.data.path.empty())
-        throw InputError("Computing a score needs --model and --data.");
-    Engine engine(arguments);
-    const auto first = engine.open(arguments, sources[0].isAblation || sources[1].isAblation);
-    const auto second = engine.openSecond(arguments, first);
-    const std::array sets{first, second ? second : first};
-    axes.layout = infoOf(first).layout;
-    const auto mask = engine.mask(arguments, first);
-    chosenHeads(arguments, axes.layout, mask);
-    for (const int axis : {0, 1}) {
-        if (!sources[axis].isAblation)
-            continue;
-        // One default serves both, so that like is compared with like.
-        if (sources[axis].detail.empty())
-            sources[axis].detail =
-                metricName(infoOf(sources[0].isAblation ? first : sets[axis]).usualMetrics().front());
-        const auto metric = metricNamed(sources[axis].detail, "ablation");
-        engine.requireMetric(sets[axis], metric);
-        axes.names[axis] = concat("ablation:", metricName(metric));
-    }
-    for (const int axis : {0, 1})
-        if (sources[axis].file.empty())
-            axes.scores[axis] = compute(engine, sets[axis], mask, sources[axis], arguments, settings, axes.isScaled);
-}
-
-Axes gather(const Arguments& arguments, const Settings& settings) {
-    const std::array sources{Source(settings.axes[0]), Source(settings.axes[1])};
-    Axes axes{settings.axes};
-    std::array<ScoreColumn, 2> columns;
-    for (const int axis : {0, 1})
-        if (!sources[axis].file.empty())
-            columns[axis] = readHeadScores(sources[axis].file, sources[axis].detail);
-    axes.isScaled = std::ranges::any_of(columns, &ScoreColumn::isScaled);
-    std::vector<std::filesystem::path> files;
-    for (const int axis : {0, 1}) {
-        if (sources[axis].file.empty())
-            continue;
-        const auto& [scores, kind, isScaled] = columns[axis];
-        axes.scores[axis] = axes.isScaled && kind && !isScaled ? scaledScores(scores, *kind) : scores;
-        files.push_back(sources[axis].file);
-        for (const auto& [head, value] : axes.scores[axis].values())
-            axes.layout.addLayer(head.layer, std::max(axes.layout.headCount(head.layer), head.index + 1));
-    }
-    if (!arguments.csv.empty())
-        requireOutputPath(arguments.csv, files);
-    if (files.size() < sources.size()) {
-        computeMissing(axes, sources, arguments, settings);
-        return axes;
-    }
-    for (const auto& [option, values] : arguments.given)
-        if (!std::set<std::string>{"--x", "--y", "--heads", "--csv", "--json", "--threads"}.contains(option))
-            throw InputError("Both scores come from files, so ", option, " would have no effect. Leave it out.");
-    return axes;
-}
-
-/// The heads that both have and --heads names.
-std::array<HeadScores, 2> common(const Axes& axes, const Arguments& arguments) {
-    const auto& [x, y] = axes.scores;
-    std::array<HeadScores, 2> shared;
-    for (const auto head :
-         axes.layout.heads().empty() ? std::vector<HeadId>() : chosenHeads(arguments, axes.layout, {})) {
-        if (x.at(head) && y.at(head)) {
-            shared[0].set(head, x.values().at(head));
-            shared[1].set(head, y.values().at(head));
-        }
-    }
-    if (shared[0].values().empty())
-        throw InputError("No head has both scores.");
-    return shared;
-}
-
-Json toJson(const Correlation& correlation) {
+Json correlationJson(const Correlation& correlation) {
     return {{"heads", correlation.heads},
             {"pearson", valueOrNull(correlation.pearson)},
             {"spearman", valueOrNull(correlation.spearman)}};
 }
 
-std::string toText(std::string_view title, const Correlation& correlation) {
-    return fmt::format("{:<14} {:>9} {:>9} {:>6}\n", title, shortNumber(correlation.pearson),
-                       shortNumber(correlation.spearman), correlation.heads);
-}
-
-Report run(const Arguments& arguments, const Settings& settings) {
-    const auto axes = gather(arguments, settings);
-    const auto& names = axes.names;
-    const auto [x, y] = common(axes, arguments);
-    const auto overall = correlate(x, y);
-    const auto within = correlateWithinLayers(x, y);
-    Report report{{{"x", names[0]}, {"y", names[1]}},
-                  fmt::format("{} against {}\n{:<14} {:>9} {:>9} {:>6}\n", names[0], names[1], "", "Pearson",
-                              "Spearman", "heads") +
-                      toText("all heads", overall) + toText("within layers", within)};
-    report.json.update(toJson(overall));
-    report.json["within_layers"] = toJson(within);
-    report.json["scale"] = axes.isScaled ? "per_layer" : "raw";
-    if (axes.isScaled)
-        report.text += "Importance and relevance are normalised within layers, as in the file; heads --raw saves them "
-                       "without that.\n";
-    CsvTable table{headColumns({names[0], names[1] + (names[0] == names[1] ? " (y)" : "")})};
-    for (const auto& [head, value] : x.values()) {
-        report.json["points"].push_back({{"head", head.name()}, {"x", value}, {"y", valueOrNull(y.at(head))}});
-        table.push_back(headRow(head, {value, y.at(head)}));
+/// Its axes are the results of two analyses, or files.
+class CompareCommand : public Command {
+public:
+    void fields(Fields& fields) override {
+        fields
+            .text("--x", m_names[0],
+                  "importance, lrp, attnlrp, confidence, ablation[:METRIC], or FILE[:COLUMN] from heads --csv")
+            .required();
+        fields.text("--y", m_names[1], "The same; computed on --eval-data if that is given").required();
+        arguments.declare(
+            fields, {.model = Needs::Use::Optional, .data = Needs::Use::Optional, .secondSet = true, .decoding = true});
+        fields.text("--heads", m_heads, "Only these heads, spelt as for --off").placeholder = "HEADS";
+        fields.count("--positions", m_scores.request.targetPositions, "As for heads", 0);
+        declareResume(fields, arguments);
+        declareStudy(fields, arguments);
+        declareCsv(fields, arguments);
     }
-    saveCsv(arguments, table);
-    return report;
-}
 
-Action declare(Options& options) {
-    const auto settings = std::make_shared<Settings>();
-    options.text("--x", settings->axes[0],
-                 "importance, lrp, attnlrp, confidence, ablation[:METRIC], or FILE[:COLUMN] from heads --csv");
-    options.text("--y", settings->axes[1], "The same; computed on --eval-data if that is given");
-    options.require("--x");
-    options.require("--y");
-    options.inference(false);
-    options.data(false);
-    options.evalData();
-    options.heads("Only these heads");
-    options.number("--positions", settings->targetPositions, "As for heads", {0});
-    options.resume();
-    options.decoding();
-    options.bleuTokenizer();
-    options.study();
-    options.csv("Also write the points as CSV");
-    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
-}
+    Report run() override {
+        std::array sources{AxisSource(m_names[0]), AxisSource(m_names[1])};
+        readFiles(sources);
+        if (sources[0].file.empty() || sources[1].file.empty())
+            computeMissing(sources);
+        else
+            arguments.allowOnly({"--x", "--y", "--heads", "--csv"}, "Both scores come from files");
+
+        HeadScores x, y;
+        CsvTable table{headColumns({m_names[0], m_names[1] + (m_names[0] == m_names[1] ? " (y)" : "")})};
+        Json json{{"x", m_names[0]}, {"y", m_names[1]}, {"scale", m_isScaled ? "per_layer" : "raw"}};
+        for (const auto named = m_layout.heads().empty() ? HeadMask() : HeadMask::parse(m_heads, m_layout);
+             const auto head : named.offHeads()) {
+            if (!m_values[0].at(head) || !m_values[1].at(head))
+                continue;
+            x.set(head, m_values[0].values().at(head));
+            y.set(head, m_values[1].values().at(head));
+            json["points"].push_back(
+                {{"head", head.name()}, {"x", valueOrNull(x.at(head))}, {"y", valueOrNull(y.at(head))}});
+            table.push_back(headRow(head, {x.at(head), y.at(head)}));
+        }
+        if (x.values().empty())
+            throw InputError("No head has both scores.");
+        saveOutput(arguments.csv, toCsv(table));
+
+        const auto overall = correlate(x, y), within = correlateWithinLayers(x, y);
+        json.update(correlationJson(overall));
+        json["within_layers"] = correlationJson(within);
+        const auto rowOf = [](const char* title, const Correlation& own) {
+            return CsvRow{title, spellShort(own.pearson), spellShort(own.spearman), own.heads};
+        };
+        return {json, toText({m_names[0] + " against " + m_names[1], CsvTable{{"", "Pearson", "Spearman", "heads"},
+                                                                              rowOf("all heads", overall),
+                                                                              rowOf("within layers", within)}}) +
+                          (m_isScaled ? "Importance and relevance are normalised within layers, as in the file; heads "
+                                        "--raw saves them without that.\n"
+                                      : "")};
+    }
+
+private:
+    void readFiles(const std::array<AxisSource, 2>& sources) {
+        std::array<ScoreColumn, 2> columns;
+        for (const int axis : {0, 1}) {
+            if (sources[axis].file.empty())
+                continue;
+            arguments.checkOutputs({sources[axis].file});
+            columns[axis] = readHeadScores(sources[axis].file, sources[axis].detail);
+        }
+        m_isScaled = std::ranges::any_of(columns, &ScoreColumn::isScaled);
+        for (int axis = 0; const auto& [scores, kind, isScaled] : columns) {
+            m_values[axis] = m_isScaled && kind && !isScaled ? scaledScores(scores, *kind) : scores;
+            for (const auto& [head, value] : m_values[axis++].values())
+                m_layout.addLayer(head.layer, std::max(m_layout.headCount(head.layer), head.index + 1));
+        }
+    }
+
+    void computeMissing(const std::array<AxisSource, 2>& sources) {
+        if (arguments.open.model.empty() || arguments.open.data.path.empty())
+            throw InputError("Computing a score needs --model and --data.");
+        Engine engine(arguments);
+        const auto subject = engine.openSubject(sources[0].isAblation || sources[1].isAblation);
+        const std::array sets{subject.set, subject.second ? subject.second : subject.set};
+        m_layout = subject.info().layout;
+        std::array<SweepAnalysis, 2> sweeps;
+        for (const int axis : {0, 1}) {
+            auto& sweep = sweeps[axis];
+            sweep.subject = {sets[axis], subject.mask, subject.decoding};
+            sweep.heads = HeadMask::parse(m_heads, m_layout).offHeads();
+            sweep.prepare();
+            if (!sources[axis].isAblation)
+                continue;
+            // One default serves both, so that like is compared with like.
+            sweep.metrics = !sources[axis].detail.empty()
+                                ? std::vector{metricSpelt(sources[axis].detail, "ablation")}
+                                : std::vector{infoOf(sets[sources[0].isAblation ? 0 : axis]).usualMetrics().front()};
+            requireMetric(sets[axis], sweep.metrics.front());
+            m_names[axis] = concat("ablation:", metricName(sweep.metrics.front()));
+        }
+        const auto mask = engine.withAblation(subject);
+        for (const int axis : {0, 1}) {
+            if (auto& sweep = sweeps[axis]; sources[axis].isAblation) {
+                sweep.subject.mask = mask;
+                engine.run(sweep);
+                m_values[axis] = summariseSweep(sweep.estimates(sweep.metrics.front())).changes;
+            } else if (sources[axis].score) {
+                auto scores = m_scores;
+                scores.subject = {sets[axis], mask};
+                scores.request.kind = *sources[axis].score;
+                engine.run(scores);
+                m_values[axis] = m_isScaled ? scores.map->scaled : scores.map->raw;
+            }
+        }
+    }
+
+    /// As typed, and then with the metric of an ablation.
+    std::array<std::string, 2> m_names;
+    std::string m_heads = "*.*.*";
+    ScoreAnalysis m_scores;
+    std::array<HeadScores, 2> m_values;
+    HeadLayout m_layout;
+    /// Set if a file has scores that are normalised within layers. The other axis then is too, if it can be.
+    bool m_isScaled = false;
+};
 
 } // namespace
 
-Command compareCommand() {
-    return {"compare", "Correlate two scores, or one score on two test sets",
-            "--x importance --y ablation:kl --model my-classifier --data dev.tsv", declare};
+CommandEntry compareCommand() {
+    return {{"compare", "Correlate two scores, or one score on two test sets",
+             "--x importance --y ablation:kl --model my-classifier --data dev.tsv"},
+            {std::make_shared<CompareCommand>()}};
 }
 
 } // namespace headscope::cli

@@ -1,60 +1,9 @@
-#include "app/cli/engine.h"
 #include "app/cli/exporting.h"
+#include "app/cli/messages.h"
 #include "engine/api/exportchecks.h"
-#include "engine/core/errors.h"
-#include "engine/core/strings.h"
-
-#include <ranges>
 
 namespace headscope::cli {
 namespace {
-
-struct Settings {
-    ExportRequest request;
-    std::optional<std::string> origin;
-    std::string maskName;
-    bool isHeldOut = false;
-};
-
-/// What is exported, and what it is measured on.
-struct Subject {
-    WorkspaceHandle set;
-    ExportRequest request;
-};
-
-void checkSettings(const Arguments& arguments, const Settings& settings) {
-    if (arguments.study.empty() && arguments.open.model.empty())
-        throw InputError("--model is required, unless a study names the model (--study).");
-    if (arguments.study.empty() && !settings.maskName.empty())
-        throw InputError("--mask names a mask of a study. Name that (--study).");
-    const std::set<std::string> withStudy{"--study",  "--mask",    "--out",    "--format",  "--keep-type",
-                                          "--origin", "--metrics", "--device", "--threads", "--json"};
-    for (const auto& [option, values] : arguments.given)
-        if (!arguments.study.empty() && !withStudy.contains(option))
-            throw InputError("The study has the model, the mask and the data. Leave out ", option, ".");
-    for (const char* option : {"--held-out", "--metrics", "--ref"})
-        if (arguments.study.empty() && arguments.open.data.path.empty() && arguments.given.contains(option))
-            throw InputError(option, " belongs to the data on which the export is measured. Name it (--data).");
-}
-
-Subject fromOptions(Engine& engine, const Arguments& arguments, const Settings& settings) {
-    auto uncached = arguments;
-    // The export shares no stream with the original model.
-    uncached.open.cacheBytes = 0;
-    const auto set = engine.open(uncached);
-    if (!arguments.off && infoOf(set).layout.removedHeads().empty())
-        throw InputError("--off is required, unless heads were cut out of the model before. Name the heads to remove.");
-    const auto mask = engine.mask(arguments, set);
-    const MaskOrigin origin{.description = "Named on the command line.",
-                            .lookedAt = settings.isHeldOut ? TextSet() : textsOf(infoOf(set))};
-    auto request = exportRequestFor(mask, origin, set, engine.referenceTexts());
-    if (settings.isHeldOut && request.dataChoseMask)
-        throw InputError("--data is not held out if the means are taken from it. Name other data for them ",
-                         "(--reference-data), or leave out --held-out.");
-    request.metrics = arguments.metrics;
-    request.decoding = arguments.decoding;
-    return {set, request};
-}
 
 /// The named masks and then the history, the latest first.
 std::vector<const NamedMask*> masksOf(const Study& study) {
@@ -91,63 +40,88 @@ const NamedMask& chosenMask(const Study& study, const std::string& name) {
                      " Choose one with --mask: ", join(names, ", "));
 }
 
-Subject fromStudy(Engine& engine, const Arguments& arguments, const Settings& settings) {
-    const auto study = engine.openStudy(arguments);
-    const auto& [name, mask, known] = chosenMask(study, settings.maskName);
-    const auto origin = originAsEdited(known.get(), mask, infoOf(study.sets.front()));
-    const auto set = setToMeasure(study.sets, mask, origin);
-    TextSet reference;
-    for (const auto& saved : study.references)
-        if (saved.ablation == mask.ablation())
-            reference = saved.set ? textsOf(infoOf(saved.set)) : TextSet{.files = {saved.file}};
-    auto request = exportRequestFor(mask, origin, set, reference);
-    request.metrics = arguments.metrics;
-    if (request.metrics.empty() && std::ranges::count(infoOf(set).availableMetrics(), study.metric) > 0)
-        request.metrics = infoOf(set).metricsAlongWith(study.metric);
-    request.decoding = study.decoding;
-    for (const auto& timed : study.results.speeds)
-        if (timed.off == mask.offHeads())
-            request.speed = timed.speed;
-    printWarning(infoOf(set).oneClassWarning);
-    return {set, request};
-}
+class ExportCommand : public Command {
+public:
+    void fields(Fields& fields) override {
+        arguments.declare(fields, {.model = Needs::Use::Optional, .data = Needs::Use::Optional, .decoding = true});
+        fields.path("--study", arguments.study, "Export this study's current mask, with its weights");
+        fields.text("--mask", m_maskName, "Or the mask of this name, in its list or its history");
+        declareExportFolder(fields, m_options).required();
+        declareExportFormat(fields, m_options);
+        fields.text("--origin", m_origin, "For the model card: how the heads were chosen");
+        fields.flag("--held-out", m_isHeldOut, "--data had no part in choosing the heads");
+        fields.metrics("--metrics", m_options.metrics, "Measure the export on --data in these");
+    }
 
-Report run(const Arguments& arguments, const Settings& settings) {
-    checkSettings(arguments, settings);
-    requireExportFolder(settings.request.folder);
-    Engine engine(arguments, Engine::Labels::LeaveToCommand);
-    auto [set, request] = (arguments.study.empty() ? fromOptions : fromStudy)(engine, arguments, settings);
-    request.origin = settings.origin.value_or(request.origin);
-    request = placedAs(settings.request, request);
-    auto report =
-        describeExport(engine.run<ExportReport>(&Session::exportCheckpoint, set, request), request, infoOf(set));
-    leadWith(report, request.headline);
-    return report;
-}
+    Report run() override {
+        checkOptions();
+        requireExportFolder(m_options.folder);
+        Engine engine(arguments, Engine::Labels::LeaveToCommand);
+        auto [set, request] = arguments.study.empty() ? fromOptions(engine) : fromStudy(engine);
+        request.origin = m_origin.value_or(request.origin);
+        if (!m_options.metrics.empty())
+            request.metrics = m_options.metrics;
+        auto report = exportAs(m_options, engine, set, request);
+        leadWith(report, request.headline);
+        return report;
+    }
 
-Action declare(Options& options) {
-    const auto settings = std::make_shared<Settings>();
-    options.inference(false);
-    options.path("--study", options.arguments().study, "Export this study's current mask, with its weights");
-    options.text("--mask", settings->maskName, "Or the mask of this name, in its list or its history");
-    declareExportOptions(options, settings->request);
-    options.require("--out");
-    options.text("--origin", settings->origin, "For the model card: how the heads were chosen");
-    options.data(false);
-    options.flag("--held-out", settings->isHeldOut, "--data had no part in choosing the heads");
-    options.decoding();
-    options.metrics("--metrics", "Measure the export on --data in these");
-    options.bleuTokenizer();
-    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
-}
+private:
+    void checkOptions() const {
+        if (!arguments.study.empty())
+            return arguments.allowOnly(
+                {"--study", "--mask", "--out", "--format", "--keep-type", "--origin", "--metrics", "--device"},
+                "The study has the model, the mask and the data");
+        if (arguments.open.model.empty())
+            throw InputError("--model is required, unless a study names the model (--study).");
+        if (!m_maskName.empty())
+            throw InputError("--mask names a mask of a study. Name that (--study).");
+        for (const char* option : {"--held-out", "--metrics", "--ref"})
+            if (arguments.open.data.path.empty() && arguments.given.contains(option))
+                throw InputError(option, " belongs to the data on which the export is measured. Name it (--data).");
+    }
+
+    std::pair<WorkspaceHandle, ExportRequest> fromOptions(Engine& engine) {
+        // The export shares no stream with the original model.
+        arguments.open.cacheBytes = 0;
+        const auto subject = engine.openSubject(false);
+        if (!arguments.off && subject.info().layout.removedHeads().empty())
+            throw InputError(
+                "--off is required, unless heads were cut out of the model before. Name the heads to remove.");
+        const auto mask = engine.withAblation(subject);
+        const MaskOrigin origin{.description = "Named on the command line.",
+                                .lookedAt = m_isHeldOut ? TextSet() : textsOf(subject.info())};
+        auto request = exportRequestFor(mask, origin, subject.set, engine.study().referenceTexts(mask.ablation()));
+        if (m_isHeldOut && request.dataChoseMask)
+            throw InputError("--data is not held out if the means are taken from it. Name other data for them "
+                             "(--reference-data), or leave out --held-out.");
+        request.decoding = arguments.decoding;
+        return {subject.set, request};
+    }
+
+    std::pair<WorkspaceHandle, ExportRequest> fromStudy(Engine& engine) const {
+        const auto study = engine.openStudy();
+        if (!study.staleness.empty())
+            throw InputError(arguments.study.string(), " is stale. ", join(study.staleness, " "),
+                             " Recompute it in the window.");
+        auto chosen = exportOf(study, chosenMask(study, m_maskName));
+        printWarning(infoOf(chosen.first).oneClassWarning);
+        return chosen;
+    }
+
+    ExportRequest m_options;
+    std::optional<std::string> m_origin;
+    std::string m_maskName;
+    bool m_isHeldOut = false;
+};
 
 } // namespace
 
-Command exportCommand() {
-    return {"export", "Write a checkpoint without some heads, with a model card",
-            "--model my-classifier --off \"enc.2.*,enc.5.7\" --out pruned --format compact \\\n"
-            "    --data test.tsv --held-out",
-            declare};
+CommandEntry exportCommand() {
+    return {{"export", "Write a checkpoint without some heads, with a model card",
+             "--model my-classifier --off \"enc.2.*,enc.5.7\" --out pruned --format compact \\\n"
+             "    --data test.tsv --held-out"},
+            {std::make_shared<ExportCommand>()}};
 }
 
 } // namespace headscope::cli

@@ -1,47 +1,31 @@
 #include "app/cli/exporting.h"
 
-#include "app/cli/figures.h"
 #include "app/cli/messages.h"
 #include "engine/export/exporttext.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headscope::cli {
 
-void declareExportOptions(Options& options, ExportRequest& request) {
-    options.path("--out", request.folder, "A new folder for the checkpoint");
-    declareExportFormat(options, request);
+void declareExportFormat(Fields& fields, ExportRequest& options) {
+    fields.choice("--format", options.format, exportFormats, exportFormatName,
+                  "compatible loads in stock Transformers, and is no smaller or faster; compact cuts the heads out, "
+                  "and loads with its load_pruned.py");
+    fields.flag("--keep-type", options.keepsSourceType,
+                "Round changed weights to the source's fp16 or bf16 (default: store them in fp32)");
 }
 
-void declareExportFormat(Options& options, ExportRequest& request) {
-    options.choice(
-        "--format", choiceNames(exportFormats, exportFormatName),
-        [&request](std::size_t index) { request.format = exportFormats.at(index); },
-        "compatible (default) loads in stock Transformers, and is no smaller or faster; compact cuts the heads out, "
-        "and loads with its load_pruned.py");
-    options.flag("--keep-type", request.keepsSourceType,
-                 "Round changed weights to the source's fp16 or bf16 (default: store them in fp32)");
+Field& declareExportFolder(Fields& fields, ExportRequest& options) {
+    return fields.path("--out", options.folder, "A new folder for the checkpoint", Field::Kind::Folder);
 }
 
-ExportRequest placedAs(const ExportRequest& options, ExportRequest request) {
+Report exportAs(const ExportRequest& options, Engine& engine, const WorkspaceHandle& set, ExportRequest request) {
     request.folder = options.folder;
     request.format = options.format;
     request.keepsSourceType = options.keepsSourceType;
     request.measures = true;
-    return request;
-}
-
-void leadWith(Report& report, const Headline& headline) {
-    if (headline.sentence.empty())
-        return;
-    Json json{{"verdict", headline.verdict ? Json(verdictName(*headline.verdict)) : Json()},
-              {"headline", headline.sentence}};
-    json.update(report.json);
-    report.json = std::move(json);
-    report.text.insert(0, headline.sentence + "\n\n");
-}
-
-Report describeExport(const ExportReport& report, const ExportRequest& request, const WorkspaceInfo& info) {
+    const auto report = engine.call<ExportReport>(&Session::exportCheckpoint, set, request);
+    const auto& info = infoOf(set);
     Report answer{{{"folder", report.folder.string()},
                    {"format", exportFormatName(report.format)},
                    {"heads_off", request.mask.count()},
@@ -66,7 +50,7 @@ Report describeExport(const ExportReport& report, const ExportRequest& request, 
         addEstimates(answer.json, evaluation->estimates, true);
         answer.text += fmt::format("\nThe reloaded export on {} examples, {}:\n{}", evaluation->total,
                                    request.dataChoseMask ? "which are not held out" : "held out",
-                                   toTable(evaluation->estimates, true));
+                                   toText({"", EstimateRows::byMetric(evaluation->estimates, evaluation->total)}));
     }
     return answer;
 }

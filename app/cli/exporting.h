@@ -1,21 +1,16 @@
 #pragma once
 
-#include "app/cli/commands.h"
-#include "engine/core/workspaceinfo.h"
-#include "engine/export/exportrequest.h"
+#include "app/cli/command.h"
 
-/// What the commands that write a checkpoint share.
 namespace headscope::cli {
 
-/// --out, --format and --keep-type. `request` must outlive the parsing.
-void declareExportOptions(Options& options, ExportRequest& request);
-/// The same without --out.
-void declareExportFormat(Options& options, ExportRequest& request);
-/// `request`, to be measured and written where and how those options say.
-ExportRequest placedAs(const ExportRequest& options, ExportRequest request);
-/// Puts the verdict and the sentence before all else, if there is a sentence.
-void leadWith(Report& report, const Headline& headline);
-/// `info` is of the workspace that was exported.
-Report describeExport(const ExportReport& report, const ExportRequest& request, const WorkspaceInfo& info);
+/// What the commands that write a checkpoint share.
+
+/// --format and --keep-type.
+void declareExportFormat(Fields& fields, ExportRequest& options);
+/// --out.
+Field& declareExportFolder(Fields& fields, ExportRequest& options);
+/// Writes and measures `request`, where and how those options say.
+Report exportAs(const ExportRequest& options, Engine& engine, const WorkspaceHandle& set, ExportRequest request);
 
 } // namespace headscope::cli

@@ -31,14 +31,14 @@ int fail(const std::string& message, int status, const Ranks& ranks) {
 int main(int argc, char** argv) {
     // A limit on the size of files is then an error to report, and does not end the program.
     std::signal(SIGXFSZ, SIG_IGN);
-    cli::Arguments arguments;
+    auto ranks = std::make_shared<Ranks>();
     try {
-        arguments.ranks = cli::joinLaunch();
-        if (!arguments.ranks->isFirst())
+        ranks = cli::joinLaunch();
+        if (!ranks->isFirst())
             cli::silenceNotes();
         int status = 0;
-        if (const auto command = cli::parseCommandLine(argc, argv, arguments)) {
-            auto report = command(arguments);
+        if (const auto command = cli::parseCommandLine({argv + 1, argv + argc}, ranks)) {
+            auto report = command->run();
             status = report.wasInterrupted                        ? interrupted
                      : report.hasFailed || cli::hasOutputFailed() ? otherFailure
                                                                   : 0;
@@ -47,18 +47,19 @@ int main(int argc, char** argv) {
             for (const auto& warning : cli::warnings())
                 report.text += concat("Warning: ", warning, '\n');
             const auto replaceBadUtf8 = cli::Json::error_handler_t::replace;
-            if (arguments.ranks->isFirst())
-                std::cout << (arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n' : report.text);
+            if (ranks->isFirst())
+                std::cout << (command->arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n'
+                                                      : report.text);
         }
         if (!std::cout.flush() && status != interrupted)
             throw std::runtime_error("Cannot write to standard output.");
         cli::leaveLaunch();
         return status;
     } catch (const Cancelled&) {
-        return fail("Interrupted.", interrupted, *arguments.ranks);
+        return fail("Interrupted.", interrupted, *ranks);
     } catch (const InputError& error) {
-        return fail(concat("error: ", error.what()), badInput, *arguments.ranks);
+        return fail(concat("error: ", error.what()), badInput, *ranks);
     } catch (const std::exception& error) {
-        return fail(concat("error: ", error.what()), otherFailure, *arguments.ranks);
+        return fail(concat("error: ", error.what()), otherFailure, *ranks);
     }
 }

@@ -3,6 +3,7 @@
 #include "app/cli/messages.h"
 #include "engine/core/strings.h"
 #include "engine/core/utf8.h"
+#include "engine/core/wording.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -32,7 +33,7 @@ std::string barOf(const Progress& progress, std::optional<double> secondsLeft) {
     const auto done = std::clamp<std::int64_t>(progress.done, 0, progress.total);
     const auto filled = cells * done / progress.total;
     return fmt::format(" [{}{}] {:>3}%{}", std::string(filled, '#'), std::string(cells - filled, '.'),
-                       100 * done / progress.total, secondsLeft ? ", " + durationText(*secondsLeft) + " left" : "");
+                       100 * done / progress.total, secondsLeft ? ", " + spellDuration(*secondsLeft) + " left" : "");
 }
 
 } // namespace
@@ -69,12 +70,6 @@ std::optional<double> ProgressLine::secondsLeft(const Progress& progress) const 
 void ProgressLine::clear() {
     if (std::exchange(m_isOpen, false))
         printRaw(std::string(clearLine));
-}
-
-std::string durationText(double seconds) {
-    if (seconds < 90)
-        return fmt::format("{:.0f} s", std::max(1.0, seconds));
-    return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
 
 } // namespace headscope::cli

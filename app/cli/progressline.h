@@ -25,7 +25,4 @@ private:
     Clock::time_point m_firstSeen;
 };
 
-/// As in "40 s" or "12 min".
-std::string durationText(double seconds);
-
 } // namespace headscope::cli

@@ -1,101 +1,185 @@
+#include "engine/analyses/prune/prune.h"
 #include "app/cli/exporting.h"
-#include "app/cli/prunerun.h"
+#include "app/cli/keptrun.h"
+#include "app/cli/messages.h"
+#include "engine/analyses/prune/curves.h"
 #include "engine/api/exportchecks.h"
-#include "engine/core/errors.h"
-#include "engine/core/strings.h"
+#include "engine/probe/trialsjob.h"
 
 namespace headscope::cli {
 namespace {
 
-struct Settings {
-    PruneRequest request;
-    std::string locked;
-    ExportRequest exporting;
+/// Prunes, or goes on from a stopped run, and exports. Whatever ends it, what it has finished is in the report, and is
+/// kept in a study unless it was exported.
+class PruneCommand : public AnalysisCommand {
+public:
+    PruneCommand() : AnalysisCommand(PruneAnalysis()) {}
+
+    void fields(Fields& fields) override {
+        AnalysisCommand::fields(fields);
+        declareExportFolder(fields, m_exporting);
+        declareExportFormat(fields, m_exporting);
+    }
+
+    Report run() override {
+        checkOptions();
+        Engine engine(arguments, Engine::Labels::LeaveToCommand);
+        auto subject = engine.openSubject(true);
+        if (subject.second && areSameSet(subject.set, subject.second))
+            subject.second = nullptr;
+        pose(engine, subject);
+        checkRoom();
+        m_store = arguments.study.empty() ? keptRunOf(arguments) : arguments.study;
+        m_pruning.resume(storedStudy(engine));
+        try {
+            engine.run(m_pruning);
+        } catch (const std::exception& error) {
+            if (m_curve.points.size() < 2)
+                throw;
+            noteEnding(error);
+        }
+        const auto described = reportOn(m_pruning, engine.seconds());
+        m_report.json = described.json;
+        m_report.text = described.text;
+        saveFiles(m_pruning);
+        try {
+            if (m_curve.isFinished && !last().mask().isEmpty())
+                m_exporting.folder.empty() ? measureWithOriginalWeights(engine) : exportResult(engine);
+        } catch (const std::exception& error) {
+            noteEnding(error);
+        }
+        keepWhatIsLeft(engine);
+        if (last().mask().isEmpty() && !m_exporting.folder.empty())
+            printNote("No head is removed, so nothing is exported.");
+        auto headline = last().measured.headline;
+        headline.sentence += m_curve.isFinished ? "" : " The run was stopped there.";
+        leadWith(m_report, headline);
+        return m_report;
+    }
+
+private:
+    const CurvePoint& last() const { return m_curve.points.back(); }
+
+    void checkOptions() const {
+        const auto& given = arguments.given;
+        if (!given.contains("--remove") && !m_curve.plan.request.maxDrop)
+            throw InputError("Give a budget: --remove 40%, or --max-drop 1.");
+        if (arguments.ablation.kind != AblationKind::Zero)
+            throw InputError("Pruning removes heads, which is zero ablation. Leave out --ablation.");
+        if (given.contains("--seeds") && m_curve.plan.request.method != PruneMethod::Random)
+            throw InputError("Only --method random draws several orders (--seeds).");
+        for (const char* option : {"--format", "--keep-type"})
+            if (given.contains(option) && m_exporting.folder.empty())
+                throw InputError(option, " describes an export. Name its folder (--out).");
+        const auto& folder = m_exporting.folder;
+        if (folder.empty())
+            return;
+        requireExportFolder(folder);
+        for (const auto& [option, file] : {std::pair{"--csv", arguments.csv}, {"--study", arguments.study}})
+            if (isSameFile(file, folder) ||
+                (!file.empty() && isSameFile(absolute(file).parent_path() / "", folder / "")))
+                throw InputError(option,
+                                 " lies in the folder of --out, which takes the model alone. Put it beside that.");
+    }
+
+    /// Before the long run, for the smallest export that could come of it.
+    void checkRoom() const {
+        auto smallest = m_exporting;
+        smallest.mask = m_pruning.subject.mask;
+        for (const auto head : removableHeads(m_curve.plan.request, m_curve.layout()))
+            smallest.mask.setOff(head);
+        if (!smallest.folder.empty())
+            requireExportRoom(m_curve.plan.calibration, smallest);
+    }
+
+    Study storedStudy(Engine& engine) const {
+        try {
+            std::error_code unreadable;
+            return exists(m_store, unreadable)
+                       ? engine.call<Study>(&Session::previewSave,
+                                            SaveRequest{m_store, engine.study(), SaveRequest::Mode::Extend})
+                       : Study();
+        } catch (const InputError&) {
+            // The model or the data has changed since that run was kept. --study has been checked already.
+            return {};
+        }
+    }
+
+    void noteEnding(const std::exception& error) {
+        const bool isInterrupt = dynamic_cast<const Cancelled*>(&error) != nullptr;
+        (isInterrupt ? m_report.wasInterrupted : m_report.hasFailed) = true;
+        printRaw(isInterrupt ? "Interrupted.\n" : concat("error: ", error.what(), '\n'));
+    }
+
+    void exportResult(Engine& engine) {
+        const auto& data = m_curve.split.reportingSet;
+        auto request = exportRequestFor(last().mask(), originOf(m_curve, last(), false), data);
+        request.leftOut = {};
+        request.metrics = m_curve.plan.request.metrics;
+        request.decoding = arguments.decoding;
+        const auto exported = exportAs(m_exporting, engine, data, request);
+        m_report.json["export"] = exported.json;
+        m_report.text += '\n' + exported.text;
+    }
+
+    /// Whoever copies the heads to --off gets these figures, and not the refitted ones.
+    void measureWithOriginalWeights(Engine& engine) {
+        if (!last().mask().weights())
+            return;
+        const TrialsRequest request{
+            "Measuring", {last().mask().withOriginalWeights()}, {}, m_curve.plan.request.metrics, arguments.decoding};
+        Evaluation bare;
+        engine.listen<Trial>([&bare](const Trial& trial) { bare = trial.evaluation; },
+                             [&](auto listener) {
+                                 return engine.session().submit(createTrialsJob, m_curve.split.reportingSet, request,
+                                                                listener);
+                             });
+        addEstimates(m_report.json["original_weights"], bare.estimates);
+        m_report.text += '\n' + toText({"These heads off (--off) without the refitted weights:",
+                                        EstimateRows::byMetric(bare.estimates, bare.done)});
+    }
+
+    void keepWhatIsLeft(Engine& engine) {
+        const bool isAtStake = !m_curve.isFinished || (!m_report.json.contains("export") &&
+                                                       (last().mask().weights() || !m_exporting.folder.empty()));
+        std::error_code ignored;
+        if (arguments.study.empty() && !isAtStake)
+            remove(m_store, ignored);
+        if (!isAtStake || last().mask().isEmpty() || (!engine.hasAddedToStudy() && !keepInOwnStudy(engine)))
+            return;
+        m_report.json["study"] = m_store.string();
+        m_report.text += concat("\nThis model is kept in ", m_store.string(),
+                                ", which the window opens. `headscope-cli export --study` writes it as a checkpoint.",
+                                m_curve.isFinished ? "\n" : " The same command goes on from here.\n");
+    }
+
+    bool keepInOwnStudy(Engine& engine) {
+        m_store = keptRunOf(arguments);
+        try {
+            create_directories(m_store.parent_path());
+            engine.saveStudy({m_store, studyOf(engine.study(), {.results = {m_pruning.clone()}})});
+            printNote(concat("The latest ", mostKeptRuns, " such runs are kept. --out or --study keeps one for good."));
+            for (const auto& older : removeOldKeptRuns(m_store.parent_path()))
+                printNote(concat("The oldest has been removed: ", older.string()));
+            return true;
+        } catch (const std::exception& error) {
+            printWarning(concat("The model could not be kept; --out or --study names a place for it. ", error.what()));
+            return false;
+        }
+    }
+
+    PruneAnalysis& m_pruning = analysis<PruneAnalysis>();
+    const PruningCurve& m_curve = m_pruning.curve;
+    ExportRequest m_exporting;
+    /// The study that a stopped run goes into, and is resumed from.
+    std::filesystem::path m_store;
+    Report m_report;
 };
-
-void checkSettings(const Arguments& arguments, const Settings& settings) {
-    const auto& given = arguments.given;
-    if (!given.contains("--remove") && !settings.request.maxDrop)
-        throw InputError("Give a budget: --remove 40%, or --max-drop 1.");
-    if (arguments.ablation.kind != AblationKind::Zero)
-        throw InputError("Pruning removes heads, which is zero ablation. Leave out --ablation.");
-    if (given.contains("--seeds") && settings.request.method != PruneMethod::Random)
-        throw InputError("Only --method random draws several orders (--seeds).");
-    for (const char* option : {"--format", "--keep-type"})
-        if (given.contains(option) && settings.exporting.folder.empty())
-            throw InputError(option, " describes an export. Name its folder (--out).");
-    const auto& folder = settings.exporting.folder;
-    if (folder.empty())
-        return;
-    requireExportFolder(folder);
-    for (const auto& [option, file] : {std::pair{"--csv", arguments.csv}, {"--study", arguments.study}})
-        if (isSameFile(file, folder) || (!file.empty() && isSameFile(absolute(file).parent_path() / "", folder / "")))
-            throw InputError(option, " lies in the folder of --out, which takes the model alone. Put it beside that.");
-}
-
-PruneRequest requestFor(Engine& engine, const Arguments& arguments, const Settings& settings,
-                        const WorkspaceHandle& workspace) {
-    const auto& info = infoOf(workspace);
-    auto request = settings.request;
-    request.off = HeadMask::parse(arguments.off.value_or(""), info.layout).offHeads();
-    request.locked = HeadMask::parse(settings.locked, info.layout).offHeads();
-    request.evaluation = engine.openHeldOut(arguments, workspace);
-    request.metrics = arguments.metrics;
-    if (request.metrics.empty())
-        request.metrics = infoOf(request.evaluation ? request.evaluation : workspace).usualMetrics();
-    request.decoding = arguments.decoding;
-    return request;
-}
-
-Report run(const Arguments& arguments, const Settings& settings) {
-    checkSettings(arguments, settings);
-    Engine engine(arguments, Engine::Labels::LeaveToCommand);
-    const auto workspace = engine.open(arguments, true);
-    return runPruning(engine, arguments, {workspace, requestFor(engine, arguments, settings, workspace)},
-                      settings.exporting);
-}
-
-Action declare(Options& options) {
-    const auto settings = std::make_shared<Settings>();
-    auto& request = settings->request;
-    options.inference();
-    options.data();
-    options.evalData();
-    options.choice(
-        "--method", choiceNames(pruneMethods, pruneMethodName),
-        [&request](std::size_t index) { request.method = pruneMethods.at(index); },
-        "How to choose heads (default refit)");
-    options.share("--remove", request.share, "The share of the heads to remove, as in 40%");
-    options.value(
-        "--max-drop",
-        [&request](const std::string& text) {
-            request.maxDrop = parseNumber(text);
-            if (!request.maxDrop)
-                throw InputError("--max-drop takes a number in the first metric's points, and not '", excerpt(text),
-                                 "'.");
-        },
-        "Remove heads while the data shows that the first metric loses at most this", "X");
-    options.share("--step", request.step, "The share between two points of the curve (default 10%)");
-    options.kinds(request.kinds, "Prune only these kinds of attention, as in enc,cross");
-    options.lock(settings->locked);
-    options.number("--calibration-size", request.calibrationExamples,
-                   "Calibrate on N examples of --data (default: 32,000 tokens' worth)", {1});
-    options.number("--seeds", request.seeds, "How many orders --method random draws (default 5)", {1, 1000});
-    options.metrics("--metrics", "What to measure, the budget's metric first (default: the task's usual ones)");
-    declareExportOptions(options, settings->exporting);
-    options.decoding();
-    options.bleuTokenizer();
-    options.study();
-    options.csv("Also write the curve as CSV");
-    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
-}
 
 } // namespace
 
-Command pruneCommand() {
-    return {"prune", "Remove heads within a budget, and measure what that costs",
-            "--model my-classifier --data train.tsv --eval-data dev.tsv --remove 40% --out pruned --format compact",
-            declare};
+CommandEntry pruneCommand() {
+    return entryOf(PruneAnalysis::description, std::make_shared<PruneCommand>());
 }
 
 } // namespace headscope::cli

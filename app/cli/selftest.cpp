@@ -1,5 +1,5 @@
 #include "app/cli/commandline.h"
-#include "app/cli/engine.h"
+#include "app/cli/messages.h"
 #include "app/cli/selftestcases.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
@@ -23,12 +23,6 @@ fs::path defaultFixtures() {
         fs::read_symlink("/proc/self/exe", missing).parent_path() / "../share/headscope/fixtures", missing);
     return missing ? HEADSCOPE_FIXTURES : installed;
 }
-
-struct Settings {
-    fs::path fixtures = defaultFixtures();
-    std::string only;
-    std::optional<Precision> precision;
-};
 
 class ScratchFolder {
 public:
@@ -73,33 +67,50 @@ struct Comparison {
     }
 };
 
-Json answerOf(std::vector<std::string> words, const std::string& device, Precision precision, const fs::path& folder) {
-    words.insert(words.begin(), "headscope-cli");
-    words.push_back("--device=" + device);
-    std::vector<char*> pointers;
-    pointers.reserve(words.size());
-    for (auto& word : words) {
+Json answerOf(Texts words, const std::string& device, Precision precision, const fs::path& folder) {
+    words.insert(words.end(), {"--device=" + device, "--json"});
+    for (auto& word : words)
         if (word.starts_with('@'))
             word = folder / word.substr(1);
-        pointers.push_back(word.data());
-    }
-    Arguments arguments;
-    const auto action = parseCommandLine(static_cast<int>(pointers.size()), pointers.data(), arguments);
-    arguments.open.precision = precision;
-    return action(arguments).json;
+    const auto command = parseCommandLine(words, std::make_shared<Ranks>());
+    command->arguments.open.precision = precision;
+    return command->run().json;
 }
 
-Report run(const Arguments& arguments, const Settings& settings) {
+class SelfTestCommand : public Command {
+public:
+    void fields(Fields& fields) override {
+        fields.text("--device", arguments.open.device, "auto, cuda or cuda:N");
+        fields.path("--fixtures", m_fixtures, "The tiny checkpoints (default: those that come with Headscope)",
+                    Field::Kind::Folder);
+        fields.choice<std::optional<Precision>, Precision>(
+            "--precision", m_precision,
+            {{"fp32", Precision::Fp32}, {"bf16", Precision::Bf16}, {"fp16", Precision::Fp16}},
+            "Run every job in this one (default: every job in fp32, and a few in the others)");
+        fields.text("--only", m_only, "Run the checks whose name contains this");
+    }
+
+    Report run() override;
+
+private:
+    fs::path m_fixtures;
+    std::string m_only;
+    std::optional<Precision> m_precision;
+};
+
+Report SelfTestCommand::run() {
+    if (m_fixtures.empty())
+        m_fixtures = defaultFixtures();
     const ScratchFolder onCpu, onDevice;
-    auto cases = selfTestCases(settings.fixtures, onCpu.path(), settings.precision);
-    std::erase_if(cases, [&](const SelfTestCase& test) { return test.name.find(settings.only) == std::string::npos; });
+    auto cases = selfTestCases(m_fixtures, onCpu.path(), m_precision);
+    std::erase_if(cases, [&](const SelfTestCase& test) { return test.name.find(m_only) == std::string::npos; });
     if (cases.empty())
-        throw InputError("No check has '", excerpt(settings.only), "' in its name (--only).");
+        throw InputError("No check has '", excerpt(m_only), "' in its name (--only).");
     silenceNotes();
     const auto info = [&] {
         Engine engine(arguments);
-        const OpenRequest request{.model = settings.fixtures / "t5", .device = arguments.open.device};
-        return infoOf(engine.run<WorkspaceHandle>(&Session::open, request));
+        const OpenRequest request{.model = m_fixtures / "t5", .device = arguments.open.device};
+        return infoOf(engine.call<WorkspaceHandle>(&Session::open, request));
     }();
     const auto& device = info.device;
     if (device == "cpu")
@@ -140,22 +151,11 @@ Report run(const Arguments& arguments, const Settings& settings) {
     return report;
 }
 
-Action declare(Options& options) {
-    const auto settings = std::make_shared<Settings>();
-    options.text("--device", options.arguments().open.device, "auto (default), cuda or cuda:N");
-    options.path("--fixtures", settings->fixtures, "The tiny checkpoints (default: those that come with Headscope)");
-    options.choice(
-        "--precision", {"fp32", "bf16", "fp16"},
-        [settings](std::size_t index) { settings->precision = precisions.at(index); },
-        "Run every job in this one (default: every job in fp32, and a few in the others)");
-    options.text("--only", settings->only, "Run the checks whose name contains this");
-    return [settings](const Arguments& arguments) { return run(arguments, *settings); };
-}
-
 } // namespace
 
-Command selfTestCommand() {
-    return {"selftest", "Check that every job gives the CPU's answers on a GPU", "--device cuda", declare};
+CommandEntry selfTestCommand() {
+    return {{"selftest", "Check that every job gives the CPU's answers on a GPU", "--device cuda"},
+            {std::make_shared<SelfTestCommand>()}};
 }
 
 } // namespace headscope::cli

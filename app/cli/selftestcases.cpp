@@ -1,6 +1,6 @@
 #include "app/cli/selftestcases.h"
 
-#include "app/cli/commands.h"
+#include "app/cli/command.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
@@ -11,7 +11,6 @@ namespace headscope::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Texts = std::vector<std::string>;
 
 /// A checkpoint NAME with its test set NAME.tsv, and NAME.json to say how it is read.
 class TinyModel {

@@ -1,5 +1,6 @@
 #include "app/cli/trialfile.h"
 
+#include "app/cli/messages.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 
@@ -17,11 +18,11 @@ constexpr int formatVersion = 1;
 const std::set<std::string> idleOptions{"--cache",   "--csv",    "--device", "--heads", "--json",
                                         "--outputs", "--random", "--resume", "--study", "--threads"};
 
-Json describe(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request) {
-    Json description{{"work", request.name},
-                     {"data", info.request.data.path.string()},
-                     {"examples", info.examples.size()},
-                     {"prefix", info.request.prefix}};
+OrderedJson describeTrials(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request) {
+    OrderedJson description{{"work", request.name},
+                            {"data", info.request.data.path.string()},
+                            {"examples", info.examples.size()},
+                            {"prefix", info.request.prefix}};
     // Both of a command's two sets may be one file, read in two ways.
     const auto& data = info.request.data;
     const auto& model = info.request.modelOptions;
@@ -39,7 +40,13 @@ Json describe(const Arguments& arguments, const WorkspaceInfo& info, const Trial
     for (const auto& [name, values] : arguments.given)
         if (!idleOptions.contains(name))
             description["options"][name] = values;
-    for (const auto& file : arguments.inputsBeside(info.files)) {
+    auto files = info.files;
+    for (const auto* set : {&arguments.open.data, &arguments.second.data, &arguments.reference}) {
+        if (!set->path.empty())
+            files.push_back(set->path);
+        files.insert(files.end(), set->references.begin(), set->references.end());
+    }
+    for (const auto& file : files) {
         if (!fs::is_regular_file(file))
             throw InputError("--resume cannot tell whether ", file.string(), " has changed. Save it as a file first.");
         const auto changed = std::chrono::file_clock::to_sys(fs::last_write_time(file)).time_since_epoch();
@@ -47,27 +54,27 @@ Json describe(const Arguments& arguments, const WorkspaceInfo& info, const Trial
             {fs::canonical(file).string(), fs::file_size(file), std::chrono::nanoseconds(changed).count()});
     }
     // Through text, so that bytes that are not UTF-8 compare as they will be saved.
-    return Json::parse(description.dump(-1, ' ', false, Json::error_handler_t::replace));
+    return OrderedJson::parse(description.dump(-1, ' ', false, OrderedJson::error_handler_t::replace));
 }
 
-Json toJson(const std::vector<Estimate>& estimates) {
-    auto json = Json::array();
+OrderedJson estimatesJson(const std::vector<Estimate>& estimates) {
+    auto json = OrderedJson::array();
     for (const auto& estimate : estimates)
-        json.push_back(
-            {{"value", estimate.value},
-             {"baseline", estimate.baseline},
-             {"interval", estimate.interval ? Json{estimate.interval->low, estimate.interval->high} : Json()},
-             {"p_value", valueOrNull(estimate.pValue)},
-             {"tail_p_value", valueOrNull(estimate.tailPValue)}});
+        json.push_back({{"value", estimate.value},
+                        {"baseline", estimate.baseline},
+                        {"interval", estimate.interval ? OrderedJson{estimate.interval->low, estimate.interval->high}
+                                                       : OrderedJson()},
+                        {"p_value", valueOrNull(estimate.pValue)},
+                        {"tail_p_value", valueOrNull(estimate.tailPValue)}});
     return json;
 }
 
 /// JSON has no infinity, which a broken model's perplexity can be.
-double numberOf(const Json& json) {
+double numberOf(const OrderedJson& json) {
     return json.is_null() ? std::numeric_limits<double>::quiet_NaN() : json.get<double>();
 }
 
-std::vector<Estimate> estimatesOf(const Json& json, const std::vector<Metric>& metrics) {
+std::vector<Estimate> estimatesOf(const OrderedJson& json, const std::vector<Metric>& metrics) {
     std::vector<Estimate> estimates;
     for (std::size_t index = 0; index < metrics.size() && !json.empty(); ++index) {
         const auto& saved = json.at(index);
@@ -91,15 +98,20 @@ std::vector<Estimate> estimatesOf(const Json& json, const std::vector<Metric>& m
 
 TrialFile::TrialFile(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request)
     : m_path(arguments.resume), m_layout(info.layout), m_metrics(request.metrics),
-      m_description(describe(arguments, info, request)) {
+      m_description(describeTrials(arguments, info, request)), m_isWritten(arguments.ranks->isFirst()) {
     std::ifstream file(m_path);
     adopt(concat(file.rdbuf()));
+    const auto known =
+        std::ranges::count_if(request.masks, [this](const auto& mask) { return TrialFile::find(mask).has_value(); });
+    printNote(concat(m_path.string(), " has ", known, " of these ", request.masks.size(), " masks."));
 }
 
 void TrialFile::adopt(const std::string& text) {
     try {
-        m_json = text.empty() ? Json{{"format", formatName}, {"version", formatVersion}, {"entries", Json::array()}}
-                              : Json::parse(text);
+        m_json =
+            text.empty()
+                ? OrderedJson{{"format", formatName}, {"version", formatVersion}, {"entries", OrderedJson::array()}}
+                : OrderedJson::parse(text);
         if (m_json.at("format") != formatName || !m_json.at("entries").is_array())
             refuse(m_path);
         if (m_json.at("version").get<int>() > formatVersion)
@@ -108,10 +120,10 @@ void TrialFile::adopt(const std::string& text) {
         for (m_entry = 0; m_entry < entries.size() && entries[m_entry].at("description") != m_description;)
             ++m_entry;
         if (m_entry == entries.size())
-            entries.push_back({{"description", m_description}, {"trials", Json::object()}});
+            entries.push_back({{"description", m_description}, {"trials", OrderedJson::object()}});
         if (!entries[m_entry].at("trials").is_object())
             refuse(m_path);
-    } catch (const Json::exception&) {
+    } catch (const OrderedJson::exception&) {
         refuse(m_path);
     }
 }
@@ -131,22 +143,25 @@ std::optional<Evaluation> TrialFile::find(const HeadMask& mask) const {
         if (evaluation.estimates.empty())
             refuse(m_path);
         return evaluation;
-    } catch (const Json::exception&) {
+    } catch (const OrderedJson::exception&) {
         refuse(m_path);
     }
 }
 
 void TrialFile::add(const Evaluation& evaluation) {
-    auto slices = Json::array();
+    auto slices = OrderedJson::array();
     for (const auto& slice : evaluation.slices)
-        slices.push_back({{"name", slice.name}, {"examples", slice.examples}, {"estimates", toJson(slice.estimates)}});
+        slices.push_back(
+            {{"name", slice.name}, {"examples", slice.examples}, {"estimates", estimatesJson(slice.estimates)}});
     // Other programs may have added to the file since it was read.
-    updateText(m_path, [&](const std::string& text) {
+    const auto withTrial = [&](const std::string& text) {
         adopt(text);
         m_json["entries"][m_entry]["trials"][evaluation.mask.spelling(m_layout)] = {
-            {"examples", evaluation.done}, {"estimates", toJson(evaluation.estimates)}, {"slices", slices}};
-        return m_json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-    });
+            {"examples", evaluation.done}, {"estimates", estimatesJson(evaluation.estimates)}, {"slices", slices}};
+        return m_json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
+    };
+    m_isWritten =
+        m_isWritten && writeOutput("The run cannot be resumed from here on. ", [&] { updateText(m_path, withTrial); });
 }
 
 } // namespace headscope::cli

@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(headscope_gui STATIC ${sources})
-target_link_libraries(headscope_gui PUBLIC headscope_api headscope_widgets PRIVATE Qt6::Svg)
+target_link_libraries(headscope_gui PUBLIC headscope_api headscope_widgets PRIVATE headscope_options Qt6::Svg)
 target_precompile_headers(headscope_gui PRIVATE ${qt_headers})
 qt_add_resources(headscope_gui resources
     BASE ${PROJECT_SOURCE_DIR}/resources

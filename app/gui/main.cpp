@@ -12,19 +12,6 @@ using namespace headscope;
 
 constexpr int badUsage = 2;
 
-/// Reads the command line, and answers --help and --version.
-std::optional<LaunchOptions> readOptions(const QCoreApplication& application) {
-    QCommandLineParser parser;
-    try {
-        auto options = parseLaunchOptions(parser, QCoreApplication::arguments(), Preferences::load());
-        parser.process(application);
-        return options;
-    } catch (const InputError& error) {
-        std::cerr << "error: " << error.what() << " See headscope --help.\n";
-        return std::nullopt;
-    }
-}
-
 bool hasDisplay() {
     return !std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                                 qEnvironmentVariableIsEmpty);
@@ -38,15 +25,19 @@ int main(int argc, char** argv) {
     QApplication::setApplicationName("Headscope");
     QApplication::setApplicationVersion(HEADSCOPE_VERSION);
     QApplication::setDesktopFileName("headscope");
-    if (!hasDisplay()) {
-        if (readOptions(QCoreApplication(argc, argv)))
-            std::cerr << "error: There is no display. Use headscope-cli, whose --study saves results for the window.\n";
+    const auto application =
+        hasDisplay() ? std::make_unique<QApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);
+    std::optional<LaunchOptions> options;
+    try {
+        options = parseLaunchOptions(QCoreApplication::arguments().mid(1), Preferences::load());
+        if (options && !hasDisplay())
+            throw InputError("There is no display. Use headscope-cli, whose --study saves results for the window.");
+    } catch (const InputError& error) {
+        std::cerr << "error: " << error.what() << '\n';
         return badUsage;
     }
-    const QApplication application(argc, argv);
-    const auto options = readOptions(application);
     if (!options)
-        return badUsage;
+        return 0;
     // Axes and fields are to spell numbers as the figures, files and commands do.
     QLocale::setDefault(QLocale::c());
     applyTheme(Preferences::load().theme);

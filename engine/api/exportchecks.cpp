@@ -1,5 +1,6 @@
 #include "engine/api/exportchecks.h"
 
+#include "engine/analyses/speed/speed.h"
 #include "engine/export/checkpointplan.h"
 #include "engine/export/exporter.h"
 #include "engine/io/stagedfolder.h"
@@ -14,6 +15,16 @@ bool isUsedUp(const WorkspaceHandle& set, const TextSet& used) {
     return overlapOf(set->info(), used).shared == std::ssize(set->info().examples);
 }
 
+/// The first set, unless all of it made the model and the other has examples that did not.
+WorkspaceHandle setToMeasure(const std::vector<WorkspaceHandle>& sets, const HeadMask& mask, const MaskOrigin& origin) {
+    const auto used = origin.usedFor(mask);
+    const auto &first = sets.front(), &second = sets.back();
+    if (second == first || isUsedUp(second, used) || overlapOf(first->info(), used).isHeldOut())
+        return first;
+    // Texts that the second set has too were kept out of the first.
+    return isUsedUp(first, used + textsOf(second->info())) ? second : first;
+}
+
 } // namespace
 
 ExportRequest exportRequestFor(const HeadMask& mask, const MaskOrigin& origin, const WorkspaceHandle& set,
@@ -26,13 +37,17 @@ ExportRequest exportRequestFor(const HeadMask& mask, const MaskOrigin& origin, c
             .headline = origin.headlineOf(mask)};
 }
 
-WorkspaceHandle setToMeasure(const std::vector<WorkspaceHandle>& sets, const HeadMask& mask, const MaskOrigin& origin) {
-    const auto used = origin.usedFor(mask);
-    const auto &first = sets.front(), &second = sets.back();
-    if (!second || isUsedUp(second, used) || overlapOf(first->info(), used).isHeldOut())
-        return first;
-    // Texts that the second set has too were kept out of the first.
-    return isUsedUp(first, used + textsOf(second->info())) ? second : first;
+std::pair<WorkspaceHandle, ExportRequest> exportOf(const Study& study, const NamedMask& named) {
+    const auto origin = originAsEdited(named.origin.get(), named.mask, infoOf(study.sets.front()));
+    const auto set = setToMeasure(study.sets, named.mask, origin);
+    auto request = exportRequestFor(named.mask, origin, set, study.referenceTexts(named.mask.ablation()));
+    if (const auto& info = infoOf(set); !info.examples.empty() && info.metricLike(study.metric) == study.metric)
+        request.metrics = info.metricsAlongWith(study.metric);
+    request.decoding = study.decoding;
+    for (const auto* timed : study.all<SpeedAnalysis>())
+        if (timed->subject.mask.offHeads() == named.mask.offHeads())
+            request.speed = timed->speeds.front();
+    return {set, request};
 }
 
 void requireExportFolder(const fs::path& folder) {

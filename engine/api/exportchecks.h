@@ -2,6 +2,7 @@
 
 #include "engine/api/session.h"
 #include "engine/core/origin.h"
+#include "engine/study/study.h"
 
 /// What can be known of an export before it starts. These block briefly, and are safe on any thread.
 namespace headscope {
@@ -10,8 +11,9 @@ namespace headscope {
 /// mean ablation.
 ExportRequest exportRequestFor(const HeadMask& mask, const MaskOrigin& origin, const WorkspaceHandle& set,
                                const TextSet& reference = {});
-/// The first of a study's sets, unless all of it made the model and the other has examples that did not.
-WorkspaceHandle setToMeasure(const std::vector<WorkspaceHandle>& sets, const HeadMask& mask, const MaskOrigin& origin);
+/// The same for a mask of a study, in its metric and search, and the set to measure it on.
+std::pair<WorkspaceHandle, ExportRequest> exportOf(const Study& study, const NamedMask& named);
+
 /// Throws InputError if the folder is taken, or cannot be made.
 void requireExportFolder(const std::filesystem::path& folder);
 /// Throws InputError if memory or the disk is too small for the export.

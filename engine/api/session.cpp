@@ -1,26 +1,16 @@
 #include "engine/api/session.h"
 
-#include "engine/analyses/attention/inspectionjob.h"
-#include "engine/analyses/dynamics/dynamicsjob.h"
-#include "engine/analyses/gates/gatesjob.h"
-#include "engine/analyses/roles/rolesjob.h"
-#include "engine/analyses/sentences/sentencejob.h"
-#include "engine/analyses/speed/speedjob.h"
+#include "engine/analyses/catalogue.h"
 #include "engine/data/dataset.h"
 #include "engine/export/exporter.h"
 #include "engine/hub/checkpoint.h"
 #include "engine/jobs/jobrunner.h"
 #include "engine/model/families/families.h"
-#include "engine/model/footprint.h"
 #include "engine/model/runtime/devices.h"
 #include "engine/model/runtime/runtime.h"
 #include "engine/model/runtime/threads.h"
-#include "engine/probe/referencejob.h"
-#include "engine/probe/scorejob.h"
-#include "engine/probe/trialsjob.h"
-#include "engine/prune/prunejob.h"
+#include "engine/study/context.h"
 #include "engine/study/studyfile.h"
-#include "engine/task/evaluationjob.h"
 #include "engine/task/workspace.h"
 #include "engine/train/scratchjob.h"
 
@@ -41,16 +31,6 @@ Cancellation submitWhole(JobRunner& runner, const std::string& channel, Listener
     return runner.submit(std::move(job), channel, std::move(ended));
 }
 
-/// Runs the job that `create` makes. It cancels an earlier one of that kind on the same workspace.
-template <typename Create, typename Request, typename Result>
-Cancellation submitJob(JobRunner& runner, std::string_view kind, Create create, WorkspaceHandle workspace,
-                       Request request, Listener<Result> listener) {
-    auto channel = concat(kind, '@', workspace.get());
-    auto ended = listener.ended;
-    return runner.submit(create(std::move(workspace), std::move(request), std::move(listener)), std::move(channel),
-                         std::move(ended));
-}
-
 } // namespace
 
 struct Session::Threads {
@@ -64,18 +44,6 @@ struct Session::Threads {
     /// Its own, so that a preview does not wait for a download.
     JobRunner reader;
 };
-
-const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace) {
-    return workspace->info();
-}
-
-bool haveSameWeights(const WorkspaceHandle& first, const WorkspaceHandle& second) {
-    return first->model()->output.weight.isSameAs(second->model()->output.weight);
-}
-
-Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, int length) {
-    return footprintOf(*workspace->model(), mask, length);
-}
 
 Session::Session(const SessionOptions& options)
     : m_pace(options.pace), m_ranks(options.ranks), m_threads(std::make_unique<Threads>(options.pace)) {
@@ -161,60 +129,13 @@ Cancellation Session::tokenize(TokenizeRequest request, Listener<Tokenization> l
     return submitWhole(m_threads->loader, "tokenize", std::move(listener), std::move(work));
 }
 
-Cancellation Session::evaluate(WorkspaceHandle workspace, EvaluationRequest request, Listener<Evaluation> listener) {
-    return submitJob(m_threads->engine, "evaluate", createEvaluationJob, std::move(workspace), std::move(request),
-                     std::move(listener));
+Cancellation Session::start(std::unique_ptr<Job> job, std::function<void(const Ending&)> ended) {
+    return m_threads->engine.submit(std::move(job), "", std::move(ended));
 }
 
-Cancellation Session::scoreHeads(WorkspaceHandle workspace, ScoreRequest request, Listener<ScoreMap> listener) {
-    const auto kind = scoreName(request.kind);
-    return submitJob(m_threads->engine, kind, createScoreJob, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::prepareAblation(WorkspaceHandle workspace, AblationRequest request, Listener<Ablation> listener) {
-    return submitJob(m_threads->engine, "reference", createReferenceJob, std::move(workspace), request,
-                     std::move(listener));
-}
-
-Cancellation Session::runTrials(WorkspaceHandle workspace, TrialsRequest request, Listener<Trial> listener) {
-    const auto kind = "trials " + request.name;
-    return submitJob(m_threads->engine, kind, createTrialsJob, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::estimateTrials(WorkspaceHandle workspace, TrialsRequest request,
-                                     Listener<TimeEstimate> listener) {
-    const auto kind = "timing " + request.name;
-    return submitJob(m_threads->engine, kind, createTrialsTimer, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::measureSpeed(WorkspaceHandle workspace, SpeedRequest request, Listener<Speed> listener) {
-    return submitJob(m_threads->engine, "speed", createSpeedJob, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::findRoles(WorkspaceHandle workspace, RoleRequest request, Listener<RoleReport> listener) {
-    return submitJob(m_threads->engine, "roles", createRolesJob, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::compareSentences(WorkspaceHandle workspace, SentenceRequest request,
-                                       Listener<SentenceReport> listener) {
-    return submitJob(m_threads->engine, "sentences", createSentenceJob, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener) {
-    return submitJob(m_threads->engine, "inspect", createInspectionJob, std::move(workspace), std::move(request),
-                     std::move(listener));
-}
-
-Cancellation Session::prune(WorkspaceHandle workspace, PruneRequest request, Listener<PruneUpdate> listener) {
-    const auto kind = "prune " + request.name;
-    return submitJob(m_threads->engine, kind, createPruneJob, std::move(workspace), std::move(request),
-                     std::move(listener));
+Cancellation Session::run(const Analysis& question, Companions companions,
+                          Listener<std::shared_ptr<Analysis>> listener) {
+    return start(std::make_unique<Context>(question, m_pace, listener, std::move(companions)), listener.ended);
 }
 
 Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest request,
@@ -226,41 +147,27 @@ Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest 
     return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
 }
 
-Cancellation Session::trainGates(WorkspaceHandle workspace, GatesRequest request, Listener<GatesUpdate> listener) {
-    auto ended = listener.ended;
-    return m_threads->engine.submit(createGatesJob(std::move(workspace), std::move(request), std::move(listener)), "",
-                                    std::move(ended));
-}
-
 Cancellation Session::trainFromScratch(ScratchRequest request, Listener<ScratchUpdate> listener) {
-    auto ended = listener.ended;
-    return m_threads->engine.submit(createScratchJob(std::move(request), m_pace, m_ranks, std::move(listener)), "",
-                                    std::move(ended));
-}
-
-Cancellation Session::traceDynamics(DynamicsRequest request, Listener<CheckpointCurve> listener) {
-    auto ended = listener.ended;
-    return m_threads->engine.submit(createDynamicsJob(std::move(request), m_pace, std::move(listener)), "dynamics",
-                                    std::move(ended));
+    return start(createScratchJob(std::move(request), m_pace, m_ranks, listener), listener.ended);
 }
 
 Cancellation Session::openStudy(StudyRequest request, Listener<OpenedStudy> listener) {
     auto work = [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
-        return readStudy(request, {pace, cancellation, progress});
+        return readStudy(request, {catalogue(), pace, cancellation, progress});
     };
     return submitWhole(m_threads->loader, "open", std::move(listener), std::move(work));
 }
 
 Cancellation Session::previewSave(SaveRequest request, Listener<Study> listener) {
     auto work = [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
-        return studyToWrite(request, {pace, cancellation, progress});
+        return studyToWrite(request, {catalogue(), pace, cancellation, progress});
     };
     return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));
 }
 
 Cancellation Session::saveStudy(SaveRequest request, Listener<std::filesystem::path> listener) {
     auto work = [request = std::move(request), pace = m_pace](const auto& cancellation, const auto& progress) {
-        writeStudy(request, {pace, cancellation, progress});
+        writeStudy(request, {catalogue(), pace, cancellation, progress});
         return request.path;
     };
     return submitWhole(m_threads->writer, "", std::move(listener), std::move(work));

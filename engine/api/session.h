@@ -1,58 +1,29 @@
 #pragma once
 
-#include "engine/core/cancellation.h"
-#include "engine/core/inspection.h"
 #include "engine/core/listener.h"
 #include "engine/core/pace.h"
 #include "engine/core/ranks.h"
-#include "engine/core/tasks/task.h"
-#include "engine/core/workspaceinfo.h"
 #include "engine/data/previews.h"
 #include "engine/export/exportrequest.h"
-#include "engine/probe/trials.h"
-#include "engine/task/evaluationrequest.h"
+#include "engine/jobs/job.h"
+#include "engine/task/workspacehandle.h"
 
 namespace headscope {
 
-class Workspace;
-// From engine/core: pruning.h, roles.h, sentences.h, speed.h, study.h and training.h.
-struct PruneRequest;
-struct PruneUpdate;
-struct RoleRequest;
-struct RoleReport;
-struct SentenceRequest;
-struct SentenceReport;
-struct SpeedRequest;
-struct Speed;
-struct Footprint;
-struct GatesRequest;
-struct GatesUpdate;
-struct ScratchRequest;
-struct ScratchUpdate;
-struct DynamicsRequest;
-struct CheckpointCurve;
-struct Study;
-struct StudyRequest;
+class Analysis;
+struct Companions;
 struct OpenedStudy;
 struct SaveRequest;
-
-/// An open model with its test set and caches. It lives while a handle or a job holds it, and belongs to the session
-/// that opened it.
-using WorkspaceHandle = std::shared_ptr<Workspace>;
-
-/// Safe on any thread.
-const WorkspaceInfo& infoOf(const WorkspaceHandle& workspace);
-/// Whether changed weights and reference sets of one serve the other too.
-bool haveSameWeights(const WorkspaceHandle& first, const WorkspaceHandle& second);
-/// For examples of `length` tokens. Reads no file, and is safe on any thread.
-Footprint footprintOf(const WorkspaceHandle& workspace, const HeadMask& mask, int length);
+struct ScratchRequest;
+struct ScratchUpdate;
+struct Study;
+struct StudyRequest;
 
 struct SessionOptions {
     Pace pace = Pace::Interactive;
     /// For the whole process. Zero: one per core.
     int threads = 0;
-    /// With several, every rank must make the same requests, one at a time. They share the work of evaluate(),
-    /// scoreHeads(), runTrials(), trainGates() and trainFromScratch().
+    /// With several, every rank must make the same requests, one at a time.
     std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
 };
 
@@ -73,8 +44,6 @@ struct Tokenization {
 };
 
 /// The engine. Every call returns at once, with a means to cancel it, and answers through its listener.
-/// A request cancels an unfinished one of its kind on the same workspace (for scores, of the same score); exports and
-/// training are never superseded.
 class Session {
 public:
     explicit Session(const SessionOptions& options = {});
@@ -96,32 +65,19 @@ public:
     Cancellation previewModel(std::string model, ModelOptions options, Listener<ModelPreview> listener);
     Cancellation tokenize(TokenizeRequest request, Listener<Tokenization> listener);
 
-    /// At the interactive pace these two publish running results before the complete one.
-    Cancellation evaluate(WorkspaceHandle workspace, EvaluationRequest request, Listener<Evaluation> listener);
-    Cancellation scoreHeads(WorkspaceHandle workspace, ScoreRequest request, Listener<ScoreMap> listener);
+    /// Publishes copies of the analysis and its parts as they grow, and last of all the whole.
+    Cancellation run(const Analysis& question, Companions companions, Listener<std::shared_ptr<Analysis>> listener);
+    /// For work on the engine's thread that is no result of its own, such as a reference set or an estimate of time.
+    template <typename Input, typename Request, typename Result>
+    Cancellation submit(std::unique_ptr<Job> (*create)(Input, Request, Listener<Result>),
+                        std::type_identity_t<Input> input, std::type_identity_t<Request> request,
+                        std::type_identity_t<Listener<Result>> listener) {
+        return start(create(std::move(input), std::move(request), listener), listener.ended);
+    }
 
-    /// Fixes a reference set, drawn from this workspace's data. The result serves every workspace of the same weights.
-    Cancellation prepareAblation(WorkspaceHandle workspace, AblationRequest request, Listener<Ablation> listener);
-    /// Publishes each mask's figures in turn. What was computed is kept, for evaluate() and for a repeated request.
-    Cancellation runTrials(WorkspaceHandle workspace, TrialsRequest request, Listener<Trial> listener);
-    /// How long runTrials() would take, from a few seconds of its work.
-    Cancellation estimateTrials(WorkspaceHandle workspace, TrialsRequest request, Listener<TimeEstimate> listener);
-
-    Cancellation findRoles(WorkspaceHandle workspace, RoleRequest request, Listener<RoleReport> listener);
-    Cancellation compareSentences(WorkspaceHandle workspace, SentenceRequest request,
-                                  Listener<SentenceReport> listener);
-    Cancellation inspect(WorkspaceHandle workspace, InspectionRequest request, Listener<Inspection> listener);
-
-    /// Calibrates on the workspace's data. The last point that it publishes is the result.
-    Cancellation prune(WorkspaceHandle workspace, PruneRequest request, Listener<PruneUpdate> listener);
-    /// Publishes each mask's timing at each batch size in turn. Needs no data.
-    Cancellation measureSpeed(WorkspaceHandle workspace, SpeedRequest request, Listener<Speed> listener);
     Cancellation exportCheckpoint(WorkspaceHandle workspace, ExportRequest request, Listener<ExportReport> listener);
-
-    /// Trains a copy of the model on the workspace's data. Like the next, it saves a checkpoint if it is cancelled.
-    Cancellation trainGates(WorkspaceHandle workspace, GatesRequest request, Listener<GatesUpdate> listener);
+    /// It saves a checkpoint if it is cancelled.
     Cancellation trainFromScratch(ScratchRequest request, Listener<ScratchUpdate> listener);
-    Cancellation traceDynamics(DynamicsRequest request, Listener<CheckpointCurve> listener);
 
     /// Opens the study's model and test sets too. It cancels an unfinished open(), and the other way round.
     Cancellation openStudy(StudyRequest request, Listener<OpenedStudy> listener);
@@ -132,6 +88,8 @@ public:
 
 private:
     struct Threads;
+
+    Cancellation start(std::unique_ptr<Job> job, std::function<void(const Ending&)> ended);
     Pace m_pace;
     std::shared_ptr<Ranks> m_ranks;
     std::unique_ptr<Threads> m_threads;

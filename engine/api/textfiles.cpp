@@ -48,13 +48,6 @@ TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vecto
             std::move(dataset.notes)};
 }
 
-std::vector<std::string> metricSignatures(const WorkspaceInfo& info) {
-    if (!info.task->hasReferences || !info.hasAnswers || info.examples.empty())
-        return {};
-    const auto references = info.examples.front().references.size();
-    return {bleuSignature(references, info.bleuTokenizer), chrfSignature(references)};
-}
-
 ScoreColumn readHeadScores(const fs::path& path, const std::string& column) {
     const auto table =
         readDataset({.path = path, .textColumn = "name", .header = HeaderRow::Present}, causalLanguageModelling());

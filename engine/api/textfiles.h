@@ -26,9 +26,6 @@ TranslationScores scoreTranslations(const std::filesystem::path& hypotheses,
                                     const std::vector<std::filesystem::path>& references,
                                     std::optional<BleuTokenizer> asked = {}, const std::string& encoding = {});
 
-/// BLEU's and chrF's, in sacreBLEU's spelling. Empty unless a translator's data has references.
-std::vector<std::string> metricSignatures(const WorkspaceInfo& info);
-
 struct ScoreColumn {
     HeadScores scores;
     /// Set if the column has the name of a score that has two scales.

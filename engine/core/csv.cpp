@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <fmt/format.h>
 
 namespace headscope {
 namespace {
@@ -19,31 +20,36 @@ bool looksLikeFormula(std::string_view text) {
            !isSignedNumber;
 }
 
-CsvRow followedBy(CsvRow row, const CsvRow& more) {
+} // namespace
+
+std::string CsvCell::shown() const {
+    return m_isNumber && m_plain.find('.') != std::string::npos ? fmt::format("{:.5g}", *parseNumber(m_plain))
+                                                                : m_plain;
+}
+
+std::string CsvCell::text() const {
+    const auto text = (!m_isNumber && looksLikeFormula(m_plain) ? "'" : "") + m_plain;
+    // Some locales split at semicolons, after which a formula could begin.
+    return text.find_first_of(",;\"\t\r\n") == std::string::npos ? text : '"' + replaceAll(text, "\"", "\"\"") + '"';
+}
+
+CsvRow operator+(CsvRow row, const CsvRow& more) {
     row.insert(row.end(), more.begin(), more.end());
     return row;
 }
 
-} // namespace
-
-CsvCell::CsvCell(std::string_view text) : m_text((looksLikeFormula(text) ? "'" : "") + std::string(text)) {
-    // Some locales split at semicolons, after which a formula could begin.
-    if (m_text.find_first_of(",;\"\t\r\n") != std::string::npos)
-        m_text = '"' + replaceAll(m_text, "\"", "\"\"") + '"';
-}
-
-CsvCell::CsvCell(double number) {
+CsvCell::CsvCell(double number) : m_isNumber(std::isfinite(number)) {
     std::array<char, 32> digits{};
-    if (std::isfinite(number))
-        m_text.assign(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    if (m_isNumber)
+        m_plain.assign(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
 }
 
 CsvRow headColumns(const CsvRow& more) {
-    return followedBy({"name", "kind", "layer", "head"}, more);
+    return CsvRow{"name", "kind", "layer", "head"} + more;
 }
 
 CsvRow headRow(HeadId head, const CsvRow& more) {
-    return followedBy({head.name(), kindName(head.layer.kind), head.layer.index, head.index}, more);
+    return CsvRow{head.name(), kindName(head.layer.kind), head.layer.index, head.index} + more;
 }
 
 std::string toCsv(const CsvTable& table) {
@@ -54,6 +60,19 @@ std::string toCsv(const CsvTable& table) {
         text += '\n';
     }
     return text;
+}
+
+CsvRow withEstimateColumns(CsvRow row) {
+    row.insert(row.end(), {"metric", "value", "baseline", "delta", "interval_low", "interval_high", "p_value"});
+    return row;
+}
+
+CsvRow withEstimate(CsvRow row, const Estimate& estimate, bool isFinal) {
+    const auto& interval = estimate.interval;
+    row.insert(row.end(), {metricName(estimate.metric), estimate.value, estimate.baseline, estimate.change(),
+                           interval ? interval->low : CsvCell(), interval ? interval->high : CsvCell(),
+                           isFinal ? estimate.pValue : std::nullopt});
+    return row;
 }
 
 } // namespace headscope

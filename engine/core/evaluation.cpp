@@ -1,5 +1,7 @@
 #include "engine/core/evaluation.h"
 
+#include <algorithm>
+
 namespace headscope {
 namespace {
 
@@ -46,6 +48,11 @@ bool isLowerBetter(Metric metric) {
 std::string_view bleuTokenizerName(BleuTokenizer tokenizer) {
     constexpr std::array<std::string_view, bleuTokenizers.size()> names{"13a", "intl", "zh", "char"};
     return names.at(static_cast<std::size_t>(tokenizer));
+}
+
+const Estimate* estimateOf(const std::vector<Estimate>& estimates, Metric metric) {
+    const auto found = std::ranges::find(estimates, metric, &Estimate::metric);
+    return found == estimates.end() ? nullptr : &*found;
 }
 
 } // namespace headscope

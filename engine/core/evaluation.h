@@ -90,4 +90,7 @@ struct Evaluation {
     bool isComplete() const { return done == total; }
 };
 
+/// Null if the metric is not among them.
+const Estimate* estimateOf(const std::vector<Estimate>& estimates, Metric metric);
+
 } // namespace headscope

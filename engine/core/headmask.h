@@ -12,6 +12,9 @@ namespace headscope {
 /// The heads that are switched off, what stands in for them, and the weights that were fitted to do without them.
 class HeadMask {
 public:
+    HeadMask() = default;
+    explicit HeadMask(std::set<HeadId> off) : m_off(std::move(off)) {}
+
     /// Reads "enc.0.3,cross.5.*". Throws InputError for a misspelt head or one that the layout lacks.
     static HeadMask parse(std::string_view text, const HeadLayout& layout);
     /// The spelling that parse() reads, with whole layers shortened to "*".

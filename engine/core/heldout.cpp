@@ -1,7 +1,9 @@
 #include "engine/core/heldout.h"
 
+#include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
+#include "engine/core/wording.h"
 #include "engine/core/workspaceinfo.h"
 
 #include <algorithm>
@@ -87,6 +89,14 @@ Overlap overlapOf(const WorkspaceInfo& set, const TextSet& used) {
         }
     }
     return overlap;
+}
+
+std::string heldOutWarning(const WorkspaceInfo& second, const WorkspaceInfo& first, const TextSet& reference) {
+    const auto overlap = overlapOf(second, textsOf(first) + reference);
+    return overlap.isHeldOut()
+               ? ""
+               : concat(dataName(second), " is not held out: ", overlap.shared, " of its ", second.examples.size(),
+                        " texts are in --data", reference.isEmpty() ? "." : " or the reference set.");
 }
 
 } // namespace headscope

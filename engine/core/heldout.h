@@ -46,4 +46,7 @@ struct Overlap {
 
 Overlap overlapOf(const WorkspaceInfo& set, const TextSet& used);
 
+/// Empty if the second set shares next to no text with the first or the reference set.
+std::string heldOutWarning(const WorkspaceInfo& second, const WorkspaceInfo& first, const TextSet& reference);
+
 } // namespace headscope

@@ -77,7 +77,15 @@ std::vector<std::string> sliceKeys(const WorkspaceInfo& info) {
     return keys;
 }
 
+std::string keyOfSlice(const WorkspaceInfo& info, const std::string& name) {
+    const auto keys = sliceKeys(info);
+    const auto found = std::ranges::find_if(keys, [&name](const auto& key) { return name.starts_with(key + ": "); });
+    return found == keys.end() ? "" : *found;
+}
+
 std::vector<Slice> slicesOf(const WorkspaceInfo& info, const std::string& key) {
+    if (key.empty())
+        return {};
     if (key == lengthKey(info)) {
         std::vector<double> lengths(info.examples.size());
         std::ranges::transform(info.examples, lengths.begin(), &Example::tokens);

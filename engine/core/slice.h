@@ -21,7 +21,10 @@ std::vector<std::string> sliceKeys(const WorkspaceInfo& info);
 
 /// Parts that together hold every example once. Lengths, and columns of many numbers, fall into up to four ranges of
 /// similar size. Other columns give a slice per value, with the rarest pooled if there are many.
-/// Throws InputError for an unknown key.
+/// An empty key gives none. Throws InputError for an unknown one.
 std::vector<Slice> slicesOf(const WorkspaceInfo& info, const std::string& key);
+
+/// The key that gave the slice of this name; empty if none does.
+std::string keyOfSlice(const WorkspaceInfo& info, const std::string& name);
 
 } // namespace headscope

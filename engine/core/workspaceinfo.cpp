@@ -27,4 +27,9 @@ std::vector<Metric> WorkspaceInfo::availableMetrics() const {
     return metrics;
 }
 
+Metric WorkspaceInfo::metricLike(Metric wanted) const {
+    const auto metrics = availableMetrics();
+    return std::ranges::count(metrics, wanted) > 0 ? wanted : metrics.front();
+}
+
 } // namespace headscope

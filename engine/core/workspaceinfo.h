@@ -46,6 +46,12 @@ struct WorkspaceInfo {
     std::vector<Metric> metricsAlongWith(Metric chosen) const;
     /// Every metric that can be asked for, the main one first.
     std::vector<Metric> availableMetrics() const;
+    /// False for a translator's loss, agreement and KL, which need no search and so cost far less.
+    bool makesOutputs(Metric metric) const {
+        return !task->decodes || !hasAnswers || metric == Metric::Bleu || metric == Metric::Chrf;
+    }
+    /// That metric if it can be asked for, or else the main one.
+    Metric metricLike(Metric wanted) const;
 };
 
 } // namespace headscope

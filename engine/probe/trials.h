@@ -8,7 +8,7 @@
 namespace headscope {
 
 struct TrialsRequest {
-    /// A request cancels an unfinished one of the same name.
+    /// For its progress.
     std::string name;
     std::vector<HeadMask> masks;
     /// What the masks are compared with. Empty: the original model.

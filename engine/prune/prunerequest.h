@@ -24,8 +24,6 @@ inline constexpr std::array pruneMethods{PruneMethod::Refit, PruneMethod::Michel
 std::string_view pruneMethodName(PruneMethod method);
 
 struct PruneRequest {
-    /// A request cancels an unfinished one of the same name on the same calibration set.
-    std::string name;
     PruneMethod method = PruneMethod::Refit;
     /// Empty: all.
     std::set<AttentionKind> kinds;

@@ -2,6 +2,7 @@
 
 #include "engine/core/headnames.h"
 #include "engine/core/strings.h"
+#include "engine/core/wording.h"
 
 #include <utility>
 
@@ -84,7 +85,7 @@ void transfer(const Archive& archive, std::string& value) {
 }
 
 void transfer(const Archive& archive, std::filesystem::path& value) {
-    auto text = value.empty() ? "" : std::filesystem::absolute(value).lexically_normal().string();
+    auto text = wholePath(value).string();
     transfer(archive, text);
     if (archive.isReading())
         value = text.empty() ? std::filesystem::path() : archive.context().locate(text);

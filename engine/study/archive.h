@@ -8,7 +8,9 @@
 
 namespace headscope {
 
+class Analysis;
 class Attachments;
+struct Study;
 class Workspace;
 
 inline constexpr int studyVersion = 2;
@@ -29,6 +31,10 @@ struct ArchiveContext {
     /// Heads that are read must have a place in it. Null: any will do.
     const HeadLayout* layout = nullptr;
     Attachments* attachments = nullptr;
+    /// The kinds of result, as in Catalogue.
+    std::vector<std::shared_ptr<const Analysis>> catalogue;
+    /// With its masks, once results are transferred.
+    const Study* study = nullptr;
     /// Where a path that is read lies now.
     std::function<std::filesystem::path(const std::filesystem::path&)> locate = std::identity();
 };

@@ -22,24 +22,8 @@ void transfer(const Archive& archive, Evaluation& evaluation);
 void transfer(const Archive& archive, HeadScores& scores);
 void transfer(const Archive& archive, Headline& headline);
 
-// analysisfields.cpp
-void transfer(const Archive& archive, Role& role);
-void transfer(const Archive& archive, RoleRequest& request);
-void transfer(const Archive& archive, SavedEvaluation& saved);
-void transfer(const Archive& archive, SavedScores& saved);
-void transfer(const Archive& archive, SavedSweep& sweep);
-void transfer(const Archive& archive, SavedRandomMasks& saved);
-void transfer(const Archive& archive, SavedRoles& saved);
-void transfer(const Archive& archive, SavedSentences& saved);
-
-// pruningfields.cpp
-void transfer(const Archive& archive, PruningData& data);
-void transfer(const Archive& archive, PruningCurve& curve);
-void transfer(const Archive& archive, SavedSpeed& saved);
-void transfer(const Archive& archive, SavedGates& gates);
-void transfer(const Archive& archive, SavedDynamics& dynamics);
-
 // studyfields.cpp
+void transfer(const Archive& archive, PruningData& data);
 /// All but the sets, which the context has.
 void transfer(const Archive& archive, Study& study);
 /// The field of a result's set, which must have one.

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "engine/analyses/dynamics/dynamicsjob.h"
-#include "engine/analyses/prune/pruningcurve.h"
-#include "engine/analyses/sentences/sentencetable.h"
 #include "engine/core/origin.h"
+#include "engine/core/slice.h"
+#include "engine/study/analysis.h"
+
+#include <ranges>
+
+namespace headscope {
 
 /// All that was done with one model, as a .headscope file holds it.
-namespace headscope {
 
 /// A mask under the user's name for it, or under that of the edit that led to it.
 struct NamedMask {
@@ -14,107 +16,18 @@ struct NamedMask {
     HeadMask mask;
     /// May be null.
     std::shared_ptr<const MaskOrigin> origin;
+
+    /// What its figures leave out, where other examples remain.
+    TextSet usedTexts() const { return origin ? origin->usedFor(mask) : TextSet(); }
 };
 
 /// Where mean or resample ablation was drawn from.
 struct SavedReference {
-    /// Null if it is neither of the study's sets.
+    /// Null once it is closed. A file has it only if it is one of the study's sets.
     WorkspaceHandle set;
     std::filesystem::path file;
     AblationRequest request;
     Ablation ablation;
-};
-
-/// Against the original model. It may be partial.
-struct SavedEvaluation {
-    WorkspaceHandle set;
-    DecodingOptions decoding;
-    Evaluation evaluation;
-};
-
-struct SavedScores {
-    WorkspaceHandle set;
-    std::optional<Slice> slice;
-    ScoreMap map;
-};
-
-enum class Experiment { HeadOff, SoleSurvivor };
-
-/// One trial for each of some heads.
-struct SavedSweep {
-    WorkspaceHandle set;
-    Experiment experiment = Experiment::HeadOff;
-    Metric metric = Metric::Accuracy;
-    int sample = 0;
-    HeadMask base;
-    DecodingOptions decoding;
-    std::string sliceKey;
-    std::map<HeadId, Evaluation> trials;
-    /// The heads that were asked for, as for --heads. Empty: all.
-    std::string heads;
-};
-
-/// The user's mask comes first, in the request and in the trials.
-struct SavedRandomMasks {
-    WorkspaceHandle set;
-    TrialsRequest request;
-    std::vector<Evaluation> trials;
-};
-
-struct SavedRoles {
-    WorkspaceHandle set;
-    std::shared_ptr<const RoleReport> report;
-};
-
-/// Only a complete table is kept.
-struct SavedSentences {
-    WorkspaceHandle set;
-    HeadMask mask;
-    DecodingOptions decoding;
-    SentenceTable table;
-};
-
-struct SavedGates {
-    GatePlan plan;
-    std::vector<GateRun> runs;
-};
-
-struct SavedDynamics {
-    DynamicsRequest request;
-    std::vector<CheckpointCurve> curves;
-};
-
-/// A timing, which refitted weights share with the original ones.
-struct SavedSpeed {
-    /// As it was asked for.
-    int length = 0;
-    std::set<HeadId> off;
-    Speed speed;
-};
-
-/// Each list has the oldest first, and a result outdates an earlier one to the same question.
-struct Results {
-    std::vector<SavedEvaluation> evaluations;
-    std::vector<SavedScores> scores;
-    std::vector<SavedSweep> sweeps;
-    std::vector<SavedRandomMasks> randomMasks;
-    std::vector<SavedRoles> roles;
-    std::vector<SavedSentences> sentences;
-    std::vector<PruningCurve> curves;
-    std::vector<SavedSpeed> speeds;
-    std::optional<SavedGates> gates;
-    std::optional<SavedDynamics> dynamics;
-
-    /// Scores that answer the request, on at least as many examples. These two may be null.
-    const ScoreMap* scoresFor(const WorkspaceHandle& set, const ScoreRequest& request) const;
-    const SentenceTable* sentencesFor(const WorkspaceHandle& set, const HeadMask& mask, DecodingOptions decoding) const;
-
-    void append(Results later);
-    void dropOutdated();
-    /// Drops those that need any other set.
-    void keepOnly(const std::vector<WorkspaceHandle>& sets);
-    /// Those that were measured in a metric.
-    bool hasFigures() const;
 };
 
 /// What the heatmaps show.
@@ -125,6 +38,19 @@ struct ScoringChoice {
     bool isPerToken = false;
     bool isOnSecondSet = false;
     std::optional<Slice> slice;
+};
+
+/// The examples of a pruning run.
+struct PruningData {
+    WorkspaceHandle calibration;
+    /// Null: the engine splits the calibration set.
+    WorkspaceHandle evaluation;
+    /// As PruneRequest::calibrationExamples.
+    int examples = 0;
+
+    /// The open set that the figures come from, or from a part of.
+    const WorkspaceHandle& reported() const { return evaluation ? evaluation : calibration; }
+    bool operator==(const PruningData&) const = default;
 };
 
 struct Study {
@@ -143,22 +69,52 @@ struct Study {
     std::optional<HeadId> currentHead;
     /// Of the first set.
     int currentExample = 0;
-    /// Unset in what the command line adds, unless it has scored heads.
+    /// These two are unset until the window or a command has made the choice.
     std::optional<ScoringChoice> scoring;
-    /// What pruning calibrates on; likewise.
     std::optional<PruningData> pruningData;
     std::vector<SavedReference> references;
-    Results results;
+    /// The oldest first.
+    std::vector<std::shared_ptr<const Analysis>> results;
     /// Why the results may no longer hold: a sentence for each input that has changed since. Empty if none has.
     std::vector<std::string> staleness;
 
+    // What these three return is valid until the results change.
+    template <typename Wanted>
+    std::vector<const Wanted*> all() const {
+        std::vector<const Wanted*> found;
+        for (const auto& result : results)
+            if (const auto* wanted = as<Wanted>(*result))
+                found.push_back(wanted);
+        return found;
+    }
+    /// Null if there is none.
+    template <typename Wanted>
+    const Wanted* latest() const {
+        const auto found = all<Wanted>();
+        return found.empty() ? nullptr : found.back();
+    }
+    /// The latest complete answer, or else the latest partial one, or null.
+    template <typename Wanted>
+    const Wanted* find(const Wanted& question) const {
+        return static_cast<const Wanted*>(answerTo(question));
+    }
+
+    /// In the place of those that it replaces.
+    void put(const std::shared_ptr<Analysis>& result);
+    /// Whether all of its sets are among the study's.
+    bool hasSetsOf(const Analysis& analysis) const;
+
     /// Makes the mask the current one, as a new last edit unless the history has it.
     void goTo(NamedMask edit);
-    /// Takes another's results, its current mask and its choices. The two have the same handle for the same set.
-    void absorb(Study later);
-    /// Lets go of the refitted weights of each curve's earlier points, which applying one fits again. Those that a
-    /// mask of the history has, or a named one, stay.
-    void dropSpareWeights();
+    /// Takes another's results and reference sets, and opens on those. The two have the same handle for the same set.
+    void absorb(const Study& later);
+    /// The edit or named mask that is this mask, or null.
+    const NamedMask* editOf(const HeadMask& mask) const;
+    /// Null unless it is a mean or resample ablation of this study.
+    const SavedReference* referenceOf(const Ablation& ablation) const;
+    /// What a mean or a resample draws on.
+    TextSet referenceTexts(const Ablation& ablation) const;
+    const Analysis* answerTo(const Analysis& question) const;
 };
 
 struct StudyRequest {

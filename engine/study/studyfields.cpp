@@ -59,11 +59,44 @@ static void transfer(const Archive& archive, ScoringChoice& choice) {
     }
 }
 
-static void transfer(const Archive& archive, Results& results) {
-    archive("evaluations", results.evaluations)("scores", results.scores)("sweeps", results.sweeps);
-    archive("random_masks", results.randomMasks)("roles", results.roles)("sentences", results.sentences);
-    archive("curves", results.curves)("speeds", results.speeds)("gates", results.gates)("dynamics", results.dynamics);
-    std::erase_if(results.sentences, [](const SavedSentences& saved) { return saved.table.size() == 0; });
+static void readResults(const Archive& archive, const Analysis& unasked, Study& study) {
+    const auto read = [&](const Archive& item) {
+        const auto result = unasked.clone();
+        result->transfer(item);
+        if (result->isWorthKeeping())
+            study.results.push_back(result);
+    };
+    if (unasked.kind().isSingle)
+        return archive.json().is_null() ? void() : read(archive);
+    archive.require(archive.json().is_array(), "be a list");
+    for (std::size_t index = 0; index < archive.json().size(); ++index)
+        read(archive.item(index));
+}
+
+static void writeResults(const Archive& archive, const AnalysisKind& kind, const Study& study) {
+    archive.json() = kind.isSingle ? nlohmann::json() : nlohmann::json::array();
+    for (const auto& result : study.results)
+        if (&result->kind() == &kind && result->isWorthKeeping() && study.hasSetsOf(*result))
+            result->clone()->transfer(kind.isSingle ? archive : archive.item(archive.json().size()));
+}
+
+/// A kind that came later than the file has no key in it.
+static void transferResults(const Archive& archive, Study& study) {
+    archive.require(archive.json().is_object(), "be an object");
+    archive.context().study = &study;
+    auto unknown = archive.isReading() ? archive.json().size() : 0;
+    for (const auto& unasked : archive.context().catalogue) {
+        const std::string key(unasked->kind().key);
+        if (!key.empty() && !archive.isReading()) {
+            writeResults(archive.field(key), unasked->kind(), study);
+        } else if (!key.empty() && archive.json().contains(key)) {
+            readResults(archive.field(key), *unasked, study);
+            --unknown;
+        }
+    }
+    // They refer to weights by index, so they could not be saved again as they are.
+    if (unknown > 0)
+        throw InputError(archive.context().file.string(), " holds results of a later Headscope. Update Headscope.");
 }
 
 void transferSet(const Archive& archive, WorkspaceHandle& set, const char* key) {
@@ -80,12 +113,17 @@ void transfer(const Archive& archive, Study& study) {
     archive("locked", study.locked)("selection", study.selection);
     archive("current_head", study.currentHead)("current_example", study.currentExample);
     archive("scoring", study.scoring)("pruning_data", study.pruningData)("references", study.references);
-    archive("results", study.results);
-    if (!archive.isReading())
-        archive("texts", texts);
     archive.require(study.currentEdit >= 0 && study.currentEdit < std::ssize(study.history) &&
                         study.history.front().mask.isEmpty(),
                     "have a history from the unmasked model to the current edit");
+    transferResults(archive.field("results"), study);
+    if (!archive.isReading())
+        archive("texts", texts);
+}
+
+void transfer(const Archive& archive, PruningData& data) {
+    transferSet(archive, data.calibration, "calibration_set");
+    archive("evaluation_set", data.evaluation)("calibration_size", data.examples);
 }
 
 } // namespace headscope

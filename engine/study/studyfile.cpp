@@ -22,13 +22,10 @@ void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
         inputs.sets.push_back({set->info().request, fingerprintOfData(set->info())});
         inputs.sets.back().request.precision = set->info().precision;
     }
-    study.results.keepOnly(study.sets);
-    study.results.dropOutdated();
-    study.dropSpareWeights();
 
     nlohmann::json json{
         {"format", studyFormat}, {"version", studyVersion}, {"written_by", "Headscope " HEADSCOPE_VERSION}};
-    ArchiveContext context{.sets = study.sets};
+    ArchiveContext context{.sets = study.sets, .catalogue = work.catalogue};
     const Archive root(json, context);
     AttachmentWriter attachments(root, *first.model());
     context.attachments = &attachments;
@@ -79,7 +76,7 @@ std::vector<WorkspaceHandle> setsFor(const StudySource& source, const SaveReques
 
 Study extended(const SaveRequest& request, const StudyWork& work) {
     const auto& addition = request.study;
-    StudySource source({request.path});
+    StudySource source({request.path}, work.catalogue);
     const auto& first = *addition.sets.front();
     if (!isSameModel(source.inputs().model, fingerprintOfModel(first, work.cancellation)))
         throw InputError(request.path.string(), " is a study of another model, or the model has changed since. Name ",
@@ -109,7 +106,7 @@ Study withStored(const SaveRequest& request, const StudyWork& work) {
 } // namespace
 
 OpenedStudy readStudy(const StudyRequest& request, const StudyWork& work) {
-    StudySource source(request);
+    StudySource source(request, work.catalogue);
     const auto& saved = source.inputs().sets;
     auto missing = source.missingModel();
     for (const auto& set : saved)

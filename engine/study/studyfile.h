@@ -9,6 +9,7 @@
 namespace headscope {
 
 struct StudyWork {
+    const Catalogue& catalogue;
     /// Of the workspaces that are opened.
     Pace pace;
     const Cancellation& cancellation;

@@ -67,9 +67,11 @@ void transfer(const Archive& archive, StudyInputs& inputs) {
     archive.require(!inputs.sets.empty() && inputs.sets.size() <= Study::mostSets, "have one set or two");
 }
 
-StudySource::StudySource(const StudyRequest& request)
+StudySource::StudySource(const StudyRequest& request, const Catalogue& catalogue)
     : m_request(request), m_file(request.path, File::Mode::Read), m_tensors(indexOfStudy(request.path, m_file)),
-      m_json(parsed(m_tensors.at(studyTextName))), m_context{.isReading = true, .file = request.path} {
+      m_json(parsed(m_tensors.at(studyTextName))), m_context{.isReading = true,
+                                                             .file = request.path,
+                                                             .catalogue = catalogue} {
     const Archive root(m_json, m_context);
     const bool hasChecksum = verifyChecksum(request.path, m_tensors, "Open a copy of the study.");
     root.require(m_json.is_object(), "be JSON");

@@ -28,7 +28,7 @@ void transfer(const Archive& archive, StudyInputs& inputs);
 class StudySource {
 public:
     /// Throws InputError for anything but a study of a known version.
-    explicit StudySource(const StudyRequest& request);
+    StudySource(const StudyRequest& request, const Catalogue& catalogue);
     StudySource(const StudySource&) = delete;
     StudySource& operator=(const StudySource&) = delete;
 

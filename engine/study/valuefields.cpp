@@ -1,3 +1,4 @@
+#include "engine/core/wording.h"
 #include "engine/study/attachments.h"
 #include "engine/study/fields.h"
 
@@ -48,7 +49,7 @@ static void transfer(const Archive& archive, SliceFigures& figures) {
 static void transferSource(const Archive& archive, std::string& source) {
     std::error_code unreadable;
     if (!archive.isReading() && std::filesystem::is_directory(source, unreadable))
-        source = (std::filesystem::absolute(source) / "").lexically_normal().parent_path().string();
+        source = wholePath(source);
     transfer(archive, source);
     if (archive.isReading() && source.starts_with('/'))
         source = archive.context().locate(source).string();

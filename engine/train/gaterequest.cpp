@@ -68,4 +68,12 @@ std::vector<HeadId> gatedHeads(const GatesRequest& request, const HeadLayout& la
     return heads;
 }
 
+std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split) {
+    const auto& [lambda, heads] = target;
+    const auto how = lambda  ? concat("Chosen by Hard Concrete gates with lambda ", *lambda)
+                     : heads ? concat("Chosen by Hard Concrete gates that were steered to keep ", *heads, " heads")
+                             : "A control for pruning by gates, trained for as long without them";
+    return concat(how, ", in the mode '", gateModeName(mode), "'. ", split.description);
+}
+
 } // namespace headscope

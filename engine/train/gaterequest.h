@@ -36,6 +36,7 @@ struct GateTarget {
 struct GatesRequest {
     static constexpr int defaultSteps = 1000;
     static constexpr int defaultBatchTokens = 2048;
+    static constexpr int roleSentences = 500;
 
     TrainingOptions training;
     GateMode mode = GateMode::All;
@@ -67,5 +68,8 @@ struct GatesRequest {
 /// Those that get a gate, or in the control would. Throws InputError if the request cannot be met.
 std::vector<HeadId> gatedHeads(const GatesRequest& request, const HeadLayout& layout);
 std::set<AttentionKind> gatedKinds(const GatesRequest& request, const HeadLayout& layout);
+
+/// For the model card: how a level's heads were chosen.
+std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split);
 
 } // namespace headscope

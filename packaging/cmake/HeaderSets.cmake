@@ -5,7 +5,7 @@ set(standard_headers
     <algorithm> <array> <atomic> <charconv> <chrono> <cmath> <cstdint> <filesystem> <fstream> <functional> <future>
     <iomanip> <list> <map> <memory> <numeric> <optional> <ranges> <set> <span> <sstream> <string> <unordered_map>
     <vector>)
-set(json_headers ${standard_headers} <nlohmann/json.hpp>)
+set(json_headers ${standard_headers} <fmt/format.h> <nlohmann/json.hpp>)
 set(torch_headers ${json_headers} <ATen/TensorOperators.h> <ATen/core/Tensor.h>)
 set(qt_headers ${standard_headers}
     <QApplication> <QBoxLayout> <QComboBox> <QLabel> <QLineEdit> <QMenu> <QPushButton> <QUndoStack> <QWidget>)

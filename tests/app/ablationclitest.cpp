@@ -36,7 +36,7 @@ private slots:
         const auto lines = readLines(scratch.path("sweep.csv"));
         QCOMPARE(lines.size(), 4U);
         QVERIFY(lines[0].starts_with("name,kind,layer,head,delta_loss,p_loss,corrected_p_loss,delta_accuracy"));
-        VERIFY_CONTAINS(run(command).output, "after Benjamini-Hochberg");
+        VERIFY_CONTAINS(run(command).output, "After Benjamini-Hochberg");
         QVERIFY(run(command + "--estimate --json").json()["estimated_seconds"].number() > 0);
     }
 
@@ -97,7 +97,7 @@ private slots:
             summed += slice["examples"].number() * slice["metrics"]["loss"].number();
         VERIFY_CLOSE(summed / 20, json["metrics"]["loss"].number(), 1e-6);
         VERIFY_CONTAINS(readFile(scratch.path("eval.csv")).c_str(), "bert.tsv,label: 1,\"enc.0.1,enc.2.2\",");
-        VERIFY_CONTAINS(run(command).output, "by mean (5 examples of bert.tsv, seed 0)");
+        VERIFY_CONTAINS(run(command).output, "ablation: mean (5 examples of bert.tsv, seed 0)");
     }
 
     void compareGivesTheSameFromFilesAsFromTheModel() {
@@ -157,7 +157,7 @@ private slots:
         add("heads --score lrp --metric loss" + bert, "--score ablation");
         add("heads --score lrp --per-token" + bert, "--score importance");
         add("heads --score ablation --metric bleu" + bert, "has no bleu");
-        add("heads --score ablation --heads enc.0.0 --off enc.0.*" + bert, "no head that is on");
+        add("heads --score ablation --heads enc.0.0 --off enc.0.*" + bert, "None of these heads is on");
         add("all-but-one --choose-by loss" + bert, "(--eval-data)");
         add("compare --x ablation --y ablation --eval-data gpt2.tsv" + bert, "has no accuracy");
         add("eval --off enc.0.0 --ablation patch" + bert, "no corrupted prompts");

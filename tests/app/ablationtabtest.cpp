@@ -31,7 +31,7 @@ private slots:
     void noSaveReplacesAnOpenTestSet() {
         AblationUser user;
         user.openSecondSet();
-        for (const auto& set : {user.window.workbench().workspace(), user.window.workbench().secondWorkspace()}) {
+        for (const auto& set : {user.desk().document.workspace(), user.desk().document.secondSet()}) {
             const auto path = toQString(infoOf(set).request.data.path.string());
             VERIFY_CONTAINS(refusalOf([&] { requireNoInput(user.sweep(), path); }), "one of the inputs");
         }
@@ -79,8 +79,8 @@ private slots:
         user.runToTheEnd();
         user.clickSweep(encoderHead(1, 2));
         QCOMPARE(user.mask(), "enc.1.2");
-        QVERIFY(!user.workbench().isEvaluating());
-        const auto& evaluation = user.workbench().evaluation();
+        QVERIFY(!user.desk().impact.isEvaluating());
+        const auto& evaluation = user.desk().impact.evaluation();
         QVERIFY(evaluation && evaluation->isComplete());
         QCOMPARE(evaluation->estimates.size(), user.info().usualMetrics().size());
         QCOMPARE(evaluation->estimates.front().change(), *user.sweep()->scores().at(encoderHead(1, 2)));
@@ -109,7 +109,7 @@ private slots:
         VERIFY_CONTAINS(user.figure().caption, "sample of 32 in 48 examples");
         QCOMPARE(user.savedNumbers().at("enc.0.0").at("sample"), "32");
         user.clickSweep(encoderHead(1, 2));
-        QVERIFY(user.workbench().isEvaluating());
+        QVERIFY(user.desk().impact.isEvaluating());
         user.choose("trialSample", "All");
         QCOMPARE(user.measured(), 0);
     }
@@ -125,7 +125,7 @@ private slots:
         user.pressRun();
         while (user.measured() == 0)
             QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
-        user.workbench().cancelActivity();
+        user.desk().activities.cancelShown();
         const int done = user.measured();
         QVERIFY(done < 12);
         QCOMPARE(user.caveat(), QString("Partial: %1 of 12 heads.").arg(done));
@@ -133,8 +133,9 @@ private slots:
         QCOMPARE(user.runButton()->text(), "Resume");
 
         std::int64_t work = 0;
-        const auto watching = connect(&user.workbench(), &Workbench::activityChanged, [&] {
-            if (const auto activity = user.workbench().activity(); activity && activity->activity == "Ablation sweep")
+        const auto watching = connect(&user.desk().activities, &Activities::changed, [&] {
+            if (const auto activity = user.desk().activities.shown();
+                activity && activity->activity == "Ablation sweep")
                 work = std::max(work, activity->total);
         });
         user.runToTheEnd();
@@ -172,10 +173,10 @@ private slots:
         QCOMPARE(differenceOf(user.savedNumbers(), user.commandNumbers(), lossColumns), "");
 
         user.clickSweep(encoderHead(2, 2));
-        QVERIFY(user.workbench().isEvaluating());
+        QVERIFY(user.desk().impact.isEvaluating());
         QCOMPARE(user.measured(), 11);
         VERIFY_CONTAINS(user.figure().caveat, "earlier mask");
-        user.workbench().undoStack()->undo();
+        user.desk().document.undoStack()->undo();
         QCOMPARE(user.caveat(), "");
     }
 
@@ -183,22 +184,13 @@ private slots:
         AblationUser user;
         user.choose("trialMetric", "Loss");
         user.runToTheEnd();
-        std::optional<Ablation> mean;
-        auto& channel = user.workbench().addChannel();
-        channel.start<Ablation>(
-            "Preparing",
-            [&](auto listener) {
-                return user.workbench().session().prepareAblation(user.workbench().workspace(), {},
-                                                                  std::move(listener));
-            },
-            [&mean](const Ablation& ablation) { mean = ablation; });
-        QTRY_VERIFY_WITH_TIMEOUT(mean.has_value(), patience);
-        user.workbench().changeAblation(*mean);
+        user.desk().ablation.choose({{AblationKind::Mean}});
+        user.settle();
         QCOMPARE(user.measured(), 0);
         user.runToTheEnd();
         user.command("heads", {"--score", "ablation", "--metric", "loss", "--ablation", "mean"});
         QCOMPARE(differenceOf(user.savedNumbers(), user.commandNumbers(), lossColumns), "");
-        user.workbench().undoStack()->undo();
+        user.desk().document.undoStack()->undo();
         QCOMPARE(user.measured(), 12);
         VERIFY_CONTAINS(user.says("summary"), "ablation: zero");
     }
@@ -221,12 +213,12 @@ private slots:
         AblationUser user(request);
         user.enter("trialHeads", "cross.0.1");
         user.runToTheEnd();
-        user.workbench().setBeam(2);
+        user.desk().document.setBeam(2);
         QCOMPARE(user.measured(), 0);
-        user.workbench().setBeam(1);
+        user.desk().document.setBeam(1);
         QCOMPARE(user.measured(), 1);
         user.clickSweep({{AttentionKind::Cross, 0}, 1});
-        QVERIFY(!user.workbench().isEvaluating());
+        QVERIFY(!user.desk().impact.isEvaluating());
     }
 
     void openingAnotherModelMidSweepLeavesNothingBehind() {
@@ -254,14 +246,14 @@ private slots:
         auto* table = user.inTab<QTableWidget>("survivors");
         QCOMPARE(table->rowCount(), 3);
         const auto survivor = table->item(1, 0)->text();
-        QCOMPARE(user.savedNumbers().at(survivor).at("data"), "held-out");
+        QCOMPARE(user.savedNumbers().at(survivor).at("data"), "second");
         QCOMPARE(user.inTab<PointPlot>()->content().points.size(), 6U);
 
         table->selectRow(1);
         user.press("applySurvivor");
         const auto kept = encoderHead(1, survivor.right(1).toInt());
-        QVERIFY(user.workbench().mask() == maskKeepingOnly(kept, user.info().layout));
-        QVERIFY(!user.workbench().isEvaluating());
+        QVERIFY(user.desk().document.mask() == maskKeepingOnly(kept, user.info().layout));
+        QVERIFY(!user.desk().impact.isEvaluating());
     }
 };
 

@@ -1,4 +1,8 @@
+#include "engine/analyses/random/random.h"
+#include "engine/probe/referencejob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/menudriver.h"
+#include "tests/support/trialdriver.h"
 #include "widgets/estimateview.h"
 
 #include <QClipboard>
@@ -13,11 +17,11 @@ struct ColdEngine {
 
     HeadMask mask(const std::string& off, const AblationRequest& ablation) {
         auto mask = maskOf(workspace, off);
-        mask.setAblation(session.collect<Ablation>(&Session::prepareAblation, workspace, ablation).back());
+        mask.setAblation(session.collect<Ablation>(createReferenceJob, workspace, ablation).back());
         return mask;
     }
     Estimate estimate(const HeadMask& mask, Metric metric) {
-        return session.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{mask, {metric}})
+        return session.collect<Evaluation>(createEvaluationJob, workspace, EvaluationRequest{mask, {metric}})
             .back()
             .estimates.front();
     }
@@ -103,19 +107,19 @@ private slots:
         user.launch(Fixture("gpt2").request);
         VERIFY_CONTAINS(user.message(), "leave them zeroed");
         QVERIFY(user.text("status").startsWith("Final"));
-        QCOMPARE(user.window.workbench().history().size(), 3U);
+        QCOMPARE(user.desk().document.study().history.size(), 3U);
     }
 
     void keepsTheKindThroughEveryEdit() {
         Driver user;
         user.launch(Fixture("bert").request);
         chooseAblation(user, "Mean");
-        const auto chosen = user.window.workbench().mask().ablation();
+        const auto chosen = user.desk().document.mask().ablation();
         QCOMPARE(chosen.kind, AblationKind::Mean);
         // Without a head to replace, the scores still hold.
         QVERIFY(!user.find<QPushButton>("rescore")->isEnabled());
         const auto isKeptWith = [&](const std::string& off) {
-            return user.mask() == off && user.window.workbench().mask().ablation() == chosen;
+            return user.mask() == off && user.desk().document.mask().ablation() == chosen;
         };
 
         user.click(encoderHead(0, 1));
@@ -143,7 +147,7 @@ private slots:
         user.launch(Fixture("bert").request);
         VERIFY_CONTAINS(user.message(), "leave them zeroed");
         QCOMPARE(user.mask(), "enc.0.0");
-        for (const auto& entry : user.window.workbench().history())
+        for (const auto& entry : user.desk().document.study().history)
             QCOMPARE(entry.mask.ablation().kind, AblationKind::Zero);
 
         // This one is still being prepared when the other model arrives, or is dropped then.
@@ -151,7 +155,7 @@ private slots:
         user.launch(Fixture("distilbert").request, "enc.1.1");
         user.giveUpUnsavedWork();
         user.settle();
-        QCOMPARE(user.window.workbench().mask().ablation().kind, AblationKind::Zero);
+        QCOMPARE(user.desk().document.mask().ablation().kind, AblationKind::Zero);
         chooseAblation(user, "Mean");
         VERIFY_CONTAINS(user.text("ablationNote"), "distilbert.tsv");
         QVERIFY(user.text("status").startsWith("Final"));
@@ -186,15 +190,13 @@ private slots:
     }
 
     void placesTheMaskAmongRandomOnes() {
-        Driver user;
-        user.launch(Fixture("distilbert").request);
-        QVERIFY(!entryAt(user, {"Analyse", "Compare with random"})->isEnabled());
+        TrialDriver user(Fixture("distilbert").request, "random_masks");
+        pick(user, {"Analyse", "Run: Random"});
+        VERIFY_CONTAINS(user.message(), "Switch some heads off first");
         user.clickRowLabel({AttentionKind::Encoder, 1});
         user.choose("metric", "Loss");
         chooseAblation(user, "Mean");
-        pick(user, {"Analyse", "Compare with random"});
-        QCOMPARE(user.text("randomStatus"), "Partial: 0 of 20 random masks");
-        user.settle();
+        user.runToTheEnd();
 
         ColdEngine cold(user);
         const auto own = cold.mask("enc.1.*", {AblationKind::Mean});
@@ -202,64 +204,47 @@ private slots:
         std::ranges::transform(randomMasksLike(own, user.info().layout, 20, 0), random.begin(),
                                [&](const HeadMask& mask) { return cold.estimate(mask, Metric::Loss); });
         const auto control = compareWithRandom(cold.estimate(own, Metric::Loss), random);
-        VERIFY_CONTAINS(user.text("randomSummary"), "mean " + formatMetric(control.mean, Metric::Loss));
-        VERIFY_CONTAINS(user.text("randomSummary"), QString("Of 20, %1 do at least as well").arg(control.asGood));
+        VERIFY_CONTAINS(user.says("summary"), "mean " + formatMetric(control.mean, Metric::Loss));
+        VERIFY_CONTAINS(user.says("summary"), QString("Of 20, %1 do at least as well").arg(control.asGood));
         QVERIFY(user.find<EstimateView>()->rows().at(control.asGood).standsOut);
-        QVERIFY(user.text("randomStatus").startsWith("Final"));
-        const auto* save = user.find<QWidget>("randomMasksTab")->findChild<FigureSaver*>();
-        const auto lines = savedLines(save->figure());
+        QCOMPARE(user.caveat(), "");
+        const auto lines = savedLines(user.figure());
         QCOMPARE(lines.size(), 22);
-        QVERIFY(lines[1].startsWith("own,enc.1.*,\"mean ("));
+        QVERIFY(lines[1].startsWith("distilbert.tsv,,enc.1.*,") && lines[1].endsWith(",own"));
 
         user.click(encoderHead(0, 0));
-        VERIFY_CONTAINS(user.text("randomStatus"), "earlier mask");
-        VERIFY_CONTAINS(save->figure().caveat, "earlier mask");
+        VERIFY_CONTAINS(user.caveat(), "earlier mask");
+        VERIFY_CONTAINS(user.figure().caveat, "earlier mask");
     }
 
     void cancelsRandomMasksFromTheStatusBar() {
-        Driver user;
-        user.launch(Fixture("distilbert").request, "enc.0.*");
-        user.showTab("Random masks");
-        user.find<QSpinBox>("randomCount")->setValue(200);
-        user.press("compareWithRandom");
-        QCOMPARE(user.window.workbench().activity()->activity, "Random masks");
+        TrialDriver user(Fixture("distilbert").request, "random_masks");
+        user.clickRowLabel({AttentionKind::Encoder, 0});
+        user.settle();
+        user.inTab<QSpinBox>("--random")->setValue(400);
+        user.pressRun();
+        QCOMPARE(user.desk().activities.shown()->activity, "Random masks");
+        while (!user.desk().document.study().latest<RandomAnalysis>())
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
         user.press("cancel");
         user.settle();
-        QCOMPARE(user.text("randomStatus"), "Stopped at 0 of 200 random masks");
-    }
-
-    void answersAClickFromWhatItRemembers() {
-        Driver user;
-        user.launch(Fixture("bert").request);
-        auto& workbench = user.window.workbench();
-        ColdEngine cold(user);
-        const auto known = cold.session.evaluate(cold.workspace, "enc.0.1");
-        auto sampled = cold.session.evaluate(cold.workspace, "enc.0.2");
-        --sampled.done;
-        workbench.remember(known);
-        workbench.remember(sampled);
-
-        user.click(encoderHead(0, 1));
-        QVERIFY(!workbench.isEvaluating());
-        QCOMPARE(user.text("value"), formatMetric(known.estimates.front().value, Metric::Accuracy));
-        user.shortcut(Qt::Key_Z);
-        user.click(encoderHead(0, 2));
-        QCOMPARE(user.text("status"), "Measuring…");
+        VERIFY_CONTAINS(user.caveat(), QRegularExpression("^Partial: \\d+ of 400 random masks"));
+        QCOMPARE(user.runButton()->text(), "Run");
     }
 
     void linksSelectionAndBadgesOnEveryMap() {
         Driver user;
         user.launch(Fixture("bert").request);
-        auto& workbench = user.window.workbench();
+        auto& desk = user.desk();
         const auto head = encoderHead(1, 2);
         QTest::mouseClick(user.heatmap(), Qt::LeftButton, Qt::ShiftModifier, user.heatmap()->cellRect(head).center());
         pickFromMenuOf(user, encoderHead(0, 0), "Select");
         QCOMPARE(user.heatmap("confidence")->selection(), (std::set{encoderHead(0, 0), head}));
 
         std::vector<HeadId> asked;
-        for (const auto request : {&Workbench::evidenceRequested, &Workbench::attentionRequested})
-            connect(&workbench, request, this, [&asked](HeadId about) { asked.push_back(about); });
-        workbench.setBadges({{head, "PR"}});
+        for (const auto request : {&Focus::evidenceRequested, &Focus::attentionRequested})
+            connect(&desk.focus, request, this, [&asked](HeadId about) { asked.push_back(about); });
+        desk.focus.setBadges({{head, "PR"}});
         VERIFY_CONTAINS(user.toolTip(head), "P: positional, R: rare words");
         QTest::mouseClick(user.heatmap("lrp"), Qt::LeftButton, {}, user.heatmap("lrp")->badgeRect(head).center());
         pickFromMenuOf(user, encoderHead(2, 0), "Show evidence");

@@ -2,7 +2,8 @@
 #include "app/gui/pages/attention/attentionview.h"
 #include "app/gui/pages/attention/headthumbnails.h"
 #include "app/gui/state/ablationchoice.h"
-#include "app/gui/state/inspector.h"
+#include "app/gui/state/desk.h"
+#include "engine/analyses/attention/attention.h"
 #include "engine/io/files.h"
 #include "tests/support/driver.h"
 #include "widgets/figuresaver.h"
@@ -21,6 +22,7 @@ public:
     }
 
     AttentionView* matrix(const QString& pane = "mainPane") { return find<QWidget>(pane)->findChild<AttentionView*>(); }
+    const Inspection& inspection() { return *desk().document.study().latest<AttentionAnalysis>()->inspection; }
     QString keys() { return matrix()->keyLabels().join(' '); }
     Figure figure() { return find<QWidget>("mainPane")->findChild<FigureSaver*>()->figure(); }
 
@@ -101,7 +103,7 @@ private slots:
             thumbnails->setCurrentHead(head);
             QTest::mouseClick(thumbnails, Qt::LeftButton, {}, thumbnails->cellRect(head).center().toPoint());
             QCOMPARE(user.text("attentionTitle"), toQString(head.name()) + ", after");
-            const auto& expected = user.window.workbench().inspector().inspection()->attention.at(head);
+            const auto& expected = user.inspection().attention.at(head);
             QVERIFY(std::ranges::equal(user.matrix()->grid().map.weights(), expected.weights()));
         }
         user.choose("attentionStyle", "Lines");
@@ -153,7 +155,7 @@ private slots:
                    !user.text("after").contains('%');
         };
         QVERIFY(!looksStale());
-        user.window.workbench().toggleHeads({encoderHead(0, 0)});
+        user.desk().document.toggleHeads({encoderHead(0, 0)});
         QVERIFY(looksStale());
         user.settle();
         QVERIFY(user.figure().caveat.isEmpty());
@@ -164,21 +166,21 @@ private slots:
 
     void waitsWhileHiddenAndComesForwardOnRequest() {
         Explorer user(Fixture("bert").request);
-        auto& workbench = user.window.workbench();
+        auto& desk = user.desk();
         user.find<QTabWidget>("tabs")->addTab(new QWidget, "Other");
         user.showTab("Other");
-        workbench.toggleHeads({encoderHead(0, 0)});
-        workbench.setCurrentExample(3);
-        QVERIFY(!workbench.inspector().isRunning());
-        workbench.showAttention(encoderHead(2, 1));
+        desk.document.toggleHeads({encoderHead(0, 0)});
+        desk.focus.setCurrentExample(3);
+        QVERIFY(!desk.runner.isRunning("attention"));
+        desk.focus.showAttention(encoderHead(2, 1));
         user.settle();
         QCOMPARE(user.text("attentionTitle"), "enc.2.1, after");
-        QCOMPARE(workbench.inspector().inspection()->mask.count(), 1);
+        QCOMPARE(user.inspection().mask.count(), 1);
         QCOMPARE(user.text("examplePosition"), "4 of 48");
 
         user.enterSentence("old");
         user.showTab("Other");
-        workbench.showExample(3);
+        desk.focus.showExample(3);
         QCOMPARE(user.find<QLineEdit>("sentence")->text(), toQString(user.info().examples[3].text));
     }
 
@@ -188,7 +190,7 @@ private slots:
             scratch.write("a.tsv", "prompt\tright\twrong\tcorrupted\nthe old city\ta\tb\tthe city old\n");
         Explorer user({Fixture("gpt2").request.model, {table}}, "dec.0.*");
         QVERIFY(!user.sees("corrupted"));
-        user.window.workbench().ablationChoice().choose({{AblationKind::Patch}});
+        user.desk().ablation.choose({{AblationKind::Patch}});
         user.settle();
         QCOMPARE(user.find<QLineEdit>("corrupted")->text(), "the city old");
         VERIFY_CONTAINS(user.text("after"), "%");

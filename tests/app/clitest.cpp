@@ -188,7 +188,9 @@ private slots:
         const QString model = scratch.copyModel("t5").c_str();
         VERIFY_CONTAINS(
             run({"eval", "--model", model, "--data", "t5.tsv", "--outputs", model + "/model.safetensors"}).errors,
-            "one of the inputs");
+            "is not replaced");
+        VERIFY_CONTAINS(run({"eval", "--model", model, "--data", "t5.tsv", "--outputs", model + "/config.json"}).errors,
+                        "one of the inputs");
     }
 
     void showsAnExampleInEveryHelp() {

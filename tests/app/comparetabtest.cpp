@@ -1,5 +1,5 @@
 #include "app/gui/pages/compare/damageranking.h"
-#include "app/gui/state/scoreboard.h"
+#include "app/gui/state/desk.h"
 #include "tests/support/trialdriver.h"
 #include "widgets/pointplot.h"
 
@@ -72,7 +72,7 @@ private slots:
             row["importance"] = row.at("importance on other.tsv");
         QCOMPARE(differenceOf(ours, user.commandNumbers(), {"importance"}), "");
 
-        user.workbench().secondSet().close();
+        user.desk().opener.closeSecond();
         QCOMPARE(user.find<QComboBox>("yScore")->currentText(), "Ablation: KL to dense");
     }
 
@@ -82,12 +82,12 @@ private slots:
         QTest::qWait(30);
         const auto point = std::ranges::max(user.scatter()->content().points, {}, &PointPlot::Point::x);
         QTest::mouseClick(user.scatter(), Qt::LeftButton, {}, user.scatter()->positionOf(point));
-        QVERIFY(user.workbench().selection() == std::set{point.head});
-        QVERIFY(user.workbench().currentHead() == point.head);
+        QVERIFY(user.desk().focus.selection() == std::set{point.head});
+        QVERIFY(user.desk().focus.currentHead() == point.head);
 
         QTest::mousePress(user.scatter(), Qt::LeftButton, {}, {1, 1});
         QTest::mouseRelease(user.scatter(), Qt::LeftButton, {}, user.scatter()->rect().bottomRight());
-        QCOMPARE(user.workbench().selection().size(), 12U);
+        QCOMPARE(user.desk().focus.selection().size(), 12U);
 
         user.raise("ablationTab");
         auto* cells = user.inTab<HeatmapView>();
@@ -109,13 +109,13 @@ private slots:
         QVERIFY(user.ranking(0, 1).startsWith("≈"));
         QVERIFY(!user.scatter()->content().points.front().isFinal);
 
-        user.workbench().scoreboard().setSlice(Slice{"the start", {0, 1, 2}});
+        user.desk().scores.setExamples(false, Slice{"the start", {0, 1, 2}});
         user.settle();
         VERIFY_CONTAINS(user.caveat(), "x: only on “the start”");
 
         // Scores under a mask are never set against the original model's sweep.
         user.click(encoderHead(2, 2));
-        user.workbench().scoreboard().rescore();
+        user.desk().scores.rescore();
         user.settle();
         QVERIFY(user.scatter()->content().points.empty());
         user.click(encoderHead(2, 1));

@@ -1,6 +1,7 @@
 #include "app/gui/export/exportdialog.h"
 #include "engine/api/exportchecks.h"
 #include "engine/export/exporttext.h"
+#include "engine/probe/referencejob.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/suite.h"
 
@@ -87,7 +88,7 @@ private slots:
     void refusesMeansThatTheModelCannotHold() {
         ExportBench bench("t5");
         auto mask = bench.awkwardMask();
-        mask.setAblation(bench.collect<Ablation>(&Session::prepareAblation, bench.workspace, AblationRequest{}).back());
+        mask.setAblation(bench.collect<Ablation>(createReferenceJob, bench.workspace, AblationRequest{}).back());
         const ShownDialog dialog(bench, {mask});
         QTRY_VERIFY(dialog.text("exportProblem").contains("no output bias"));
         QVERIFY(!dialog.button("export")->isEnabled());

@@ -1,3 +1,4 @@
+#include "engine/analyses/evaluate/evaluate.h"
 #include "engine/io/writerturn.h"
 #include "tests/support/manyrows.h"
 #include "tests/support/studybench.h"
@@ -260,7 +261,7 @@ private slots:
             QVERIFY(study.staleness.empty());
             const auto& example = infoOf(study.sets.front()).examples.front();
             QCOMPARE(example.text + example.references.front(), "The caf\u00E9 is closed.Das Caf\u00E9 ist zu.");
-            QCOMPARE(study.results.evaluations.size(), 1U);
+            QCOMPARE(study.all<ImpactAnalysis>().size(), 1U);
             saveStudy(engine, path = scratch.path("again.headscope"), study);
         }
     }

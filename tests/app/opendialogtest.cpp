@@ -15,8 +15,6 @@
 namespace headscope::test {
 namespace {
 
-using Texts = std::vector<std::string>;
-
 std::string modelNamed(const char* family) {
     return fixtureFolder() / family;
 }
@@ -65,8 +63,7 @@ void pickLabel(QTableWidget* table, int output, const QString& label) {
 }
 
 LaunchOptions launchedWith(const QStringList& arguments) {
-    QCommandLineParser parser;
-    return parseLaunchOptions(parser, QStringList("headscope") + arguments);
+    return parseLaunchOptions(arguments).value();
 }
 
 } // namespace

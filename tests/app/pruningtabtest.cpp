@@ -1,4 +1,5 @@
-#include "app/gui/state/pruningtext.h"
+#include "app/gui/controls/pruningtext.h"
+#include "engine/prune/prunejob.h"
 #include "tests/support/pruningdriver.h"
 
 #include <QContextMenuEvent>
@@ -14,7 +15,7 @@ std::vector<PrunePoint> coldPoints(const PruningSets& sets, PruneRequest request
     const auto calibration =
         cold.collect<WorkspaceHandle>(&Session::openData, request.evaluation, sets.calibration).back();
     std::vector<PrunePoint> points;
-    for (auto& update : cold.collect<PruneUpdate>(&Session::prune, calibration, request))
+    for (auto& update : cold.collect<PruneUpdate>(createPruneJob, calibration, request))
         if (update.point)
             points.push_back(std::move(*update.point));
     return points;
@@ -22,9 +23,9 @@ std::vector<PrunePoint> coldPoints(const PruningSets& sets, PruneRequest request
 
 /// Stops the run as soon as its curve has so many points.
 void stopAt(PruningDriver& user, std::size_t points) {
-    auto* curves = &user.pruning().curves;
+    auto* curves = &user.desk().curves;
     const QObject listening;
-    QObject::connect(curves, &CurveStore::changed, &listening, [&user, curves, points] {
+    QObject::connect(curves, &CurveBrowser::changed, &listening, [&user, curves, points] {
         if (curves->running() && curves->running()->points.size() == points)
             user.pressRun();
     });
@@ -64,9 +65,10 @@ private slots:
             }
         }
         const auto lines = savedLines(user.figure());
-        QCOMPARE(lines.size(), 1 + 3 * std::ssize(user.curves().front().points));
-        VERIFY_CONTAINS(lines[2], "refit,all,0,");
-        VERIFY_CONTAINS(lines[2], "train.tsv");
+        const auto metrics = std::ssize(user.info().metricsAlongWith(Metric::Loss));
+        QCOMPARE(lines.size(), 1 + 3 * metrics * std::ssize(user.curves().front().points));
+        QVERIFY(lines[1 + metrics].startsWith("refit,"));
+        VERIFY_CONTAINS(lines[1 + metrics], "train.tsv");
         VERIFY_CONTAINS(user.figure().caption, "of train.tsv calibrate");
     }
 
@@ -76,7 +78,7 @@ private slots:
         pick(user, {"pruneKinds", "Each attention kind"});
         user.prune();
         QCOMPARE(user.curveNames(), (QStringList{"michel", "michel, encoder", "michel, decoder", "michel, cross"}));
-        const auto& heads = user.pruning().curves.shown().back()->points.back().mask().offHeads();
+        const auto& heads = user.desk().curves.shown().back()->points.back().mask().offHeads();
         QVERIFY(!heads.empty());
         for (const auto head : heads)
             QCOMPARE(head.layer.kind, AttentionKind::Cross);
@@ -98,7 +100,7 @@ private slots:
         user.choose("pruneBudget", "Lose at most");
         user.inTab<QDoubleSpinBox>("pruneDrop")->setValue(0.02);
         user.prune();
-        const auto& curve = *user.pruning().curves.shown().at(0);
+        const auto& curve = *user.desk().curves.shown().at(0);
         QCOMPARE(curve.plan.request.maxDrop, 0.02);
         QVERIFY(curve.split.isOneFile && curve.split.selection > 0);
         QCOMPARE(user.says("summary"), toQString(curve.split.description));
@@ -135,12 +137,12 @@ private slots:
         user.choose("metric", "KL");
         QVERIFY(user.curves().empty());
         pick(user, {"File", "Close second"});
-        QCOMPARE(user.pruning().curves.size(), 0);
+        QCOMPARE(user.desk().curves.all().size(), 0U);
     }
 
     void splitsTwoSetsThatAreOneFile() {
         PruningDriver user(Fixture("distilbert").request);
-        user.workbench().secondSet().open({user.info().request.data});
+        user.desk().opener.openSecond({user.info().request.data});
         user.settle();
         QCOMPARE(user.choices("pruneData"), QStringList{"Split distilbert.tsv (first)"});
     }
@@ -151,9 +153,9 @@ private slots:
         const auto layer = user.info().layout.heads(all.front().layer);
         const auto saved = [&user](const std::string& off) {
             const auto bytes = [&user](const HeadMask& mask) {
-                return static_cast<double>(footprintOf(user.workbench().workspace(), mask, 8).fileBytes);
+                return static_cast<double>(footprintOf(user.desk().document.workspace(), mask, 8).fileBytes);
             };
-            return QString("(%1%)").arg(100 - 100 * bytes(maskOf(user.workbench().workspace(), off)) / bytes({}), 0,
+            return QString("(%1%)").arg(100 - 100 * bytes(maskOf(user.desk().document.workspace(), off)) / bytes({}), 0,
                                         'f', 0);
         };
         VERIFY_CONTAINS(user.says("savings"), QString("all %1 removable").arg(all.size()));
@@ -178,7 +180,7 @@ private slots:
         VERIFY_CONTAINS(user.caveat(), "locked");
         user.setShare(100);
         user.prune();
-        const auto& last = user.pruning().curves.shown().at(0)->points.back().mask();
+        const auto& last = user.desk().curves.shown().at(0)->points.back().mask();
         for (const auto head : all)
             QCOMPARE(last.isOff(head), !locked.contains(head));
 
@@ -200,14 +202,14 @@ private slots:
         user.pressRun();
         user.press("measureLatency");
         QCOMPARE(user.says("latencyStatus"), "After the pruning");
-        QVERIFY(!user.pruning().latencies.isMeasuring());
+        QVERIFY(!user.desk().latencies.isMeasuring());
         QTRY_COMPARE_WITH_TIMEOUT(user.inTab<QPushButton>("measureLatency")->text(), "Measure again", patience);
 
         const auto timed = user.plot("latencyPlot")->content().curves.at(0);
         QVERIFY(timed.isFinal);
         QCOMPARE(timed.points.size(), user.curves().at(0).points.size());
-        const auto& last = user.pruning().curves.shown().at(0)->points.back();
-        const auto speed = user.pruning().latencies.speedOf(last.mask());
+        const auto& last = user.desk().curves.shown().at(0)->points.back();
+        const auto speed = user.desk().latencies.speedOf(last.mask());
         QCOMPARE(std::pair(speed->batchSize, speed->length), std::pair(2, 12));
         QCOMPARE(timed.points.back().x, 1000 * speed->pruned.median);
         QCOMPARE(timed.points.back().y, user.curves().at(0).points.back().y);
@@ -253,13 +255,13 @@ private slots:
         pick(user, {"Prune", "Start"});
         user.press("measureLatency");
         user.launch(Fixture("gpt2").request);
-        QCOMPARE(user.pruning().curves.size(), 0);
-        QCOMPARE(user.pruning().curves.waiting(), 0);
-        QVERIFY(!user.pruning().latencies.isWaiting());
+        QCOMPARE(user.desk().curves.all().size(), 0U);
+
+        QVERIFY(!user.desk().latencies.isWaiting());
         QVERIFY(!user.sees("pruneKinds"));
 
         user.pressRun();
-        QTRY_VERIFY_WITH_TIMEOUT(user.pruning().curves.current(), patience);
+        QTRY_VERIFY_WITH_TIMEOUT(user.desk().curves.current(), patience);
     }
 
     void prunesAndAppliesUnderEveryTask() {
@@ -272,9 +274,9 @@ private slots:
             QCOMPARE(removed, std::ceil(static_cast<double>(user.info().layout.heads().size()) / 2));
             user.press("applyPoint");
             user.settle();
-            QCOMPARE(user.workbench().mask().count(), removed);
+            QCOMPARE(user.desk().document.mask().count(), removed);
             VERIFY_CONTAINS(user.text("weights"), "refitted");
-            QVERIFY2(user.workbench().evaluation()->isComplete(), qPrintable(family));
+            QVERIFY2(user.desk().impact.evaluation()->isComplete(), qPrintable(family));
         }
     }
 

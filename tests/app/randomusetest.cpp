@@ -1,7 +1,8 @@
-#include "app/gui/pages/sentences/sentencestab.h"
+#include "app/gui/pages/sentences/sentencemodel.h"
 #include "app/gui/shell/filemenu.h"
 #include "app/gui/state/ablationchoice.h"
-#include "app/gui/state/scoreboard.h"
+#include "app/gui/state/desk.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/studydriver.h"
 
 #include <QRandomGenerator>
@@ -36,22 +37,24 @@ public:
 
     /// What is shown as current although it is not, or empty.
     QString staleFigure() {
-        const auto& mask = workbench().mask();
-        const auto& evaluation = workbench().evaluation();
-        if (evaluation && (!evaluation->mask.computesSameAs(mask) || evaluation->beam != workbench().beam() ||
-                           evaluation->estimates.front().metric != workbench().metric()))
+        const auto& mask = desk().document.mask();
+        const auto& evaluation = desk().impact.evaluation();
+        if (evaluation &&
+            (!evaluation->mask.computesSameAs(mask) || evaluation->beam != desk().document.decoding().beam ||
+             evaluation->estimates.front().metric != desk().document.metric()))
             return "the evaluation is of another request";
-        const auto value = !evaluation ? QString()
-                                       : (evaluation->isComplete() ? "" : "≈ ") +
-                                             formatMetric(evaluation->estimates.front().value, workbench().metric());
+        const auto value = !evaluation
+                               ? QString()
+                               : (evaluation->isComplete() ? "" : "≈ ") +
+                                     formatMetric(evaluation->estimates.front().value, desk().document.metric());
         if (const auto shown = m_user->text("value"); evaluation ? shown != value : shown != "…" && shown != "n/a")
             return "the card shows " + shown;
         for (const auto kind : allScoreKinds)
-            if (const auto& map = workbench().scores(kind);
-                map && !map->mask.computesSameAs(workbench().scoreboard().mask()))
+            if (const auto* map = desk().scores.map(kind);
+                map && !map->mask.computesSameAs(desk().document.scoring().mask))
                 return "a heatmap is of another mask than it was asked for";
-        const auto& table = m_user->window.findChild<SentencesTab*>()->table();
-        if (&table.info() != workbench().info() || table.compares() == mask.isEmpty())
+        const auto& table = m_user->window.findChild<SentenceModel*>()->latest();
+        if (&table.info() != desk().document.info() || table.compares() == mask.isEmpty())
             return "the sentences are of another set or mask";
         // A study of files that have not changed is never stale.
         return m_user->sees("staleness") || m_failures.contains("study") ? "a study failed: " + m_failures : QString();
@@ -60,20 +63,20 @@ public:
     /// Of the card's final figure from that of a workspace with nothing cached.
     double errorOnceSettled() {
         m_user->settle();
-        workbench().evaluate();
+        desk().impact.evaluate();
         m_user->settle();
-        const auto& info = *workbench().info();
+        const auto& info = *desk().document.info();
         const auto fresh = m_reference
-                               .collect<WorkspaceHandle>(&Session::openData, workbench().workspace(),
+                               .collect<WorkspaceHandle>(&Session::openData, desk().document.workspace(),
                                                          DataRequest{info.request.data, info.request.prefix})
                                .back();
-        const EvaluationRequest request{.mask = workbench().mask(),
-                                        .metrics = {workbench().metric()},
-                                        .decoding = workbench().decoding(),
-                                        .leftOut = workbench().currentEdit().usedTexts()};
+        const EvaluationRequest request{.mask = desk().document.mask(),
+                                        .metrics = {desk().document.metric()},
+                                        .decoding = desk().document.decoding(),
+                                        .leftOut = desk().document.currentEdit().usedTexts()};
         const double expected =
-            m_reference.collect<Evaluation>(&Session::evaluate, fresh, request).back().estimates.front().value;
-        return std::abs(workbench().evaluation().value().estimates.front().value - expected) /
+            m_reference.collect<Evaluation>(createEvaluationJob, fresh, request).back().estimates.front().value;
+        return std::abs(desk().impact.evaluation().value().estimates.front().value - expected) /
                std::max(1.0, std::abs(expected));
     }
 
@@ -86,7 +89,7 @@ private:
         std::function<void()> run;
     };
 
-    Workbench& workbench() { return m_user->window.workbench(); }
+    Desk& desk() { return m_user->window.desk(); }
     template <typename Items>
     typename Items::value_type oneOf(const Items& items) {
         return items[m_random.bounded(static_cast<int>(items.size()))];
@@ -96,19 +99,19 @@ private:
     void restart() {
         m_user.reset();
         m_user = std::make_unique<Driver>();
-        QObject::connect(&workbench(), &Workbench::failed, [this](const QString& message) { m_failures += message; });
-        QObject::connect(&workbench(), &Workbench::restored, [this] { ++m_studiesOpened; });
+        QObject::connect(&desk().notices, &Notices::failed, [this](const QString& message) { m_failures += message; });
+        QObject::connect(&desk().document, &Document::restored, [this] { ++m_studiesOpened; });
         m_user->window.open(oneOf(m_models));
-        QVERIFY(QTest::qWaitFor([this] { return workbench().workspace() != nullptr; }, patience));
+        QVERIFY(QTest::qWaitFor([this] { return desk().document.workspace() != nullptr; }, patience));
         m_user->window.findChild<QSpinBox*>("gateSteps")->setValue(10);
-        m_user->window.findChild<QSpinBox*>("randomCount")->setValue(3);
+        m_user->window.findChild<QSpinBox*>("--random")->setValue(3);
         m_user->window.findChild<QSpinBox*>("batchTokens")->setValue(100);
     }
 
     void pressInTab() {
         auto* tab = m_user->find<QTabWidget>("tabs")->currentWidget();
         std::vector<QPushButton*> buttons;
-        for (const auto* name : {"run", "findRoles", "compareWithRandom", "applyPoint", "applyLevel", "scoreSlice"})
+        for (const auto* name : {"run", "findRoles", "applyPoint", "applyLevel", "scoreSlice"})
             std::ranges::copy_if(tab->findChildren<QPushButton*>(name), std::back_inserter(buttons),
                                  &QWidget::isVisible);
         if (!buttons.empty())
@@ -119,40 +122,44 @@ private:
 
     const std::vector<Action> m_actions{
         {"toggle", 60, [this] { m_user->click(oneOf(m_user->info().layout.heads())); }},
-        {"undo", 20, [this] { workbench().undoStack()->undo(); }},
-        {"redo", 10, [this] { workbench().undoStack()->redo(); }},
-        {"reset", 5, [this] { workbench().changeMask({}, "Reset"); }},
-        {"cancel", 15, [this] { workbench().cancelActivity(); }},
-        {"metric", 6, [this] { workbench().setMetric(oneOf(m_user->info().availableMetrics())); }},
-        {"beam", 2, [this] { workbench().setBeam(m_user->info().task->decodes ? 1 + m_random.bounded(2) : 1); }},
+        {"undo", 20, [this] { desk().document.undoStack()->undo(); }},
+        {"redo", 10, [this] { desk().document.undoStack()->redo(); }},
+        {"reset", 5, [this] { desk().document.changeMask({}, "Reset"); }},
+        {"cancel", 15, [this] { desk().activities.cancelShown(); }},
+        {"metric", 6, [this] { desk().document.setMetric(oneOf(m_user->info().availableMetrics())); }},
+        {"beam", 2, [this] { desk().document.setBeam(m_user->info().task->decodes ? 1 + m_random.bounded(2) : 1); }},
         {"ablation", 5,
          [this] {
-             workbench().ablationChoice().choose({{ablationKinds.at(m_random.bounded(3)), 8}});
+             desk().ablation.choose({{ablationKinds.at(m_random.bounded(3)), 8}});
          }},
-        {"rescore", 5, [this] { workbench().scoreboard().rescore(); }},
-        {"refit", 3, [this] { workbench().pruning().refitter.refit(); }},
-        {"tab", 20, [this] { m_user->find<QTabWidget>("tabs")->setCurrentIndex(m_random.bounded(10)); }},
+        {"rescore", 5, [this] { desk().scores.rescore(); }},
+        {"refit", 3, [this] { desk().refitter.refit(); }},
+        {"tab", 20,
+         [this] {
+             m_user->find<QTabWidget>("tabs")->setCurrentIndex(
+                 m_random.bounded(m_user->find<QTabWidget>("tabs")->count()));
+         }},
         {"press", 20, [this] { pressInTab(); }},
-        {"name", 3, [this] { workbench().nameMask(concat(m_random.bounded(2))); }},
-        {"apply", 3, [this] { workbench().applyNamedMask(concat(m_random.bounded(2))); }},
+        {"name", 3, [this] { desk().document.nameMask(concat(m_random.bounded(2))); }},
+        {"apply", 3, [this] { desk().document.applyNamedMask(concat(m_random.bounded(2))); }},
         {"switch model", 3, [this] { m_user->window.open(oneOf(m_models)); }},
         {"second set", 3,
          [this] {
-             auto request = dataRequestOf(workbench().workspace());
+             auto request = dataRequestOf(desk().document.workspace());
              request.data.limit = 12;
-             workbench().secondSet().open(request);
+             desk().opener.openSecond(request);
          }},
-        {"swap", 2, [this] { workbench().swapSets(); }},
-        {"close second", 1, [this] { workbench().secondSet().close(); }},
-        {"save", 6, [this] { workbench().studyKeeper().save(studyPath()); }},
-        {"autosave", 3, [this] { workbench().studyKeeper().autosave(); }},
+        {"swap", 2, [this] { desk().document.swapSets(); }},
+        {"close second", 1, [this] { desk().opener.closeSecond(); }},
+        {"save", 6, [this] { desk().keeper.save(studyPath()); }},
+        {"autosave", 3, [this] { desk().keeper.autosave(); }},
         {"open study", 4,
          [this] {
              if (const auto path = studyPath(); QFile::exists(path))
-                 workbench().studyKeeper().open({path.toStdString()});
+                 desk().keeper.open({path.toStdString()});
              // Any edit meanwhile raises a question instead, so without a pause hardly one would arrive.
              if (m_random.bounded(2) == 0)
-                 QVERIFY(QTest::qWaitFor([this] { return !workbench().opening().isRunning(); }, patience));
+                 QVERIFY(QTest::qWaitFor([this] { return !desk().opener.channel().isRunning(); }, patience));
          }},
         {"report", 1, [this] { m_user->window.findChild<FileMenu*>()->exportReport(studyPath() + ".html"); }},
         {"close", 1, [this] { restart(); }}};

@@ -1,12 +1,14 @@
 #include "app/gui/export/exportdialog.h"
-#include "app/gui/state/trialplan.h"
+#include "app/gui/state/desk.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/pruningdriver.h"
 
 namespace headscope::test {
 namespace {
 
 HeadId firstHeadOn(PruningDriver& user) {
-    return headsLeftOn(user.info().layout, user.workbench().mask()).front();
+    const auto heads = user.info().layout.heads();
+    return *std::ranges::find_if(heads, [&user](HeadId head) { return !user.desk().document.mask().isOff(head); });
 }
 
 ExportRequest requestOfDialog(PruningDriver& user) {
@@ -35,20 +37,20 @@ private slots:
         pick(user, {"ablationKind", "Mean"});
         user.settle();
         user.clickPoint(0, 3);
-        QVERIFY(user.workbench().mask() == user.point(0, 3).mask());
-        QVERIFY(!user.workbench().isEvaluating());
+        QVERIFY(user.desk().document.mask() == user.point(0, 3).mask());
+        QVERIFY(!user.desk().impact.isEvaluating());
         QCOMPARE(user.cardValue(), user.curves().at(0).points.at(3).y);
-        VERIFY_CLOSE(user.workbench().evaluation()->estimates.front().baseline, original, 1e-6);
+        VERIFY_CLOSE(user.desk().impact.evaluation()->estimates.front().baseline, original, 1e-6);
         VERIFY_CONTAINS(user.text("weights"), "Weights: refitted on");
         QVERIFY(!user.sees("calibrationCaveat"));
         QVERIFY(user.curves().at(0).points.at(3).isApplied);
 
         QTest::keyClick(user.plot(), Qt::Key_Left);
-        QVERIFY(user.workbench().mask() == user.point(0, 3).mask());
+        QVERIFY(user.desk().document.mask() == user.point(0, 3).mask());
         QTest::keyClick(user.plot(), Qt::Key_Space);
-        QVERIFY(user.workbench().mask() == user.point(0, 2).mask());
+        QVERIFY(user.desk().document.mask() == user.point(0, 2).mask());
         user.shortcut(Qt::Key_Z);
-        QVERIFY(user.workbench().mask() == user.point(0, 3).mask());
+        QVERIFY(user.desk().document.mask() == user.point(0, 3).mask());
         user.shortcut(Qt::Key_Z);
         QCOMPARE(user.mask(), "");
         QCOMPARE(user.text("weights"), "Weights: original");
@@ -79,8 +81,8 @@ private slots:
         pick(user, {"Prune", "Refit"});
         user.click(head);
         user.settle();
-        QVERIFY(user.workbench().mask().isOff(head));
-        QVERIFY(!user.workbench().mask().weights());
+        QVERIFY(user.desk().document.mask().isOff(head));
+        QVERIFY(!user.desk().document.mask().weights());
     }
 
     void leavesOutTheCalibrationExamplesOrSaysThatItIncludesThem() {
@@ -88,7 +90,7 @@ private slots:
         user.prune();
         user.applyPoint(0, 2);
         QCOMPARE(user.text("calibrationCaveat"), "Leaves out the 24 examples that made this model");
-        QCOMPARE(user.workbench().evaluation()->total, 24);
+        QCOMPARE(user.desk().impact.evaluation()->total, 24);
         const auto history = user.find<FigureSaver>("saveHistory")->figure();
         VERIFY_CONTAINS(history.caveat, "made this model");
         VERIFY_CONTAINS(savedLines(history).back(), "refitted on");
@@ -133,7 +135,7 @@ private slots:
         user.shortcut(Qt::Key_Z);
         pick(user, {"File", "Swap"});
         user.settle();
-        QVERIFY(user.workbench().mask().weights());
+        QVERIFY(user.desk().document.mask().weights());
         QVERIFY(user.sees("calibrationCaveat"));
     }
 
@@ -146,21 +148,20 @@ private slots:
         VERIFY_CONTAINS(user.message(), "not the changed weights");
         user.press("rescore");
         user.settle();
-        QVERIFY(user.workbench().scores(ScoreKind::Importance)->mask == user.workbench().mask());
+        QVERIFY(user.desk().scores.map(ScoreKind::Importance)->mask == user.desk().document.mask());
         VERIFY_CONTAINS(user.text("scoredMask"), "refitted");
 
-        user.raise("randomMasksTab");
-        user.inTab<QSpinBox>("randomCount")->setValue(2);
-        user.press("compareWithRandom");
-        user.settle();
-        QCOMPARE(user.says("randomStatus"), "All with the original weights, yours too");
+        user.raise("random_masks");
+        user.inTab<QSpinBox>("--random")->setValue(2);
+        user.runToTheEnd();
+        QCOMPARE(user.caveat(), "With the original weights, not the changed ones.");
         BlockingSession cold;
         const auto workspace = cold.open(sets.reported);
         const EvaluationRequest request{maskOf(workspace, user.mask()), {Metric::Loss}};
         const auto table = user.figure().numbers();
         const auto column = std::ranges::find(table.front(), "value", &CsvCell::text) - table.front().begin();
         VERIFY_CLOSE(toQString(table.at(1).at(column).text()).toDouble(),
-                     cold.collect<Evaluation>(&Session::evaluate, workspace, request).back().estimates.front().value,
+                     cold.collect<Evaluation>(createEvaluationJob, workspace, request).back().estimates.front().value,
                      1e-5);
 
         user.raise("ablationTab");
@@ -171,17 +172,17 @@ private slots:
     void letsWeightsGoBeyondTheBudgetAndFitsThemAgain() {
         const PruningSets sets;
         PruningDriver user(sets);
-        user.pruning().budget.setLimit(1);
+        user.desk().budget.setLimit(1);
         user.prune();
         const int last = static_cast<int>(user.curves().at(0).points.size()) - 1;
         for (int index = 1; index <= last; ++index)
             QCOMPARE(user.point(0, index).mask().weights().has_value(), index == last);
 
         user.applyPoint(0, 2);
-        QVERIFY(user.workbench().mask().offHeads() == user.point(0, 2).mask().offHeads());
+        QVERIFY(user.desk().document.mask().offHeads() == user.point(0, 2).mask().offHeads());
         VERIFY_CLOSE(user.cardValue(), user.curves().at(0).points.at(2).y, 1e-4);
         QCOMPARE(user.inTab<QPushButton>("applyPoint")->text(), "In use");
-        const std::weak_ptr weights = user.workbench().mask().weights().value().overrides;
+        const std::weak_ptr weights = user.desk().document.mask().weights().value().overrides;
 
         // The engine's caches hold on to the last few weights that were measured.
         for (const int index : {1, 3, 4, 1, last})
@@ -205,7 +206,7 @@ private slots:
         QCOMPARE(user.mask(), heads);
         VERIFY_CONTAINS(user.message(), "original weights again");
         QCOMPARE(user.text("weights"), "Weights: original again");
-        QVERIFY(user.workbench().evaluation()->isComplete());
+        QVERIFY(user.desk().impact.evaluation()->isComplete());
     }
 
     void tellsAnExportWhetherTheOpenDataChoseTheMask() {
@@ -215,8 +216,8 @@ private slots:
         user.press("applyPoint");
         QVERIFY(requestOfDialog(user).mask.weights());
         QVERIFY(!requestOfDialog(user).dataChoseMask);
-        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin),
-                        "calibrated on 16 examples of train.tsv. The budget was to remove 50%");
+        for (const auto* part : {"The budget was to remove 50%", "16 examples of train.tsv"})
+            VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), part);
         user.click(firstHeadOn(user));
         QVERIFY(requestOfDialog(user).dataChoseMask);
         VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "edited by hand");
@@ -224,10 +225,10 @@ private slots:
         QVERIFY(requestOfDialog(user).dataChoseMask);
         VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "picked from its curve on dev.tsv");
 
-        user.pruning().locks.toggle({firstHeadOn(user)});
+        user.desk().document.toggleLocks({firstHeadOn(user)});
         user.prune();
         user.press("applyPoint");
-        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "but 1 locked by hand");
+        VERIFY_CONTAINS(toQString(requestOfDialog(user).origin), "locked by hand: 1");
         QVERIFY(requestOfDialog(user).dataChoseMask);
     }
 };

@@ -1,4 +1,5 @@
-#include "app/gui/state/scoreboard.h"
+#include "app/gui/state/desk.h"
+#include "engine/analyses/random/random.h"
 #include "tests/support/studydriver.h"
 
 #include <QClipboard>
@@ -46,10 +47,10 @@ private slots:
     void everyFiguresCommandRunsAndGivesItsNumbers() {
         const PruningSets sets;
         PruningDriver user(sets);
-        user.workbench().scoreboard().setSample(20);
+        user.desk().scores.setSample(20);
         analyseEverything(user);
-        user.workbench().applyNamedMask("<b>one & only</b>");
-        user.workbench().scoreboard().rescore();
+        user.desk().document.applyNamedMask("<b>one & only</b>");
+        user.desk().scores.rescore();
         user.raise("ablationTab");
         user.choose("trialMetric", "Loss");
         user.choose("trialSample", "Sample of 32");
@@ -68,12 +69,13 @@ private slots:
         const auto cellOf = [](const Config& answer) { return answer["scores"]["enc"].items()[1].items()[2].number(); };
         VERIFY_CLOSE(answerFor("history")["metrics"]["loss"].number(), user.cardValue(), 1e-5);
         for (const auto& [name, kind] : {std::pair{"importance", ScoreKind::Importance}, {"lrp", ScoreKind::Relevance}})
-            VERIFY_CLOSE(cellOf(answerFor(name)), *user.workbench().scores(kind)->scaled.at(encoderHead(1, 2)), 1e-4);
+            VERIFY_CLOSE(cellOf(answerFor(name)), *user.desk().scores.map(kind)->scaled.at(encoderHead(1, 2)), 1e-4);
         VERIFY_CLOSE(cellOf(answerFor("ablation-loss")), numbers["ablation-loss"]["enc.1.2"]["delta_loss"].toDouble(),
                      1e-5);
+        const auto& trials = user.desk().document.study().latest<RandomAnalysis>()->trials;
         VERIFY_CLOSE(answerFor("random-masks")["random"]["own"]["metrics"]["loss"].number(),
-                     numbers["random-masks"]["own"]["value"].toDouble(), 1e-5);
-        const auto curves = user.pruning().curves.shown();
+                     trials.front().estimates.front().value, 1e-5);
+        const auto curves = user.desk().curves.shown();
         VERIFY_CLOSE(answerFor("pruning")["metrics"]["loss"].number(),
                      curves.back()->points.back().estimate(Metric::Loss)->value, 1e-4);
         VERIFY_CLOSE(answerFor("training-loss")["levels"].items().back()["metrics"]["loss"].number(),
@@ -93,7 +95,7 @@ private slots:
                      1e-5);
         QVERIFY(!fs::exists(scratch.path("run")));
 
-        user.pruning().refitter.refit();
+        user.desk().refitter.refit();
         user.settle();
         pick(user, {"saveHistory", "Copy as command"});
         QVERIFY(QApplication::clipboard()->text().startsWith("# The window's weights are refitted on"));
@@ -105,7 +107,7 @@ private slots:
         sets.scratch.write("dev.tsv", table.remove('"').toStdString());
         PruningDriver user(sets);
         analyseEverything(user);
-        user.workbench().setCurrentHead(encoderHead(1, 0));
+        user.desk().focus.setCurrentHead(encoderHead(1, 0));
         user.showTab("Roles");
         pick(user, {"File", "Export report"});
         chooseFile(user, sets.scratch.path("report.html"));
@@ -120,18 +122,16 @@ private slots:
             text += page.isCharacters() ? page.text().toString() + '|' : QString();
             if (!page.isStartElement())
                 continue;
-            QVERIFY(!QStringList({"script", "b", "link", "a", "iframe"}).contains(page.name()));
-            if (page.name() == QString("img")) {
-                QVERIFY(page.attributes().value("src").startsWith(QString("data:image/svg+xml;base64,")));
-                images << page.attributes().value("alt").toString();
-            }
+            QVERIFY(!QStringList({"script", "b", "link", "a", "iframe", "img"}).contains(page.name()));
+            if (page.name() == QString("svg"))
+                images << page.attributes().value("aria-label").toString();
         }
-        for (const auto* part : {"|=<script>alert('x')</script>", "|<b>one & only</b>|",
-                                 "nrefs:1|case:mixed|eff:no|tok:13a", "|refitted on", "headscope-cli prune"})
+        for (const auto* part :
+             {"|=<script>alert('x')</script>", "|<b>one & only</b>|", "nrefs:1|case:mixed|eff:no|tok:13a",
+              "|refitted on", "headscope-cli prune", "headscope-cli roles"})
             VERIFY_CONTAINS(text, part);
-        for (const auto* title :
-             {"Importance", "Each head off alone", "All but one", "Role tests of", "Impact by length",
-              "Quality against heads removed", "Training loss", "The mask among random"})
+        for (const auto* title : {"Importance", "Each head off alone", "All but one", "Loss by length",
+                                  "Quality against heads removed", "Training loss", "The mask among random"})
             QVERIFY2(!images.filter(QRegularExpression(QString('^') + title)).isEmpty(), title);
     }
 };

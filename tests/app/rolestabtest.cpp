@@ -25,7 +25,7 @@ struct RolesUser : Driver {
         settle();
     }
     QString badge(HeadId head) {
-        const auto& badges = window.workbench().badges();
+        const auto& badges = window.desk().focus.badges();
         return badges.contains(head) ? badges.at(head) : QString();
     }
     QString evidence() { return find<QTextEdit>("roleExamples")->toPlainText(); }
@@ -44,14 +44,14 @@ class RolesTabTest : public QObject {
 private slots:
     void aBadgeLeadsToItsEvidence() {
         RolesUser user;
-        QVERIFY(user.window.workbench().badges().empty());
+        QVERIFY(user.desk().focus.badges().empty());
         user.findRoles();
         VERIFY_CONTAINS(user.text("roleStatus"), "positional (P): 8 · syntactic (S): not tested");
         QCOMPARE(user.find<QTreeView>("roles")->model()->rowCount(), 8);
         QCOMPARE(user.badge(encoderHead(1, 2)), "P");
 
         user.showTab("Attention");
-        user.window.workbench().showEvidence(encoderHead(1, 2));
+        user.desk().focus.showEvidence(encoderHead(1, 2));
         VERIFY_CONTAINS(user.text("roleHeading"), "enc.1.2 passes 1 of");
         VERIFY_CONTAINS(user.evidence(), "offset +1 for 100.0%");
         QCOMPARE(user.find<QTreeView>("roles")->currentIndex().data().toString(), "enc.1.2");
@@ -62,23 +62,23 @@ private slots:
         QVERIFY(marks.end() - query > 2);
         QVERIFY(query[2].format.fontUnderline() && query[2].format.background() != Qt::NoBrush);
 
-        user.window.workbench().setCurrentHead({{AttentionKind::Cross, 0}, 0});
+        user.desk().focus.setCurrentHead({{AttentionKind::Cross, 0}, 0});
         VERIFY_CONTAINS(user.text("roleHeading"), "not tested");
         QCOMPARE(user.evidence(), "");
     }
 
     void theTableAndTheBarsChooseWhatIsShown() {
         RolesUser user;
-        user.enter("parse", user.scratch.write("a.conllu", replaceAll(sampleParses(1), "old", "<b>old</b>")));
+        user.enter("--conllu", user.scratch.write("a.conllu", replaceAll(sampleParses(1), "old", "<b>old</b>")));
         user.findRoles();
         user.press("allTests");
         auto* table = user.find<QTreeView>("roles");
         QVERIFY(table->model()->rowCount() >= 12 * 9);
         table->setCurrentIndex(table->model()->index(table->model()->rowCount() - 1, 0));
-        QCOMPARE(user.window.workbench().currentHead().name(), "dec.1.3");
+        QCOMPARE(user.desk().focus.currentHead().name(), "dec.1.3");
         VERIFY_CONTAINS(user.evidence(), "earlier copy");
 
-        user.window.workbench().setCurrentHead(encoderHead(0, 1));
+        user.desk().focus.setCurrentHead(encoderHead(0, 1));
         auto* bars = user.find<RoleBars>();
         QTest::mouseClick(bars, Qt::LeftButton, {}, bars->rowRect(1).center());
         QCOMPARE(table->currentIndex().siblingAtColumn(1).data().toString(), "nsubj to governor");
@@ -102,7 +102,7 @@ private slots:
 
         user.press("findRoles");
         user.launch(Fixture("bert").request);
-        QVERIFY(user.window.workbench().badges().empty());
+        QVERIFY(user.desk().focus.badges().empty());
         QVERIFY(!user.sees("roles"));
     }
 
@@ -113,7 +113,7 @@ private slots:
         user.settle();
         QVERIFY(!user.sees("roles"));
         user.findRoles();
-        user.enter("parse", user.scratch.write("bad.conllu", "No parse."));
+        user.enter("--conllu", user.scratch.write("bad.conllu", "No parse."));
         user.findRoles();
         VERIFY_CONTAINS(user.message(), "bad.conllu, line 1");
         QCOMPARE(user.badge(firstDecoderRole), "P");

@@ -15,18 +15,16 @@
 namespace headscope::test {
 namespace {
 
-using Field = SentenceField;
-
 void awaitArrangement(const SentenceModel& model) {
     QVERIFY(QTest::qWaitFor([&model] { return model.isSettled(); }, patience));
 }
 
-int columnOf(const SentenceModel& model, Field field) {
+int columnOf(const SentenceModel& model, SentenceField field) {
     const auto& columns = model.table().columns();
     return static_cast<int>(std::ranges::find(columns, field, &SentenceColumn::field) - columns.begin());
 }
 
-QString cell(const SentenceModel& model, int row, Field field, int role = Qt::DisplayRole) {
+QString cell(const SentenceModel& model, int row, SentenceField field, int role = Qt::DisplayRole) {
     return model.index(row, columnOf(model, field)).data(role).toString();
 }
 
@@ -48,8 +46,14 @@ struct SentenceBench {
         SentenceReport report;
         for (int index = first; index < std::ssize(info->examples); index += step)
             report.rows.push_back(translatedRow(index, index, "old", "new"));
-        model.add(std::move(report));
+        add(std::move(report));
         awaitArrangement(model);
+    }
+
+    void add(SentenceReport report) {
+        auto table = model.latest();
+        table.add(std::move(report));
+        model.advance(std::move(table));
     }
 
     std::shared_ptr<WorkspaceInfo> info;
@@ -106,15 +110,15 @@ private slots:
         TabDriver driver(fixture, {});
         auto& model = driver.model();
         QCOMPARE(model.rowCount(), 48);
-        QCOMPARE(columnOf(model, Field::After), model.columnCount());
-        QCOMPARE(cell(model, 3, Field::Before).toStdString(), texts(fixture.expected["dense"]["outputs"])[3]);
+        QCOMPARE(columnOf(model, SentenceField::After), model.columnCount());
+        QCOMPARE(cell(model, 3, SentenceField::Before).toStdString(), texts(fixture.expected["dense"]["outputs"])[3]);
 
-        driver.window.workbench().setMaskFromText(toQString(fixture.expected["masked"]["off"].text()), "mask");
+        driver.desk().document.setMaskFromText(toQString(fixture.expected["masked"]["off"].text()), "mask");
         driver.awaitRows();
         VERIFY_CONTAINS(driver.text("sentenceStatus"), "damage: drop in the right label's probability");
         const auto outputs = texts(fixture.expected["masked"]["outputs"]);
         for (int row = 0; row < model.rowCount(); ++row) {
-            QCOMPARE(cell(model, row, Field::After).toStdString(), outputs[model.exampleAt(row)]);
+            QCOMPARE(cell(model, row, SentenceField::After).toStdString(), outputs[model.exampleAt(row)]);
             const auto damageAt = [&model](int at) { return *model.table().row(model.exampleAt(at))->damage; };
             QVERIFY(row == 0 || damageAt(row - 1) >= damageAt(row));
         }
@@ -122,8 +126,8 @@ private slots:
         awaitArrangement(model);
         QVERIFY(model.rowCount() > 0 && model.rowCount() < model.table().changed());
         for (int row = 0; row < model.rowCount(); ++row) {
-            QCOMPARE(cell(model, row, Field::Before), cell(model, row, Field::Reference));
-            QVERIFY(cell(model, row, Field::After) != cell(model, row, Field::Reference));
+            QCOMPARE(cell(model, row, SentenceField::Before), cell(model, row, SentenceField::Reference));
+            QVERIFY(cell(model, row, SentenceField::After) != cell(model, row, SentenceField::Reference));
         }
         driver.press("showClasses");
         QCOMPARE(driver.find<QTableView>("classes")->model()->rowCount(), 3);
@@ -132,14 +136,14 @@ private slots:
 
     void anEarlierMasksFiguresGoAtOnceAndCancelLeavesRowsPending() {
         TabDriver driver(Fixture("bert"), "enc.1.*");
-        auto& workbench = driver.window.workbench();
+        auto& desk = driver.desk();
         driver.press("showClasses");
-        workbench.toggleHeads({encoderHead(0, 1)});
-        QCOMPARE(cell(driver.model(), 0, Field::Damage), "pending");
-        QCOMPARE(cell(driver.model(), 0, Field::After), "…");
+        desk.document.toggleHeads({encoderHead(0, 1)});
+        QCOMPARE(cell(driver.model(), 0, SentenceField::Damage), "pending");
+        QCOMPARE(cell(driver.model(), 0, SentenceField::After), "…");
         QCOMPARE(driver.find<QTableView>("classes")->model()->index(0, 2).data().toString(), "…");
-        while (workbench.activity())
-            workbench.cancelActivity();
+        while (desk.activities.shown())
+            desk.activities.cancelShown();
         driver.awaitRows();
         VERIFY_CONTAINS(driver.text("sentenceStatus"), "Stopped at 0 of 48");
         driver.press("resumeSentences");
@@ -150,12 +154,12 @@ private slots:
 
     void pickingARowMakesItCurrentAndEnterShowsIt() {
         TabDriver driver(Fixture("gpt2"), "dec.1.*");
-        auto& workbench = driver.window.workbench();
+        auto& desk = driver.desk();
         auto& view = driver.view();
-        QSignalSpy requests(&workbench, &Workbench::exampleRequested);
+        QSignalSpy requests(&desk.focus, &Focus::exampleRequested);
         QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, view.visualRect(driver.model().index(1, 2)).center());
         const int example = driver.model().exampleAt(1);
-        QCOMPARE(workbench.currentExample(), example);
+        QCOMPARE(desk.focus.currentExample(), example);
         VERIFY_CONTAINS(driver.find<SentenceDetail>()->toPlainText(), toQString(driver.info().examples[example].text));
         QVERIFY(requests.isEmpty());
         QTest::keyClick(&view, Qt::Key_Down);
@@ -200,10 +204,10 @@ private slots:
     void markupStaysTextAndChangesAreMarkedByShape() {
         SentenceBench bench({"<b>bold</b> &amp;"});
         bench.model.setTable({bench.info, true});
-        bench.model.add({{translatedRow(0, 1, "😀 ein <i> Haus", "😀 ein <i> Boot")}});
+        bench.add({{translatedRow(0, 1, "😀 ein <i> Haus", "😀 ein <i> Boot")}});
         awaitArrangement(bench.model);
         QTextDocument toolTip;
-        toolTip.setHtml(cell(bench.model, 0, Field::Text, Qt::ToolTipRole));
+        toolTip.setHtml(cell(bench.model, 0, SentenceField::Text, Qt::ToolTipRole));
         QCOMPARE(toolTip.toPlainText(), "<b>bold</b> &amp;");
         SentenceDetail detail;
         detail.showRow(bench.model.table(), 0);
@@ -225,7 +229,7 @@ private slots:
         bench.view.setCurrentExample(-1);
         awaitArrangement(bench.model);
         const auto hasInkAtTheRight = [&bench](int row) {
-            auto area = bench.view.visualRect(bench.model.index(row, columnOf(bench.model, Field::Text)));
+            auto area = bench.view.visualRect(bench.model.index(row, columnOf(bench.model, SentenceField::Text)));
             area.setLeft(area.center().x());
             const auto image = bench.view.viewport()->grab(area).toImage();
             auto blank = image;
@@ -290,18 +294,18 @@ private slots:
         meter.look();
         model.setTable({bench.info, true});
         for (auto& report : reports) {
-            model.add(std::move(report));
+            bench.add(std::move(report));
             turn();
         }
         settle();
-        QCOMPARE(cell(model, 0, Field::Damage), "996.0");
+        QCOMPARE(cell(model, 0, SentenceField::Damage), "996.0");
         for (const int row : {50'000, 50'020, rows}) {
             bench.view.verticalScrollBar()->setValue(row);
             settle();
         }
-        clickHeading(bench.view, columnOf(model, Field::After));
+        clickHeading(bench.view, columnOf(model, SentenceField::After));
         settle();
-        VERIFY_CONTAINS(cell(model, 0, Field::After), "Fluß 1 ");
+        VERIFY_CONTAINS(cell(model, 0, SentenceField::After), "Fluß 1 ");
         for (const char* search : {"F", "FLUSS", "FLUSS 4242 "}) {
             model.setQuery({search});
             turn();

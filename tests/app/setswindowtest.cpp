@@ -1,3 +1,5 @@
+#include "engine/probe/scorejob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/menudriver.h"
 #include "widgets/estimateview.h"
 
@@ -36,7 +38,7 @@ void openSecond(Driver& user, const OpenRequest& request) {
 Estimate coldEstimate(const OpenRequest& request, const std::string& off, Metric metric) {
     BlockingSession cold;
     const auto workspace = cold.open(request);
-    return cold.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, off), {metric}})
+    return cold.collect<Evaluation>(createEvaluationJob, workspace, EvaluationRequest{maskOf(workspace, off), {metric}})
         .back()
         .estimates.front();
 }
@@ -44,7 +46,7 @@ Estimate coldEstimate(const OpenRequest& request, const std::string& off, Metric
 /// The largest difference between the window's scores and those that the engine gives without a window.
 double gapToColdScores(Driver& user, const OpenRequest& data, const ScoreRequest& request) {
     BlockingSession cold;
-    const auto expected = cold.collect<ScoreMap>(&Session::scoreHeads, cold.open(data), request).back().scaled;
+    const auto expected = cold.collect<ScoreMap>(createScoreJob, cold.open(data), request).back().scaled;
     const auto& shown = user.heatmap(toQString(scoreName(request.kind)))->scores();
     double gap = 0;
     for (const auto& [head, score] : expected.values())
@@ -168,8 +170,6 @@ private slots:
         QCOMPARE(user.text("scoredData"), "On t5.tsv after \"the city: \"");
         QCOMPARE(user.text("value"), formatMetric(coldEstimate(second, "enc.0.1", Metric::Loss).value, Metric::Loss));
         QVERIFY(user.text("value") != figureOfFirst);
-        user.press("confirm");
-        user.settle();
         VERIFY_CONTAINS(user.text("heldOutFigure"), figureOfFirst);
 
         // The two share their weights, so a reference set serves both.
@@ -177,7 +177,7 @@ private slots:
         user.settle();
         pick(user, {"File", "Swap"});
         user.settle();
-        QCOMPARE(user.window.workbench().mask().ablation().kind, AblationKind::Mean);
+        QCOMPARE(user.desk().document.mask().ablation().kind, AblationKind::Mean);
         QVERIFY(user.text("status").startsWith("Final"));
     }
 
@@ -196,7 +196,7 @@ private slots:
         QCOMPARE(user.message(), "");
 
         user.launch(Fixture("bert").request);
-        QVERIFY(!user.window.workbench().secondWorkspace());
+        QVERIFY(!user.desk().document.secondSet());
         QVERIFY(!entryAt(user, {"File", "Swap"})->isEnabled());
     }
 
@@ -209,10 +209,10 @@ private slots:
         renamed.replace("\t0\n", "\tnay\n").replace("\t1\n", "\tyea\n");
         sets.second.data.path = sets.scratch.write("renamed.tsv", renamed.toStdString());
         openSecond(user, sets.second);
-        QVERIFY(!user.window.workbench().secondWorkspace());
+        QVERIFY(!user.desk().document.secondSet());
         user.press("offer");
         user.settle();
-        QCOMPARE(infoOf(user.window.workbench().secondWorkspace()).request.data.labels,
+        QCOMPARE(infoOf(user.desk().document.secondSet()).request.data.labels,
                  (std::vector<std::string>{"nay", "yea"}));
 
         sets.second.data.path = sets.scratch.path("missing.tsv");
@@ -242,8 +242,8 @@ private slots:
         VERIFY_CLOSE(rows[0].estimate->change(), coldEstimate(part, "enc.1.*", Metric::Loss).change(), 1e-5);
         QCOMPARE(rows[0].examples + rows[1].examples, rows[2].examples);
         auto* tab = user.find<QWidget>("slicesTab");
-        QCOMPARE(savedLines(tab->findChild<FigureSaver*>()->figure()).size(), 4);
-
+        QCOMPARE(savedLines(tab->findChild<FigureSaver*>()->figure()).size(),
+                 1 + 3 * std::ssize(user.info().metricsAlongWith(Metric::Loss)));
         user.shortcut(Qt::Key_R);
         user.settle();
         QCOMPARE(rows[0].estimate->change(), 0);
@@ -289,7 +289,7 @@ private slots:
         const auto request = Fixture("distilbert").request;
         Driver user;
         user.launch(request);
-        QVERIFY(!user.sees("attnlrp") && !user.window.workbench().scores(ScoreKind::AttnLrp));
+        QVERIFY(!user.sees("attnlrp") && !user.desk().scores.map(ScoreKind::AttnLrp));
         user.click(encoderHead(0, 0));
         pick(user, {"Analyse", "Show AttnLRP"});
         user.settle();

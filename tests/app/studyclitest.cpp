@@ -1,3 +1,7 @@
+#include "engine/analyses/evaluate/evaluate.h"
+#include "engine/analyses/prune/prune.h"
+#include "engine/analyses/sentences/sentences.h"
+#include "engine/analyses/sweep/sweep.h"
 #include "tests/support/studybench.h"
 #include "tests/support/studydriver.h"
 
@@ -36,13 +40,29 @@ private slots:
         const auto study = studyIn(engine, scratch);
         QCOMPARE(study.history.size(), 3U);
         QCOMPARE(study.references.size(), 1U);
-        QCOMPARE(study.results.sweeps.size(), 1U);
-        QCOMPARE(study.results.sweeps.front().trials.size(), 5U);
-        QCOMPARE(study.results.sentences.size(), 1U);
-        QCOMPARE(study.results.evaluations.size(), 1U);
-        const auto& evaluation = study.results.evaluations.front().evaluation;
+        QCOMPARE(study.all<SweepAnalysis>().size(), 1U);
+        QCOMPARE(study.latest<SweepAnalysis>()->trials.size(), 5U);
+        QCOMPARE(study.all<SentenceAnalysis>().size(), 1U);
+        QCOMPARE(study.all<ImpactAnalysis>().size(), 1U);
+        const auto& evaluation = *study.latest<ImpactAnalysis>()->evaluation;
         QVERIFY(evaluation.mask == study.history.at(study.currentEdit).mask);
         QCOMPARE(evaluation.estimates.back().value, last.json()["metrics"]["loss"].number());
+    }
+
+    void curvesOfOtherMethodsStayInAStudy() {
+        const Scratch scratch;
+        for (const auto* method : {"refit", "michel", "random", "michel"}) {
+            const auto answer =
+                run(commandOn(scratch, QString("prune --model bert --data bert.tsv --remove 25% --method ") + method));
+            QVERIFY2(answer.status == 0, qPrintable(answer.errors));
+        }
+        BlockingSession engine;
+        const auto study = studyIn(engine, scratch);
+        std::set<int> ids;
+        for (const auto* pruning : study.all<PruneAnalysis>())
+            ids.insert(pruning->curve.id);
+        QCOMPARE(study.all<PruneAnalysis>().size(), 3U);
+        QCOMPARE(ids.size(), 3U);
     }
 
     void commandsThatRunAtOnceLoseNothing() {
@@ -56,7 +76,7 @@ private slots:
         for (auto& process : processes)
             QVERIFY(process.waitForFinished(patience) && process.exitCode() == 0);
         BlockingSession engine;
-        QCOMPARE(studyIn(engine, scratch).results.evaluations.size(), processes.size());
+        QCOMPARE(studyIn(engine, scratch).all<ImpactAnalysis>().size(), processes.size());
     }
 
     void refusesWhatDoesNotBelongBeforeAnyWork() {
@@ -99,7 +119,7 @@ private slots:
         QCOMPARE(process.exitCode(), 130);
         BlockingSession engine;
         const auto study = studyIn(engine, scratch);
-        const auto done = study.results.sweeps.at(0).trials.size();
+        const auto done = study.all<SweepAnalysis>().at(0)->trials.size();
         QVERIFY(done > 0 && done < infoOf(study.sets.front()).layout.heads().size());
     }
 };

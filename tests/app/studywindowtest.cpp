@@ -1,4 +1,5 @@
 #include "app/gui/state/recoveryfile.h"
+#include "engine/analyses/roles/roles.h"
 #include "tests/support/studydriver.h"
 
 #include <QInputDialog>
@@ -21,9 +22,9 @@ QStringList contentsOfFigures(Driver& user) {
 /// Notes the name of all work that the window starts.
 class WorkLog : public QObject {
 public:
-    explicit WorkLog(Workbench& workbench) {
-        connect(&workbench, &Workbench::activityChanged, this, [this, &workbench] {
-            for (const auto& running : {workbench.activity(), workbench.requestedWork()})
+    explicit WorkLog(Desk& desk) {
+        connect(&desk.activities, &Activities::changed, this, [this, &desk] {
+            for (const auto& running : {desk.activities.shown(), desk.activities.requested()})
                 if (running)
                     names.insert(toQString(running->activity));
         });
@@ -73,7 +74,7 @@ private slots:
         QVERIFY(!author.window.isWindowModified());
 
         Driver user;
-        WorkLog log(user.window.workbench());
+        WorkLog log(user.desk());
         openStudy(user, path);
         QCOMPARE(user.window.windowTitle(), "all.headscope[*] – Headscope");
         QCOMPARE(user.text("weights"), author.text("weights"));
@@ -81,13 +82,14 @@ private slots:
         const auto contents = contentsOfFigures(user);
         for (int index = 0; index < expected.size(); ++index)
             QCOMPARE(contents.value(index).split('\n'), expected[index].split('\n'));
-        auto& workbench = user.window.workbench();
-        QCOMPARE(workbench.pruning().locks.heads(), author.pruning().locks.heads());
-        QCOMPARE(workbench.undoStack()->undoText(), author.workbench().undoStack()->undoText());
+        auto& desk = user.desk();
+        QCOMPARE(desk.document.study().locked, author.desk().document.study().locked);
+        QCOMPARE(desk.document.undoStack()->undoText(), author.desk().document.undoStack()->undoText());
         QVERIFY(!user.window.isWindowModified());
         for (const auto& name : log.names)
-            QVERIFY2(QRegularExpression("^(Opening|Reading|Loading|Running the sentence)").match(name).hasMatch(),
-                     qPrintable(name));
+            QVERIFY2(
+                QRegularExpression("^(Opening|Reading|Loading|Attention|Running the sentence)").match(name).hasMatch(),
+                qPrintable(name));
 
         for (Driver* each : {&user, static_cast<Driver*>(&author)}) {
             each->activate();
@@ -95,8 +97,8 @@ private slots:
             each->click(encoderHead(1, 1));
             each->settle();
         }
-        QCOMPARE(workbench.mask().ablation().kind, AblationKind::Mean);
-        VERIFY_CLOSE(workbench.evaluation()->estimates.front().value, author.cardValue(), 1e-6);
+        QCOMPARE(desk.document.mask().ablation().kind, AblationKind::Mean);
+        VERIFY_CLOSE(desk.impact.evaluation()->estimates.front().value, author.cardValue(), 1e-6);
     }
 
     void showsWhatTheCommandLineSaved() {
@@ -114,24 +116,27 @@ private slots:
                                      sets.scratch.path());
         QVERIFY2(answer.status == 0, qPrintable(answer.errors));
         Driver user;
-        WorkLog log(user.window.workbench());
+        WorkLog log(user.desk());
         openStudy(user, sets.scratch.path("all.headscope"));
         QCOMPARE(user.mask(), "enc.0.1");
-        QVERIFY(!log.names.contains("Evaluating"));
+        QVERIFY(!log.names.contains("Impact"));
         QVERIFY(user.sees("attnlrp"));
         std::map<QString, qsizetype> rows;
         forEachFigure(user, [&rows](const Figure& figure) {
             rows[figure.name] = figure.numbers ? std::ssize(figure.numbers()) - 1 : 0;
         });
         QCOMPARE(rows["ablation-loss"], std::ssize(user.info().layout.heads()));
-        QCOMPARE(rows["random-masks"], 4);
-        QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 && rows["pruning"] == 4);
+        QCOMPARE(rows["random-masks"], 4 * std::ssize(user.info().usualMetrics()));
+        QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 &&
+                rows["pruning"] == 4 * std::ssize(user.info().usualMetrics()));
         user.showTab("Pruning");
         user.choose("pruneExamples", "Default");
-        auto& pruning = user.window.workbench().pruning();
-        pruning.calibration.setExamples(12);
-        QCOMPARE(pruning.curves.shown().at(0)->method(), PruneMethod::Refit);
-        QVERIFY(pruning.curves.shown().at(0)->points.back().mask().weights());
+        auto& desk = user.desk();
+        auto data = *desk.document.study().pruningData;
+        data.examples = 12;
+        desk.document.setPruningData(data);
+        QCOMPARE(desk.curves.shown().at(0)->method(), PruneMethod::Refit);
+        QVERIFY(desk.curves.shown().at(0)->points.back().mask().weights());
     }
 
     void asksBeforeUnsavedWorkIsLost() {
@@ -143,7 +148,7 @@ private slots:
         user.shortcut(Qt::Key_O);
         QTest::keyClick(user.find<QDialog>(), Qt::Key_Return);
         user.answer("unsavedWork", "Cancel");
-        QVERIFY(!user.window.workbench().activity());
+        QVERIFY(!user.desk().activities.shown());
 
         user.window.close();
         user.answer("unsavedWork", "Save");
@@ -209,7 +214,7 @@ private slots:
         openStudy(user, work.path);
         auto* bar = user.find<MessageBar>("staleness");
         VERIFY_CONTAINS(bar->text(), "The examples of dev.tsv have changed.");
-        QCOMPARE(user.window.workbench().evaluation()->total, 48);
+        QCOMPARE(user.desk().impact.evaluation()->total, 48);
         VERIFY_CONTAINS(user.find<FigureSaver>("saveHeatmap")->figure().caveat, "Stale");
         forEachFigure(user, [](const Figure& figure) { QVERIFY(figure.caveat.startsWith("Stale")); });
 
@@ -217,8 +222,8 @@ private slots:
         user.settle();
         QVERIFY(!user.sees("staleness"));
         QCOMPARE(user.mask(), "enc.0.1");
-        QCOMPARE(user.window.workbench().evaluation()->total, 20);
-        QCOMPARE(user.window.workbench().scores(ScoreKind::Importance)->total, 20);
+        QCOMPARE(user.desk().impact.evaluation()->total, 20);
+        QCOMPARE(user.desk().scores.map(ScoreKind::Importance)->total, 20);
     }
 
     void recomputingForgetsASweepOfAsManyExamples() {
@@ -236,8 +241,8 @@ private slots:
         openStudy(user, path);
         QTest::mouseClick(user.find<MessageBar>("staleness")->findChild<QPushButton*>(), Qt::LeftButton);
         user.settle();
-        user.window.workbench().toggleHeads({encoderHead(0, 1)});
-        QVERIFY(user.window.workbench().isEvaluating());
+        user.desk().document.toggleHeads({encoderHead(0, 1)});
+        QVERIFY(user.desk().impact.isEvaluating());
     }
 
     void aLaterSaveKeepsWhatAnEarlierOneWrote() {
@@ -248,19 +253,19 @@ private slots:
             user.click(head);
             user.press("findRoles");
             user.settle();
-            user.window.workbench().studyKeeper().save(toQString(work.path.string()));
+            user.desk().keeper.save(toQString(work.path.string()));
             user.settle();
         }
         Driver next;
         openStudy(next, work.path);
-        QCOMPARE(next.window.workbench().stored().roles.size(), 2U);
+        QCOMPARE(next.desk().document.study().all<RoleAnalysis>().size(), 2U);
     }
 
     void asksAgainAboutAnEditMadeWhileAnotherModelLoads() {
         Driver user;
         user.launch(Fixture("bert").request);
         user.window.open(Fixture("gpt2").request);
-        user.window.workbench().toggleHeads({encoderHead(0, 1)});
+        user.desk().document.toggleHeads({encoderHead(0, 1)});
         QTRY_VERIFY(user.visible<QMessageBox>("unsavedWork") != nullptr);
         user.answer("unsavedWork", "Cancel");
         QCOMPARE(user.mask(), "enc.0.1");
@@ -292,7 +297,7 @@ private slots:
             fs::last_write_time(work->path, fs::last_write_time(work->path) + std::chrono::milliseconds(1));
         work->user.click(encoderHead(1, 2));
         work->user.settle();
-        auto& keeper = work->user.window.workbench().studyKeeper();
+        auto& keeper = work->user.desk().keeper;
         keeper.autosave();
         QTRY_VERIFY(!keeper.isAutosaving());
         QVERIFY(!RecoveryFile::findAbandoned());
@@ -310,7 +315,7 @@ private slots:
         if (wasAddedTo)
             user.answer("changedOnDisk", "Replace");
         user.settle();
-        QCOMPARE(user.window.workbench().studyKeeper().path(), toQString(work->path.string()));
+        QCOMPARE(user.desk().keeper.path(), toQString(work->path.string()));
         QVERIFY(!user.window.isWindowModified());
         QCOMPARE(recoveryFolder().entryList({"*.headscope"}), QStringList());
     }
@@ -332,7 +337,7 @@ private slots:
         next.settle();
         pick(next, {"Edit", "Named masks", "R&D"});
         QCOMPARE(next.mask(), "enc.0.1");
-        QVERIFY(!next.window.workbench().isEvaluating());
+        QVERIFY(!next.desk().impact.isEvaluating());
     }
 };
 

@@ -1,4 +1,5 @@
 #include "app/gui/pages/impact/impactcard.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/driver.h"
 #include "widgets/historyplot.h"
 
@@ -24,13 +25,13 @@ OpenRequest relabelledRequest(const Scratch& scratch, const std::vector<std::str
 Estimate coldEstimate(Driver& user, const HeadMask& mask, Metric metric) {
     BlockingSession cold;
     const auto workspace = cold.open(user.info().request);
-    return cold.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{mask, {metric}})
+    return cold.collect<Evaluation>(createEvaluationJob, workspace, EvaluationRequest{mask, {metric}})
         .back()
         .estimates.front();
 }
 
 bool hasMeasured(Driver& user, Metric metric) {
-    return std::ranges::count(user.window.workbench().evaluation()->estimates, metric, &Estimate::metric) > 0;
+    return std::ranges::count(user.desk().impact.evaluation()->estimates, metric, &Estimate::metric) > 0;
 }
 
 } // namespace
@@ -78,7 +79,7 @@ private slots:
         for (const auto metric : user.info().availableMetrics()) {
             user.choose("metric", toQString(metricTitle(metric)));
             user.settle();
-            const auto expected = coldEstimate(user, user.window.workbench().mask(), metric);
+            const auto expected = coldEstimate(user, user.desk().document.mask(), metric);
             QCOMPARE(user.text("value"), formatMetric(expected.value, metric));
             QCOMPARE(user.text("change"), formatMetricChange(expected.change(), metric));
         }
@@ -103,7 +104,7 @@ private slots:
         QCOMPARE(points.size(), 3U);
         QVERIFY(!user.sees("completeHistory"));
         for (const auto& point : points) {
-            const auto& mask = user.window.workbench().history().at(point.edit).mask;
+            const auto& mask = user.desk().document.study().history.at(point.edit).mask;
             VERIFY_CLOSE(point.estimate.value, coldEstimate(user, mask, Metric::Kl).value, 1e-4);
         }
         user.choose("metric", "Accuracy");
@@ -142,7 +143,7 @@ private slots:
         const Scratch scratch;
         Driver user;
         user.launch(relabelledRequest(scratch, {"pear", "apple", "quince"}), "enc.0.0");
-        QVERIFY(!user.window.workbench().info());
+        QVERIFY(!user.desk().document.info());
         VERIFY_CONTAINS(user.message(), "apple");
         user.press("offer");
         user.settle();
@@ -158,7 +159,7 @@ private slots:
         Driver user;
         user.launch(relabelledRequest(scratch, {"1", "0", "2"}));
         QVERIFY(user.info().request.data.labels.empty());
-        const auto warning = toQString(user.window.workbench().evaluation()->labelWarning);
+        const auto warning = toQString(user.desk().impact.evaluation()->labelWarning);
         QVERIFY(!warning.isEmpty());
         VERIFY_CONTAINS(user.message(), warning);
         user.press("dismiss");
@@ -198,10 +199,10 @@ private slots:
             user.click(removed);
             VERIFY_CONTAINS(user.toolTip(removed), toQString(removed.name()) + " was removed");
         }
-        QCOMPARE(user.window.workbench().undoStack()->count(), 0);
+        QCOMPARE(user.desk().document.undoStack()->count(), 0);
         for (const auto key : {Qt::Key_Right, Qt::Key_Down, Qt::Key_Down, Qt::Key_Left, Qt::Key_Up, Qt::Key_Up}) {
             QTest::keyClick(user.heatmap(), key);
-            QVERIFY(layout.contains(user.window.workbench().currentHead()));
+            QVERIFY(layout.contains(user.desk().focus.currentHead()));
         }
         for (const auto layer : layout.layers())
             user.clickRowLabel(layer);

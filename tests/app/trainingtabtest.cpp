@@ -16,10 +16,10 @@ public:
         window.findChild<QSpinBox*>("batchTokens")->setValue(200);
     }
 
-    GateStore& gates() { return pruning().gates; }
-    const GatesUpdate& latest() { return gates().runs().back().latest; }
+    const GateAnalysis* gates() { return desk().document.study().latest<GateAnalysis>(); }
+    const GatesUpdate& latest() { return gates()->runs.back().latest; }
     void awaitStep(int step) {
-        QVERIFY(QTest::qWaitFor([&] { return !gates().runs().empty() && latest().history.step >= step; }, patience));
+        QVERIFY(QTest::qWaitFor([&] { return gates() && latest().history.step >= step; }, patience));
     }
     void train() {
         runToTheEnd();
@@ -39,7 +39,7 @@ private slots:
         user.train();
         QCOMPARE(user.choices("trainingLevel").size(), 3);
         VERIFY_CONTAINS(user.says("summary"), "against the control");
-        const auto& level = *user.latest().result;
+        const auto level = *user.latest().result;
         QCOMPARE(level.mask().count(), 6);
         for (const auto head : level.gated)
             QCOMPARE(user.inTab<HeatmapView>()->scores().at(head), level.mask().isOff(head) ? 0.0F : 1.0F);
@@ -56,11 +56,11 @@ private slots:
 
         user.press("applyLevel");
         user.settle();
-        QCOMPARE(user.workbench().mask().withOriginalWeights(), level.mask());
-        QVERIFY(user.workbench().mask().weights());
+        QCOMPARE(user.desk().document.mask().withOriginalWeights(), level.mask());
+        QVERIFY(user.desk().document.mask().weights());
         QCOMPARE(user.inTab<QPushButton>("applyLevel")->text(), "In use");
         user.shortcut(Qt::Key_Z);
-        QCOMPARE(user.workbench().mask(), HeadMask());
+        QCOMPARE(user.desk().document.mask(), HeadMask());
 
         user.raise("pruningTab");
         QCOMPARE(user.curves().size(), 1U);
@@ -74,7 +74,7 @@ private slots:
         user.awaitStep(2);
         user.click(encoderHead(0, 1));
         const auto isAnswered = [&user] {
-            const auto& evaluation = user.workbench().evaluation();
+            const auto& evaluation = user.desk().impact.evaluation();
             return evaluation && evaluation->mask.count() == 1 && evaluation->isComplete();
         };
         QTRY_VERIFY_WITH_TIMEOUT(isAnswered(), patience);
@@ -120,7 +120,7 @@ private slots:
         user.inTab<QSpinBox>("gateSteps")->setValue(20);
         VERIFY_CONTAINS(user.caveat(), "of other settings");
         user.launch(Fixture("gpt2").request);
-        QVERIFY(user.gates().runs().empty());
+        QVERIFY(!user.gates());
         QVERIFY(user.plot("Training loss")->content().curves.empty());
     }
 
@@ -141,8 +141,9 @@ private slots:
         QTest::keyClick(user.inTab<QSlider>(), Qt::Key_Home);
         VERIFY_CONTAINS(user.says("checkpoint"), "epoch 1");
         QVERIFY(user.inTab<HeatmapView>()->scores().at(encoderHead(0, 0)).value() != late.value());
-        QCOMPARE(savedLines(user.figure()).size(), 1 + 3 * std::ssize(curves.front().points));
-        user.inTab<QSpinBox>("dynamicsStride")->setValue(2);
+        QCOMPARE(savedLines(user.figure()).size(),
+                 1 + 3 * std::ssize(curves.front().points) * std::ssize(user.info().metricsAlongWith(Metric::Loss)));
+        user.inTab<QSpinBox>("--every")->setValue(2);
         VERIFY_CONTAINS(user.caveat(), "of other settings");
     }
 };

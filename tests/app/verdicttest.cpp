@@ -167,7 +167,8 @@ private slots:
         VERIFY_CONTAINS(headline, "from " + QString::number(control, 'f', 2));
         VERIFY_CONTAINS(cardOf({scratch.path("a/keep-4")}).remove('\\'), headline);
         const auto text = run(command + 'b').output;
-        QVERIFY(text.startsWith(headline) && text.indexOf("to control") < text.indexOf("to original"));
+        QVERIFY(text.startsWith(headline) && text.indexOf("against the control") > 0 &&
+                text.indexOf("against the control") < text.indexOf("against the original"));
         QVERIFY(!run(command + "c --no-control --json").json()["control"]);
     }
 

@@ -1,5 +1,6 @@
 #include "app/gui/shell/filemenu.h"
-#include "app/gui/state/maskorigin.h"
+#include "app/gui/state/desk.h"
+#include "engine/api/exportchecks.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/manyrows.h"
 #include "tests/support/studybench.h"
@@ -46,22 +47,23 @@ private slots:
         VERIFY_CONTAINS(verdict, "on 300 held-out examples");
         user.press("applyPoint");
         user.settle();
-        const auto point = user.pruning().curves.shown().front()->points.back();
+        const auto point = user.desk().curves.shown().front()->points.back();
         const double figure = point.estimate(Metric::Accuracy)->value;
         QCOMPARE(user.cardValue(), figure);
         QCOMPARE(user.text("verdict"), "Budget of 25 on rows.tsv: " + verdict.section(':', 0, 0).toLower());
         QCOMPARE(user.window.height(), 730);
         user.choose("metric", "Macro");
         user.settle();
-        QCOMPARE(user.workbench().evaluation()->total, 300);
+        QCOMPARE(user.desk().impact.evaluation()->total, 300);
         user.choose("metric", "Accuracy");
         user.press("measureLatency");
         user.settle();
 
-        auto request = exportRequestOf(user.workbench());
+        const auto& document = user.desk().document;
+        auto [set, request] = exportOf(document.study(), document.currentEdit());
         request.folder = scratch.path("out");
         request.measures = true;
-        user.workbench().exportTo(request, exportSetOf(user.workbench()));
+        user.window.findChild<FileMenu*>()->exportCheckpoint(set, request);
         user.settle();
         QVERIFY(user.message().startsWith(verdict));
         const auto card = cardOf({request.folder}).remove('\\');
@@ -77,7 +79,8 @@ private slots:
 
         user.click(*point.mask().offHeads().begin());
         user.settle();
-        QVERIFY(!user.sees("verdict") && exportRequestOf(user.workbench()).headline.sentence.empty());
+        QVERIFY(!user.sees("verdict") &&
+                exportOf(document.study(), document.currentEdit()).second.headline.sentence.empty());
     }
 
     void aStudyKeepsOnlyTheLastPointsWeightsAndFitsTheOthersAgain() {
@@ -105,7 +108,7 @@ private slots:
                         "--labels 1,0 fits best");
         user.prune();
         VERIFY_CONTAINS(user.message(), "Nothing is pruned");
-        QCOMPARE(user.pruning().curves.size(), 0);
+        QCOMPARE(user.desk().curves.all().size(), 0U);
         user.click(encoderHead(0, 1));
         QCOMPARE(user.message(), "");
     }
@@ -118,11 +121,11 @@ private slots:
         user.showTab("Roles");
         user.press("findRoles");
         user.settle();
-        const auto mask = user.workbench().mask();
+        const auto mask = user.desk().document.mask();
         QVERIFY(mask.weights());
         user.open(classifierOn(manyRows(scratch, "rows.tsv", 40)));
         QCOMPARE(user.info().examples.size(), 40U);
-        QVERIFY(user.workbench().mask() == mask && user.workbench().evaluation()->isComplete());
+        QVERIFY(user.desk().document.mask() == mask && user.desk().impact.evaluation()->isComplete());
         QVERIFY(!user.sees("calibrationCaveat"));
         VERIFY_CONTAINS(user.text("roleStatus"), "found with the test set distilbert.tsv");
     }

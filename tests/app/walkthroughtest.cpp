@@ -41,24 +41,22 @@ private slots:
         QFETCH(const QString, page);
         QFETCH(const QString, inputs);
         const PruningSets sets;
-        std::string contrasts = "prompt\tright\twrong\tcorrupted\n";
-        for (const auto& row : Config::read(fixtureFolder() / "contrasts.json")["gpt2"]["rows"].items())
-            contrasts += concat(row["prompt"].text(), '\t', row["right"].text(), '\t', row["wrong"].text(), '\t',
-                                row["corrupted"].text(), '\n');
-        sets.scratch.write("contrasts.tsv", contrasts);
+        contrastFile(sets.scratch);
         const auto blocks = shellBlocksOf(page);
         QCOMPARE(variablesOf(blocks.value(0)), variablesOf(inputs));
 
         // The window would not end, so here it only reads its options.
-        const QStringList script{"fixtures='" + toQString(fixtureFolder().string()) + "'", inputs,
-                                 R"(headscope() { command headscope "$@" --version; })", blocks.mid(1).join('\n')};
+        const QStringList script{
+            "fixtures='" + toQString(fixtureFolder().string()) + "'", inputs,
+            R"(headscope() { env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM headscope "$@" 2>&1 | grep 'no display'; })",
+            blocks.mid(1).join('\n')};
         const auto answer = runShell(script.join('\n'), sets.scratch.path());
         QVERIFY2(answer.status == 0, qPrintable(answer.errors));
         const auto studies = QDir(sets.scratch.path()).entryList({"*.headscope"});
         QCOMPARE(studies.size(), 1);
         Driver user;
         openStudy(user, sets.scratch.path(studies.front().toStdString()));
-        QVERIFY(user.window.workbench().mask().count() > 0);
+        QVERIFY(user.desk().document.mask().count() > 0);
     }
 };
 

@@ -1,4 +1,5 @@
 #include "app/gui/open/samples.h"
+#include "app/gui/shell/filemenu.h"
 #include "engine/data/dataset.h"
 #include "tests/support/driver.h"
 #include "tests/support/mockhub.h"
@@ -39,7 +40,7 @@ private slots:
         const auto value = user.text("value");
         user.click(encoderHead(0, 1));
         user.click(encoderHead(0, 1));
-        QVERIFY(!user.window.workbench().isEvaluating() && user.text("status").startsWith("Final"));
+        QVERIFY(!user.desk().impact.isEvaluating() && user.text("status").startsWith("Final"));
         QCOMPARE(user.text("value"), value);
     }
 
@@ -92,7 +93,7 @@ private slots:
         const Fixture fixture("t5-gated");
         Driver user;
         user.open(fixture.request);
-        const auto heads = user.window.workbench().info()->layout.heads();
+        const auto heads = user.desk().document.info()->layout.heads();
         for (std::size_t click = 0; click < 41; ++click) {
             user.click(heads[click * 11 % heads.size()]);
             QTest::qWait(static_cast<int>(click % 4));
@@ -222,9 +223,9 @@ private slots:
         const Scratch scratch;
         Driver user;
         user.window.open(longRequest(scratch));
-        QTRY_VERIFY_WITH_TIMEOUT(user.window.workbench().evaluation(), patience);
+        QTRY_VERIFY_WITH_TIMEOUT(user.desk().impact.evaluation(), patience);
         user.press("cancel");
-        QVERIFY(!user.window.workbench().isEvaluating());
+        QVERIFY(!user.desk().impact.isEvaluating());
         user.settle();
         QVERIFY(user.text("value").startsWith("≈"));
         VERIFY_CONTAINS(user.text("status"), "Stopped at");
@@ -248,9 +249,10 @@ private slots:
         const Scratch scratch, target;
         auto user = std::make_unique<Driver>();
         user->window.open(longRequest(scratch), "enc.0.0");
-        QTRY_VERIFY_WITH_TIMEOUT(user->window.workbench().evaluation(), patience);
-        user->window.workbench().exportTo({.folder = target.path("pruned")});
-        QVERIFY(user->window.workbench().isEvaluating());
+        QTRY_VERIFY_WITH_TIMEOUT(user->window.desk().impact.evaluation(), patience);
+        user->window.findChild<FileMenu*>()->exportCheckpoint(user->desk().document.workspace(),
+                                                              {.folder = target.path("pruned")});
+        QVERIFY(user->window.desk().impact.isEvaluating());
         QElapsedTimer closing;
         closing.start();
         user.reset();

@@ -1,6 +1,8 @@
 // Keeps a model open, and times work on it. It reads one JSON request a line, and answers each with a line.
 
 #include "engine/api/session.h"
+#include "engine/probe/scorejob.h"
+#include "engine/task/evaluationjob.h"
 
 #include <future>
 #include <iostream>
@@ -37,8 +39,12 @@ private:
     Result resultOf(Method method, const Parameters&... parameters) {
         Result last;
         const auto promise = std::make_shared<std::promise<Ending>>();
-        (m_session.*method)(parameters..., {.result = [&last](Result result) { last = std::move(result); },
-                                            .ended = [promise](const Ending& ending) { promise->set_value(ending); }});
+        const Listener<Result> listener{.result = [&last](Result result) { last = std::move(result); },
+                                        .ended = [promise](const Ending& ending) { promise->set_value(ending); }};
+        if constexpr (std::is_member_function_pointer_v<Method>)
+            (m_session.*method)(parameters..., listener);
+        else
+            m_session.submit(method, parameters..., listener);
         if (const auto ending = promise->get_future().get(); ending.status != Ending::Status::Done)
             throw std::runtime_error(ending.message);
         return last;
@@ -61,7 +67,7 @@ private:
         const auto& info = infoOf(m_workspace);
         const EvaluationRequest click{HeadMask::parse(request.at("off").get<std::string>(), info.layout),
                                       info.metricsAlongWith(info.usualMetrics().front()), m_decoding};
-        const auto evaluation = resultOf<Evaluation>(&Session::evaluate, m_workspace, click);
+        const auto evaluation = resultOf<Evaluation>(createEvaluationJob, m_workspace, click);
         Json result{{"outputs", evaluation.outputs}};
         for (const auto& estimate : evaluation.estimates)
             result[metricName(estimate.metric)] = estimate.value;
@@ -69,7 +75,7 @@ private:
     }
 
     Json importance() {
-        const auto map = resultOf<ScoreMap>(&Session::scoreHeads, m_workspace, ScoreRequest());
+        const auto map = resultOf<ScoreMap>(createScoreJob, m_workspace, ScoreRequest());
         Json result;
         for (const auto& [head, score] : map.raw.values())
             result["scores"][head.name()] = score;

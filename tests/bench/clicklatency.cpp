@@ -1,7 +1,7 @@
 // Clicks heads in the real window while the heatmaps are still computing, and times the answers and the window.
 
 #include "app/gui/shell/mainwindow.h"
-#include "app/gui/state/scoreboard.h"
+#include "app/gui/state/desk.h"
 #include "engine/core/shuffle.h"
 #include "tests/bench/workloads.h"
 #include "widgets/heatmapview.h"
@@ -45,13 +45,13 @@ void report(const char* what, std::vector<qint64> times) {
 class Bench {
 public:
     explicit Bench(const OpenRequest& request) {
-        QObject::connect(&m_workbench, &Workbench::failed,
+        QObject::connect(&m_desk.notices, &Notices::failed,
                          [](const QString& message) { require(false, qPrintable(message)); });
         m_window.show();
         m_window.open(request);
-        runUntil([this] { return m_workbench.evaluation().has_value(); });
-        m_heads = m_workbench.info()->layout.heads();
-        m_workbench.scoreboard().setSample(0);
+        runUntil([this] { return m_desk.impact.evaluation().has_value(); });
+        m_heads = m_desk.document.info()->layout.heads();
+        m_desk.scores.setSample(0);
         QObject::connect(&m_heartbeat, &QTimer::timeout,
                          [this] { m_longestStall = std::max(m_longestStall, m_sinceTick.restart()); });
         m_sinceTick.start();
@@ -63,12 +63,12 @@ public:
         std::vector<qint64> estimates, intervals;
         for (const int index : shuffledIndices(static_cast<int>(m_heads.size()), 1)) {
             // Each click finds the engine at another point of a step, with one head off and nothing memoised for it.
-            m_workbench.changeMask({}, {});
+            m_desk.document.changeMask({}, {});
             runFor(200ms + 17ms * std::ssize(estimates));
             const auto sinceClick = clickUnderLoad(m_heads[index]);
-            runUntil([this] { return m_workbench.evaluation().has_value(); });
+            runUntil([this] { return m_desk.impact.evaluation().has_value(); });
             estimates.push_back(sinceClick.elapsed());
-            runUntil([this] { return m_workbench.evaluation()->done >= fewestExamplesForInterval; });
+            runUntil([this] { return m_desk.impact.evaluation()->done >= fewestExamplesForInterval; });
             intervals.push_back(sinceClick.elapsed());
             if (estimates.size() == clicks)
                 break;
@@ -78,15 +78,15 @@ public:
     }
 
     void clickAKnownHead() {
-        const auto head = *m_workbench.mask().offHeads().begin();
-        runUntil([this] { return m_workbench.evaluation()->isComplete(); });
-        m_workbench.scoreboard().rescoreUnder(m_workbench.mask());
+        const auto head = *m_desk.document.mask().offHeads().begin();
+        runUntil([this] { return m_desk.impact.evaluation()->isComplete(); });
+        m_desk.scores.rescore();
         std::vector<qint64> answers;
         while (answers.size() < clicks) {
-            m_workbench.changeMask({}, {});
+            m_desk.document.changeMask({}, {});
             runFor(100ms);
             const auto sinceClick = clickUnderLoad(head);
-            runUntil([this] { return m_workbench.evaluation() && m_workbench.evaluation()->isComplete(); });
+            runUntil([this] { return m_desk.impact.evaluation() && m_desk.impact.evaluation()->isComplete(); });
             // Paints it.
             QApplication::sendPostedEvents();
             answers.push_back(sinceClick.elapsed());
@@ -97,8 +97,8 @@ public:
     void rest() {
         m_heartbeat.stop();
         qInfo("  longest stall of the window: %lld ms", m_longestStall);
-        while (m_workbench.activity())
-            m_workbench.cancelActivity();
+        while (m_desk.activities.shown())
+            m_desk.activities.cancelShown();
         runFor(2s);
         const auto before = std::clock();
         runFor(5s);
@@ -107,17 +107,17 @@ public:
 
 private:
     QElapsedTimer clickUnderLoad(HeadId head) {
-        require(m_workbench.isScoring(ScoreKind::Importance), "The heatmaps finished too early to be a load.");
+        require(m_desk.scores.isScoring(ScoreKind::Importance), "The heatmaps finished too early to be a load.");
         auto* heatmap = m_window.findChild<QWidget*>("importance")->findChild<HeatmapView*>();
         QElapsedTimer sinceClick;
         sinceClick.start();
         QTest::mouseClick(heatmap, Qt::LeftButton, {}, heatmap->cellRect(head).center());
-        require(m_workbench.mask().count() == 1, "A click had no effect.");
+        require(m_desk.document.mask().count() == 1, "A click had no effect.");
         return sinceClick;
     }
 
     MainWindow m_window;
-    Workbench& m_workbench = m_window.workbench();
+    Desk& m_desk = m_window.desk();
     std::vector<HeadId> m_heads;
     QTimer m_heartbeat;
     QElapsedTimer m_sinceTick;

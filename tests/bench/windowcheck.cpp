@@ -14,26 +14,27 @@ int main(int argc, char** argv) {
     if (argc != 5)
         qFatal("Name a model, its data, a device and the picture to write.");
     MainWindow window;
-    auto& workbench = window.workbench();
-    QObject::connect(&workbench, &Workbench::failed, [](const QString& message) { qFatal("%s", qPrintable(message)); });
-    const auto awaitFigure = [&workbench] {
-        while (!workbench.evaluation() || !workbench.evaluation()->isComplete())
+    auto& desk = window.desk();
+    QObject::connect(&desk.notices, &Notices::failed,
+                     [](const QString& message) { qFatal("%s", qPrintable(message)); });
+    const auto awaitFigure = [&desk] {
+        while (!desk.impact.evaluation() || !desk.impact.evaluation()->isComplete())
             QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     };
     window.show();
     window.open({.model = argv[1], .data = {argv[2]}, .device = argv[3]});
     awaitFigure();
 
-    const auto heads = workbench.info()->layout.heads();
+    const auto heads = desk.document.info()->layout.heads();
     auto* heatmap = window.findChild<QWidget*>("importance")->findChild<HeatmapView*>();
     QElapsedTimer sinceClick;
     sinceClick.start();
     QTest::mouseClick(heatmap, Qt::LeftButton, {}, heatmap->cellRect(heads[heads.size() / 2]).center());
-    if (workbench.mask().count() != 1)
+    if (desk.document.mask().count() != 1)
         qFatal("A click had no effect.");
     awaitFigure();
     qInfo("In the window, beside the heatmaps, a click on %s in %s is final after %lld ms.",
-          workbench.info()->device.c_str(), std::string(precisionName(workbench.info()->precision)).c_str(),
+          desk.document.info()->device.c_str(), std::string(precisionName(desk.document.info()->precision)).c_str(),
           sinceClick.elapsed());
     return window.grab().save(argv[4]) ? 0 : 1;
 }

@@ -1,3 +1,8 @@
+#include "engine/analyses/attention/inspectionjob.h"
+#include "engine/probe/referencejob.h"
+#include "engine/probe/scorejob.h"
+#include "engine/probe/trialsjob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
@@ -14,12 +19,11 @@ struct Bench : BlockingSession {
 
     HeadMask mask(const std::string& off, AblationKind kind = AblationKind::Zero, int examples = 8) {
         auto result = maskOf(workspace, fixture.heads(off));
-        result.setAblation(
-            collect<Ablation>(&Session::prepareAblation, workspace, AblationRequest{kind, examples}).back());
+        result.setAblation(collect<Ablation>(createReferenceJob, workspace, AblationRequest{kind, examples}).back());
         return result;
     }
     Evaluation measure(const HeadMask& mask, const WorkspaceHandle& data = {}, const std::vector<Slice>& slices = {}) {
-        return collect<Evaluation>(&Session::evaluate, data ? data : workspace,
+        return collect<Evaluation>(createEvaluationJob, data ? data : workspace,
                                    EvaluationRequest{mask, {}, fixture.decoding, slices})
             .back();
     }
@@ -35,9 +39,7 @@ struct Bench : BlockingSession {
                 request.masks.push_back(maskWithout(head));
         return request;
     }
-    std::vector<Trial> run(const TrialsRequest& request) {
-        return collect<Trial>(&Session::runTrials, workspace, request);
-    }
+    std::vector<Trial> run(const TrialsRequest& request) { return collect<Trial>(createTrialsJob, workspace, request); }
 
     Fixture fixture;
     WorkspaceHandle workspace;
@@ -81,7 +83,7 @@ private slots:
         for (std::size_t index = 0; index < outputs.size(); ++index) {
             const InspectionRequest request{
                 infoOf(bench.workspace).examples[index].text, {}, mask, bench.fixture.decoding};
-            QCOMPARE(bench.collect<Inspection>(&Session::inspect, bench.workspace, request).back().after.text,
+            QCOMPARE(bench.collect<Inspection>(createInspectionJob, bench.workspace, request).back().after.text,
                      outputs[index]);
         }
     }
@@ -161,8 +163,8 @@ private slots:
             if (++published == 1)
                 started.get_future().get().cancel();
         };
-        started.set_value(bench.session.runTrials(bench.workspace, request,
-                                                  {.result = stop, .ended = [&](const Ending&) { hasEnded = true; }}));
+        started.set_value(bench.session.submit(createTrialsJob, bench.workspace, request,
+                                               {.result = stop, .ended = [&](const Ending&) { hasEnded = true; }}));
         waitFor(hasEnded);
         QCOMPARE(published, 1);
         const auto trials = bench.run(request);
@@ -206,7 +208,7 @@ private slots:
         Bench bench("t5");
         auto request = bench.sweep();
         const auto seconds = [&] {
-            return bench.collect<TimeEstimate>(&Session::estimateTrials, bench.workspace, request).back().seconds;
+            return bench.collect<TimeEstimate>(createTrialsTimer, bench.workspace, request).back().seconds;
         };
         const double few = seconds();
         // Each mask three times in its place, so that the same ones are timed.
@@ -227,7 +229,7 @@ private slots:
         QCOMPARE(figures.examples, 5);
         VERIFY_CLOSE(figures.estimates.back().value, lossOf(bench.measure(mask, alone)), 1e-4);
         const auto sliced =
-            bench.collect<ScoreMap>(&Session::scoreHeads, bench.workspace, ScoreRequest{.slice = slice}).back();
+            bench.collect<ScoreMap>(createScoreJob, bench.workspace, ScoreRequest{.slice = slice}).back();
         const auto expected = bench.score(alone, ScoreKind::Importance, "");
         QCOMPARE(sliced.slice, "first");
         for (const auto& [head, value] : expected.scaled.values())
@@ -242,8 +244,8 @@ private slots:
             bench.collect<WorkspaceHandle>(&Session::openData, bench.workspace, DataRequest{other.data, other.prefix})
                 .back();
         std::promise<Ending::Status> ending;
-        bench.session.evaluate(bench.workspace, {},
-                               {.ended = [&](const Ending& how) { ending.set_value(how.status); }});
+        bench.session.submit(createEvaluationJob, bench.workspace, {},
+                             {.ended = [&](const Ending& how) { ending.set_value(how.status); }});
         const double loss = lossOf(bench.measure({}, second));
         QVERIFY(ending.get_future().get() == Ending::Status::Done);
         VERIFY_CLOSE(loss, lossOf(bench.measure({}, bench.open(other))), 1e-6);

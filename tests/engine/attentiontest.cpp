@@ -1,4 +1,5 @@
 #include "engine/analyses/attention/attentiongrid.h"
+#include "engine/analyses/attention/inspectionjob.h"
 #include "engine/core/strings.h"
 #include "engine/io/files.h"
 #include "tests/support/cli.h"
@@ -38,7 +39,7 @@ Inspection inspect(const OpenRequest& open, InspectionRequest request, const std
     const auto workspace = session.open(open);
     request.mask = maskOf(workspace, off);
     request.decoding.maxNewTokens = 12;
-    return session.collect<Inspection>(&Session::inspect, workspace, request).back();
+    return session.collect<Inspection>(createInspectionJob, workspace, request).back();
 }
 
 bool areEqual(const AttentionMap& first, const AttentionMap& second) {

@@ -1,5 +1,6 @@
 #include "engine/api/exportchecks.h"
 #include "engine/export/exporttext.h"
+#include "engine/probe/referencejob.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/suite.h"
 
@@ -154,8 +155,7 @@ private slots:
         for (const QString family : {"bert", "bart", "gpt2"}) {
             ExportBench bench(family);
             auto mask = bench.awkwardMask();
-            mask.setAblation(
-                bench.collect<Ablation>(&Session::prepareAblation, bench.workspace, AblationRequest{}).back());
+            mask.setAblation(bench.collect<Ablation>(createReferenceJob, bench.workspace, AblationRequest{}).back());
             const auto folder = bench.write({mask, {}, compact}).folder;
             VERIFY_CLOSE(largestDifference(firstLogits(bench.reopen(folder), {}), firstLogits(bench.workspace, mask)),
                          0, 1e-4);

@@ -1,6 +1,9 @@
 #include "engine/analyses/contrasts/contrasttokens.h"
 #include "engine/core/strings.h"
 #include "engine/data/dataset.h"
+#include "engine/probe/referencejob.h"
+#include "engine/probe/scorejob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
@@ -53,7 +56,7 @@ class ContrastsTest : public QObject {
 
     double logitDifference(const WorkspaceHandle& workspace, const HeadMask& mask = {}) {
         const auto evaluation =
-            m_session.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{mask}).back();
+            m_session.collect<Evaluation>(createEvaluationJob, workspace, EvaluationRequest{mask}).back();
         return evaluation.estimates.front().value;
     }
 
@@ -73,7 +76,7 @@ private slots:
                 const EvaluationRequest request{maskFor(workspace, expected["off"].text(), kind),
                                                 infoOf(workspace).availableMetrics()};
                 const auto estimates =
-                    session.collect<Evaluation>(&Session::evaluate, workspace, request).back().estimates;
+                    session.collect<Evaluation>(createEvaluationJob, workspace, request).back().estimates;
                 QCOMPARE(estimates.size(), 4U);
                 for (const auto& estimate : estimates)
                     VERIFY_CLOSE(estimate.value,
@@ -91,7 +94,7 @@ private slots:
             const auto mask = maskFor(workspace, expected["off"].text(), kind);
             const auto score = [&](ScoreKind which, bool isPerToken = false) {
                 const ScoreRequest request{.kind = which, .mask = mask, .isPerToken = isPerToken};
-                return m_session.collect<ScoreMap>(&Session::scoreHeads, workspace, request).back();
+                return m_session.collect<ScoreMap>(createScoreJob, workspace, request).back();
             };
             const auto importance = score(ScoreKind::Importance);
             const auto attnLrp = score(ScoreKind::AttnLrp);
@@ -140,7 +143,7 @@ private slots:
             const auto reference = m_session.open(requestFor("gpt2", rows));
             auto mask = maskOf(reference, "dec.0.1,dec.1.*");
             const AblationRequest request{AblationKind::Resample};
-            mask.setAblation(m_session.collect<Ablation>(&Session::prepareAblation, reference, request).back());
+            mask.setAblation(m_session.collect<Ablation>(createReferenceJob, reference, request).back());
             return std::pair(reference, mask);
         };
         const std::string first = "\nIt is cold but\tnot\tthe";
@@ -161,7 +164,7 @@ private slots:
         const auto reference = m_session.open(Fixture("gpt2").request);
         auto mask = maskOf(reference, "dec.0.*");
         const AblationRequest request{AblationKind::Resample};
-        mask.setAblation(m_session.collect<Ablation>(&Session::prepareAblation, reference, request).back());
+        mask.setAblation(m_session.collect<Ablation>(createReferenceJob, reference, request).back());
         const auto differenceOf = [&](const char* row) {
             const DataRequest data{requestFor("gpt2", row).data};
             return logitDifference(m_session.collect<WorkspaceHandle>(&Session::openData, reference, data).back(),

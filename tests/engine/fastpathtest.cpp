@@ -1,4 +1,5 @@
 #include "engine/model/runtime/threads.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/memoryprobes.h"
 #include "tests/support/probes.h"
@@ -51,7 +52,7 @@ private slots:
         BlockingSession session;
         const auto workspace = session.open(fixture.request), other = session.open(fixture.request);
         const EvaluationRequest request{.mask = maskOf(workspace, "dec.2.0"), .isOnlyMask = true};
-        verifySame(session.collect<Evaluation>(&Session::evaluate, workspace, request).back(),
+        verifySame(session.collect<Evaluation>(createEvaluationJob, workspace, request).back(),
                    session.evaluate(other, "dec.2.0"));
         QCOMPARE(encoderLayersComputed(workspace), encoderLayersComputed(other));
         QVERIFY(cachedBytes(workspace) < cachedBytes(other) * 2 / 3);
@@ -158,8 +159,8 @@ private slots:
         request.data.path = scratch.write("sorted.tsv", table);
         BlockingSession session(Pace::Interactive);
         const auto workspace = session.open(request);
-        const auto estimates =
-            session.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, "enc.0.0")});
+        const auto estimates = session.collect<Evaluation>(createEvaluationJob, workspace,
+                                                           EvaluationRequest{maskOf(workspace, "enc.0.0")});
         QVERIFY(estimates.size() > 5 && estimates.front().done < 10);
         for (const auto& partial : estimates) {
             QCOMPARE(partial.isComplete(), &partial == &estimates.back());
@@ -175,10 +176,11 @@ private slots:
         BlockingSession session(Pace::Interactive);
         const auto workspace = session.open(fixture.request);
         for (int round = 0; round < 60; ++round) {
-            session.session.evaluate(
-                workspace,
+            const auto running = session.session.submit(
+                createEvaluationJob, workspace,
                 {maskOf(workspace, fixture.heads(round % 2 == 0 ? "enc.0.1" : "enc.1.2")), {}, fixture.decoding}, {});
             QThread::usleep(round * 50UL);
+            running.cancel();
         }
         const auto off = fixture.heads("enc.1.2");
         verifySame(session.evaluate(workspace, off, fixture.decoding), evaluateCold(fixture, off));

@@ -222,8 +222,9 @@ private slots:
             if (update.history.step == 13)
                 cancellation.cancel();
         };
-        cancellation = bench.session.trainGates(
-            bench.workspace, request, {cancelMidway, [](const Progress&) {}, [&](const Ending&) { hasEnded = true; }});
+        cancellation =
+            bench.session.submit(createGatesJob, bench.workspace, request,
+                                 {cancelMidway, [](const Progress&) {}, [&](const Ending&) { hasEnded = true; }});
         isStarted = true;
         isStarted.notify_all();
         waitFor(hasEnded);

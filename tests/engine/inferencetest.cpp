@@ -1,4 +1,5 @@
 #include "engine/model/kernels/panelproduct.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
@@ -16,7 +17,7 @@ void verifyAllClose(const std::vector<float>& actual, const Config& expected, do
 double lossOf(const OpenRequest& request) {
     BlockingSession session;
     const auto results =
-        session.collect<Evaluation>(&Session::evaluate, session.open(request), EvaluationRequest{{}, {Metric::Loss}});
+        session.collect<Evaluation>(createEvaluationJob, session.open(request), EvaluationRequest{{}, {Metric::Loss}});
     return results.back().estimates.front().value;
 }
 
@@ -64,7 +65,8 @@ private slots:
             std::ranges::copy_if(
                 infoOf(workspace).availableMetrics(), std::back_inserter(request.metrics),
                 [&](Metric metric) { return static_cast<bool>(wanted[std::string(metricName(metric))]); });
-            const auto estimates = session.collect<Evaluation>(&Session::evaluate, workspace, request).back().estimates;
+            const auto estimates =
+                session.collect<Evaluation>(createEvaluationJob, workspace, request).back().estimates;
             QCOMPARE(estimates.size(), wanted.keys().size());
             for (const auto& estimate : estimates)
                 VERIFY_CLOSE(estimate.value, wanted[std::string(metricName(estimate.metric))].number(), 1e-4);

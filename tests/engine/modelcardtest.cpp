@@ -1,4 +1,5 @@
 #include "engine/export/exporttext.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/exportbench.h"
 #include "tests/support/suite.h"
 
@@ -101,7 +102,7 @@ private slots:
         const auto& decoding = bench.fixture.decoding;
         const auto measured = bench.write({mask, {}, ExportFormat::Compact, false, {}, true, true, metrics, decoding});
         const auto expected =
-            bench.collect<Evaluation>(&Session::evaluate, bench.workspace, EvaluationRequest{mask, metrics, decoding})
+            bench.collect<Evaluation>(createEvaluationJob, bench.workspace, EvaluationRequest{mask, metrics, decoding})
                 .back();
         QCOMPARE(measured.evaluation->changedOutputs, expected.changedOutputs);
         QCOMPARE(measured.evaluation->estimates.size(), metrics.size());
@@ -123,7 +124,7 @@ private slots:
         const auto report = bench.write({.mask = mask, .keepsSourceType = true, .measures = true});
         const double loss = report.evaluation->estimates.back().value;
         VERIFY_CLOSE(loss, bench.evaluate(bench.reopen(report.folder), "").estimates.back().value, 1e-7);
-        const auto unrounded = bench.collect<Evaluation>(&Session::evaluate, bench.workspace, EvaluationRequest{mask});
+        const auto unrounded = bench.collect<Evaluation>(createEvaluationJob, bench.workspace, EvaluationRequest{mask});
         QVERIFY(std::abs(loss - unrounded.back().estimates.back().value) > 1e-6);
     }
 

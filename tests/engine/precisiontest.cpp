@@ -1,4 +1,6 @@
 #include "engine/analyses/gates/gatelevels.h"
+#include "engine/analyses/gates/gatesjob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/cli.h"
 #include "tests/support/suite.h"
 
@@ -15,7 +17,7 @@ class PrecisionTest : public QObject {
     }
     Estimate loss(const WorkspaceHandle& workspace, const std::string& off) {
         const EvaluationRequest request{maskOf(workspace, off), {Metric::Loss}};
-        return m_session.collect<Evaluation>(&Session::evaluate, workspace, request).back().estimates.front();
+        return m_session.collect<Evaluation>(createEvaluationJob, workspace, request).back().estimates.front();
     }
 
     BlockingSession m_session;
@@ -110,7 +112,7 @@ private slots:
         const Scratch scratch;
         const GatesRequest request{.training = {.folder = scratch.path("run")}, .target = {.heads = 2}};
         const auto workspace = open("bert", Precision::Bf16);
-        VERIFY_CONTAINS(refusalOf([&] { m_session.collect<GatesUpdate>(&Session::trainGates, workspace, request); }),
+        VERIFY_CONTAINS(refusalOf([&] { m_session.collect<GatesUpdate>(createGatesJob, workspace, request); }),
                         "Open it in fp32");
     }
 
@@ -119,7 +121,8 @@ private slots:
         QCOMPARE(answer.json()["precision"].text(), "bf16");
         QCOMPARE(answer.json()["device"].text(), "cpu");
         VERIFY_CONTAINS(answer.errors, "Matrix products are in bf16");
-        VERIFY_CONTAINS(run("eval --model bert --data bert.tsv --cache 1GB").errors, "whole number of megabytes");
+        VERIFY_CONTAINS(run("eval --model bert --data bert.tsv --cache 1GB").errors,
+                        "--cache, in megabytes, takes a whole number");
     }
 };
 

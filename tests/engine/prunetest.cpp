@@ -1,4 +1,7 @@
+#include "engine/probe/scorejob.h"
+#include "engine/prune/prunejob.h"
 #include "engine/prune/prunerequest.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/pruneprobes.h"
 #include "tests/support/suite.h"
@@ -29,7 +32,7 @@ struct PruningBench : BlockingSession {
             request.metrics = {Metric::Kl};
         request.decoding = fixture.decoding;
         Curve curve;
-        for (auto& update : collect<PruneUpdate>(&Session::prune, data ? data : calibration, request)) {
+        for (auto& update : collect<PruneUpdate>(createPruneJob, data ? data : calibration, request)) {
             split = update.split;
             if (update.point)
                 curve.push_back(std::move(*update.point));
@@ -37,7 +40,7 @@ struct PruningBench : BlockingSession {
         return curve;
     }
     double divergence(const HeadMask& mask, const WorkspaceHandle& data = {}) {
-        return collect<Evaluation>(&Session::evaluate, data ? data : heldOut,
+        return collect<Evaluation>(createEvaluationJob, data ? data : heldOut,
                                    EvaluationRequest{mask, {Metric::Kl}, fixture.decoding})
             .back()
             .estimates.front()
@@ -46,7 +49,7 @@ struct PruningBench : BlockingSession {
     /// `mask` with the least important of the others off too.
     HeadMask lessImportantOff(HeadMask mask, int count, const HeadMask& scoredUnder) {
         const auto scores =
-            collect<ScoreMap>(&Session::scoreHeads, calibration, ScoreRequest{ScoreKind::Importance, scoredUnder})
+            collect<ScoreMap>(createScoreJob, calibration, ScoreRequest{ScoreKind::Importance, scoredUnder})
                 .back()
                 .scaled;
         auto heads = layout.heads();
@@ -329,12 +332,12 @@ private slots:
                     std::this_thread::yield();
                 cancellation.cancel();
             };
-            cancellation =
-                bench.session.prune(bench.calibration, {.share = 0.25, .step = 1, .evaluation = bench.heldOut},
-                                    {.progress = cancel, .ended = [&](const Ending& how) {
-                                         ending = how;
-                                         hasEnded = true;
-                                     }});
+            cancellation = bench.session.submit(createPruneJob, bench.calibration,
+                                                {.share = 0.25, .step = 1, .evaluation = bench.heldOut},
+                                                {.progress = cancel, .ended = [&](const Ending& how) {
+                                                     ending = how;
+                                                     hasEnded = true;
+                                                 }});
             mayGoOn = true;
             waitFor(hasEnded);
             QCOMPARE(ending.status, Ending::Status::Cancelled);

@@ -1,3 +1,5 @@
+#include "engine/probe/referencejob.h"
+#include "engine/probe/scorejob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 
@@ -72,12 +74,12 @@ OpenRequest paperModel(const Scratch& scratch, std::optional<HeadId> silentHead 
 HeadMask ablated(BlockingSession& session, const WorkspaceHandle& workspace, const std::string& off,
                  AblationKind kind) {
     auto mask = maskOf(workspace, off);
-    mask.setAblation(session.collect<Ablation>(&Session::prepareAblation, workspace, AblationRequest{kind}).back());
+    mask.setAblation(session.collect<Ablation>(createReferenceJob, workspace, AblationRequest{kind}).back());
     return mask;
 }
 
 ScoreMap scoresUnder(BlockingSession& session, const WorkspaceHandle& workspace, ScoreKind kind, const HeadMask& mask) {
-    return session.collect<ScoreMap>(&Session::scoreHeads, workspace, ScoreRequest{kind, mask, 0, 0}).back();
+    return session.collect<ScoreMap>(createScoreJob, workspace, ScoreRequest{kind, mask, 0, 0}).back();
 }
 
 } // namespace

@@ -1,4 +1,6 @@
 #include "engine/analyses/roles/rolereport.h"
+#include "engine/analyses/roles/rolesjob.h"
+#include "engine/probe/referencejob.h"
 #include "tests/support/cli.h"
 #include "tests/support/parses.h"
 #include "tests/support/plantedmodel.h"
@@ -9,7 +11,7 @@ namespace {
 
 RoleReport findRoles(BlockingSession& session, const WorkspaceHandle& workspace, RoleRequest request) {
     request.maxNewTokens = 12;
-    return session.collect<RoleReport>(&Session::findRoles, workspace, std::move(request)).back();
+    return session.collect<RoleReport>(createRolesJob, workspace, std::move(request)).back();
 }
 
 std::vector<RoleScore> scoresOf(const RoleReport& report, Role role) {
@@ -105,7 +107,7 @@ private slots:
             const auto workspace = session.open(fixture.request);
             auto mask = maskOf(workspace, fixture.heads("enc.0.1"));
             mask.setAblation(
-                session.collect<Ablation>(&Session::prepareAblation, workspace, AblationRequest{AblationKind::Resample})
+                session.collect<Ablation>(createReferenceJob, workspace, AblationRequest{AblationKind::Resample})
                     .back());
             const auto report =
                 findRoles(session, workspace, {mask, scratch.write("a.conllu", sampleParses(2)), {}, {}, 20});
@@ -138,7 +140,7 @@ private slots:
         QCOMPARE(rows.size(), 1 + json["tests"].items().size());
         QCOMPARE(rows.size(), 1U + 11 + 8 + 8);
         VERIFY_CONTAINS(rows[1].c_str(), "enc.0.0,enc,0,0,positional,-1,1,");
-        VERIFY_CONTAINS(run(command).output, "syntactic: not tested");
+        VERIFY_CONTAINS(run(command).output, "syntactic (S): not tested");
     }
 
     void theCommandTakesAParseAloneAndEitherMargin() {

@@ -1,3 +1,4 @@
+#include "engine/probe/scorejob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/probes.h"
 #include "tests/support/suite.h"
@@ -40,7 +41,7 @@ private slots:
         for (const auto& expected : {fixture.expected["dense"], fixture.expected["masked"]}) {
             const auto relevance = session.score(workspace, ScoreKind::AttnLrp, expected["off"].text());
             const ScoreRequest perToken{.mask = relevance.mask, .isPerToken = true};
-            const auto importance = session.collect<ScoreMap>(&Session::scoreHeads, workspace, perToken).back();
+            const auto importance = session.collect<ScoreMap>(createScoreJob, workspace, perToken).back();
             QVERIFY(importance.isPerToken);
             for (const auto head : infoOf(workspace).layout.heads()) {
                 if (relevance.mask.isOff(head)) {
@@ -78,7 +79,7 @@ private slots:
         BlockingSession live(Pace::Interactive);
         const auto workspace = live.open(fixture.request);
         const auto maps =
-            live.collect<ScoreMap>(&Session::scoreHeads, workspace, ScoreRequest{ScoreKind::Relevance, {}, 0, 300});
+            live.collect<ScoreMap>(createScoreJob, workspace, ScoreRequest{ScoreKind::Relevance, {}, 0, 300});
         QVERIFY(maps.size() > 1 && !maps.front().isComplete() && maps.back().isComplete());
         QCOMPARE(maps.back().total, 300);
         QVERIFY(maps.back().available > 300);

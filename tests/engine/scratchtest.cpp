@@ -1,4 +1,5 @@
 #include "engine/analyses/dynamics/dynamicsjob.h"
+#include "engine/prune/prunejob.h"
 #include "tests/support/suite.h"
 #include "tests/support/trainingbench.h"
 
@@ -18,7 +19,7 @@ class ScratchTest : public QObject {
                 .pruning = {.share = 0.75, .step = 0.25, .decoding = {.maxNewTokens = 16}}};
     }
     std::vector<CheckpointCurve> trace(const DynamicsRequest& request) {
-        return m_session.collect<CheckpointCurve>(&Session::traceDynamics, request);
+        return m_session.collect<CheckpointCurve>(createDynamicsJob, Pace::Throughput, request);
     }
 
     Scratch m_scratch;
@@ -102,7 +103,7 @@ private slots:
         request.pruning.evaluation =
             m_session.collect<WorkspaceHandle>(&Session::openData, data, request.evaluation).back();
         std::size_t index = 0;
-        for (const auto& update : m_session.collect<PruneUpdate>(&Session::prune, data, request.pruning)) {
+        for (const auto& update : m_session.collect<PruneUpdate>(createPruneJob, data, request.pruning)) {
             if (!update.point)
                 continue;
             const auto& traced = curves.front().points.at(index++);

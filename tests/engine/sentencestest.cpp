@@ -1,6 +1,8 @@
 #include "engine/analyses/sentences/classfigures.h"
+#include "engine/analyses/sentences/sentencejob.h"
 #include "engine/analyses/sentences/sentencequery.h"
 #include "engine/analyses/sentences/worddiff.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/cli.h"
 #include "tests/support/sentencerows.h"
 #include "tests/support/suite.h"
@@ -10,7 +12,6 @@
 namespace headscope::test {
 namespace {
 
-using Field = SentenceField;
 using Order = std::vector<int>;
 
 QString bracketed(const std::vector<DiffPart>& parts) {
@@ -22,7 +23,7 @@ QString bracketed(const std::vector<DiffPart>& parts) {
 
 SentenceTable tableOf(BlockingSession& session, const WorkspaceHandle& workspace, const SentenceRequest& request) {
     SentenceTable table({workspace, &infoOf(workspace)}, !request.mask.isEmpty());
-    for (auto& report : session.collect<SentenceReport>(&Session::compareSentences, workspace, request))
+    for (auto& report : session.collect<SentenceReport>(createSentenceJob, workspace, request))
         table.add(std::move(report));
     return table;
 }
@@ -33,7 +34,7 @@ SentenceTable maskedTableOf(const Fixture& fixture, Pace pace = Pace::Throughput
     return tableOf(session, workspace, {maskOf(workspace, fixture.expected["masked"]["off"].text()), fixture.decoding});
 }
 
-std::vector<std::string> textsOf(const SentenceTable& table, Field field) {
+std::vector<std::string> textsOf(const SentenceTable& table, SentenceField field) {
     std::vector<std::string> column(table.size());
     for (int example = 0; example < table.size(); ++example)
         column[example] = table.text(example, field);
@@ -124,8 +125,8 @@ private slots:
         table.add({{translatedRow(1, 1, "x", "x")}});
         QCOMPARE(arrange(table, {}), (Order{1, 4, 3, 0, 2}));
         QCOMPARE(arrange(table, {.isDescending = false}), (Order{3, 1, 4, 0, 2}));
-        QCOMPARE(arrange(table, {.sortField = Field::Text, .isDescending = false}), (Order{2, 0, 1, 3, 4}));
-        QCOMPARE(arrange(table, {.sortField = Field::After}), (Order{3, 4, 1, 0, 2}));
+        QCOMPARE(arrange(table, {.sortField = SentenceField::Text, .isDescending = false}), (Order{2, 0, 1, 3, 4}));
+        QCOMPARE(arrange(table, {.sortField = SentenceField::After}), (Order{3, 4, 1, 0, 2}));
         QCOMPARE(arrange(table, {.filter = SentenceFilter::Changed}), (Order{4, 3}));
     }
 
@@ -162,8 +163,8 @@ private slots:
         const Fixture fixture(family);
         const auto table = maskedTableOf(fixture, Pace::Interactive);
         QCOMPARE(table.done(), table.size());
-        QCOMPARE(textsOf(table, Field::Before), texts(fixture.expected["dense"]["outputs"]));
-        QCOMPARE(textsOf(table, Field::After), texts(fixture.expected["masked"]["outputs"]));
+        QCOMPARE(textsOf(table, SentenceField::Before), texts(fixture.expected["dense"]["outputs"]));
+        QCOMPARE(textsOf(table, SentenceField::After), texts(fixture.expected["masked"]["outputs"]));
     }
 
     void aClassifiersRowsAddUpToItsMetrics() {
@@ -210,8 +211,8 @@ private slots:
         VERIFY_CLOSE(meanOf(table, [](const auto& row) { return *row.damage; }), before - after, 1e-4);
         VERIFY_CLOSE(meanOf(table, [](const auto& row) { return *row.after.isRight ? 100 : 0; }),
                      expected["metrics"]["zero"]["accuracy"].number(), 1e-4);
-        QCOMPARE(table.text(0, Field::Wrong), "a");
-        VERIFY_CONTAINS(table.text(0, Field::Tokens).c_str(), "the] against [");
+        QCOMPARE(table.text(0, SentenceField::Wrong), "a");
+        VERIFY_CONTAINS(table.text(0, SentenceField::Tokens).c_str(), "the] against [");
     }
 
     void aTextTooShortToPredictHasNoDamage() {
@@ -235,11 +236,11 @@ private slots:
                 return session.progress.size();
             };
             const EvaluationRequest request{maskOf(workspace, "enc.0.1"), {metric, Metric::Chrf}, fixture.decoding};
-            session.collect<Evaluation>(&Session::evaluate, workspace, request);
+            session.collect<Evaluation>(createEvaluationJob, workspace, request);
             QCOMPARE(stepsFor("enc.0.1"), 1U);
             QVERIFY(stepsFor("enc.0.2") > 1);
             session.collect<Evaluation>(
-                &Session::evaluate, workspace,
+                createEvaluationJob, workspace,
                 EvaluationRequest{maskOf(workspace, "enc.0.2"), request.metrics, request.decoding});
             QCOMPARE(session.progress.size(), 1U);
         }
@@ -248,7 +249,7 @@ private slots:
     void eachRowIsPublishedOnceAsItIsDone() {
         BlockingSession session(Pace::Interactive);
         const auto workspace = session.open(Fixture("bert").request);
-        const auto reports = session.collect<SentenceReport>(&Session::compareSentences, workspace, SentenceRequest{});
+        const auto reports = session.collect<SentenceReport>(createSentenceJob, workspace, SentenceRequest{});
         QVERIFY(reports.size() > 2);
         std::vector<int> times(infoOf(workspace).examples.size());
         for (const auto& report : reports)

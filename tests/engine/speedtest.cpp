@@ -1,3 +1,4 @@
+#include "engine/analyses/speed/speedjob.h"
 #include "engine/analyses/speed/timings.h"
 #include "tests/support/cli.h"
 #include "tests/support/compactprobes.h"
@@ -7,7 +8,7 @@ namespace headscope::test {
 namespace {
 
 std::vector<Speed> measure(BlockingSession& session, const WorkspaceHandle& workspace, const SpeedRequest& request) {
-    return session.collect<Speed>(&Session::measureSpeed, workspace, request);
+    return session.collect<Speed>(createSpeedJob, workspace, request);
 }
 
 /// Less the safetensors headers.
@@ -128,11 +129,12 @@ private slots:
         const auto workspace = session.open(Fixture("bert").request);
         std::atomic<bool> hasEnded = false;
         Ending ending;
-        const auto timing = session.session.measureSpeed(
-            workspace, {{maskOf(workspace, "enc.0.0")}, {4}, 16, 1'000'000'000}, {.ended = [&](const Ending& how) {
-                ending = how;
-                hasEnded = true;
-            }});
+        const auto timing =
+            session.session.submit(createSpeedJob, workspace, {{maskOf(workspace, "enc.0.0")}, {4}, 16, 1'000'000'000},
+                                   {.ended = [&](const Ending& how) {
+                                       ending = how;
+                                       hasEnded = true;
+                                   }});
         const bool overtook = session.evaluate(workspace, "enc.1.1").isComplete() && !hasEnded;
         timing.cancel();
         waitFor(hasEnded);

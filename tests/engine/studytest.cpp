@@ -1,3 +1,9 @@
+#include "engine/analyses/evaluate/evaluate.h"
+#include "engine/analyses/gates/gatesjob.h"
+#include "engine/analyses/prune/prune.h"
+#include "engine/probe/referencejob.h"
+#include "engine/prune/prunejob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/studybench.h"
 #include "tests/support/suite.h"
 #include "tests/support/trainingbench.h"
@@ -15,7 +21,7 @@ fs::path sampleFolder() {
 }
 
 double lossOf(BlockingSession& engine, const WorkspaceHandle& set, const HeadMask& mask) {
-    return engine.collect<Evaluation>(&Session::evaluate, set, EvaluationRequest{mask, {Metric::Loss}})
+    return engine.collect<Evaluation>(createEvaluationJob, set, EvaluationRequest{mask, {Metric::Loss}})
         .back()
         .estimates.front()
         .value;
@@ -27,7 +33,7 @@ struct SavedFixture {
         fs::create_directories(scratch.path("studies"));
         const auto set = engine.open({.model = model, .data = {.path = data}});
         Study study{{set}};
-        study.results.evaluations.push_back({set, {}, engine.evaluate(set, "enc.0.1")});
+        study.put(ImpactAnalysis::of(set, engine.evaluate(set, "enc.0.1"), {}));
         saveStudy(engine, path, study);
     }
 
@@ -71,11 +77,11 @@ private slots:
         Study study{{set}};
         for (const auto kind : {AblationKind::Mean, AblationKind::Resample}) {
             auto mask = maskWithout(layout.heads().back(), maskWithout(layout.heads().front()));
-            mask.setAblation(engine.collect<Ablation>(&Session::prepareAblation, set, AblationRequest{kind, 8}).back());
+            mask.setAblation(engine.collect<Ablation>(createReferenceJob, set, AblationRequest{kind, 8}).back());
             study.goTo({"stand-ins", mask});
         }
         const PruneRequest refit{.share = 0.25, .step = 0.25, .metrics = {Metric::Loss}};
-        study.goTo({"refitted", engine.collect<PruneUpdate>(&Session::prune, set, refit).back().point->mask()});
+        study.goTo({"refitted", engine.collect<PruneUpdate>(createPruneJob, set, refit).back().point->mask()});
         for (const auto mode : std::set{defaultGateMode(layout), GateMode::All}) {
             const GatesRequest gates{
                 .training = {.folder = scratch.path(std::string(gateModeName(mode))),
@@ -84,8 +90,7 @@ private slots:
                              .metrics = {Metric::Loss}},
                 .mode = mode,
             };
-            study.goTo(
-                {"trained", engine.collect<GatesUpdate>(&Session::trainGates, set, gates).back().result->mask()});
+            study.goTo({"trained", engine.collect<GatesUpdate>(createGatesJob, set, gates).back().result->mask()});
         }
         saveStudy(engine, scratch.path("a.headscope"), study);
 
@@ -111,14 +116,17 @@ private slots:
         QCOMPARE(study.sets.size(), 2U);
         QCOMPARE(study.namedMasks.at(0).mask.ablation().kind, AblationKind::Mean);
         QVERIFY(study.history.at(study.currentEdit).mask.weights());
-        const auto& results = study.results;
-        QVERIFY(!results.scores.empty() && !results.sweeps.empty() && !results.randomMasks.empty());
-        QVERIFY(!results.roles.empty() && !results.sentences.empty() && !results.speeds.empty());
-        QVERIFY(results.curves.size() == 2 && results.gates && results.dynamics);
+        std::set<std::string_view> keys;
+        for (const auto& result : study.results)
+            keys.insert(result->kind().key);
+        QCOMPARE(keys.size(), 10U);
+        QCOMPARE(study.all<PruneAnalysis>().size(), 2U);
         int measured = 0;
-        for (const auto& [set, decoding, evaluation] : results.evaluations) {
+        for (const auto* impact : study.all<ImpactAnalysis>()) {
+            const auto& evaluation = *impact->evaluation;
             if (evaluation.isComplete() && evaluation.estimates.front().metric == Metric::Loss) {
-                VERIFY_CLOSE(lossOf(engine, set, evaluation.mask), evaluation.estimates.front().value, 1e-4);
+                VERIFY_CLOSE(lossOf(engine, impact->subject.set, evaluation.mask), evaluation.estimates.front().value,
+                             1e-4);
                 ++measured;
             }
         }
@@ -213,7 +221,7 @@ private slots:
         }
         const auto found = openStudy(saved.engine, request).study;
         QVERIFY(found.staleness.empty());
-        QCOMPARE(found.results.evaluations.size(), 1U);
+        QCOMPARE(found.all<ImpactAnalysis>().size(), 1U);
     }
 
     void changedExamplesAreStaleForGoodButOtherLineEndingsAreNot() {
@@ -224,7 +232,7 @@ private slots:
         saved.scratch.write("dev.tsv", replaceAll(table, "bridge", "tunnel"));
         const auto stale = saved.open().study;
         QCOMPARE(stale.staleness, std::vector<std::string>{"The examples of dev.tsv have changed."});
-        QCOMPARE(stale.results.evaluations.size(), 1U);
+        QCOMPARE(stale.all<ImpactAnalysis>().size(), 1U);
         saveStudy(saved.engine, saved.path, stale);
         QCOMPARE(saved.open().study.staleness, stale.staleness);
     }
@@ -251,11 +259,13 @@ private slots:
     void keepsFiguresThatJsonHasNoNumberFor() {
         SavedFixture saved;
         auto study = saved.open().study;
-        auto& estimate = study.results.evaluations.front().evaluation.estimates.front();
+        const auto impact = std::make_shared<ImpactAnalysis>(*study.latest<ImpactAnalysis>());
+        study.put(impact);
+        auto& estimate = impact->evaluation->estimates.front();
         estimate.value = std::numeric_limits<double>::infinity();
         estimate.baseline = std::nan("");
         saveStudy(saved.engine, saved.path, study);
-        const auto read = saved.open().study.results.evaluations.front().evaluation.estimates.front();
+        const auto read = saved.open().study.latest<ImpactAnalysis>()->evaluation->estimates.front();
         QVERIFY(read.value == estimate.value && std::isnan(read.baseline));
     }
 

@@ -1,4 +1,7 @@
+#include "engine/analyses/attention/inspectionjob.h"
 #include "engine/core/strings.h"
+#include "engine/probe/scorejob.h"
+#include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 
@@ -52,7 +55,7 @@ private slots:
         VERIFY_CLOSE(estimates.at(1).value, fixture.expected["masked"]["other_metrics"]["kl"].number(), 1e-4);
         VERIFY_CONTAINS(
             refusalOf([&] {
-                session.collect<Evaluation>(&Session::evaluate, unlabelled, EvaluationRequest{{}, {Metric::Accuracy}});
+                session.collect<Evaluation>(createEvaluationJob, unlabelled, EvaluationRequest{{}, {Metric::Accuracy}});
             }),
             "agreement, kl");
     }
@@ -62,7 +65,7 @@ private slots:
         fixture.request.data.ignoresAnswers = true;
         BlockingSession session;
         const auto map = session
-                             .collect<ScoreMap>(&Session::scoreHeads, session.open(fixture.request),
+                             .collect<ScoreMap>(createScoreJob, session.open(fixture.request),
                                                 ScoreRequest{ScoreKind::Relevance, {}, 0, 20})
                              .back();
         QCOMPARE(map.total, 20);
@@ -80,8 +83,8 @@ private slots:
         VERIFY_CONTAINS(refusalOf([&] { session.open({model, {scratch.write("none.txt", lines)}}); }), "long enough");
         const auto workspace = session.open({model, {scratch.write("many.txt", lines + "a cat sat\n")}});
         VERIFY_CONTAINS(notesOf(workspace), "too short to predict any token of: 40");
-        const auto results =
-            session.collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, "dec.0.0")});
+        const auto results = session.collect<Evaluation>(createEvaluationJob, workspace,
+                                                         EvaluationRequest{maskOf(workspace, "dec.0.0")});
         for (const auto& result : results)
             VERIFY_CLOSE(result.estimates.front().baseline, alone.estimates.front().value, 0.1);
         QCOMPARE(results.back().total, 41);
@@ -136,7 +139,7 @@ private slots:
         BlockingSession session;
         const auto workspace = session.open({Fixture("gpt2").request.model});
         const InspectionRequest request{.text = "日", .wantsReadableTokens = true};
-        QCOMPARE(session.collect<Inspection>(&Session::inspect, workspace, request).back().sourceTokens.at(0), "日");
+        QCOMPARE(session.collect<Inspection>(createInspectionJob, workspace, request).back().sourceTokens.at(0), "日");
         QCOMPARE(session.inspect(workspace, {"日"}, "").sourceTokens.at(0), "æ");
     }
 

@@ -54,14 +54,15 @@ public:
         throw std::runtime_error("No visible widget is called " + name.toStdString());
     }
 
+    Desk& desk() { return window.desk(); }
     bool sees(const QString& name) { return visible<QWidget>(name) != nullptr; }
     QString text(const QString& label) { return find<QLabel>(label)->text(); }
     QString message() { return window.findChild<MessageBar*>()->text(); }
     HeatmapView* heatmap(const QString& score = "importance") {
         return find<QWidget>(score)->findChild<HeatmapView*>();
     }
-    const WorkspaceInfo& info() { return *window.workbench().info(); }
-    std::string mask() { return window.workbench().mask().spelling(info().layout); }
+    const WorkspaceInfo& info() { return *window.desk().document.info(); }
+    std::string mask() { return window.desk().document.mask().spelling(info().layout); }
 
     QStringList choices(const QString& name) {
         const auto* box = find<QComboBox>(name);
@@ -160,7 +161,7 @@ public:
     }
 
     void awaitPreviews() {
-        auto& previewer = window.workbench().previewer();
+        auto& previewer = window.desk().previewer;
         const auto haveArrived = [&previewer] {
             previewer.hurry();
             return !previewer.model().isPending && !previewer.data().isPending;
@@ -169,7 +170,7 @@ public:
     }
 
     void settle() {
-        QTRY_VERIFY_WITH_TIMEOUT(!window.workbench().activity(), patience);
+        QTRY_VERIFY_WITH_TIMEOUT(!window.desk().activities.shown(), patience);
         QTest::qWait(20);
     }
 

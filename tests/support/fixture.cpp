@@ -1,6 +1,9 @@
 #include "tests/support/fixture.h"
 
+#include "engine/analyses/attention/inspectionjob.h"
 #include "engine/core/strings.h"
+#include "engine/probe/scorejob.h"
+#include "engine/task/evaluationjob.h"
 
 #include <QTest>
 #include <nlohmann/json.hpp>
@@ -74,6 +77,14 @@ void Scratch::patchJson(const fs::path& file, const std::string& changes) {
     writeFileAtomically(file, json.dump());
 }
 
+fs::path contrastFile(const Scratch& scratch) {
+    std::string table = "prompt\tright\twrong\tcorrupted\n";
+    for (const auto& row : Config::read(fixtureFolder() / "contrasts.json")["gpt2"]["rows"].items())
+        table += concat(row["prompt"].text(), '\t', row["right"].text(), '\t', row["wrong"].text(), '\t',
+                        row["corrupted"].text(), '\n');
+    return scratch.write("contrasts.tsv", table);
+}
+
 std::vector<std::string> texts(const Config& list) {
     std::vector<std::string> values;
     for (const auto& item : list.items())
@@ -99,17 +110,17 @@ HeadMask maskOf(const WorkspaceHandle& workspace, const std::string& off) {
 
 Evaluation BlockingSession::evaluate(const WorkspaceHandle& workspace, const std::string& off,
                                      const DecodingOptions& decoding) {
-    return collect<Evaluation>(&Session::evaluate, workspace, EvaluationRequest{maskOf(workspace, off), {}, decoding})
+    return collect<Evaluation>(createEvaluationJob, workspace, EvaluationRequest{maskOf(workspace, off), {}, decoding})
         .back();
 }
 
 ScoreMap BlockingSession::score(const WorkspaceHandle& workspace, ScoreKind kind, const std::string& off) {
-    return collect<ScoreMap>(&Session::scoreHeads, workspace, ScoreRequest{kind, maskOf(workspace, off), 0, 0}).back();
+    return collect<ScoreMap>(createScoreJob, workspace, ScoreRequest{kind, maskOf(workspace, off), 0, 0}).back();
 }
 
 Inspection BlockingSession::inspect(const WorkspaceHandle& workspace, const Example& example, const std::string& off) {
     const InspectionRequest request{example.text, example.pair, maskOf(workspace, off), Fixture("t5").decoding};
-    return collect<Inspection>(&Session::inspect, workspace, request).back();
+    return collect<Inspection>(createInspectionJob, workspace, request).back();
 }
 
 ExportReport BlockingSession::exportTo(const WorkspaceHandle& workspace, const std::string& off,

@@ -2,6 +2,8 @@
 
 #include "engine/api/session.h"
 #include "engine/core/errors.h"
+#include "engine/core/headscores.h"
+#include "engine/core/inspection.h"
 #include "engine/io/config.h"
 
 #include <QTemporaryDir>
@@ -42,6 +44,9 @@ private:
     QTemporaryDir m_folder;
 };
 
+/// Writes contrasts.tsv, for the fixture gpt2.
+fs::path contrastFile(const Scratch& scratch);
+
 std::vector<std::string> texts(const Config& list);
 std::vector<double> numbers(const Config& list);
 
@@ -64,7 +69,7 @@ class BlockingSession {
 public:
     explicit BlockingSession(Pace pace = Pace::Throughput) : session({pace}) {}
 
-    /// Everything that the request published.
+    /// Everything that a method of the session, or the job that a function makes, has published.
     template <typename Result, typename Method, typename... Parameters>
     std::vector<Result> collect(Method method, Parameters... parameters) {
         std::vector<Result> results;
@@ -75,9 +80,12 @@ public:
             hasEnded = true;
         };
         progress.clear();
-        (session.*method)(std::move(parameters)...,
-                          {[&](Result result) { results.push_back(std::move(result)); },
-                           [this](const Progress& step) { progress.push_back(step); }, finish});
+        const Listener<Result> listener{[&](Result result) { results.push_back(std::move(result)); },
+                                        [this](const Progress& step) { progress.push_back(step); }, finish};
+        if constexpr (std::is_member_function_pointer_v<Method>)
+            (session.*method)(std::move(parameters)..., listener);
+        else
+            session.submit(method, std::move(parameters)..., listener);
         waitFor(hasEnded);
         if (ending.status == Ending::Status::BadInput)
             throw InputError(ending.message);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/api/session.h"
+#include "engine/core/headscores.h"
 #include "engine/model/activation.h"
 #include "engine/model/attention/attentionspan.h"
 #include "engine/model/kernels/instructionsets.h"

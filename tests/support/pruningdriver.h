@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/pruning.h"
+#include "app/gui/state/desk.h"
 #include "tests/support/menudriver.h"
 #include "tests/support/trialdriver.h"
 #include "widgets/curveplot.h"
@@ -38,7 +38,6 @@ public:
         accept();
     }
 
-    Pruning& pruning() { return workbench().pruning(); }
     CurvePlot* plot(const QString& name = "qualityPlot") { return inTab<CurvePlot>(name); }
     const std::vector<CurvePlot::Curve>& curves() { return plot()->content().curves; }
     QStringList curveNames() {
@@ -47,7 +46,7 @@ public:
             names << curve.name;
         return names;
     }
-    const CurvePoint& point(int curve, int index) { return pruning().curves.shown().at(curve)->points.at(index); }
+    const CurvePoint& point(int curve, int index) { return desk().curves.shown().at(curve)->points.at(index); }
 
     /// Leaves only these ticked.
     void chooseMethods(const QStringList& names) {
@@ -69,7 +68,7 @@ public:
         clickPoint(curve, index);
         settle();
     }
-    double cardValue() { return workbench().evaluation()->estimates.front().value; }
+    double cardValue() { return desk().impact.evaluation()->estimates.front().value; }
 };
 
 } // namespace headscope::test

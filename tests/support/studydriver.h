@@ -33,9 +33,9 @@ inline void analyseEverything(PruningDriver& user) {
     user.settle();
     pick(user, {"ablationKind", "Mean"});
     user.settle();
-    user.workbench().nameMask("<b>one & only</b>");
-    user.workbench().changeAblation({});
-    user.pruning().locks.toggle({encoderHead(1, 0)});
+    user.desk().document.nameMask("<b>one & only</b>");
+    user.desk().document.changeAblation({});
+    user.desk().document.toggleLocks({encoderHead(1, 0)});
     user.raise("ablationTab");
     user.choose("experiment", "All but one");
     user.runToTheEnd();
@@ -59,18 +59,26 @@ inline void analyseEverything(PruningDriver& user) {
     user.settle();
     user.press("applyPoint");
     user.settle();
-    user.pruning().curves.apply({user.pruning().curves.shown().back()->id, 1});
+    user.desk().curves.apply({user.desk().curves.shown().back()->id, 1});
     user.settle();
-    user.raise("randomMasksTab");
-    user.inTab<QSpinBox>("randomCount")->setValue(3);
-    user.press("compareWithRandom");
-    user.settle();
-    if (user.workbench().secondWorkspace())
-        user.workbench().secondSet().confirm();
+    user.raise("random_masks");
+    user.inTab<QSpinBox>("--random")->setValue(3);
+    user.runToTheEnd();
+    if (user.desk().document.secondSet())
+        user.desk().impact.confirm();
     for (const auto* tab : {"Slices", "Sentences"}) {
         user.showTab(tab);
         QTest::qWait(20);
         user.settle();
+    }
+}
+
+inline void forEachFigureOf(const FigureSaver& saver, const std::function<void(const Figure&)>& use) {
+    for (int index = 0; saver.isEnabled() && index < saver.count(); ++index) {
+        if (const auto* entry = saver.menu()->actions().at(index); entry->menu() && !entry->isEnabled())
+            continue;
+        if (const auto figure = saver.figure(index); figure.plot || figure.paint || figure.numbers)
+            use(figure);
     }
 }
 
@@ -82,7 +90,7 @@ inline void forEachFigure(Driver& user, const std::function<void(const Figure&)>
         user.settle();
         for (const auto* saver : within->findChildren<FigureSaver*>())
             if (saver->isVisible() && (within != &user.window || !tabs->isAncestorOf(saver)))
-                saver->forEachFigure(use);
+                forEachFigureOf(*saver, use);
     };
     visit(&user.window);
     for (int index = 0; index < tabs->count(); ++index) {

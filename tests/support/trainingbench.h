@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analyses/gates/gatelevels.h"
+#include "engine/analyses/gates/gatesjob.h"
 #include "engine/core/strings.h"
 #include "tests/support/exportbench.h"
 
@@ -74,7 +75,7 @@ struct GatesBench : ExportBench {
                 .heldOutExamples = 8};
     }
     GatesUpdate train(const GatesRequest& request) {
-        return collect<GatesUpdate>(&Session::trainGates, workspace, request).back();
+        return collect<GatesUpdate>(createGatesJob, workspace, request).back();
     }
 
     int runs = 0;

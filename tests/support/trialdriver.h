@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/secondset.h"
+#include "app/gui/state/desk.h"
 #include "tests/support/cli.h"
 #include "tests/support/driver.h"
 #include "widgets/figuresaver.h"
@@ -47,10 +47,9 @@ public:
         raise(tabName);
     }
 
-    Workbench& workbench() { return window.workbench(); }
     void raise(const QString& tabName) {
         m_tab = window.findChild<QWidget*>(tabName);
-        workbench().raiseTab(m_tab);
+        desk().focus.raiseTab(m_tab);
         QTest::qWait(20);
     }
 
@@ -80,7 +79,7 @@ public:
         QFile first(info().request.data.path);
         first.open(QIODevice::ReadOnly);
         const auto path = scratch.write("other.tsv", first.readAll().split('\n').first(37).join('\n').toStdString());
-        workbench().secondSet().open({{.path = path}, info().request.prefix});
+        desk().opener.openSecond({{.path = path}, info().request.prefix});
         settle();
         return toQString(path.string());
     }

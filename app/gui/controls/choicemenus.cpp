@@ -1,8 +1,6 @@
 #include "app/gui/controls/choicemenus.h"
 
 #include "app/gui/state/ablationchoice.h"
-#include "app/gui/state/scoreboard.h"
-#include "app/gui/state/secondset.h"
 #include "widgets/look.h"
 
 #include <QActionGroup>
@@ -25,19 +23,18 @@ QString explanationOf(AblationKind kind) {
 
 } // namespace
 
-ChoiceMenu::ChoiceMenu(const QString& title, Workbench& workbench, QWidget* parent)
-    : QMenu(title, parent), m_workbench(workbench) {
+ChoiceMenu::ChoiceMenu(const QString& title, Desk& desk, QWidget* parent) : QMenu(title, parent), m_desk(desk) {
     connect(this, &QMenu::aboutToShow, this, [this] {
         clear();
         qDeleteAll(findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
         qDeleteAll(findChildren<QActionGroup*>());
-        if (m_workbench.hasData())
+        if (m_desk.document.hasData())
             fill();
         else
             addHeading(tr("This needs a test set."));
     });
     // The choices are about the sets that were open when they were listed.
-    connect(&workbench, &Workbench::secondSetChanged, this, &QMenu::close);
+    connect(&desk.document, &Document::secondSetChanged, this, &QMenu::close);
 }
 
 QToolButton* ChoiceMenu::createButton(const char* name, const QString& text) {
@@ -67,56 +64,63 @@ void ChoiceMenu::addChoice(QMenu* menu, const QString& text, bool isChosen, std:
     action->setChecked(isChosen);
 }
 
-AblationMenu::AblationMenu(Workbench& workbench, QWidget* parent)
-    : ChoiceMenu(tr("Ablation &kind"), workbench, parent) {}
+AblationMenu::AblationMenu(Desk& desk, QWidget* parent) : ChoiceMenu(tr("Ablation &kind"), desk, parent) {}
 
 void AblationMenu::fill() {
-    const auto current = workbench().ablationChoice().current();
+    const auto current = desk().ablation.current();
     const auto changing = [this](auto change) {
         return [this, change] {
-            auto choice = workbench().ablationChoice().current();
+            auto choice = desk().ablation.current();
             change(choice);
-            workbench().ablationChoice().choose(std::move(choice));
+            desk().ablation.choose(std::move(choice));
         };
     };
     addHeading(tr("In place of a head that is off"));
     for (const auto kind : ablationKinds)
-        if (kind != AblationKind::Patch || workbench().info()->hasCorruptedPrompts())
+        if (kind != AblationKind::Patch || desk().document.info()->hasCorruptedPrompts())
             addChoice(this, explanationOf(kind), kind == current.request.kind,
                       changing([kind](auto& choice) { choice.request.kind = kind; }));
     if (!needsReference(current.request.kind))
         return;
 
-    addHeading(tr("Reference set, drawn with seed %1 from").arg(workbench().info()->request.seed));
-    // By address, so that the menu keeps no workspace alive.
-    for (const auto* set : {&workbench().workspace(), &workbench().secondWorkspace()})
-        if (*set)
-            addChoice(this, workbench().secondSet().nameOf(*set), *set == current.source,
-                      changing([set](auto& choice) { choice.source = *set; }));
+    addHeading(tr("Reference set, drawn with seed %1 from").arg(desk().document.info()->request.seed));
+    // By index, so that the menu keeps no workspace alive.
+    const auto& sets = desk().document.study().sets;
+    for (std::size_t index = 0; index < sets.size(); ++index)
+        addChoice(this, desk().document.nameOf(sets[index]), sets[index] == current.source,
+                  changing([&sets, index](auto& choice) { choice.source = sets.at(index); }));
     addHeading(tr("Its size"));
     for (const int size : {16, 64, 256, 1024, 0})
         addChoice(this, size == 0 ? tr("All examples") : tr("Up to %1 examples").arg(formatCount(size)),
                   size == current.request.examples, changing([size](auto& choice) { choice.request.examples = size; }));
 }
 
-ScoreMenu::ScoreMenu(Workbench& workbench, QWidget* parent) : ChoiceMenu(tr("Score &options"), workbench, parent) {}
+ScoreMenu::ScoreMenu(Desk& desk, QWidget* parent) : ChoiceMenu(tr("Score &options"), desk, parent) {}
 
 void ScoreMenu::fill() {
-    auto& scoreboard = workbench().scoreboard();
+    auto& document = desk().document;
+    auto& scores = desk().scores;
+    const auto& scoring = document.scoring();
     addHeading(tr("Importance takes the gradient's magnitude"));
     for (const bool isPerToken : {false, true})
         addChoice(this, isPerToken ? tr("Per token, as in their code") : tr("Per example, as in Michel et al.'s paper"),
-                  isPerToken == scoreboard.isPerToken(),
-                  [&scoreboard, isPerToken] { scoreboard.setPerToken(isPerToken); });
-    if (auto& second = workbench().secondSet(); second.workspace()) {
+                  isPerToken == scoring.isPerToken, [&document, isPerToken] {
+                      auto choice = document.scoring();
+                      choice.isPerToken = isPerToken;
+                      document.setScoring(choice);
+                  });
+
+    if (document.secondSet()) {
         addHeading(tr("Calibrate on"));
         for (const bool isSecond : {false, true})
-            addChoice(this, second.nameOf(isSecond ? second.workspace() : workbench().workspace()),
-                      isSecond == second.isCalibration(), [&second, isSecond] { second.setCalibration(isSecond); });
+            addChoice(this, document.nameOf(document.study().sets.at(isSecond ? 1 : 0)),
+                      isSecond == scoring.isOnSecondSet, [&scores, isSecond] { scores.setExamples(isSecond); });
     }
+
     addHeading(tr("Score heads on"));
-    addChoice(this, tr("The whole set"), !scoreboard.slice(), [&scoreboard] { scoreboard.setSlice({}); });
-    for (const auto& key : sliceKeys(infoOf(workbench().calibrationWorkspace())))
+    addChoice(this, tr("The whole set"), !scoring.slice,
+              [&scores, isSecond = scoring.isOnSecondSet] { scores.setExamples(isSecond); });
+    for (const auto& key : sliceKeys(infoOf(document.scoredSet())))
         addSlices(key);
 }
 
@@ -125,11 +129,12 @@ void ScoreMenu::addSlices(const std::string& key) {
     // Slicing a large set by every column at once would be felt.
     connect(menu, &QMenu::aboutToShow, this, [this, menu, key] {
         menu->clear();
-        for (const auto& slice : slicesOf(infoOf(workbench().calibrationWorkspace()), key))
+        for (const auto& slice : slicesOf(infoOf(desk().document.scoredSet()), key))
             addChoice(menu, tr("%1 (%2)").arg(toQString(slice.name), formatCount(std::ssize(slice.examples))),
-                      slice == workbench().slice(), [this, slice] { workbench().scoreboard().setSlice(slice); });
+                      slice == desk().document.scoring().slice,
+                      [this, slice] { desk().scores.setExamples(desk().document.scoring().isOnSecondSet, slice); });
     });
-    connect(&workbench(), &Workbench::secondSetChanged, menu, &QMenu::close);
+    connect(&desk().document, &Document::secondSetChanged, menu, &QMenu::close);
 }
 
 } // namespace headscope

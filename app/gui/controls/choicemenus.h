@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QMenu>
 
@@ -9,7 +9,7 @@ class QToolButton;
 
 namespace headscope {
 
-/// A menu of choices that is made anew each time it opens, and so always shows the workbench's state.
+/// A menu of choices that is made anew each time it opens, and so always shows the document's state.
 class ChoiceMenu : public QMenu {
     Q_OBJECT
 
@@ -18,17 +18,17 @@ public:
     QToolButton* createButton(const char* name, const QString& text);
 
 protected:
-    ChoiceMenu(const QString& title, Workbench& workbench, QWidget* parent);
+    ChoiceMenu(const QString& title, Desk& desk, QWidget* parent);
 
     virtual void fill() = 0;
     /// Starts a group of choices that exclude each other.
     void addHeading(const QString& title);
     /// `text` is shown to the letter.
     void addChoice(QMenu* menu, const QString& text, bool isChosen, std::function<void()> choose);
-    Workbench& workbench() const { return m_workbench; }
+    Desk& desk() const { return m_desk; }
 
 private:
-    Workbench& m_workbench;
+    Desk& m_desk;
     QActionGroup* m_group = nullptr;
 };
 
@@ -37,7 +37,7 @@ class AblationMenu : public ChoiceMenu {
     Q_OBJECT
 
 public:
-    explicit AblationMenu(Workbench& workbench, QWidget* parent = nullptr);
+    explicit AblationMenu(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void fill() override;
@@ -48,7 +48,7 @@ class ScoreMenu : public ChoiceMenu {
     Q_OBJECT
 
 public:
-    explicit ScoreMenu(Workbench& workbench, QWidget* parent = nullptr);
+    explicit ScoreMenu(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void fill() override;

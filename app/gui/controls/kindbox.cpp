@@ -1,20 +1,20 @@
 #include "app/gui/controls/kindbox.h"
 
-#include "app/gui/state/pruningtext.h"
+#include "app/gui/controls/pruningtext.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
 
 namespace headscope {
 
-QComboBox* kindBox(Workbench& workbench, const QString& name, const QString& description) {
+QComboBox* kindBox(Desk& desk, const QString& name, const QString& description) {
     auto* box = compactBox(name, description);
-    QObject::connect(&workbench, &Workbench::opened, box, [&workbench, box] {
+    QObject::connect(&desk.document, &Document::opened, box, [&desk, box] {
         box->clear();
         box->addItem(QObject::tr("All attention"));
         for (const auto kind : attentionKinds)
-            if (workbench.info()->layout.layerCount(kind) > 0)
-                box->addItem(QObject::tr("Only %1").arg(kindTitle(kind)), static_cast<int>(kind));
+            if (desk.document.info()->layout.layerCount(kind) > 0)
+                box->addItem(QObject::tr("Only %1").arg(toQString(kindsTitle({kind}))), static_cast<int>(kind));
         box->setVisible(box->count() > 2);
     });
     return box;

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
+#include <QTimer>
 #include <QWidget>
 
 namespace headscope {
@@ -9,20 +10,23 @@ namespace headscope {
 /// A view that is brought up to date only while it can be seen, and so asks nothing of the engine while hidden.
 class LazyView : public QWidget {
 protected:
-    LazyView(Workbench& workbench, QWidget* parent) : QWidget(parent), m_workbench(workbench) {}
+    LazyView(Desk& desk, QWidget* parent);
 
     /// Called only while a workspace is open.
     virtual void refresh() = 0;
-    void refreshIfVisible() {
-        if (isVisible() && m_workbench.workspace())
-            refresh();
-    }
+    void refreshIfVisible();
+    /// Refreshes it as analyses of this kind begin and end, and ten times a second at most as their results arrive.
+    void follow(const AnalysisKind& kind);
     void showEvent(QShowEvent*) override { refreshIfVisible(); }
 
-    Workbench& workbench() const { return m_workbench; }
+    Desk& desk() const { return m_desk; }
+    const Study& study() const { return m_desk.document.study(); }
+    /// As a figure has it.
+    QString commandFor(const Analysis& analysis) const;
 
 private:
-    Workbench& m_workbench;
+    Desk& m_desk;
+    QTimer m_gathering;
 };
 
 } // namespace headscope

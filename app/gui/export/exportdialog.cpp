@@ -1,9 +1,9 @@
 #include "app/gui/export/exportdialog.h"
 
 #include "app/gui/controls/pathfield.h"
+#include "app/gui/controls/pruningtext.h"
 #include "app/gui/export/exportformatchoice.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/pruningtext.h"
 #include "engine/export/exporttext.h"
 #include "widgets/fieldrows.h"
 #include "widgets/look.h"

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "app/gui/state/settings.h"
+#include "engine/study/inputs.h"
 
-#include <QCommandLineParser>
+#include <QStringList>
 
 namespace headscope {
 
@@ -13,8 +14,7 @@ struct LaunchOptions {
     QString study;
 };
 
-/// Declares the options on `parser` and reads `arguments`, the program's name first. Throws InputError.
-LaunchOptions parseLaunchOptions(QCommandLineParser& parser, const QStringList& arguments,
-                                 const Preferences& preferences = {});
+/// `arguments` lack the program's name. Nothing once the help or the version is printed. Throws InputError.
+std::optional<LaunchOptions> parseLaunchOptions(const QStringList& arguments, const Preferences& preferences = {});
 
 } // namespace headscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QMenu>
 
@@ -13,10 +13,10 @@ class AnalyseMenu : public QMenu {
     Q_OBJECT
 
 public:
-    AnalyseMenu(Workbench& workbench, WorkspacePage& page, QWidget* parent = nullptr);
+    AnalyseMenu(Desk& desk, WorkspacePage& page, QWidget* parent = nullptr);
 
 private:
-    void addTabs(Workbench& workbench, WorkspacePage& page);
+    void addTabs(Desk& desk, WorkspacePage& page);
 };
 
 } // namespace headscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QMenu>
 
@@ -11,7 +11,7 @@ class EditMenu : public QMenu {
     Q_OBJECT
 
 public:
-    EditMenu(Workbench& workbench, QWidget* parent);
+    EditMenu(Desk& desk, QWidget* parent);
 
     /// For the toolbar.
     const QList<QAction*>& mainActions() const { return m_mainActions; }
@@ -25,7 +25,7 @@ private:
     void copyMask();
     void pasteMask();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QList<QAction*> m_mainActions;
 };
 

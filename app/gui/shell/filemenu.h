@@ -1,7 +1,7 @@
 #pragma once
 
+#include "app/gui/state/desk.h"
 #include "app/gui/state/settings.h"
-#include "app/gui/state/workbench.h"
 
 #include <QMenu>
 #include <QThreadPool>
@@ -10,7 +10,7 @@ namespace headscope {
 
 class MessageBar;
 class StudyActions;
-class WorkspacePage;
+
 struct Sample;
 
 /// Studies, recent files and exports. Opening a model is left to the window, which remembers what was last asked for.
@@ -18,13 +18,15 @@ class FileMenu : public QMenu {
     Q_OBJECT
 
 public:
-    FileMenu(Workbench& workbench, WorkspacePage& page, StudyActions& studies, MessageBar& messages, QWidget* window);
+    FileMenu(Desk& desk, StudyActions& studies, MessageBar& messages, QWidget* window);
 
     /// Open, Save and Export.
     const QList<QAction*>& mainActions() const { return m_mainActions; }
     /// Once the sentences have been compared, it is written on another thread, which finishes before the menu is
     /// destroyed.
     void exportReport(const QString& path);
+    /// It is measured on `set`.
+    void exportCheckpoint(const WorkspaceHandle& set, const ExportRequest& request);
 
 signals:
     void openWanted();
@@ -37,16 +39,20 @@ private:
     void listRecentFiles(QMenu* menu);
     void showExportDialog();
     void askForReport();
-    void writeReport(const QString& path);
+    void writeReports();
 
-    Workbench& m_workbench;
-    WorkspacePage& m_page;
+    Desk& m_desk;
+
     QWidget* m_window;
+    MessageBar& m_messages;
+    RequestChannel& m_exporting;
     QList<QAction*> m_mainActions;
+    /// Those that wait for the sentences.
+    QStringList m_reports;
     QThreadPool m_writer;
 };
 
 /// Names the action, and disables it until a model is open.
-QAction* needingWorkspace(const Workbench& workbench, QAction* action, const char* name);
+QAction* needingWorkspace(const Desk& desk, QAction* action, const char* name);
 
 } // namespace headscope

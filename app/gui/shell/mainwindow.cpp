@@ -13,10 +13,10 @@
 #include "app/gui/shell/studyactions.h"
 #include "app/gui/shell/welcomepage.h"
 #include "app/gui/shell/workspacepage.h"
-#include "app/gui/state/opensets.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/secondset.h"
 #include "app/gui/state/studykeeper.h"
+#include "engine/core/wording.h"
+#include "engine/report/report.h"
 #include "widgets/activitybar.h"
 #include "widgets/figuresaver.h"
 #include "widgets/inputguard.h"
@@ -40,13 +40,25 @@ namespace {
 constexpr QSize usualSize(1440, 900);
 constexpr QSize roomForFrame(16, 48);
 
+/// The files of the model and of the test sets.
+QStringList inputsOf(const Study& study) {
+    QStringList inputs;
+    for (const auto& set : study.sets) {
+        const auto& info = infoOf(set);
+        inputs << fromPath(info.request.data.path);
+        for (const auto* files : {&info.files, &info.request.data.references})
+            for (const auto& file : *files)
+                inputs << fromPath(file);
+    }
+    return inputs;
+}
+
 } // namespace
 
 MainWindow::MainWindow(QWidget* parent)
-    : QMainWindow(parent), m_workbench(Preferences::load().threads), m_messages(new MessageBar),
-      m_staleness(new MessageBar), m_pages(new QStackedWidget), m_welcome(new WelcomePage),
-      m_workspace(new WorkspacePage(m_workbench)), m_toolBar(addToolBar(tr("Main"))), m_description(headingLabel({})),
-      m_studies(new StudyActions(m_workbench, this)) {
+    : QMainWindow(parent), m_desk(Preferences::load().threads), m_messages(new MessageBar), m_staleness(new MessageBar),
+      m_pages(new QStackedWidget), m_welcome(new WelcomePage), m_workspace(new WorkspacePage(m_desk)),
+      m_toolBar(addToolBar(tr("Main"))), m_description(headingLabel({})), m_studies(new StudyActions(m_desk, this)) {
     setWindowTitle("Headscope");
     setWindowIcon(appIcon(128));
     resize(usualSize.boundedTo(screen()->availableSize() - roomForFrame));
@@ -73,8 +85,8 @@ MainWindow::MainWindow(QWidget* parent)
     createFileMenu();
     createEditMenu();
     createViewMenu();
-    menuBar()->addMenu(new AnalyseMenu(m_workbench, *m_workspace, this));
-    menuBar()->addMenu(new PruneMenu(m_workbench, *m_workspace, this));
+    menuBar()->addMenu(new AnalyseMenu(m_desk, *m_workspace, this));
+    menuBar()->addMenu(new PruneMenu(m_desk, *m_workspace, this));
     createHelpMenu();
     preferShortcuts(this, {tr("Ctrl+D"), tr("Ctrl+E")});
 
@@ -82,30 +94,31 @@ MainWindow::MainWindow(QWidget* parent)
     statusBar()->addWidget(activity, 1);
     statusBar()->hide();
     for (auto* bar : {activity, m_welcome->activityBar()}) {
-        connect(&m_workbench, &Workbench::activityChanged, bar,
-                [this, bar] { bar->setProgress(m_workbench.activity()); });
-        connect(bar, &ActivityBar::cancelClicked, &m_workbench, &Workbench::cancelActivity);
+        connect(&m_desk.activities, &Activities::changed, bar,
+                [this, bar] { bar->setProgress(m_desk.activities.shown()); });
+        connect(bar, &ActivityBar::cancelClicked, &m_desk.activities, &Activities::cancelShown);
     }
     connect(m_welcome, &WelcomePage::openClicked, this, [this] { showOpenDialog(m_lastRequest); });
     connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
     connect(m_welcome, &WelcomePage::openStudyClicked, m_studies, &StudyActions::askToOpen);
     connect(m_welcome, &WelcomePage::recentFileClicked, this, &MainWindow::openRecent);
     acceptFileDrops(this, [this](const QStringList& paths) { takeFiles(paths); });
-    followWorkbench();
+    followDesk();
 }
 
-void MainWindow::followWorkbench() {
-    connect(&m_workbench, &Workbench::opened, this, &MainWindow::showWorkspace);
-    connect(&m_workbench, &Workbench::secondSetChanged, this, &MainWindow::describeSets);
-    connect(&m_workbench.studyKeeper(), &StudyKeeper::changed, this, &MainWindow::showTitle);
-    connect(&m_workbench, &Workbench::failed, this,
+void MainWindow::followDesk() {
+    connect(&m_desk.document, &Document::opened, this, &MainWindow::showWorkspace);
+    connect(&m_desk.document, &Document::secondSetChanged, this, &MainWindow::describeSets);
+    connect(&m_desk.keeper, &StudyKeeper::changed, this, &MainWindow::showTitle);
+    connect(&m_desk.notices, &Notices::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
-    connect(&m_workbench, &Workbench::movedOn, m_messages, &MessageBar::hideError);
-    connect(&m_workbench, &Workbench::labelsReviewed, this,
-            [this](const Evaluation& evaluation) { showCaveat(evaluation.betterLabels.has_value()); });
-    connect(&m_workbench, &Workbench::noted, this,
+    connect(&m_desk.notices, &Notices::movedOn, m_messages, &MessageBar::hideError);
+    // What every figure that is saved says first.
+    connect(&m_desk.impact, &LiveImpact::changed, this,
+            [this] { setWindowCaveat(this, toQString(caveatOf(m_desk.document.study()))); });
+    connect(&m_desk.notices, &Notices::noted, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Caution); });
-    connect(&m_workbench, &Workbench::labelsRefused, this, [this](const QString& message, const LabelOffer& offer) {
+    connect(&m_desk.notices, &Notices::labelsRefused, this, [this](const QString& message, const LabelOffer& offer) {
         m_messages->showMessage(message, Tone::Bad);
         auto request = m_lastRequest;
         request.data.labels = offer.labels;
@@ -114,7 +127,7 @@ void MainWindow::followWorkbench() {
 }
 
 MainWindow::~MainWindow() {
-    // The views read the workbench, which as a member would go before them.
+    // The views read the desk, which as a member would go before them.
     delete m_studies;
     qDeleteAll(findChildren<QDialog*>(Qt::FindDirectChildrenOnly));
     delete takeCentralWidget();
@@ -124,7 +137,7 @@ void MainWindow::open(const OpenRequest& request, const QString& off) {
     m_lastRequest = request;
     m_lastOff = off;
     m_messages->hide();
-    m_workbench.open(request, off);
+    m_desk.opener.open(request, off);
 }
 
 void MainWindow::confirmAndOpen(const OpenRequest& request, const QString& off) {
@@ -169,7 +182,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::createFileMenu() {
-    auto* menu = new FileMenu(m_workbench, *m_workspace, *m_studies, *m_messages, this);
+    auto* menu = new FileMenu(m_desk, *m_studies, *m_messages, this);
     menuBar()->addMenu(menu);
     m_toolBar->addActions(menu->mainActions());
     connect(menu, &FileMenu::openWanted, this, [this] { showOpenDialog(m_lastRequest); });
@@ -178,7 +191,7 @@ void MainWindow::createFileMenu() {
 }
 
 void MainWindow::createEditMenu() {
-    auto* menu = new EditMenu(m_workbench, this);
+    auto* menu = new EditMenu(m_desk, this);
     menuBar()->addMenu(menu);
     m_toolBar->addSeparator();
     m_toolBar->addActions(menu->mainActions());
@@ -189,18 +202,17 @@ void MainWindow::createViewMenu() {
     constexpr double step = 1.5;
     auto* menu = menuBar()->addMenu(tr("&View"));
     auto* heatmaps = m_workspace->heatmaps();
-    needingWorkspace(m_workbench,
+    needingWorkspace(m_desk,
                      menu->addAction(tr("Zoom &in"), QKeySequence::ZoomIn, this, [heatmaps] { heatmaps->zoom(step); }),
                      "zoomIn");
     needingWorkspace(
-        m_workbench,
-        menu->addAction(tr("Zoom &out"), QKeySequence::ZoomOut, this, [heatmaps] { heatmaps->zoom(1 / step); }),
+        m_desk, menu->addAction(tr("Zoom &out"), QKeySequence::ZoomOut, this, [heatmaps] { heatmaps->zoom(1 / step); }),
         "zoomOut");
-    needingWorkspace(m_workbench, menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
+    needingWorkspace(m_desk, menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
                      "resetZoom");
-    menu->addAction(needingWorkspace(m_workbench, m_workspace->expandAction(), "expandTabsAction"));
+    menu->addAction(needingWorkspace(m_desk, m_workspace->expandAction(), "expandTabsAction"));
     menu->addSeparator();
-    auto* notes = new NotesAction(m_workbench, *m_messages, this);
+    auto* notes = new NotesAction(m_desk, *m_messages, this);
     menu->addAction(notes);
     m_toolBar->insertAction(m_toolBar->actions().at(1), notes);
     connect(notes, &NotesAction::reopeningWanted, this,
@@ -228,7 +240,7 @@ void MainWindow::createHelpMenu() {
 }
 
 OpenDialog* MainWindow::showOpenDialog(const OpenRequest& start) {
-    auto* dialog = new OpenDialog(start, m_workbench.previewer(), this);
+    auto* dialog = new OpenDialog(start, m_desk.previewer, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] { confirmAndOpen(dialog->request()); });
     dialog->open();
@@ -236,7 +248,7 @@ OpenDialog* MainWindow::showOpenDialog(const OpenRequest& start) {
 }
 
 void MainWindow::showPreferences() {
-    auto* dialog = new PreferencesDialog(Preferences::load(), m_workbench.previewer(), this);
+    auto* dialog = new PreferencesDialog(Preferences::load(), m_desk.previewer, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] {
         const auto preferences = dialog->preferences();
@@ -253,15 +265,14 @@ void MainWindow::takeFiles(const QStringList& paths) {
     if (const auto& path = paths.front(); path.endsWith(".headscope"))
         return m_studies->confirmAndOpen(path);
     // What is dropped on an open workspace goes with what is open, whatever has failed since.
-    showOpenDialog(m_workbench.info() ? m_workbench.info()->request : m_lastRequest)->takeFiles(paths);
+    showOpenDialog(m_desk.document.info() ? m_desk.document.info()->request : m_lastRequest)->takeFiles(paths);
 }
 
 void MainWindow::openRecent(const RecentFile& file) {
     try {
-        QCommandLineParser parser;
         const auto options =
-            parseLaunchOptions(parser, QStringList("headscope") + file.arguments,
-                               {.device = m_lastRequest.device, .cacheBytes = m_lastRequest.cacheBytes});
+            parseLaunchOptions(file.arguments, {.device = m_lastRequest.device, .cacheBytes = m_lastRequest.cacheBytes})
+                .value_or(LaunchOptions());
         if (options.study.isEmpty())
             confirmAndOpen(options.request);
         else
@@ -284,7 +295,7 @@ void MainWindow::openSample(const Sample& sample) {
 }
 
 void MainWindow::showWorkspace() {
-    const auto& info = *m_workbench.info();
+    const auto& info = *m_desk.document.info();
     // A swap has changed the first set since the last request.
     m_lastRequest = info.request;
     m_pages->setCurrentWidget(m_workspace);
@@ -293,44 +304,32 @@ void MainWindow::showWorkspace() {
     statusBar()->show();
     showTitle();
 
-    const auto changes = toQStrings(m_workbench.staleness()).join(' ');
-    showCaveat(false);
+    const auto changes = toQStrings(m_desk.document.study().staleness).join(' ');
+
     m_staleness->setVisible(!changes.isEmpty());
     if (changes.isEmpty())
         return;
     m_staleness->showMessage(tr("Stale: the results shown may no longer hold. %1").arg(changes), Tone::Bad);
     m_staleness->offer(tr("Recompute"), tr("Drops the results, and keeps the masks and their weights"),
-                       [this] { m_workbench.studyKeeper().recompute(); });
-}
-
-/// What every figure that is saved says first.
-void MainWindow::showCaveat(bool doLabelsLookSwapped) {
-    QStringList parts;
-    if (!m_workbench.staleness().empty())
-        parts << tr("Stale: %1").arg(toQStrings(m_workbench.staleness()).join(' '));
-    if (doLabelsLookSwapped)
-        parts << tr("The labels may be in another order than the model's.");
-    if (!m_workbench.info()->oneClassWarning.empty())
-        parts << tr("Every example has the same label.");
-    setWindowCaveat(this, parts.join(' '));
+                       [this] { m_desk.keeper.recompute(); });
 }
 
 void MainWindow::showTitle() {
-    const auto& keeper = m_workbench.studyKeeper();
-    auto name = keeper.path().isEmpty() ? shortModelName(m_workbench.info()->request.model)
+    const auto& keeper = m_desk.keeper;
+    auto name = keeper.path().isEmpty() ? shortModelName(m_desk.document.info()->request.model)
                                         : QFileInfo(keeper.path()).fileName();
     setWindowTitle(name.replace("[*]", "[*][*]") + "[*] – Headscope");
     setWindowModified(keeper.isModified());
 }
 
 void MainWindow::describeSets() {
-    setInputFiles(this, inputsOf(m_workbench));
-    const auto& info = *m_workbench.info();
-    auto text = describeWorkspace(info);
+    setInputFiles(this, inputsOf(m_desk.document.study()));
+    const auto& info = *m_desk.document.info();
+    auto text = toQString(spellWorkspace(info));
     QStringList paths{fromPath(info.folder), fromPath(info.request.data.path)};
-    if (const auto& second = m_workbench.secondWorkspace()) {
+    if (const auto& second = m_desk.document.secondSet()) {
         text += tr(" · second set: %1 (%2)")
-                    .arg(m_workbench.secondSet().nameOf(second), formatCount(std::ssize(infoOf(second).examples)));
+                    .arg(m_desk.document.nameOf(second), formatCount(std::ssize(infoOf(second).examples)));
         paths << fromPath(infoOf(second).request.data.path);
     }
     m_description->setText(text);

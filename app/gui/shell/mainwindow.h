@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/gui/open/launchoptions.h"
+#include "app/gui/state/desk.h"
 #include "app/gui/state/settings.h"
-#include "app/gui/state/workbench.h"
 
 #include <QMainWindow>
 
@@ -32,13 +32,13 @@ public:
     void open(const OpenRequest& request, const QString& off = {});
     /// What the Open dialog starts with. Its device serves the samples and studies too.
     void prefill(const OpenRequest& request);
-    Workbench& workbench() { return m_workbench; }
+    Desk& desk() { return m_desk; }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
-    void followWorkbench();
+    void followDesk();
     void createFileMenu();
     void createEditMenu();
     void createViewMenu();
@@ -50,11 +50,11 @@ private:
     void openSample(const Sample& sample);
     void openRecent(const RecentFile& file);
     void showWorkspace();
-    void showCaveat(bool doLabelsLookSwapped);
+
     void showTitle();
     void describeSets();
 
-    Workbench m_workbench;
+    Desk m_desk;
     /// Refills the Open dialog, so that a failed attempt need not be typed again.
     OpenRequest m_lastRequest;
     QString m_lastOff;

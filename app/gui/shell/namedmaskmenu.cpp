@@ -6,29 +6,28 @@
 
 namespace headscope {
 
-NamedMaskMenu::NamedMaskMenu(Workbench& workbench, QWidget* parent)
-    : QMenu(tr("Named &masks"), parent), m_workbench(workbench) {
+NamedMaskMenu::NamedMaskMenu(Desk& desk, QWidget* parent) : QMenu(tr("Named &masks"), parent), m_desk(desk) {
     connect(this, &QMenu::aboutToShow, this, &NamedMaskMenu::fill);
-    connect(&workbench, &Workbench::opened, this, &QMenu::close);
+    connect(&desk.document, &Document::opened, this, &QMenu::close);
 }
 
 void NamedMaskMenu::askForName() {
     auto* dialog = new QInputDialog(parentWidget());
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle(tr("Name this mask"));
-    dialog->setLabelText(tr("A &name for the mask (%1):").arg(describeMask(m_workbench.mask())));
+    dialog->setLabelText(tr("A &name for the mask (%1):").arg(describeMask(m_desk.document.mask())));
     connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& text) {
         if (const auto name = text.simplified(); !name.isEmpty())
-            m_workbench.nameMask(name.toStdString());
+            m_desk.document.nameMask(name.toStdString());
     });
-    connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
+    connect(&m_desk.document, &Document::opened, dialog, &QDialog::reject);
     dialog->open();
 }
 
 void NamedMaskMenu::fill() {
     qDeleteAll(findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
     clear();
-    const auto& masks = m_workbench.namedMasks();
+    const auto& masks = m_desk.document.study().namedMasks;
     if (masks.empty()) {
         addAction(tr("None yet. Use \"Name this mask\"."))->setEnabled(false);
         return;
@@ -38,10 +37,10 @@ void NamedMaskMenu::fill() {
         // By name, so that the menu keeps no weights alive.
         const auto name = named.name;
         auto* action = addAction(menuText(toQString(name) + " (" + describeMask(named.mask) + ')'), this,
-                                 [this, name] { m_workbench.applyNamedMask(name); });
+                                 [this, name] { m_desk.document.applyNamedMask(name); });
         action->setCheckable(true);
-        action->setChecked(named.mask == m_workbench.mask());
-        forget->addAction(menuText(toQString(name)), this, [this, name] { m_workbench.forgetNamedMask(name); });
+        action->setChecked(named.mask == m_desk.document.mask());
+        forget->addAction(menuText(toQString(name)), this, [this, name] { m_desk.document.forgetNamedMask(name); });
     }
     addSeparator();
     addMenu(forget);

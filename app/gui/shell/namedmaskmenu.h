@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QMenu>
 
@@ -11,14 +11,14 @@ class NamedMaskMenu : public QMenu {
     Q_OBJECT
 
 public:
-    NamedMaskMenu(Workbench& workbench, QWidget* parent);
+    NamedMaskMenu(Desk& desk, QWidget* parent);
 
     void askForName();
 
 private:
     void fill();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
 };
 
 } // namespace headscope

@@ -4,13 +4,13 @@
 
 namespace headscope {
 
-NotesAction::NotesAction(Workbench& workbench, MessageBar& messages, QObject* parent)
-    : QAction(tr("&Notes on this model and test set"), parent), m_workbench(workbench), m_messages(messages) {
+NotesAction::NotesAction(Desk& desk, MessageBar& messages, QObject* parent)
+    : QAction(tr("&Notes on this model and test set"), parent), m_desk(desk), m_messages(messages) {
     setObjectName("notes");
     setVisible(false);
     connect(this, &QAction::triggered, this, &NotesAction::showNotes);
-    connect(&workbench, &Workbench::labelsReviewed, this, &NotesAction::takeLabelReview);
-    connect(&workbench, &Workbench::opened, this, [this] {
+    connect(&desk.impact, &LiveImpact::changed, this, &NotesAction::takeLabelReview);
+    connect(&desk.document, &Document::opened, this, [this] {
         m_labelWarning.clear();
         m_betterLabels.reset();
         m_hasShownWarning = false;
@@ -19,10 +19,13 @@ NotesAction::NotesAction(Workbench& workbench, MessageBar& messages, QObject* pa
     });
 }
 
-void NotesAction::takeLabelReview(const Evaluation& evaluation) {
+void NotesAction::takeLabelReview() {
+    const auto* review = labelReviewOf(m_desk.document.study(), m_desk.document.workspace());
+    if (!review || toQString(review->labelWarning) == m_labelWarning)
+        return;
     const bool isShowing = !m_labelWarning.isEmpty() && m_messages.text().startsWith(m_labelWarning);
-    m_labelWarning = toQString(evaluation.labelWarning);
-    m_betterLabels = evaluation.betterLabels;
+    m_labelWarning = toQString(review->labelWarning);
+    m_betterLabels = review->betterLabels;
     countNotes();
     // A warning that is showing follows the running estimate; one that was dismissed does not come back.
     if (isShowing || (!m_labelWarning.isEmpty() && !std::exchange(m_hasShownWarning, true)))
@@ -30,7 +33,7 @@ void NotesAction::takeLabelReview(const Evaluation& evaluation) {
 }
 
 QStringList NotesAction::notes() const {
-    auto notes = toQStrings(m_workbench.info()->notes);
+    auto notes = toQStrings(m_desk.document.info()->notes);
     if (!m_labelWarning.isEmpty())
         notes.prepend(m_labelWarning);
     return notes;
@@ -50,7 +53,7 @@ void NotesAction::showNotes() {
     m_messages.showMessage(notes().join('\n'), Tone::Caution);
     if (!m_betterLabels)
         return;
-    auto request = m_workbench.info()->request;
+    auto request = m_desk.document.info()->request;
     request.data.labels = m_betterLabels->labels;
     m_messages.offerLabels(*m_betterLabels, [this, request] { emit reopeningWanted(request); });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QAction>
 
@@ -13,20 +13,20 @@ class NotesAction : public QAction {
     Q_OBJECT
 
 public:
-    NotesAction(Workbench& workbench, MessageBar& messages, QObject* parent);
+    NotesAction(Desk& desk, MessageBar& messages, QObject* parent);
 
 signals:
     /// The user has accepted other labels for the open test set.
     void reopeningWanted(const headscope::OpenRequest& request);
 
 private:
-    void takeLabelReview(const Evaluation& evaluation);
+    void takeLabelReview();
     /// After the label warning, if there is one.
     QStringList notes() const;
     void countNotes();
     void showNotes();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     MessageBar& m_messages;
     QString m_labelWarning;
     std::optional<LabelOffer> m_betterLabels;

@@ -1,24 +1,23 @@
 #include "app/gui/shell/prunemenu.h"
 
+#include "app/gui/controls/heatmaplink.h"
 #include "app/gui/pages/prune/pruningtab.h"
 #include "app/gui/shell/workspacepage.h"
-#include "app/gui/state/pruning.h"
-#include "app/gui/state/secondset.h"
 
 namespace headscope {
 
-PruneMenu::PruneMenu(Workbench& workbench, WorkspacePage& page, QWidget* parent)
-    : QMenu(tr("&Prune"), parent), m_workbench(workbench), m_page(page), m_tab(page.findChild<PruningTab*>()) {
+PruneMenu::PruneMenu(Desk& desk, WorkspacePage& page, QWidget* parent)
+    : QMenu(tr("&Prune"), parent), m_desk(desk), m_page(page), m_tab(page.findChild<PruningTab*>()) {
     connect(this, &QMenu::aboutToShow, this, [this] {
         clear();
         addRunActions();
         addSeparator();
         addWeightActions();
         addSeparator();
-        m_workbench.pruning().locks.addActions(*this, m_workbench.currentHead());
+        addLockActions(*this, m_desk.focus.currentHead(), m_desk);
     });
     menuAction()->setEnabled(false);
-    connect(&workbench, &Workbench::opened, this, [this] {
+    connect(&desk.document, &Document::opened, this, [this] {
         // Its entries are about what was open when they were listed.
         close();
         menuAction()->setEnabled(true);
@@ -27,17 +26,17 @@ PruneMenu::PruneMenu(Workbench& workbench, WorkspacePage& page, QWidget* parent)
 
 void PruneMenu::addTabAction(const QString& text, bool isEnabled, std::function<void()> act) {
     addAction(text, this, [this, act = std::move(act)] {
-        m_workbench.raiseTab(m_tab);
+        m_desk.focus.raiseTab(m_tab);
         act();
     })->setEnabled(isEnabled);
 }
 
 void PruneMenu::addRunActions() {
-    auto* curves = &m_workbench.pruning().curves;
-    auto* latencies = &m_workbench.pruning().latencies;
+    auto* curves = &m_desk.curves;
+    auto* latencies = &m_desk.latencies;
     addTabAction(tr("&Methods and budget"), true, [] {});
-    addTabAction(tr("Open &calibration file…"), m_workbench.hasData(),
-                 [this] { m_workbench.secondSet().askForFile(); });
+    addTabAction(tr("Open &calibration file…"), m_desk.document.hasData(),
+                 [this] { m_desk.opener.secondFileWanted(); });
     if (curves->running())
         addTabAction(tr("&Stop pruning"), true, [curves] { curves->stop(); });
     else
@@ -48,19 +47,19 @@ void PruneMenu::addRunActions() {
     });
     addTabAction(tr("Measure &latency"), !curves->shown().empty() && !latencies->isMeasuring(),
                  [latencies] { latencies->measure(); });
-    addTabAction(tr("Clear the cur&ves"), curves->size() > 0, [curves] { curves->clear(); });
+    addTabAction(tr("Clear the cur&ves"), !curves->all().empty(), [curves] { curves->clear(); });
 }
 
 void PruneMenu::addWeightActions() {
-    auto* refitter = &m_workbench.pruning().refitter;
+    auto* refitter = &m_desk.refitter;
     addAction(tr("&Refit for this mask"), this, [this, refitter] {
         // The card, which tells how it goes, is in the upper half.
         m_page.expandAction()->setChecked(false);
         refitter->refit();
     })->setEnabled(refitter->canRefit());
     addAction(tr("Return to the &original weights"), this, [this] {
-        m_workbench.pushMask(m_workbench.mask().withOriginalWeights(), tr("Return to the original weights"));
-    })->setEnabled(m_workbench.mask().weights().has_value());
+        m_desk.document.pushMask(m_desk.document.mask().withOriginalWeights(), tr("Return to the original weights"));
+    })->setEnabled(m_desk.document.mask().weights().has_value());
 }
 
 } // namespace headscope

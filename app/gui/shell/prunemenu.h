@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QMenu>
 
@@ -14,7 +14,7 @@ class PruneMenu : public QMenu {
     Q_OBJECT
 
 public:
-    PruneMenu(Workbench& workbench, WorkspacePage& page, QWidget* parent = nullptr);
+    PruneMenu(Desk& desk, WorkspacePage& page, QWidget* parent = nullptr);
 
 private:
     void addRunActions();
@@ -22,7 +22,7 @@ private:
     /// One that shows the tab first.
     void addTabAction(const QString& text, bool isEnabled, std::function<void()> act);
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     WorkspacePage& m_page;
     PruningTab* m_tab;
 };

@@ -1,60 +1,65 @@
 #include "app/gui/shell/secondsetactions.h"
 
 #include "app/gui/open/secondsetdialog.h"
-#include "app/gui/state/secondset.h"
 #include "widgets/messagebar.h"
 
 #include <QMenu>
 
 namespace headscope {
 
-SecondSetActions::SecondSetActions(Workbench& workbench, MessageBar& messages, QMenu& menu, QWidget* window)
-    : QObject(window), m_workbench(workbench), m_messages(messages), m_window(window) {
-    auto* second = &workbench.secondSet();
+SecondSetActions::SecondSetActions(Desk& desk, MessageBar& messages, QMenu& menu, QWidget* window)
+    : QObject(window), m_desk(desk), m_messages(messages), m_window(window) {
+    auto* opener = &desk.opener;
     auto* open = menu.addAction(tr("Open second &data set…"), tr("Ctrl+D"), this, &SecondSetActions::showDialog);
-    auto* swap = menu.addAction(tr("S&wap the two data sets"), &workbench, &Workbench::swapSets);
-    auto* close = menu.addAction(tr("&Close second data set"), second, &SecondSet::close);
-    const auto enable = [&workbench, open, swap, close] {
-        open->setEnabled(workbench.hasData());
+    auto* swap = menu.addAction(tr("S&wap the two data sets"), &desk.document, &Document::swapSets);
+    auto* close = menu.addAction(tr("&Close second data set"), opener, &Opener::closeSecond);
+    const auto enable = [&desk, open, swap, close] {
+        open->setEnabled(desk.document.hasData());
         for (auto* action : {swap, close})
-            action->setEnabled(workbench.secondWorkspace() != nullptr);
+            action->setEnabled(desk.document.secondSet() != nullptr);
     };
     enable();
-    connect(&workbench, &Workbench::secondSetChanged, this, enable);
+    connect(&desk.document, &Document::secondSetChanged, this, enable);
 
-    connect(second, &SecondSet::fileWanted, open, &QAction::trigger);
-    connect(second, &SecondSet::opened, this, &SecondSetActions::showNotes);
-    connect(second, &SecondSet::labelsRefused, this, [this, second](const QString& message, const LabelOffer& offer) {
-        offerLabels(message, offer, *second->lastRequest(), Tone::Bad);
-    });
-    connect(second, &SecondSet::labelsDoubted, this, [this, second](const Evaluation& evaluation) {
-        const auto& request = infoOf(second->workspace()).request;
-        offerLabels(second->nameOf(second->workspace()) + ": " + toQString(evaluation.labelWarning),
-                    evaluation.betterLabels, {request.data, request.prefix}, Tone::Caution);
-    });
+    connect(&desk.document, &Document::secondSetChanged, this, [this] { m_hasDoubtedLabels = false; });
+    connect(&desk.impact, &LiveImpact::changed, this, &SecondSetActions::reviewLabels);
+    connect(opener, &Opener::secondFileWanted, open, &QAction::trigger);
+    connect(opener, &Opener::secondOpened, this, &SecondSetActions::showNotes);
+    connect(opener, &Opener::secondLabelsRefused, this,
+            [this, opener](const QString& message, const LabelOffer& offer) {
+                offerLabels(message, offer, *opener->lastSecondRequest(), Tone::Bad);
+            });
+}
+
+void SecondSetActions::reviewLabels() {
+    const auto second = m_desk.document.secondSet();
+    const auto* review = second ? labelReviewOf(m_desk.document.study(), second) : nullptr;
+    if (review && review->isComplete() && !review->labelWarning.empty() && !std::exchange(m_hasDoubtedLabels, true))
+        offerLabels(m_desk.document.nameOf(second) + ": " + toQString(review->labelWarning), review->betterLabels,
+                    dataRequestOf(second), Tone::Caution);
 }
 
 void SecondSetActions::showDialog() {
-    const auto& info = *m_workbench.info();
+    const auto& info = *m_desk.document.info();
     // Two sets for one model mostly share these.
     const DataRequest likeTheFirst{{.labels = info.request.data.labels}, info.request.prefix};
-    auto* dialog = new SecondSetDialog(info, m_workbench.secondSet().lastRequest().value_or(likeTheFirst),
-                                       m_workbench.previewer(), m_window);
+    auto* dialog =
+        new SecondSetDialog(info, m_desk.opener.lastSecondRequest().value_or(likeTheFirst), m_desk.previewer, m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [this, dialog] {
         m_messages.hide();
-        m_workbench.secondSet().open(dialog->request());
+        m_desk.opener.openSecond(dialog->request());
     });
-    connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
+    connect(&m_desk.document, &Document::opened, dialog, &QDialog::reject);
     dialog->open();
 }
 
 void SecondSetActions::showNotes() {
-    const auto& second = m_workbench.secondWorkspace();
+    const auto& second = m_desk.document.secondSet();
     QStringList notes;
     for (const auto& note : infoOf(second).notes)
-        if (std::ranges::count(m_workbench.info()->notes, note) == 0)
-            notes << m_workbench.secondSet().nameOf(second) + ": " + toQString(note);
+        if (std::ranges::count(m_desk.document.info()->notes, note) == 0)
+            notes << m_desk.document.nameOf(second) + ": " + toQString(note);
     if (notes.isEmpty())
         return;
     // A second set that is reopened along with the first must not hide what was said of that.
@@ -71,7 +76,7 @@ void SecondSetActions::offerLabels(const QString& message, const std::optional<L
     request.data.labels = offer->labels;
     m_messages.offerLabels(*offer, [this, request] {
         m_messages.hide();
-        m_workbench.secondSet().open(request);
+        m_desk.opener.openSecond(request);
     });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 #include "widgets/look.h"
 
 class QMenu;
@@ -15,16 +15,18 @@ class SecondSetActions : public QObject {
 
 public:
     /// `window` owns this and its dialog.
-    SecondSetActions(Workbench& workbench, MessageBar& messages, QMenu& menu, QWidget* window);
+    SecondSetActions(Desk& desk, MessageBar& messages, QMenu& menu, QWidget* window);
 
 private:
     void showDialog();
     void showNotes();
+    void reviewLabels();
     void offerLabels(const QString& message, const std::optional<LabelOffer>& offer, DataRequest request, Tone tone);
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     MessageBar& m_messages;
     QWidget* m_window;
+    bool m_hasDoubtedLabels = false;
 };
 
 } // namespace headscope

@@ -20,26 +20,25 @@ QFileDialog* fileDialog(QWidget* window, const QString& title, const QString& ki
     return dialog;
 }
 
-QString suggestedPath(const Workbench& workbench, const QString& suffix) {
-    if (const QFileInfo study(workbench.studyKeeper().path()); !study.fileName().isEmpty())
+QString suggestedPath(const Desk& desk, const QString& suffix) {
+    if (const QFileInfo study(desk.keeper.path()); !study.fileName().isEmpty())
         return study.dir().filePath(study.completeBaseName() + '.' + suffix);
-    return QDir::current().filePath(shortModelName(workbench.info()->request.model) + '.' + suffix);
+    return QDir::current().filePath(shortModelName(desk.document.info()->request.model) + '.' + suffix);
 }
 
-StudyActions::StudyActions(Workbench& workbench, QWidget* window)
-    : QObject(window), m_workbench(workbench), m_window(window) {
+StudyActions::StudyActions(Desk& desk, QWidget* window) : QObject(window), m_desk(desk), m_window(window) {
     connect(&keeper(), &StudyKeeper::inputMissing, this, &StudyActions::askForPlace);
-    connect(workbench.undoStack(), &QUndoStack::indexChanged, this, [this] { m_hasActedSince = true; });
-    connect(&workbench, &Workbench::activityChanged, this, [this] {
-        const bool isWorking = m_workbench.requestedWork().has_value();
+    connect(desk.document.undoStack(), &QUndoStack::indexChanged, this, [this] { m_hasActedSince = true; });
+    connect(&desk.activities, &Activities::changed, this, [this] {
+        const bool isWorking = m_desk.activities.requested().has_value();
         if (!std::exchange(m_wasWorking, isWorking) && isWorking)
             m_hasActedSince = true;
     });
-    connect(&workbench.opening(), &RequestChannel::runningChanged, this, [this] {
-        if (m_workbench.opening().isRunning())
+    connect(&desk.opener.channel(), &RequestChannel::runningChanged, this, [this] {
+        if (m_desk.opener.channel().isRunning())
             m_hasActedSince = false;
     });
-    workbench.guardLeaving([this](const std::function<void()>& replace) { confirmAgain(replace); });
+    desk.opener.guardLeaving([this](const std::function<void()>& replace) { confirmAgain(replace); });
 }
 
 void StudyActions::confirmAgain(const std::function<void()>& proceed) {
@@ -117,9 +116,9 @@ void StudyActions::save(const std::function<void()>& then) {
 void StudyActions::saveAs(const std::function<void()>& then) {
     auto* dialog = fileDialog(m_window, tr("Save the study"), tr("Headscope studies"), "headscope");
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->selectFile(suggestedPath(m_workbench, "headscope"));
+    dialog->selectFile(suggestedPath(m_desk, "headscope"));
     connect(dialog, &QFileDialog::fileSelected, this, [this, then](const QString& path) { saveTo(path, then); });
-    connect(&m_workbench, &Workbench::opened, dialog, &QDialog::reject);
+    connect(&m_desk.document, &Document::opened, dialog, &QDialog::reject);
     dialog->open();
 }
 
@@ -128,7 +127,7 @@ void StudyActions::saveTo(const QString& path, const std::function<void()>& then
         requireNoInput(m_window, path);
         keeper().save(path, then);
     } catch (const InputError& error) {
-        emit m_workbench.failed(error.what());
+        emit m_desk.notices.failed(error.what());
     }
 }
 
@@ -152,13 +151,13 @@ void StudyActions::offerRecovery() {
 }
 
 bool StudyActions::isWorkAtStake() const {
-    return keeper().isModified() || m_workbench.requestedWork();
+    return keeper().isModified() || m_desk.activities.requested();
 }
 
 void StudyActions::confirmLeaving(const std::function<void()>& proceed) {
     if (!isWorkAtStake())
         return proceed();
-    const auto running = m_workbench.requestedWork();
+    const auto running = m_desk.activities.requested();
     const auto stops = running ? tr("This stops what is running: %1.").arg(toQString(running->activity)) : QString();
     QMessageBox* box = nullptr;
     if (keeper().isModified()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 class QFileDialog;
 class QMessageBox;
@@ -14,7 +14,7 @@ class StudyActions : public QObject {
     Q_OBJECT
 
 public:
-    StudyActions(Workbench& workbench, QWidget* window);
+    StudyActions(Desk& desk, QWidget* window);
 
     /// For the studies that are opened from now on.
     void useDevice(const OpenRequest& choice);
@@ -34,14 +34,14 @@ public:
     void confirmLeaving(const std::function<void()>& proceed);
 
 private:
-    StudyKeeper& keeper() const { return m_workbench.studyKeeper(); }
+    StudyKeeper& keeper() const { return m_desk.keeper; }
     QMessageBox* question(const QString& name, const QString& text, const QString& detail) const;
     /// Saving and opening take time, in which the user may have edited the mask or started something.
     void confirmAgain(const std::function<void()>& proceed);
     void saveTo(const QString& path, const std::function<void()>& then);
     void askForPlace(const StudyRequest& request, const MissingInput& input);
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QWidget* m_window;
     StudyRequest m_device;
     bool m_hasActedSince = false;
@@ -51,6 +51,6 @@ private:
 /// A dialog that deletes itself, for one file with this suffix. The caller opens it.
 QFileDialog* fileDialog(QWidget* window, const QString& title, const QString& kind, const QString& suffix);
 /// Beside the study, or else in the working folder, and named after the study or the model.
-QString suggestedPath(const Workbench& workbench, const QString& suffix);
+QString suggestedPath(const Desk& desk, const QString& suffix);
 
 } // namespace headscope

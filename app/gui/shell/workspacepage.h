@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -17,10 +17,9 @@ class WorkspacePage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit WorkspacePage(Workbench& workbench, QWidget* parent = nullptr);
+    explicit WorkspacePage(Desk& desk, QWidget* parent = nullptr);
     HeatmapSection* heatmaps() const { return m_heatmaps; }
-    /// The heatmaps and the impact.
-    QWidget* upperHalf() const { return m_upperHalf; }
+
     QTabWidget* tabs() const { return m_tabs; }
     /// While it is checked, the tabs take the whole page.
     QAction* expandAction() const { return m_expand; }
@@ -29,7 +28,7 @@ public:
     void fillLayout(WindowLayout& layout) const;
 
 private:
-    void createTabs(Workbench& workbench);
+    void createTabs(Desk& desk);
 
     HeatmapSection* m_heatmaps;
     QTabWidget* m_tabs;

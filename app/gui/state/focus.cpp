@@ -4,6 +4,38 @@
 
 namespace headscope {
 
+Focus::Focus(const Document& document) {
+    connect(&document, &Document::opened, this, [this, &document] { followModel(*document.info()); });
+    connect(&document, &Document::restored, this, [this, &document] { restore(document.study()); });
+    // By then the maps have the new layout.
+    for (const auto signal : {&Focus::selectionChanged, &Focus::badgesChanged})
+        connect(&document, &Document::secondSetChanged, this, signal);
+}
+
+void Focus::followModel(const WorkspaceInfo& info) {
+    m_badges.clear();
+    m_currentExample = 0;
+    const auto heads = info.layout.heads();
+    if (const std::pair model{info.folder, heads}; std::exchange(m_model, model) == model)
+        return;
+    m_currentHead = heads.empty() ? HeadId() : heads.front();
+    m_selection.clear();
+}
+
+void Focus::restore(const Study& study) {
+    setSelection(study.selection);
+    if (study.currentHead && std::ranges::count(m_model.second, *study.currentHead) > 0)
+        setCurrentHead(*study.currentHead);
+    // The file of examples may have shrunk since.
+    if (study.currentExample > 0 && study.currentExample < std::ssize(infoOf(study.sets.front()).examples))
+        setCurrentExample(study.currentExample);
+}
+
+void Focus::setTrialSample(int size) {
+    if (std::exchange(m_trialSample, size) != size)
+        emit trialSampleChanged();
+}
+
 void Focus::setCurrentHead(HeadId head) {
     m_currentHead = head;
     emit currentHeadChanged();
@@ -39,17 +71,6 @@ void Focus::showEvidence(HeadId head) {
 void Focus::showExample(int index) {
     setCurrentExample(index);
     emit exampleRequested(index);
-}
-
-void Focus::forgetExamples() {
-    m_badges.clear();
-    m_currentExample = 0;
-}
-
-void Focus::forgetHeads(const HeadLayout& layout) {
-    const auto heads = layout.heads();
-    m_currentHead = heads.empty() ? HeadId() : heads.front();
-    m_selection.clear();
 }
 
 } // namespace headscope

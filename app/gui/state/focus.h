@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/state/document.h"
 #include "engine/core/headlayout.h"
 
 #include <QObject>
@@ -13,19 +14,23 @@ class Focus : public QObject {
     Q_OBJECT
 
 public:
-    using QObject::QObject;
+    explicit Focus(const Document& document);
 
     HeadId currentHead() const { return m_currentHead; }
     void setCurrentHead(HeadId head);
     /// The heads that all heatmaps and scatters highlight.
     const std::set<HeadId>& selection() const { return m_selection; }
     void setSelection(std::set<HeadId> heads);
-    /// One or two letters on a head's cell. They are cleared with each opened().
+    /// One or two letters on a head's cell. They are cleared with each opening.
     const std::map<HeadId, QString>& badges() const { return m_badges; }
     void setBadges(std::map<HeadId, QString> badges);
-    /// An index into info()->examples; zero after opened().
+    /// An index into info()->examples; zero after an opening.
     int currentExample() const { return m_currentExample; }
     void setCurrentExample(int index);
+    /// The sample size of all pages that run trials, so that each finds the others' results.
+    int trialSample() const { return m_trialSample; }
+    void setTrialSample(int size);
+
     /// These make the head or the example current, and ask for its view. The tab that answers calls raiseTab(this).
     void showAttention(HeadId head);
     void showEvidence(HeadId head);
@@ -37,21 +42,22 @@ signals:
     void selectionChanged();
     void badgesChanged();
     void currentExampleChanged();
+    void trialSampleChanged();
     void attentionRequested(headscope::HeadId head);
     void evidenceRequested(headscope::HeadId head);
     void exampleRequested(int index);
     void tabRequested(QWidget* tab);
 
-protected:
-    /// For new data, and for another model. Neither emits a signal.
-    void forgetExamples();
-    void forgetHeads(const HeadLayout& layout);
-
 private:
+    void followModel(const WorkspaceInfo& info);
+    void restore(const Study& study);
+
+    std::pair<std::filesystem::path, std::vector<HeadId>> m_model;
     HeadId m_currentHead;
     std::set<HeadId> m_selection;
     std::map<HeadId, QString> m_badges;
     int m_currentExample = 0;
+    int m_trialSample = 0;
 };
 
 } // namespace headscope

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/core/wording.h"
+
 #include <QDir>
 #include <QFile>
 #include <filesystem>
@@ -17,12 +19,7 @@ inline QString fromPath(const std::filesystem::path& path) {
 
 /// The last part of a Hub id or a folder's path.
 inline QString shortModelName(const std::string& model) {
-    const auto parts = QDir(fromPath(model)).absolutePath().split('/', Qt::SkipEmptyParts);
-    // In the Hub's cache the last part is a commit: models--owner--name/snapshots/commit.
-    if (const auto repository = parts.value(parts.size() - 3);
-        repository.startsWith("models--") && parts[parts.size() - 2] == "snapshots")
-        return repository.section("--", -1);
-    return parts.value(parts.size() - 1);
+    return fromPath(bareModelName(model));
 }
 
 } // namespace headscope

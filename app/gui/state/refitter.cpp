@@ -1,34 +1,40 @@
 #include "app/gui/state/refitter.h"
 
+#include "app/gui/state/calibration.h"
+#include "engine/analyses/evaluate/evaluate.h"
 #include "engine/analyses/prune/curves.h"
+#include "engine/prune/prunejob.h"
 
 namespace headscope {
 
-Refitter::Refitter(Workbench& workbench, const CalibrationChoice& calibration)
-    : m_workbench(workbench), m_calibration(calibration), m_channel(workbench.addChannel()) {
+Refitter::Refitter(Document& document, Runner& runner, Activities& activities)
+    : m_document(document), m_runner(runner), m_channel(activities.addChannel(Activities::Work::Requested)) {
     connect(&m_channel, &RequestChannel::runningChanged, this, &Refitter::refittingChanged);
-    for (const auto outdating : {&Workbench::maskChanged, &Workbench::secondSetChanged})
-        connect(&workbench, outdating, this, &Refitter::cancel);
+    for (const auto outdating : {&Document::maskChanged, &Document::secondSetChanged})
+        connect(&document, outdating, this, &Refitter::cancel);
 }
 
 bool Refitter::canRefit() const {
-    return m_workbench.hasData() && m_workbench.mask().count() > 0 && !m_workbench.mask().weights();
+    return m_document.hasData() && m_document.mask().count() > 0 && !m_document.mask().weights();
 }
 
 void Refitter::refit() {
+    const auto& [name, mask, origin] = m_document.currentEdit();
     if (canRefit())
-        refit(m_calibration.plan(), currentOrigin(m_workbench), tr("Refit for this mask"));
+        refit(pruningPlanOf(m_document.study()), originAsEdited(origin.get(), mask, *m_document.info()),
+              tr("Refit for this mask"));
 }
 
 void Refitter::refit(PruningPlan plan, MaskOrigin origin, const QString& description) {
-    plan.request.name = "Refitting";
     plan.request.method = PruneMethod::Refit;
     plan.request.off = origin.heads;
     plan.request.share = 0;
     m_heads = static_cast<int>(origin.heads.size());
     m_channel.start<PruneUpdate>(
-        plan.request.name,
-        [&](auto listener) { return m_workbench.session().prune(plan.calibration, plan.request, std::move(listener)); },
+        "Refitting",
+        [&](auto listener) {
+            return m_runner.session().submit(createPruneJob, plan.calibration, plan.request, std::move(listener));
+        },
         [this, plan, origin = std::move(origin), description](const PruneUpdate& update) {
             if (!update.point || update.point->mask().offHeads() != origin.heads)
                 return;
@@ -49,15 +55,12 @@ void Refitter::apply(const Evaluation& measured, const PruningPlan& plan, MaskOr
                      const QString& description) {
     // Even if the mask stays as it is, this is what the user wants now.
     cancel();
-    if (measured.mask == m_workbench.mask())
+    if (measured.mask == m_document.mask())
         return;
-    if (plan.data().reported() == m_workbench.workspace()) {
-        auto known = measured;
-        known.leftOut = static_cast<int>(m_workbench.info()->examples.size()) - known.total;
-        m_workbench.remember(known);
-    }
-    m_workbench.pushMask(measured.mask, description,
-                         measured.mask.isEmpty() ? nullptr : std::make_shared<MaskOrigin>(std::move(origin)));
+    if (plan.data().reported() == m_document.workspace())
+        m_document.put(ImpactAnalysis::of(m_document.workspace(), measured, plan.request.decoding));
+    m_document.pushMask(measured.mask, description,
+                        measured.mask.isEmpty() ? nullptr : std::make_shared<MaskOrigin>(std::move(origin)));
 }
 
 } // namespace headscope

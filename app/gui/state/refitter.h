@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/gui/state/calibrationchoice.h"
-#include "app/gui/state/maskorigin.h"
+#include "app/gui/state/runner.h"
+#include "engine/analyses/prune/pruningcurve.h"
 
 namespace headscope {
 
@@ -10,7 +10,7 @@ class Refitter : public QObject {
     Q_OBJECT
 
 public:
-    Refitter(Workbench& workbench, const CalibrationChoice& calibration);
+    Refitter(Document& document, Runner& runner, Activities& activities);
 
     /// Whether the current mask has heads off and the original weights, and there is data to fit on.
     bool canRefit() const;
@@ -22,15 +22,15 @@ public:
     /// The number of heads off in the mask that is being fitted for.
     std::optional<int> refitting() const;
 
-    /// Makes a measured mask the current one, with its figures if they are of the whole open set.
+    /// Makes a measured mask the current one, with its figures if they are of the first set.
     void apply(const Evaluation& measured, const PruningPlan& plan, MaskOrigin origin, const QString& description);
 
 signals:
     void refittingChanged();
 
 private:
-    Workbench& m_workbench;
-    const CalibrationChoice& m_calibration;
+    Document& m_document;
+    Runner& m_runner;
     RequestChannel& m_channel;
     int m_heads = 0;
 };

@@ -22,7 +22,6 @@ public:
             [this, request = m_request, onResult](Result result) {
                 deliver(request, [this, onResult, shared = std::make_shared<Result>(std::move(result))] {
                     onResult(std::move(*shared));
-                    emit answered();
                 });
             },
             progressCallback(), endCallback()};
@@ -41,8 +40,6 @@ public:
     const std::optional<Progress>& progress() const { return m_progress; }
 
 signals:
-    /// After each result has been handled.
-    void answered();
     void progressed();
     void runningChanged();
     void failed(const headscope::Ending& ending);

@@ -19,24 +19,26 @@ FileTime timeOf(const QString& path) {
 
 } // namespace
 
-StudyKeeper::StudyKeeper(Workbench& workbench) : m_workbench(workbench) {
+StudyKeeper::StudyKeeper(Document& document, const Focus& focus, Runner& runner, Opener& opener, Activities& activities,
+                         Notices& notices)
+    : m_document(document), m_focus(focus), m_runner(runner), m_opener(opener), m_notices(notices) {
     m_autosaveDelay.setSingleShot(true);
     m_autosaveDelay.setInterval(shortestAutosaveDelay);
     connect(&m_autosaveDelay, &QTimer::timeout, this, &StudyKeeper::autosave);
-    connect(&workbench, &Workbench::worked, this, &StudyKeeper::touch);
+    connect(&document, &Document::worked, this, &StudyKeeper::touch);
     // What runs unasked is no loss worth a question, unless there is a study to keep it in.
-    connect(&workbench, &Workbench::computed, this, [this] {
+    connect(&document, &Document::computed, this, [this] {
         if (!m_path.isEmpty() || isModified())
             touch();
     });
-    connect(&workbench, &Workbench::begun, this, [this] { begin({}, m_workbench.history().size() > 1); });
-    connect(&m_saving, &RequestChannel::progressed, &workbench, &Workbench::activityChanged);
+    connect(&document, &Document::begun, this, [this] { begin({}, m_document.study().history.size() > 1); });
+    activities.watch(m_saving, Activities::Work::Saving);
     connect(&m_saving, &RequestChannel::failed, this, [this](const Ending& ending) {
-        emit m_workbench.failed(tr("The study was not saved. %1").arg(QString::fromStdString(ending.message)));
+        emit m_notices.failed(tr("The study was not saved. %1").arg(QString::fromStdString(ending.message)));
     });
     connect(&m_autosaving, &RequestChannel::failed, this, [this](const Ending& ending) {
         if (!std::exchange(m_hasAutosaveFailed, true))
-            emit m_workbench.noted(tr("Autosave failed. %1").arg(QString::fromStdString(ending.message)));
+            emit m_notices.noted(tr("Autosave failed. %1").arg(QString::fromStdString(ending.message)));
     });
     connect(&m_autosaving, &RequestChannel::runningChanged, this, [this] {
         if (m_autosaving.isRunning())
@@ -57,8 +59,17 @@ bool StudyKeeper::hasChangedOnDisk() const {
     return QFileInfo::exists(m_path) && timeOf(m_path) != m_fileTime;
 }
 
+Study StudyKeeper::snapshot() {
+    emit m_document.saving();
+    auto study = m_document.study();
+    study.selection = m_focus.selection();
+    study.currentHead = m_focus.currentHead();
+    study.currentExample = m_focus.currentExample();
+    return study;
+}
+
 void StudyKeeper::touch() {
-    if (!m_workbench.workspace())
+    if (!m_document.workspace())
         return;
     const bool wasModified = isModified();
     ++m_revision;
@@ -85,15 +96,15 @@ void StudyKeeper::open(const StudyRequest& request) {
         if (opened.missing)
             emit inputMissing(request, *opened.missing);
         else
-            m_workbench.leave([this, study = opened.study, request, fileTime] { adopt(study, request, fileTime); });
+            m_opener.leave([this, study = opened.study, request, fileTime] { adopt(study, request, fileTime); });
     };
-    m_workbench.opening().start<OpenedStudy>(
+    m_opener.channel().start<OpenedStudy>(
         "Opening " + request.path.filename().string(),
-        [&](auto listener) { return m_workbench.session().openStudy(request, std::move(listener)); }, take);
+        [&](auto listener) { return m_runner.session().openStudy(request, std::move(listener)); }, take);
 }
 
 void StudyKeeper::adopt(Study study, const StudyRequest& request, FileTime fileTime) {
-    m_workbench.restore(std::move(study));
+    m_document.restore(std::move(study));
     if (m_recovering) {
         m_fileTime = m_recovering->originTime();
         begin(m_recovering->origin(), true);
@@ -112,15 +123,13 @@ void StudyKeeper::recover(std::unique_ptr<RecoveryFile> file, StudyRequest reque
 }
 
 void StudyKeeper::save(const QString& path, const std::function<void()>& then) {
-    emit m_workbench.movedOn();
-    SaveRequest request{toPath(path), m_workbench.snapshot()};
+    SaveRequest request{toPath(path), snapshot()};
     // A save that is under way will change the time itself.
     if (!m_saving.isRunning())
         request.replaces = timeOf(path);
-    m_workbench.keepInStudy(request.study.results);
+    m_runner.keepResults();
     m_saving.start<std::filesystem::path>(
-        "Saving the study",
-        [&](auto listener) { return m_workbench.session().saveStudy(request, std::move(listener)); },
+        "Saving the study", [&](auto listener) { return m_runner.session().saveStudy(request, std::move(listener)); },
         [this, path, then, revision = m_revision](const std::filesystem::path&) {
             m_path = QFileInfo(path).absoluteFilePath();
             m_fileTime = timeOf(path);
@@ -150,9 +159,9 @@ void StudyKeeper::autosave() {
     }
     m_autosavedRevision = m_revision;
     m_autosaveClock.start();
-    const SaveRequest request{toPath(m_recovery->path()), m_workbench.snapshot()};
+    const SaveRequest request{toPath(m_recovery->path()), snapshot()};
     m_autosaving.start<std::filesystem::path>(
-        "Autosaving", [&](auto listener) { return m_workbench.session().saveStudy(request, std::move(listener)); },
+        "Autosaving", [&](auto listener) { return m_runner.session().saveStudy(request, std::move(listener)); },
         [this, origin = m_path, originTime = m_fileTime](const std::filesystem::path& written) {
             if (m_recovery && toPath(m_recovery->path()) == written)
                 m_recovery->setOrigin(origin, originTime);
@@ -171,8 +180,8 @@ void StudyKeeper::dropAutosave() {
 }
 
 void StudyKeeper::recompute() {
-    auto study = m_workbench.snapshot();
-    study.results = {};
+    auto study = snapshot();
+    study.results.clear();
     study.staleness.clear();
     // Reference sets hold the outputs of the model, or on the data, that has changed.
     study.references.clear();
@@ -186,10 +195,10 @@ void StudyKeeper::recompute() {
         }
     }
     study.scoring.reset();
-    m_workbench.restore(std::move(study));
+    m_document.restore(std::move(study));
     if (losesAblation)
-        emit m_workbench.noted(tr("Masks with mean or resample ablation now leave their heads zeroed: what stood in "
-                                  "was drawn before the change."));
+        emit m_notices.noted(tr("Masks with mean or resample ablation now leave their heads zeroed: what stood in "
+                                "was drawn before the change."));
     touch();
     emit changed();
 }

@@ -1,19 +1,21 @@
 #pragma once
 
+#include "app/gui/state/focus.h"
+#include "app/gui/state/opener.h"
 #include "app/gui/state/recoveryfile.h"
-#include "app/gui/state/workbench.h"
 
 #include <QElapsedTimer>
 #include <QTimer>
 
 namespace headscope {
 
-/// The file that the workbench's state belongs to: opening it, saving it, and autosaves in between. It asks nothing.
+/// The file that the document belongs to: opening it, saving it, and autosaves in between. It asks nothing.
 class StudyKeeper : public QObject {
     Q_OBJECT
 
 public:
-    explicit StudyKeeper(Workbench& workbench);
+    StudyKeeper(Document& document, const Focus& focus, Runner& runner, Opener& opener, Activities& activities,
+                Notices& notices);
     /// An orderly end needs no recovery.
     ~StudyKeeper() override;
 
@@ -45,12 +47,17 @@ signals:
 
 private:
     void adopt(Study study, const StudyRequest& request, FileTime fileTime);
+    Study snapshot();
     void touch();
     void begin(const QString& path, bool isModified);
     void dropAutosave();
     void scheduleAutosave();
 
-    Workbench& m_workbench;
+    Document& m_document;
+    const Focus& m_focus;
+    Runner& m_runner;
+    Opener& m_opener;
+    Notices& m_notices;
     QString m_path;
     /// Of the file, as this window last read or wrote it.
     FileTime m_fileTime;

@@ -1,26 +1,26 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/document.h"
 
 namespace headscope {
 
-/// The memory that changed weights may hold: so much for the curves, and as much again for the history of edits,
-/// which this keeps within it.
+/// Keeps the memory that changed weights hold within a budget: so much for the curves, and as much again for the
+/// history of edits.
 class WeightBudget : public QObject {
-    Q_OBJECT
-
 public:
-    explicit WeightBudget(Workbench& workbench);
+    WeightBudget(Document& document, Notices& notices);
 
-    /// For one who holds so many bytes now: a fifth of those and free memory together, or on a GPU the
-    /// model's size, unless a limit is set.
-    std::int64_t allowance(std::int64_t held) const;
     void setLimit(std::int64_t bytes) { m_limit = bytes; }
 
 private:
+    /// For one who holds so many bytes now: a fifth of those and free memory together, or on a GPU the model's size,
+    /// unless a limit is set.
+    std::int64_t allowance(std::int64_t held) const;
     void trimHistory();
+    void trimCurves();
 
-    Workbench& m_workbench;
+    Document& m_document;
+    Notices& m_notices;
     std::optional<std::int64_t> m_limit;
 };
 

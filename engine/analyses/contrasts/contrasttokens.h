@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/api/session.h"
+#include "engine/task/workspacehandle.h"
 
 namespace headscope {
 

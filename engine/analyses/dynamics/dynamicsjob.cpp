@@ -104,7 +104,7 @@ std::optional<double> relativeScore(const Estimate& estimate) {
     return whole > 0 && estimate.baseline > 0 ? std::optional(part / whole) : std::nullopt;
 }
 
-std::unique_ptr<Job> createDynamicsJob(DynamicsRequest request, Pace pace, Listener<CheckpointCurve> listener) {
+std::unique_ptr<Job> createDynamicsJob(Pace pace, DynamicsRequest request, Listener<CheckpointCurve> listener) {
     return std::make_unique<DynamicsJob>(std::move(request), pace, std::move(listener));
 }
 

@@ -38,11 +38,12 @@ struct CheckpointCurve {
 
     /// As in "epoch 3" or "step 500".
     std::string title() const;
+    double shareOf(const Evaluation& point) const { return 1.0 * point.mask.count() / std::max(1, heads); }
 };
 
 /// The estimate as a share of its baseline, turned so that below 1 is worse. None where that is undefined.
 std::optional<double> relativeScore(const Estimate& estimate);
 
-std::unique_ptr<Job> createDynamicsJob(DynamicsRequest request, Pace pace, Listener<CheckpointCurve> listener);
+std::unique_ptr<Job> createDynamicsJob(Pace pace, DynamicsRequest request, Listener<CheckpointCurve> listener);
 
 } // namespace headscope

@@ -43,12 +43,4 @@ std::string describe(const RoleSurvival& survival) {
                   " that chance favours roles so much).");
 }
 
-std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split) {
-    const auto& [lambda, heads] = target;
-    const auto how = lambda  ? concat("Chosen by Hard Concrete gates with lambda ", *lambda)
-                     : heads ? concat("Chosen by Hard Concrete gates that were steered to keep ", *heads, " heads")
-                             : "A control for pruning by gates, trained for as long without them";
-    return concat(how, ", in the mode '", gateModeName(mode), "'. ", split.description);
-}
-
 } // namespace headscope

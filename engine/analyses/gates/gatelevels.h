@@ -53,12 +53,5 @@ struct RoleSurvival {
 RoleSurvival roleSurvival(const GateLevel& level);
 /// In a sentence.
 std::string describe(const RoleSurvival& survival);
-/// For the model card: how a level's heads were chosen.
-std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split);
-
-/// How the roles of the heads that stay are found.
-inline RoleRequest roleRequestOf(const GatesRequest& request) {
-    return {.conllu = request.conllu, .sentences = 500};
-}
 
 } // namespace headscope

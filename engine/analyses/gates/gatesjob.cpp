@@ -134,8 +134,7 @@ private:
     Steps findRoles(const HeadMask& mask, HeadRoles& roles) {
         if (!m_data->ranks()->isFirst())
             co_return;
-        auto request = roleRequestOf(m_request);
-        request.mask = mask;
+        const RoleRequest request{.mask = mask, .conllu = m_request.conllu, .sentences = GatesRequest::roleSentences};
         const auto keep = [&roles](const RoleReport& report) {
             for (const auto& score : report.scores)
                 if (score.hasRole)

@@ -1,21 +1,41 @@
 #include "engine/analyses/prune/curves.h"
 
-#include "engine/api/session.h"
 #include "engine/core/strings.h"
+#include "engine/core/wording.h"
 #include "engine/prune/datasplit.h"
 #include "engine/prune/forecast.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace headscope {
 namespace {
 
-/// What the evaluation compared with.
-Evaluation baselineOf(const Evaluation& evaluation) {
-    Evaluation baseline{{}, evaluation.done, evaluation.total, evaluation.beam};
-    for (const auto& estimate : evaluation.estimates)
-        baseline.estimates.push_back({estimate.metric, estimate.baseline, estimate.baseline});
-    return baseline;
+/// For a model card.
+std::string describeChoice(const PruningCurve& curve, const CurvePoint& point, bool wasPicked) {
+    if (point.target)
+        return originOf(*point.target, curve.gates->mode, curve.split);
+    const auto& request = curve.plan.request;
+    if (!request.off.empty() && request.off == point.mask().offHeads())
+        return "Named on the command line. " + curve.split.description;
+    auto text = concat(request.off.empty()
+                           ? "Chosen"
+                           : concat("Named on the command line: ", request.off.size(), ". The rest were chosen"),
+                       " by the method '", pruneMethodName(request.method), "'",
+                       request.kinds.empty() ? "." : " among the " + kindsTitle(request.kinds) + " heads.");
+    if (!request.locked.empty())
+        text += concat(" Heads locked by hand: ", request.locked.size(), ".");
+    if (wasPicked)
+        text += " This point was picked from its curve on " + dataName(infoOf(curve.plan.data().reported())) + ".";
+    else if (!curve.isFinished)
+        text += " The run was stopped here.";
+    else if (request.maxDrop)
+        text += fmt::format(" The budget was to lose at most {} in {}.", *request.maxDrop,
+                            metricTitle(request.metrics.front()));
+    else
+        text += fmt::format(" The budget was to remove {:.0f}% of the {}.", 100 * request.share,
+                            headsOfKinds(request, curve.layout()));
+    return text + ' ' + curve.split.description;
 }
 
 } // namespace
@@ -28,44 +48,16 @@ CurvePoint curvePointOf(PrunePoint measured, const WorkspaceHandle& workspace) {
     return point;
 }
 
-PruningCurve gatesCurveOf(const PruningPlan& plan, const GatesRequest& request, const GatesUpdate& update) {
-    PruningCurve curve{.plan = plan,
-                       .status = PruningCurve::Status::Finished,
-                       .split = update.split,
-                       .points = {curvePointOf({baselineOf(update.result->evaluation)}, plan.calibration)},
-                       .gates = request};
-    // They would keep caches and weights alive.
-    curve.split.reportingSet.reset();
-    curve.gates->control.reset();
-    return curve;
-}
-
-CurvePoint& insertLevel(PruningCurve& curve, const GateLevel& level) {
-    auto& points = curve.points;
-    auto point = curvePointOf({.evaluation = level.evaluation, .headline = level.headline}, curve.plan.calibration);
-    if (const auto earlier = std::ranges::find(points, level.target, &CurvePoint::target); earlier != points.end()) {
-        // A level that is only read again has no control beside it.
-        if (level.againstControl.empty() && !earlier->measured.headline.sentence.empty())
-            point.measured.headline = earlier->measured.headline;
-        points.erase(earlier);
-    }
-    point.target = level.target;
-    if (const auto& weights = level.mask().weights())
-        point.trained = weights->overrides;
-    const auto after = std::ranges::upper_bound(points, point.mask().count(), {},
-                                                [](const CurvePoint& other) { return other.mask().count(); });
-    return *points.insert(after, std::move(point));
-}
-
 TextSet textsUsed(const PruningData& data, const DataSplit& split) {
     return textsUsed(*data.calibration, data.evaluation.get(), split.reporting);
 }
 
-MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point, std::string description, bool wasPicked) {
+MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point, bool wasPicked) {
     const auto& request = curve.plan.request;
     const auto used = textsUsed(curve.plan.data(), curve.split);
-    MaskOrigin origin{
-        .heads = point.mask().offHeads(), .description = std::move(description), .headline = point.measured.headline};
+    MaskOrigin origin{.heads = point.mask().offHeads(),
+                      .description = describeChoice(curve, point, wasPicked),
+                      .headline = point.measured.headline};
     if (curve.method() != PruneMethod::Random || request.maxDrop)
         origin.calibratedOn = used;
     if (!point.weights.empty())

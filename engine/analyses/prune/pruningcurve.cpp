@@ -1,13 +1,12 @@
 #include "engine/analyses/prune/pruningcurve.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace headscope {
 
 const Estimate* CurvePoint::estimate(Metric metric) const {
-    const auto& estimates = measured.evaluation.estimates;
-    const auto found = std::ranges::find(estimates, metric, &Estimate::metric);
-    return found == estimates.end() ? nullptr : &*found;
+    return estimateOf(measured.evaluation.estimates, metric);
 }
 
 const RandomControl* CurvePoint::overSeeds(Metric metric) const {
@@ -29,22 +28,50 @@ bool PruningCurve::isResumedBy(const PruningPlan& next) const {
                         request.step, request.seeds, request.metrics, request.decoding);
     };
     // A point without a headline was let pass by another rule, or on other data.
-    return status == Status::Stopped && !gates && points.size() > 1 &&
-           !points.back().measured.headline.sentence.empty() && plan.data() == next.data() &&
-           fieldsOf(plan.request) == fieldsOf(next.request);
+    return !isFinished && !gates && points.size() > 1 && !points.back().measured.headline.sentence.empty() &&
+           plan.data() == next.data() && fieldsOf(plan.request) == fieldsOf(next.request);
 }
 
-PruneRequest PruningCurve::resume(const HeadLayout& layout) {
+PruneRequest PruningCurve::resumingRequest() const {
     auto request = plan.request;
-    const auto counts = plannedCounts(request, layout);
-    const auto isWholeStep = [&counts](const CurvePoint& point) {
-        return std::ranges::count(counts, point.mask().count()) > 0;
-    };
-    points.erase(std::find_if_not(points.begin() + 1, points.end(), isWholeStep), points.end());
-    for (const auto& point : points)
+    const auto counts = plannedCounts(request, layout());
+    for (const auto& point : points) {
+        if (&point != points.data() && std::ranges::count(counts, point.mask().count()) == 0)
+            break;
         request.finished.push_back(point.mask());
-    status = Status::Running;
+    }
     return request;
+}
+
+int PruningCurve::nextId() {
+    static std::atomic<int> last = 0;
+    return ++last;
+}
+
+std::string PruningCurve::methodTitle() const {
+    return std::string(!gates                            ? pruneMethodName(plan.request.method)
+                       : gates->mode == GateMode::Frozen ? "gates only"
+                                                         : "gates");
+}
+
+std::string PruningCurve::title() const {
+    const auto& request = plan.request;
+    return methodTitle() + (request.kinds.empty() ? "" : ", " + kindsTitle(request.kinds)) +
+           (request.locked.empty() ? "" : concat(", ", request.locked.size(), " locked"));
+}
+
+double PruningCurve::shareOf(const CurvePoint& point) const {
+    const auto& kinds = plan.request.kinds;
+    const auto removed = std::ranges::count_if(
+        point.mask().offHeads(), [&kinds](HeadId head) { return kinds.empty() || kinds.contains(head.layer.kind); });
+    return static_cast<double>(removed) / std::max(1, headsOfKinds(plan.request, layout()));
+}
+
+std::string kindsTitle(const std::set<AttentionKind>& kinds) {
+    Texts titles;
+    for (const auto kind : kinds)
+        titles.emplace_back(std::array{"encoder", "decoder", "cross"}.at(static_cast<std::size_t>(kind)));
+    return join(titles, " + ");
 }
 
 int typicalLength(const WorkspaceInfo& info) {

@@ -1,25 +1,9 @@
 #pragma once
 
-#include "engine/analyses/gates/gatelevels.h"
-#include "engine/core/speed.h"
-#include "engine/core/workspaceinfo.h"
+#include "engine/study/study.h"
+#include "engine/train/gaterequest.h"
 
 namespace headscope {
-
-using WorkspaceHandle = std::shared_ptr<Workspace>;
-
-/// The examples of a pruning run.
-struct PruningData {
-    WorkspaceHandle calibration;
-    /// Null: the engine splits the calibration set.
-    WorkspaceHandle evaluation;
-    /// As PruneRequest::calibrationExamples.
-    int examples = 0;
-
-    /// The open set that the figures come from, or from a part of.
-    const WorkspaceHandle& reported() const { return evaluation ? evaluation : calibration; }
-    bool operator==(const PruningData&) const = default;
-};
 
 struct PruningPlan {
     WorkspaceHandle calibration;
@@ -41,6 +25,7 @@ struct CurvePoint {
 
     bool isOriginal() const { return mask().count() == 0 && weights.empty(); }
     const HeadMask& mask() const { return measured.mask(); }
+    void dropWeights() { measured.evaluation.mask = mask().withOriginalWeights(); }
     /// These two are null if the metric was not measured; the second also for any method but the random control.
     const Estimate* estimate(Metric metric) const;
     const RandomControl* overSeeds(Metric metric) const;
@@ -48,16 +33,24 @@ struct CurvePoint {
 
 /// One method's run on some kinds of attention.
 struct PruningCurve {
-    enum class Status { Running, Finished, Stopped };
-
-    int id = 0;
     PruningPlan plan;
-    Status status = Status::Running;
+    bool isFinished = false;
     DataSplit split;
     /// The original model first.
     std::vector<CurvePoint> points;
     /// Set if gates gave the points. The plan then has their data, kinds and locks, and its method means nothing.
     std::optional<GatesRequest> gates;
+    /// Its copies share it, and a later curve has a larger one.
+    int id = nextId();
+
+    static int nextId();
+    const HeadLayout& layout() const { return infoOf(plan.calibration).layout; }
+    /// As in "refit", "gates" or "gates only".
+    std::string methodTitle() const;
+    /// As in "refit, encoder, 3 locked".
+    std::string title() const;
+    /// Of the heads of its kinds.
+    double shareOf(const CurvePoint& point) const;
 
     /// None for gates.
     std::optional<PruneMethod> method() const { return gates ? std::nullopt : std::optional(plan.request.method); }
@@ -65,26 +58,8 @@ struct PruningCurve {
     bool repeats(const PruningCurve& other) const;
     /// Whether it is a stopped run of just this plan.
     bool isResumedBy(const PruningPlan& next) const;
-    /// Goes back to the last whole step, and runs again. Returns the request that goes on from there.
-    PruneRequest resume(const HeadLayout& layout);
-};
-
-/// Levels of pruning by gates that share their data, their settings and a folder.
-struct GatePlan {
-    /// The data, and what the pruning curve is to say.
-    PruningPlan curve;
-    GatesRequest request;
-    /// A control comes first.
-    std::vector<GateTarget> targets;
-};
-
-/// One level, as far as it has come.
-struct GateRun {
-    GateTarget target;
-    /// It holds no weights: those are the pruning curve's.
-    GatesUpdate latest;
-
-    const GateLevel* result() const { return latest.result ? &*latest.result : nullptr; }
+    /// What goes on from its last whole step.
+    PruneRequest resumingRequest() const;
 };
 
 /// The examples' mean tokens. What heads cost depends on the length, so savings and timings are for the data's own.
@@ -96,5 +71,8 @@ struct CurvePlace {
     int point = 0;
     bool operator==(const CurvePlace&) const = default;
 };
+
+/// As in "encoder + cross"; empty for all.
+std::string kindsTitle(const std::set<AttentionKind>& kinds);
 
 } // namespace headscope

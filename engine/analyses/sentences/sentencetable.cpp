@@ -7,51 +7,52 @@
 namespace headscope {
 namespace {
 
-using Field = SentenceField;
 using Columns = std::vector<SentenceColumn>;
 
 constexpr int probabilityDecimals = 3;
 
 bool needsMask(const SentenceColumn& column) {
-    constexpr std::array fields{Field::Damage, Field::After, Field::ConfidenceAfter, Field::Flip, Field::ScoreAfter};
+    constexpr std::array fields{SentenceField::Damage, SentenceField::After, SentenceField::ConfidenceAfter,
+                                SentenceField::Flip, SentenceField::ScoreAfter};
     return std::ranges::count(fields, column.field) > 0;
 }
 
 void addClassifierColumns(Columns& columns, const WorkspaceInfo& info, bool compares) {
-    columns.push_back({Field::Text, "text", "Text"});
+    columns.push_back({SentenceField::Text, "text", "Text"});
     if (std::ranges::any_of(info.examples, [](const Example& example) { return example.pair.has_value(); }))
-        columns.push_back({Field::Pair, "pair", "Second text"});
+        columns.push_back({SentenceField::Pair, "pair", "Second text"});
     if (info.hasAnswers)
-        columns.push_back({Field::Reference, "label", "Label"});
-    columns.push_back({Field::Before, "before", compares ? "Before" : "Prediction"});
-    columns.push_back({Field::ConfidenceBefore, "probability_before", "P", probabilityDecimals});
-    columns.push_back({Field::After, "after", "After"});
-    columns.push_back({Field::ConfidenceAfter, "probability_after", "P", probabilityDecimals});
-    columns.push_back({Field::Flip, "flip", "Flip"});
+        columns.push_back({SentenceField::Reference, "label", "Label"});
+    columns.push_back({SentenceField::Before, "before", compares ? "Before" : "Prediction"});
+    columns.push_back({SentenceField::ConfidenceBefore, "probability_before", "P", probabilityDecimals});
+    columns.push_back({SentenceField::After, "after", "After"});
+    columns.push_back({SentenceField::ConfidenceAfter, "probability_after", "P", probabilityDecimals});
+    columns.push_back({SentenceField::Flip, "flip", "Flip"});
 }
 
 void addContrastColumns(Columns& columns) {
-    columns.push_back({Field::Text, "text", "Prompt"});
-    columns.push_back({Field::Right, "right", "Right answer"});
-    columns.push_back({Field::Wrong, "wrong", "Wrong answer"});
-    columns.push_back({Field::Tokens, "tokens", "Tokens"});
-    columns.push_back({Field::Flip, "flip", "Flip"});
+    columns.push_back({SentenceField::Text, "text", "Prompt"});
+    columns.push_back({SentenceField::Right, "right", "Right answer"});
+    columns.push_back({SentenceField::Wrong, "wrong", "Wrong answer"});
+    columns.push_back({SentenceField::Tokens, "tokens", "Tokens"});
+    columns.push_back({SentenceField::Flip, "flip", "Flip"});
 }
 
 void addOutputColumns(Columns& columns, const WorkspaceInfo& info, const std::string& before) {
     const bool translates = info.task->decodes;
     const std::string output = translates ? "Output" : info.task->predictsNextToken ? "Next token" : "Masks filled";
-    columns.push_back({Field::Text, "text", translates ? "Source" : "Text"});
-    columns.push_back({Field::Before, "before", output + before});
-    columns.push_back({Field::After, "after", output + " after"});
+    columns.push_back({SentenceField::Text, "text", translates ? "Source" : "Text"});
+    columns.push_back({SentenceField::Before, "before", output + before});
+    columns.push_back({SentenceField::After, "after", output + " after"});
     if (translates && info.hasAnswers)
-        columns.push_back({Field::Reference, "reference", "Reference"});
+        columns.push_back({SentenceField::Reference, "reference", "Reference"});
 }
 
 Columns columnsFor(const WorkspaceInfo& info, bool compares) {
     const auto& damage = factsOf(damageFor(info));
     const std::string before = compares ? " before" : "";
-    Columns columns{{Field::Number, "example", "#", 0}, {Field::Damage, "damage", "Damage", damage.decimals}};
+    Columns columns{{SentenceField::Number, "example", "#", 0},
+                    {SentenceField::Damage, "damage", "Damage", damage.decimals}};
     if (info.hasContrasts())
         addContrastColumns(columns);
     else if (info.task->classifies)
@@ -59,8 +60,8 @@ Columns columnsFor(const WorkspaceInfo& info, bool compares) {
     else
         addOutputColumns(columns, info, before);
     if (const std::string name(damage.scoreName), title(damage.scoreTitle); !name.empty()) {
-        columns.push_back({Field::ScoreBefore, name + "_before", title + before, damage.decimals});
-        columns.push_back({Field::ScoreAfter, name + "_after", title + " after", damage.decimals});
+        columns.push_back({SentenceField::ScoreBefore, name + "_before", title + before, damage.decimals});
+        columns.push_back({SentenceField::ScoreAfter, name + "_after", title + " after", damage.decimals});
     }
     if (!compares)
         std::erase_if(columns, needsMask);
@@ -69,8 +70,9 @@ Columns columnsFor(const WorkspaceInfo& info, bool compares) {
 
 } // namespace
 
-bool isFromFile(Field field) {
-    constexpr std::array fields{Field::Number, Field::Text, Field::Pair, Field::Right, Field::Wrong, Field::Reference};
+bool isFromFile(SentenceField field) {
+    constexpr std::array fields{SentenceField::Number, SentenceField::Text,  SentenceField::Pair,
+                                SentenceField::Right,  SentenceField::Wrong, SentenceField::Reference};
     return std::ranges::count(fields, field) > 0;
 }
 
@@ -86,39 +88,39 @@ void SentenceTable::add(SentenceReport report) {
     }
 }
 
-std::string SentenceTable::text(int example, Field field) const {
+std::string SentenceTable::text(int example, SentenceField field) const {
     const auto& source = m_info->examples[example];
     const auto* done = row(example);
     if (!done && !isFromFile(field))
         return {};
     switch (field) {
-    case Field::Text: return source.text;
-    case Field::Pair: return source.pair.value_or("");
-    case Field::Right: return source.contrast->right;
-    case Field::Wrong: return source.contrast->wrong;
-    case Field::Reference:
+    case SentenceField::Text: return source.text;
+    case SentenceField::Pair: return source.pair.value_or("");
+    case SentenceField::Right: return source.contrast->right;
+    case SentenceField::Wrong: return source.contrast->wrong;
+    case SentenceField::Reference:
         if (!m_info->task->classifies)
             return join(source.references, "\n");
         return done && done->gold ? m_info->labels.at(*done->gold) : source.label;
-    case Field::Tokens: return done->tokens;
-    case Field::Before: return done->before.output;
-    case Field::After: return done->after.output;
-    case Field::Flip: return std::string(flipName(done->flip));
+    case SentenceField::Tokens: return done->tokens;
+    case SentenceField::Before: return done->before.output;
+    case SentenceField::After: return done->after.output;
+    case SentenceField::Flip: return std::string(flipName(done->flip));
     default: return {};
     }
 }
 
-std::optional<double> SentenceTable::number(int example, Field field) const {
+std::optional<double> SentenceTable::number(int example, SentenceField field) const {
     const auto* done = row(example);
-    if (!done && field != Field::Number)
+    if (!done && field != SentenceField::Number)
         return std::nullopt;
     switch (field) {
-    case Field::Number: return example + 1;
-    case Field::Damage: return done->damage;
-    case Field::ConfidenceBefore: return done->before.confidence;
-    case Field::ConfidenceAfter: return done->after.confidence;
-    case Field::ScoreBefore: return done->before.score;
-    case Field::ScoreAfter: return done->after.score;
+    case SentenceField::Number: return example + 1;
+    case SentenceField::Damage: return done->damage;
+    case SentenceField::ConfidenceBefore: return done->before.confidence;
+    case SentenceField::ConfidenceAfter: return done->after.confidence;
+    case SentenceField::ScoreBefore: return done->before.score;
+    case SentenceField::ScoreAfter: return done->after.score;
     default: return std::nullopt;
     }
 }
@@ -133,7 +135,7 @@ CsvTable SentenceTable::csvOf(const std::vector<int>& examples) const {
         auto& cells = table.emplace_back();
         cells.reserve(table.front().size());
         for (const auto& column : m_columns) {
-            if (column.field == Field::Number)
+            if (column.field == SentenceField::Number)
                 cells.emplace_back(example + 1);
             else if (column.decimals)
                 cells.emplace_back(number(example, column.field));

@@ -1,8 +1,7 @@
 #include "app/gui/pages/ablation/survivorview.h"
 
-#include "app/gui/state/opensets.h"
-#include "app/gui/state/resultcommands.h"
-#include "app/gui/state/secondset.h"
+#include "app/gui/controls/setboxes.h"
+#include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
@@ -15,8 +14,8 @@
 
 namespace headscope {
 
-SurvivorView::SurvivorView(Workbench& workbench, TrialStore& store, TrialControls& controls, QWidget* parent)
-    : LazyView(workbench, parent), m_store(store), m_controls(controls),
+SurvivorView::SurvivorView(Desk& desk, TrialControls& controls, QWidget* parent)
+    : LazyView(desk, parent), m_controls(controls),
       m_table(new TextTable("survivors", tr("Each layer's best sole survivor"))), m_plot(new PointPlot),
       m_box(new RunBox(tr("Run"))), m_apply(new QPushButton(tr("Apply the row as the mask"))) {
     setObjectName("allButOne");
@@ -31,128 +30,103 @@ SurvivorView::SurvivorView(Workbench& workbench, TrialStore& store, TrialControl
     layout->addWidget(m_box);
     m_box->saver()->addFigure(tr("Cost by layer"), [this] { return figure(); });
 
-    connect(m_box, &RunBox::startRequested, this, &SurvivorView::start);
-    connect(m_box, &RunBox::stopRequested, this, [this] { m_store.stop(nextPlan()); });
+    connect(m_box, &RunBox::startRequested, this, [this] { this->desk().runner.ask(m_controls.allButOne()); });
+    connect(m_box, &RunBox::stopRequested, this, [this] { this->desk().runner.stop(m_controls.allButOne()); });
     connect(m_apply, &QPushButton::clicked, this, &SurvivorView::apply);
     connect(m_table, &QTableWidget::cellDoubleClicked, this, &SurvivorView::apply);
     connect(m_table, &QTableWidget::itemSelectionChanged, this,
             [this] { m_apply->setEnabled(!m_table->selectedItems().empty()); });
     connect(m_table, &QTableWidget::cellClicked, this,
-            [this](int row) { this->workbench().setCurrentHead(m_rows.at(row).survivor); });
-    connect(m_plot, &PointPlot::selectionEdited, &workbench, &Workbench::setSelection);
+            [this](int row) { this->desk().focus.setCurrentHead(survivorAt(row)); });
+    connect(m_plot, &PointPlot::selectionEdited, &desk.focus, &Focus::setSelection);
     connect(m_plot, &PointPlot::headChosen, this, [this](HeadId head) {
-        m_table->selectRow(static_cast<int>(std::ranges::find(m_rows, head, &Row::survivor) - m_rows.begin()));
-        this->workbench().setCurrentHead(head);
+        const auto survivors = m_controls.allButOne().survivors();
+        m_table->selectRow(static_cast<int>(std::ranges::find(survivors, head) - survivors.begin()));
+        this->desk().focus.setCurrentHead(head);
     });
-    for (const auto signal : {&Workbench::selectionChanged, &Workbench::currentHeadChanged})
-        connect(&workbench, signal, this, &SurvivorView::refreshIfVisible);
+    for (const auto signal : {&Focus::selectionChanged, &Focus::currentHeadChanged})
+        connect(&desk.focus, signal, this, &SurvivorView::refreshIfVisible);
     connect(&controls, &TrialControls::changed, this, &SurvivorView::refreshIfVisible);
-    connect(&store, &TrialStore::changed, this, &SurvivorView::refreshIfVisible);
+    connect(&desk.trialTimer, &TrialTimer::changed, this, &SurvivorView::refreshIfVisible);
+    follow(SweepAnalysis::description);
+}
 
-    connect(&store, &TrialStore::finished, this, [this](const TrialPlan& plan) {
-        if (const auto found = std::ranges::find(m_pendingTests, plan, &PendingTest::choice);
-            found != m_pendingTests.end()) {
-            const auto test = withSurvivors(found->test, plan);
-            m_pendingTests.erase(found);
-            m_store.start(test);
+std::vector<SurvivorView::Row> SurvivorView::rowsOf(const AllButOneAnalysis& analysis) {
+    const auto& choice = analysis.choice;
+    const auto chosen = choice.estimates(choice.metrics.front());
+    const auto tested = analysis.test ? analysis.test->estimates(analysis.testMetric()) : HeadEstimates();
+    const auto candidates = choice.triedHeads();
+    std::vector<Row> rows;
+    for (const auto survivor : analysis.survivors()) {
+        auto& row = rows.emplace_back(Row{.survivor = survivor, .chosen = chosen.at(survivor)});
+        if (tested.contains(survivor))
+            row.tested = tested.at(survivor);
+        for (const auto head : candidates) {
+            row.candidates += head.layer == survivor.layer ? 1 : 0;
+            row.tried += head.layer == survivor.layer && chosen.contains(head) ? 1 : 0;
         }
-    });
-    connect(&workbench, &Workbench::secondSetChanged, this, [this] { m_pendingTests.clear(); });
-}
-
-TrialPlan SurvivorView::withSurvivors(TrialPlan test, const TrialPlan& choice) const {
-    if (m_store.remainderOf(choice).heads.empty())
-        for (const auto& [layer, head] : bestSurvivors(m_store.estimates(choice)))
-            test.heads.push_back(head);
-    return test;
-}
-
-TrialPlan SurvivorView::nextPlan() const {
-    auto choice = m_controls.plan();
-    const auto test = m_controls.heldOutPlan();
-    if (!test || m_store.isStarted(choice) || !m_store.remainderOf(choice).heads.empty())
-        return choice;
-    return withSurvivors(*test, choice);
-}
-
-void SurvivorView::start() {
-    const auto plan = nextPlan();
-    m_pendingTests.remove_if([&plan](const PendingTest& pending) { return pending.choice == plan; });
-    if (const auto test = m_controls.heldOutPlan(); test && test->workspace != plan.workspace)
-        m_pendingTests.push_back({plan, *test});
-    m_store.start(plan);
+    }
+    return rows;
 }
 
 void SurvivorView::apply() {
     if (m_table->selectedItems().empty())
         return;
-    const auto head = m_rows.at(m_table->selectedItems().front()->row()).survivor;
-    workbench().changeMask(maskKeepingOnly(head, workbench().info()->layout, m_controls.plan().base),
-                           tr("Keep only %1").arg(toQString(head.name())));
+    const auto head = survivorAt(m_table->selectedItems().front()->row());
+    desk().document.changeMask(maskKeepingOnly(head, desk().document.info()->layout, m_controls.sweep().subject.mask),
+                               tr("Keep only %1").arg(toQString(head.name())));
 }
 
 void SurvivorView::refresh() {
-    const auto choice = m_controls.plan();
-    const auto test = m_controls.heldOutPlan();
-    m_choices = m_store.estimates(choice);
-    m_tests = test ? m_store.estimates(withSurvivors(*test, choice)) : HeadEstimates();
-    m_rows.clear();
-    for (const auto& [layer, survivor] : bestSurvivors(m_choices)) {
-        auto& row = m_rows.emplace_back(Row{survivor});
-        for (const auto head : choice.heads) {
-            row.candidates += head.layer == layer ? 1 : 0;
-            row.tried += head.layer == layer && m_choices.contains(head) ? 1 : 0;
-        }
-    }
-    showTable();
-    showPlot();
+    const auto analysis = m_controls.allButOne();
+    const auto rows = rowsOf(analysis);
+    showTable(analysis);
+    showPlot(analysis);
 
-    const auto next = nextPlan();
-    const auto left = std::ssize(m_store.remainderOf(next).heads);
-    auto time = m_store.describeTime({next});
-    if (test && test->workspace != next.workspace && !time.isEmpty())
-        time += tr(" + test");
-    QString summary;
-    if (!choice.heads.empty())
-        summary = (m_rows.empty() ? tr("Tries each head as the only one in its layer.") : describeWorst()) + "\n" +
-                  describeBasis();
-    m_box->setState({m_store.isStarted(next), left > 0, std::ssize(next.heads) - left, std::ssize(next.heads), time,
-                     choice.heads.empty() ? m_controls.problem() : caveat(), summary});
-    m_box->saver()->setEnabled(!m_rows.empty());
-    m_apply->setVisible(!m_rows.empty());
+    RunBox::State state{.caveat = m_controls.problem()};
+    if (state.caveat.isEmpty()) {
+        const auto [done, total, unit] = analysis.extent();
+        const bool isRunning = desk().runner.isAsked(analysis);
+        auto time = isRunning ? QString() : desk().trialTimer.describe({analysis.test.value_or(analysis.choice)});
+        if (analysis.subject.second && !analysis.test && !time.isEmpty())
+            time += tr(" + test");
+        const auto lead = rows.empty() ? tr("Tries each head as the only one in its layer.") : describeWorst(rows);
+        state = {isRunning, done < total, done, total, time, caveat(analysis), lead + "\n" + describeBasis(analysis)};
+    }
+    m_box->setState(state);
+    m_box->saver()->setEnabled(!rows.empty());
+    m_apply->setVisible(!rows.empty());
     m_apply->setEnabled(!m_table->selectedItems().empty());
 }
 
-void SurvivorView::showTable() {
-    const auto test = m_controls.heldOutPlan();
-    QStringList headings{tr("Survivor"), tr("Change in %1 (95%)").arg(toQString(metricTitle(m_controls.plan().metric))),
-                         "p"};
-    if (test)
-        headings << tr("Held out: %1").arg(changeTitle(test->metric)) << "p";
+void SurvivorView::showTable(const AllButOneAnalysis& analysis) {
+    QStringList headings{tr("Survivor"),
+                         tr("Change in %1 (95%)").arg(toQString(metricTitle(analysis.choice.metrics.front()))), "p"};
+    if (analysis.subject.second)
+        headings << tr("Held out: %1").arg(changeTitle(analysis.testMetric())) << "p";
     QList<QStringList> rows;
-    for (const auto& [survivor, tried, candidates] : m_rows) {
-        QStringList cells{toQString(survivor.name())};
+    for (const auto& [survivor, tried, candidates, chosen, tested] : rowsOf(analysis)) {
+        QStringList cells{toQString(survivor.name()), describeChange(chosen), shortNumber(chosen.pValue)};
         if (tried < candidates)
             cells[0] += tr(" (%1 of %2 tried)").arg(tried).arg(candidates);
-        for (const auto* estimates : {&m_choices, &m_tests})
-            if (const auto found = estimates->find(survivor); found != estimates->end())
-                cells << describeChange(found->second) << shortNumber(found->second.pValue);
+        if (tested)
+            cells << describeChange(*tested) << shortNumber(tested->pValue);
         rows << cells;
     }
     m_table->setRows(headings, rows);
 }
 
-void SurvivorView::showPlot() {
-    const auto metric = m_controls.plan().metric;
-    const auto test = m_controls.heldOutPlan();
+void SurvivorView::showPlot(const AllButOneAnalysis& analysis) {
+    const auto metric = analysis.choice.metrics.front();
+    const bool hasTests = analysis.test && !analysis.test->trials.empty();
     // Two metrics cannot share an axis, and the held-out figures are the ones to trust.
-    const bool showsChoices = m_tests.empty() || test->metric == metric;
-    const double offset = showsChoices && !m_tests.empty() ? 0.16 : 0;
+    const bool showsChoices = !hasTests || analysis.testMetric() == metric;
+    const double offset = showsChoices && hasTests ? 0.16 : 0;
     PointPlot::Content content{
         .series = {tr("where chosen"), tr("held out")},
         .x = {tr("sole survivor of its layer")},
-        .y = {showsChoices ? changeTitle(metric) : tr("held-out %1").arg(changeTitle(test->metric))}};
-    for (const auto& row : m_rows) {
+        .y = {showsChoices ? changeTitle(metric) : tr("held-out %1").arg(changeTitle(analysis.testMetric()))}};
+    for (const auto& row : rowsOf(analysis)) {
         const auto name = toQString(row.survivor.name());
         const auto add = [&](const Estimate& estimate, int series) {
             const double position = static_cast<double>(content.x.categories.size()) + (series == 0 ? -offset : offset);
@@ -160,87 +134,54 @@ void SurvivorView::showPlot() {
                                       row.tried == row.candidates, name + ": " + describeChange(estimate)});
         };
         if (showsChoices)
-            add(m_choices.at(row.survivor), 0);
-        if (m_tests.contains(row.survivor))
-            add(m_tests.at(row.survivor), 1);
+            add(row.chosen, 0);
+        if (row.tested)
+            add(*row.tested, 1);
         content.x.categories << name;
     }
     m_plot->setContent(std::move(content));
-    m_plot->setMarks(workbench().currentHead(), workbench().selection());
+    m_plot->setMarks(desk().focus.currentHead(), desk().focus.selection());
 }
 
-QString SurvivorView::caveat() const {
-    const auto heads = std::ssize(m_controls.plan().heads);
-    QStringList parts;
-    if (!m_choices.empty() && std::ssize(m_choices) < heads)
-        parts << tr("Partial: %1 of %2 heads tried.").arg(formatCount(std::ssize(m_choices)), formatCount(heads));
-    else if (m_controls.heldOutPlan() && m_tests.size() < m_rows.size())
-        parts << tr("Partial: %1 of %2 survivors tested on the other set.").arg(m_tests.size()).arg(m_rows.size());
-    if (const auto test = m_controls.heldOutPlan())
-        if (const auto reason = whyNotHeldOut(workbench(), test->workspace, test->base.ablation()); !reason.isEmpty())
-            parts << tr("The other set is not truly held out: %1.").arg(reason);
-    if (const auto base = m_controls.baseCaveat(); !base.isEmpty())
-        parts << base;
-    return parts.join(' ');
+QString SurvivorView::caveat(const AllButOneAnalysis& analysis) const {
+    QStringList parts{toQString(analysis.choice.trials.empty() ? "" : analysis.partialCaveat())};
+    if (const auto& second = analysis.subject.second)
+        if (const auto reason = whyNotHeldOut(study(), second, analysis.subject.mask.ablation()); !reason.empty())
+            parts << tr("The other set is not truly held out: %1.").arg(toQString(reason));
+    return (parts << m_controls.baseCaveat()).join(' ').trimmed();
 }
 
-QString SurvivorView::describeBasis() const {
-    const auto plan = m_controls.plan();
-    const auto test = m_controls.heldOutPlan();
-    return tr("Chosen by %1 on %2; %3. %4")
-        .arg(toQString(metricTitle(plan.metric)), describeExamples(plan), describeConditions(plan),
-             test
-                 ? tr("Held out: %1, %2.").arg(workbench().secondSet().nameOf(test->workspace), describeExamples(*test))
-                 : tr("Measuring on the examples that chose them flatters the survivors."));
+QString SurvivorView::describeBasis(const AllButOneAnalysis& analysis) const {
+    const auto& second = analysis.subject.second;
+    return toQString(analysis.summary()) + ' ' +
+           (second ? tr("Held out: %1, all examples (%2).")
+                         .arg(desk().document.nameOf(second), formatCount(std::ssize(infoOf(second).examples)))
+                   : tr("Measuring on the examples that chose them flatters the survivors."));
 }
 
-QString SurvivorView::describeWorst() const {
-    const bool isTested = m_tests.size() == m_rows.size();
-    const auto& estimates = isTested ? m_tests : m_choices;
-    const auto harmOf = [&estimates](const Row& row) {
-        const auto& estimate = estimates.at(row.survivor);
-        return isLowerBetter(estimate.metric) ? estimate.change() : -estimate.change();
-    };
-    const auto worst = std::ranges::max(m_rows, {}, harmOf).survivor;
-    const auto& estimate = estimates.at(worst);
+QString SurvivorView::describeWorst(const std::vector<Row>& rows) {
+    const bool isTested = std::ranges::all_of(rows, [](const Row& row) { return row.tested.has_value(); });
+    const auto estimateOf = [isTested](const Row& row) { return isTested ? *row.tested : row.chosen; };
+    const auto worst = std::ranges::max(rows, {}, [&](const Row& row) {
+        return isLowerBetter(estimateOf(row).metric) ? estimateOf(row).change() : -estimateOf(row).change();
+    });
+    const auto estimate = estimateOf(worst);
     return (isTested ? tr("Worst layer, held out: %1, %2 %3") : tr("Worst layer: %1, %2 %3"))
-        .arg(toQString(worst.layer.name()), toQString(metricTitle(estimate.metric)),
+        .arg(toQString(worst.survivor.layer.name()), toQString(metricTitle(estimate.metric)),
              formatMetricChange(estimate.change(), estimate.metric));
-}
-
-CsvTable SurvivorView::numbers() const {
-    CsvTable table{withEstimateColumns(headColumns({"data", "is_best"}))};
-    table.back().emplace_back("sample");
-    const auto add = [&](const HeadEstimates& estimates, const char* data, const CsvCell& sample) {
-        for (const auto& [head, estimate] : estimates) {
-            const bool isBest = std::ranges::count(m_rows, head, &Row::survivor) > 0;
-            table.emplace_back(withEstimate(headRow(head, {data, isBest ? 1 : 0}), estimate)).push_back(sample);
-        }
-    };
-    const auto plan = m_controls.plan();
-    add(m_choices, "choice", plan.isSample() ? plan.sample : CsvCell());
-    add(m_tests, "held-out", {});
-    return withConditions(std::move(table), plan);
 }
 
 Figure SurvivorView::figure() {
     refresh();
+    const auto analysis = m_controls.allButOne();
     auto figure = m_plot->figure();
     figure.name = "all-but-one";
-    figure.title = tr("All but one: %1").arg(describeSet(workbench(), m_controls.plan().workspace));
-    figure.caption = describeBasis() + " " + tr("Bars are 95% intervals.");
-    figure.caveat = caveat();
-    auto plan = m_controls.plan();
-    const auto choiceMetric = plan.metric;
-    const auto test = m_controls.heldOutPlan();
-    plan.metric = test ? test->metric : choiceMetric;
-    auto command = trialsCommand(workbench(), plan);
-    if (test)
-        command.secondSet(infoOf(plan.workspace).request, dataRequestOf(test->workspace))
-            .metrics("--choose-by", {choiceMetric});
-    figure.command = command.text();
-    figure.size = {std::max(560, 200 + 18 * static_cast<int>(m_rows.size())), 320};
-    figure.numbers = [this] { return numbers(); };
+    figure.title = tr("All but one: %1").arg(describeSet(desk().document, analysis.subject.set));
+    figure.caption = describeBasis(analysis) + " " + tr("Bars are 95% intervals.");
+    figure.caveat = caveat(analysis);
+    figure.command = commandFor(analysis);
+    figure.size = {std::max(560, 200 + 18 * static_cast<int>(analysis.survivors().size())), 320};
+    figure.numbers = [analysis] { return analysis.table(); };
     return figure;
 }
 

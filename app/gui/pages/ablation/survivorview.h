@@ -17,7 +17,7 @@ class SurvivorView : public LazyView {
     Q_OBJECT
 
 public:
-    SurvivorView(Workbench& workbench, TrialStore& store, TrialControls& controls, QWidget* parent = nullptr);
+    SurvivorView(Desk& desk, TrialControls& controls, QWidget* parent = nullptr);
 
 private:
     struct Row {
@@ -25,38 +25,26 @@ private:
         /// Of the layer's candidates.
         int tried = 0;
         int candidates = 0;
-    };
-    /// A held-out test that waits for its survivors to be chosen.
-    struct PendingTest {
-        TrialPlan choice;
-        TrialPlan test;
+        Estimate chosen;
+        std::optional<Estimate> tested;
     };
 
-    /// `test` with the survivors of `choice`; without heads until that is complete.
-    TrialPlan withSurvivors(TrialPlan test, const TrialPlan& choice) const;
-    /// The plan that is to run next, or is running.
-    TrialPlan nextPlan() const;
-    void start();
+    static std::vector<Row> rowsOf(const AllButOneAnalysis& analysis);
+    HeadId survivorAt(int row) const { return m_controls.allButOne().survivors().at(row); }
     void apply();
     void refresh() override;
-    void showTable();
-    void showPlot();
-    QString caveat() const;
-    QString describeBasis() const;
-    QString describeWorst() const;
-    CsvTable numbers() const;
+    void showTable(const AllButOneAnalysis& analysis);
+    void showPlot(const AllButOneAnalysis& analysis);
+    QString caveat(const AllButOneAnalysis& analysis) const;
+    QString describeBasis(const AllButOneAnalysis& analysis) const;
+    static QString describeWorst(const std::vector<Row>& rows);
     Figure figure();
 
-    TrialStore& m_store;
     TrialControls& m_controls;
     TextTable* m_table;
     PointPlot* m_plot;
     RunBox* m_box;
     QPushButton* m_apply;
-    HeadEstimates m_choices;
-    HeadEstimates m_tests;
-    std::vector<Row> m_rows;
-    std::list<PendingTest> m_pendingTests;
 };
 
 } // namespace headscope

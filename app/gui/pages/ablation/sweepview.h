@@ -17,29 +17,23 @@ class SweepView : public LazyView {
     Q_OBJECT
 
 public:
-    SweepView(Workbench& workbench, TrialStore& store, TrialControls& controls, QWidget* parent = nullptr);
+    SweepView(Desk& desk, TrialControls& controls, QWidget* parent = nullptr);
 
 private:
-    void linkHeatmap();
     void refresh() override;
-    void showChanges(Metric metric);
-    QString caveat() const;
-    QString describeSignificance(bool namesMarks) const;
-    QString describeBasis() const;
+    void showChanges(const SweepAnalysis& sweep);
+    QString caveat(const SweepAnalysis& sweep) const;
+    QString describeSignificance(const SweepAnalysis& sweep, bool namesMarks) const;
+    QString describeBasis(const SweepAnalysis& sweep) const;
     QString describe(HeadId head) const;
-    CsvTable numbers() const;
+    /// Of the slice that is shown.
+    HeadEstimates estimatesOf(const SweepAnalysis& sweep) const;
     Figure labelled(Figure figure, const QString& name);
-
-    TrialStore& m_store;
     TrialControls& m_controls;
     HeatmapView* m_heatmap;
     HistogramPlot* m_histogram;
     RunBox* m_box;
     QCheckBox* m_clips;
-    HeadEstimates m_estimates;
-    SweepSummary m_summary;
-    int m_heads = 0;
-    int m_done = 0;
 };
 
 } // namespace headscope

@@ -1,7 +1,7 @@
 #include "app/gui/pages/ablation/trialcontrols.h"
 
+#include "app/gui/controls/setboxes.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/secondset.h"
 #include "engine/core/errors.h"
 #include "widgets/explanations.h"
 #include "widgets/look.h"
@@ -35,41 +35,8 @@ void listMetrics(QComboBox* box, const WorkspaceInfo& info, const QString& patte
 
 } // namespace
 
-QComboBox* sampleBox(Workbench& workbench, TrialStore& store) {
-    auto* box = compactBox("trialSample", QObject::tr("How many examples to measure on. A sample is seeded."));
-    box->addItem(QObject::tr("All examples"), 0);
-    for (const int size : {32, 64, 128, 256, 512, 1024, 4096})
-        box->addItem(QObject::tr("Sample of %1").arg(formatCount(size)), size);
-    QObject::connect(box, &QComboBox::activated, &store,
-                     [box, &store] { store.setSample(box->currentData().toInt()); });
-    QObject::connect(&store, &TrialStore::sampleChanged, box, [box, &store] {
-        chooseOrAdd(box, store.sample(), QObject::tr("Sample of %1").arg(formatCount(store.sample())));
-    });
-    QObject::connect(&workbench, &Workbench::opened, box, [box, &workbench] { box->setEnabled(workbench.hasData()); });
-    return box;
-}
-
-void listSets(QComboBox* box, const Workbench& workbench) {
-    const int chosen = box->currentIndex();
-    box->clear();
-    for (const auto* set : {&workbench.workspace(), &workbench.secondWorkspace()})
-        if (*set)
-            box->addItem(workbench.secondSet().nameOf(*set));
-    box->setCurrentIndex(chosen == 1 && box->count() > 1 ? 1 : 0);
-    box->setVisible(box->count() > 1);
-}
-
-const WorkspaceHandle& chosenSet(const QComboBox* box, const Workbench& workbench) {
-    return box->currentIndex() == 1 && workbench.secondWorkspace() ? workbench.secondWorkspace()
-                                                                   : workbench.workspace();
-}
-
-QString describeSet(const Workbench& workbench, const WorkspaceHandle& set) {
-    return QObject::tr("%1 on %2").arg(shortModelName(infoOf(set).request.model), workbench.secondSet().nameOf(set));
-}
-
-TrialControls::TrialControls(Workbench& workbench, TrialStore& store, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_store(store), m_experiment(compactBox("experiment", tr("Experiment"))),
+TrialControls::TrialControls(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_experiment(compactBox("experiment", tr("Experiment"))),
       m_set(compactBox("trialSet", tr("Test set"))), m_metric(compactBox("trialMetric", tr("Metric"))),
       m_base(compactBox("trialBase", tr("What the trials start from and are compared with"))), m_heads(new QLineEdit),
       m_useSelection(new QToolButton), m_sliceKey(compactBox("trialSliceKey", tr("Figures for parts of the set"))),
@@ -84,15 +51,13 @@ TrialControls::TrialControls(Workbench& workbench, TrialStore& store, QWidget* p
     for (const auto* box : {m_metric, m_base, m_slice, m_test})
         connect(box, &QComboBox::activated, this, &TrialControls::changed);
     connect(m_heads, &QLineEdit::textChanged, this, &TrialControls::changed);
-    connect(&store, &TrialStore::sampleChanged, this, &TrialControls::changed);
+    connect(&desk.focus, &Focus::trialSampleChanged, this, &TrialControls::changed);
     connect(m_useSelection, &QToolButton::clicked, this, [this] {
-        HeadMask selected;
-        for (const auto head : m_workbench.selection())
-            selected.setOff(head);
-        m_heads->setText(toQString(selected.spelling(m_workbench.info()->layout)));
+        const HeadMask selected(m_desk.focus.selection());
+        m_heads->setText(toQString(selected.spelling(m_desk.document.info()->layout)));
     });
 
-    connect(&workbench, &Workbench::opened, this, [this] {
+    connect(&desk.document, &Document::opened, this, [this] {
         m_base->removeItem(EarlierMask);
         m_base->setCurrentIndex(Original);
         m_metric->clear();
@@ -100,13 +65,13 @@ TrialControls::TrialControls(Workbench& workbench, TrialStore& store, QWidget* p
         listChoices();
         m_heads->clear();
     });
-    connect(&workbench, &Workbench::secondSetChanged, this, &TrialControls::listChoices);
-    connect(&workbench, &Workbench::saving, this, &TrialControls::putShownLast);
-    connect(&workbench, &Workbench::restored, this, &TrialControls::showLatestOf);
-    connect(&workbench, &Workbench::maskChanged, this, &TrialControls::followMask);
-    connect(&workbench, &Workbench::decodingChanged, this, &TrialControls::changed);
-    connect(&workbench, &Workbench::selectionChanged, this,
-            [this] { m_useSelection->setEnabled(!m_workbench.selection().empty()); });
+    connect(&desk.document, &Document::secondSetChanged, this, &TrialControls::listChoices);
+    connect(&desk.document, &Document::saving, this, &TrialControls::raiseShown);
+    connect(&desk.document, &Document::restored, this, &TrialControls::showLatest);
+    connect(&desk.document, &Document::maskChanged, this, &TrialControls::followMask);
+    connect(&desk.document, &Document::decodingChanged, this, &TrialControls::changed);
+    connect(&desk.focus, &Focus::selectionChanged, this,
+            [this] { m_useSelection->setEnabled(!m_desk.focus.selection().empty()); });
 }
 
 void TrialControls::createBoxes() {
@@ -125,7 +90,7 @@ void TrialControls::createBoxes() {
 
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
-    for (auto* box : {m_experiment, m_set, m_metric, sampleBox(m_workbench, m_store), m_base})
+    for (auto* box : {m_experiment, m_set, m_metric, sampleBox(m_desk), m_base})
         row->addWidget(box);
     row->addWidget(m_heads);
     row->addWidget(m_useSelection);
@@ -135,9 +100,9 @@ void TrialControls::createBoxes() {
 }
 
 void TrialControls::listChoices() {
-    listSets(m_set, m_workbench);
-    const auto& info = infoOf(chosenSet(m_set, m_workbench));
-    const auto metric = m_metric->count() > 0 ? chosenMetric(m_metric) : m_workbench.metric();
+    listSets(m_set, m_desk.document);
+    const auto& info = infoOf(chosenSet(m_set, m_desk.document));
+    const auto metric = m_metric->count() > 0 ? chosenMetric(m_metric) : m_desk.document.metric();
     listMetrics(m_metric, info, "%1", static_cast<int>(metric));
     m_test->clear();
     if (otherSet()) {
@@ -156,7 +121,7 @@ void TrialControls::listChoices() {
 
 void TrialControls::listSlices() {
     const auto key = m_sliceKey->currentData().toString().toStdString();
-    m_slices = key.empty() ? std::vector<Slice>() : slicesOf(infoOf(chosenSet(m_set, m_workbench)), key);
+    m_slices = key.empty() ? std::vector<Slice>() : slicesOf(infoOf(chosenSet(m_set, m_desk.document)), key);
     m_slice->clear();
     for (const auto& slice : m_slices)
         m_slice->addItem(toQString(slice.name));
@@ -173,76 +138,73 @@ void TrialControls::showWhatApplies() {
 
 /// The engine still has most trials' outcomes, so slicing them afterwards takes little time.
 void TrialControls::sliceWhatIsDone() {
-    auto sliced = plan();
-    auto whole = sliced;
+    if (!problem().isEmpty())
+        return;
+    auto whole = sweep();
     whole.sliceKey.clear();
-    if (m_store.remainderOf(whole).heads.empty() && !m_store.remainderOf(sliced).heads.empty())
-        m_store.start(sliced);
+    whole.resume(m_desk.document.study());
+    if (whole.isComplete() && !sweep().isComplete())
+        m_desk.runner.ask(sweep());
 }
 
 /// A click on a cell changes the mask, which must not wipe the sweep that was clicked on.
 void TrialControls::followMask() {
-    if (m_base->currentIndex() == CurrentMask && m_currentMask.offHeads() != m_workbench.mask().offHeads()) {
-        if (const auto shown = plan(); m_store.isStarted(shown) || !m_store.estimates(shown).empty()) {
+    if (m_base->currentIndex() == CurrentMask && m_currentMask.offHeads() != m_desk.document.mask().offHeads()) {
+        if (m_desk.runner.isAsked(allButOne()) || m_desk.runner.isAsked(sweep()) || !sweep().trials.empty()) {
             m_earlierMask = m_currentMask;
             m_base->removeItem(EarlierMask);
             m_base->addItem(tr("From an earlier mask"));
             m_base->setCurrentIndex(EarlierMask);
         }
     }
-    m_currentMask = m_workbench.mask().withOriginalWeights();
+    m_currentMask = m_desk.document.mask().withOriginalWeights();
     if (isBaseEarlierMask() && m_earlierMask.offHeads() == m_currentMask.offHeads())
         m_base->setCurrentIndex(CurrentMask);
     emit changed();
 }
 
-/// The store has added the sweeps by now, and a study opens on its last.
-void TrialControls::putShownLast(Study& study) const {
-    const auto putLast = [&study](const TrialPlan& shown) {
-        std::ranges::stable_sort(study.results.sweeps, {}, [&shown](const SavedSweep& sweep) {
-            const bool isAlike = shown.hasSameConditions(
-                {sweep.experiment, sweep.set, sweep.metric, sweep.sample, sweep.base, sweep.decoding});
-            return std::tuple(isAlike, isAlike && sweep.metric == shown.metric,
-                              isAlike && sweep.sliceKey == shown.sliceKey);
-        });
+void TrialControls::raiseShown() const {
+    const auto raise = [this](const SweepAnalysis& shown) {
+        // The nearest match goes last.
+        for (const int nearness : {0, 1, 2})
+            m_desk.document.raise([&](const Analysis& result) {
+                const auto* other = as<SweepAnalysis>(result);
+                return other && other->hasSameConditions(shown) &&
+                       (nearness < 1 || other->metrics.front() == shown.metrics.front()) &&
+                       (nearness < 2 || other->sliceKey == shown.sliceKey);
+            });
     };
-    putLast(plan());
-    if (auto& sweeps = study.results.sweeps;
-        !sweeps.empty() && problem().isEmpty() && !m_store.estimates(plan()).empty())
-        sweeps.back().heads = m_heads->text().trimmed().toStdString();
-    if (const auto test = heldOutPlan(); test && experiment() == Experiment::SoleSurvivor)
-        putLast(*test);
+    raise(sweep());
+    if (const auto test = allButOne().test; test && experiment() == Experiment::SoleSurvivor)
+        raise(*test);
 }
 
-void TrialControls::showLatestOf(const Study& study) {
-    m_currentMask = m_workbench.mask().withOriginalWeights();
-    const auto& sweeps = study.results.sweeps;
+void TrialControls::showLatest() {
+    const auto& document = m_desk.document;
+    m_currentMask = document.mask().withOriginalWeights();
+    const auto sweeps = document.study().all<SweepAnalysis>();
     if (sweeps.empty())
         return;
-    auto latest = std::prev(sweeps.end());
+    const auto* latest = sweeps.back();
     // The held-out test of the survivors follows the trials that chose them.
-    if (latest != sweeps.begin() && latest->experiment == Experiment::SoleSurvivor &&
-        std::prev(latest)->experiment == latest->experiment && std::prev(latest)->set != latest->set)
-        --latest;
-    m_set->setCurrentIndex(latest->set == m_workbench.workspace() ? 0 : 1);
+    if (const auto* before = sweeps.size() > 1 ? sweeps[sweeps.size() - 2] : latest;
+        latest->experiment == Experiment::SoleSurvivor && before->experiment == latest->experiment &&
+        before->subject.set != latest->subject.set)
+        latest = before;
+    m_set->setCurrentIndex(latest->subject.set == document.workspace() ? 0 : 1);
     listChoices();
-    choose(m_metric, static_cast<int>(latest->metric));
-    choose(m_test, static_cast<int>(sweeps.back().metric));
+    choose(m_metric, static_cast<int>(latest->metrics.front()));
+    choose(m_test, static_cast<int>(sweeps.back()->metrics.front()));
     choose(m_sliceKey, toQString(latest->sliceKey));
-    listSlices();
-    if (!latest->base.isEmpty()) {
-        m_earlierMask = latest->base;
+    m_experiment->setCurrentIndex(latest->experiment == Experiment::HeadOff ? 0 : 1);
+    if (!latest->subject.mask.isEmpty()) {
+        m_earlierMask = latest->subject.mask;
         m_base->addItem(tr("From an earlier mask"));
         m_base->setCurrentIndex(EarlierMask);
     }
-    m_heads->setText(toQString(latest->heads));
-    m_store.setSample(latest->sample);
-    setExperiment(latest->experiment);
-}
-
-void TrialControls::setExperiment(Experiment experiment) {
-    m_experiment->setCurrentIndex(experiment == Experiment::HeadOff ? 0 : 1);
-    showWhatApplies();
+    listSlices();
+    m_heads->setText(toQString(HeadMask(latest->heads).spelling(document.info()->layout)));
+    m_desk.focus.setTrialSample(latest->sample);
 }
 
 Experiment TrialControls::experiment() const {
@@ -256,49 +218,50 @@ bool TrialControls::isBaseEarlierMask() const {
 QString TrialControls::baseCaveat() const {
     if (isBaseEarlierMask())
         return tr("From an earlier mask than the current one.");
-    if (m_base->currentIndex() == CurrentMask && m_workbench.mask().weights())
+    if (m_base->currentIndex() == CurrentMask && m_desk.document.mask().weights())
         return tr("With the original weights: the changed ones fit only the current mask.");
     return {};
 }
 
 HeadMask TrialControls::base() const {
     auto mask = m_base->currentIndex() == Original ? HeadMask() : isBaseEarlierMask() ? m_earlierMask : m_currentMask;
-    mask.setAblation(m_workbench.mask().ablation());
+    mask.setAblation(m_desk.document.mask().ablation());
     return mask;
 }
 
-/// Throws InputError where there are none.
-std::vector<HeadId> TrialControls::heads() const {
-    if (!m_workbench.hasData())
-        throw InputError("Open a test set to measure on.");
-    auto heads = headsLeftOn(m_workbench.info()->layout, base());
-    if (const auto text = m_heads->text().trimmed(); !text.isEmpty()) {
-        const auto named = HeadMask::parse(text.toStdString(), m_workbench.info()->layout);
-        std::erase_if(heads, [&named](HeadId head) { return !named.isOff(head); });
-    }
-    if (heads.empty())
-        throw InputError("None of these heads is on. Name others, or start from the original.");
-    return heads;
+std::set<HeadId> TrialControls::typedHeads() const {
+    return HeadMask::parse(m_heads->text().trimmed().toStdString(), m_desk.document.info()->layout).offHeads();
 }
 
 QString TrialControls::problem() const {
+    if (!m_desk.document.hasData())
+        return tr("Open a test set to measure on.");
     try {
-        heads();
+        const auto typed = typedHeads();
+        const auto isTried = [&, mask = base()](HeadId head) {
+            return !mask.isOff(head) && (typed.empty() || typed.contains(head));
+        };
+        if (std::ranges::none_of(m_desk.document.info()->layout.heads(), isTried))
+            return tr("None of these heads is on. Name others, or start from the original.");
     } catch (const InputError& error) {
         return error.what();
     }
     return {};
 }
 
-TrialPlan TrialControls::plan() const {
-    return {.experiment = experiment(),
-            .workspace = chosenSet(m_set, m_workbench),
-            .metric = chosenMetric(m_metric),
-            .sample = m_store.sample(),
-            .base = base(),
-            .decoding = m_workbench.decoding(),
-            .sliceKey = sliceIndex() ? m_sliceKey->currentData().toString().toStdString() : "",
-            .heads = problem().isEmpty() ? heads() : std::vector<HeadId>()};
+SweepAnalysis TrialControls::sweep() const {
+    SweepAnalysis sweep;
+    sweep.subject = {chosenSet(m_set, m_desk.document), base(), m_desk.document.decoding()};
+    sweep.experiment = experiment();
+    sweep.metrics = {chosenMetric(m_metric)};
+    sweep.addsFreeMetrics = true;
+    sweep.sample = m_desk.focus.trialSample();
+    sweep.sliceKey = sliceIndex() ? m_sliceKey->currentData().toString().toStdString() : "";
+    if (problem().isEmpty()) {
+        sweep.heads = typedHeads();
+        sweep.resume(m_desk.document.study());
+    }
+    return sweep;
 }
 
 std::optional<int> TrialControls::sliceIndex() const {
@@ -310,15 +273,23 @@ const Slice* TrialControls::slice() const {
     return sliceIndex() ? &m_slices.at(*sliceIndex()) : nullptr;
 }
 
-const WorkspaceHandle& TrialControls::otherSet() const {
-    const bool isFirstChosen = chosenSet(m_set, m_workbench) == m_workbench.workspace();
-    return isFirstChosen ? m_workbench.secondWorkspace() : m_workbench.workspace();
+WorkspaceHandle TrialControls::otherSet() const {
+    const bool isFirstChosen = chosenSet(m_set, m_desk.document) == m_desk.document.workspace();
+    return isFirstChosen ? m_desk.document.secondSet() : m_desk.document.workspace();
 }
 
-std::optional<TrialPlan> TrialControls::heldOutPlan() const {
-    if (!otherSet() || !m_test->currentData().isValid())
-        return std::nullopt;
-    return TrialPlan{experiment(), otherSet(), chosenMetric(m_test), 0, base(), m_workbench.decoding()};
+AllButOneAnalysis TrialControls::allButOne() const {
+    AllButOneAnalysis survivors;
+    survivors.choice = sweep();
+    survivors.subject = survivors.choice.subject;
+    survivors.metrics = survivors.choice.metrics;
+    if (otherSet() && m_test->currentData().isValid()) {
+        survivors.subject.second = otherSet();
+        survivors.choiceMetrics = std::exchange(survivors.metrics, {chosenMetric(m_test)});
+    }
+    if (problem().isEmpty() && experiment() == Experiment::SoleSurvivor)
+        survivors.resume(m_desk.document.study());
+    return survivors;
 }
 
 } // namespace headscope

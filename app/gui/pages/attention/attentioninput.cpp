@@ -21,8 +21,8 @@ void fill(QLineEdit* field, const std::optional<std::string>& text) {
 
 } // namespace
 
-AttentionInput::AttentionInput(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_position(plainLabel({}, Tone::Muted)) {
+AttentionInput::AttentionInput(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_position(plainLabel({}, Tone::Muted)) {
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->setSpacing(4);
@@ -34,8 +34,8 @@ AttentionInput::AttentionInput(Workbench& workbench, QWidget* parent)
     m_pair = addField("pair", tr("Second text"), 2);
     m_corrupted = addField("corrupted", tr("Corrupted prompt, to patch from"), 3);
 
-    connect(&workbench, &Workbench::currentExampleChanged, this, &AttentionInput::showCurrentExample);
-    connect(&workbench, &Workbench::maskChanged, this, &AttentionInput::showCorruptedField);
+    connect(&desk.focus, &Focus::currentExampleChanged, this, &AttentionInput::showCurrentExample);
+    connect(&desk.document, &Document::maskChanged, this, &AttentionInput::showCorruptedField);
 }
 
 QLineEdit* AttentionInput::addField(const QString& name, const QString& placeholder, int stretch) {
@@ -64,21 +64,21 @@ QToolButton* AttentionInput::addStepButton(const QString& name, const QString& t
         if (m_isTyped)
             showCurrentExample();
         else
-            m_workbench.setCurrentExample(m_workbench.currentExample() + step);
+            m_desk.focus.setCurrentExample(m_desk.focus.currentExample() + step);
     });
     layout()->addWidget(button);
     return button;
 }
 
 const Example* AttentionInput::example() const {
-    const auto* info = m_workbench.info();
-    const auto index = m_workbench.currentExample();
+    const auto* info = m_desk.document.info();
+    const auto index = m_desk.focus.currentExample();
     return !m_isTyped && info && index < std::ssize(info->examples) ? &info->examples[index] : nullptr;
 }
 
 void AttentionInput::reset() {
-    const auto& info = *m_workbench.info();
-    const bool hasData = m_workbench.hasData();
+    const auto& info = *m_desk.document.info();
+    const bool hasData = m_desk.document.hasData();
     for (auto* widget : std::initializer_list<QWidget*>{m_previous, m_next, m_position})
         widget->setVisible(hasData);
     m_pair->setVisible(hasData ? info.examples.front().pair.has_value() : info.task->takesPairs);
@@ -122,15 +122,15 @@ void AttentionInput::takeTypedText() {
 }
 
 void AttentionInput::showPosition() {
-    const auto index = m_workbench.currentExample();
-    const auto count = std::ssize(m_workbench.info()->examples);
+    const auto index = m_desk.focus.currentExample();
+    const auto count = std::ssize(m_desk.document.info()->examples);
     m_position->setText(m_isTyped ? tr("typed") : tr("%1 of %2").arg(formatCount(index + 1), formatCount(count)));
     m_previous->setEnabled(m_isTyped || index > 0);
     m_next->setEnabled(m_isTyped || index + 1 < count);
 }
 
 void AttentionInput::showCorruptedField() {
-    m_corrupted->setVisible(m_workbench.mask().ablation().kind == AblationKind::Patch);
+    m_corrupted->setVisible(m_desk.document.mask().ablation().kind == AblationKind::Patch);
 }
 
 } // namespace headscope

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
+#include "engine/core/inspection.h"
 
 #include <QWidget>
 
@@ -15,7 +16,7 @@ class AttentionInput : public QWidget {
     Q_OBJECT
 
 public:
-    explicit AttentionInput(Workbench& workbench, QWidget* parent = nullptr);
+    explicit AttentionInput(Desk& desk, QWidget* parent = nullptr);
 
     /// Fits the fields to a new workspace, and shows its first example.
     void reset();
@@ -39,7 +40,7 @@ private:
     void showPosition();
     void showCorruptedField();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QToolButton* m_previous = nullptr;
     QToolButton* m_next = nullptr;
     QLabel* m_position;

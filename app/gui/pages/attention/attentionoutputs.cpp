@@ -1,7 +1,7 @@
 #include "app/gui/pages/attention/attentionoutputs.h"
 
 #include "app/gui/pages/attention/tokenlabel.h"
-#include "app/gui/state/inspector.h"
+#include "engine/analyses/attention/attention.h"
 #include "engine/core/strings.h"
 #include "widgets/look.h"
 
@@ -47,8 +47,8 @@ QString describe(const Prediction& prediction, const WorkspaceInfo& info) {
 
 } // namespace
 
-AttentionOutputs::AttentionOutputs(const Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_title(headingLabel({})), m_before(asParagraph(plainLabel())),
+AttentionOutputs::AttentionOutputs(const Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_title(headingLabel({})), m_before(asParagraph(plainLabel())),
       m_afterTitle(plainLabel({}, Tone::Muted)), m_after(asParagraph(plainLabel())),
       m_answerTitle(plainLabel({}, Tone::Muted)), m_answer(asParagraph(plainLabel())),
       m_maskHint(asParagraph(plainLabel({}, Tone::Muted))), m_notes(asParagraph(plainLabel({}, Tone::Caution))) {
@@ -86,19 +86,19 @@ AttentionOutputs::AttentionOutputs(const Workbench& workbench, QWidget* parent)
 }
 
 void AttentionOutputs::showOutputs(const Inspection* current, const QString& pending) {
-    const auto& info = *m_workbench.info();
+    const auto& info = *m_desk.document.info();
     const bool hasChanged = current && current->before.text != current->after.text;
     m_title->setText(toQString(info.task->outputTitle));
-    m_afterTitle->setText(tr("After: %1").arg(describeMask(m_workbench.mask())) +
+    m_afterTitle->setText(tr("After: %1").arg(describeMask(m_desk.document.mask())) +
                           (hasChanged ? tr(" (changed)") : QString()));
     setTone(m_afterTitle, hasChanged ? Tone::Bad : Tone::Muted);
     m_before->setText(current ? describe(current->before, info) : pending);
     m_after->setText(current ? describe(current->after, info) : pending);
     m_notes->setText(current ? toQString(join(current->notes, "\n")) : QString());
     m_notes->setVisible(!m_notes->text().isEmpty());
-    const auto& latest = m_workbench.inspector().inspection();
+    const auto* latest = m_desk.document.study().latest<AttentionAnalysis>();
     m_maskHint->setText(tr("Type %1 to place masks yourself.")
-                            .arg(latest ? toQString(latest->maskToken) : tr("the model's mask token")));
+                            .arg(latest ? toQString(latest->inspection->maskToken) : tr("the model's mask token")));
     m_maskHint->setVisible(info.task->fillsMasks);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -13,7 +13,7 @@ class AttentionOutputs : public QWidget {
     Q_OBJECT
 
 public:
-    explicit AttentionOutputs(const Workbench& workbench, QWidget* parent = nullptr);
+    explicit AttentionOutputs(const Desk& desk, QWidget* parent = nullptr);
 
     /// `current` is null while there is no inspection of the sentence under the mask; `pending` then says why.
     void showOutputs(const Inspection* current, const QString& pending);
@@ -23,7 +23,7 @@ public:
 private:
     void showAnswer(const QString& title, const QString& text);
 
-    const Workbench& m_workbench;
+    const Desk& m_desk;
     QLabel* m_title;
     QLabel* m_before;
     QLabel* m_afterTitle;

@@ -4,9 +4,8 @@
 #include "app/gui/pages/attention/attentionoutputs.h"
 #include "app/gui/pages/attention/headthumbnails.h"
 #include "app/gui/pages/attention/thumbnailpanel.h"
-#include "app/gui/state/inspector.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/resultcommands.h"
+#include "engine/study/command.h"
 #include "widgets/look.h"
 
 #include <QBoxLayout>
@@ -16,6 +15,8 @@
 
 namespace headscope {
 namespace {
+
+constexpr auto attentionSlot = "attention";
 
 QComboBox* choiceBox(const QString& name, const QString& purpose, const QStringList& items) {
     auto* box = new QComboBox;
@@ -36,9 +37,8 @@ QCheckBox* checkBox(const QString& name, const QString& text, const QString& exp
 
 } // namespace
 
-AttentionTab::AttentionTab(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_input(new AttentionInput(workbench)),
-      m_outputs(new AttentionOutputs(workbench)),
+AttentionTab::AttentionTab(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_input(new AttentionInput(desk)), m_outputs(new AttentionOutputs(desk)),
       m_head(choiceBox("attentionHead", tr("Head whose attention is shown"), {})),
       m_style(choiceBox("attentionStyle", tr("How the head is drawn"), {tr("Matrix"), tr("Lines")})),
       m_comparison(choiceBox("attentionComparison", tr("The masked model's attention, the original's, or both"),
@@ -76,44 +76,38 @@ AttentionTab::AttentionTab(Workbench& workbench, QWidget* parent)
 
     connect(m_input, &AttentionInput::sentenceChanged, this, &AttentionTab::run);
     connect(m_input, &AttentionInput::edited, this, &AttentionTab::showAll);
-    connect(&m_overview->thumbnails(), &HeadThumbnails::headChosen, &workbench, &Workbench::setCurrentHead);
-    followWorkbench();
+    connect(&m_overview->thumbnails(), &HeadThumbnails::headChosen, &desk.focus, &Focus::setCurrentHead);
+    followDesk();
 }
 
 void AttentionTab::addControls(QBoxLayout* row) {
     for (auto* control : std::initializer_list<QWidget*>{m_head, m_style, m_comparison, m_words, m_hidesSpecial})
         row->addWidget(control);
     connect(m_head, &QComboBox::activated, this,
-            [this](int index) { m_workbench.setCurrentHead(m_workbench.info()->layout.heads().at(index)); });
+            [this](int index) { m_desk.focus.setCurrentHead(m_desk.document.info()->layout.heads().at(index)); });
     connect(m_style, &QComboBox::activated, this, &AttentionTab::showHead);
-    connect(m_comparison, &QComboBox::activated, this, [this] {
-        if (m_hasAskedForBefore == (comparison() != Comparison::After))
-            showAll();
-        else
-            run();
-    });
+    connect(m_comparison, &QComboBox::activated, this, &AttentionTab::run);
     for (auto* box : {m_words, m_hidesSpecial})
         connect(box, &QCheckBox::toggled, this, &AttentionTab::showAll);
 }
 
-void AttentionTab::followWorkbench() {
-    connect(&m_workbench, &Workbench::opened, this, &AttentionTab::showWorkspace);
-    connect(&m_workbench.inspector(), &Inspector::changed, this, &AttentionTab::showAll);
-    connect(&m_workbench, &Workbench::currentHeadChanged, this, [this] {
-        m_overview->thumbnails().setCurrentHead(m_workbench.currentHead());
+void AttentionTab::followDesk() {
+    connect(&m_desk.document, &Document::opened, this, &AttentionTab::showWorkspace);
+    connect(&m_desk.runner, &Runner::changed, this, [this](const AnalysisKind* kind) {
+        if (kind == &AttentionAnalysis::description)
+            showAll();
+    });
+    connect(&m_desk.focus, &Focus::currentHeadChanged, this, [this] {
+        m_overview->thumbnails().setCurrentHead(m_desk.focus.currentHead());
         showHead();
     });
-    // The workbench would run the sentence again for nobody to see.
-    for (const auto change : {&Workbench::maskChanged, &Workbench::decodingChanged})
-        connect(&m_workbench, change, this, [this] {
-            if (!isVisible())
-                run();
-        });
-    connect(&m_workbench, &Workbench::attentionRequested, this, [this] { m_workbench.raiseTab(this); });
-    connect(&m_workbench, &Workbench::exampleRequested, this, [this] {
+    for (const auto change : {&Document::maskChanged, &Document::decodingChanged})
+        connect(&m_desk.document, change, this, &AttentionTab::run);
+    connect(&m_desk.focus, &Focus::attentionRequested, this, [this] { m_desk.focus.raiseTab(this); });
+    connect(&m_desk.focus, &Focus::exampleRequested, this, [this] {
         if (!m_input->example() || m_input->isEdited())
             m_input->showCurrentExample();
-        m_workbench.raiseTab(this);
+        m_desk.focus.raiseTab(this);
     });
 }
 
@@ -128,100 +122,108 @@ AttentionChoice AttentionTab::mainChoice() const {
     return {whose, {m_words->isChecked(), m_hidesSpecial->isChecked()}};
 }
 
+AttentionAnalysis AttentionTab::question() const {
+    AttentionAnalysis attention;
+    attention.subject = m_desk.document.subject();
+    attention.request = *m_input->sentence();
+    attention.request.wantsReadableTokens = true;
+    attention.request.wantsAttentionBefore = comparison() != Comparison::After;
+    if (attention.subject.mask.ablation().kind != AblationKind::Patch)
+        attention.request.corrupted.reset();
+    return attention;
+}
+
+std::shared_ptr<const Inspection> AttentionTab::inspection() const {
+    const auto* latest = m_desk.document.study().latest<AttentionAnalysis>();
+    return latest ? latest->inspection : nullptr;
+}
+
+bool AttentionTab::isRunning() const {
+    return m_desk.runner.isRunning(attentionSlot);
+}
+
 bool AttentionTab::isCurrent() const {
-    return m_workbench.inspector().inspection() && m_workbench.inspector().isCurrent() && !m_isRunDue &&
-           !m_input->isEdited();
+    return m_input->sentence() && !m_input->isEdited() && m_desk.document.study().find(question());
 }
 
 QString AttentionTab::caveat() const {
     if (isCurrent())
         return {};
-    return m_workbench.inspector().isRunning() && !m_input->isEdited()
-               ? tr("Out of date: running…")
-               : tr("Out of date: press Enter in the sentence field");
+    return isRunning() && !m_input->isEdited() ? tr("Out of date: running…")
+                                               : tr("Out of date: press Enter in the sentence field");
 }
 
 void AttentionTab::showWorkspace() {
-    const auto& layout = m_workbench.info()->layout;
+    const auto& layout = m_desk.document.info()->layout;
     QStringList names;
     for (const auto head : layout.heads())
         names << toQString(head.name());
     m_head->clear();
     m_head->addItems(names);
     m_overview->thumbnails().setHeadLayout(layout);
-    m_overview->thumbnails().setCurrentHead(m_workbench.currentHead());
+    m_overview->thumbnails().setCurrentHead(m_desk.focus.currentHead());
     m_input->reset();
 }
 
 void AttentionTab::run() {
-    m_isRunDue = !isVisible();
-    m_hasAskedForBefore = comparison() != Comparison::After;
     m_outputs->showAnswerOf(m_input->example());
-    if (auto request = m_input->sentence(); request && !m_isRunDue) {
-        request->wantsAttentionBefore = m_hasAskedForBefore;
-        m_workbench.inspector().inspect(*request);
-    } else {
-        m_workbench.inspector().stop();
-        showAll();
-    }
+    if (m_input->sentence() && isVisible())
+        m_desk.runner.keepUp(attentionSlot, question());
+    else
+        m_desk.runner.cancel(attentionSlot);
+    showAll();
 }
 
 void AttentionTab::showEvent(QShowEvent* event) {
     QWidget::showEvent(event);
-    if (m_isRunDue)
+    if (m_desk.document.info())
         run();
 }
 
 void AttentionTab::showAll() {
-    if (!m_workbench.info())
+    if (!m_desk.document.info() || !isVisible())
         return;
-    const bool isOnItsWay = m_workbench.inspector().isRunning() && !m_input->isEdited();
-    m_outputs->showOutputs(isCurrent() ? &*m_workbench.inspector().inspection() : nullptr,
+    const bool isOnItsWay = isRunning() && !m_input->isEdited();
+    m_outputs->showOutputs(isCurrent() ? inspection().get() : nullptr,
                            isOnItsWay ? QString("…") : tr("Not run. Press Enter in the sentence field."));
     showThumbnails();
     showHead();
 }
 
 Figure AttentionTab::wordsFor(const QString& subject, const AttentionChoice& choice) const {
-    const auto model = shortModelName(m_workbench.info()->request.model);
+    const auto model = shortModelName(m_desk.document.info()->request.model);
     return {.name = QStringList{"attention", subject, toQString(choice.name())}.join('-'),
             .title = tr("Attention of %1, %2").arg(subject, choice.title()),
-            .caption = model + " · " + choice.caption(m_workbench.inspector().inspection()->mask),
+            .caption = model + " · " + choice.caption(inspection()->mask),
             .caveat = caveat(),
             .command = command(subject, choice)};
 }
 
 QString AttentionTab::command(const QString& subject, const AttentionChoice& choice) const {
-    auto request = m_input->sentence();
-    if (!request || !isCurrent())
+    if (!isCurrent())
         return {};
-    request->mask = m_workbench.mask();
-    QStringList options;
-    if (subject == toQString(m_workbench.currentHead().name()))
-        options << "--heads" << subject;
-    for (const auto& [flag, isSet] : {std::pair{"--words", choice.options.mergesWords},
-                                      {"--hide-special", choice.options.hidesSpecial},
-                                      {"--before", choice.whose != Whose::After}})
-        if (isSet)
-            options << flag;
-    return attentionCommand(m_workbench, *request, options);
+    auto attention = question();
+    if (const auto head = m_desk.focus.currentHead(); subject == toQString(head.name()))
+        attention.heads = {head};
+    attention.grid = choice.options;
+    attention.request.wantsAttentionBefore = choice.whose != Whose::After;
+    return toQString(commandOf(attention, m_desk.document.study()));
 }
 
 void AttentionTab::showThumbnails() {
     const auto choice = mainChoice();
-    const auto& inspection = m_workbench.inspector().inspection();
+    const auto inspection = this->inspection();
     const auto title = tr("All heads, %1").arg(choice.title());
     auto& thumbnails = m_overview->thumbnails();
     thumbnails.setStale(!isCurrent());
     if (!inspection || !choice.isIn(*inspection)) {
-        thumbnails.setHeadMask(m_workbench.mask());
+        thumbnails.setHeadMask(m_desk.document.mask());
         thumbnails.setSource({}, {}, false);
         m_overview->describe(title, std::nullopt);
         return;
     }
     thumbnails.setHeadMask(inspection->mask);
-    // The copy shares the weights, and keeps them while the workbench replaces its own.
-    thumbnails.setSource([choice, kept = *inspection](HeadId head) { return choice.grid(kept, head); }, choice.name(),
+    thumbnails.setSource([choice, inspection](HeadId head) { return choice.grid(*inspection, head); }, choice.name(),
                          choice.whose == Whose::Difference);
     auto words = wordsFor(tr("all heads"), choice);
     if (!inspection->mask.isEmpty())
@@ -230,16 +232,16 @@ void AttentionTab::showThumbnails() {
 }
 
 AttentionPane::Content AttentionTab::contentFor(const AttentionChoice& choice) const {
-    const auto head = m_workbench.currentHead();
+    const auto head = m_desk.focus.currentHead();
     const auto name = toQString(head.name());
     AttentionPane::Content content{.head = head,
                                    .model = choice.name(),
                                    .scale = {.isSigned = choice.whose == Whose::Difference},
                                    .style = static_cast<AttentionPane::Style>(m_style->currentIndex()),
                                    .title = name + ", " + choice.title()};
-    const auto& inspection = m_workbench.inspector().inspection();
+    const auto inspection = this->inspection();
     if (!inspection || !choice.isIn(*inspection)) {
-        content.excuse = m_workbench.inspector().isRunning() ? tr("Running…") : tr("Type a sentence and press Enter.");
+        content.excuse = isRunning() ? tr("Running…") : tr("Type a sentence and press Enter.");
         return content;
     }
     content.grid = choice.grid(*inspection, head);
@@ -251,7 +253,7 @@ AttentionPane::Content AttentionTab::contentFor(const AttentionChoice& choice) c
 }
 
 void AttentionTab::showHead() {
-    m_head->setCurrentText(toQString(m_workbench.currentHead().name()));
+    m_head->setCurrentText(toQString(m_desk.focus.currentHead().name()));
     const bool isSideBySide = comparison() == Comparison::SideBySide;
     auto main = contentFor(mainChoice());
     auto before = isSideBySide ? contentFor({Whose::Before, mainChoice().options}) : AttentionPane::Content();

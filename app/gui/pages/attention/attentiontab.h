@@ -2,7 +2,8 @@
 
 #include "app/gui/pages/attention/attentionchoice.h"
 #include "app/gui/pages/attention/attentionpane.h"
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
+#include "engine/analyses/attention/attention.h"
 
 class QBoxLayout;
 class QCheckBox;
@@ -19,7 +20,7 @@ class AttentionTab : public QWidget {
     Q_OBJECT
 
 public:
-    explicit AttentionTab(Workbench& workbench, QWidget* parent = nullptr);
+    explicit AttentionTab(Desk& desk, QWidget* parent = nullptr);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -30,9 +31,14 @@ private:
     enum class Comparison { After, Before, SideBySide, Difference };
 
     void addControls(QBoxLayout* row);
-    void followWorkbench();
+    void followDesk();
     Comparison comparison() const;
     AttentionChoice mainChoice() const;
+    /// Needs a sentence.
+    AttentionAnalysis question() const;
+    /// The latest, which may be of another sentence or mask. Null if there is none.
+    std::shared_ptr<const Inspection> inspection() const;
+    bool isRunning() const;
     bool isCurrent() const;
     /// Why the views are not current; empty if they are.
     QString caveat() const;
@@ -48,7 +54,7 @@ private:
     void showHead();
     void arrangePanes();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     AttentionInput* m_input;
     AttentionOutputs* m_outputs;
     QComboBox* m_head;
@@ -60,8 +66,6 @@ private:
     AttentionPane* m_beforePane;
     AttentionPane* m_mainPane;
     QBoxLayout* m_panes = nullptr;
-    bool m_isRunDue = false;
-    bool m_hasAskedForBefore = false;
 };
 
 } // namespace headscope

@@ -1,11 +1,9 @@
 #include "app/gui/pages/compare/comparetab.h"
 
-#include "app/gui/pages/ablation/trialcontrols.h"
+#include "app/gui/controls/setboxes.h"
 #include "app/gui/pages/compare/damageranking.h"
 #include "app/gui/pages/compare/sourcechooser.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/resultcommands.h"
-#include "app/gui/state/secondset.h"
 #include "engine/probe/statistics.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
@@ -32,17 +30,15 @@ bool suitsLogarithm(const HeadScores& scores) {
 
 } // namespace
 
-CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
-    : LazyView(workbench, parent), m_store(store),
-      m_catalogue(new ScoreCatalogue(workbench, store, this)), m_axes{new SourceChooser(workbench, "x"),
-                                                                      new SourceChooser(workbench, "y")},
+CompareTab::CompareTab(Desk& desk, QWidget* parent)
+    : LazyView(desk, parent), m_catalogue(desk), m_axes{new SourceChooser(desk, "x"), new SourceChooser(desk, "y")},
       m_scaling(compactBox("compareScaling", tr("Within layers, only heads of the same layer are compared"))),
       m_logarithmic(new QCheckBox(tr("Log axes where they fit"))), m_plot(new PointPlot), m_ranking(new DamageRanking),
       m_box(new RunBox(tr("Compute"))) {
     arrange();
     m_box->saver()->addFigure(tr("Scatter"), [this] { return figure(); });
     m_box->saver()->addFigure(tr("Table"), [this] {
-        const auto numbers = [this] { return withConditions(m_ranking->numbers(), m_catalogue->planOf(damage())); };
+        const auto numbers = [this] { return m_catalogue.sweepOf(damage()).withConditions(m_ranking->numbers()); };
         return Figure{.name = "rank-correlations",
                       .title = tr("Rank correlation of each score with the damage"),
                       .caveat = caveat(),
@@ -51,11 +47,11 @@ CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
     });
     connect(m_box, &RunBox::startRequested, this, [this] {
         for (const auto& source : wantedSources())
-            m_catalogue->compute(source);
+            m_catalogue.compute(source);
     });
     connect(m_box, &RunBox::stopRequested, this, [this] {
         for (const auto& source : wantedSources())
-            m_catalogue->stop(source);
+            m_catalogue.stop(source);
     });
     connect(m_ranking, &DamageRanking::scoreChosen, this, [this](ScoreKind kind) {
         const std::array sources{ScoreSource{rankedSet(), kind}, damage()};
@@ -63,16 +59,21 @@ CompareTab::CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent)
         m_axes[1]->setSource(sources[1]);
         refresh();
     });
-    connect(m_plot, &PointPlot::headChosen, &workbench, &Workbench::setCurrentHead);
-    connect(m_plot, &PointPlot::selectionEdited, &workbench, &Workbench::setSelection);
-    for (const auto signal : {&Workbench::selectionChanged, &Workbench::currentHeadChanged})
-        connect(&workbench, signal, this, &CompareTab::refreshIfVisible);
-    connect(&workbench, &Workbench::secondSetChanged, this, &CompareTab::chooseDefaults);
+    connect(m_plot, &PointPlot::headChosen, &desk.focus, &Focus::setCurrentHead);
+    connect(m_plot, &PointPlot::selectionEdited, &desk.focus, &Focus::setSelection);
+    for (const auto signal : {&Focus::selectionChanged, &Focus::currentHeadChanged})
+        connect(&desk.focus, signal, this, &CompareTab::refreshIfVisible);
+    connect(&desk.document, &Document::secondSetChanged, this, &CompareTab::chooseDefaults);
     for (const auto* axis : m_axes)
         connect(axis, &SourceChooser::chosen, this, &CompareTab::refreshIfVisible);
     connect(m_scaling, &QComboBox::activated, this, &CompareTab::refreshIfVisible);
     connect(m_logarithmic, &QCheckBox::toggled, this, &CompareTab::refreshIfVisible);
-    connect(m_catalogue, &ScoreCatalogue::changed, this, &CompareTab::refreshIfVisible);
+    for (const auto signal : {&Document::scoringChanged, &Document::maskChanged, &Document::decodingChanged})
+        connect(&desk.document, signal, this, &CompareTab::refreshIfVisible);
+    connect(&desk.focus, &Focus::trialSampleChanged, this, &CompareTab::refreshIfVisible);
+    connect(&desk.trialTimer, &TrialTimer::changed, this, &CompareTab::refreshIfVisible);
+    follow(ScoreAnalysis::description);
+    follow(SweepAnalysis::description);
 }
 
 void CompareTab::arrange() {
@@ -86,7 +87,7 @@ void CompareTab::arrange() {
     controls->setSpacing(10);
     for (auto* axis : m_axes)
         controls->addWidget(axis);
-    controls->addWidget(sampleBox(workbench(), m_store));
+    controls->addWidget(sampleBox(desk()));
     controls->addWidget(m_scaling);
     controls->addWidget(m_logarithmic);
     controls->addStretch();
@@ -103,10 +104,10 @@ void CompareTab::arrange() {
 }
 
 void CompareTab::chooseDefaults() {
-    const auto& first = workbench().workspace();
-    if (const auto& second = workbench().secondWorkspace()) {
-        const auto metrics = infoOf(second).availableMetrics();
-        const auto metric = std::ranges::count(metrics, workbench().metric()) > 0 ? workbench().metric() : Metric::Kl;
+    const auto& first = desk().document.workspace();
+    if (const auto& second = desk().document.secondSet()) {
+        const auto chosen = desk().document.metric();
+        const auto metric = infoOf(second).metricLike(chosen) == chosen ? chosen : Metric::Kl;
         m_axes[0]->setSource({first, {}, metric});
         m_axes[1]->setSource({second, {}, metric});
     } else {
@@ -141,8 +142,8 @@ bool CompareTab::isWithinLayers() const {
 }
 
 void CompareTab::refresh() {
-    const auto x = m_catalogue->find(m_axes[0]->source()).values;
-    const auto y = m_catalogue->find(m_axes[1]->source()).values;
+    const auto x = m_catalogue.find(m_axes[0]->source()).values;
+    const auto y = m_catalogue.find(m_axes[1]->source()).values;
     m_values = {};
     for (const auto& [head, value] : x.values()) {
         if (const auto other = y.at(head)) {
@@ -152,7 +153,7 @@ void CompareTab::refresh() {
     }
     m_logarithmic->setEnabled(!isWithinLayers());
     showScatter();
-    m_ranking->rank(*m_catalogue, damage(), rankedSet());
+    m_ranking->rank(m_catalogue, damage(), rankedSet());
     showRunBox();
 }
 
@@ -166,7 +167,7 @@ void CompareTab::showScatter() {
         auto& axis = index == 0 ? content.x : content.y;
         axis.title = isWithinLayers() ? tr("%1, z in layer").arg(axisTitle(source)) : axisTitle(source);
         axis.isLogarithmic = !isWithinLayers() && m_logarithmic->isChecked() && suitsLogarithm(shown[index]);
-        isFinal = isFinal && m_catalogue->find(source).isComplete;
+        isFinal = isFinal && m_catalogue.find(source).isComplete;
     }
     const std::array titles{axisTitle(m_axes[0]->source()), axisTitle(m_axes[1]->source())};
     for (const auto& [head, x] : shown[0].values()) {
@@ -177,22 +178,22 @@ void CompareTab::showScatter() {
                                                titles[1], shortNumber(m_values[1].at(head)))});
     }
     m_plot->setContent(std::move(content));
-    m_plot->setMarks(workbench().currentHead(), workbench().selection());
+    m_plot->setMarks(desk().focus.currentHead(), desk().focus.selection());
     m_hidden = static_cast<int>(m_values[0].values().size() - m_plot->content().points.size());
 }
 
 void CompareTab::showRunBox() {
-    std::vector<TrialPlan> plans;
+    std::vector<SweepAnalysis> sweeps;
     RunBox::State state;
     bool needsScoring = false;
     for (const auto& source : wantedSources()) {
-        const auto entry = m_catalogue->find(source);
+        const auto entry = m_catalogue.find(source);
         const bool isMissing = !entry.isComplete && !entry.isRunning;
         state.canRun = state.canRun || isMissing;
         state.isRunning = state.isRunning || entry.isRunning;
         needsScoring = needsScoring || (isMissing && !source.isAblation());
-        if (source.isAblation() && std::ranges::count(plans, m_catalogue->planOf(source)) == 0) {
-            state.total += std::ssize(plans.emplace_back(m_catalogue->planOf(source)).heads);
+        if (source.isAblation() && (sweeps.empty() || !sweeps.front().answers(m_catalogue.sweepOf(source)))) {
+            state.total += sweeps.emplace_back(m_catalogue.sweepOf(source)).extent().total;
             state.done += std::ssize(entry.values.values());
         }
     }
@@ -200,10 +201,10 @@ void CompareTab::showRunBox() {
     state.isRunning = state.isRunning && !state.canRun;
     if (state.done == state.total)
         state.done = state.total = 0;
-    if (!workbench().hasData()) {
+    if (!desk().document.hasData()) {
         m_box->setState({.caveat = tr("Open a test set to measure on.")});
     } else {
-        state.time = m_store.describeTime(plans);
+        state.time = desk().trialTimer.describe(sweeps);
         if (needsScoring)
             state.time += state.time.isEmpty() ? tr("scores are missing") : tr(" + scores");
         state.caveat = caveat();
@@ -216,15 +217,15 @@ void CompareTab::showRunBox() {
 QString CompareTab::axisTitle(const ScoreSource& source) const {
     const auto title = source.isAblation() ? changeTitle(source.metric) : source.title();
     const bool areSetsMixed = m_axes[0]->source().set != m_axes[1]->source().set;
-    return areSetsMixed ? title + "\n" + workbench().secondSet().nameOf(source.set) : title;
+    return areSetsMixed ? title + "\n" + desk().document.nameOf(source.set) : title;
 }
 
 QString CompareTab::caveat() const {
     QStringList parts;
     for (std::size_t index = 0; index < m_axes.size(); ++index)
-        if (const auto own = m_catalogue->find(m_axes[index]->source()).caveat; !own.isEmpty())
+        if (const auto own = m_catalogue.find(m_axes[index]->source()).caveat; !own.isEmpty())
             parts << tr("%1: %2.").arg(index == 0 ? "x" : "y", own);
-    if (const auto mask = m_catalogue->mask(); !mask.isEmpty() && mask != workbench().mask())
+    if (const auto mask = m_catalogue.mask(); !mask.isEmpty() && mask != desk().document.mask())
         parts << tr("Under an earlier mask than the current one.");
     return parts.join(' ');
 }
@@ -246,13 +247,13 @@ QString CompareTab::describeCorrelation() const {
 
 QString CompareTab::describeBasis() const {
     QStringList parts;
-    QString conditions = tr("with %1").arg(describeMask(m_catalogue->mask()));
+    QString conditions = tr("with %1").arg(describeMask(m_catalogue.mask()));
     for (std::size_t index = 0; index < m_axes.size(); ++index) {
         const auto source = m_axes[index]->source();
-        const auto basis = m_catalogue->find(source).basis;
+        const auto basis = m_catalogue.find(source).basis;
         parts << tr("%1: %2").arg(index == 0 ? "x" : "y", basis.isEmpty() ? tr("not scored") : basis);
         if (source.isAblation())
-            conditions = describeConditions(m_catalogue->planOf(source));
+            conditions = toQString(m_catalogue.sweepOf(source).conditions());
     }
     return parts.join("; ") + "; " + conditions + ".";
 }
@@ -262,14 +263,15 @@ QString CompareTab::command() const {
     QStringList lines;
     for (const auto& [axis, file] : {std::pair{m_axes[0], "x.csv"}, {m_axes[1], "y.csv"}}) {
         const auto source = axis->source();
-        const auto map = source.isAblation() ? std::nullopt : m_catalogue->mapOf(source);
-        if (!source.isAblation() && !map)
+        if (source.isAblation()) {
+            lines << commandFor(m_catalogue.sweepOf(source)) + " --csv " + file;
+        } else if (const auto* known = m_catalogue.scoresOf(source)) {
+            lines << commandFor(*known) + " --raw --csv " + file;
+        } else {
             return {};
-        auto command = map ? scoresCommand(workbench(), source.set, *map, true)
-                           : trialsCommand(workbench(), m_catalogue->planOf(source));
-        lines << command.add("--csv", file).text();
+        }
     }
-    return (lines << Replay("compare").add("--x", "x.csv").add("--y", "y.csv").text()).join('\n');
+    return (lines << "headscope-cli compare --x x.csv --y y.csv").join('\n');
 }
 
 Figure CompareTab::figure() {
@@ -277,21 +279,20 @@ Figure CompareTab::figure() {
     const auto x = m_axes[0]->source(), y = m_axes[1]->source();
     auto figure = m_plot->figure();
     figure.name = toQString(y.spelling() + "-against-" + x.spelling());
-    figure.title = x.set == y.set ? describeSet(workbench(), x.set) : shortModelName(infoOf(x.set).request.model);
+    figure.title = x.set == y.set ? describeSet(desk().document, x.set) : shortModelName(infoOf(x.set).request.model);
     figure.caption = describeCorrelation() + "\n" + describeBasis();
     figure.caveat = caveat();
     figure.command = command();
     figure.size = {520, 400};
     const auto columnOf = [&](const ScoreSource& source) {
-        return source.spelling() +
-               (x.set == y.set ? "" : " on " + workbench().secondSet().nameOf(source.set).toStdString());
+        return source.spelling() + (x.set == y.set ? "" : " on " + desk().document.nameOf(source.set).toStdString());
     };
     figure.numbers = [this, header = headColumns({columnOf(x), columnOf(y), "x_in_layer", "y_in_layer"})] {
         const std::array scaled{standardisedPerLayer(m_values[0]), standardisedPerLayer(m_values[1])};
         CsvTable table{header};
         for (const auto& [head, value] : m_values[0].values())
             table.push_back(headRow(head, {value, m_values[1].at(head), scaled[0].at(head), scaled[1].at(head)}));
-        return withConditions(std::move(table), m_catalogue->planOf(damage()));
+        return m_catalogue.sweepOf(damage()).withConditions(std::move(table));
     };
     return figure;
 }

@@ -19,7 +19,7 @@ class CompareTab : public LazyView {
     Q_OBJECT
 
 public:
-    CompareTab(Workbench& workbench, TrialStore& store, QWidget* parent = nullptr);
+    CompareTab(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void arrange();
@@ -41,9 +41,7 @@ private:
     QString describeBasis() const;
     QString command() const;
     Figure figure();
-
-    TrialStore& m_store;
-    ScoreCatalogue* m_catalogue;
+    ScoreCatalogue m_catalogue;
     std::array<SourceChooser*, 2> m_axes;
     QComboBox* m_scaling;
     QCheckBox* m_logarithmic;

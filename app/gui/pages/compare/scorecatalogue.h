@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/trialstore.h"
+#include "app/gui/state/desk.h"
 
 namespace headscope {
 
@@ -21,8 +21,7 @@ struct ScoreSource {
 
 /// Finds any score on either test set, and computes those that are missing. The calibration set's scores are the
 /// heatmaps' own, so everything else is taken under the mask that those have.
-class ScoreCatalogue : public QObject {
-    Q_OBJECT
+class ScoreCatalogue {
 
 public:
     struct Entry {
@@ -35,45 +34,25 @@ public:
         QString caveat;
     };
 
-    ScoreCatalogue(Workbench& workbench, TrialStore& store, QObject* parent);
+    explicit ScoreCatalogue(Desk& desk) : m_desk(desk) {}
 
     Entry find(const ScoreSource& source) const;
     /// Unless it is complete or running.
     void compute(const ScoreSource& source);
     void stop(const ScoreSource& source);
-    /// For any but an ablation.
-    std::optional<ScoreMap> mapOf(const ScoreSource& source) const;
-    /// For an ablation.
-    TrialPlan planOf(const ScoreSource& source) const;
+    /// For any but an ablation. Null if there is none.
+    const ScoreAnalysis* scoresOf(const ScoreSource& source) const;
+    /// For an ablation, with the trials that the study has.
+    SweepAnalysis sweepOf(const ScoreSource& source) const;
     HeadMask mask() const;
 
-signals:
-    void changed();
-
 private:
-    /// A score on the set that the heatmaps do not show.
-    struct Scoring {
-        RequestChannel* channel = nullptr;
-        WorkspaceHandle set;
-        HeadMask mask;
-        int sample = 0;
-        std::optional<ScoreMap> map;
-    };
-
     Entry findAblation(const ScoreSource& source) const;
-    Entry entryOf(const std::optional<ScoreMap>& map, bool isRunning) const;
     bool isOnHeatmaps(const ScoreSource& source) const;
-    /// Whether it is what m_scorings has of that kind.
-    bool isOwn(const ScoreSource& source) const;
-    ScoreRequest requestFor(const ScoreSource& source) const;
-    void dropClosedSets();
+    /// For a score on the set that the heatmaps do not show.
+    ScoreAnalysis questionFor(const ScoreSource& source) const;
 
-    Workbench& m_workbench;
-    TrialStore& m_store;
-    HeadMask m_scoredMask;
-    /// The sweeps that compute() started under that mask.
-    std::vector<TrialPlan> m_started;
-    std::map<ScoreKind, Scoring> m_scorings;
+    Desk& m_desk;
 };
 
 } // namespace headscope

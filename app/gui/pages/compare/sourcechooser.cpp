@@ -1,6 +1,6 @@
 #include "app/gui/pages/compare/sourcechooser.h"
 
-#include "app/gui/pages/ablation/trialcontrols.h"
+#include "app/gui/controls/setboxes.h"
 #include "widgets/explanations.h"
 #include "widgets/look.h"
 
@@ -10,9 +10,8 @@
 
 namespace headscope {
 
-SourceChooser::SourceChooser(Workbench& workbench, const QString& axis, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench),
-      m_score(compactBox(axis + "Score", tr("Score on the %1 axis").arg(axis))),
+SourceChooser::SourceChooser(Desk& desk, const QString& axis, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_score(compactBox(axis + "Score", tr("Score on the %1 axis").arg(axis))),
       m_set(compactBox(axis + "Set", tr("Test set on the %1 axis").arg(axis))) {
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
@@ -28,14 +27,14 @@ SourceChooser::SourceChooser(Workbench& workbench, const QString& axis, QWidget*
 
 ScoreSource SourceChooser::source() const {
     auto source = m_choices.empty() ? ScoreSource() : m_choices.at(m_score->currentIndex());
-    source.set = chosenSet(m_set, m_workbench);
+    source.set = chosenSet(m_set, m_desk.document);
     return source;
 }
 
 void SourceChooser::setSource(const ScoreSource& source) {
     const auto& info = infoOf(source.set);
-    listSets(m_set, m_workbench);
-    m_set->setCurrentIndex(source.set == m_workbench.workspace() ? 0 : 1);
+    listSets(m_set, m_desk.document);
+    m_set->setCurrentIndex(source.set == m_desk.document.workspace() ? 0 : 1);
     m_choices.clear();
     for (const auto kind : allScoreKinds)
         m_choices.push_back({.score = kind});

@@ -14,7 +14,7 @@ class SourceChooser : public QWidget {
 
 public:
     /// `axis` is "x" or "y".
-    SourceChooser(Workbench& workbench, const QString& axis, QWidget* parent = nullptr);
+    SourceChooser(Desk& desk, const QString& axis, QWidget* parent = nullptr);
 
     ScoreSource source() const;
     /// Lists the open sets and their metrics anew, without a signal.
@@ -24,7 +24,7 @@ signals:
     void chosen();
 
 private:
-    Workbench& m_workbench;
+    Desk& m_desk;
     QComboBox* m_score;
     QComboBox* m_set;
     /// The items of m_score, without their set.

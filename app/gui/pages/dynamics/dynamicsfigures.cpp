@@ -1,6 +1,6 @@
 #include "app/gui/pages/dynamics/dynamicsfigures.h"
 
-#include "app/gui/state/pruningtext.h"
+#include "app/gui/controls/pruningtext.h"
 #include "engine/analyses/dynamics/dynamicsjob.h"
 #include "widgets/estimatetext.h"
 
@@ -44,24 +44,13 @@ CurvePlot::Content dynamicsContent(const std::vector<CheckpointCurve>& curves, i
             const auto& measured = own.points[place];
             if (const auto relative = relativeScore(measured.estimates.front()))
                 drawn.points.push_back({.id = place,
-                                        .x = 100.0 * measured.mask.count() / std::max(1, own.heads),
+                                        .x = 100 * own.shareOf(measured),
                                         .y = 100 * *relative,
                                         .toolTip = describe(own, measured),
                                         .isCurrent = index == curve && place == point});
         }
     }
     return content;
-}
-
-CsvTable dynamicsNumbers(const std::vector<CheckpointCurve>& curves) {
-    CsvTable table{withEstimateColumns({"step", "epoch", "heads_removed", "share", "relative"})};
-    for (const auto& curve : curves)
-        for (const auto& point : curve.points)
-            table.push_back(withEstimate({static_cast<int>(curve.step), curve.epoch, point.mask.count(),
-                                          static_cast<double>(point.mask.count()) / std::max(1, curve.heads),
-                                          relativeScore(point.estimates.front())},
-                                         point.estimates.front(), true));
-    return table;
 }
 
 } // namespace headscope

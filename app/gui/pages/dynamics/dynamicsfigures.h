@@ -4,12 +4,12 @@
 #include "engine/train/training.h"
 #include "widgets/curveplot.h"
 
-/// The pruning curves of a run's checkpoints as a plot and as numbers.
+/// The pruning curves of a run's checkpoints as a plot.
 namespace headscope {
 
 /// A curve's id is its index, and so is a point's. That point is ringed.
 CurvePlot::Content dynamicsContent(const std::vector<CheckpointCurve>& curves, int curve, int point);
-CsvTable dynamicsNumbers(const std::vector<CheckpointCurve>& curves);
+
 /// As in "epoch 3, 29 of 72 heads removed: BLEU 24.10 (...)".
 QString describe(const CheckpointCurve& curve, const Evaluation& point);
 

@@ -1,20 +1,20 @@
 #pragma once
 
 #include "app/gui/controls/lazyview.h"
+#include "engine/analyses/dynamics/dynamics.h"
 #include "engine/analyses/dynamics/dynamicsjob.h"
 #include "engine/train/training.h"
 
 class QComboBox;
 class QLabel;
 class QSlider;
-class QSpinBox;
 
 namespace headscope {
 
 class CurvePlot;
 struct Figure;
 class HeatmapView;
-class PathField;
+class FieldForm;
 class RunBox;
 
 /// The pruning curve at each checkpoint of a training run, and the importance of its heads through time.
@@ -22,33 +22,27 @@ class DynamicsTab : public LazyView {
     Q_OBJECT
 
 public:
-    explicit DynamicsTab(Workbench& workbench, QWidget* parent = nullptr);
+    explicit DynamicsTab(Desk& desk, QWidget* parent = nullptr);
 
 private:
-    QLayout* createControls();
     void createFigures();
     void followModel();
-    void restore(const Study& study);
-    DynamicsRequest request() const;
-    void run();
-    void take(CheckpointCurve curve);
+    DynamicsAnalysis question() const;
+    /// Null if there is none.
+    const DynamicsAnalysis* result() const { return study().latest<DynamicsAnalysis>(); }
     void refresh() override;
     void showCheckpoint();
-    QString caveat() const;
     Figure labelled(Figure figure, const QString& name, const QString& title) const;
 
-    RequestChannel& m_channel;
-    PathField* m_folder;
+    FieldForm* m_form;
     QComboBox* m_kinds;
-    QSpinBox* m_stride;
     HeatmapView* m_heatmap;
     QSlider* m_slider;
     QLabel* m_checkpoint;
     CurvePlot* m_plot;
     RunBox* m_box;
-    /// What the curves are of.
-    DynamicsRequest m_request;
-    std::vector<CheckpointCurve> m_curves;
+    /// Those that the heatmap is laid out for.
+    std::vector<HeadId> m_heads;
     /// Of the curve that the slider is at.
     int m_point = 0;
 };

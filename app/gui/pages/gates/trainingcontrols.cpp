@@ -1,10 +1,10 @@
 #include "app/gui/pages/gates/trainingcontrols.h"
 
-#include "app/gui/controls/calibrationbox.h"
 #include "app/gui/controls/kindbox.h"
+#include "app/gui/controls/setboxes.h"
 #include "app/gui/pages/gates/trainingsettings.h"
+#include "app/gui/state/calibration.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/secondset.h"
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
@@ -59,9 +59,9 @@ std::filesystem::path defaultFolderOf(const GatePlan& plan) {
 
 } // namespace
 
-TrainingControls::TrainingControls(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_mode(compactBox("gateMode", tr("Which weights train with the gates"))),
-      m_kinds(kindBox(workbench, "gateKinds", tr("The kinds of attention that get gates"))),
+TrainingControls::TrainingControls(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_mode(compactBox("gateMode", tr("Which weights train with the gates"))),
+      m_kinds(kindBox(desk, "gateKinds", tr("The kinds of attention that get gates"))),
       m_targetKind(compactBox("gateTargetKind", tr("A controller can set lambda, the weight of the penalty, for you"))),
       m_targets(new QLineEdit), m_control(new QCheckBox(tr("Control"))), m_steps(new QSpinBox),
       m_settings(new TrainingSettings(this)) {
@@ -90,7 +90,7 @@ TrainingControls::TrainingControls(Workbench& workbench, QWidget* parent)
     row->setContentsMargins({});
     for (auto* part : std::initializer_list<QWidget*>{
              m_mode, m_kinds, m_targetKind, m_targets, m_control, m_steps,
-             calibrationBox(workbench, "gateData", tr("Training data. The figures are of other examples."),
+             calibrationBox(desk.document, "gateData", tr("Training data. The figures are of other examples."),
                             tr("Train on %1")),
              open, more})
         row->addWidget(part);
@@ -103,21 +103,21 @@ TrainingControls::TrainingControls(Workbench& workbench, QWidget* parent)
     connect(m_control, &QCheckBox::toggled, this, &TrainingControls::changed);
     connect(m_steps, &QSpinBox::valueChanged, this, &TrainingControls::changed);
     connect(m_settings, &TrainingSettings::changed, this, &TrainingControls::changed);
-    connect(open, &QPushButton::clicked, &workbench.secondSet(), &SecondSet::askForFile);
+    connect(open, &QPushButton::clicked, &desk.opener, &Opener::secondFileWanted);
     connect(more, &QPushButton::clicked, m_settings, &QDialog::open);
-    connect(&workbench, &Workbench::opened, this, &TrainingControls::followModel);
-    connect(&workbench.pruning().calibration, &CalibrationChoice::changed, this, &TrainingControls::changed);
-    connect(&workbench.pruning().locks, &HeadLocks::changed, this, &TrainingControls::changed);
+    connect(&desk.document, &Document::opened, this, &TrainingControls::followModel);
+    connect(&desk.document, &Document::pruningDataChanged, this, &TrainingControls::changed);
+    connect(&desk.document, &Document::locksChanged, this, &TrainingControls::changed);
 }
 
 void TrainingControls::followModel() {
     const QSignalBlocker notReady(this);
     m_mode->clear();
-    if (defaultGateMode(m_workbench.info()->layout) == GateMode::Encoder)
+    if (defaultGateMode(m_desk.document.info()->layout) == GateMode::Encoder)
         m_mode->addItem(tr("Train the encoder"), static_cast<int>(GateMode::Encoder));
     m_mode->addItem(tr("Train all weights"), static_cast<int>(GateMode::All));
     m_mode->addItem(tr("Train only the gates"), static_cast<int>(GateMode::Frozen));
-    setEnabled(m_workbench.hasData());
+    setEnabled(m_desk.document.hasData());
     showChoices();
     suggestTargets();
     QMetaObject::invokeMethod(this, &TrainingControls::changed, Qt::QueuedConnection);
@@ -130,7 +130,7 @@ void TrainingControls::showChoices() {
 }
 
 void TrainingControls::suggestTargets() {
-    const auto& layout = m_workbench.info()->layout;
+    const auto& layout = m_desk.document.info()->layout;
     const int heads =
         headsOfKinds({.kinds = gatedKinds({.mode = mode(), .kinds = chosenKinds(m_kinds)}, layout)}, layout);
     m_targets->setText(m_targetKind->currentIndex() == Lambda ? "0.05" : QString::number(heads / 4));
@@ -157,11 +157,11 @@ std::vector<GateTarget> TrainingControls::targets() const {
     return targets;
 }
 
-GatePlan TrainingControls::plan() const {
-    if (!m_workbench.hasData())
+GateAnalysis TrainingControls::question() const {
+    if (!m_desk.document.hasData())
         throw InputError("No data to train on. Add some with File > Open.");
-    const auto& pruning = m_workbench.pruning();
-    GatePlan plan{pruning.calibration.plan(), {.mode = mode(), .kinds = chosenKinds(m_kinds)}, targets()};
+    const auto& study = m_desk.document.study();
+    GatePlan plan{pruningPlanOf(study), {.mode = mode(), .kinds = chosenKinds(m_kinds)}, targets()};
     const auto& info = infoOf(plan.curve.calibration);
     if (!info.hasAnswers)
         throw InputError(info.request.data.path.filename().string(), " has no labels or references to train on.");
@@ -170,23 +170,19 @@ GatePlan TrainingControls::plan() const {
     request.training.resumes = true;
     request.training.steps = m_steps->value();
     request.training.metrics = plan.curve.request.metrics;
-    request.training.decoding = plan.curve.request.decoding;
-    request.evaluation = plan.curve.request.evaluation;
+
     // The half that the other methods report on, so that the curves can be compared.
     request.heldOutExamples = static_cast<int>(info.examples.size() / 2);
     const auto kinds = gatedKinds(request, info.layout);
-    for (const auto head : pruning.locks.heads())
+    for (const auto head : study.locked)
         if (kinds.contains(head.layer.kind))
             request.locked.insert(head);
-    for (const auto& target : plan.targets) {
-        request.target = target;
-        gatedHeads(request, info.layout);
-    }
-    plan.curve.request.kinds = request.mode == GateMode::Encoder ? kinds : request.kinds;
-    plan.curve.request.locked = request.locked;
+
     if (request.training.folder.empty())
         request.training.folder = defaultFolderOf(plan);
-    return plan;
+    GateAnalysis gates(plan);
+    gates.prepare();
+    return gates;
 }
 
 } // namespace headscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/pruning.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -18,10 +18,10 @@ class TrainingControls : public QWidget {
     Q_OBJECT
 
 public:
-    explicit TrainingControls(Workbench& workbench, QWidget* parent = nullptr);
+    explicit TrainingControls(Desk& desk, QWidget* parent = nullptr);
 
     /// Needs an open workspace. Throws InputError if there is nothing that can be trained.
-    GatePlan plan() const;
+    GateAnalysis question() const;
 
 signals:
     void changed();
@@ -33,7 +33,7 @@ private:
     void suggestTargets();
     void showChoices();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QComboBox* m_mode;
     QComboBox* m_kinds;
     QComboBox* m_targetKind;

@@ -1,6 +1,6 @@
 #include "app/gui/pages/gates/trainingfigures.h"
 
-#include "app/gui/state/pruningtext.h"
+#include "app/gui/controls/pruningtext.h"
 
 namespace headscope {
 namespace {
@@ -15,12 +15,12 @@ struct KeptHeads {
     const HeadRoles* roles;
 };
 
-const HeadLayout& layoutOf(const GateStore& store) {
-    return infoOf(store.plan()->curve.calibration).layout;
+const HeadLayout& layoutOf(const GateAnalysis& gates) {
+    return infoOf(gates.plan.curve.calibration).layout;
 }
 
-std::set<AttentionKind> kindsOf(const GateStore& store) {
-    return gatedKinds(store.plan()->request, layoutOf(store));
+std::set<AttentionKind> kindsOf(const GateAnalysis& gates) {
+    return gatedKinds(gates.plan.request, layoutOf(gates));
 }
 
 Curve curveOf(AttentionKind kind, std::optional<int> shape) {
@@ -40,13 +40,13 @@ Curve overSteps(Curve curve, const GateRun& run, Value valueOf) {
     return curve;
 }
 
-Content progressOf(TrainingPlot plot, const GateStore& store, const GateRun& run) {
+Content progressOf(TrainingPlot plot, const GateAnalysis& gates, const GateRun& run) {
     const auto& history = run.latest.history;
     Content content{
         .xTitle = QObject::tr("step"), .yTitle = titleOf(plot).toLower(), .xIsCount = true, .xEnd = history.steps};
     if (plot == TrainingPlot::HeadsKept) {
         content.yIsCount = true;
-        for (const auto kind : kindsOf(store))
+        for (const auto kind : kindsOf(gates))
             content.curves.push_back(overSteps(curveOf(kind, {}), run, [kind](const TrainingPoint& point) {
                 return point.headsKept.at(static_cast<int>(kind));
             }));
@@ -59,7 +59,7 @@ Content progressOf(TrainingPlot plot, const GateStore& store, const GateRun& run
                                              : std::nullopt;
     };
     const auto shape = plot == TrainingPlot::HeldOut ? std::optional(0) : std::nullopt;
-    if (const auto* control = store.find({}); control && control != &run)
+    if (const auto* control = gates.find({}); control && control != &run)
         content.curves.push_back(overSteps({1, targetTitle({}), {}, shape}, *control, valueOf));
     content.curves.push_back(overSteps({0, targetTitle(run.target), 0, shape}, run, valueOf));
     content.hasLegend = plot == TrainingPlot::HeldOut && content.curves.size() > 1;
@@ -68,11 +68,11 @@ Content progressOf(TrainingPlot plot, const GateStore& store, const GateRun& run
     return content;
 }
 
-Content byLayer(const GateStore& store, const GateRun& run) {
+Content byLayer(const GateAnalysis& gates, const GateRun& run) {
     Content content{
         .xTitle = QObject::tr("layer"), .yTitle = QObject::tr("heads kept"), .xIsCount = true, .yIsCount = true};
-    const auto counts = keptCounts(layoutOf(store), run.latest.closed);
-    for (const auto kind : kindsOf(store)) {
+    const auto counts = keptCounts(layoutOf(gates), run.latest.closed);
+    for (const auto kind : kindsOf(gates)) {
         auto& curve = content.curves.emplace_back(curveOf(kind, static_cast<int>(kind)));
         curve.isFinal = run.result() != nullptr;
         for (int layer = 0; const int count : counts.at(kind)) {
@@ -84,15 +84,15 @@ Content byLayer(const GateStore& store, const GateRun& run) {
 }
 
 /// From the fewest heads to the original model.
-std::vector<KeptHeads> levelsOf(const GateStore& store) {
-    const auto kinds = kindsOf(store);
+std::vector<KeptHeads> levelsOf(const GateAnalysis& gates) {
+    const auto kinds = kindsOf(gates);
     const auto keptIn = [&](const HeadMask& mask) {
-        auto heads = layoutOf(store).heads();
+        auto heads = layoutOf(gates).heads();
         std::erase_if(heads, [&](HeadId head) { return !kinds.contains(head.layer.kind) || mask.isOff(head); });
         return heads;
     };
     std::vector<KeptHeads> levels;
-    for (const auto& run : store.runs()) {
+    for (const auto& run : gates.runs) {
         if (!run.result() || run.target.isControl())
             continue;
         if (levels.empty())
@@ -103,14 +103,14 @@ std::vector<KeptHeads> levelsOf(const GateStore& store) {
     return levels;
 }
 
-Content overLevels(TrainingPlot plot, const GateStore& store) {
+Content overLevels(TrainingPlot plot, const GateAnalysis& gates) {
     Content content{.xTitle = QObject::tr("heads kept in all"),
                     .yTitle =
                         plot == TrainingPlot::ByKind ? QObject::tr("of each kind") : QObject::tr("with each role"),
                     .xIsCount = true,
                     .yIsCount = true,
                     .placeholder = QObject::tr("No level has ended")};
-    const auto levels = levelsOf(store);
+    const auto levels = levelsOf(gates);
     const auto addCurve = [&](Curve curve, auto isCounted) {
         for (const auto& level : levels) {
             const auto count = std::ranges::count_if(level.heads, [&](HeadId head) { return isCounted(level, head); });
@@ -121,7 +121,7 @@ Content overLevels(TrainingPlot plot, const GateStore& store) {
             content.curves.push_back(std::move(curve));
     };
     if (plot == TrainingPlot::ByKind) {
-        for (const auto kind : kindsOf(store))
+        for (const auto kind : kindsOf(gates))
             addCurve(curveOf(kind, static_cast<int>(kind)),
                      [kind](const KeptHeads&, HeadId head) { return head.layer.kind == kind; });
         return content;
@@ -151,12 +151,12 @@ QString titleOf(TrainingPlot plot) {
     return QObject::tr("Roles of the heads kept");
 }
 
-Content trainingContent(TrainingPlot plot, const GateStore& store, const GateRun* run) {
+Content trainingContent(TrainingPlot plot, const GateAnalysis* gates, const GateRun* run) {
     if (!run || run->latest.history.steps == 0)
         return {.placeholder = titleOf(plot)};
     if (plot == TrainingPlot::ByLayer)
-        return byLayer(store, *run);
-    return plot > TrainingPlot::ByLayer ? overLevels(plot, store) : progressOf(plot, store, *run);
+        return byLayer(*gates, *run);
+    return plot > TrainingPlot::ByLayer ? overLevels(plot, *gates) : progressOf(plot, *gates, *run);
 }
 
 CsvTable numbersOf(const Content& content) {

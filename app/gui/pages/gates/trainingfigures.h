@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/gatestore.h"
+#include "engine/analyses/gates/gates.h"
 #include "widgets/curveplot.h"
 
 /// Gates runs as plots and as numbers.
@@ -18,8 +18,8 @@ enum class TrainingPlot {
 };
 
 QString titleOf(TrainingPlot plot);
-/// `run` is one of the store's, or null.
-CurvePlot::Content trainingContent(TrainingPlot plot, const GateStore& store, const GateRun* run);
+/// `run` is one of theirs, or null.
+CurvePlot::Content trainingContent(TrainingPlot plot, const GateAnalysis* gates, const GateRun* run);
 /// A row for each point, with its curve's name.
 CsvTable numbersOf(const CurvePlot::Content& content);
 

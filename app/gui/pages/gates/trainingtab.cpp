@@ -1,11 +1,9 @@
 #include "app/gui/pages/gates/trainingtab.h"
 
+#include "app/gui/controls/pruningtext.h"
 #include "app/gui/pages/gates/trainingcontrols.h"
-#include "app/gui/pages/roles/rolesummary.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/pruningtext.h"
-#include "app/gui/state/resultcommands.h"
-#include "app/gui/state/trialplan.h"
+#include "engine/analyses/roles/roles.h"
 #include "engine/core/errors.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
@@ -26,10 +24,9 @@ constexpr std::array allPlots{TrainingPlot::Loss,    TrainingPlot::HeadsKept, Tr
 
 } // namespace
 
-TrainingTab::TrainingTab(Workbench& workbench, QWidget* parent)
-    : LazyView(workbench, parent), m_controls(new TrainingControls(workbench)),
-      m_heatmap(new HeatmapView(Qt::RightEdge)), m_box(new RunBox(tr("Train"))),
-      m_view(compactBox("trainingView", tr("What the plots show"))),
+TrainingTab::TrainingTab(Desk& desk, QWidget* parent)
+    : LazyView(desk, parent), m_controls(new TrainingControls(desk)), m_heatmap(new HeatmapView(Qt::RightEdge)),
+      m_box(new RunBox(tr("Train"))), m_view(compactBox("trainingView", tr("What the plots show"))),
       m_level(compactBox("trainingLevel", tr("The level of pruning that is shown"))),
       m_apply(new QPushButton(tr("Apply"))) {
     setObjectName("trainingTab");
@@ -60,20 +57,21 @@ TrainingTab::TrainingTab(Workbench& workbench, QWidget* parent)
 
     connect(m_box, &RunBox::startRequested, this, [this] {
         m_chosen.reset();
-        store().start(m_controls->plan());
+        this->desk().runner.ask(m_controls->question());
     });
-    connect(m_box, &RunBox::stopRequested, &store(), &GateStore::stop);
-    connect(m_apply, &QPushButton::clicked, this, [this] { store().apply(*shownRun()); });
+    connect(m_box, &RunBox::stopRequested, this, [&desk] { desk.runner.stopAll(GateAnalysis::description); });
+    connect(m_apply, &QPushButton::clicked, this,
+            [this] { this->desk().curves.apply(GatePlan(result()->plan), GateTarget(shownRun()->target)); });
     connect(m_level, &QComboBox::activated, this, [this](int index) {
-        m_chosen = store().runs().at(index).target;
+        m_chosen = result()->runs.at(index).target;
         refresh();
     });
     connect(m_view, &QComboBox::activated, this, &TrainingTab::refreshIfVisible);
     connect(m_controls, &TrainingControls::changed, this, &TrainingTab::refreshIfVisible);
-    connect(&store(), &GateStore::changed, this, &TrainingTab::refreshIfVisible);
-    connect(&workbench, &Workbench::maskChanged, this, &TrainingTab::refreshIfVisible);
-    connect(&workbench, &Workbench::opened, this,
-            [this, &workbench] { m_heatmap->setHeadLayout(workbench.info()->layout); });
+    follow(GateAnalysis::description);
+    connect(&desk.document, &Document::maskChanged, this, &TrainingTab::refreshIfVisible);
+    connect(&desk.document, &Document::opened, this,
+            [this, &desk] { m_heatmap->setHeadLayout(desk.document.info()->layout); });
 }
 
 void TrainingTab::createFigures() {
@@ -81,9 +79,9 @@ void TrainingTab::createFigures() {
     m_heatmap->setAccessibleName(tr("Probability that each gate is open"));
     m_box->saver()->addFigure(tr("Gates"),
                               [this] { return labelled(m_heatmap->figure(), m_heatmap->accessibleName()); });
-    connect(m_heatmap, &HeatmapView::headChosen, &workbench(), &Workbench::setCurrentHead);
-    connect(&workbench(), &Workbench::currentHeadChanged, this,
-            [this] { m_heatmap->setCurrentHead(workbench().currentHead()); });
+    connect(m_heatmap, &HeatmapView::headChosen, &desk().focus, &Focus::setCurrentHead);
+    connect(&desk().focus, &Focus::currentHeadChanged, this,
+            [this] { m_heatmap->setCurrentHead(desk().focus.currentHead()); });
     connect(m_heatmap, &HeatmapView::toolTipRequested, this, [this](HeadId head, const QPoint& position) {
         const auto open = m_heatmap->scores().at(head);
         const auto text = open ? tr("open with probability %1").arg(formatNumber(*open, 2)) : tr("no gate");
@@ -96,7 +94,7 @@ void TrainingTab::createFigures() {
         plot->setFocusPolicy(Qt::NoFocus);
         plot->setVisible(kind < TrainingPlot::ByLayer);
         m_box->saver()->addFigure(titleOf(kind), [this, kind, plot] {
-            plot->setContent(trainingContent(kind, store(), shownRun()));
+            plot->setContent(trainingContent(kind, result(), shownRun()));
             auto figure = labelled(plot->figure(), titleOf(kind));
             figure.numbers = [plot] { return numbersOf(plot->content()); };
             return figure;
@@ -104,14 +102,28 @@ void TrainingTab::createFigures() {
     }
 }
 
-GateStore& TrainingTab::store() const {
-    return workbench().pruning().gates;
+std::optional<double> TrainingTab::secondsLeft() {
+    constexpr int fewestTimedSteps = 3;
+    const auto* history = isRunning() && result() ? &result()->runs.back().latest.history : nullptr;
+    const int step = history ? history->step : 0;
+    const int last = std::exchange(m_lastStep, step);
+    if (!history || step < last) {
+        m_clock.invalidate();
+    } else if (!m_clock.isValid() && last > 0 && step > last) {
+        m_clock.start();
+        m_firstTimedStep = step;
+    }
+    if (!m_clock.isValid() || step - m_firstTimedStep < fewestTimedSteps)
+        return std::nullopt;
+    const auto left = history->steps * std::ssize(result()->pending) - step;
+    return static_cast<double>(m_clock.elapsed() * left) / 1000 / (step - m_firstTimedStep);
 }
 
 const GateRun* TrainingTab::shownRun() const {
-    if (const auto* chosen = m_chosen ? store().find(*m_chosen) : nullptr)
-        return chosen;
-    return store().runs().empty() ? nullptr : &store().runs().back();
+    if (!result())
+        return nullptr;
+    const auto* chosen = m_chosen ? result()->find(*m_chosen) : nullptr;
+    return chosen ? chosen : &result()->runs.back();
 }
 
 void TrainingTab::refresh() {
@@ -120,20 +132,21 @@ void TrainingTab::refresh() {
         const bool isShown = (kind >= TrainingPlot::ByLayer) == (m_view->currentIndex() == 1);
         plot->setVisible(isShown);
         if (isShown)
-            plot->setContent(trainingContent(kind, store(), run));
+            plot->setContent(trainingContent(kind, result(), run));
     }
     listLevels();
     showGates(run);
     showRun(run);
-    const bool isApplied = run && run->result() && store().isApplied(*run);
+    const bool isApplied = run && run->result() && desk().curves.isApplied(result()->plan, run->target);
     m_apply->setEnabled(run && run->result() && !isApplied);
     m_apply->setText(isApplied ? tr("In use") : tr("Apply"));
 }
 
 void TrainingTab::listLevels() {
     QStringList titles;
-    for (const auto& run : store().runs())
-        titles << targetTitle(run.target);
+    if (result())
+        for (const auto& run : result()->runs)
+            titles << targetTitle(run.target);
     // Steps keep arriving while the user has the list open.
     if (titles != m_level->property("titles").toStringList()) {
         m_level->setProperty("titles", titles);
@@ -155,13 +168,14 @@ void TrainingTab::showGates(const GateRun* run) {
 }
 
 void TrainingTab::showRun(const GateRun* run) {
-    RunBox::State state{.isRunning = store().isRunning()};
+    RunBox::State state{.isRunning = isRunning()};
     QStringList caveats{run ? caveatOf(*run) : QString()};
     try {
-        const auto plan = m_controls->plan();
-        const bool continues = store().continues(plan);
+        const auto question = m_controls->question();
+        const auto& plan = question.plan;
+        const bool continues = result() && question.continues(*result());
         for (const auto& target : plan.targets) {
-            const auto* known = continues ? store().find(target) : nullptr;
+            const auto* known = continues ? result()->find(target) : nullptr;
             state.canRun = state.canRun || !known || !known->result();
             state.total += plan.request.training.steps;
             state.done += known ? known->latest.history.step : 0;
@@ -171,7 +185,7 @@ void TrainingTab::showRun(const GateRun* run) {
     } catch (const InputError& error) {
         caveats << error.what();
     }
-    if (const auto seconds = store().secondsLeft())
+    if (const auto seconds = secondsLeft())
         state.time = describeDuration(*seconds);
     caveats.removeAll(QString());
     state.caveat = caveats.join(' ');
@@ -188,8 +202,8 @@ QString TrainingTab::caveatOf(const GateRun& run) const {
     const auto& history = run.latest.history;
     if (history.steps == 0)
         return tr("Preparing.");
-    const bool isRunning = store().isRunning() && &run == &store().runs().back();
-    return (isRunning ? tr("Partial: step %1 of %2.") : tr("Partial: stopped at step %1 of %2."))
+    return (isRunning() && &run == &result()->runs.back() ? tr("Partial: step %1 of %2.")
+                                                          : tr("Partial: stopped at step %1 of %2."))
         .arg(formatCount(history.step), formatCount(history.steps));
 }
 
@@ -204,7 +218,7 @@ QString TrainingTab::describe(const GateRun& run) const {
             lines << toQString(headscope::describe(roleSurvival(*level)));
     }
     lines << toQStrings(run.latest.notes) << toQString(run.latest.split.description)
-          << tr("Checkpoints: %1").arg(fromPath(store().plan()->request.training.folder));
+          << tr("Checkpoints: %1").arg(fromPath(result()->plan.request.training.folder));
     lines.removeAll(QString());
     return lines.join('\n');
 }
@@ -213,15 +227,15 @@ Figure TrainingTab::labelled(Figure figure, const QString& title) const {
     const auto* run = shownRun();
     if (!run)
         return {};
-    const auto& request = store().plan()->request;
+    const auto& request = result()->plan.request;
     figure.name = title.toLower().replace(' ', '-');
     figure.title = title;
     figure.caption = tr("%1 · gates, %2, mode %3, %4 steps. %5")
-                         .arg(shortModelName(workbench().info()->request.model), targetTitle(run->target),
+                         .arg(shortModelName(desk().document.info()->request.model), targetTitle(run->target),
                               toQString(gateModeName(request.mode)), formatCount(request.training.steps),
                               toQString(run->latest.split.description));
     figure.caveat = caveatOf(*run);
-    figure.command = gatesCommand(*store().plan());
+    figure.command = commandFor(*result());
     return figure;
 }
 

@@ -3,6 +3,8 @@
 #include "app/gui/controls/lazyview.h"
 #include "app/gui/pages/gates/trainingfigures.h"
 
+#include <QElapsedTimer>
+
 class QComboBox;
 class QPushButton;
 
@@ -17,7 +19,7 @@ class TrainingTab : public LazyView {
     Q_OBJECT
 
 public:
-    explicit TrainingTab(Workbench& workbench, QWidget* parent = nullptr);
+    explicit TrainingTab(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void createFigures();
@@ -27,7 +29,11 @@ private:
     void showRun(const GateRun* run);
     /// The one that the user chose, or else the latest. Null if there is none.
     const GateRun* shownRun() const;
-    GateStore& store() const;
+    /// Null if nothing has been trained.
+    const GateAnalysis* result() const { return study().latest<GateAnalysis>(); }
+    bool isRunning() const { return !desk().runner.queueOf(GateAnalysis::description).empty(); }
+    /// For the running level's steps and those that wait. None until some steps have been timed.
+    std::optional<double> secondsLeft();
     QString describe(const GateRun& run) const;
     QString caveatOf(const GateRun& run) const;
     Figure labelled(Figure figure, const QString& title) const;
@@ -40,6 +46,9 @@ private:
     QComboBox* m_level;
     QPushButton* m_apply;
     std::optional<GateTarget> m_chosen;
+    QElapsedTimer m_clock;
+    int m_firstTimedStep = 0;
+    int m_lastStep = 0;
 };
 
 } // namespace headscope

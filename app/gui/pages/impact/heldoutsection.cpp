@@ -1,8 +1,6 @@
 #include "app/gui/pages/impact/heldoutsection.h"
 
-#include "app/gui/state/maskorigin.h"
-#include "app/gui/state/opensets.h"
-#include "app/gui/state/secondset.h"
+#include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
 
 #include <QBoxLayout>
@@ -11,8 +9,8 @@
 
 namespace headscope {
 
-HeldOutSection::HeldOutSection(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_set(asParagraph(plainLabel({}, Tone::Muted))),
+HeldOutSection::HeldOutSection(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_set(asParagraph(plainLabel({}, Tone::Muted))),
       m_figure(asParagraph(headingLabel({}))), m_status(asParagraph(plainLabel())), m_confirm(new QPushButton) {
     m_set->setObjectName("heldOutSet");
     m_figure->setObjectName("heldOutFigure");
@@ -25,25 +23,25 @@ HeldOutSection::HeldOutSection(Workbench& workbench, QWidget* parent)
         layout->addWidget(part);
     hide();
 
-    auto* second = &workbench.secondSet();
-    connect(m_confirm, &QPushButton::clicked, second, &SecondSet::confirm);
-    connect(second, &SecondSet::confirmationChanged, this, &HeldOutSection::refresh);
-    connect(second, &SecondSet::calibrationChanged, this, &HeldOutSection::refresh);
-    connect(&workbench, &Workbench::secondSetChanged, this, &HeldOutSection::refresh);
+    connect(m_confirm, &QPushButton::clicked, &desk.impact, &LiveImpact::confirm);
+    connect(&desk.impact, &LiveImpact::changed, this, &HeldOutSection::refresh);
+    for (const auto signal : {&Document::secondSetChanged, &Document::scoringChanged})
+        connect(&desk.document, signal, this, &HeldOutSection::refresh);
 }
 
 void HeldOutSection::refresh() {
-    const auto& second = m_workbench.secondSet();
-    setVisible(second.workspace() != nullptr);
-    if (!second.workspace())
+    const auto second = m_desk.document.secondSet();
+    setVisible(second != nullptr);
+    if (!second)
         return;
-    const auto* evaluation = second.confirmation();
-    const auto name = second.nameOf(second.workspace()), reason = reasonAgainstHeldOut();
+    const auto evaluation = m_desk.impact.confirmation();
+    const bool isConfirming = m_desk.impact.isConfirming();
+    const auto name = m_desk.document.nameOf(second), reason = reasonAgainstHeldOut();
     m_set->setText(reason.isEmpty() ? tr("Held out: %1").arg(name) : tr("On %1, not held out: %2").arg(name, reason));
-    m_set->setVisible(evaluation != nullptr || second.isConfirming());
-    m_figure->setVisible(evaluation != nullptr);
-    m_status->setVisible(evaluation != nullptr || second.isConfirming());
-    m_confirm->setVisible(!second.isConfirming() && (!evaluation || !evaluation->isComplete()));
+    m_set->setVisible(evaluation || isConfirming);
+    m_figure->setVisible(evaluation.has_value());
+    m_status->setVisible(evaluation || isConfirming);
+    m_confirm->setVisible(!isConfirming && (!evaluation || !evaluation->isComplete()));
     m_confirm->setText(reason.isEmpty() ? tr("Confirm on held-out data") : tr("Measure on the second set"));
     m_confirm->setToolTip(plainToolTip(tr("Measure this mask on %1").arg(name)));
     if (evaluation)
@@ -53,15 +51,15 @@ void HeldOutSection::refresh() {
 }
 
 QString HeldOutSection::reasonAgainstHeldOut() const {
-    const auto& second = m_workbench.secondSet();
-    if (isFittedOn(m_workbench.currentEdit(), second.workspace()))
+    const auto& document = m_desk.document;
+    const auto second = document.secondSet();
+    if (isFittedOn(document.currentEdit(), second))
         return tr("the weights were fitted on it");
-    if (second.isCalibration())
+    if (document.scoring().isOnSecondSet)
         return tr("the scores come from it");
-    auto reason = whyNotHeldOut(m_workbench, second.workspace(), m_workbench.mask().ablation());
-    if (reason.isEmpty() && isChosenOn(m_workbench.currentEdit(), second.workspace()))
-        return tr("it had a part in choosing the heads");
-    return reason;
+    const auto reason = whyNotHeldOut(document.study(), second, document.mask().ablation());
+    return reason.empty() && isChosenOn(document.currentEdit(), second) ? tr("it had a part in choosing the heads")
+                                                                        : toQString(reason);
 }
 
 void HeldOutSection::showFigure(const Evaluation& evaluation) {
@@ -73,7 +71,7 @@ void HeldOutSection::showFigure(const Evaluation& evaluation) {
         text += " (" + formatMetricChange(estimate.change(), estimate.metric) + ')';
     m_figure->setText(text);
     setTone(m_figure, toneOfChange(estimate));
-    const auto extent = describeExtent(evaluation, m_workbench.secondSet().isConfirming());
+    const auto extent = describeExtent(evaluation, m_desk.impact.isConfirming());
     m_figure->setToolTip(extent);
     m_status->setText(isFinal && isMasked ? describeUncertainty(evaluation) : extent);
     setTone(m_status, isFinal ? Tone::Plain : Tone::Caution);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -14,7 +14,7 @@ class HeldOutSection : public QWidget {
     Q_OBJECT
 
 public:
-    explicit HeldOutSection(Workbench& workbench, QWidget* parent = nullptr);
+    explicit HeldOutSection(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void refresh();
@@ -22,7 +22,7 @@ private:
     QString reasonAgainstHeldOut() const;
     void showFigure(const Evaluation& evaluation);
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QLabel* m_set;
     QLabel* m_figure;
     QLabel* m_status;

@@ -5,9 +5,7 @@
 #include "app/gui/pages/impact/impactcard.h"
 #include "app/gui/pages/impact/weightssection.h"
 #include "app/gui/state/ablationchoice.h"
-#include "app/gui/state/maskorigin.h"
-#include "app/gui/state/opensets.h"
-#include "app/gui/state/resultcommands.h"
+#include "engine/core/wording.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/historyplot.h"
@@ -19,9 +17,9 @@
 
 namespace headscope {
 
-ImpactSection::ImpactSection(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_headsOff(headingLabel({}, 1.1)),
-      m_ablation((new AblationMenu(workbench))->createButton("ablationKind", {})), m_search(new QComboBox),
+ImpactSection::ImpactSection(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_headsOff(headingLabel({}, 1.1)),
+      m_ablation((new AblationMenu(desk))->createButton("ablationKind", {})), m_search(new QComboBox),
       m_card(new ImpactCard), m_resume(new QPushButton(tr("Resume"))), m_history(new HistoryPlot),
       m_completeHistory(new QPushButton(tr("Measure the other edits"))) {
     setFixedWidth(fontMetrics().averageCharWidth() * 50);
@@ -36,12 +34,13 @@ ImpactSection::ImpactSection(Workbench& workbench, QWidget* parent)
     m_search->addItem(tr("Greedy"), 1);
     for (const int beam : {2, 4, 5, 8})
         m_search->addItem(tr("Beam %1").arg(beam), beam);
-    connect(m_search, &QComboBox::activated, this, [this] { m_workbench.setBeam(m_search->currentData().toInt()); });
-    connect(m_resume, &QPushButton::clicked, &workbench, &Workbench::evaluate);
-    connect(m_completeHistory, &QPushButton::clicked, &workbench, &Workbench::completeHistory);
-    connect(m_card, &ImpactCard::metricChosen, &workbench, &Workbench::setMetric);
-    connect(&workbench, &Workbench::evaluationChanged, this, &ImpactSection::refresh);
-    connect(&workbench.ablationChoice(), &AblationChoice::preparingChanged, this, &ImpactSection::refresh);
+    connect(m_search, &QComboBox::activated, this,
+            [this] { m_desk.document.setBeam(m_search->currentData().toInt()); });
+    connect(m_resume, &QPushButton::clicked, &desk.impact, &LiveImpact::evaluate);
+    connect(m_completeHistory, &QPushButton::clicked, &desk.impact, &LiveImpact::completeHistory);
+    connect(m_card, &ImpactCard::metricChosen, &desk.document, &Document::setMetric);
+    connect(&desk.impact, &LiveImpact::changed, this, &ImpactSection::refresh);
+    connect(&desk.ablation, &AblationChoice::preparingChanged, this, &ImpactSection::refresh);
 
     auto* heading = new QHBoxLayout;
     heading->addWidget(m_headsOff, 1);
@@ -58,54 +57,53 @@ ImpactSection::ImpactSection(Workbench& workbench, QWidget* parent)
     layout->setContentsMargins({});
     layout->setSpacing(4);
     layout->addLayout(heading);
-    layout->addWidget(new WeightsSection(workbench));
+    layout->addWidget(new WeightsSection(desk));
     layout->addWidget(m_card);
     layout->addWidget(m_resume);
-    layout->addWidget(new HeldOutSection(workbench));
+    layout->addWidget(new HeldOutSection(desk));
     layout->addLayout(history, 1);
     layout->addWidget(m_completeHistory);
 }
 
 void ImpactSection::refresh() {
-    const auto* info = m_workbench.info();
+    const auto* info = m_desk.document.info();
     if (!info)
         return;
-    const auto& evaluation = m_workbench.evaluation();
+    const auto evaluation = m_desk.impact.evaluation();
     m_headsOff->setText(
         tr("%1 of %2 heads off")
-            .arg(formatCount(m_workbench.mask().count()), formatCount(std::ssize(info->layout.heads()))));
-    const auto& ablation = m_workbench.mask().ablation();
+            .arg(formatCount(m_desk.document.mask().count()), formatCount(std::ssize(info->layout.heads()))));
+    const auto& ablation = m_desk.document.mask().ablation();
     const auto kind = toQString(ablationName(ablation.kind));
     m_ablation->setText(kind.front().toUpper() + kind.mid(1));
     m_search->setVisible(info->task->decodes);
-    chooseOrAdd(m_search, m_workbench.beam(), tr("Beam %1").arg(m_workbench.beam()));
-    m_card->setState({.metric = m_workbench.metric(),
+    chooseOrAdd(m_search, m_desk.document.decoding().beam, tr("Beam %1").arg(m_desk.document.decoding().beam));
+    m_card->setState({.metric = m_desk.document.metric(),
                       .evaluation = evaluation,
-                      .isRunning = m_workbench.isEvaluating(),
-                      .hasData = m_workbench.hasData(),
+                      .isRunning = m_desk.impact.isEvaluating(),
+                      .hasData = m_desk.document.hasData(),
                       .task = info->task,
                       .hasAnswers = info->hasAnswers,
                       .metrics = info->availableMetrics(),
                       .ablation = ablation,
-                      .preparing = m_workbench.ablationChoice().preparing()});
-    const bool isIdle = m_workbench.hasData() && !m_workbench.isEvaluating();
+                      .preparing = m_desk.ablation.preparing()});
+    const bool isIdle = m_desk.document.hasData() && !m_desk.impact.isEvaluating();
     const bool isComplete = evaluation && evaluation->isComplete();
     m_resume->setVisible(isIdle && !isComplete);
     // Edit 0 is the original, whose change is known without measuring.
-    m_completeHistory->setVisible(isIdle && isComplete && m_workbench.unmeasuredEdit().value_or(0) > 0);
+    m_completeHistory->setVisible(isIdle && isComplete && m_desk.impact.unmeasuredEdit().value_or(0) > 0);
     showHistory();
 }
 
 void ImpactSection::showHistory() {
-    const auto metric = m_workbench.metric();
-    const auto& history = m_workbench.history();
+    const auto metric = m_desk.document.metric();
+    const auto& history = m_desk.document.study().history;
     std::vector<HistoryPlot::Point> points;
     for (int edit = 0; edit < std::ssize(history); ++edit)
-        if (const auto* measured = history[edit].bestFor(metric))
-            points.push_back(
-                {edit, *std::ranges::find(measured->estimates, metric, &Estimate::metric), measured->isComplete()});
+        if (const auto measured = m_desk.impact.evaluation(edit))
+            points.push_back({edit, measured->estimates.front(), measured->isComplete()});
     m_history->setPoints(metric, std::move(points), static_cast<int>(history.size()) - 1,
-                         m_workbench.undoStack()->index());
+                         m_desk.document.undoStack()->index());
 }
 
 Figure ImpactSection::historyFigure() const {
@@ -114,11 +112,11 @@ Figure ImpactSection::historyFigure() const {
     QStringList caveats;
     const Ablation* last = nullptr;
     for (const auto& point : m_history->points()) {
-        const auto& entry = m_workbench.history().at(point.edit);
+        const auto& entry = m_desk.document.study().history.at(point.edit);
         const auto& mask = entry.mask;
         if (mask.weights())
             refitted << tr("Edit %1 has weights %2.").arg(point.edit).arg(toQString(mask.weights()->description));
-        caveats << impactCaveat(entry, m_workbench.workspace());
+        caveats << m_desk.impact.caveat(point.edit);
         if (!mask.isEmpty() && (!last || *last != mask.ablation())) {
             last = &mask.ablation();
             kinds << tr("From edit %1, ablation: %2.").arg(point.edit).arg(toQString(last->description()));
@@ -128,13 +126,13 @@ Figure ImpactSection::historyFigure() const {
     figure.name = "history";
     figure.title = tr("Impact after each edit of the mask");
     figure.caption = tr("%1. Whiskers are 95% intervals, given from 30 examples. %2")
-                         .arg(describeWorkspace(*m_workbench.info()), (kinds + refitted).join(' '));
+                         .arg(toQString(spellWorkspace(*m_desk.document.info())), (kinds + refitted).join(' '));
     if (!std::ranges::all_of(m_history->points(), &HistoryPlot::Point::isFinal))
         caveats.prepend(tr("Some edits are estimates from a part of the examples, and are drawn hollow"));
     caveats.removeAll(QString());
     caveats.removeDuplicates();
     figure.caveat = caveats.join(" · ");
-    figure.command = impactCommand(m_workbench);
+    figure.command = m_desk.impact.command();
     figure.numbers = [this] { return historyNumbers(); };
     return figure;
 }
@@ -144,9 +142,9 @@ CsvTable ImpactSection::historyNumbers() const {
     table.front().emplace_back("weights");
     table.reserve(m_history->points().size() + 1);
     for (const auto& point : m_history->points()) {
-        const auto& entry = m_workbench.history().at(point.edit);
-        table.push_back(withEstimate({point.edit, entry.mask.spelling(m_workbench.info()->layout),
-                                      entry.mask.ablation().description(), entry.bestFor(m_workbench.metric())->done},
+        const auto& entry = m_desk.document.study().history.at(point.edit);
+        table.push_back(withEstimate({point.edit, entry.mask.spelling(m_desk.document.info()->layout),
+                                      entry.mask.ablation().description(), m_desk.impact.evaluation(point.edit)->done},
                                      point.estimate, point.isFinal));
         table.back().emplace_back(weightsName(entry.mask));
     }

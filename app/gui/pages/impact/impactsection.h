@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 #include "widgets/figure.h"
 
 #include <QWidget>
@@ -20,7 +20,7 @@ class ImpactSection : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ImpactSection(Workbench& workbench, QWidget* parent = nullptr);
+    explicit ImpactSection(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void refresh();
@@ -28,7 +28,7 @@ private:
     Figure historyFigure() const;
     CsvTable historyNumbers() const;
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QLabel* m_headsOff;
     QToolButton* m_ablation;
     QComboBox* m_search;

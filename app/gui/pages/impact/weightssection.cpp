@@ -1,7 +1,7 @@
 #include "app/gui/pages/impact/weightssection.h"
 
-#include "app/gui/state/pruning.h"
-#include "app/gui/state/pruningtext.h"
+#include "app/gui/controls/pruningtext.h"
+#include "engine/core/wording.h"
 #include "widgets/look.h"
 
 #include <QGridLayout>
@@ -10,8 +10,8 @@
 
 namespace headscope {
 
-WeightsSection::WeightsSection(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_verdict(headingLabel({})), m_weights(asParagraph(plainLabel())),
+WeightsSection::WeightsSection(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_verdict(headingLabel({})), m_weights(asParagraph(plainLabel())),
       m_caveat(asParagraph(plainLabel({}, Tone::Caution))), m_refit(new QPushButton(tr("Refit for this mask"))) {
     m_verdict->setObjectName("verdict");
     m_verdict->hide();
@@ -28,15 +28,15 @@ WeightsSection::WeightsSection(Workbench& workbench, QWidget* parent)
     layout->addWidget(m_caveat, 2, 0, 1, 2);
     layout->setColumnStretch(0, 1);
 
-    auto* refitter = &workbench.pruning().refitter;
+    auto* refitter = &desk.refitter;
     connect(m_refit, &QPushButton::clicked, refitter, [refitter] { refitter->refit(); });
     connect(refitter, &Refitter::refittingChanged, this, &WeightsSection::refresh);
-    connect(&workbench, &Workbench::maskChanged, this, &WeightsSection::refresh);
+    connect(&desk.document, &Document::maskChanged, this, &WeightsSection::refresh);
 }
 
 void WeightsSection::refresh() {
-    const auto& edit = m_workbench.currentEdit();
-    const auto& refitter = m_workbench.pruning().refitter;
+    const auto& edit = m_desk.document.currentEdit();
+    const auto& refitter = m_desk.refitter;
     const auto name = toQString(weightsName(edit.mask));
     const bool areBack = !edit.mask.weights() && edit.origin && !edit.origin->fittedOn.isEmpty();
     const auto refitting = refitter.refitting();
@@ -53,7 +53,7 @@ void WeightsSection::refresh() {
     m_verdict->setToolTip(plainToolTip(toQString(headline.sentence)));
     m_verdict->setVisible(!headline.brief.empty());
     setTone(m_verdict, toneOf(headline));
-    m_caveat->setText(impactCaveat(edit, m_workbench.workspace()));
+    m_caveat->setText(m_desk.impact.caveat());
     m_caveat->setVisible(!m_caveat->text().isEmpty());
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -14,12 +14,12 @@ class WeightsSection : public QWidget {
     Q_OBJECT
 
 public:
-    explicit WeightsSection(Workbench& workbench, QWidget* parent = nullptr);
+    explicit WeightsSection(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void refresh();
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QLabel* m_verdict;
     QLabel* m_weights;
     QLabel* m_caveat;

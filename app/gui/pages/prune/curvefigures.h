@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/pruning.h"
+#include "app/gui/state/desk.h"
 #include "widgets/curveplot.h"
 
 /// The shown pruning curves as plots and as numbers. All of these need an open workspace.
@@ -8,10 +8,10 @@ namespace headscope {
 
 enum class CurveAxis { HeadsRemoved, Latency };
 
-CurvePlot::Content curveContent(const Workbench& workbench, CurveAxis axis);
+CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis);
 /// Why the curves are not final; empty if they are.
-QString curveCaveat(const Workbench& workbench, CurveAxis axis);
+QString curveCaveat(const Desk& desk, CurveAxis axis);
 /// The plot's drawing, with its lines of text and its numbers. Empty while it has no point.
-Figure curveFigure(const Workbench& workbench, CurveAxis axis, CurvePlot& plot);
+Figure curveFigure(const Desk& desk, CurveAxis axis, CurvePlot& plot);
 
 } // namespace headscope

@@ -23,8 +23,8 @@ QSpinBox* countBox(const char* name, const QString& description, int most) {
 
 } // namespace
 
-LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
-    : LazyView(workbench, parent), m_measure(new QPushButton),
+LatencyView::LatencyView(Desk& desk, QWidget* parent)
+    : LazyView(desk, parent), m_measure(new QPushButton),
       m_batch(countBox("latencyBatch", tr("Examples in a batch"), 256)),
       m_length(countBox("latencyLength", tr("Tokens an example, and for a translator tokens to generate"), 4096)),
       m_status(plainLabel({}, Tone::Caution)), m_plot(new CurvePlot) {
@@ -47,7 +47,7 @@ LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
     layout->addLayout(row);
     layout->addWidget(m_plot, 1);
 
-    auto* latencies = &workbench.pruning().latencies;
+    auto* latencies = &desk.latencies;
     connect(m_measure, &QPushButton::clicked, this, [latencies] {
         latencies->isMeasuring() || latencies->isWaiting() ? latencies->stop() : latencies->measure();
     });
@@ -55,21 +55,20 @@ LatencyView::LatencyView(Workbench& workbench, QWidget* parent)
         connect(box, &QSpinBox::valueChanged, this, [this, latencies] {
             latencies->setWorkload({m_batch->value(), m_length->value()});
         });
-    connect(latencies, &LatencyStore::changed, this, &LatencyView::refreshIfVisible);
-    connect(&workbench.pruning().curves, &CurveStore::changed, this, &LatencyView::refreshIfVisible);
-    connect(&workbench, &Workbench::maskChanged, this, &LatencyView::refreshIfVisible);
+    connect(latencies, &LatencyTimer::changed, this, &LatencyView::refreshIfVisible);
+    connect(&desk.curves, &CurveBrowser::changed, this, &LatencyView::refreshIfVisible);
+    connect(&desk.document, &Document::maskChanged, this, &LatencyView::refreshIfVisible);
 }
 
 void LatencyView::refresh() {
-    const auto& pruning = workbench().pruning();
-    const auto& latencies = pruning.latencies;
+    const auto& latencies = desk().latencies;
     const QSignalBlocker quietBatch(m_batch), quietLength(m_length);
     for (const auto& [box, value] :
          {std::pair{m_batch, latencies.workload().batchSize}, {m_length, latencies.workload().length}})
         // Setting it anew would wipe what is being typed.
         if (box->value() != value)
             box->setValue(value);
-    auto content = curveContent(workbench(), CurveAxis::Latency);
+    auto content = curveContent(desk(), CurveAxis::Latency);
     const bool hasPoints = std::ranges::any_of(content.curves, [](const auto& curve) { return !curve.points.empty(); });
     const bool isBusy = latencies.isMeasuring() || latencies.isWaiting();
     const auto untimed = std::ssize(latencies.untimed());

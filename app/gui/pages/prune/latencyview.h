@@ -15,7 +15,7 @@ class LatencyView : public LazyView {
     Q_OBJECT
 
 public:
-    explicit LatencyView(Workbench& workbench, QWidget* parent = nullptr);
+    explicit LatencyView(Desk& desk, QWidget* parent = nullptr);
     CurvePlot* plot() const { return m_plot; }
 
 private:

@@ -1,8 +1,8 @@
 #include "app/gui/pages/prune/pruningcontrols.h"
 
-#include "app/gui/controls/calibrationbox.h"
-#include "app/gui/state/pruningtext.h"
-#include "app/gui/state/secondset.h"
+#include "app/gui/controls/pruningtext.h"
+#include "app/gui/controls/setboxes.h"
+#include "app/gui/state/calibration.h"
 #include "engine/core/errors.h"
 #include "widgets/checkmenu.h"
 #include "widgets/look.h"
@@ -52,12 +52,12 @@ double usualDrop(Metric metric) {
 
 } // namespace
 
-PruningControls::PruningControls(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench),
+PruningControls::PruningControls(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk),
       m_methodButton(menuButton("pruneMethods", tr("The methods to run, one after the other"))),
       m_kindButton(menuButton("pruneKinds", tr("The kinds of attention to remove heads from"))),
       m_budget(compactBox("pruneBudget", tr("Budget"))), m_share(new QSpinBox), m_drop(new QDoubleSpinBox),
-      m_source(calibrationBox(workbench, "pruneData",
+      m_source(calibrationBox(desk.document, "pruneData",
                               tr("Calibration data. The curves are measured on other examples."),
                               tr("Calibrate on %1"))),
       m_examples(compactBox("pruneExamples", tr("How many examples to calibrate on"))),
@@ -77,13 +77,15 @@ PruningControls::PruningControls(Workbench& workbench, QWidget* parent)
         row->addWidget(part);
     row->addStretch();
 
-    auto* calibration = &workbench.pruning().calibration;
-    connect(m_examples, &QComboBox::activated, this,
-            [this, calibration] { calibration->setExamples(m_examples->currentData().toInt()); });
-    connect(m_open, &QPushButton::clicked, &workbench.secondSet(), &SecondSet::askForFile);
-    connect(calibration, &CalibrationChoice::changed, this, &PruningControls::followData);
-    connect(&workbench, &Workbench::opened, this, &PruningControls::followModel);
-    connect(&workbench.pruning().locks, &HeadLocks::changed, this, &PruningControls::changed);
+    connect(m_examples, &QComboBox::activated, this, [this] {
+        auto data = *m_desk.document.study().pruningData;
+        data.examples = m_examples->currentData().toInt();
+        m_desk.document.setPruningData(data);
+    });
+    connect(m_open, &QPushButton::clicked, &desk.opener, &Opener::secondFileWanted);
+    connect(&desk.document, &Document::pruningDataChanged, this, &PruningControls::followData);
+    connect(&desk.document, &Document::opened, this, &PruningControls::followModel);
+    connect(&desk.document, &Document::locksChanged, this, &PruningControls::changed);
 }
 
 QAction* PruningControls::addCheck(QToolButton* button, const QString& text) {
@@ -94,10 +96,10 @@ QAction* PruningControls::addCheck(QToolButton* button, const QString& text) {
 
 void PruningControls::createMenus() {
     for (const auto method : pruneMethods)
-        m_methods[method] = addCheck(m_methodButton, methodTitle(method) + ": " + explanationOf(method));
+        m_methods[method] = addCheck(m_methodButton, toQString(pruneMethodName(method)) + ": " + explanationOf(method));
     m_methods[PruneRequest().method]->setChecked(true);
     for (const auto kind : attentionKinds) {
-        m_kinds[kind] = addCheck(m_kindButton, kindTitle(kind));
+        m_kinds[kind] = addCheck(m_kindButton, toQString(kindsTitle({kind})));
         m_kinds[kind]->setChecked(true);
     }
     m_kindButton->menu()->addSeparator();
@@ -128,23 +130,23 @@ void PruningControls::createBudget() {
 void PruningControls::followModel() {
     int kinds = 0;
     for (const auto& [kind, action] : m_kinds) {
-        action->setVisible(m_workbench.info()->layout.layerCount(kind) > 0);
+        action->setVisible(m_desk.document.info()->layout.layerCount(kind) > 0);
         action->setChecked(true);
         kinds += action->isVisible() ? 1 : 0;
     }
     m_kindButton->setVisible(kinds > 1);
     if (kinds == 1)
         m_together->setChecked(true);
-    setEnabled(m_workbench.hasData());
+    setEnabled(m_desk.document.hasData());
     showChoices();
 }
 
 void PruningControls::followData() {
-    const auto& calibration = m_workbench.pruning().calibration;
-    const int examples = calibration.data().examples;
+    const auto& study = m_desk.document.study();
+    const int examples = study.pruningData->examples;
     chooseOrAdd(m_examples, examples, tr("Up to %1").arg(formatCount(examples)));
     // A number that was meant for one metric means nothing in another.
-    if (const auto metric = calibration.metric(); std::exchange(m_metric, metric) != metric) {
+    if (const auto metric = pruningMetricOf(study); std::exchange(m_metric, metric) != metric) {
         m_drop->setSuffix(tr(" in %1").arg(toQString(metricTitle(metric))));
         m_drop->setValue(usualDrop(metric));
         m_drop->setSingleStep(usualDrop(metric) < 1 ? 0.01 : 0.5);
@@ -155,11 +157,11 @@ void PruningControls::showChoices() {
     QStringList methods;
     for (const auto& [method, action] : m_methods)
         if (action->isChecked())
-            methods << methodTitle(method);
+            methods << toQString(pruneMethodName(method));
     m_methodButton->setText(tr("Method: %1").arg(summarise(methods, tr("%1 chosen"))));
     QStringList groups;
     for (const auto& group : kindGroups())
-        groups << (group.empty() ? tr("all") : kindsTitle(group));
+        groups << (group.empty() ? tr("all") : toQString(kindsTitle(group)));
     m_kindButton->setText(tr("Attention: %1").arg(summarise(groups, tr("%1 curves"))));
     m_share->setVisible(m_budget->currentIndex() == Share);
     m_drop->setVisible(m_budget->currentIndex() == LargestDrop);
@@ -169,14 +171,14 @@ void PruningControls::showChoices() {
 std::set<AttentionKind> PruningControls::chosenKinds() const {
     std::set<AttentionKind> kinds;
     for (const auto& [kind, action] : m_kinds)
-        if (action->isChecked() && m_workbench.info()->layout.layerCount(kind) > 0)
+        if (action->isChecked() && m_desk.document.info()->layout.layerCount(kind) > 0)
             kinds.insert(kind);
     return kinds;
 }
 
 std::vector<std::set<AttentionKind>> PruningControls::kindGroups() const {
     const auto kinds = chosenKinds();
-    const auto& layout = m_workbench.info()->layout;
+    const auto& layout = m_desk.document.info()->layout;
     const bool areAll = std::ranges::all_of(
         attentionKinds, [&](AttentionKind kind) { return kinds.contains(kind) || layout.layerCount(kind) == 0; });
     std::vector<std::set<AttentionKind>> groups;
@@ -189,7 +191,7 @@ std::vector<std::set<AttentionKind>> PruningControls::kindGroups() const {
 }
 
 std::vector<PruningPlan> PruningControls::plans() const {
-    auto plan = m_workbench.pruning().calibration.plan();
+    auto plan = pruningPlanOf(m_desk.document.study());
     if (m_budget->currentIndex() == Share)
         plan.request.share = m_share->value() / 100.0;
     else
@@ -201,7 +203,7 @@ std::vector<PruningPlan> PruningControls::plans() const {
         plan.request.method = method;
         for (const auto& group : kindGroups()) {
             plan.request.kinds = group;
-            plan.request.locked = m_workbench.pruning().locks.heads();
+            plan.request.locked = m_desk.document.study().locked;
             std::erase_if(plan.request.locked,
                           [&group](HeadId head) { return !group.empty() && !group.contains(head.layer.kind); });
             plans.push_back(plan);
@@ -211,16 +213,16 @@ std::vector<PruningPlan> PruningControls::plans() const {
 }
 
 QString PruningControls::problem() const {
-    if (!m_workbench.hasData())
+    if (!m_desk.document.hasData())
         return tr("No data to calibrate on. Add some with File > Open.");
     const auto all = plans();
     for (const auto& plan : all) {
         try {
-            plannedCounts(plan.request, m_workbench.info()->layout);
+            plannedCounts(plan.request, m_desk.document.info()->layout);
         } catch (const InputError& error) {
             return plan.request.kinds.empty()
                        ? QString(error.what())
-                       : tr("In %1 attention: %2").arg(kindsTitle(plan.request.kinds), error.what());
+                       : tr("In %1 attention: %2").arg(toQString(kindsTitle(plan.request.kinds)), error.what());
         }
     }
     return all.empty() ? tr("Choose a method, and the attention to prune.") : QString();
@@ -231,7 +233,7 @@ std::set<HeadId> PruningControls::removable() const {
     if (kinds.empty())
         return {};
     const auto heads =
-        removableHeads({.kinds = kinds, .locked = m_workbench.pruning().locks.heads()}, m_workbench.info()->layout);
+        removableHeads({.kinds = kinds, .locked = m_desk.document.study().locked}, m_desk.document.info()->layout);
     return {heads.begin(), heads.end()};
 }
 

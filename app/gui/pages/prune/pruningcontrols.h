@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/pruning.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -17,7 +17,7 @@ class PruningControls : public QWidget {
     Q_OBJECT
 
 public:
-    explicit PruningControls(Workbench& workbench, QWidget* parent = nullptr);
+    explicit PruningControls(Desk& desk, QWidget* parent = nullptr);
 
     /// These need an open workspace. There is a plan for each method and group of kinds.
     std::vector<PruningPlan> plans() const;
@@ -40,7 +40,7 @@ private:
     /// An empty group stands for all kinds.
     std::vector<std::set<AttentionKind>> kindGroups() const;
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     QToolButton* m_methodButton;
     QToolButton* m_kindButton;
     std::map<PruneMethod, QAction*> m_methods;

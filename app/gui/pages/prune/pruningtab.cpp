@@ -1,10 +1,10 @@
 #include "app/gui/pages/prune/pruningtab.h"
 
+#include "app/gui/controls/pruningtext.h"
 #include "app/gui/pages/prune/curvefigures.h"
 #include "app/gui/pages/prune/latencyview.h"
 #include "app/gui/pages/prune/pruningcontrols.h"
-#include "app/gui/state/pruningtext.h"
-#include "app/gui/state/secondset.h"
+#include "app/gui/state/calibration.h"
 #include "engine/analyses/prune/curves.h"
 #include "widgets/figuresaver.h"
 #include "widgets/runbox.h"
@@ -16,8 +16,8 @@
 
 namespace headscope {
 
-PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
-    : LazyView(workbench, parent), m_controls(new PruningControls(workbench)), m_box(new RunBox(tr("Prune"))),
+PruningTab::PruningTab(Desk& desk, QWidget* parent)
+    : LazyView(desk, parent), m_controls(new PruningControls(desk)), m_box(new RunBox(tr("Prune"))),
       m_plot(new CurvePlot), m_verdict(asParagraph(plainLabel())), m_savings(asParagraph(plainLabel())),
       m_point(plainLabel()), m_apply(new QPushButton(tr("Apply this point"))) {
     setObjectName("pruningTab");
@@ -34,11 +34,10 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
         tr("Makes the ringed point the mask. So does a click on any point, or the arrow keys and Space."));
     m_box->addLead(m_verdict);
     m_box->addWidget(m_savings);
-    auto* latency = new LatencyView(workbench);
+    auto* latency = new LatencyView(desk);
     for (const auto& [axis, plot] : {std::pair{CurveAxis::HeadsRemoved, m_plot}, {CurveAxis::Latency, latency->plot()}})
-        m_box->saver()->addFigure(plot->accessibleName(), [&workbench, axis = axis, plot = plot] {
-            return curveFigure(workbench, axis, *plot);
-        });
+        m_box->saver()->addFigure(plot->accessibleName(),
+                                  [&desk, axis = axis, plot = plot] { return curveFigure(desk, axis, *plot); });
     link(m_plot);
     link(latency->plot());
 
@@ -62,18 +61,18 @@ PruningTab::PruningTab(Workbench& workbench, QWidget* parent)
     layout->addWidget(m_controls);
     layout->addLayout(body, 1);
 
-    auto* curves = &workbench.pruning().curves;
+    auto* curves = &desk.curves;
     connect(m_box, &RunBox::startRequested, this, &PruningTab::run);
-    connect(m_box, &RunBox::stopRequested, curves, &CurveStore::stop);
+    connect(m_box, &RunBox::stopRequested, curves, &CurveBrowser::stop);
     connect(m_apply, &QPushButton::clicked, this, [curves] { curves->apply(*curves->current()); });
-    connect(curves, &CurveStore::changed, this, &PruningTab::refreshIfVisible);
+    connect(curves, &CurveBrowser::changed, this, &PruningTab::refreshIfVisible);
     connect(m_controls, &PruningControls::changed, this, &PruningTab::refreshIfVisible);
-    connect(&workbench.pruning().latencies, &LatencyStore::changed, this, &PruningTab::refreshIfVisible);
-    connect(&workbench, &Workbench::maskChanged, this, &PruningTab::refreshIfVisible);
+    connect(&desk.latencies, &LatencyTimer::changed, this, &PruningTab::refreshIfVisible);
+    connect(&desk.document, &Document::maskChanged, this, &PruningTab::refreshIfVisible);
 }
 
 void PruningTab::link(const CurvePlot* plot) {
-    auto* curves = &workbench().pruning().curves;
+    auto* curves = &desk().curves;
     connect(plot, &CurvePlot::pointVisited, curves, [curves](int curve, int point) {
         curves->setCurrent({curve, point});
     });
@@ -81,32 +80,32 @@ void PruningTab::link(const CurvePlot* plot) {
 }
 
 bool PruningTab::canRun() const {
-    return !workbench().pruning().curves.running() && m_controls->problem().isEmpty();
+    return !desk().curves.running() && m_controls->problem().isEmpty();
 }
 
 void PruningTab::run() {
     if (canRun())
-        workbench().pruning().curves.start(m_controls->plans());
+        desk().curves.start(m_controls->plans());
 }
 
 void PruningTab::refresh() {
-    auto content = curveContent(workbench(), CurveAxis::HeadsRemoved);
+    auto content = curveContent(desk(), CurveAxis::HeadsRemoved);
     content.placeholder = content.curves.empty() ? tr("Set a budget, and press Prune") : tr("No point yet");
     m_plot->setContent(std::move(content));
-    m_savings->setText(describeSavings(workbench().workspace(), m_controls->removable()));
+    m_savings->setText(describeSavings(desk().document.workspace(), m_controls->removable()));
     showRun();
     showCurrentPoint();
 }
 
 void PruningTab::showRun() {
-    const auto& curves = workbench().pruning().curves;
+    const auto& curves = desk().curves;
     RunBox::State state{.isRunning = curves.running() != nullptr, .canRun = canRun()};
     // The status bar follows each stage of the work, so this bar counts the curve's points.
     if (const auto* curve = curves.running()) {
         state.done = std::ssize(curve->points);
         state.total = 1 + std::ssize(plannedCounts(curve->plan.request, infoOf(curve->plan.calibration).layout));
-        if (curves.waiting() > 0)
-            state.time = tr("%1 more to run").arg(curves.waiting());
+        if (const auto waiting = desk().runner.queueOf(PruneAnalysis::description).size() - 1; waiting > 0)
+            state.time = tr("%1 more to run").arg(waiting);
     }
     state.caveat = caveat();
     state.summary = describeData();
@@ -117,7 +116,7 @@ void PruningTab::showRun() {
 
 /// That of the point at hand, or else what the data could show of the budget that is set.
 void PruningTab::showVerdict() {
-    const auto& curves = workbench().pruning().curves;
+    const auto& curves = desk().curves;
     const auto plans = m_controls->problem().isEmpty() ? m_controls->plans() : std::vector<PruningPlan>();
     const bool hasDrop = !plans.empty() && plans.front().request.maxDrop;
     const auto place = curves.current();
@@ -128,9 +127,8 @@ void PruningTab::showVerdict() {
     if (headline.verdict && curves.curve(place->curve).points.size() == 1)
         headline.sentence += ' ' + curves.curve(place->curve).split.forecast;
     if (!headline.verdict) {
-        const auto* original = workbench().history().front().bestFor(workbench().metric());
-        const bool isKnown =
-            original && original->estimates.front().metric == workbench().pruning().calibration.metric();
+        const auto original = desk().impact.evaluation(0);
+        const bool isKnown = original && original->estimates.front().metric == pruningMetricOf(study());
         const auto baseline = isKnown ? std::optional(original->estimates.front().baseline) : std::nullopt;
         headline.sentence = hasDrop ? forecastOf(plans.front(), baseline) : "";
     }
@@ -140,41 +138,40 @@ void PruningTab::showVerdict() {
 }
 
 void PruningTab::showCurrentPoint() {
-    const auto& pruning = workbench().pruning();
-    const auto place = pruning.curves.current();
+
+    const auto place = desk().curves.current();
     m_apply->setVisible(place.has_value());
     m_point->setVisible(place.has_value());
     if (!place)
         return;
-    const auto& curve = pruning.curves.curve(place->curve);
-    const auto& point = pruning.curves.point(*place);
-    const auto lines =
-        describePoint(curve, point, pruning.calibration.metric(), pruning.latencies.speedOf(point.mask()));
+    const auto& curve = desk().curves.curve(place->curve);
+    const auto& point = desk().curves.point(*place);
+    const auto lines = describePoint(curve, point, pruningMetricOf(study()), desk().latencies.speedOf(point.mask()));
     m_point->setText(lines.join(" · "));
     m_point->setToolTip(plainToolTip(lines.join('\n')));
-    const bool isApplied = pruning.curves.isApplied(curve, point);
+    const bool isApplied = desk().curves.isApplied(curve, point);
     m_apply->setEnabled(!isApplied);
     m_apply->setText(isApplied ? tr("In use") : tr("Apply this point"));
 }
 
 QString PruningTab::caveat() const {
-    const auto& curves = workbench().pruning().curves;
+    const auto& curves = desk().curves;
     const auto shown = curves.shown();
-    QStringList parts{m_controls->problem(), curveCaveat(workbench(), CurveAxis::HeadsRemoved)};
-    if (const auto hidden = curves.size() - std::ssize(shown); hidden > 0)
+    QStringList parts{m_controls->problem(), curveCaveat(desk(), CurveAxis::HeadsRemoved)};
+    if (const auto hidden = std::ssize(curves.all()) - std::ssize(shown); hidden > 0)
         parts << tr("Curves not shown: %1. They have other data, another sample size, metric or search.").arg(hidden);
     parts.removeAll(QString());
     return parts.join(' ');
 }
 
 QString PruningTab::describeData() const {
-    const auto& pruning = workbench().pruning();
-    if (const auto place = pruning.curves.current())
-        return toQString(pruning.curves.curve(place->curve).split.description);
-    if (!workbench().hasData())
+
+    if (const auto place = desk().curves.current())
+        return toQString(desk().curves.curve(place->curve).split.description);
+    if (!desk().document.hasData())
         return {};
-    const auto data = pruning.calibration.data();
-    const auto& sets = workbench().secondSet();
+    const auto data = *study().pruningData;
+    const auto& sets = desk().document;
     if (data.evaluation)
         return tr("Calibrates on %1, and reports on %2.")
             .arg(sets.nameOf(data.calibration), sets.nameOf(data.evaluation));

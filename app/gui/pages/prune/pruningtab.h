@@ -16,7 +16,7 @@ class PruningTab : public LazyView {
     Q_OBJECT
 
 public:
-    explicit PruningTab(Workbench& workbench, QWidget* parent = nullptr);
+    explicit PruningTab(Desk& desk, QWidget* parent = nullptr);
 
     bool canRun() const;
     /// What the controls say.

@@ -4,9 +4,9 @@
 #include "app/gui/pages/roles/roleexamples.h"
 #include "app/gui/pages/roles/rolesummary.h"
 #include "app/gui/pages/roles/roletablemodel.h"
+#include "app/gui/state/desk.h"
 #include "app/gui/state/paths.h"
-#include "app/gui/state/resultcommands.h"
-#include "app/gui/state/workbench.h"
+#include "engine/study/command.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
 
@@ -31,11 +31,10 @@ std::vector<RoleScore> testsWhere(const std::shared_ptr<const RoleReport>& repor
 
 } // namespace
 
-RoleResults::RoleResults(Workbench& workbench, QWidget* parent)
-    : QSplitter(parent), m_workbench(workbench), m_model(new RoleTableModel(this)),
-      m_sorted(new QSortFilterProxyModel(this)), m_table(new QTreeView),
-      m_showsAll(new QCheckBox(tr("List tests that gave no role"))), m_heading(headingLabel({})),
-      m_saver(new FigureSaver), m_bars(new RoleBars), m_examples(new RoleExamples) {
+RoleResults::RoleResults(Desk& desk, QWidget* parent)
+    : QSplitter(parent), m_desk(desk), m_model(new RoleTableModel(this)), m_sorted(new QSortFilterProxyModel(this)),
+      m_table(new QTreeView), m_showsAll(new QCheckBox(tr("List tests that gave no role"))),
+      m_heading(headingLabel({})), m_saver(new FigureSaver), m_bars(new RoleBars), m_examples(new RoleExamples) {
     m_examples->setObjectName("roleExamples");
     addWidget(createTable());
     addWidget(createPlot());
@@ -43,8 +42,8 @@ RoleResults::RoleResults(Workbench& workbench, QWidget* parent)
     setChildrenCollapsible(false);
     setHandleWidth(12);
     setSizes({3200, 2800, 4000});
-    connect(&workbench, &Workbench::currentHeadChanged, this, [this] { showEvidence(); });
-    connect(&workbench, &Workbench::evidenceRequested, this, [this] { showEvidence(); });
+    connect(&desk.focus, &Focus::currentHeadChanged, this, [this] { showEvidence(); });
+    connect(&desk.focus, &Focus::evidenceRequested, this, [this] { showEvidence(); });
 }
 
 QWidget* RoleResults::createTable() {
@@ -67,7 +66,7 @@ QWidget* RoleResults::createTable() {
             return;
         const QScopedValueRollback isLeading(m_isSyncing, true);
         const auto& test = m_model->tests().at(m_sorted->mapToSource(row).row());
-        m_workbench.setCurrentHead(test.head);
+        m_desk.focus.setCurrentHead(test.head);
         showEvidence(testTitle(test));
     });
     m_showsAll->setObjectName("allTests");
@@ -89,7 +88,7 @@ QWidget* RoleResults::createPlot() {
             [this](int index) { showEvidence(testTitle(m_bars->tests().at(index))); });
     m_saver->setObjectName("saveRoles");
     m_saver->addFigure(tr("This head"), [this] {
-        const auto head = toQString(m_workbench.currentHead().name());
+        const auto head = toQString(m_desk.focus.currentHead().name());
         return figureOf("roles-" + head, tr("Role tests of %1").arg(head), m_bars->tests(), m_bars->tests());
     });
     m_saver->addFigure(tr("All heads"), [this] {
@@ -110,6 +109,8 @@ QWidget* RoleResults::createPlot() {
 }
 
 void RoleResults::setReport(std::shared_ptr<const RoleReport> report) {
+    if (report == m_report)
+        return;
     m_report = std::move(report);
     m_saver->setEnabled(m_report != nullptr);
     fillTable();
@@ -122,7 +123,7 @@ void RoleResults::fillTable() {
 }
 
 void RoleResults::showEvidence(const QString& title) {
-    const auto head = m_workbench.currentHead();
+    const auto head = m_desk.focus.currentHead();
     auto tests = testsWhere(m_report, [head](const auto& test) { return test.head == head; });
     const auto chosen = std::ranges::max_element(tests, {}, [&title](const RoleScore& test) {
         return std::tuple(testTitle(test) == title, test.hasRole, test.hasRole ? -static_cast<int>(test.role) : 0,
@@ -145,7 +146,8 @@ void RoleResults::showEvidence(const QString& title) {
 QString RoleResults::whyUntested(HeadId head) const {
     if (head.layer.kind == AttentionKind::Cross)
         return tr("roles are defined for self-attention");
-    return m_report->request.mask.isOff(head) ? tr("it was off") : tr("it had no sentences to read");
+    return m_desk.document.study().latest<RoleAnalysis>()->subject.mask.isOff(head) ? tr("it was off")
+                                                                                    : tr("it had no sentences to read");
 }
 
 void RoleResults::markRow(const RoleScore* test) {
@@ -163,19 +165,21 @@ void RoleResults::markRow(const RoleScore* test) {
 Figure RoleResults::figureOf(const QString& name, const QString& title, const std::vector<RoleScore>& drawn,
                              const std::vector<RoleScore>& listed) const {
     // Another model may have been opened while the file was being chosen.
-    if (!m_report)
+    const auto* roles = m_desk.document.study().latest<RoleAnalysis>();
+    if (!roles)
         return {};
     Figure figure{.name = name,
                   .title = title,
-                  .caption = tr("%1. %2 A star marks a role.")
-                                 .arg(shortModelName(m_workbench.info()->request.model), describeSources(*m_report)),
-                  .caveat = describeStaleness(*m_report, m_workbench.mask()),
+                  .caption =
+                      tr("%1. %2 A star marks a role.")
+                          .arg(shortModelName(m_desk.document.info()->request.model), toQString(roles->sources())),
+                  .caveat = describeStaleness(*roles, m_desk.document.mask()),
                   .size = RoleBars::sizeOnPaper(drawn)};
     if (!drawn.empty())
         figure.paint = [drawn](QPainter& painter, QSizeF size) {
             RoleBars::draw(painter, size, drawn, paperPalette());
         };
-    figure.command = rolesCommand(m_workbench, m_report->request);
+    figure.command = toQString(commandOf(*roles, m_desk.document.study()));
     figure.numbers = [listed] { return roleTable({.scores = listed}); };
     return figure;
 }

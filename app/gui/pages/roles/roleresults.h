@@ -16,14 +16,14 @@ class FigureSaver;
 class RoleBars;
 class RoleExamples;
 class RoleTableModel;
-class Workbench;
+struct Desk;
 
 /// The table of roles, and beside it the evidence for the current head.
 class RoleResults : public QSplitter {
     Q_OBJECT
 
 public:
-    explicit RoleResults(Workbench& workbench, QWidget* parent = nullptr);
+    explicit RoleResults(Desk& desk, QWidget* parent = nullptr);
 
     /// Null: there is none.
     void setReport(std::shared_ptr<const RoleReport> report);
@@ -39,7 +39,7 @@ private:
     Figure figureOf(const QString& name, const QString& title, const std::vector<RoleScore>& drawn,
                     const std::vector<RoleScore>& listed) const;
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     std::shared_ptr<const RoleReport> m_report;
     RoleTableModel* m_model;
     QSortFilterProxyModel* m_sorted;

@@ -27,16 +27,12 @@ std::set<LayerId> changedLayers(const HeadMask& before, const HeadMask& after) {
 
 } // namespace
 
-QChar initialOf(Role role) {
-    return toQString(roleName(role)).front().toUpper();
-}
-
-std::map<HeadId, QString> roleBadges(const RoleReport& report, const HeadMask& mask) {
+std::map<HeadId, QString> roleBadges(const RoleAnalysis& roles, const HeadMask& mask) {
     std::map<HeadId, QString> badges;
-    for (const auto& test : report.scores)
+    for (const auto& test : roles.report->scores)
         if (test.hasRole && !badges[test.head].contains(initialOf(test.role)))
             badges[test.head] += initialOf(test.role);
-    const auto changed = changedLayers(report.request.mask, mask);
+    const auto changed = changedLayers(roles.subject.mask, mask);
     for (auto& badge : badges) {
         const auto isUpstream = [&badge](LayerId layer) { return feeds(layer, badge.first.layer); };
         badge.second = std::ranges::any_of(changed, isUpstream) ? badge.second.left(1) + '?' : badge.second.left(2);
@@ -44,47 +40,9 @@ std::map<HeadId, QString> roleBadges(const RoleReport& report, const HeadMask& m
     return badges;
 }
 
-QString describeRoles(const RoleReport& report) {
-    QStringList parts;
-    for (const auto role : allRoles) {
-        std::set<HeadId> heads;
-        for (const auto& test : report.scores)
-            if (test.role == role && test.hasRole)
-                heads.insert(test.head);
-        parts << QString("%1 (%2): %3")
-                     .arg(toQString(roleName(role)), initialOf(role),
-                          report.untested.contains(role) ? QObject::tr("not tested") : formatCount(std::ssize(heads)));
-    }
-    return parts.join(" · ");
-}
-
-QString describeGaps(const RoleReport& report) {
-    QStringList lines;
-    for (const auto& [role, reason] : report.untested)
-        lines << QObject::tr("%1: not tested, as %2.").arg(toQString(roleName(role)), toQString(reason));
-    return lines.join('\n');
-}
-
-QString describeSources(const RoleReport& report) {
-    const auto& request = report.request;
-    QStringList parts{QObject::tr("Tested on %1 sentences").arg(formatCount(report.sentences))};
-    if (!report.untested.contains(Role::Syntactic))
-        parts << QObject::tr("%1 parses from %2")
-                     .arg(formatCount(report.parsedSentences), fromPath(request.conllu.filename()))
-              << (request.margin.isRelative ? QObject::tr("margin %1% of the baseline")
-                                            : QObject::tr("margin %1 points"))
-                     .arg(request.margin.percent);
-    if (!report.untested.contains(Role::RareWord))
-        parts << QObject::tr("counts from %1").arg(fromPath(std::filesystem::path(report.countedFile).filename()));
-    parts << describeMask(request.mask);
-    if (!request.mask.isEmpty())
-        parts << QObject::tr("ablation: %1").arg(toQString(request.mask.ablation().description()));
-    return parts.join(", ") + '.';
-}
-
-QString describeStaleness(const RoleReport& report, const HeadMask& mask) {
-    return report.request.mask.computesSameAs(mask) ? QString()
-                                                    : QObject::tr("Out of date: the mask has changed since.");
+QString describeStaleness(const RoleAnalysis& roles, const HeadMask& mask) {
+    return roles.subject.mask.computesSameAs(mask) ? QString()
+                                                   : QObject::tr("Out of date: the mask has changed since.");
 }
 
 } // namespace headscope

@@ -3,11 +3,8 @@
 #include "app/gui/controls/choicemenus.h"
 #include "app/gui/controls/heatmaplink.h"
 #include "app/gui/pages/scores/scorepanel.h"
-#include "app/gui/state/opensets.h"
-#include "app/gui/state/pruning.h"
-#include "app/gui/state/resultcommands.h"
-#include "app/gui/state/scoreboard.h"
-#include "app/gui/state/secondset.h"
+#include "engine/core/wording.h"
+#include "engine/study/command.h"
 #include "widgets/figuresaver.h"
 #include "widgets/look.h"
 
@@ -38,10 +35,10 @@ QString describeRoles(const QString& letters) {
 
 } // namespace
 
-HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_shown(new QComboBox), m_scaling(new QComboBox),
-      m_sample(new QComboBox), m_rescore(new QPushButton(tr("Rescore under this mask"))),
-      m_removed(plainLabel({}, Tone::Muted)), m_save(new FigureSaver) {
+HeatmapSection::HeatmapSection(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_shown(new QComboBox), m_scaling(new QComboBox), m_sample(new QComboBox),
+      m_rescore(new QPushButton(tr("Rescore under this mask"))), m_removed(plainLabel({}, Tone::Muted)),
+      m_save(new FigureSaver) {
     auto* maps = new QHBoxLayout;
     maps->setSpacing(10);
     for (const auto kind : allScoreKinds) {
@@ -49,10 +46,13 @@ HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
         maps->addWidget(m_panels[kind], 1);
         link(m_panels[kind]);
         m_save->addFigure(ScorePanel::titleOf(kind), [this, kind] {
-            const auto& set = m_workbench.calibrationWorkspace();
-            auto figure = m_panels[kind]->figure(describeWorkspace(infoOf(set)));
-            if (const auto& map = m_workbench.scores(kind))
-                figure.command = scoresCommand(m_workbench, set, *map, m_scaling->currentIndex() == 1).text();
+            const auto& set = m_desk.document.scoredSet();
+            auto figure = m_panels[kind]->figure(toQString(spellWorkspace(infoOf(set))));
+            if (const auto* scores = m_desk.scores.find(kind)) {
+                auto shown = *scores;
+                shown.isRaw = m_scaling->currentIndex() == 1;
+                figure.command = toQString(commandOf(shown, m_desk.document.study()));
+            }
             return figure;
         });
     }
@@ -62,20 +62,20 @@ HeatmapSection::HeatmapSection(Workbench& workbench, QWidget* parent)
     layout->addLayout(createControls());
     layout->addLayout(maps, 1);
 
-    connect(&workbench, &Workbench::opened, this, &HeatmapSection::showWorkspace);
+    connect(&desk.document, &Document::opened, this, &HeatmapSection::showWorkspace);
     // Only once every view has heard of the new workspace.
-    connect(&workbench, &Workbench::opened, this, &HeatmapSection::showChosenScores, Qt::QueuedConnection);
-    for (const auto change : {&Workbench::maskChanged, &Workbench::secondSetChanged})
-        connect(&workbench, change, this, &HeatmapSection::refreshAll);
-    connect(&workbench, &Workbench::scoresChanged, this, &HeatmapSection::refresh);
-    connect(&workbench, &Workbench::restored, this, &HeatmapSection::showChoicesOfStudy, Qt::QueuedConnection);
+    connect(&desk.document, &Document::opened, this, &HeatmapSection::showChosenScores, Qt::QueuedConnection);
+    for (const auto change : {&Document::maskChanged, &Document::secondSetChanged, &Document::scoringChanged})
+        connect(&desk.document, change, this, &HeatmapSection::refreshAll);
+    connect(&desk.scores, &LiveScores::changed, this, &HeatmapSection::refreshChanged);
+    connect(&desk.document, &Document::restored, this, &HeatmapSection::showChoicesOfStudy, Qt::QueuedConnection);
     showChosenScores();
 }
 
 void HeatmapSection::showChoicesOfStudy() {
-    const int sample = m_workbench.scoreboard().sample();
+    const int sample = m_desk.document.scoring().sample;
     chooseOrAdd(m_sample, sample, tr("Up to %1").arg(formatCount(sample)));
-    if (m_workbench.scores(ScoreKind::AttnLrp) && m_shown->currentIndex() == AllButAttnLrp)
+    if (m_desk.scores.map(ScoreKind::AttnLrp) && m_shown->currentIndex() == AllButAttnLrp)
         showAllScores();
 }
 
@@ -89,13 +89,13 @@ QLayout* HeatmapSection::createControls() {
     m_scaling->setToolTip(
         tr("Applies to importance and AttnLRP. LRP is always a share of its layer; confidence is never scaled."));
     connect(m_scaling, &QComboBox::currentIndexChanged, this, &HeatmapSection::refreshAll);
-    for (const int size : {Scoreboard::defaultSample, 1024, 4096})
+    for (const int size : {ScoringChoice().sample, 1024, 4096})
         m_sample->addItem(tr("Up to %1").arg(formatCount(size)), size);
     m_sample->addItem(tr("All examples"), 0);
     connect(m_sample, &QComboBox::currentIndexChanged, this,
-            [this] { m_workbench.scoreboard().setSample(m_sample->currentData().toInt()); });
+            [this] { m_desk.scores.setSample(m_sample->currentData().toInt()); });
     m_rescore->setObjectName("rescore");
-    connect(m_rescore, &QPushButton::clicked, &m_workbench.scoreboard(), &Scoreboard::rescore);
+    connect(m_rescore, &QPushButton::clicked, &m_desk.scores, &LiveScores::rescore);
 
     auto* row = new QHBoxLayout;
     for (const auto& [title, box] :
@@ -105,7 +105,7 @@ QLayout* HeatmapSection::createControls() {
         row->addWidget(box);
         row->addSpacing(8);
     }
-    row->addWidget((new ScoreMenu(m_workbench))->createButton("scoreOptions", tr("Options")));
+    row->addWidget((new ScoreMenu(m_desk))->createButton("scoreOptions", tr("Options")));
     row->addWidget(m_rescore);
     row->addSpacing(8);
     m_removed->setObjectName("removed");
@@ -118,7 +118,7 @@ QLayout* HeatmapSection::createControls() {
 
 void HeatmapSection::link(ScorePanel* panel) {
     auto* heatmap = panel->heatmap();
-    linkToWorkbench(*heatmap, m_workbench);
+    linkHeatmap(heatmap, m_desk);
     connect(heatmap, &HeatmapView::menuRequested, this, &HeatmapSection::showMenu);
     connect(heatmap, &HeatmapView::toolTipRequested, this, [this, heatmap](HeadId head, const QPoint& position) {
         QToolTip::showText(position, plainToolTip(describe(head)), heatmap, heatmap->cellRect(head));
@@ -138,7 +138,7 @@ void HeatmapSection::link(ScorePanel* panel) {
 void HeatmapSection::zoom(double factor) {
     auto* heatmap = m_panels.begin()->second->heatmap();
     heatmap->zoom(factor, heatmap->view().center());
-    heatmap->setCurrentHead(m_workbench.currentHead());
+    heatmap->setCurrentHead(m_desk.focus.currentHead());
 }
 
 void HeatmapSection::resetZoom() {
@@ -156,28 +156,34 @@ void HeatmapSection::showChosenScores() {
         panel->setVisible(shown < FirstSingle ? shown == AllScores || kind != ScoreKind::AttnLrp
                                               : allScoreKinds.at(shown - FirstSingle) == kind);
     if (!m_panels[ScoreKind::AttnLrp]->isHidden())
-        m_workbench.requestScore(ScoreKind::AttnLrp);
+        m_desk.scores.request(ScoreKind::AttnLrp);
 }
 
 void HeatmapSection::showWorkspace() {
-    const auto removed = std::ssize(m_workbench.info()->layout.removedHeads());
+    const auto removed = std::ssize(m_desk.document.info()->layout.removedHeads());
     m_removed->setText(removed == 0 ? QString()
                                     : tr("Hatched: removed from the checkpoint (%1)").arg(formatCount(removed)));
-    for (const auto& [kind, panel] : m_panels) {
-        const QSignalBlocker othersAreNotReady(panel->heatmap());
-        panel->heatmap()->setHeadLayout(m_workbench.info()->layout);
-        panel->heatmap()->setCurrentHead(m_workbench.currentHead());
-    }
 }
 
 void HeatmapSection::refresh(ScoreKind kind) {
-    m_panels[kind]->setState({m_workbench.scores(kind), m_workbench.mask(), m_workbench.isScoring(kind),
-                              m_scaling->currentIndex() == 1, describeSource()});
+    const auto* map = m_desk.scores.map(kind);
+    m_panels[kind]->setState({map ? std::optional(*map) : std::nullopt, m_desk.document.mask(),
+                              m_desk.scores.isScoring(kind), m_scaling->currentIndex() == 1, describeSource()});
     m_save->menu()
         ->actions()
         .at(std::ranges::find(allScoreKinds, kind) - allScoreKinds.begin())
-        ->setEnabled(m_workbench.scores(kind).has_value());
-    m_rescore->setEnabled(m_workbench.hasData() && !m_workbench.scoreboard().isCurrent());
+        ->setEnabled(map != nullptr);
+    m_rescore->setEnabled(m_desk.document.hasData() && !m_desk.scores.isCurrent());
+}
+
+void HeatmapSection::refreshChanged() {
+    for (const auto kind : allScoreKinds) {
+        const auto* map = m_desk.scores.map(kind);
+        const std::tuple<const void*, std::int64_t, bool> state{map, map ? map->done : 0,
+                                                                m_desk.scores.isScoring(kind)};
+        if (std::exchange(m_drawn[kind], state) != state)
+            refresh(kind);
+    }
 }
 
 void HeatmapSection::refreshAll() {
@@ -187,21 +193,21 @@ void HeatmapSection::refreshAll() {
 
 QString HeatmapSection::describeSource() const {
     QStringList parts;
-    if (m_workbench.secondWorkspace())
-        parts << m_workbench.secondSet().nameOf(m_workbench.calibrationWorkspace());
-    if (const auto& slice = m_workbench.slice())
+    if (m_desk.document.secondSet())
+        parts << m_desk.document.nameOf(m_desk.document.scoredSet());
+    if (const auto& slice = m_desk.document.scoring().slice)
         parts << toQString(slice->name).simplified();
     return parts.isEmpty() ? QString() : tr("On %1").arg(parts.join(", "));
 }
 
 QString HeatmapSection::describe(HeadId head) const {
-    if (!m_workbench.info()->layout.contains(head))
+    if (!m_desk.document.info()->layout.contains(head))
         return tr("%1 was removed from this checkpoint, and cannot be switched on.").arg(toQString(head.name()));
-    QStringList lines{toQString(head.name()) + (m_workbench.mask().isOff(head) ? tr(" (off)") : QString())};
-    if (m_workbench.pruning().locks.heads().contains(head))
+    QStringList lines{toQString(head.name()) + (m_desk.document.mask().isOff(head) ? tr(" (off)") : QString())};
+    if (m_desk.document.study().locked.contains(head))
         lines << tr("Locked: pruning keeps it");
     for (const auto kind : allScoreKinds) {
-        const auto& map = m_workbench.scores(kind);
+        const auto* map = m_desk.scores.map(kind);
         if (kind == ScoreKind::AttnLrp && !map)
             continue;
         const auto score = m_panels.at(kind)->heatmap()->scores().at(head);
@@ -211,15 +217,14 @@ QString HeatmapSection::describe(HeadId head) const {
             lines.back() += tr(" (signed mean %1)").arg(*signedMean, 0, 'g', 3);
     }
     // A gradient says nothing about another mask than the one at which it was taken.
-    const auto& importance = m_workbench.scores(ScoreKind::Importance);
+    const auto* importance = m_desk.scores.map(ScoreKind::Importance);
     // Nor about a click that would also take the refitted weights away.
-    if (importance && importance->mask.computesSameAs(m_workbench.mask()) && !importance->mask.weights())
+    if (importance && importance->mask.computesSameAs(m_desk.document.mask()) && !importance->mask.weights())
         if (const auto guess = importance->lossChangeGuess.at(head))
             lines << tr("Guess from the gradient: %1 %2 if zeroed")
-                         .arg(infoOf(m_workbench.calibrationWorkspace()).hasContrasts() ? tr("logit difference")
-                                                                                        : tr("loss"),
+                         .arg(infoOf(m_desk.document.scoredSet()).hasContrasts() ? tr("logit difference") : tr("loss"),
                               formatChange(*guess, 4));
-    if (const auto badge = m_workbench.badges().find(head); badge != m_workbench.badges().end())
+    if (const auto badge = m_desk.focus.badges().find(head); badge != m_desk.focus.badges().end())
         lines << describeRoles(badge->second);
     return lines.join('\n');
 }
@@ -228,28 +233,28 @@ void HeatmapSection::showMenu(HeadId head, const QPoint& position) {
     const auto name = toQString(head.name());
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    connect(&m_workbench, &Workbench::opened, menu, &QMenu::close);
-    menu->addAction(tr("Show attention of %1").arg(name), this, [this, head] { m_workbench.showAttention(head); });
-    menu->addAction(tr("Show evidence of its roles"), this, [this, head] { m_workbench.showEvidence(head); });
+    connect(&m_desk.document, &Document::opened, menu, &QMenu::close);
+    menu->addAction(tr("Show attention of %1").arg(name), this, [this, head] { m_desk.focus.showAttention(head); });
+    menu->addAction(tr("Show evidence of its roles"), this, [this, head] { m_desk.focus.showEvidence(head); });
     menu->addSeparator();
-    menu->addAction(m_workbench.selection().contains(head) ? tr("Deselect") : tr("Select"), this, [this, head] {
-        auto selection = m_workbench.selection();
+    menu->addAction(m_desk.focus.selection().contains(head) ? tr("Deselect") : tr("Select"), this, [this, head] {
+        auto selection = m_desk.focus.selection();
         if (selection.erase(head) == 0)
             selection.insert(head);
-        m_workbench.setSelection(std::move(selection));
+        m_desk.focus.setSelection(std::move(selection));
     });
-    if (const auto& selection = m_workbench.selection(); !selection.empty())
+    if (const auto& selection = m_desk.focus.selection(); !selection.empty())
         menu->addAction(
             tr("Switch the selected heads"), this,
-            [this, heads = std::vector(selection.begin(), selection.end())] { m_workbench.toggleHeads(heads); });
-    menu->addAction(m_workbench.mask().isOff(head) ? tr("Switch on") : tr("Switch off"), this,
-                    [this, head] { m_workbench.toggleHeads({head}); });
+            [this, heads = std::vector(selection.begin(), selection.end())] { m_desk.document.toggleHeads(heads); });
+    menu->addAction(m_desk.document.mask().isOff(head) ? tr("Switch on") : tr("Switch off"), this,
+                    [this, head] { m_desk.document.toggleHeads({head}); });
     menu->addAction(tr("Keep only this head in its layer"), this, [this, head, name] {
-        m_workbench.changeMask(maskKeepingOnly(head, m_workbench.info()->layout, m_workbench.mask()),
-                               tr("Keep only %1").arg(name));
+        m_desk.document.changeMask(maskKeepingOnly(head, m_desk.document.info()->layout, m_desk.document.mask()),
+                                   tr("Keep only %1").arg(name));
     });
     menu->addSeparator();
-    m_workbench.pruning().locks.addActions(*menu, head);
+    addLockActions(*menu, head, m_desk);
     menu->popup(position);
 }
 

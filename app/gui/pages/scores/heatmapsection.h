@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 
 #include <QWidget>
 
@@ -19,7 +19,7 @@ class HeatmapSection : public QWidget {
     Q_OBJECT
 
 public:
-    explicit HeatmapSection(Workbench& workbench, QWidget* parent = nullptr);
+    explicit HeatmapSection(Desk& desk, QWidget* parent = nullptr);
 
     void zoom(double factor);
     void resetZoom();
@@ -34,12 +34,15 @@ private:
     void showWorkspace();
     void refresh(ScoreKind kind);
     void refreshAll();
+    void refreshChanged();
     QString describeSource() const;
     QString describe(HeadId head) const;
     void showMenu(HeadId head, const QPoint& position);
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     std::map<ScoreKind, ScorePanel*> m_panels;
+    /// What tells whether a panel is up to date: its result, the examples done, and whether more are coming.
+    std::map<ScoreKind, std::tuple<const void*, std::int64_t, bool>> m_drawn;
     QComboBox* m_shown;
     QComboBox* m_scaling;
     QComboBox* m_sample;

@@ -10,21 +10,6 @@
 namespace headscope {
 namespace {
 
-QString scaleTitleOf(const ScoreMap& map, bool isRaw) {
-    switch (map.kind) {
-    case ScoreKind::Importance:
-        if (map.isPerToken)
-            return isRaw ? ScorePanel::tr("per-token |gradient|, raw")
-                         : ScorePanel::tr("per-token |gradient| ÷ layer's L2 norm");
-        return isRaw ? ScorePanel::tr("mean |gradient|, raw") : ScorePanel::tr("mean |gradient| ÷ layer's L2 norm");
-    case ScoreKind::Relevance: return ScorePanel::tr("share of the layer's relevance");
-    case ScoreKind::AttnLrp:
-        return isRaw ? ScorePanel::tr("mean |relevance|, raw") : ScorePanel::tr("share of the layer's |relevance|");
-    case ScoreKind::Confidence: break;
-    }
-    return ScorePanel::tr("mean largest weight");
-}
-
 QString describeSample(const ScoreMap& map, bool isRunning) {
     const auto unit = toQString(map.unit);
     if (!map.isComplete())
@@ -65,27 +50,17 @@ ScorePanel::ScorePanel(ScoreKind kind, QWidget* parent)
     layout->addWidget(m_heatmap, 1);
 }
 
-QString ScorePanel::titleOf(ScoreKind kind) {
-    switch (kind) {
-    case ScoreKind::Importance: return tr("Importance");
-    case ScoreKind::Relevance: return tr("LRP relevance");
-    case ScoreKind::AttnLrp: return tr("AttnLRP");
-    case ScoreKind::Confidence: break;
-    }
-    return tr("Confidence");
-}
-
 void ScorePanel::setState(const State& state) {
     m_state = state;
     const auto& map = state.map;
-    m_heatmap->setHeadMask(state.currentMask);
+
     m_progress->setVisible(state.isRunning || (map && !map->isComplete()));
     setFraction(m_progress, map ? map->done : 0, map ? map->total : 1);
     m_source->setText(state.source);
     m_source->setToolTip(plainToolTip(state.source));
     m_source->setVisible(!state.source.isEmpty());
     if (map) {
-        m_heatmap->setScores(state.showsRaw ? map->raw : map->scaled, scaleTitleOf(*map, state.showsRaw));
+        m_heatmap->setScores(state.showsRaw ? map->raw : map->scaled, toQString(scaleTitle(*map, state.showsRaw)));
         showCaptions(*map);
         return;
     }

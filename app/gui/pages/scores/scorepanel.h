@@ -1,6 +1,8 @@
 #pragma once
 
+#include "engine/analyses/scores/scores.h"
 #include "widgets/heatmapview.h"
+#include "widgets/look.h"
 
 class QLabel;
 class QProgressBar;
@@ -23,7 +25,7 @@ public:
 
     explicit ScorePanel(ScoreKind kind, QWidget* parent = nullptr);
 
-    static QString titleOf(ScoreKind kind);
+    static QString titleOf(ScoreKind kind) { return toQString(scoreTitle(kind)); }
     HeatmapView* heatmap() const { return m_heatmap; }
     void setState(const State& state);
     /// `subject` names the model and the data.

@@ -8,8 +8,6 @@
 namespace headscope {
 namespace {
 
-using Field = SentenceField;
-
 /// While rows arrive, the order holds long enough to be read, and sorting leaves most of the time to the model.
 constexpr qint64 shortestPause = 400;
 constexpr qint64 pausePerWork = 5;
@@ -22,10 +20,11 @@ QString toolTipOf(const QString& text) {
 
 QString explanationOf(const SentenceColumn& column, const WorkspaceInfo& info) {
     switch (column.field) {
-    case Field::Number: return SentenceModel::tr("The example's place in the test set");
-    case Field::Damage: return SentenceModel::tr("Larger is worse: %1").arg(toQString(factsOf(damageFor(info)).title));
-    case Field::ConfidenceBefore:
-    case Field::ConfidenceAfter: return SentenceModel::tr("The probability of the predicted label");
+    case SentenceField::Number: return SentenceModel::tr("The example's place in the test set");
+    case SentenceField::Damage:
+        return SentenceModel::tr("Larger is worse: %1").arg(toQString(factsOf(damageFor(info)).title));
+    case SentenceField::ConfidenceBefore:
+    case SentenceField::ConfidenceAfter: return SentenceModel::tr("The probability of the predicted label");
     default: return toQString(column.title);
     }
 }
@@ -70,8 +69,10 @@ void SentenceModel::setTable(SentenceTable table) {
     emit updated();
 }
 
-void SentenceModel::add(SentenceReport report) {
-    m_latest.add(std::move(report));
+void SentenceModel::advance(SentenceTable table) {
+    if (table.done() == m_latest.done())
+        return;
+    m_latest = std::move(table);
     m_isOutdated = true;
     if (!m_isArranging && (!m_pause.isActive() || m_latest.isComplete()))
         startArranging();
@@ -147,7 +148,7 @@ int SentenceModel::columnCount(const QModelIndex& parent) const {
 
 QString SentenceModel::textAt(int example, const SentenceColumn& column) const {
     if (!table().row(example) && !isFromFile(column.field))
-        return column.field == Field::Damage ? tr("pending") : "…";
+        return column.field == SentenceField::Damage ? tr("pending") : "…";
     if (!column.decimals)
         return toQString(table().text(example, column.field));
     const auto number = table().number(example, column.field);
@@ -177,7 +178,8 @@ QVariant SentenceModel::headerData(int section, Qt::Orientation orientation, int
         return column.decimals ? toQString(column.title).replace(" before", "\nbefore").replace(" after", "\nafter")
                                : toQString(column.title);
     case Qt::ToolTipRole: return explanationOf(column, table().info());
-    case Qt::InitialSortOrderRole: return column.field == Field::Damage ? Qt::DescendingOrder : Qt::AscendingOrder;
+    case Qt::InitialSortOrderRole:
+        return column.field == SentenceField::Damage ? Qt::DescendingOrder : Qt::AscendingOrder;
     default: return {};
     }
 }

@@ -19,7 +19,8 @@ public:
 
     /// The old table's figures go at once.
     void setTable(SentenceTable table);
-    void add(SentenceReport report);
+    /// The same table, with more rows done.
+    void advance(SentenceTable table);
     const SentenceQuery& query() const { return m_query; }
     void setQuery(const SentenceQuery& query);
     /// Whether what shows answers the query, with every row that was added.

@@ -5,9 +5,9 @@
 #include "app/gui/pages/sentences/sentencemodel.h"
 #include "app/gui/pages/sentences/sentencesaver.h"
 #include "app/gui/pages/sentences/sentenceview.h"
-#include "app/gui/state/maskorigin.h"
-#include "app/gui/state/resultcommands.h"
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
+#include "engine/study/command.h"
+#include "engine/study/maskuse.h"
 #include "widgets/look.h"
 
 #include <QApplication>
@@ -49,10 +49,10 @@ QString titleOf(SentenceFilter filter, const SentenceTable& table) {
 
 } // namespace
 
-SentencesTab::SentencesTab(Workbench& workbench, QWidget* parent)
-    : QWidget(parent), m_workbench(workbench), m_channel(workbench.addChannel(Workbench::Work::Automatic)),
-      m_model(new SentenceModel), m_view(new SentenceView(*m_model)), m_detail(new SentenceDetail),
-      m_classes(new ClassTable(*m_model)), m_search(new QLineEdit), m_filter(new QComboBox), m_status(plainLabel()),
+SentencesTab::SentencesTab(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_model(new SentenceModel), m_view(new SentenceView(*m_model)),
+      m_detail(new SentenceDetail), m_classes(new ClassTable(*m_model)), m_search(new QLineEdit),
+      m_filter(new QComboBox), m_status(plainLabel()),
       m_resume(textButton("resumeSentences", tr("Resume"), tr("Do the rows that are pending"))),
       m_showDetail(textButton("showDetail", tr("Full text"), tr("Show the picked row's texts whole"))),
       m_showClasses(textButton("showClasses", tr("Per class"), tr("Show precision, recall and F1 for each class"))) {
@@ -64,30 +64,17 @@ SentencesTab::SentencesTab(Workbench& workbench, QWidget* parent)
     // As the last child, it outlives the views that read it.
     m_model->setParent(this);
 
-    connect(&workbench, &Workbench::opened, this, &SentencesTab::showWorkspace);
-    connect(&workbench, &Workbench::maskChanged, this, [this] {
-        if (!m_mask.computesSameAs(m_workbench.mask()))
-            restart();
+    connect(&desk.document, &Document::opened, this, &SentencesTab::showWorkspace);
+    connect(&desk.sentences, &LiveSentences::outdated, this, &SentencesTab::restart);
+    connect(&desk.sentences, &LiveSentences::changed, this, [this] {
+        m_model->advance(m_desk.sentences.current().sentences);
+        showStatus();
     });
-    connect(&workbench, &Workbench::decodingChanged, this, &SentencesTab::restart);
-    // Another metric may take another pass, and the table would no longer share it.
-    connect(&workbench, &Workbench::metricChanged, this, [this] {
-        if (m_channel.isRunning())
-            restart();
-    });
-    // Queued, because a new evaluation begins by cancelling the last.
-    connect(&workbench, &Workbench::evaluationChanged, this, &SentencesTab::followEvaluation, Qt::QueuedConnection);
-    connect(&workbench, &Workbench::currentExampleChanged, this, &SentencesTab::showCurrentExample);
-    connect(&workbench, &Workbench::saving, this, [this](Study& study) {
-        if (table().size() > 0 && table().isComplete())
-            study.results.sentences.push_back({m_workbench.workspace(), m_mask, study.decoding, table()});
-    });
-    connect(&m_channel, &RequestChannel::runningChanged, this, &SentencesTab::showStatus);
-    connect(&m_channel, &RequestChannel::runningChanged, this, &SentencesTab::serveWaiting, Qt::QueuedConnection);
+    connect(&desk.focus, &Focus::currentExampleChanged, this, &SentencesTab::showCurrentExample);
     connect(m_model, &SentenceModel::updated, this, &SentencesTab::showStatus);
     connect(m_model, &SentenceModel::updated, this, &SentencesTab::showPanes);
-    connect(m_view, &SentenceView::examplePicked, &workbench, &Workbench::setCurrentExample);
-    connect(m_view, &SentenceView::exampleOpened, &workbench, &Workbench::showExample);
+    connect(m_view, &SentenceView::examplePicked, &desk.focus, &Focus::setCurrentExample);
+    connect(m_view, &SentenceView::exampleOpened, &desk.focus, &Focus::showExample);
 }
 
 QLayout* SentencesTab::createControls() {
@@ -106,7 +93,7 @@ QLayout* SentencesTab::createControls() {
     });
     m_status->setObjectName("sentenceStatus");
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    connect(m_resume, &QToolButton::clicked, this, &SentencesTab::restart);
+    connect(m_resume, &QToolButton::clicked, this, &SentencesTab::start);
     for (auto* button : {m_showDetail, m_showClasses}) {
         button->setCheckable(true);
         connect(button, &QToolButton::clicked, this, [this, button] {
@@ -116,10 +103,13 @@ QLayout* SentencesTab::createControls() {
     }
     m_showDetail->setChecked(true);
     auto* saver = new SentenceSaver(*m_model);
-    connect(saver, &SentenceSaver::failed, this, [this](const QString& text) { emit m_workbench.failed(text); });
-    connect(saver, &SentenceSaver::savedPartial, this, [this](const QString& text) { emit m_workbench.noted(text); });
+    connect(saver, &SentenceSaver::failed, this, [this](const QString& text) { emit m_desk.notices.failed(text); });
+    connect(saver, &SentenceSaver::savedPartial, this,
+            [this](const QString& text) { emit m_desk.notices.noted(text); });
     saver->menu()->addSeparator();
-    saver->menu()->addAction(tr("Copy as command"), this, [this] { QApplication::clipboard()->setText(command()); });
+    saver->menu()->addAction(tr("Copy as command"), this, [this] {
+        QApplication::clipboard()->setText(toQString(commandOf(m_desk.sentences.current(), m_desk.document.study())));
+    });
 
     auto* row = new QHBoxLayout;
     row->setSpacing(6);
@@ -127,33 +117,6 @@ QLayout* SentencesTab::createControls() {
          std::initializer_list<QWidget*>{m_search, m_filter, m_status, m_resume, m_showDetail, m_showClasses, saver})
         row->addWidget(widget, widget == m_status ? 1 : 0);
     return row;
-}
-
-const SentenceTable& SentencesTab::table() const {
-    return m_model->latest();
-}
-
-QString SentencesTab::command() const {
-    const auto& set = m_workbench.workspace();
-    return Replay("sentences", set).mask(m_mask, set, m_workbench).decoding(m_workbench.decoding()).text();
-}
-
-void SentencesTab::whenComplete(std::function<void()> done) {
-    if (!table().compares() && !m_workbench.info()->task->classifies)
-        return done();
-    if (!m_channel.isRunning() && !table().isComplete())
-        restart();
-    m_waiting.push_back(std::move(done));
-    serveWaiting();
-}
-
-void SentencesTab::serveWaiting() {
-    if (m_waiting.empty() || m_channel.isRunning())
-        return;
-    if (m_awaitsShowing)
-        return start();
-    for (const auto& done : std::exchange(m_waiting, {}))
-        done();
 }
 
 QWidget* SentencesTab::createPanes() {
@@ -174,7 +137,7 @@ void SentencesTab::showEvent(QShowEvent* event) {
 void SentencesTab::changeEvent(QEvent* event) {
     QWidget::changeEvent(event);
     // Once the panes have the new colours too.
-    if (event->type() == QEvent::PaletteChange && m_workbench.workspace())
+    if (event->type() == QEvent::PaletteChange && m_desk.document.workspace())
         QMetaObject::invokeMethod(this, &SentencesTab::showPanes, Qt::QueuedConnection);
 }
 
@@ -183,48 +146,22 @@ void SentencesTab::showWorkspace() {
     const QSignalBlocker quiet(m_search);
     m_search->clear();
     m_model->setQuery({});
-    restart();
     showCurrentExample();
 }
 
 void SentencesTab::restart() {
-    m_mask = m_workbench.mask();
-    m_received = 0;
-    m_awaitsShowing = m_workbench.hasData();
-    m_channel.cancel();
-    SentenceTable table({m_workbench.workspace(), m_workbench.info()}, !m_mask.isEmpty());
-    if (const auto* stored =
-            m_workbench.stored().sentencesFor(m_workbench.workspace(), m_mask, m_workbench.decoding())) {
-        table = *stored;
-        m_received = table.size();
-        m_awaitsShowing = false;
-    }
+    auto table = m_desk.sentences.current().sentences;
+    m_awaitsShowing = true;
     offerFilters(table);
     applyQuery();
     m_model->setTable(std::move(table));
-    if (m_awaitsShowing && isVisible())
+    if (isVisible())
         start();
 }
 
 void SentencesTab::start() {
-    const SentenceRequest request{m_mask, m_workbench.decoding(), m_workbench.metric()};
-    m_channel.start<SentenceReport>(
-        "Comparing sentences",
-        [&](auto listener) {
-            return m_workbench.session().compareSentences(m_workbench.workspace(), request, std::move(listener));
-        },
-        [this](SentenceReport report) {
-            m_received += static_cast<int>(report.rows.size());
-            m_model->add(std::move(report));
-        });
+    m_desk.sentences.start();
     m_awaitsShowing = false;
-}
-
-void SentencesTab::followEvaluation() {
-    // The two share a pass, so whoever cancels the evaluation means this too.
-    const bool hasEnded = std::exchange(m_wasEvaluating, m_workbench.isEvaluating()) && !m_workbench.isEvaluating();
-    if (const auto& evaluation = m_workbench.evaluation(); hasEnded && !(evaluation && evaluation->isComplete()))
-        m_channel.cancel();
 }
 
 void SentencesTab::offerFilters(const SentenceTable& table) {
@@ -243,7 +180,7 @@ void SentencesTab::applyQuery() {
 }
 
 void SentencesTab::showCurrentExample() {
-    m_view->setCurrentExample(m_workbench.currentExample());
+    m_view->setCurrentExample(m_desk.focus.currentExample());
     showPanes();
 }
 
@@ -253,12 +190,12 @@ void SentencesTab::showPanes() {
     m_classes->setVisible(hasClasses && m_showClasses->isChecked());
     m_detail->setVisible(m_showDetail->isChecked());
     if (m_showDetail->isChecked())
-        m_detail->showRow(m_model->table(), m_workbench.currentExample());
+        m_detail->showRow(m_model->table(), m_desk.focus.currentExample());
 }
 
 void SentencesTab::showStatus() {
     const auto& table = m_model->table();
-    const bool isStopped = !m_channel.isRunning() && !m_awaitsShowing && m_received < table.size();
+    const bool isStopped = !m_desk.sentences.isRunning() && !m_awaitsShowing && !m_model->latest().isComplete();
     QStringList parts;
     if (table.size() == 0) {
         parts << tr("Open the model with a test set to list its sentences.");
@@ -268,10 +205,10 @@ void SentencesTab::showStatus() {
                                      : (isStopped ? tr("Stopped at %1 of %2") : tr("%1 of %2 done")).arg(done, total));
         if (m_model->rowCount() < table.size())
             parts << tr("%1 listed").arg(formatCount(m_model->rowCount()));
-        parts << describeMask(m_mask);
-        if (const auto caveat = calibrationCaveat(m_workbench.currentEdit(), m_workbench.workspace());
-            !caveat.isEmpty())
-            parts << caveat;
+        parts << describeMask(m_desk.document.mask());
+        if (const auto caveat = calibrationCaveat(m_desk.document.currentEdit(), m_desk.document.workspace());
+            !caveat.empty())
+            parts << toQString(caveat);
         if (table.compares())
             parts << (flips(table.info()) ? tr("%1 flipped") : tr("%1 changed")).arg(formatCount(table.changed()))
                   << tr("damage: %1").arg(toQString(factsOf(damageFor(table.info())).title));

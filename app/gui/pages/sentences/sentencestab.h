@@ -12,24 +12,18 @@ class QToolButton;
 namespace headscope {
 
 class ClassTable;
-class RequestChannel;
+
 class SentenceDetail;
 class SentenceModel;
 class SentenceView;
-class Workbench;
+struct Desk;
 
 /// Every example of the test set, with what the current mask does to it.
 class SentencesTab : public QWidget {
     Q_OBJECT
 
 public:
-    explicit SentencesTab(Workbench& workbench, QWidget* parent = nullptr);
-
-    /// Of the current mask, with all rows that have come in.
-    const SentenceTable& table() const;
-    QString command() const;
-    /// Fills the table even while the tab is hidden, if a report would show it. Then calls `done`, also after a stop.
-    void whenComplete(std::function<void()> done);
+    explicit SentencesTab(Desk& desk, QWidget* parent = nullptr);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -42,17 +36,15 @@ private:
     /// Empties the table, and fills it now or when the tab is next shown.
     void restart();
     void start();
-    void followEvaluation();
-    void serveWaiting();
+
     void offerFilters(const SentenceTable& table);
     void applyQuery();
     void showCurrentExample();
     void showPanes();
     void showStatus();
 
-    std::vector<std::function<void()>> m_waiting;
-    Workbench& m_workbench;
-    RequestChannel& m_channel;
+    Desk& m_desk;
+
     SentenceModel* m_model;
     SentenceView* m_view;
     SentenceDetail* m_detail;
@@ -64,13 +56,10 @@ private:
     QToolButton* m_showDetail;
     QToolButton* m_showClasses;
 
-    /// The table's.
-    HeadMask m_mask;
     /// It comes back when a mask gives it a meaning again.
     SentenceFilter m_chosenFilter = SentenceFilter::All;
-    int m_received = 0;
+
     bool m_awaitsShowing = false;
-    bool m_wasEvaluating = false;
 };
 
 } // namespace headscope

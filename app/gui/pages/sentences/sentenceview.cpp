@@ -12,8 +12,6 @@
 namespace headscope {
 namespace {
 
-using Field = SentenceField;
-
 /// In average characters.
 constexpr int narrowestText = 18;
 constexpr int widestLabel = 18;
@@ -123,16 +121,17 @@ int SentenceView::fixedWidthOf(int column) const {
     const auto& info = table.info();
     const auto& [field, name, title, decimals] = table.columns()[column];
     const auto metrics = fontMetrics();
-    const bool isAnswer = field == Field::Before || field == Field::After || field == Field::Reference ||
-                          field == Field::Right || field == Field::Wrong;
+    const bool isAnswer = field == SentenceField::Before || field == SentenceField::After ||
+                          field == SentenceField::Reference || field == SentenceField::Right ||
+                          field == SentenceField::Wrong;
     int content = 0;
-    if (field == Field::Number) {
+    if (field == SentenceField::Number) {
         content = metrics.horizontalAdvance(QString::number(table.size()) + '0');
-    } else if (field == Field::ConfidenceBefore || field == Field::ConfidenceAfter) {
+    } else if (field == SentenceField::ConfidenceBefore || field == SentenceField::ConfidenceAfter) {
         content = metrics.horizontalAdvance("0.0000");
     } else if (decimals) {
         content = metrics.horizontalAdvance("−00." + QString(std::max(2, *decimals), '0'));
-    } else if (field == Field::Flip) {
+    } else if (field == SentenceField::Flip) {
         content = metrics.horizontalAdvance("to wrong…");
     } else if (isAnswer && info.task->classifies) {
         const auto longest = std::ranges::max(info.labels, {}, &std::string::size);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/state/workbench.h"
+#include "app/gui/state/desk.h"
 #include "widgets/figure.h"
 
 #include <QWidget>
@@ -19,7 +19,7 @@ class SlicesTab : public QWidget {
     Q_OBJECT
 
 public:
-    explicit SlicesTab(Workbench& workbench, QWidget* parent = nullptr);
+    explicit SlicesTab(Desk& desk, QWidget* parent = nullptr);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -28,13 +28,12 @@ protected:
 private:
     void showKeys();
     void askForSlices();
-    /// Null unless it has the figures of the chosen slices.
-    const Evaluation* evaluation() const;
+
     void refresh();
     void scoreSelectedSlice();
     Figure figure() const;
 
-    Workbench& m_workbench;
+    Desk& m_desk;
     std::vector<Slice> m_slices;
     QComboBox* m_key;
     QLabel* m_status;

@@ -1,0 +1,94 @@
+#include "app/gui/controls/fieldform.h"
+
+#include "app/gui/controls/pathfield.h"
+#include "app/gui/state/paths.h"
+#include "engine/core/strings.h"
+#include "widgets/fieldrows.h"
+#include "widgets/inputguard.h"
+#include "widgets/look.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QSpinBox>
+
+namespace headscope {
+
+FieldForm::FieldForm(const Analysis& unasked, QWidget* parent) : QWidget(parent) {
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    const auto defaults = unasked.clone();
+    for (const auto fields = defaults->boundFields(); const auto& field : fields.all()) {
+        if (field.title.empty())
+            continue;
+        const auto& editor = m_editors[field.name] = editorFor(field);
+        editor.setText(toQString(field.windowValue.empty() ? join(field.get(), ",") : field.windowValue));
+        editor.widget->setObjectName(toQString(field.name));
+        editor.widget->setAccessibleName(toQString(field.title));
+        editor.widget->setToolTip(plainToolTip(toQString(field.help)));
+        auto* label = plainLabel(toQString(field.title), Tone::Muted);
+        attachLabel(label, editor.widget);
+        row->addWidget(label);
+        row->addWidget(editor.widget, qobject_cast<PathField*>(editor.widget) ? 1 : 0);
+    }
+    row->addStretch();
+}
+
+FieldForm::Editor FieldForm::editorFor(const Field& field) {
+    using Kind = Field::Kind;
+    if (field.kind == Kind::Flag) {
+        auto* box = new QCheckBox;
+        connect(box, &QCheckBox::toggled, this, &FieldForm::changed);
+        return {box, [box] { return box->isChecked() ? "true" : "false"; },
+                [box](const QString& text) { box->setChecked(text == "true"); }};
+    }
+    if (field.kind == Kind::Choice) {
+        auto* box = new QComboBox;
+        box->addItems(toQStrings(field.choices));
+        connect(box, &QComboBox::currentIndexChanged, this, &FieldForm::changed);
+        return {box, [box] { return box->currentText(); }, [box](const QString& text) { box->setCurrentText(text); }};
+    }
+    if (field.kind == Kind::Count) {
+        auto* box = new QSpinBox;
+        box->setRange(field.lowest - (field.unsetTitle.empty() ? 0 : 1), field.highest);
+        box->setSpecialValueText(toQString(field.unsetTitle));
+        connect(box, &QSpinBox::valueChanged, this, &FieldForm::changed);
+        return {
+            box,
+            [box, lowest = field.lowest] { return box->value() < lowest ? QString() : QString::number(box->value()); },
+            [box](const QString& text) { box->setValue(text.isEmpty() ? box->minimum() : text.toInt()); }};
+    }
+    if (field.kind == Kind::Input || field.kind == Kind::Folder) {
+        auto* path = new PathField(toQString(field.name),
+                                   field.kind == Kind::Input ? QFileDialog::ExistingFile : QFileDialog::Directory,
+                                   toQString(field.help));
+        const auto text = [path] { return fromPath(toPath(path->text())); };
+        connect(path->edit(), &QLineEdit::textChanged, this, [this, path, text] {
+            setInputFiles(path, {text()});
+            emit changed();
+        });
+        return {path, text, [path](const QString& name) { path->edit()->setText(name); }};
+    }
+    auto* line = new QLineEdit;
+    line->setMaximumWidth(fontMetrics().averageCharWidth() * (field.kind == Kind::Number ? 10 : 40));
+    connect(line, &QLineEdit::textChanged, this, &FieldForm::changed);
+    return {line, [line] { return line->text(); }, [line](const QString& text) { line->setText(text); }};
+}
+
+void FieldForm::fill(Analysis& question) const {
+    GivenOptions given;
+    for (const auto& [option, editor] : m_editors)
+        if (const auto text = editor.text(); !text.isEmpty())
+            given[option] = {text.toStdString()};
+    question.boundFields().set(given);
+}
+
+void FieldForm::showOptionsOf(const Analysis& result) {
+    auto values = result.clone()->boundFields().values();
+    for (const auto& [option, editor] : m_editors)
+        editor.setText(toQString(join(values[option], ",")));
+}
+
+} // namespace headscope

@@ -1,0 +1,165 @@
+#include "app/gui/pages/generic/analysispage.h"
+
+#include "app/gui/controls/fieldform.h"
+#include "app/gui/pages/generic/viewpane.h"
+#include "engine/core/errors.h"
+#include "engine/core/wording.h"
+#include "engine/study/maskuse.h"
+#include "widgets/estimatetext.h"
+#include "widgets/figuresaver.h"
+#include "widgets/runbox.h"
+
+#include <QAction>
+#include <QBoxLayout>
+
+namespace headscope {
+
+AnalysisPage::AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, QWidget* parent)
+    : LazyView(desk, parent), m_unasked(std::move(unasked)), m_form(new FieldForm(*m_unasked)),
+      m_box(new RunBox(tr("Run"))), m_views(new QHBoxLayout) {
+    const auto& kind = m_unasked->kind();
+    setObjectName(toQString(kind.key));
+    auto* body = new QHBoxLayout;
+    body->setSpacing(12);
+    body->addLayout(m_views, 1);
+    body->addWidget(m_box, 0, Qt::AlignRight);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 4, 6, 2);
+    layout->setSpacing(4);
+    layout->addWidget(m_form);
+    layout->addLayout(body, 1);
+
+    connect(addAction(tr("Run: %1").arg(toQString(kind.title))), &QAction::triggered, this, &AnalysisPage::run);
+    connect(m_box, &RunBox::startRequested, this, &AnalysisPage::run);
+    connect(m_box, &RunBox::stopRequested, this, [&desk, &kind] { desk.runner.stopAll(kind); });
+    connect(m_form, &FieldForm::changed, this, &AnalysisPage::refreshIfVisible);
+    for (const auto signal : {&Document::maskChanged, &Document::metricChanged, &Document::decodingChanged})
+        connect(&desk.document, signal, this, &AnalysisPage::refreshIfVisible);
+    connect(&desk.document, &Document::leaving, this, [this] { m_question = nullptr; });
+    connect(&desk.document, &Document::restored, this, [this] {
+        if (const auto* latest = shownFor(nullptr))
+            m_form->showOptionsOf(*latest);
+    });
+    follow(kind);
+}
+
+std::shared_ptr<Analysis> AnalysisPage::question() const {
+    const auto& document = desk().document;
+    const auto& needs = m_unasked->kind().needs;
+    if (needs.data == Needs::Use::Required && !document.hasData())
+        throw InputError("No test set. Add one with File > Open.");
+    auto question = m_unasked->clone();
+    question->subject = {document.workspace(), document.mask(),
+                         needs.decoding ? document.decoding() : DecodingOptions(),
+                         needs.secondSet ? document.secondSet() : nullptr};
+    const Texts metric{std::string(metricName(document.metric()))};
+    question->boundFields().set({{"--metric", metric}, {"--metrics", metric}});
+    m_form->fill(*question);
+    question->prepare();
+    return question;
+}
+
+const Analysis* AnalysisPage::shownFor(const Analysis* question) const {
+    if (const auto* answer = question ? study().answerTo(*question) : nullptr)
+        return answer;
+    for (const auto& result : study().results | std::views::reverse)
+        if (&result->kind() == &m_unasked->kind())
+            return result.get();
+    return nullptr;
+}
+
+QStringList AnalysisPage::doubtsAbout(const Analysis& shown, const Analysis* question) const {
+    const auto& document = desk().document;
+    const auto& subject = shown.subject;
+    QStringList doubts{toQString(shown.partialCaveat())};
+    if (subject.set != document.workspace())
+        doubts << tr("On %1.").arg(document.nameOf(subject.set));
+    else if (!subject.mask.computesSameAs(question ? question->subject.mask : document.mask()))
+        doubts << tr("Of an earlier mask: %1.").arg(describeMaskInFull(subject.mask));
+    else if (!question || !shown.answers(*question))
+        doubts << tr("Of other settings, or another metric or search, than those chosen now.");
+    else if (document.mask().weights() && !subject.mask.weights())
+        doubts << tr("With the original weights, not the changed ones.");
+    if (const auto* edit = study().editOf(subject.mask))
+        doubts << toQString(calibrationCaveat(*edit, subject.set));
+    for (const auto& [text, isWarning] : shown.caveats())
+        if (isWarning)
+            doubts << toQString(text);
+    doubts.removeAll(QString());
+    return doubts;
+}
+
+void AnalysisPage::run() {
+    desk().focus.raiseTab(this);
+    try {
+        desk().runner.ask(*question());
+    } catch (const InputError& error) {
+        emit desk().notices.failed(error.what());
+    }
+}
+
+void AnalysisPage::refresh() {
+    const auto& kind = m_unasked->kind();
+    QStringList caveats, summary{toQString(kind.summary) + '.'};
+    m_question = nullptr;
+    try {
+        m_question = question();
+    } catch (const InputError& error) {
+        caveats << error.what();
+    }
+    const auto* shown = shownFor(m_question.get());
+    const bool isAnswered = shown && m_question && shown->answers(*m_question) && shown->isComplete();
+    RunBox::State state{.isRunning = !desk().runner.queueOf(kind).empty(), .canRun = m_question && !isAnswered};
+    if (shown) {
+        caveats << doubtsAbout(*shown, m_question.get());
+        summary = {toQString(shown->summary())};
+        for (const auto& [text, isWarning] : shown->caveats())
+            if (!isWarning)
+                summary << toQString(text);
+    }
+    if (shown && state.isRunning && !shown->isComplete()) {
+        state.done = shown->extent().done;
+        state.total = shown->extent().total;
+    }
+    state.caveat = caveats.join(' ');
+    state.summary = summary.join('\n').trimmed();
+    m_box->setState(state);
+    showViews(shown);
+}
+
+void AnalysisPage::showViews(const Analysis* shown) {
+    const auto views = shown ? shown->views() : std::vector<View>();
+    auto* saver = m_box->saver();
+    if (saver->count() != std::ssize(views))
+        saver->clear();
+    while (m_panes.size() < views.size())
+        m_views->addWidget(m_panes.emplace_back(new ViewPane(desk())));
+    for (std::size_t index = 0; index < m_panes.size(); ++index) {
+        m_panes[index]->setVisible(index < views.size());
+        if (index >= views.size())
+            continue;
+        m_panes[index]->setView(views[index], shown->isComplete());
+        m_views->setStretch(static_cast<int>(index), std::holds_alternative<CsvTable>(views[index].content) ? 0 : 1);
+        if (saver->count() < std::ssize(views))
+            saver->addFigure(menuText(toQString(views[index].title)), [this, index] { return figure(index); });
+    }
+    saver->setEnabled(!views.empty());
+}
+
+Figure AnalysisPage::figure(std::size_t view) {
+    refresh();
+    const auto* shown = shownFor(m_question.get());
+    // Something else may have been opened while the file was being chosen.
+    if (!shown || m_panes.at(view)->isHidden())
+        return {};
+    auto figure = m_panes[view]->figure();
+    figure.name =
+        toQString(m_unasked->kind().title).toLower().replace(' ', '-') + (view > 0 ? QString("-%1").arg(view + 1) : "");
+    figure.caption = toQString(spellWorkspace(shown->subject.info()) + ". " + shown->summary());
+    figure.caveat = doubtsAbout(*shown, m_question.get()).join(' ');
+    figure.command = commandFor(*shown);
+    figure.numbers = [result = shown->clone()] { return result->table(); };
+    return figure;
+}
+
+} // namespace headscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/controls/lazyview.h"
+
+class QBoxLayout;
+
+namespace headscope {
+
+class FieldForm;
+class RunBox;
+class ViewPane;
+struct Figure;
+
+/// The page of an analysis that has none of its own: its options, Run, and the views and words of its result.
+class AnalysisPage : public LazyView {
+    Q_OBJECT
+
+public:
+    AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, QWidget* parent = nullptr);
+
+private:
+    /// On the first set, under the mask, in the window's metric. Throws InputError.
+    std::shared_ptr<Analysis> question() const;
+    /// The question's answer, or else the latest of its kind, or null. So is `question` if there can be none.
+    const Analysis* shownFor(const Analysis* question) const;
+    /// Why it is not final or not current.
+    QStringList doubtsAbout(const Analysis& shown, const Analysis* question) const;
+    void run();
+    void refresh() override;
+    void showViews(const Analysis* shown);
+    Figure figure(std::size_t view);
+
+    std::shared_ptr<const Analysis> m_unasked;
+    FieldForm* m_form;
+    RunBox* m_box;
+    QBoxLayout* m_views;
+    std::vector<ViewPane*> m_panes;
+    /// What refresh() last found, for figures.
+    std::shared_ptr<const Analysis> m_question;
+};
+
+} // namespace headscope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/state/ablationchoice.h"
+#include "app/gui/state/focus.h"
+#include "app/gui/state/latencytimer.h"
+#include "app/gui/state/liveimpact.h"
+#include "app/gui/state/livescores.h"
+#include "app/gui/state/livesentences.h"
+#include "app/gui/state/previewer.h"
+#include "app/gui/state/studykeeper.h"
+#include "app/gui/state/trialtimer.h"
+#include "app/gui/state/weightbudget.h"
+
+namespace headscope {
+
+/// The parts that the window's pages share. None has a widget, and only the document holds results.
+struct Desk {
+    /// `threads` is as in SessionOptions.
+    explicit Desk(int threads = 0) : runner(document, activities, notices, threads) {}
+    ~Desk() { runner.shutDown(); }
+    Q_DISABLE_COPY_MOVE(Desk)
+
+    Notices notices;
+    Document document{notices};
+    Focus focus{document};
+    Activities activities{document, notices};
+    Runner runner;
+    Previewer previewer{runner.session()};
+    Opener opener{document, runner, activities, notices};
+    StudyKeeper keeper{document, focus, runner, opener, activities, notices};
+    WeightBudget budget{document, notices};
+    LiveImpact impact{document, runner};
+    LiveScores scores{document, runner};
+    LiveSentences sentences{document, runner};
+    AblationChoice ablation{document, runner, activities};
+    Refitter refitter{document, runner, activities};
+    CurveBrowser curves{document, runner, refitter, activities, notices};
+    LatencyTimer latencies{document, runner, curves, refitter};
+    TrialTimer trialTimer{document, runner, activities};
+};
+
+} // namespace headscope

@@ -1,0 +1,83 @@
+#include "engine/core/wording.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+
+#include <cmath>
+#include <fmt/format.h>
+
+namespace headscope {
+
+std::string spellCount(std::int64_t count) {
+    return std::abs(count) < 1000 ? std::to_string(count)
+                                  : fmt::format("{},{:03}", spellCount(count / 1000), std::abs(count % 1000));
+}
+
+std::string spellShort(std::optional<double> number) {
+    return number && !std::isnan(*number) ? fmt::format("{:.3g}", *number) : "n/a";
+}
+
+std::string spellDuration(double seconds) {
+    if (seconds < 90)
+        return fmt::format("{:.0f} s", std::max(1.0, seconds));
+    return seconds < 5400 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string spellMask(const HeadMask& mask) {
+    if (mask.isEmpty())
+        return "all heads on";
+    const auto heads = spellCount(mask.count()) + (mask.count() == 1 ? " head off" : " heads off");
+    return heads + (!mask.weights() ? "" : mask.weights()->isTrained ? ", trained" : ", refitted");
+}
+
+std::string spellMaskInFull(const HeadMask& mask) {
+    if (mask.weights())
+        return spellMask(mask.withOriginalWeights()) + ", weights " + mask.weights()->description;
+    return spellMask(mask) + (mask.isEmpty() ? "" : ", ablation: " + mask.ablation().description());
+}
+
+std::string weightsName(const HeadMask& mask) {
+    return mask.weights() ? mask.weights()->description : "original";
+}
+
+std::string spellSample(std::int64_t used, std::int64_t available, std::string_view unit) {
+    return used < available ? fmt::format("sample of {} in {} {}", spellCount(used), spellCount(available), unit)
+                            : fmt::format("all {} ({})", unit, spellCount(used));
+}
+
+std::string spellSearch(int beam) {
+    return beam > 1 ? concat("beam ", beam) : "greedy";
+}
+
+std::string bareModelName(const std::string& model) {
+    const auto path = wholePath(model);
+    // In the Hub's cache the last part is a commit: models--owner--name/snapshots/commit.
+    const auto repository = path.parent_path().parent_path().filename().string();
+    if (repository.starts_with("models--") && path.parent_path().filename() == "snapshots")
+        return repository.substr(repository.rfind("--") + 2);
+    return path.filename();
+}
+
+std::string dataName(const WorkspaceInfo& info) {
+    return info.request.data.path.filename();
+}
+
+std::string spellWorkspace(const WorkspaceInfo& info) {
+    std::vector<std::string> parts{bareModelName(info.request.model), std::string(info.task->name)};
+    if (const auto& options = info.request.modelOptions; !options.targetLanguage.empty())
+        parts.push_back(options.sourceLanguage + " → " + options.targetLanguage);
+    if (!info.examples.empty())
+        parts.push_back(fmt::format("{} ({})", dataName(info), spellCount(std::ssize(info.examples))));
+    if (info.task->hasReferences && info.bleuTokenizer != BleuTokenizer::Standard)
+        parts.push_back(concat("BLEU tokeniser ", bleuTokenizerName(info.bleuTokenizer)));
+    parts.push_back(replaceAll(replaceAll(info.device, "cpu", "CPU"), "cuda", "CUDA"));
+    if (info.precision != Precision::Fp32)
+        parts.emplace_back(precisionName(info.precision));
+    return join(parts, " · ");
+}
+
+std::filesystem::path wholePath(const std::filesystem::path& path) {
+    return path.empty() ? path : (absolute(path) / "").lexically_normal().parent_path();
+}
+
+} // namespace headscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/core/workspaceinfo.h"
+
+namespace headscope {
+
+/// How the window, the command line and reports spell the same things.
+
+/// With commas between thousands.
+std::string spellCount(std::int64_t count);
+/// With three significant digits, or "n/a".
+std::string spellShort(std::optional<double> number);
+/// As in "40 s" or "12 min".
+std::string spellDuration(double seconds);
+/// "all heads on", "1 head off" ...
+std::string spellMask(const HeadMask& mask);
+/// With what stands in for the heads, reference set included.
+std::string spellMaskInFull(const HeadMask& mask);
+/// "original", or as in "refitted on 800 examples of train.tsv".
+std::string weightsName(const HeadMask& mask);
+/// As in "sample of 256 in 872 examples".
+std::string spellSample(std::int64_t used, std::int64_t available, std::string_view unit = "examples");
+/// As in "greedy" or "beam 4".
+std::string spellSearch(int beam);
+
+/// The last part of a Hub id or a folder's path.
+std::string bareModelName(const std::string& model);
+std::string dataName(const WorkspaceInfo& info);
+/// The model, its task, the test set and the device in one line.
+std::string spellWorkspace(const WorkspaceInfo& info);
+/// Absolute, unless it is empty.
+std::filesystem::path wholePath(const std::filesystem::path& path);
+
+} // namespace headscope

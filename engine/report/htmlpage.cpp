@@ -1,0 +1,104 @@
+#include "engine/report/htmlpage.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/wording.h"
+#include "engine/report/drawings.h"
+
+#include <ranges>
+
+namespace headscope {
+namespace {
+
+constexpr std::size_t mostRows = 2000;
+
+constexpr auto pageHead = R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; color: #111; background: #fff; max-width: 84em; margin: 2em auto;
+       padding: 0 1em; }
+p { white-space: pre-line; }
+figcaption { font-weight: bold; }
+h2 { margin-top: 1.8em; border-bottom: 1px solid #ccc; }
+table { border-collapse: collapse; font-size: 90%; }
+th, td { padding: 2px 10px 2px 0; text-align: left; vertical-align: top; border-bottom: 1px solid #e4e4e4; }
+td.number { text-align: right; font-variant-numeric: tabular-nums; }
+figure { display: inline-block; vertical-align: top; max-width: 100%; margin: 0.8em 1.2em 0.8em 0; }
+svg { max-width: 100%; height: auto; }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: 0.6em; font-size: 85%; }
+summary { color: #555; cursor: pointer; }
+.scrolls { overflow-x: auto; }
+.warning { color: #be2a1d; font-weight: bold; }
+</style>
+)";
+
+std::string element(std::string_view name, std::string_view text, std::string_view attributes = {}) {
+    return concat('<', name, attributes, '>', escapedForXml(text), "</", name, ">");
+}
+
+} // namespace
+
+HtmlPage::HtmlPage(const std::string& title) : m_title(title), m_body(element("h1", title) + '\n') {}
+
+void HtmlPage::addHeading(std::string_view text) {
+    m_body += element("h2", text) + '\n';
+}
+
+void HtmlPage::addParagraph(const std::string& text) {
+    m_body += text.empty() ? "" : element("p", text) + '\n';
+}
+
+void HtmlPage::addWarning(const std::string& text) {
+    m_body += text.empty() ? "" : element("p", text, " class=\"warning\"") + '\n';
+}
+
+void HtmlPage::addCommand(const std::string& command) {
+    m_body += command.empty() ? "" : "<details><summary>Command</summary>" + element("pre", command) + "</details>\n";
+}
+
+void HtmlPage::addFacts(const std::vector<std::pair<std::string, std::string>>& facts) {
+    m_body += "<table>\n";
+    for (const auto& [name, value] : facts)
+        if (!value.empty())
+            m_body += "<tr>" + element("th", name, " scope=\"row\"") + element("td", value) + "</tr>\n";
+    m_body += "</table>\n";
+}
+
+void HtmlPage::addTable(const CsvTable& table) {
+    m_body += "<div class=\"scrolls\"><table>\n";
+    for (const auto& row : table | std::views::take(mostRows + 1)) {
+        m_body += "<tr>";
+        for (const auto& cell : row)
+            m_body +=
+                element(&row == table.data() ? "th" : "td", cell.shown(), cell.isNumber() ? " class=\"number\"" : "");
+        m_body += "</tr>\n";
+    }
+    m_body += "</table></div>\n";
+    if (table.size() > mostRows + 1)
+        addParagraph(concat("These are the first ", spellCount(mostRows), " of ", spellCount(std::ssize(table) - 1),
+                            " rows. The command's --csv saves them all."));
+}
+
+void HtmlPage::addView(const View& view) {
+    m_body += "<figure>" + element("figcaption", view.title) + '\n' + svgOf(view);
+    if (const auto* estimates = std::get_if<EstimateRows>(&view.content))
+        addTable(estimates->cells());
+    else if (const auto* table = std::get_if<CsvTable>(&view.content))
+        addTable(*table);
+    m_body += "</figure>\n";
+}
+
+void HtmlPage::addNumbers(const CsvTable& table) {
+    m_body += "<details><summary>Numbers</summary>";
+    addTable(table);
+    m_body += "</details>\n";
+}
+
+std::string HtmlPage::text() const {
+    return pageHead + element("title", m_title) + "\n</head>\n<body>\n" + m_body + "</body>\n</html>\n";
+}
+
+} // namespace headscope

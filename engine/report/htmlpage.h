@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/study/views.h"
+
+namespace headscope {
+
+/// One HTML page that needs no other file and runs no script. Every text that it is given stays text.
+class HtmlPage {
+public:
+    explicit HtmlPage(const std::string& title);
+
+    void addHeading(std::string_view text);
+    /// These three pass over an empty text.
+    void addParagraph(const std::string& text);
+    void addWarning(const std::string& text);
+    void addCommand(const std::string& command);
+    /// Names and their values. Those without a value are left out.
+    void addFacts(const std::vector<std::pair<std::string, std::string>>& facts);
+    void addView(const View& view);
+    /// Folded away.
+    void addNumbers(const CsvTable& table);
+
+    std::string text() const;
+
+private:
+    void addTable(const CsvTable& table);
+
+    std::string m_title;
+    std::string m_body;
+};
+
+} // namespace headscope
