@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs the sources, and the libraries that they need, for a machine without a network. docs/devices.md has its use.
+# Packs the sources, and the libraries that they need, for a machine without a network. docs/installing.md has its use.
 set -euo pipefail
 # shellcheck source=packaging/setup.sh
 source "$(dirname "$0")/setup.sh"

@@ -1,6 +1,6 @@
 #include "engine/probe/scorers.h"
 
-// AttnLRP is a head's output times its gradient under other backward rules; docs/relevance.md states them.
+// AttnLRP is a head's output times its gradient under other backward rules; docs/methods.md states them.
 
 namespace headscope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <ATen/ops/cat.h>
 
-// Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/relevance.md states them.
+// Layer-wise relevance propagation by the rules of Voita et al.'s 2019 code; docs/methods.md states them.
 // A relevance has the shape of the activation that it explains. Norms and activations pass it on unchanged.
 
 namespace headscope {

@@ -5,7 +5,7 @@
 #include "engine/core/pace.h"
 #include "engine/study/study.h"
 
-/// The .headscope file, which docs/study-format.md describes. Both calls block, and throw InputError.
+/// The .headscope file, which docs/formats.md describes. Both calls block, and throw InputError.
 namespace headscope {
 
 struct StudyWork {

@@ -6,7 +6,7 @@
 #include <QList>
 #include <QString>
 
-/// What the window remembers between starts. docs/studies.md lists the keys.
+/// What the window remembers between starts. docs/formats.md lists the keys.
 namespace headscope {
 
 struct Preferences {
