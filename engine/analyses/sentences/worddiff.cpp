@@ -65,9 +65,9 @@ std::vector<Unit> unitsOf(std::string_view text) {
     return units;
 }
 
-using Words = std::span<Unit* const>;
+using WordSpan = std::span<Unit* const>;
 
-void keepCommonSubsequence(Words before, Words after) {
+void keepCommonSubsequence(WordSpan before, WordSpan after) {
     const auto width = after.size() + 1;
     // The length of the longest one from each pair of places on.
     std::vector<std::uint16_t> longest((before.size() + 1) * width);
@@ -90,7 +90,7 @@ void keepCommonSubsequence(Words before, Words after) {
 }
 
 /// Returns whether anything differs.
-bool markChanges(Words before, Words after) {
+bool markChanges(WordSpan before, WordSpan after) {
     while (!before.empty() && !after.empty() && before.front()->text == after.front()->text) {
         before = before.subspan(1);
         after = after.subspan(1);
