@@ -2,6 +2,7 @@
 
 #include "engine/analyses/allbutone/allbutone.h"
 #include "engine/analyses/attention/attention.h"
+#include "engine/analyses/attribution/attribution.h"
 #include "engine/analyses/contrasts/contrasts.h"
 #include "engine/analyses/dynamics/dynamics.h"
 #include "engine/analyses/evaluate/evaluate.h"
@@ -24,7 +25,7 @@ const Catalogue& catalogue() {
         std::make_shared<SentenceAnalysis>(),  std::make_shared<ContrastAnalysis>(),
         std::make_shared<AttentionAnalysis>(), std::make_shared<PruneAnalysis>(),
         std::make_shared<GateAnalysis>(),      std::make_shared<DynamicsAnalysis>(),
-        std::make_shared<SpeedAnalysis>(),
+        std::make_shared<SpeedAnalysis>(),     std::make_shared<AttributionAnalysis>(),
     };
     return all;
 }
