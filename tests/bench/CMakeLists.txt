@@ -10,7 +10,7 @@ add_executable(headscope-clicker clicker.cpp)
 target_link_libraries(headscope-clicker PRIVATE headscope_api nlohmann_json::nlohmann_json)
 
 add_executable(headscope-interval-bench intervals.cpp)
-target_link_libraries(headscope-interval-bench PRIVATE headscope_task)
+target_link_libraries(headscope-interval-bench PRIVATE headscope_probe)
 
 add_executable(headscope-record-curves recordcurves.cpp)
 target_link_libraries(headscope-record-curves PRIVATE headscope_prune)
