@@ -1,9 +1,11 @@
 #include "engine/probe/scorejob.h"
+#include "engine/probe/trials.h"
 #include "engine/task/evaluationjob.h"
 #include "tests/support/menudriver.h"
 #include "widgets/estimateview.h"
 
 #include <QScopeGuard>
+#include <QSignalSpy>
 #include <QTableWidget>
 
 namespace headscope::test {
@@ -91,6 +93,15 @@ private slots:
         user.click(encoderHead(0, 0));
         user.settle();
         QVERIFY(!user.sees("heldOutFigure"));
+    }
+
+    void aMetricThatIsAlreadyBeingMeasuredIsShownAtOnce() {
+        Driver user;
+        user.launch(Fixture("bert").request);
+        user.desk().document.changeMask(maskWithout(encoderHead(0, 0)), "Off");
+        const QSignalSpy changes(&user.desk().impact, &LiveImpact::changed);
+        user.desk().document.setMetric(Metric::Loss);
+        QVERIFY(user.desk().impact.isEvaluating() && !changes.empty());
     }
 
     void aSetOnWhichHeadsWereClickedIsNotHeldOutAfterASwap() {

@@ -77,8 +77,8 @@ void LiveImpact::evaluate() {
         asked.sliceKey = m_sliceKey;
         m_runner.keepUp(impactSlot, asked);
     }
-    if (!isEvaluating())
-        emit changed();
+    // Work that is under way may answer the new question too, and then nothing else tells of the change.
+    emit changed();
 }
 
 /// A translator's card tells of its outputs, so a trial that made none cannot serve.
