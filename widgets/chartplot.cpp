@@ -1,17 +1,19 @@
 #include "widgets/chartplot.h"
 
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/plotstyle.h"
 #include "widgets/replot.h"
 
+#include <QHelpEvent>
+#include <QToolTip>
 #include <qcustomplot.h>
 
 namespace headscope {
 
 ChartPlot::ChartPlot(QWidget* parent) : QWidget(parent), m_plot(new QCustomPlot(this)) {
     setMinimumSize(180, 110);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = columnIn(this);
     layout->addWidget(m_plot);
     m_plot->setAttribute(Qt::WA_TransparentForMouseEvents);
     m_plot->setFocusPolicy(Qt::NoFocus);
@@ -44,6 +46,20 @@ QColor ChartPlot::seriesColour(int series) const {
     return colours.at(series % colours.size());
 }
 
+QPoint ChartPlot::pixelAt(double x, double y) const {
+    return QPointF(m_plot->xAxis->coordToPixel(x), m_plot->yAxis->coordToPixel(y)).toPoint();
+}
+
+QPointF ChartPlot::shareAt(double x, double y) const {
+    const auto shareOf = [](double value, const QCPAxis* axis) {
+        const auto range = axis->range();
+        return axis->scaleType() == QCPAxis::stLinear
+                   ? (value - range.lower) / range.size()
+                   : std::log(value / range.lower) / std::log(range.upper / range.lower);
+    };
+    return {shareOf(x, m_plot->xAxis), shareOf(y, m_plot->yAxis)};
+}
+
 void ChartPlot::refill() {
     const auto background = palette().color(QPalette::Window);
     const auto ink = colourOf(Tone::Plain, palette());
@@ -66,6 +82,15 @@ void ChartPlot::refill() {
     m_plot->legend->setVisible(hasLegend);
     m_plot->legend->setMargins(hasLegend ? QMargins(0, 8, 2, 0) : QMargins());
     replotWhenSeen(m_plot);
+}
+
+bool ChartPlot::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip)
+        return QWidget::event(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const auto text = toolTipAt(help->pos());
+    QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), this);
+    return true;
 }
 
 void ChartPlot::changeEvent(QEvent* event) {

@@ -23,6 +23,12 @@ protected:
     QCustomPlot* plot() const { return m_plot; }
     /// Okabe and Ito's colours, which the colour-blind can tell apart.
     QColor seriesColour(int series) const;
+    QPoint pixelAt(double x, double y) const;
+    /// From 0 to 1 along each axis, for when the plot's size in pixels is not settled yet.
+    QPointF shareAt(double x, double y) const;
+    /// Plain text; empty where there is nothing to explain.
+    virtual QString toolTipAt(const QPoint&) const { return {}; }
+    bool event(QEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:

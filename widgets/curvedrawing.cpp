@@ -84,10 +84,6 @@ QCPItemText* addText(QCustomPlot* plot, const QString& text) {
 
 } // namespace
 
-QPoint CurvePlot::positionOf(const Point& point) const {
-    return QPointF(plot()->xAxis->coordToPixel(point.x), plot()->yAxis->coordToPixel(point.y)).toPoint();
-}
-
 void CurvePlot::fill() {
     arrangeAxes();
     if (m_content.reference) {
@@ -170,15 +166,9 @@ void CurvePlot::addLabels() {
     // Roughly, since the plot has not been laid out yet.
     const auto area = isOnPaper(this) ? QSizeF(Figure().size) - QSizeF(170, 50) : QSizeF(size()) - QSizeF(60, 45);
     const QFontMetricsF metrics(plot()->xAxis->labelFont());
-    const auto shareOf = [](double value, const QCPAxis* axis) {
-        const auto range = axis->range();
-        return axis->scaleType() == QCPAxis::stLinear
-                   ? (value - range.lower) / range.size()
-                   : std::log(value / range.lower) / std::log(range.upper / range.lower);
-    };
     const auto pixelOf = [&](const Point& point) {
-        return QPointF(shareOf(point.x, plot()->xAxis) * area.width(),
-                       (1 - shareOf(point.y, plot()->yAxis)) * area.height());
+        const auto share = shareAt(point.x, point.y);
+        return QPointF(share.x() * area.width(), (1 - share.y()) * area.height());
     };
     auto all = places();
     QList<QRectF> taken;

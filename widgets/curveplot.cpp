@@ -3,7 +3,6 @@
 #include "widgets/look.h"
 
 #include <QKeyEvent>
-#include <QToolTip>
 
 namespace headscope {
 namespace {
@@ -47,16 +46,9 @@ CurvePlot::Place CurvePlot::placeAt(const QPoint& position) const {
     return nearest != all.end() && distance(*nearest) <= reachPixels ? *nearest : Place();
 }
 
-bool CurvePlot::event(QEvent* event) {
-    // Labels are placed by the room that there is.
-    if (event->type() == QEvent::Resize)
-        refill();
-    if (event->type() != QEvent::ToolTip)
-        return ChartPlot::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const auto* point = placeAt(help->pos()).point;
-    QToolTip::showText(help->globalPos(), point ? plainToolTip(point->toolTip) : QString(), this);
-    return true;
+QString CurvePlot::toolTipAt(const QPoint& pixel) const {
+    const auto* point = placeAt(pixel).point;
+    return point ? point->toolTip : QString();
 }
 
 void CurvePlot::mouseMoveEvent(QMouseEvent* event) {

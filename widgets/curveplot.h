@@ -67,7 +67,7 @@ public:
     const Content& content() const { return m_content; }
     bool hasPoints() const { return !places().empty(); }
     /// In the widget's pixels.
-    QPoint positionOf(const Point& point) const;
+    QPoint positionOf(const Point& point) const { return pixelAt(point.x, point.y); }
 
 signals:
     /// Left and Right move along a curve, Up and Down to another.
@@ -76,7 +76,9 @@ signals:
     void pointPicked(int curve, int point);
 
 protected:
-    bool event(QEvent* event) override;
+    QString toolTipAt(const QPoint& pixel) const override;
+    /// Labels are placed by the room that there is.
+    void resizeEvent(QResizeEvent*) override { refill(); }
     void mouseMoveEvent(QMouseEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;

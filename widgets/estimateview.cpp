@@ -2,6 +2,7 @@
 
 #include "widgets/changeaxis.h"
 #include "widgets/estimatetext.h"
+#include "widgets/layouts.h"
 #include "widgets/replot.h"
 
 #include <QHeaderView>
@@ -41,8 +42,7 @@ EstimateView::EstimateView(const QString& rowTitle, QWidget* parent)
     m_plot->yAxis->setRangeReversed(true);
     m_plot->axisRect()->setMinimumMargins({4, 2, 14, 0});
     m_plot->installEventFilter(this);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = rowIn(this);
     layout->addWidget(m_table, 6);
     layout->addWidget(m_plot, 5);
 }
@@ -101,7 +101,7 @@ void EstimateView::fillTable() {
             item->setFont(font);
             item->setTextAlignment((column == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
             if (column == 0)
-                item->setToolTip("<p>" + row.name.toHtmlEscaped() + "</p>");
+                item->setToolTip(plainToolTip(row.name));
             if (column == changeColumn && row.estimate)
                 item->setForeground(colourOf(toneOfChange(*row.estimate), palette()));
             m_table->setItem(index, column, item);

@@ -1,8 +1,12 @@
 #include "widgets/gridplot.h"
 
+#include "widgets/layouts.h"
+#include "widgets/look.h"
 #include "widgets/plotstyle.h"
 #include "widgets/replot.h"
 
+#include <QHelpEvent>
+#include <QToolTip>
 #include <qcustomplot.h>
 
 namespace headscope {
@@ -58,8 +62,7 @@ private:
 
 GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
     : QWidget(parent), m_plot(new QCustomPlot(this)), m_scale(new QCPColorScale(m_plot)), m_cells(new CellLayer(this)) {
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = columnIn(this);
     layout->addWidget(m_plot);
     setMouseTracking(true);
     m_plot->setAttribute(Qt::WA_TransparentForMouseEvents);
@@ -284,6 +287,15 @@ void GridPlot::wheelEvent(QWheelEvent* event) {
         zoom(std::pow(1.25, notches.y()), toGrid(event->position()));
     else
         setView(m_view.translated(-(event->modifiers().testFlag(Qt::ShiftModifier) ? notches.transposed() : notches)));
+}
+
+bool GridPlot::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip)
+        return QWidget::event(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const auto text = toolTipAt(help->pos());
+    QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), this);
+    return true;
 }
 
 void GridPlot::changeEvent(QEvent* event) {

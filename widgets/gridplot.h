@@ -71,6 +71,9 @@ protected:
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
+    /// Plain text; empty where there is nothing to explain.
+    virtual QString toolTipAt(const QPoint&) const { return {}; }
+    bool event(QEvent* event) override;
     void changeEvent(QEvent* event) override;
 
 private:

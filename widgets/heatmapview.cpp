@@ -1,5 +1,6 @@
 #include "widgets/heatmapview.h"
 
+#include "widgets/estimatetext.h"
 #include "widgets/look.h"
 
 #include <QKeyEvent>
@@ -148,13 +149,11 @@ CsvTable HeatmapView::numbers() const {
     return table;
 }
 
-bool HeatmapView::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return GridPlot::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    if (const auto head = cellAt(help->pos()))
-        emit toolTipRequested(*head, help->globalPos());
-    return true;
+QString HeatmapView::toolTipAt(const QPoint& pixel) const {
+    const auto head = cellAt(pixel);
+    if (!head)
+        return {};
+    return m_describe ? m_describe(*head) : toQString(head->name()) + ": " + shortNumber(m_scores.at(*head));
 }
 
 /// Like switching off, selecting reverses itself where all the heads are selected already.

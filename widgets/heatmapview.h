@@ -29,6 +29,8 @@ public:
     void setHeadMask(const HeadMask& mask);
     void setCurrentHead(HeadId head);
     void setHoveredHead(std::optional<HeadId> head);
+    /// For tooltips, which otherwise give the score.
+    void setDescriber(std::function<QString(HeadId)> describe) { m_describe = std::move(describe); }
 
     const HeadScores& scores() const { return m_scores; }
     const std::map<HeadId, Significance>& significance() const { return m_significance; }
@@ -49,14 +51,13 @@ signals:
     void badgeClicked(headscope::HeadId head);
     void headChosen(headscope::HeadId head);
     void headHovered(std::optional<headscope::HeadId> head);
-    void toolTipRequested(headscope::HeadId head, const QPoint& globalPosition);
     void menuRequested(headscope::HeadId head, const QPoint& globalPosition);
 
 protected:
     void drawCells(QPainter& painter) override;
     CsvTable numbers() const override;
     QSize paperSize() const override;
-    bool event(QEvent* event) override;
+    QString toolTipAt(const QPoint& pixel) const override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
@@ -89,6 +90,7 @@ private:
     HeadLayout m_layout;
     std::map<LayerId, double> m_rowTops;
     HeadScores m_scores;
+    std::function<QString(HeadId)> m_describe;
     QString m_scaleTitle;
     bool m_isSigned = false;
     std::map<HeadId, Significance> m_significance;

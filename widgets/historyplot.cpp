@@ -1,6 +1,7 @@
 #include "widgets/historyplot.h"
 
 #include "widgets/changeaxis.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/replot.h"
 
@@ -11,8 +12,7 @@ namespace headscope {
 HistoryPlot::HistoryPlot(QWidget* parent) : QWidget(parent), m_plot(new QCustomPlot(this)) {
     setAccessibleName(tr("Change after each edit"));
     setMinimumHeight(4 * fontMetrics().lineSpacing());
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = columnIn(this);
     layout->addWidget(m_plot);
     auto wholeNumbers = QSharedPointer<QCPAxisTickerFixed>::create();
     wholeNumbers->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);

@@ -4,7 +4,6 @@
 #include "widgets/plotstyle.h"
 
 #include <QRubberBand>
-#include <QToolTip>
 #include <qcustomplot.h>
 
 namespace headscope {
@@ -82,10 +81,6 @@ void PointPlot::setMarks(HeadId current, std::set<HeadId> selection) {
     refill();
 }
 
-QPoint PointPlot::positionOf(const Point& point) const {
-    return QPointF(plot()->xAxis->coordToPixel(point.x), plot()->yAxis->coordToPixel(point.y)).toPoint();
-}
-
 void PointPlot::fill() {
     std::vector<double> xs, ys;
     xs.reserve(m_content.points.size());
@@ -140,16 +135,9 @@ void PointPlot::addNames() {
     auto points = m_content.points;
     std::ranges::stable_sort(points, std::greater(), [](const Point& point) { return std::abs(point.y); });
     points.resize(std::min<std::size_t>(points.size(), m_content.namedPoints));
-    // From 0 to 1 along an axis, since the plot's size in pixels is not settled yet.
-    const auto shareOf = [](double value, const QCPAxis* axis) {
-        const auto range = axis->range();
-        return axis->scaleType() == QCPAxis::stLinear
-                   ? (value - range.lower) / range.size()
-                   : std::log(value / range.lower) / std::log(range.upper / range.lower);
-    };
     QList<QRectF> taken;
     for (const auto& point : points) {
-        const QPointF place(shareOf(point.x, plot()->xAxis), shareOf(point.y, plot()->yAxis));
+        const auto place = shareAt(point.x, point.y);
         const bool goesLeft = place.x() > 0.5;
         const QRectF room(place - QPointF(goesLeft ? 0.16 : 0, 0), QSizeF(0.16, 0.08));
         if (std::ranges::any_of(taken, [&room](const QRectF& other) { return other.intersects(room); }))
@@ -185,13 +173,9 @@ const PointPlot::Point* PointPlot::pointAt(const QPoint& position) const {
     return nearest != m_content.points.end() && distance(*nearest) <= hoverPixels ? &*nearest : nullptr;
 }
 
-bool PointPlot::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return ChartPlot::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const auto* point = pointAt(help->pos());
-    QToolTip::showText(help->globalPos(), point ? plainToolTip(point->toolTip) : QString(), this);
-    return true;
+QString PointPlot::toolTipAt(const QPoint& pixel) const {
+    const auto* point = pointAt(pixel);
+    return point ? point->toolTip : QString();
 }
 
 void PointPlot::mousePressEvent(QMouseEvent* event) {

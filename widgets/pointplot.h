@@ -51,7 +51,7 @@ public:
     void setMarks(HeadId current, std::set<HeadId> selection);
     const std::set<HeadId>& selection() const { return m_selection; }
     /// In the widget's pixels.
-    QPoint positionOf(const Point& point) const;
+    QPoint positionOf(const Point& point) const { return pixelAt(point.x, point.y); }
 
 signals:
     void headChosen(headscope::HeadId head);
@@ -59,7 +59,7 @@ signals:
     void selectionEdited(const std::set<headscope::HeadId>& selection);
 
 protected:
-    bool event(QEvent* event) override;
+    QString toolTipAt(const QPoint& pixel) const override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;

@@ -1,9 +1,9 @@
 #include "widgets/runbox.h"
 
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QProgressBar>
 #include <QPushButton>
@@ -27,9 +27,7 @@ RunBox::RunBox(QString verb, QWidget* parent)
             emit startRequested();
     });
 
-    auto* texts = new QVBoxLayout(m_texts);
-    texts->setContentsMargins({});
-    texts->setSpacing(4);
+    auto* texts = columnIn(m_texts, 4);
     texts->addWidget(m_caveat);
     texts->addWidget(m_summary);
     texts->addStretch();
@@ -46,9 +44,7 @@ RunBox::RunBox(QString verb, QWidget* parent)
     row->addWidget(m_button);
     row->addWidget(m_time, 1);
     row->addWidget(m_saver);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
+    auto* layout = columnIn(this, 2);
     layout->addLayout(row);
     layout->addWidget(m_progress);
     layout->addWidget(scroller, 1);

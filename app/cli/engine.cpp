@@ -217,13 +217,7 @@ void Engine::wait(std::future<Ending>& future, const Cancellation& cancellation)
     m_seconds = std::chrono::duration<double>(Clock::now() - start).count();
     m_progress.clear();
 
-    const auto ending = future.get();
-    switch (ending.status) {
-    case Ending::Status::Done: return;
-    case Ending::Status::Cancelled: throw Cancelled();
-    case Ending::Status::BadInput: throw InputError(ending.message);
-    case Ending::Status::Failed: throw std::runtime_error(ending.message);
-    }
+    future.get().requireDone();
 }
 
 } // namespace headscope::cli

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/core/cancellation.h"
+#include "engine/core/errors.h"
 #include "engine/core/labeloffer.h"
 
 #include <cstdint>
@@ -22,6 +24,16 @@ struct Ending {
     std::string message;
     /// Set if opening failed on labels, and may be tried again with these.
     std::optional<LabelOffer> labelOffer;
+
+    /// Throws again what ended the work.
+    void requireDone() const {
+        switch (status) {
+        case Status::Done: return;
+        case Status::Cancelled: throw Cancelled();
+        case Status::BadInput: throw InputError(message);
+        case Status::Failed: throw std::runtime_error(message);
+        }
+    }
 };
 
 /// Callbacks of one request, all called on an engine thread. `ended` comes last, exactly once.

@@ -49,13 +49,17 @@ std::string spellSearch(int beam) {
     return beam > 1 ? concat("beam ", beam) : "greedy";
 }
 
-std::string bareModelName(const std::string& model) {
-    const auto path = wholePath(model);
+PublicName publicNameOf(const std::filesystem::path& folder) {
     // In the Hub's cache the last part is a commit: models--owner--name/snapshots/commit.
-    const auto repository = path.parent_path().parent_path().filename().string();
-    if (repository.starts_with("models--") && path.parent_path().filename() == "snapshots")
-        return repository.substr(repository.rfind("--") + 2);
-    return path.filename();
+    constexpr std::string_view cachePrefix = "models--";
+    const auto repository = folder.parent_path().parent_path().filename().string();
+    if (folder.parent_path().filename() == "snapshots" && repository.starts_with(cachePrefix))
+        return {replaceAll(repository.substr(cachePrefix.size()), "--", "/"), folder.filename().string()};
+    return {folder.filename().string()};
+}
+
+std::string bareModelName(const std::string& model) {
+    return std::filesystem::path(publicNameOf(wholePath(model)).name).filename();
 }
 
 std::string dataName(const WorkspaceInfo& info) {

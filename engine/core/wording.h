@@ -23,6 +23,15 @@ std::string spellSample(std::int64_t used, std::int64_t available, std::string_v
 /// As in "greedy" or "beam 4".
 std::string spellSearch(int beam);
 
+/// A model's name without any local path.
+struct PublicName {
+    /// A Hub id, or the name of a folder.
+    std::string name;
+    /// Empty for a folder.
+    std::string commit;
+};
+
+PublicName publicNameOf(const std::filesystem::path& folder);
 /// The last part of a Hub id or a folder's path.
 std::string bareModelName(const std::string& model);
 std::string dataName(const WorkspaceInfo& info);

@@ -102,13 +102,7 @@ Evaluation measureExport(const std::shared_ptr<Workspace>& workspace, const std:
     while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
         if (context.cancellation.isCancelled())
             job.cancel();
-    const auto ending = future.get();
-    switch (ending.status) {
-    case Ending::Status::Done: break;
-    case Ending::Status::Cancelled: throw Cancelled();
-    case Ending::Status::BadInput: throw InputError(ending.message);
-    case Ending::Status::Failed: throw std::runtime_error(ending.message);
-    }
+    future.get().requireDone();
     return result;
 }
 

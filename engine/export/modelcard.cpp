@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/core/wording.h"
 #include "engine/export/exporttext.h"
 #include "engine/export/markup.h"
 #include "engine/export/provenance.h"

@@ -64,14 +64,6 @@ Metadata readLicence(const std::vector<std::string>& lines) {
 
 } // namespace
 
-PublicName publicNameOf(const fs::path& folder) {
-    constexpr std::string_view cachePrefix = "models--";
-    const auto repository = folder.parent_path().parent_path().filename().string();
-    if (folder.parent_path().filename() == "snapshots" && repository.starts_with(cachePrefix))
-        return {replaceAll(repository.substr(cachePrefix.size()), "--", "/"), folder.filename().string()};
-    return {folder.filename().string()};
-}
-
 Metadata licenceMetadata(const Checkpoint& checkpoint) {
     for (const auto& folder : {checkpoint.adapter, checkpoint.folder}) {
         try {

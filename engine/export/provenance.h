@@ -7,15 +7,6 @@
 /// What an export says and keeps of where it came from.
 namespace headscope {
 
-/// A model's name without any local path.
-struct PublicName {
-    /// A Hub id, or the name of a folder.
-    std::string name;
-    /// Empty for a folder.
-    std::string commit;
-};
-
-PublicName publicNameOf(const fs::path& folder);
 /// The licence keys of the source's card, each with its value or values. An adapter's card goes before its base's.
 std::map<std::string, std::vector<std::string>> licenceMetadata(const Checkpoint& checkpoint);
 /// The tokenizer's, the generation and the licence files, and the further chat templates.

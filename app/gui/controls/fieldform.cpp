@@ -5,9 +5,9 @@
 #include "engine/core/strings.h"
 #include "widgets/fieldrows.h"
 #include "widgets/inputguard.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLabel>
@@ -17,8 +17,7 @@
 namespace headscope {
 
 FieldForm::FieldForm(const Analysis& unasked, QWidget* parent) : QWidget(parent) {
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = rowIn(this);
     const auto defaults = unasked.clone();
     for (const auto fields = defaults->boundFields(); const auto& field : fields.all()) {
         if (field.title.empty())

@@ -1,6 +1,7 @@
 #include "app/gui/controls/pathfield.h"
 
-#include <QHBoxLayout>
+#include "widgets/layouts.h"
+
 #include <QLineEdit>
 #include <QPushButton>
 
@@ -15,8 +16,7 @@ PathField::PathField(const QString& name, QFileDialog::FileMode mode, const QStr
     auto* button = new QPushButton(tr("Browse…"));
     button->setAutoDefault(false);
     connect(button, &QPushButton::clicked, this, [this, mode] { browse(mode); });
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = rowIn(this);
     layout->addWidget(m_edit, 1);
     layout->addWidget(button);
 }

@@ -6,10 +6,10 @@
 #include "app/gui/state/paths.h"
 #include "engine/export/exporttext.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QCheckBox>
-#include <QDialogButtonBox>
 #include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -137,11 +137,9 @@ void ExportDialog::addMeasuringRows(QGridLayout& form, const WorkspaceInfo& info
 void ExportDialog::addTargetRows(QGridLayout& form) {
     m_parent->edit()->setText(QDir::homePath());
     m_name->setObjectName("name");
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    auto* buttons = buttonsOf(this, QDialogButtonBox::Cancel);
     auto* accept = buttons->addButton(tr("Export"), QDialogButtonBox::AcceptRole);
     accept->setObjectName("export");
-    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     auto* problem = paragraph("exportProblem", {}, Tone::Bad);
     const auto validate = [this, accept, problem, isHeld = canHold(m_request.mask)] {
         const auto target = fromPath(folder());

@@ -2,6 +2,7 @@
 
 #include "engine/api/exportchecks.h"
 #include "engine/export/exporttext.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QCheckBox>
@@ -11,7 +12,6 @@
 #include <QRadioButton>
 #include <QStyle>
 #include <QThreadPool>
-#include <QVBoxLayout>
 
 namespace headscope {
 namespace {
@@ -40,8 +40,7 @@ ExportFormatChoice::ExportFormatChoice(const WorkspaceHandle& workspace, const H
       m_compact(new QRadioButton(tr("Com&pact"))),
       m_keepsType(new QCheckBox(tr("&Round the changed weights to the source's half precision"))),
       m_size(asParagraph(plainLabel(tr("Working out the size…")))) {
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = columnIn(this);
     const int indent = style()->pixelMetric(QStyle::PM_ExclusiveIndicatorWidth) +
                        style()->pixelMetric(QStyle::PM_RadioButtonLabelSpacing);
     const auto addChoice = [&](QRadioButton* button, ExportFormat format, const QString& description) {

@@ -1,11 +1,11 @@
 #include "app/gui/open/columnbox.h"
 
 #include "engine/core/strings.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
 #include <QLabel>
-#include <QVBoxLayout>
 
 namespace headscope {
 
@@ -19,9 +19,7 @@ ColumnBox::ColumnBox(const QString& name, Choice choice, QWidget* parent)
         m_choice = m_choices.at(index);
         emit changed();
     });
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
+    auto* layout = columnIn(this, 2);
     layout->addWidget(m_title);
     layout->addWidget(m_box);
     refill();

@@ -8,6 +8,7 @@
 #include "app/gui/open/referencelist.h"
 #include "app/gui/state/paths.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
@@ -77,8 +78,7 @@ QWidget* DataFields::createReadingRow(const DataOptions& previous) {
                             "ISO-8859-1", "GB18030", "Big5", "Shift_JIS", "EUC-KR"});
 
     auto* reading = new QWidget;
-    auto* row = new QHBoxLayout(reading);
-    row->setContentsMargins({});
+    auto* row = rowIn(reading);
     for (auto* box : columnBoxes()) {
         connect(box, &ColumnBox::changed, this, &DataFields::changed);
         row->addWidget(box, 3);

@@ -1,8 +1,8 @@
 #include "app/gui/open/devicefields.h"
 
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 #include <QSpinBox>
@@ -44,8 +44,7 @@ DeviceFields::DeviceFields(const OpenRequest& previous, QWidget* parent)
     m_cache->setValue(previous.cacheBytes ? static_cast<int>(*previous.cacheBytes / bytesPerMegabyte) : automaticCache);
 
     setFocusProxy(m_device);
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = rowIn(this);
     row->addWidget(m_device);
     for (const auto& [title, field] :
          {std::pair<QString, QWidget*>{tr("Precision"), m_precision}, {tr("Cache"), m_cache}}) {

@@ -1,9 +1,9 @@
 #include "app/gui/open/labeltable.h"
 
 #include "engine/core/strings.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLabel>
@@ -86,8 +86,7 @@ LabelTable::LabelTable(QWidget* parent)
         button->setFixedWidth(fontMetrics().horizontalAdvance(m_reset->text()) + 20);
         footer->addWidget(button);
     }
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = columnIn(this);
     layout->addWidget(m_table, 1);
     layout->addLayout(footer);
 }

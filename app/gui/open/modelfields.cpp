@@ -3,6 +3,7 @@
 #include "app/gui/controls/pathfield.h"
 #include "app/gui/state/paths.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
@@ -49,8 +50,7 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
     m_path->edit()->setText(fromPath(previous.model));
     m_status->setObjectName("modelStatus");
     m_languages->setFocusProxy(m_sourceLanguage);
-    auto* languages = new QHBoxLayout(m_languages);
-    languages->setContentsMargins({});
+    auto* languages = rowIn(m_languages);
     languages->addWidget(m_sourceLanguage, 1);
     languages->addWidget(plainLabel(tr("to")));
     languages->addWidget(m_targetLanguage, 1);

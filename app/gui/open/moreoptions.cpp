@@ -4,6 +4,7 @@
 #include "app/gui/open/filedrop.h"
 #include "app/gui/state/paths.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QLabel>
@@ -41,8 +42,7 @@ MoreOptions::MoreOptions(const OpenRequest& previous, QBoxLayout& layout, QObjec
 
     auto* numbers = new QWidget;
     numbers->setFocusProxy(m_maxLength);
-    auto* row = new QHBoxLayout(numbers);
-    row->setContentsMargins({});
+    auto* row = rowIn(numbers);
     row->addWidget(m_maxLength);
     for (const auto& [title, field] :
          {std::pair<QString, QWidget*>{tr("First examples"), m_limit}, {tr("Revision"), m_revision}}) {

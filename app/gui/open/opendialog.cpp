@@ -7,8 +7,8 @@
 #include "app/gui/open/modelfields.h"
 #include "app/gui/open/moreoptions.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 
-#include <QDialogButtonBox>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QScreen>
@@ -26,10 +26,8 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     rows->addRow(tr("De&vice"), m_device);
     m_data = new DataFields(previous.data, *rows, *layout, this);
     m_more = new MoreOptions(previous, *layout, this);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
+    auto* buttons = buttonsOf(this, QDialogButtonBox::Open | QDialogButtonBox::Cancel);
     layout->addWidget(buttons);
-    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 
     auto* model = m_model->path();
     auto* open = buttons->button(QDialogButtonBox::Open);

@@ -1,7 +1,8 @@
 #include "app/gui/open/referencelist.h"
 
+#include "widgets/layouts.h"
+
 #include <QFileDialog>
-#include <QHBoxLayout>
 #include <QListWidget>
 #include <QPushButton>
 
@@ -30,8 +31,7 @@ ReferenceList::ReferenceList(QWidget* parent)
         setPaths(others);
     });
 
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = rowIn(this);
     layout->addWidget(m_list, 1);
     for (auto* button : {m_swap, m_remove, add}) {
         button->setAutoDefault(false);

@@ -3,10 +3,10 @@
 #include "app/gui/open/datafields.h"
 #include "app/gui/open/filedrop.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
-#include <QDialogButtonBox>
 #include <QLabel>
 #include <QPushButton>
 #include <QScreen>
@@ -48,10 +48,8 @@ SecondSetDialog::SecondSetDialog(const WorkspaceInfo& info, const DataRequest& p
     });
     rows->addRow(tr("&First examples"), m_limit);
 
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
+    auto* buttons = buttonsOf(this, QDialogButtonBox::Open | QDialogButtonBox::Cancel);
     layout->addWidget(buttons);
-    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     auto* open = buttons->button(QDialogButtonBox::Open);
     open->setDefault(true);
     open->setEnabled(!previous.data.path.empty());

@@ -3,10 +3,10 @@
 #include "app/gui/open/devicefields.h"
 #include "app/gui/state/previewer.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QComboBox>
-#include <QDialogButtonBox>
 #include <QLabel>
 #include <QSpinBox>
 
@@ -30,14 +30,12 @@ PreferencesDialog::PreferencesDialog(const Preferences& start, Previewer& previe
     rows->addRow(tr("&Theme"), m_theme);
     rows->addRow(tr("&Device"), m_device);
     rows->addRow(tr("CPU th&reads"), m_threads);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+    auto* buttons = buttonsOf(this, QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(rows);
     layout->addWidget(plainLabel(
         tr("The device and the cache apply to what is opened next, and the threads after a restart."), Tone::Muted));
     layout->addWidget(buttons);
-    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(&previewer, &Previewer::devicesFound, m_device, &DeviceFields::offer);
     previewer.askAboutDevices();
 }

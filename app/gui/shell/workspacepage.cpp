@@ -21,10 +21,10 @@
 #include "engine/analyses/dynamics/dynamics.h"
 #include "engine/analyses/random/random.h"
 #include "engine/analyses/roles/roles.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <QSplitter>
 #include <QTabWidget>
 #include <QToolButton>
@@ -37,9 +37,7 @@ WorkspacePage::WorkspacePage(Desk& desk, QWidget* parent)
     auto* divider = new QFrame;
     divider->setFrameStyle(QFrame::VLine | QFrame::Plain);
     divider->setForegroundRole(QPalette::Midlight);
-    auto* row = new QHBoxLayout(m_upperHalf);
-    row->setContentsMargins({});
-    row->setSpacing(12);
+    auto* row = rowIn(m_upperHalf, 12);
     row->addWidget(m_heatmaps, 1);
     row->addWidget(divider);
     row->addWidget(new ImpactSection(desk));

@@ -2,8 +2,8 @@
 
 #include "app/gui/pages/ablation/survivorview.h"
 #include "app/gui/pages/ablation/sweepview.h"
+#include "widgets/layouts.h"
 
-#include <QBoxLayout>
 #include <QStackedLayout>
 
 namespace headscope {
@@ -12,9 +12,7 @@ AblationTab::AblationTab(Desk& desk, QWidget* parent) : QWidget(parent) {
     auto* controls = new TrialControls(desk);
     setObjectName("ablationTab");
     auto* views = new QStackedLayout;
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(4);
+    auto* layout = pageIn(this);
     layout->addWidget(controls);
     layout->addLayout(views, 1);
     // Before the views' own connections, so that neither is asked to show the other's experiment.

@@ -4,12 +4,12 @@
 #include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/pointplot.h"
 #include "widgets/runbox.h"
 #include "widgets/texttable.h"
 
-#include <QBoxLayout>
 #include <QPushButton>
 
 namespace headscope {
@@ -22,9 +22,7 @@ SurvivorView::SurvivorView(Desk& desk, TrialControls& controls, QWidget* parent)
     m_plot->setAccessibleName(tr("Cost of keeping one head, by layer"));
     m_apply->setObjectName("applySurvivor");
     m_box->addWidget(m_apply);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(12);
+    auto* layout = rowIn(this, 12);
     layout->addWidget(m_table);
     layout->addWidget(m_plot, 1);
     layout->addWidget(m_box);

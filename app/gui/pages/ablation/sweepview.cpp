@@ -6,12 +6,11 @@
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
 #include "widgets/histogramplot.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/runbox.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
-#include <QToolTip>
 
 namespace headscope {
 namespace {
@@ -37,9 +36,7 @@ SweepView::SweepView(Desk& desk, TrialControls& controls, QWidget* parent)
     m_clips->setObjectName("clipColours");
     m_clips->setToolTip(tr("Ends the scale below the largest tenth of the changes, so that the others show"));
     m_box->addWidget(m_clips);
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(12);
+    auto* layout = rowIn(this, 12);
     layout->addWidget(m_heatmap, 1);
     layout->addWidget(m_histogram, 1);
     layout->addWidget(m_box);
@@ -65,9 +62,7 @@ SweepView::SweepView(Desk& desk, TrialControls& controls, QWidget* parent)
     connect(&controls, &TrialControls::changed, this, &SweepView::refreshIfVisible);
     linkHeatmap(m_heatmap, desk);
     connect(m_heatmap, &HeatmapView::headHovered, m_heatmap, &HeatmapView::setHoveredHead);
-    connect(m_heatmap, &HeatmapView::toolTipRequested, this, [this](HeadId head, const QPoint& position) {
-        QToolTip::showText(position, plainToolTip(describe(head)), m_heatmap, m_heatmap->cellRect(head));
-    });
+    m_heatmap->setDescriber([this](HeadId head) { return describe(head); });
 }
 
 HeadEstimates SweepView::estimatesOf(const SweepAnalysis& sweep) const {

@@ -4,9 +4,9 @@
 #include "app/gui/state/paths.h"
 #include "engine/core/errors.h"
 #include "widgets/explanations.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QToolButton>
@@ -88,8 +88,7 @@ void TrialControls::createBoxes() {
     m_useSelection->setText(tr("Use selection"));
     m_useSelection->setToolTip(tr("Select heads on any heatmap with Shift or Ctrl and a click or a drag"));
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = rowIn(this);
     for (auto* box : {m_experiment, m_set, m_metric, sampleBox(m_desk), m_base})
         row->addWidget(box);
     row->addWidget(m_heads);

@@ -1,8 +1,8 @@
 #include "app/gui/pages/attention/attentioninput.h"
 
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QLineEdit>
 #include <QToolButton>
@@ -23,9 +23,7 @@ void fill(QLineEdit* field, const std::optional<std::string>& text) {
 
 AttentionInput::AttentionInput(Desk& desk, QWidget* parent)
     : QWidget(parent), m_desk(desk), m_position(plainLabel({}, Tone::Muted)) {
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    row->setSpacing(4);
+    auto* row = rowIn(this, 4);
     m_previous = addStepButton("previousExample", tr("Previous example"), -1);
     m_next = addStepButton("nextExample", tr("Next example"), 1);
     m_position->setObjectName("examplePosition");

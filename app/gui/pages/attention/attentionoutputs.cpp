@@ -3,9 +3,9 @@
 #include "app/gui/pages/attention/tokenlabel.h"
 #include "engine/analyses/attention/attention.h"
 #include "engine/core/strings.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QScrollArea>
 
@@ -57,9 +57,7 @@ AttentionOutputs::AttentionOutputs(const Desk& desk, QWidget* parent)
     m_answer->setObjectName("answer");
     m_maskHint->setObjectName("maskHint");
     auto* texts = new QWidget;
-    auto* textLayout = new QVBoxLayout(texts);
-    textLayout->setContentsMargins({});
-    textLayout->setSpacing(1);
+    auto* textLayout = columnIn(texts, 1);
     for (const auto& [title, text] : {std::pair{plainLabel(tr("Before: the original model"), Tone::Muted), m_before},
                                       {m_afterTitle, m_after},
                                       {m_answerTitle, m_answer}}) {

@@ -3,9 +3,9 @@
 #include "app/gui/pages/attention/attentionlines.h"
 #include "app/gui/pages/attention/attentionview.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QStackedLayout>
 
@@ -37,9 +37,7 @@ AttentionPane::AttentionPane(QWidget* parent)
         heading->addWidget(button);
     }
     heading->addWidget(m_saver);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
+    auto* layout = columnIn(this, 0);
     layout->addLayout(heading);
     layout->addLayout(m_stack, 1);
     m_stack->addWidget(m_excuse);

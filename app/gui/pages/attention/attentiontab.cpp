@@ -6,9 +6,9 @@
 #include "app/gui/pages/attention/thumbnailpanel.h"
 #include "app/gui/state/paths.h"
 #include "engine/study/command.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QSplitter>
@@ -68,9 +68,7 @@ AttentionTab::AttentionTab(Desk& desk, QWidget* parent)
     splitter->setCollapsible(2, false);
     splitter->setSizes({1900, 3000, 5100});
 
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(2);
+    auto* layout = pageIn(this, 2);
     layout->addLayout(row);
     layout->addWidget(splitter, 1);
 

@@ -3,9 +3,7 @@
 #include "app/gui/pages/attention/tokenlabel.h"
 #include "widgets/look.h"
 
-#include <QHelpEvent>
 #include <QPainter>
-#include <QToolTip>
 
 namespace headscope {
 namespace {
@@ -78,18 +76,9 @@ QString AttentionView::toolTipAt(const QPoint& pixel) const {
     if (!cellArea().contains(pixel) || !QRect(0, 0, m_grid.map.keys, m_grid.map.queries).contains(key, query))
         return {};
     constexpr int longest = 60;
-    return plainToolTip((m_isStale ? tr("%1 → %2: %3 (out of date)") : tr("%1 → %2: %3"))
-                            .arg(tokenLabel(m_grid.queries[query].text, longest),
-                                 tokenLabel(m_grid.keys[key].text, longest),
-                                 formatNumber(m_grid.map.at(query, key), 4)));
-}
-
-bool AttentionView::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return GridPlot::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), toolTipAt(help->pos()), this);
-    return true;
+    return (m_isStale ? tr("%1 → %2: %3 (out of date)") : tr("%1 → %2: %3"))
+        .arg(tokenLabel(m_grid.queries[query].text, longest), tokenLabel(m_grid.keys[key].text, longest),
+             formatNumber(m_grid.map.at(query, key), 4));
 }
 
 } // namespace headscope

@@ -24,12 +24,11 @@ public:
 
 protected:
     void drawCells(QPainter& painter) override;
-    bool event(QEvent* event) override;
+    QString toolTipAt(const QPoint& pixel) const override;
     void mouseDoubleClickEvent(QMouseEvent*) override { resetZoom(); }
 
 private:
     QImage imageOf(const AttentionMap& map) const;
-    QString toolTipAt(const QPoint& pixel) const;
 
     AttentionGrid m_grid;
     QStringList m_queries;

@@ -8,7 +8,6 @@
 #include <QLayout>
 #include <QMouseEvent>
 #include <QPainter>
-#include <QToolTip>
 
 namespace headscope {
 namespace {
@@ -196,15 +195,9 @@ CsvTable HeadThumbnails::numbers() const {
     return table;
 }
 
-bool HeadThumbnails::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return GridPlot::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QString text;
-    if (const auto head = headAt(help->pos()))
-        text = m_mask.isOff(*head) ? tr("%1 (off)").arg(toQString(head->name())) : toQString(head->name());
-    QToolTip::showText(help->globalPos(), text, this);
-    return true;
+QString HeadThumbnails::toolTipAt(const QPoint& pixel) const {
+    const auto head = headAt(pixel);
+    return head ? toQString(head->name()) + (m_mask.isOff(*head) ? tr(" (off)") : QString()) : QString();
 }
 
 void HeadThumbnails::changeEvent(QEvent* event) {

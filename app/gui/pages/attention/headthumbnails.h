@@ -39,7 +39,7 @@ protected:
     void drawCells(QPainter& painter) override;
     CsvTable numbers() const override;
     QSize paperSize() const override;
-    bool event(QEvent* event) override;
+    QString toolTipAt(const QPoint& pixel) const override;
     void changeEvent(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;

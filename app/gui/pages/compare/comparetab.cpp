@@ -7,11 +7,11 @@
 #include "engine/probe/statistics.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/pointplot.h"
 #include "widgets/runbox.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 
@@ -96,9 +96,7 @@ void CompareTab::arrange() {
     row->addWidget(m_plot, 1);
     row->addWidget(m_ranking);
     row->addWidget(m_box);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(4);
+    auto* layout = pageIn(this);
     layout->addLayout(controls);
     layout->addLayout(row, 1);
 }

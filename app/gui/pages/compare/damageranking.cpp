@@ -2,10 +2,10 @@
 
 #include "engine/probe/statistics.h"
 #include "widgets/explanations.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/texttable.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 
 namespace headscope {
@@ -20,9 +20,7 @@ DamageRanking::DamageRanking(QWidget* parent)
     m_title->setObjectName("rankingTitle");
     m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_table->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Expanding);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(3);
+    auto* layout = columnIn(this, 3);
     layout->addWidget(m_title);
     layout->addWidget(m_table, 1);
     setMinimumWidth(fontMetrics().averageCharWidth() * 46);

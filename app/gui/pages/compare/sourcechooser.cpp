@@ -2,9 +2,9 @@
 
 #include "app/gui/controls/setboxes.h"
 #include "widgets/explanations.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 
@@ -13,9 +13,7 @@ namespace headscope {
 SourceChooser::SourceChooser(Desk& desk, const QString& axis, QWidget* parent)
     : QWidget(parent), m_desk(desk), m_score(compactBox(axis + "Score", tr("Score on the %1 axis").arg(axis))),
       m_set(compactBox(axis + "Set", tr("Test set on the %1 axis").arg(axis))) {
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    row->setSpacing(4);
+    auto* row = rowIn(this, 4);
     row->addWidget(plainLabel(axis, Tone::Muted));
     row->addWidget(m_score);
     row->addWidget(m_set);

@@ -10,14 +10,13 @@
 #include "engine/analyses/dynamics/dynamicsjob.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
+#include "widgets/layouts.h"
 #include "widgets/runbox.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QSlider>
-#include <QToolTip>
 
 namespace headscope {
 
@@ -52,9 +51,7 @@ DynamicsTab::DynamicsTab(Desk& desk, QWidget* parent)
     controls->addWidget(calibrationBox(desk.document, "dynamicsData",
                                        tr("The data that ranks the heads. The curves are measured on other examples."),
                                        tr("Rank on %1")));
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(4);
+    auto* layout = pageIn(this);
     layout->addLayout(controls);
     layout->addLayout(body, 1);
 
@@ -88,12 +85,6 @@ void DynamicsTab::createFigures() {
             m_slider->setValue(curve);
             refresh();
         });
-    connect(m_heatmap, &HeatmapView::toolTipRequested, this, [this](HeadId head, const QPoint& position) {
-        const auto score = m_heatmap->scores().at(head);
-        QToolTip::showText(position,
-                           plainToolTip(toQString(head.name()) + ": " + (score ? formatNumber(*score, 3) : "n/a")),
-                           m_heatmap);
-    });
 }
 
 void DynamicsTab::followModel() {

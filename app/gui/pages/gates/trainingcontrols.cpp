@@ -8,9 +8,9 @@
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QLineEdit>
@@ -86,8 +86,7 @@ TrainingControls::TrainingControls(Desk& desk, QWidget* parent)
     auto* more = new QPushButton(tr("More…"));
     more->setObjectName("trainingSettings");
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = rowIn(this);
     for (auto* part : std::initializer_list<QWidget*>{
              m_mode, m_kinds, m_targetKind, m_targets, m_control, m_steps,
              calibrationBox(desk.document, "gateData", tr("Training data. The figures are of other examples."),

@@ -3,9 +3,9 @@
 #include "app/gui/controls/pathfield.h"
 #include "app/gui/state/paths.h"
 #include "widgets/fieldrows.h"
+#include "widgets/layouts.h"
 
 #include <QComboBox>
-#include <QDialogButtonBox>
 #include <QLineEdit>
 #include <QSpinBox>
 
@@ -38,13 +38,12 @@ TrainingSettings::TrainingSettings(QWidget* parent)
     rows->addRow(tr("&Precision"), m_precision);
     rows->addRow(tr("&Folder for checkpoints"), m_folder);
     rows->addRow(tr("Parsed &sentences"), m_parses);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    auto* buttons = buttonsOf(this, QDialogButtonBox::Close);
     auto* layout = new QVBoxLayout(this);
     layout->addLayout(rows);
     layout->addWidget(buttons);
     setMinimumWidth(fontMetrics().averageCharWidth() * 100);
 
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(m_batchTokens, &QSpinBox::valueChanged, this, &TrainingSettings::changed);
     connect(m_rate, &QDoubleSpinBox::valueChanged, this, &TrainingSettings::changed);
     connect(m_precision, &QComboBox::activated, this, &TrainingSettings::changed);

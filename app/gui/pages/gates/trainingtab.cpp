@@ -8,13 +8,12 @@
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/heatmapview.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 #include "widgets/runbox.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QPushButton>
-#include <QToolTip>
 
 namespace headscope {
 namespace {
@@ -49,9 +48,7 @@ TrainingTab::TrainingTab(Desk& desk, QWidget* parent)
     for (const auto& [kind, plot] : m_plots)
         body->addWidget(plot, 1);
     body->addLayout(side);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(4);
+    auto* layout = pageIn(this);
     layout->addWidget(m_controls);
     layout->addLayout(body, 1);
 
@@ -82,10 +79,10 @@ void TrainingTab::createFigures() {
     connect(m_heatmap, &HeatmapView::headChosen, &desk().focus, &Focus::setCurrentHead);
     connect(&desk().focus, &Focus::currentHeadChanged, this,
             [this] { m_heatmap->setCurrentHead(desk().focus.currentHead()); });
-    connect(m_heatmap, &HeatmapView::toolTipRequested, this, [this](HeadId head, const QPoint& position) {
+    m_heatmap->setDescriber([this](HeadId head) {
         const auto open = m_heatmap->scores().at(head);
-        const auto text = open ? tr("open with probability %1").arg(formatNumber(*open, 2)) : tr("no gate");
-        QToolTip::showText(position, plainToolTip(toQString(head.name()) + ": " + text), m_heatmap);
+        return toQString(head.name()) + ": " +
+               (open ? tr("open with probability %1").arg(formatNumber(*open, 2)) : tr("no gate"));
     });
     for (const auto kind : allPlots) {
         auto* plot = m_plots[kind] = new CurvePlot;

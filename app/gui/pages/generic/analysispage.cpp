@@ -7,10 +7,10 @@
 #include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/runbox.h"
 
 #include <QAction>
-#include <QBoxLayout>
 
 namespace headscope {
 
@@ -23,9 +23,7 @@ AnalysisPage::AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, 
     body->setSpacing(12);
     body->addLayout(m_views, 1);
     body->addWidget(m_box, 0, Qt::AlignRight);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(4);
+    auto* layout = pageIn(this);
     layout->addWidget(m_form);
     layout->addLayout(body, 1);
 

@@ -5,19 +5,16 @@
 #include "widgets/estimatetext.h"
 #include "widgets/estimateview.h"
 #include "widgets/heatmapview.h"
+#include "widgets/layouts.h"
 #include "widgets/texttable.h"
 
-#include <QBoxLayout>
 #include <QLabel>
-#include <QToolTip>
 
 namespace headscope {
 
 ViewPane::ViewPane(Desk& desk, QWidget* parent) : QWidget(parent), m_desk(desk), m_title(plainLabel({}, Tone::Muted)) {
     m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
+    auto* layout = columnIn(this, 2);
     layout->addWidget(m_title);
 }
 
@@ -41,11 +38,6 @@ QWidget* ViewPane::draw(const HeadMap& map, bool /*isFinal*/) {
         m_heatmap->setSelection(m_desk.focus.selection());
         m_heatmap->setLocked(m_desk.document.study().locked);
         linkHeatmap(m_heatmap, m_desk);
-        connect(m_heatmap, &HeatmapView::toolTipRequested, this, [this](HeadId head, const QPoint& position) {
-            QToolTip::showText(position,
-                               plainToolTip(toQString(head.name()) + ": " + shortNumber(m_heatmap->scores().at(head))),
-                               m_heatmap);
-        });
     }
     m_heatmap->setScores(map.values, toQString(map.scale),
                          map.isSigned ? ColourMap::RedAboveZero : ColourMap::Sequential);

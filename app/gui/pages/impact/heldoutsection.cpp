@@ -2,8 +2,8 @@
 
 #include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
+#include "widgets/layouts.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
 
@@ -16,9 +16,7 @@ HeldOutSection::HeldOutSection(Desk& desk, QWidget* parent)
     m_figure->setObjectName("heldOutFigure");
     m_status->setObjectName("heldOutStatus");
     m_confirm->setObjectName("confirm");
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(1);
+    auto* layout = columnIn(this, 1);
     for (auto* part : std::initializer_list<QWidget*>{m_set, m_figure, m_status, m_confirm})
         layout->addWidget(part);
     hide();

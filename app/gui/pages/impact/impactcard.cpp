@@ -2,11 +2,11 @@
 
 #include "widgets/estimatetext.h"
 #include "widgets/explanations.h"
+#include "widgets/layouts.h"
 
 #include <QComboBox>
 #include <QLabel>
 #include <QProgressBar>
-#include <QVBoxLayout>
 
 namespace headscope {
 namespace {
@@ -97,9 +97,7 @@ ImpactCard::ImpactCard(QWidget* parent)
     figures->addWidget(m_value);
     figures->addStretch();
     figures->addWidget(m_change);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(3);
+    auto* layout = columnIn(this, 3);
     layout->addLayout(heading);
     layout->addWidget(m_ablation);
     layout->addWidget(m_caveat);

@@ -9,8 +9,8 @@
 #include "widgets/estimatetext.h"
 #include "widgets/figuresaver.h"
 #include "widgets/historyplot.h"
+#include "widgets/layouts.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 #include <QPushButton>
@@ -53,9 +53,7 @@ ImpactSection::ImpactSection(Desk& desk, QWidget* parent)
     auto* history = new QGridLayout;
     history->addWidget(m_history, 0, 0);
     history->addWidget(save, 0, 0, Qt::AlignBottom | Qt::AlignRight);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
+    auto* layout = columnIn(this, 4);
     layout->addLayout(heading);
     layout->addWidget(new WeightsSection(desk));
     layout->addWidget(m_card);

@@ -1,9 +1,9 @@
 #include "app/gui/pages/prune/latencyview.h"
 
 #include "app/gui/pages/prune/curvefigures.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QPushButton>
 #include <QSpinBox>
@@ -41,9 +41,7 @@ LatencyView::LatencyView(Desk& desk, QWidget* parent)
     row->setSpacing(6);
     for (auto* part : std::initializer_list<QWidget*>{m_measure, m_batch, m_length, m_status})
         row->addWidget(part, part == m_status ? 1 : 0);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
+    auto* layout = columnIn(this, 0);
     layout->addLayout(row);
     layout->addWidget(m_plot, 1);
 

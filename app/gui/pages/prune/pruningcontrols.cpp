@@ -5,9 +5,9 @@
 #include "app/gui/state/calibration.h"
 #include "engine/core/errors.h"
 #include "widgets/checkmenu.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QPushButton>
 #include <QSpinBox>
@@ -70,8 +70,7 @@ PruningControls::PruningControls(Desk& desk, QWidget* parent)
     m_open->setObjectName("openCalibration");
     m_open->setToolTip(tr("Opens a second data set, and calibrates on it"));
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = rowIn(this);
     for (auto* part : std::initializer_list<QWidget*>{m_methodButton, m_kindButton, m_budget, m_share, m_drop, m_source,
                                                       m_examples, m_open})
         row->addWidget(part);

@@ -7,9 +7,9 @@
 #include "app/gui/state/calibration.h"
 #include "engine/analyses/prune/curves.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/runbox.h"
 
-#include <QBoxLayout>
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
@@ -55,9 +55,7 @@ PruningTab::PruningTab(Desk& desk, QWidget* parent)
     body->setColumnStretch(0, 5);
     body->setColumnStretch(1, 4);
     body->setRowStretch(0, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(6, 4, 6, 2);
-    layout->setSpacing(4);
+    auto* layout = pageIn(this);
     layout->addWidget(m_controls);
     layout->addLayout(body, 1);
 

@@ -8,9 +8,9 @@
 #include "app/gui/state/paths.h"
 #include "engine/study/command.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QCheckBox>
 #include <QHeaderView>
 #include <QLabel>
@@ -73,9 +73,7 @@ QWidget* RoleResults::createTable() {
     connect(m_showsAll, &QCheckBox::toggled, this, &RoleResults::fillTable);
 
     auto* pane = new QWidget;
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
+    auto* layout = columnIn(pane, 2);
     layout->addWidget(m_table);
     layout->addWidget(m_showsAll, 0, Qt::AlignLeft);
     return pane;
@@ -100,9 +98,7 @@ QWidget* RoleResults::createPlot() {
     top->addWidget(m_heading, 1);
     top->addWidget(m_saver, 0, Qt::AlignTop);
     auto* pane = new QWidget;
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
+    auto* layout = columnIn(pane, 0);
     layout->addLayout(top);
     layout->addWidget(m_bars, 1);
     return pane;

@@ -6,14 +6,13 @@
 #include "engine/core/wording.h"
 #include "engine/study/command.h"
 #include "widgets/figuresaver.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QComboBox>
 #include <QLabel>
 #include <QMenu>
 #include <QPushButton>
-#include <QToolTip>
 
 namespace headscope {
 namespace {
@@ -57,8 +56,7 @@ HeatmapSection::HeatmapSection(Desk& desk, QWidget* parent)
         });
     }
     setFocusProxy(m_panels.begin()->second->heatmap());
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = columnIn(this);
     layout->addLayout(createControls());
     layout->addLayout(maps, 1);
 
@@ -120,9 +118,7 @@ void HeatmapSection::link(ScorePanel* panel) {
     auto* heatmap = panel->heatmap();
     linkHeatmap(heatmap, m_desk);
     connect(heatmap, &HeatmapView::menuRequested, this, &HeatmapSection::showMenu);
-    connect(heatmap, &HeatmapView::toolTipRequested, this, [this, heatmap](HeadId head, const QPoint& position) {
-        QToolTip::showText(position, plainToolTip(describe(head)), heatmap, heatmap->cellRect(head));
-    });
+    heatmap->setDescriber([this](HeadId head) { return describe(head); });
     connect(heatmap, &HeatmapView::headHovered, this, [this](std::optional<HeadId> head) {
         for (const auto& [kind, other] : m_panels)
             other->heatmap()->setHoveredHead(head);

@@ -2,10 +2,10 @@
 
 #include "widgets/estimatetext.h"
 #include "widgets/explanations.h"
+#include "widgets/layouts.h"
 
 #include <QLabel>
 #include <QProgressBar>
-#include <QVBoxLayout>
 
 namespace headscope {
 namespace {
@@ -40,9 +40,7 @@ ScorePanel::ScorePanel(ScoreKind kind, QWidget* parent)
     heading->setSpacing(8);
     heading->addWidget(title, 0, Qt::AlignBaseline);
     heading->addWidget(m_mask, 1, Qt::AlignBaseline);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(1);
+    auto* layout = columnIn(this, 1);
     layout->addLayout(heading);
     layout->addWidget(m_sample);
     layout->addWidget(m_source);

@@ -1,9 +1,9 @@
 #include "app/gui/pages/sentences/classtable.h"
 
 #include "app/gui/pages/sentences/sentencemodel.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
-#include <QBoxLayout>
 #include <QHeaderView>
 #include <QLabel>
 #include <QSortFilterProxyModel>
@@ -99,9 +99,7 @@ ClassTable::ClassTable(const SentenceModel& sentences, QWidget* parent)
     m_view->setSortingEnabled(true);
     m_caption->setObjectName("classCaption");
 
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
+    auto* layout = columnIn(this, 2);
     layout->addWidget(m_view, 1);
     layout->addWidget(m_caption);
     connect(&sentences, &SentenceModel::updated, this, &ClassTable::refresh);
