@@ -13,7 +13,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # Half of a source's time goes to the templates that all of them use, so a unit compiles several sources.
 option(CMAKE_UNITY_BUILD "Compile several sources at once" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/packaging/cmake)
@@ -38,6 +38,13 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include(HeaderSets)
 
+# For targets without hot loops, which then compile about a third sooner.
+function(optimise_lightly)
+    foreach(target IN LISTS ARGN)
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endforeach()
+endfunction()
+
 add_subdirectory(engine)
 add_subdirectory(app/options)
 add_subdirectory(app/cli)
@@ -48,8 +55,9 @@ if(HEADSCOPE_GUI)
     set(CMAKE_AUTOMOC ON)
     # moc reads no generated header, so the window need not wait for the engine to be built.
     set(CMAKE_AUTOGEN_ORIGIN_DEPENDS OFF)
-    # Qt 6.4's moc cannot parse some of libstdc++'s headers; their include guards make it skip them.
-    set(CMAKE_AUTOMOC_MOC_OPTIONS -D_GLIBCXX_CONCEPTS -D_GLIBCXX_COROUTINE -D_GLIBCXX_FILESYSTEM)
+    # moc needs neither the standard library's headers, some of which it cannot parse, nor JSON's. They double its time.
+    list(FILTER CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES EXCLUDE REGEX "/c\\+\\+/")
+    set(CMAKE_AUTOMOC_MOC_OPTIONS -DINCLUDE_NLOHMANN_JSON_HPP_ -DFMT_FORMAT_H_)
     add_subdirectory(widgets)
     add_subdirectory(app/gui)
     add_subdirectory(tests/bench EXCLUDE_FROM_ALL)

@@ -36,7 +36,7 @@ add_engine_library(weights PUBLIC headscope_io)
 add_engine_library(hub PUBLIC headscope_weights PRIVATE CURL::libcurl)
 add_engine_library(data PUBLIC headscope_io PRIVATE Utf8proc pugixml::pugixml)
 add_engine_library(text PUBLIC headscope_hub PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
-add_engine_library(model PUBLIC headscope_text TorchWheel::Torch PRIVATE TorchWheel::OpenMP ${CMAKE_DL_LIBS})
+add_engine_library(model PUBLIC headscope_text TorchWheel::Torch TorchWheel::OpenMP PRIVATE ${CMAKE_DL_LIBS})
 add_engine_library(task PUBLIC headscope_model headscope_data headscope_jobs PRIVATE Utf8proc)
 add_engine_library(probe PUBLIC headscope_task)
 add_engine_library(export PUBLIC headscope_task)
@@ -52,16 +52,16 @@ target_include_directories(headscope_task SYSTEM PRIVATE ${Boost_INCLUDE_DIR})
 
 add_header_set(standard fmt::fmt-header-only)
 add_header_set(json fmt::fmt-header-only nlohmann_json::nlohmann_json)
-add_header_set(torch fmt::fmt-header-only nlohmann_json::nlohmann_json TorchWheel::Torch)
+add_header_set(torch fmt::fmt-header-only nlohmann_json::nlohmann_json TorchWheel::Torch TorchWheel::OpenMP)
 use_header_set(headscope_core standard)
 foreach(folder IN ITEMS io weights hub data text)
     use_header_set(headscope_${folder} json)
 endforeach()
-# Its own, because OpenMP changes what the headers define.
-target_precompile_headers(headscope_model PRIVATE ${torch_headers})
-foreach(folder IN ITEMS task probe export prune train study analyses report api)
+foreach(folder IN ITEMS model task probe export prune train study analyses report api)
     use_header_set(headscope_${folder} torch)
 endforeach()
+
+optimise_lightly(headscope_hub headscope_export headscope_study headscope_report headscope_api)
 
 # Compact exports carry these scripts, so the engine holds them and needs no files of its own.
 function(embed_script name function)
@@ -76,8 +76,7 @@ endfunction()
 embed_script(load_pruned loadPrunedScript)
 embed_script(to_onnx toOnnxScript)
 
-set_source_files_properties(hub/http.cpp export/modelcard.cpp report/report.cpp study/studyfile.cpp
-    PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(model/attention/attentionkernel.cpp
     model/kernels/cpukernels.cpp model/kernels/int8product.cpp model/kernels/panelproduct.cpp
     PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

@@ -9,6 +9,8 @@ source "$(dirname "$0")/setup.sh"
 if [[ ${1:-} != --all ]]; then
     set_up_and_build all
     run_tests default "$@"
+    say "Not run: the second tier's suites, and these cases"
+    sed -nE 's/^SKIP +: headscope::test::([^(]*)\(.*\) (.*)/\1: \2/p' "$root/build/Testing/Temporary/LastTest.log" | sort -u
     exit
 fi
 shift

@@ -14,7 +14,6 @@ add_compile_options(-O0)
 file(GLOB probes CONFIGURE_DEPENDS support/*probes.cpp)
 add_library(headscope_probes STATIC ${probes})
 target_link_libraries(headscope_probes PRIVATE headscope_train)
-target_precompile_headers(headscope_probes PRIVATE ${torch_headers})
 set_target_properties(headscope_probes PROPERTIES AUTOMOC OFF)
 
 add_library(headscope-no-locks MODULE support/nolocks.cpp)
@@ -27,9 +26,8 @@ target_link_libraries(headscope-tests PRIVATE
     headscope_gui headscope_data headscope_hub headscope_probes Qt6::Network Qt6::Test)
 target_precompile_headers(headscope-tests PRIVATE ${qt_headers} <QTest> <nlohmann/json.hpp>)
 add_dependencies(headscope-tests headscope headscope-cli headscope-no-locks headscope-simulated-gpu)
-set_source_files_properties(support/fixture.cpp PROPERTIES
-    COMPILE_DEFINITIONS FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-set_source_files_properties(app/rankstest.cpp PROPERTIES COMPILE_DEFINITIONS MPI_LAUNCHER="${HEADSCOPE_MPIEXEC}")
+target_compile_definitions(headscope-tests PRIVATE
+    FIXTURE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures" MPI_LAUNCHER="${HEADSCOPE_MPIEXEC}")
 foreach(source IN LISTS suites)
     get_filename_component(suite ${source} NAME_WE)
     add_test(NAME ${suite} COMMAND headscope-tests ${suite})

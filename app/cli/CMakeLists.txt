@@ -6,8 +6,8 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/launch.cpp)
 add_library(headscope_commands OBJECT ${sources})
 target_link_libraries(headscope_commands PUBLIC headscope_api headscope_options nlohmann_json::nlohmann_json)
 use_header_set(headscope_commands json)
-set_source_files_properties(selftest.cpp PROPERTIES
-    COMPILE_DEFINITIONS HEADSCOPE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+optimise_lightly(headscope_commands)
+target_compile_definitions(headscope_commands PRIVATE HEADSCOPE_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
 add_executable(headscope-cli launch.cpp)
 target_link_libraries(headscope-cli PRIVATE headscope_commands)

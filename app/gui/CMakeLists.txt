@@ -4,6 +4,7 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
 add_library(headscope_gui STATIC ${sources})
 target_link_libraries(headscope_gui PUBLIC headscope_api headscope_widgets PRIVATE headscope_options Qt6::Svg)
 target_precompile_headers(headscope_gui PRIVATE ${qt_headers})
+optimise_lightly(headscope_gui)
 qt_add_resources(headscope_gui resources
     BASE ${PROJECT_SOURCE_DIR}/resources
     PREFIX /
@@ -16,4 +17,3 @@ qt_add_resources(headscope_gui resources
 
 add_executable(headscope main.cpp)
 target_link_libraries(headscope PRIVATE headscope_gui)
-target_compile_definitions(headscope PRIVATE HEADSCOPE_VERSION="${PROJECT_VERSION}")

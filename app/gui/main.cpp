@@ -1,5 +1,6 @@
 #include "app/gui/shell/mainwindow.h"
 #include "engine/core/errors.h"
+#include "engine/core/version.h"
 
 #include <QApplication>
 #include <QLocale>
@@ -23,7 +24,7 @@ int main(int argc, char** argv) {
     // A limit on the size of files is then an error to report, and does not end the program.
     std::signal(SIGXFSZ, SIG_IGN);
     QApplication::setApplicationName("Headscope");
-    QApplication::setApplicationVersion(HEADSCOPE_VERSION);
+    QApplication::setApplicationVersion(headscope::releaseNumber().c_str());
     QApplication::setDesktopFileName("headscope");
     const auto application =
         hasDisplay() ? std::make_unique<QApplication>(argc, argv) : std::make_unique<QCoreApplication>(argc, argv);

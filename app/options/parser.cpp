@@ -1,5 +1,7 @@
 #include "app/options/parser.h"
 
+#include "engine/core/version.h"
+
 #include <CLI/CLI.hpp>
 
 namespace headscope {
@@ -38,7 +40,7 @@ void Syntax::add(const Fields& more) {
 
 std::optional<ParsedArguments> parseArguments(const Syntax& program, const std::vector<Syntax>& commands, Texts words) {
     CLI::App app(program.summary, program.name);
-    app.set_version_flag("-v,--version", "Headscope " HEADSCOPE_VERSION);
+    app.set_version_flag("-v,--version", "Headscope " + releaseNumber());
     ParsedArguments parsed;
     if (commands.empty())
         declare(app, program, program.name);

@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/core/version.h"
 #include "engine/core/wording.h"
 #include "engine/export/exporttext.h"
 #include "engine/export/markup.h"
@@ -90,7 +91,7 @@ std::string summary(const CardFacts& facts) {
         concat("\n# ", markdownText(publicNameOf(facts.info.folder).name), ", pruned\n\n", lead(facts), "A ",
                facts.info.family, " model for ", facts.info.task->name, " without ",
                gone + facts.silent.count() + request.mask.count(), " of its ", gone + std::ssize(layout.heads()),
-               " attention heads, exported by Headscope ", HEADSCOPE_VERSION, ".\n\n- **Source:** ",
+               " attention heads, exported by Headscope ", releaseNumber(), ".\n\n- **Source:** ",
                describeSource(facts.checkpoint), "\n- **Format:** ",
                isCompact(facts) ? "Compact. The removed heads are cut out of the tensors; `kept_heads.json` lists the "
                                   "others."

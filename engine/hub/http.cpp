@@ -1,6 +1,7 @@
 #include "engine/hub/http.h"
 
 #include "engine/core/strings.h"
+#include "engine/core/version.h"
 
 #include <algorithm>
 #include <charconv>
@@ -134,7 +135,7 @@ HttpResponse HttpClient::perform(const std::string& url, std::uint64_t fromByte,
     curl_easy_reset(handle);
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
-    set(CURLOPT_USERAGENT, "headscope/" HEADSCOPE_VERSION);
+    set(CURLOPT_USERAGENT, ("headscope/" + releaseNumber()).c_str());
     set(CURLOPT_NOBODY, sink ? 0L : 1L);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, connectSeconds);

@@ -1,6 +1,7 @@
 #include "engine/study/studyfile.h"
 
 #include "engine/core/strings.h"
+#include "engine/core/version.h"
 #include "engine/io/writerturn.h"
 #include "engine/study/attachmentwriter.h"
 #include "engine/study/studysource.h"
@@ -24,7 +25,7 @@ void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
     }
 
     nlohmann::json json{
-        {"format", studyFormat}, {"version", studyVersion}, {"written_by", "Headscope " HEADSCOPE_VERSION}};
+        {"format", studyFormat}, {"version", studyVersion}, {"written_by", "Headscope " + releaseNumber()}};
     ArchiveContext context{.sets = study.sets, .catalogue = work.catalogue};
     const Archive root(json, context);
     AttachmentWriter attachments(root, *first.model());

@@ -1,3 +1,4 @@
+#include "engine/analyses/dynamics/dynamicsjob.h"
 #include "engine/analyses/gates/gatelevels.h"
 #include "tests/support/suite.h"
 #include "tests/support/trainprobes.h"

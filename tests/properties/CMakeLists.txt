@@ -2,7 +2,7 @@
 set(engine ${PROJECT_SOURCE_DIR}/engine)
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS
     ${engine}/core/*.cpp ${engine}/io/*.cpp ${engine}/weights/*.cpp ${engine}/data/*.cpp ${engine}/text/*.cpp)
-list(FILTER parsers EXCLUDE REGEX "/io/(stagedfolder|writerturn)\\.cpp$")
+list(FILTER parsers EXCLUDE REGEX "/(core/version|io/stagedfolder|io/writerturn)\\.cpp$")
 add_library(headscope_sanitised STATIC EXCLUDE_FROM_ALL ${parsers})
 # Private names differ only within a folder.
 set_target_properties(headscope_sanitised PROPERTIES UNITY_BUILD_MODE GROUP)
