@@ -175,6 +175,8 @@ void Engine::follow(const Analysis& question, const std::function<void(const Ana
         listen<std::shared_ptr<Analysis>>(keep,
                                           [&](auto listener) { return m_session.run(question, companions, listener); });
     } catch (const std::exception&) {
+        // A study has room for one of these, and may hold a finished one.
+        std::erase_if(published.results, [](const auto& result) { return result->kind().isSingle; });
         addToStudy(published);
         throw;
     }

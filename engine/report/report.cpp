@@ -2,6 +2,7 @@
 
 #include "engine/analyses/catalogue.h"
 #include "engine/analyses/evaluate/evaluate.h"
+#include "engine/core/version.h"
 #include "engine/core/wording.h"
 #include "engine/report/htmlpage.h"
 #include "engine/study/command.h"
@@ -64,9 +65,17 @@ void addSettings(HtmlPage& html, const Study& study) {
         html.addParagraph(withoutFolders(note, study));
 }
 
+void addHeadline(HtmlPage& html, const Headline& headline) {
+    if (headline.verdict.value_or(Verdict::Met) == Verdict::Met)
+        html.addParagraph(headline.sentence);
+    else
+        html.addWarning(headline.sentence);
+}
+
 void addResult(HtmlPage& html, const Analysis& result, const Study& study) {
     const auto& subject = result.subject;
     html.addWarning(result.partialCaveat());
+    addHeadline(html, result.headline());
     if (const auto* edit = subject.set ? study.editOf(subject.mask) : nullptr)
         html.addWarning(calibrationCaveat(*edit, subject.set, subject.leftOut));
     for (const auto& view : result.views())
@@ -120,15 +129,14 @@ std::string reportOf(const Study& study) {
     const auto& [name, mask, known] = study.history.at(study.currentEdit);
     const auto origin = originAsEdited(known.get(), mask, info);
     HtmlPage html(bareModelName(info.request.model));
-    const bool isInDoubt = origin.headline.verdict.value_or(Verdict::Met) != Verdict::Met;
-    (html.*(isInDoubt ? &HtmlPage::addWarning : &HtmlPage::addParagraph))(origin.headline.sentence);
+    addHeadline(html, origin.headline);
     html.addWarning(caveatOf(study));
     if (const auto* review = labelReviewOf(study, study.sets.front()))
         html.addWarning(withoutFolders(review->labelWarning, study));
     const auto now = std::time(nullptr);
     std::tm today{};
     localtime_r(&now, &today);
-    html.addParagraph(fmt::format("A report by Headscope {}, of {:%F}.", HEADSCOPE_VERSION, today));
+    html.addParagraph(fmt::format("A report by Headscope {}, of {:%F}.", releaseNumber(), today));
     addSettings(html, study);
 
     html.addHeading("The mask");
@@ -148,12 +156,18 @@ std::string reportOf(const Study& study) {
         const auto& kind = unasked->kind();
         bool hasHeading = false;
         for (const auto& result : study.results) {
-            if (&result->kind() != &kind || kind.key.empty() || as<ImpactAnalysis>(*result) ||
-                !result->isWorthKeeping())
+            if (&result->kind() != &kind || kind.key.empty() || as<ImpactAnalysis>(*result))
+                continue;
+            const bool isMissed = !result->isComplete() && result->subject.mask.computesSameAs(mask) &&
+                                  study.answerTo(*result) == result.get();
+            if (!result->isWorthKeeping() && !isMissed)
                 continue;
             if (!std::exchange(hasHeading, true))
                 html.addHeading(kind.title);
-            addResult(html, *result, study);
+            if (result->isWorthKeeping())
+                addResult(html, *result, study);
+            else
+                html.addWarning("Not listed, as the work had not ended. " + result->partialCaveat());
         }
     }
     return html.text();

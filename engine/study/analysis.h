@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/headline.h"
 #include "engine/jobs/steps.h"
 #include "engine/study/inputs.h"
 #include "engine/study/views.h"
@@ -85,6 +86,8 @@ public:
     virtual CsvTable table() const = 0;
     /// By default, the table.
     virtual std::vector<View> views() const { return {{"", table()}}; }
+    /// What a report says before the views.
+    virtual Headline headline() const { return {}; }
     virtual std::string summary() const { return {}; }
     virtual std::vector<Caveat> caveats() const { return {}; }
     /// By default, the table's `rows`.
@@ -101,7 +104,9 @@ public:
     /// These two take one of its kind. By default, whether it has the same subject and options.
     virtual bool answers(const Analysis& asked) const;
     /// If it does, it may take over what the earlier has beyond it.
-    virtual bool replaces(const Analysis& earlier) { return kind().isSingle || answers(earlier); }
+    virtual bool replaces(const Analysis& earlier) {
+        return kind().isSingle || (answers(earlier) && (isComplete() || !earlier.isComplete()));
+    }
     /// Takes over what need not be computed again.
     virtual void resume(const Study&) {}
     /// Whether it holds for another test set of the same weights too, whose result it then is.

@@ -1,4 +1,5 @@
 #include "engine/analyses/catalogue.h"
+#include "engine/analyses/prune/prune.h"
 #include "engine/io/files.h"
 #include "engine/report/report.h"
 #include "engine/study/command.h"
@@ -43,8 +44,8 @@ struct PosedAnalysis {
         question->prepare();
     }
 
-    std::shared_ptr<Analysis> answer() {
-        return engine.collect<std::shared_ptr<Analysis>>(&Session::run, std::cref(*question), Companions()).back();
+    std::vector<std::shared_ptr<Analysis>> updates() {
+        return engine.collect<std::shared_ptr<Analysis>>(&Session::run, std::cref(*question), Companions());
     }
 
     Scratch scratch;
@@ -73,7 +74,8 @@ private slots:
         for (const auto fields = posed.question->boundFields(); const auto& field : fields.all())
             VERIFY_CONTAINS(help, toQString(' ' + field.name + ' '));
 
-        const auto answer = posed.answer();
+        const auto updates = posed.updates();
+        const auto& answer = updates.back();
         QVERIFY(answer->isComplete() && answer->table().size() > 1);
         const auto command = commandOf(*answer, posed.study);
         const auto replayed = runShell(toQString(command + " --csv again.csv"), posed.scratch.path());
@@ -93,6 +95,12 @@ private slots:
         QCOMPARE(toQString(toCsv(reopened.results.front()->table())), toQString(toCsv(answer->table())));
         VERIFY_CONTAINS(toQString(reportOf(reopened)),
                         toQString(concat("<h2>", index == 0 ? "Settings" : unasked.kind().title, "</h2>")));
+
+        // A repeat that is stopped early must not cost the finished result.
+        if (const auto& early = updates.front(); !unasked.kind().isSingle && !as<PruneAnalysis>(*answer)) {
+            posed.study.put(early->clone());
+            QVERIFY(posed.study.answerTo(*answer)->isComplete());
+        }
     }
 
     void theCommandLineReportsOnAStudyOfEveryKindOfResult() {

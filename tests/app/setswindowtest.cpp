@@ -192,6 +192,19 @@ private slots:
         QVERIFY(user.text("status").startsWith("Final"));
     }
 
+    void timingsOutliveTheSetOnWhichTheyWereTaken() {
+        const TwoSets sets;
+        Driver user;
+        user.launch(sets.first);
+        openSecond(user, sets.second);
+        auto& desk = user.desk();
+        desk.runner.ask(desk.latencies.question({}));
+        user.settle();
+        desk.document.swapSets();
+        desk.opener.closeSecond();
+        QVERIFY(!desk.document.secondSet() && desk.latencies.speedOf({}));
+    }
+
     void keepsTheSecondSetOnlyForTheSameModel() {
         const TwoSets sets;
         Driver user;

@@ -1,4 +1,5 @@
 #include "engine/analyses/evaluate/evaluate.h"
+#include "engine/analyses/gates/gates.h"
 #include "engine/analyses/prune/prune.h"
 #include "engine/analyses/sentences/sentences.h"
 #include "engine/analyses/sweep/sweep.h"
@@ -63,6 +64,46 @@ private slots:
             ids.insert(pruning->curve.id);
         QCOMPARE(study.all<PruneAnalysis>().size(), 3U);
         QCOMPARE(ids.size(), 3U);
+    }
+
+    void gatesLeaveTheHeldOutSetFirstAndAnInterruptionLosesNoLevel() {
+        const PruningSets sets;
+        const auto& scratch = sets.scratch;
+        const auto gates = [&](const QString& options) {
+            return commandOn(scratch, "gates --model distilbert --batch-tokens 200 --resume " + options)
+                   << "--data" << scratch.path("train.tsv").c_str() << "--eval-data" << scratch.path("dev.tsv").c_str()
+                   << "--out";
+        };
+        QCOMPARE(run(gates("--keep 6 --steps 3") << scratch.path("run").c_str()).status, 0);
+
+        QProcess process;
+        process.setWorkingDirectory(fixtureFolder().c_str());
+        process.start(program(), gates("--keep 4 --steps 1000000 --no-control") << scratch.path("other").c_str());
+        QByteArray notes;
+        QVERIFY(
+            QTest::qWaitFor([&] { return (notes += process.readAllStandardError()).contains("Step 0 of"); }, patience));
+        kill(static_cast<pid_t>(process.processId()), SIGINT);
+        QVERIFY(process.waitForFinished(patience) && process.exitCode() == 130);
+
+        BlockingSession engine;
+        const auto study = studyIn(engine, scratch);
+        QCOMPARE(infoOf(study.sets.front()).request.data.path.filename(), "dev.tsv");
+        QVERIFY(study.latest<GateAnalysis>()->find({.heads = 6}));
+    }
+
+    void aReportKeepsTheDoubtsAboutResultsOtherThanTheMasks() {
+        const Scratch scratch;
+        const QString data = " --model bert --data bert.tsv";
+        const auto headline = run(commandOn(scratch, "prune --max-drop 0.01" + data)).json()["headline"].text();
+        for (const auto* command : {"all-but-one --metric loss", "eval --off enc.0.1"})
+            QCOMPARE(run(commandOn(scratch, command + data)).status, 0);
+        const auto page = scratch.path("a.html");
+        QCOMPARE(
+            run(QStringList{"report", "--study", scratch.path("a.headscope").c_str(), "--out", page.c_str()}).status,
+            0);
+        QVERIFY(headline.size() > 30);
+        VERIFY_CONTAINS(toQString(readFile(page)), toQString(headline.substr(0, 30)));
+        VERIFY_CONTAINS(toQString(readFile(page)), "flatter survivors");
     }
 
     void commandsThatRunAtOnceLoseNothing() {

@@ -160,7 +160,12 @@ void Document::setSecondSet(const WorkspaceHandle& set) {
     if (wasScored)
         m_study.scoring = {mask(), scoring().sample, scoring().isPerToken, set != nullptr};
     emit secondSetChanged();
+    const auto results = m_study.results;
     drop([this](const Analysis& result) { return !m_study.hasSetsOf(result); });
+    for (const auto& result : results)
+        if (const auto moved = result->clone();
+            result->subject.set == previous && moved->moveTo(workspace()) && !m_study.answerTo(*moved))
+            put(moved);
     emit pruningDataChanged();
     if (wasScored)
         emit scoringChanged();

@@ -105,11 +105,9 @@ CsvTable AllButOneAnalysis::table() const {
 }
 
 std::vector<View> AllButOneAnalysis::views() const {
-    auto views = choice.views();
-    for (auto view : test ? test->views() : std::vector<View>()) {
-        view.title += isHeldOut() ? ", held out" : ", not held out";
-        views.push_back(std::move(view));
-    }
+    std::vector views{choice.survivorView(true)};
+    if (test)
+        views.emplace_back(test->survivorView(false)).title += isHeldOut() ? ", held out" : ", not held out";
     return views;
 }
 

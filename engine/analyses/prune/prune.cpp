@@ -137,6 +137,7 @@ void PruneAnalysis::resume(const Study& study) {
 
 /// On its last point, unless that is a control whose weights were let go.
 void PruneAnalysis::present(Study& study) const {
+    study.pruningData = curve.plan.data();
     const auto& result = curve.points.back();
     const auto& mask = result.mask();
     if (!result.weights.empty() && !mask.weights())
@@ -145,7 +146,6 @@ void PruneAnalysis::present(Study& study) const {
     study.goTo({concat("Command line: pruned, ", mask.count(), " off"), mask, mask.isEmpty() ? nullptr : origin});
     study.metric = curve.plan.request.metrics.front();
     study.decoding = subject.decoding;
-    study.pruningData = curve.plan.data();
     const auto& reported = study.pruningData->reported();
     const auto impact = ImpactAnalysis::of(reported, result.measured.evaluation, subject.decoding);
     if (impact->subject.leftOut == overlapOf(infoOf(reported), origin->usedFor(mask)).leftOut())

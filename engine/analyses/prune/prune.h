@@ -26,6 +26,7 @@ public:
     Extent extent() const override;
     CsvTable table() const override;
     std::vector<View> views() const override;
+    Headline headline() const override { return curve.points.back().measured.headline; }
     std::string summary() const override;
     std::vector<Caveat> caveats() const override {
         return {{curve.points.back().measured.evaluation.labelWarning, true}};

@@ -28,6 +28,10 @@ public:
     void transfer(const Archive& archive) override;
     /// On whichever test set.
     bool answers(const Analysis& asked) const override;
+    bool moveTo(const WorkspaceHandle& set) override {
+        subject.set = set;
+        return true;
+    }
 
 private:
     Steps runAgainstSecond(Context& context);

@@ -46,6 +46,8 @@ public:
     /// How many changes are significant, before and after correction. Their marks follow the counts.
     std::string significance(Metric metric, std::optional<int> slice, std::string_view rawMark,
                              std::string_view correctedMark) const;
+    /// Each head's cost as its layer's sole survivor.
+    View survivorView(bool onlyTheBest) const;
 
     void fields(Fields& fields) override;
     void prepare() override;

@@ -72,17 +72,23 @@ CsvTable SweepAnalysis::table() const {
     return withConditions(std::move(table));
 }
 
+View SweepAnalysis::survivorView(bool onlyTheBest) const {
+    EstimateRows survivors{"survivor"};
+    const auto all = estimates(metrics.front());
+    const auto best = bestSurvivors(all);
+    for (const auto& [head, estimate] : all)
+        if (!onlyTheBest || best.at(head.layer) == head)
+            survivors.rows.push_back({head.name(), examples(), estimate});
+    return {concat("All but one: ", metricTitle(metrics.front()), " on ", dataName(subject.info())), survivors};
+}
+
 std::vector<View> SweepAnalysis::views() const {
     std::vector<View> views;
     if (trials.empty())
         return views;
-    if (experiment == Experiment::SoleSurvivor) {
-        EstimateRows survivors{"survivor"};
-        const auto all = estimates(metrics.front());
-        for (const auto& [layer, head] : bestSurvivors(all))
-            survivors.rows.push_back({head.name(), examples(), all.at(head)});
-        return {{concat("All but one: ", metricTitle(metrics.front()), " on ", dataName(subject.info())), survivors}};
-    }
+    // Named heads may be survivors that another set chose, and this set must not choose among those.
+    if (experiment == Experiment::SoleSurvivor)
+        return {survivorView(heads.empty())};
     for (const auto& [index, slice] : parts()) {
         for (const auto metric : metrics) {
             const auto all = estimates(metric, index);
@@ -109,9 +115,12 @@ std::string SweepAnalysis::summary() const {
 }
 
 std::vector<Caveat> SweepAnalysis::caveats() const {
-    if (trials.empty() || examples() >= fewestExamplesForInterval)
-        return {};
-    return {{concat("p-values need at least ", fewestExamplesForInterval, " examples.")}};
+    std::vector<Caveat> caveats;
+    if (experiment == Experiment::SoleSurvivor)
+        caveats.push_back({"These figures flatter survivors that were chosen on any of the same examples."});
+    if (!trials.empty() && examples() < fewestExamplesForInterval)
+        caveats.push_back({concat("p-values need at least ", fewestExamplesForInterval, " examples.")});
+    return caveats;
 }
 
 OrderedJson SweepAnalysis::json() const {

@@ -90,7 +90,9 @@ QStringList AnalysisPage::doubtsAbout(const Analysis& shown, const Analysis* que
 void AnalysisPage::run() {
     desk().focus.raiseTab(this);
     try {
-        desk().runner.ask(*question());
+        const auto asked = question();
+        if (const auto* known = study().answerTo(*asked); !known || !known->isComplete())
+            desk().runner.ask(*asked);
     } catch (const InputError& error) {
         emit desk().notices.failed(error.what());
     }
