@@ -1,3 +1,4 @@
+#include "app/gui/pages/generic/analysispage.h"
 #include "app/gui/state/recoveryfile.h"
 #include "engine/analyses/roles/roles.h"
 #include "tests/support/studydriver.h"
@@ -129,6 +130,8 @@ private slots:
         QCOMPARE(rows["random-masks"], 4 * std::ssize(user.info().usualMetrics()));
         QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 &&
                 rows["pruning"] == 4 * std::ssize(user.info().usualMetrics()));
+        user.showTab("Random masks");
+        QVERIFY(!user.find<AnalysisPage>("random_masks")->findChild<QPushButton*>("run")->isEnabled());
         user.showTab("Pruning");
         user.choose("pruneExamples", "Default");
         auto& desk = user.desk();

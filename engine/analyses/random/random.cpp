@@ -113,6 +113,12 @@ void RandomAnalysis::transfer(const Archive& archive) {
     count = static_cast<int>(masks.size()) - 1;
 }
 
+bool RandomAnalysis::answers(const Analysis& asked) const {
+    const auto& other = same(asked);
+    return subject == other.subject && count == other.count && sample == other.sample &&
+           std::ranges::equal(metrics | std::views::take(other.metrics.size()), other.metrics);
+}
+
 void RandomAnalysis::present(Study& study) const {
     Analysis::present(study);
     study.metric = metrics.front();

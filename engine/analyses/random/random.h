@@ -27,6 +27,8 @@ public:
     nlohmann::ordered_json json() const override;
     void transfer(const Archive& archive) override;
     bool isWorthKeeping() const override { return !trials.empty(); }
+    /// Also where it has further metrics after those asked for.
+    bool answers(const Analysis& asked) const override;
     void present(Study& study) const override;
 
 private:
