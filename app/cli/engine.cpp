@@ -125,8 +125,9 @@ void Engine::reviewLabels(const WorkspaceHandle& set) {
         .metrics = {Metric::Accuracy},
         .examples = std::max(fewestExamples, examplesPerLabel * static_cast<int>(info.labels.size()))};
     std::string warning;
-    listen<Evaluation>([&warning](const Evaluation& original) { warning = original.labelWarning; },
-                       [&](auto listener) { return m_session.submit(createEvaluationJob, set, request, listener); });
+    listen<Evaluation>(
+        [&warning](const Evaluation& original) { warning = original.labelWarning; },
+        [&](auto listener) { return m_session.submit(createEvaluationJob, set, request, std::move(listener)); });
     printWarning(warning);
 }
 
@@ -149,9 +150,11 @@ HeadMask Engine::withAblation(const Subject& subject) {
         reference = openData(subject.set, {options, m_arguments.open.prefix});
     }
     auto mask = subject.mask;
-    listen<Ablation>(
-        [&mask](const Ablation& ablation) { mask.setAblation(ablation); },
-        [&](auto listener) { return m_session.submit(createReferenceJob, reference, m_arguments.ablation, listener); });
+    listen<Ablation>([&mask](const Ablation& ablation) { mask.setAblation(ablation); },
+                     [&](auto listener) {
+                         return m_session.submit(createReferenceJob, reference, m_arguments.ablation,
+                                                 std::move(listener));
+                     });
     if (needsReference(m_arguments.ablation.kind))
         m_study.references = {{reference, infoOf(reference).request.data.path, m_arguments.ablation, mask.ablation()}};
     return mask;
@@ -172,8 +175,8 @@ void Engine::follow(const Analysis& question, const std::function<void(const Ana
             published.put(result);
     };
     try {
-        listen<std::shared_ptr<Analysis>>(keep,
-                                          [&](auto listener) { return m_session.run(question, companions, listener); });
+        listen<std::shared_ptr<Analysis>>(
+            keep, [&](auto listener) { return m_session.run(question, companions, std::move(listener)); });
     } catch (const std::exception&) {
         // A study has room for one of these, and may hold a finished one.
         std::erase_if(published.results, [](const auto& result) { return result->kind().isSingle; });

@@ -49,7 +49,7 @@ public:
     Result call(Method method, const Parameters&... parameters) {
         Result result{};
         listen<Result>([&result](Result latest) { result = std::move(latest); },
-                       [&](auto listener) { return (m_session.*method)(parameters..., listener); });
+                       [&](auto listener) { return (m_session.*method)(parameters..., std::move(listener)); });
         return result;
     }
     /// `submit` hands the listener to session(). `onResult` is called on an engine thread.

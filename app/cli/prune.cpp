@@ -132,7 +132,7 @@ private:
         engine.listen<Trial>([&bare](const Trial& trial) { bare = trial.evaluation; },
                              [&](auto listener) {
                                  return engine.session().submit(createTrialsJob, m_curve.split.reportingSet, request,
-                                                                listener);
+                                                                std::move(listener));
                              });
         addEstimates(m_report.json["original_weights"], bare.estimates);
         m_report.text += '\n' + toText({"These heads off (--off) without the refitted weights:",

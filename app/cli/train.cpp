@@ -82,7 +82,7 @@ public:
             latest = std::move(update);
         };
         engine.listen<ScratchUpdate>(take, [&](auto listener) {
-            return engine.session().trainFromScratch(withPreset(m_request, m_preset), listener);
+            return engine.session().trainFromScratch(withPreset(m_request, m_preset), std::move(listener));
         });
         CsvTable table{withPointColumns({})};
         for (const auto& point : latest->history.points)

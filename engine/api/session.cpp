@@ -135,7 +135,8 @@ Cancellation Session::start(std::unique_ptr<Job> job, std::function<void(const E
 
 Cancellation Session::run(const Analysis& question, Companions companions,
                           Listener<std::shared_ptr<Analysis>> listener) {
-    return start(std::make_unique<Context>(question, m_pace, listener, std::move(companions)), listener.ended);
+    const auto ended = listener.ended;
+    return start(std::make_unique<Context>(question, m_pace, std::move(listener), std::move(companions)), ended);
 }
 
 Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest request,
@@ -148,7 +149,8 @@ Cancellation Session::exportCheckpoint(WorkspaceHandle workspace, ExportRequest 
 }
 
 Cancellation Session::trainFromScratch(ScratchRequest request, Listener<ScratchUpdate> listener) {
-    return start(createScratchJob(std::move(request), m_pace, m_ranks, listener), listener.ended);
+    const auto ended = listener.ended;
+    return start(createScratchJob(std::move(request), m_pace, m_ranks, std::move(listener)), ended);
 }
 
 Cancellation Session::openStudy(StudyRequest request, Listener<OpenedStudy> listener) {

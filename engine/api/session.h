@@ -72,7 +72,8 @@ public:
     Cancellation submit(std::unique_ptr<Job> (*create)(Input, Request, Listener<Result>),
                         std::type_identity_t<Input> input, std::type_identity_t<Request> request,
                         std::type_identity_t<Listener<Result>> listener) {
-        return start(create(std::move(input), std::move(request), listener), listener.ended);
+        const auto ended = listener.ended;
+        return start(create(std::move(input), std::move(request), std::move(listener)), ended);
     }
 
     Cancellation exportCheckpoint(WorkspaceHandle workspace, ExportRequest request, Listener<ExportReport> listener);

@@ -85,11 +85,10 @@ public:
 
     /// A member with another value is unset.
     template <typename Target, typename Value = Target>
-    Field& choice(const std::string& name, Target& target, std::vector<std::pair<std::string, Value>> named,
+    Field& choice(const std::string& name, Target& target, const std::vector<std::pair<std::string, Value>>& named,
                   const std::string& help) {
-        Texts names;
-        for (const auto& [text, value] : named)
-            names.push_back(text);
+        Texts names(named.size());
+        std::ranges::transform(named, names.begin(), &std::pair<std::string, Value>::first);
         const auto indexOf = [&target, named] {
             return std::ranges::find_if(named, [&](const auto& one) { return target == one.second; }) - named.begin();
         };
@@ -101,9 +100,10 @@ public:
     Field& choice(const std::string& name, Target& target, const std::array<Value, Size>& values,
                   std::string_view (*spell)(Value), const std::string& help) {
         std::vector<std::pair<std::string, Value>> named;
+        named.reserve(Size);
         for (const auto value : values)
             named.emplace_back(spell(value), value);
-        return choice<Target, Value>(name, target, std::move(named), help);
+        return choice<Target, Value>(name, target, named, help);
     }
 
     /// Any other option. `get` gives an empty text while it is unset.

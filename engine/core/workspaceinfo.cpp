@@ -1,5 +1,7 @@
 #include "engine/core/workspaceinfo.h"
 
+#include <algorithm>
+
 namespace headscope {
 
 std::vector<Metric> WorkspaceInfo::usualMetrics() const {

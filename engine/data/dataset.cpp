@@ -225,7 +225,7 @@ private:
 };
 
 /// A view need not lay out megabytes.
-std::string shortened(std::string text) {
+std::string shortened(const std::string& text) {
     constexpr std::size_t mostBytes = 2000;
     return text.size() <= mostBytes ? text : concat(leadingBytes(text, mostBytes), "...");
 }

@@ -131,6 +131,10 @@ public:
 
 protected:
     static const Derived& same(const Analysis& other) { return static_cast<const Derived&>(other); }
+
+private:
+    friend Derived;
+    AnalysisOf() = default;
 };
 
 /// Null if it is of another kind.

@@ -8,7 +8,8 @@ namespace {
 std::string shellWord(const std::string& word) {
     const auto isPlain = [](unsigned char letter) {
         return letter < 0x80 &&
-               (std::isalnum(letter) != 0 || std::string_view("_./:,%+=@-").find(letter) != std::string_view::npos);
+               (std::isalnum(letter) != 0 ||
+                std::string_view("_./:,%+=@-").find(static_cast<char>(letter)) != std::string_view::npos);
     };
     return !word.empty() && std::ranges::all_of(word, isPlain) ? word : '\'' + replaceAll(word, "'", "'\\''") + '\'';
 }

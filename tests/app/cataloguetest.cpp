@@ -84,7 +84,7 @@ private slots:
         const auto own = split(toCsv(answer->table()), '\n');
         // No two timings are the same.
         for (const auto& line : own | std::views::take(unasked.command() == "bench" ? 1 : own.size()))
-            QVERIFY2(std::ranges::count(again, line) > 0, (command + " lacks " + line).c_str());
+            QVERIFY2(std::ranges::count(again, line) > 0, concat(command, " lacks ", line).c_str());
 
         if (unasked.kind().key.empty())
             return;

@@ -72,7 +72,7 @@ void AblationMenu::fill() {
         return [this, change] {
             auto choice = desk().ablation.current();
             change(choice);
-            desk().ablation.choose(std::move(choice));
+            desk().ablation.choose(choice);
         };
     };
     addHeading(tr("In place of a head that is off"));
@@ -86,9 +86,9 @@ void AblationMenu::fill() {
     addHeading(tr("Reference set, drawn with seed %1 from").arg(desk().document.info()->request.seed));
     // By index, so that the menu keeps no workspace alive.
     const auto& sets = desk().document.study().sets;
-    for (std::size_t index = 0; index < sets.size(); ++index)
-        addChoice(this, desk().document.nameOf(sets[index]), sets[index] == current.source,
-                  changing([&sets, index](auto& choice) { choice.source = sets.at(index); }));
+    for (std::size_t index = 0; const auto& set : sets)
+        addChoice(this, desk().document.nameOf(set), set == current.source,
+                  changing([&sets, index = index++](auto& choice) { choice.source = sets.at(index); }));
     addHeading(tr("Its size"));
     for (const int size : {16, 64, 256, 1024, 0})
         addChoice(this, size == 0 ? tr("All examples") : tr("Up to %1 examples").arg(formatCount(size)),

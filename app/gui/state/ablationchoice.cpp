@@ -16,7 +16,7 @@ AblationChoice::Choice AblationChoice::current() const {
                      : Choice{{.kind = ablation.kind}, m_document.scoredSet()};
 }
 
-void AblationChoice::choose(Choice choice) {
+void AblationChoice::choose(const Choice& choice) {
     m_channel.cancel();
     const auto request = choice.request;
     if (!needsReference(request.kind))

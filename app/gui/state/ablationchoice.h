@@ -20,7 +20,7 @@ public:
     /// What the current mask uses. A kind without a reference set comes with the set and size that one would take.
     Choice current() const;
     /// Without a source, the set that is scored serves.
-    void choose(Choice choice);
+    void choose(const Choice& choice);
     /// The kind whose reference set is being run.
     std::optional<AblationKind> preparing() const;
 

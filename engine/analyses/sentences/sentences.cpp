@@ -7,6 +7,7 @@
 #include "engine/study/context.h"
 #include "engine/study/fields.h"
 #include "engine/study/jsonfigures.h"
+#include "engine/task/workspace.h"
 
 #include <fmt/format.h>
 

@@ -56,6 +56,7 @@ CsvTable SweepAnalysis::table() const {
     const auto tried = triedHeads();
     for (const auto& [index, slice] : parts()) {
         std::vector<SweepSummary> summaries;
+        summaries.reserve(metrics.size());
         for (const auto metric : metrics)
             summaries.push_back(summariseSweep(estimates(metric, index), static_cast<int>(tried.size())));
         const auto first = estimates(metrics.front(), index);

@@ -4,6 +4,7 @@
 #include "engine/core/strings.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <dlfcn.h>
 #include <fstream>

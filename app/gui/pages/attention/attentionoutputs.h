@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/state/desk.h"
+#include "engine/core/inspection.h"
 
 #include <QWidget>
 
