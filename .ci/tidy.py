@@ -27,8 +27,8 @@ TIDY = "clang-tidy-22"
 CLANG = "clang++-22"
 GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
 # GCC's omp.h serves, less one attribute: Debian's package of Clang's would uninstall that of other Clang versions.
-# Compiler warnings are GCC's job.
-CLANG_FLAGS = ["-w", f"-idirafter{GCC_HEADERS}", "-D__malloc__(...)="]
+# Compiler warnings are GCC's job. Clang refuses a precompiled header of another optimisation level, so all get one.
+CLANG_FLAGS = ["-w", "-O0", f"-idirafter{GCC_HEADERS}", "-D__malloc__(...)="]
 PRECOMPILED = re.compile(r" -Winvalid-pch(?: -x c\+\+-header)? -include (\S+)")
 
 
