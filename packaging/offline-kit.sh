@@ -12,7 +12,7 @@ development_packages=(
     libutf8proc-dev nlohmann-json3-dev
     libgl-dev libglx-dev libopengl-dev libqcustomplot-dev qmake6 qmake6-bin qt6-base-dev qt6-base-dev-tools qt6-svg-dev
 )
-linked=(crypto curl GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc
+linked=(crypto curl fmt GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc
     QCustomPlotQt6 Qt6{Core,DBus,Gui,PrintSupport,Svg,Test,Widgets})
 plugins=(platforms/libqoffscreen.so iconengines/libqsvgicon.so imageformats/libqsvg.so)
 
