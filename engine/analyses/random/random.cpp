@@ -114,9 +114,9 @@ void RandomAnalysis::transfer(const Archive& archive) {
 }
 
 bool RandomAnalysis::answers(const Analysis& asked) const {
-    const auto& other = same(asked);
-    return subject == other.subject && count == other.count && sample == other.sample &&
-           std::ranges::equal(metrics | std::views::take(other.metrics.size()), other.metrics);
+    auto question = same(asked);
+    const auto wanted = std::exchange(question.metrics, metrics);
+    return std::ranges::equal(metrics | std::views::take(wanted.size()), wanted) && Analysis::answers(question);
 }
 
 void RandomAnalysis::present(Study& study) const {

@@ -7,7 +7,6 @@
 #include "engine/study/context.h"
 #include "engine/study/fields.h"
 #include "engine/study/jsonfigures.h"
-#include "engine/task/workspace.h"
 
 #include <fmt/format.h>
 
@@ -220,7 +219,7 @@ void SentenceAnalysis::transfer(const Archive& archive) {
     // Rows beside other texts than their own would mislead, however they were marked.
     if (!archive.isReading() || archive.context().changedSets.contains(subject.set))
         return;
-    const auto& info = subject.set->info();
+    const auto& info = subject.info();
     archive.require(rows.size() == info.examples.size(), "have a row for each example");
     const auto isLabel = [&info](int label) {
         return !info.task->classifies || (label >= 0 && label < std::ssize(info.labels));
