@@ -9,7 +9,6 @@
 #include <array>
 #include <fnmatch.h>
 #include <set>
-#include <utility>
 
 namespace headscope {
 namespace {
@@ -44,29 +43,6 @@ constexpr std::array lineFormats{
     LineFormat{"a file of keys and their texts", ".strings .properties .yaml .yml .toml .ftl .resx", "\"*\" = \"*\";",
                2, 0.3}};
 
-struct TaskLayout {
-    const char* name;
-    /// Ways to recognise it, between spaces. Each is the names of columns that all must be there, between pluses.
-    const char* columns;
-    /// Such a table is a fair test set for other models.
-    bool isOnlyForLanguageModels = false;
-};
-
-constexpr std::array taskLayouts{
-    TaskLayout{"multiple-choice questions",
-               "choices+answer choices+answerkey choices+gold choices+label choices+question options+question "
-               "endings sol1+sol2 option1+option2 optiona+optionb choice1+choice2 answera+answerb a+b+c+d "
-               "opa+opb ending0+ending1 distractor1+distractor2 mc1targets"},
-    TaskLayout{"conversations", "messages+role messages+content conversations+value conversations+content "
-                                "conversation+role conversation+human chosen+rejected"},
-    TaskLayout{"instructions with their answers", "instruction+output instruction+response"},
-    TaskLayout{"tagged tokens", "tokens+nertags tokens+tags tokens+postags tokens+labels"},
-    TaskLayout{"questions on passages", "context+question+answers"},
-    TaskLayout{"prompts with their completions",
-               "prompt+completion prompt+response context+continuation question+answer input+output input+target",
-               true},
-    TaskLayout{"whole-sentence minimal pairs", "sentencegood+sentencebad", true}};
-
 /// Of the first lines that are not blank.
 std::vector<std::string> startsOfLines(std::string_view text) {
     constexpr std::size_t mostBytes = 240;
@@ -94,19 +70,6 @@ bool startWithSentences(const std::vector<std::string>& lines) {
                                                 line.find(' ') < line.find('\t');
                                      }) >
            std::ssize(lines);
-}
-
-/// MMLU's files have no header: a question, its choices, and the right one's letter.
-bool endsInChoiceLetters(const Table& table) {
-    const auto width = table.columns.size();
-    if (width < 4 || table.hasNames)
-        return false;
-    for (std::size_t row = 0; row < table.rowCount(); ++row) {
-        const auto letter = trimmed(table.cell(row, width - 1));
-        if (letter.size() != 1 || letter.front() < 'A' || std::cmp_greater_equal(letter.front() - 'A', width - 2))
-            return false;
-    }
-    return true;
 }
 
 bool haveTabsBetweenCells(const std::vector<std::string>& lines, std::size_t fewest) {
@@ -166,33 +129,26 @@ void refuseTableAsText(const Table& lines) {
                          "(--text-column), or read whole lines as texts (--no-labels).");
 }
 
-void refuseOtherTasks(const Table& table, const DataOptions& options, Task task) {
-    std::set<std::string> names;
-    for (const auto& column : table.hasNames ? table.columns : std::vector<std::string>())
-        for (const auto& part : split(plainName(column), '.'))
-            names.insert(part);
-    const auto hasAny = [&names](const std::vector<std::string>& wanted) {
-        return std::ranges::any_of(wanted, [&names](const std::string& name) { return names.contains(name); });
-    };
-    if (task->predictsOwnText() && (!options.wrongColumn.empty() || hasAny(wrongAnswerNames())))
-        return;
-    const auto refuse = [&table](std::string_view what) {
-        throw InputError(table.path.string(), " holds ", what,
-                         ", which Headscope does not score. To measure one of its ",
-                         "columns alone, choose it (--text-column): ", excerpt(join(table.columns, ", ")), ".");
-    };
-    const auto hasAll = [&names](const std::string& columns) {
-        return std::ranges::all_of(split(columns, '+'),
-                                   [&names](const std::string& name) { return names.contains(name); });
-    };
-    // A column of that name is the whole example, put together by whoever made the file.
-    const bool hasWholeText = std::ranges::count(table.columns, "text") > 0 && task->predictsOwnText();
-    for (const auto& layout : taskLayouts)
-        if ((task->predictsOwnText() || !layout.isOnlyForLanguageModels) && !hasWholeText &&
-            std::ranges::any_of(split(layout.columns, ' '), hasAll))
-            refuse(layout.name);
-    if (endsInChoiceLetters(table))
-        refuse(taskLayouts.front().name);
+void requireNoLabelsInLines(const Table& lines) {
+    std::set<std::string> starts;
+    std::set<std::string> ends;
+    std::vector<std::size_t> rows;
+    for (std::size_t row = 0; row < lines.rowCount() && rows.size() < mostLines; ++row) {
+        const auto line = trimmed(lines.cell(row, 0));
+        if (line.empty())
+            continue;
+        rows.push_back(row);
+        const auto start = line.substr(0, line.find_first_of(" ,;|\t"));
+        starts.insert(parseInteger(start) || start.starts_with("__label__") ? start : "");
+        const auto mark = line.find_last_of(",;|@\t");
+        const auto end = mark == std::string::npos ? "" : trimmed(line.substr(mark + 1));
+        ends.insert(parseNumber(end) || couldBeName(end) ? end : "");
+    }
+    for (const auto& values : {starts, ends})
+        if (!rows.empty() && !values.contains("") && 2 * values.size() <= rows.size())
+            throw InputError(lines.place(rows.front()), lines.quote(rows.front()), " seems to hold a label, as do the ",
+                             "lines after it. Put a tab between text and label, or read whole lines as texts ",
+                             "(--no-labels).");
 }
 
 } // namespace headscope

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "engine/core/dataoptions.h"
-#include "engine/core/tasks/task.h"
 #include "engine/data/table.h"
 
 /// Structured files that Headscope does not read. As plain text, or by one of their fields, they would give a figure
@@ -14,7 +12,8 @@ void refuseOtherFormats(const fs::path& path, std::string_view text);
 void refuseAsLines(const fs::path& path, std::string_view text);
 /// For a language model's plain text.
 void refuseTableAsText(const Table& lines);
-/// By its columns: multiple choice, conversations, instructions and the like.
-void refuseOtherTasks(const Table& table, const DataOptions& options, Task task);
+/// Some sets write "1 a fine film", "__label__pos a fine film" or "a fine film@positive". Read as plain text, they
+/// would show the model its answers.
+void requireNoLabelsInLines(const Table& lines);
 
 } // namespace headscope

@@ -1,0 +1,82 @@
+#include "engine/data/othertasks.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+#include "engine/data/columnclues.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+namespace headscope {
+namespace {
+
+struct TaskLayout {
+    const char* name;
+    /// Ways to recognise it, between spaces. Each is the names of columns that all must be there, between pluses.
+    const char* columns;
+    /// Such a table is a fair test set for other models.
+    bool isOnlyForLanguageModels = false;
+};
+
+constexpr std::array taskLayouts{
+    TaskLayout{"multiple-choice questions",
+               "choices+answer choices+answerkey choices+gold choices+label choices+question options+question "
+               "endings sol1+sol2 option1+option2 optiona+optionb choice1+choice2 answera+answerb a+b+c+d "
+               "opa+opb ending0+ending1 distractor1+distractor2 mc1targets"},
+    TaskLayout{"conversations", "messages+role messages+content conversations+value conversations+content "
+                                "conversation+role conversation+human chosen+rejected"},
+    TaskLayout{"instructions with their answers", "instruction+output instruction+response"},
+    TaskLayout{"tagged tokens", "tokens+nertags tokens+tags tokens+postags tokens+labels"},
+    TaskLayout{"questions on passages", "context+question+answers"},
+    TaskLayout{"prompts with their completions",
+               "prompt+completion prompt+response context+continuation question+answer input+output input+target",
+               true},
+    TaskLayout{"whole-sentence minimal pairs", "sentencegood+sentencebad", true}};
+
+/// MMLU's files have no header: a question, its choices, and the right one's letter.
+bool endsInChoiceLetters(const Table& table) {
+    const auto width = table.columns.size();
+    if (width < 4 || table.hasNames)
+        return false;
+    for (std::size_t row = 0; row < table.rowCount(); ++row) {
+        const auto letter = trimmed(table.cell(row, width - 1));
+        if (letter.size() != 1 || letter.front() < 'A' || std::cmp_greater_equal(letter.front() - 'A', width - 2))
+            return false;
+    }
+    return true;
+}
+
+} // namespace
+
+void refuseOtherTasks(const Table& table, const DataOptions& options, Task task) {
+    std::set<std::string> names;
+    for (const auto& column : table.hasNames ? table.columns : std::vector<std::string>())
+        for (const auto& part : split(plainName(column), '.'))
+            names.insert(part);
+    const auto hasAny = [&names](const std::vector<std::string>& wanted) {
+        return std::ranges::any_of(wanted, [&names](const std::string& name) { return names.contains(name); });
+    };
+    if (task->predictsOwnText() && (!options.wrongColumn.empty() || hasAny(wrongAnswerNames())))
+        return;
+    const auto refuse = [&table](std::string_view what) {
+        throw InputError(table.path.string(), " holds ", what,
+                         ", which Headscope does not score. To measure one of its ",
+                         "columns alone, choose it (--text-column): ", excerpt(join(table.columns, ", ")), ".");
+    };
+    const auto hasAll = [&names](const std::string& columns) {
+        return std::ranges::all_of(split(columns, '+'),
+                                   [&names](const std::string& name) { return names.contains(name); });
+    };
+    // A column of that name is the whole example, put together by whoever made the file.
+    const bool hasWholeText = std::ranges::count(table.columns, "text") > 0 && task->predictsOwnText();
+    for (const auto& layout : taskLayouts)
+        if ((task->predictsOwnText() || !layout.isOnlyForLanguageModels) && !hasWholeText &&
+            std::ranges::any_of(split(layout.columns, ' '), hasAll))
+            refuse(layout.name);
+    if (endsInChoiceLetters(table))
+        refuse(taskLayouts.front().name);
+}
+
+} // namespace headscope

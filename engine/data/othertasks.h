@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/core/dataoptions.h"
+#include "engine/core/tasks/task.h"
+#include "engine/data/table.h"
+
+namespace headscope {
+
+/// By its columns: multiple choice, conversations, instructions and the like.
+void refuseOtherTasks(const Table& table, const DataOptions& options, Task task);
+
+} // namespace headscope
