@@ -157,7 +157,6 @@ private:
     Value lookUp(const std::string& name, const Scope& innermost) const {
         bool isHidden = false;
         for (const auto* scope = &innermost; scope; scope = scope->outer) {
-            spend(1);
             if (const auto* value = scope->variables.find(name))
                 return *value;
             if (scope->block)
@@ -217,8 +216,18 @@ private:
     static Arguments argumentsOf(const Expression& call, const Values& operands) {
         auto named = operands.end() - std::ssize(call.keywords);
         Arguments arguments{call.name, {operands.begin() + 1, named}};
-        for (const auto& keyword : call.keywords)
-            arguments.named.emplace_back(keyword, *named++);
+        for (const auto& keyword : call.keywords) {
+            if (!keyword.empty()) {
+                arguments.named.emplace_back(keyword, *named++);
+                continue;
+            }
+            for (const auto& [key, value] : named->entries()) {
+                spend(call.keywords.size());
+                if (std::ranges::count(call.keywords, key.text()) > 0)
+                    throw InputError("an argument in '**' is given twice, or has no name");
+                arguments.named.emplace_back(key.text(), value);
+            }
+        }
         return arguments;
     }
 

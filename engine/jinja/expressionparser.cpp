@@ -284,8 +284,13 @@ void ExpressionParser::parseArguments(Expression& call) {
     std::set<std::string> seen;
     expect("(");
     while (!sees(")")) {
-        if (accept("*") || accept("**"))
-            refuse("unpacking arguments with '*' or '**'");
+        if (accept("*"))
+            refuse("unpacking arguments with '*'");
+        if (accept("**")) {
+            call.keywords.emplace_back();
+            attach(call, parseChoice());
+            break;
+        }
         if (sees("=", 1) || !call.keywords.empty()) {
             call.keywords.push_back(expectName());
             if (!seen.insert(call.keywords.back()).second)

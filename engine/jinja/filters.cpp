@@ -16,6 +16,18 @@ namespace {
 
 using Filter = Value (*)(const Value& value, const Arguments& arguments);
 
+Value integerOf(const Value& value) {
+    value.requireDefined();
+    if (value.isWhole())
+        return Value::integer(value.whole());
+    if (value.is(Kind::Real) && std::abs(value.number()) < 0x1p63)
+        return Value::integer(static_cast<std::int64_t>(value.number()));
+    if (value.isText() && value.text().size() <= longestName)
+        if (const auto number = parseInteger(stripped(value.text(), Ends::Both, " \t\n")))
+            return Value::integer(*number);
+    refuse("the filter 'int' on ", value.isText() ? concat("'", excerpt(value.text()), "'") : value.description());
+}
+
 /// What a path such as "function.name" or "calls.0" leads to. The fallback stands in at each step.
 Value follow(Value value, const Argument& path, const Argument& fallback = {}) {
     const auto step = [&](const Value& key) {
@@ -29,8 +41,8 @@ Value follow(Value value, const Argument& path, const Argument& fallback = {}) {
         if (path->text().size() > longestName)
             refuse("an attribute of more than ", longestName, " bytes");
         for (const auto& part : split(path->text(), '.')) {
-            const auto index = part.starts_with('-') ? std::nullopt : parseInteger(part);
-            step(index ? Value::integer(*index) : Value(part));
+            const bool isIndex = !part.empty() && part.find_first_not_of("0123456789") == std::string::npos;
+            step(isIndex ? integerOf(Value(part)) : Value(part));
         }
     }
     return value;
@@ -43,15 +55,17 @@ Arguments passedOn(const Arguments& arguments, std::size_t position) {
             arguments.named};
 }
 
+Value comparable(const Value& key, const Argument& mindsCase) {
+    return key.isText() && !isOn(mindsCase) ? Value(recased(key.text(), Casing::Lower)) : key;
+}
+
 template <typename KeyOf>
 Value sortedBy(const Value& items, const Argument& reverses, const Argument& mindsCase, KeyOf keyOf) {
     const bool isDescending = reverses && reverses->whole() != 0;
     const Reservation room(2 * items.items().size() * sizeof(Entry));
     Entries keyed;
-    for (const auto& item : items) {
-        const Value key = keyOf(item);
-        keyed.push_back({key.isText() && !isOn(mindsCase) ? Value(recased(key.text(), Casing::Lower)) : key, item});
-    }
+    for (const auto& item : items)
+        keyed.push_back({comparable(keyOf(item), mindsCase), item});
     std::ranges::stable_sort(keyed, [&](const Entry& left, const Entry& right) {
         return !isEqual(left.key, right.key) && isLess(left.key, right.key) != isDescending;
     });
@@ -72,16 +86,11 @@ Value absoluteOf(const Value& value) {
                            : Value::real(std::abs(value.number()));
 }
 
-Value integerOf(const Value& value) {
+Value realOf(const Value& value) {
     value.requireDefined();
-    if (value.isWhole())
-        return Value::integer(value.whole());
-    if (value.is(Kind::Real) && std::abs(value.number()) < 0x1p63)
-        return Value::integer(static_cast<std::int64_t>(value.number()));
-    if (value.isText() && value.text().size() <= longestName)
-        if (const auto number = parseInteger(stripped(value.text(), Ends::Both, " \t\n")))
-            return Value::integer(*number);
-    refuse("the filter 'int' on ", value.description(), " that is no plain integer");
+    if (!value.isNumber())
+        refuse("the filter 'float' on ", value.description());
+    return Value::real(value.number());
 }
 
 Value lengthOf(const Value& value) {
@@ -193,6 +202,18 @@ Value dictSortFilter(const Value& value, const Arguments& arguments) {
                     [&](const Value& pair) { return pair.items()[column]; });
 }
 
+Value uniqueFilter(const Value& value, const Arguments& arguments) {
+    const auto [mindsCase, path] = arguments.bind("case_sensitive", "attribute");
+    Entries seen;
+    Values kept;
+    for (const auto& item : value.elements()) {
+        setEntry(seen, comparable(follow(item, path), mindsCase), {});
+        if (seen.size() > kept.size())
+            kept.push_back(item);
+    }
+    return Value(std::move(kept), Kind::Generator);
+}
+
 Value mapFilter(const Value& value, const Arguments& arguments) {
     Values results;
     if (value.isTrue() && arguments.positional.empty()) {
@@ -242,6 +263,7 @@ Value applyFilter(const Value& value, const Arguments& arguments) {
         {"default", defaultFilter},
         {"dictsort", dictSortFilter},
         {"first", withoutArguments<firstOf>},
+        {"float", withoutArguments<realOf>},
         {"int", withoutArguments<integerOf>},
         {"items", withoutArguments<pairsOrNothing>},
         {"join", joinFilter},
@@ -261,6 +283,7 @@ Value applyFilter(const Value& value, const Arguments& arguments) {
         {"string", withoutArguments<toText>},
         {"tojson", jsonFilter},
         {"trim", trimFilter},
+        {"unique", uniqueFilter},
         {"upper", withoutArguments<inCase<Casing::Upper>>}};
     spend(2 + arguments.positional.size() + arguments.named.size());
     const auto filter = filters.find(arguments.callee);

@@ -39,7 +39,7 @@ struct Expression {
     std::string name;
     Value constant;
     std::vector<Expression> operands;
-    /// Of the last operands.
+    /// Of the last operands. An empty one stands for `**`.
     std::vector<std::string> keywords;
     std::vector<Operator> operators;
 };

@@ -212,6 +212,7 @@ void Value::failAsNot(std::string_view expected) const {
 }
 
 const Value* Variables::find(const std::string& name) const {
+    spend(1 + name.size() / scannedPerStep);
     const auto found = m_values.find(name);
     return found == m_values.end() ? nullptr : &found->second;
 }
@@ -247,7 +248,7 @@ void Arguments::bindInto(Argument* bound, std::initializer_list<std::string_view
     for (const auto& [name, value] : named) {
         const auto* parameter = std::ranges::find(parameters, name);
         if (parameter == parameters.end())
-            refuse("the argument '", name, "' of '", callee, "'");
+            refuse("the argument '", excerpt(name), "' of '", callee, "'");
         if (std::exchange(bound[parameter - parameters.begin()], value))
             throw InputError("'", callee, "' is given '", name, "' twice");
     }
