@@ -23,7 +23,7 @@ set_target_properties(headscope-no-locks PROPERTIES AUTOMOC OFF LIBRARY_OUTPUT_D
 file(GLOB suites CONFIGURE_DEPENDS engine/*test.cpp app/*test.cpp)
 add_executable(headscope-tests support/main.cpp support/fixture.cpp support/mockhub.cpp ${suites})
 target_link_libraries(headscope-tests PRIVATE
-    headscope_gui headscope_data headscope_hub headscope_probes Qt6::Network Qt6::Test)
+    headscope_gui headscope_data headscope_hub headscope_jinja headscope_probes Qt6::Network Qt6::Test)
 target_precompile_headers(headscope-tests PRIVATE ${qt_headers} <QTest> <nlohmann/json.hpp>)
 add_dependencies(headscope-tests headscope headscope-cli headscope-no-locks headscope-simulated-gpu)
 target_compile_definitions(headscope-tests PRIVATE
