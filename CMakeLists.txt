@@ -4,6 +4,7 @@ project(Headscope VERSION 0.1.0 LANGUAGES CXX)
 option(HEADSCOPE_GUI "Build the window and the Qt Test suites" ON)
 option(BUILD_TESTING "With the window, build the suites too" ON)
 option(HEADSCOPE_CUDA "Link LibTorch's CUDA half where the wheel has it" ON)
+option(HEADSCOPE_ARROW "Read Parquet and Arrow files, with the libraries of the pyarrow wheel" ON)
 option(HEADSCOPE_MPI "Let the CLI share its work under mpirun or srun, where MPI is installed" ON)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -1,5 +1,6 @@
 find_path(Boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 find_package(CURL REQUIRED)
+find_package(LibArchive 3.4 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TorchWheel 2.11 REQUIRED GLOBAL)
@@ -20,13 +21,25 @@ import_library(Pcre2 pcre2-8 pcre2.h)
 import_library(SentencePiece sentencepiece sentencepiece_processor.h)
 import_library(SentencePieceTrainer sentencepiece_train sentencepiece_trainer.h)
 import_library(Utf8proc utf8proc utf8proc.h)
+import_library(YamlCpp yaml-cpp yaml-cpp/yaml.h)
 
 # Each folder is one library, which may link only those above it in this file.
 function(add_engine_library folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/data/arrow/")
     add_library(headscope_${folder} STATIC ${sources})
     target_link_libraries(headscope_${folder} ${ARGN})
 endfunction()
+
+# One source sees Arrow's headers, and is compiled into whatever links this.
+add_library(headscope_arrow INTERFACE)
+if(HEADSCOPE_ARROW)
+    find_package(ArrowWheel 27 REQUIRED GLOBAL)
+    target_link_libraries(headscope_arrow INTERFACE ArrowWheel::Parquet)
+    target_sources(headscope_arrow INTERFACE data/arrow/arrowtable.cpp)
+else()
+    target_sources(headscope_arrow INTERFACE data/arrow/noarrow.cpp)
+endif()
 
 # LibTorch brings the headers of another fmt, which would not fit the system's library.
 add_engine_library(core PUBLIC fmt::fmt-header-only PRIVATE Utf8proc)
@@ -34,7 +47,8 @@ add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
 add_engine_library(io PUBLIC headscope_core nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
 add_engine_library(weights PUBLIC headscope_io)
 add_engine_library(hub PUBLIC headscope_weights PRIVATE CURL::libcurl)
-add_engine_library(data PUBLIC headscope_io PRIVATE Utf8proc pugixml::pugixml)
+add_engine_library(data PUBLIC headscope_io
+    PRIVATE headscope_hub headscope_arrow LibArchive::LibArchive Utf8proc YamlCpp pugixml::pugixml)
 add_engine_library(text PUBLIC headscope_hub PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch TorchWheel::OpenMP PRIVATE ${CMAKE_DL_LIBS})
 add_engine_library(task PUBLIC headscope_model headscope_data headscope_jobs PRIVATE Utf8proc)
@@ -83,6 +97,7 @@ set_source_files_properties(model/attention/attentionkernel.cpp
 
 # The outside libraries of the parsers, for their sanitised build in tests/properties.
 set(parser_links
-    fmt::fmt-header-only nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml)
+    fmt::fmt-header-only nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml
+    CURL::libcurl LibArchive::LibArchive YamlCpp)
 add_library(headscope_parser_dependencies INTERFACE)
 target_link_libraries(headscope_parser_dependencies INTERFACE ${parser_links})

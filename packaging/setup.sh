@@ -7,6 +7,7 @@ deps=${HEADSCOPE_DEPS:-${XDG_CACHE_HOME:-$HOME/.cache}/headscope}
 source "$root/packaging/cuda-checks.sh"
 
 torch_wheel=torch==2.16.0
+arrow_wheel=pyarrow==27.0.0
 transformers_wheel='transformers==5.27.*'
 # The only CUDA libraries that the wheel's libtorch_cpu.so cannot start without.
 torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
@@ -14,7 +15,7 @@ torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
 build_packages=(
     ca-certificates ccache cmake g++ ninja-build python3 python3-venv
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
-    libboost-dev libopenmpi-dev libpugixml-dev nlohmann-json3-dev openmpi-bin
+    libarchive-dev libboost-dev libopenmpi-dev libpugixml-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin
     fonts-dejavu-core fonts-wqy-microhei libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
 )
 
@@ -96,6 +97,7 @@ set_up_and_build() {
     cuda=$(choose_cuda) || exit
     install_packages "${build_packages[@]}"
     install_libtorch "$cuda"
+    install_wheels torch "Apache Arrow (190 MB on disk)" --no-deps "$arrow_wheel"
     local torch_root=("$deps"/torch/lib/python3*/site-packages/torch)
     local options=(-DTORCH_ROOT="${torch_root[0]}" -DHEADSCOPE_CUDA="$cuda") stamp=$root/build/configured-with
     if [[ $(cat "$stamp" 2>/dev/null) != "${options[*]}" ]]; then

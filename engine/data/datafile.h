@@ -2,6 +2,7 @@
 
 #include "engine/core/dataoptions.h"
 #include "engine/core/tasks/task.h"
+#include "engine/data/sources/hubdataset.h"
 #include "engine/data/table.h"
 
 /// From a path to a Table, whatever the format. Each function throws InputError.
@@ -16,7 +17,8 @@ struct DataFile {
 };
 
 /// Reads `options.path`. If it throws, `file` keeps what has been found out, for the preview.
-void readDataFile(DataFile& file, const DataOptions& options, Task task, std::vector<std::string>& notes);
+void readDataFile(DataFile& file, const DataOptions& options, Task task, std::vector<std::string>& notes,
+                  const Downloading& downloading = {});
 
 /// The translations to score in `options.path`, as one column, empty ones included.
 Table readHypotheses(const DataOptions& options);

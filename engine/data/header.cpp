@@ -92,6 +92,24 @@ std::optional<std::size_t> findUnnamedHeader(const Table& table, const DataOptio
     return verdict == RowKind::Header ? std::optional(row) : std::nullopt;
 }
 
+/// R writes a name before each row, and nothing above those in the header.
+bool hasRowNames(const Table& table, std::size_t header) {
+    std::unordered_set<std::string_view> names;
+    for (auto row = header + 1; row < table.rowCount(); ++row) {
+        const auto name = table.cell(row, 0);
+        if (table.width(row) != table.width(header) + 1 || !names.insert(name).second ||
+            name.find(' ') != std::string_view::npos)
+            return false;
+    }
+    // A comma in each text, or a separator after each row, widens the rows too.
+    const auto first = header + 1;
+    return first < table.rowCount() &&
+           std::ranges::all_of(names,
+                               [](auto name) { return name.find_first_of("0123456789") != std::string_view::npos; }) &&
+           (names.size() > 2 || table.cell(first, 0) == "1") && table.filledWidth(first) == table.width(first) &&
+           !table.cell(first, table.width(header)).starts_with(' ');
+}
+
 } // namespace
 
 std::optional<NamedHeader> findNamedHeader(const Table& table, const DataOptions& options) {
@@ -153,6 +171,10 @@ void takeHeader(Table& table, const DataOptions& options, std::vector<std::strin
     table.hasDoubtfulNames = table.hasNames && !named && options.header == HeaderRow::Detect;
     for (std::size_t column = 0; table.hasNames && column < table.columns.size(); ++column)
         table.columns[column] = trimmed(table.cell(row, column));
+    if (table.hasNames && hasRowNames(table, row)) {
+        table.columns.insert(table.columns.begin(), "index");
+        notes.emplace_back("Each row has one more cell than the header, so its first is taken as its name, as in R.");
+    }
     table.dropFirstRows(row + 1);
 }
 

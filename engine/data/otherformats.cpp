@@ -23,32 +23,38 @@ struct LineFormat {
     const char* pattern;
     int lines;
     double share;
+    TextFormat format = TextFormat::Other;
 };
 
 constexpr std::array lineFormats{
-    LineFormat{"XLIFF", ".xlf .xliff .sdlxliff .mqxliff", "*<xliff[ >]*", 1, 0},
-    LineFormat{"WMT's SGML or XML", ".sgm .sgml", "@(<seg[ >]|<srcset |<refset |<tstset |<mteval>)*", 1, 0},
+    LineFormat{"XLIFF", ".xlf .xliff .sdlxliff .mqxliff", "?(*>*([ ]))<?(*:)xliff?([ \t>]*)", 1, 0, TextFormat::Xliff},
+    LineFormat{"WMT's SGML or XML", ".sgm .sgml", "?(<*>)<@(seg|SEG|srcset|refset|tstset|mteval|src lang=*)[ >]*", 1, 0,
+               TextFormat::Wmt},
     LineFormat{"an HTML page", ".html .htm", "@(<!DOCTYPE html|<!doctype html|<html[ >])*", 1, 0.004},
-    LineFormat{"a gettext PO file", ".po .pot", "msg@(id|str|str[[]0]) \"*", 2, 0.01},
+    LineFormat{"a gettext PO file", ".po .pot", "msg@(id|str|str[[]0]) \"*", 2, 0.01, TextFormat::Po},
     LineFormat{"a file of subtitles", ".srt .vtt .ass .ssa", "[0-9]*:[0-9][0-9][,.][0-9][0-9][0-9] --> [0-9]*", 1, 0.1},
     LineFormat{"a CoNLL-U treebank", ".conllu .conllx",
-               "+([0-9.-])\t+([! \t])\t*([!\t])\t+([[:upper:]_])\t*\t*\t+([0-9_])\t*\t*\t*", 2, 0.3},
+               "+([0-9.-])\t+([! \t])\t*([!\t])\t+([[:upper:]_])\t*\t*\t+([0-9_])\t*\t*\t*", 2, 0.3,
+               TextFormat::Conllu},
     LineFormat{"a CoNLL file, with a token and its tags on each line", ".conll .iob .iob2 .bio",
-               "[![:space:]]*[ \t]@(O|[BIES]-[[:alpha:]]*)", 3, 0.9},
+               "@([![:space:]]*[ \t]@(O|[BIESLU]-[[:alpha:]]*)|@(O|[BIESLU]-[[:alpha:]]+([! \t]))[ \t]+([! "
+               "\t])|+([0-9])\t+([! \t])\t@(O|[BI]-*)\t*)",
+               3, 0.9, TextFormat::Conll},
     LineFormat{"a file of parse trees", ".mrg .ptb", "(*([A-Z0-9]) (*", 2, 0.8},
     LineFormat{"an M2 file of corrections", ".m2", "A [0-9-]* [0-9-]*|||*|||*", 1, 0.2},
     LineFormat{"an ARFF file", ".arff", "@(@attribute|@ATTRIBUTE) *", 2, 0},
     LineFormat{"a file of pairs around |||", "", "?* ||| ?*", 2, 0.9},
-    LineFormat{"a fastText file, with a label in each line", "", "__label__*", 1, 0.9},
+    LineFormat{"a fastText file, with a label in each line", ".ft .fasttext", "?(*[ \t])__label__*", 1, 0.5,
+               TextFormat::FastText},
     LineFormat{"a file of keys and their texts", ".strings .properties .yaml .yml .toml .ftl .resx", "\"*\" = \"*\";",
                2, 0.3}};
 
-/// Of the first lines that are not blank.
+/// Of the first lines that are neither blank nor comments.
 std::vector<std::string> startsOfLines(std::string_view text) {
     constexpr std::size_t mostBytes = 240;
     std::vector<std::string> lines;
     while (!text.empty() && lines.size() < mostLines)
-        if (auto line = trimmed(takeLine(text).substr(0, mostBytes)); !line.empty())
+        if (auto line = trimmed(takeLine(text).substr(0, mostBytes)); !line.empty() && !line.starts_with('#'))
             lines.push_back(std::move(line));
     return lines;
 }
@@ -77,6 +83,37 @@ bool haveTabsBetweenCells(const std::vector<std::string>& lines, std::size_t few
            std::ranges::all_of(lines, [](const std::string& line) { return line.find('\t') != std::string::npos; });
 }
 
+/// fastText's marks on the labels of a table with a header leave it a table.
+bool hasHeaderAboveLabels(const std::vector<std::string>& lines) {
+    const auto names = split(lines.front(), '\t');
+    return names.size() > 1 && std::ranges::all_of(names, couldBeName) &&
+           lines.front().find("__label__") == std::string::npos;
+}
+
+const LineFormat* lineFormatOf(const fs::path& path, std::string_view text) {
+    // Their cells may hold anything.
+    const auto extension = extensionOf(path);
+    const bool startsAsFastText =
+        ::fnmatch("__label__+([!,;]) *", std::string(text.substr(0, 100)).c_str(), FNM_EXTMATCH) == 0;
+    if (text.substr(0, 2000).find("<tmx") != std::string_view::npos || extension.starts_with(".json") ||
+        (extension == ".csv" && !startsAsFastText))
+        return nullptr;
+    const auto lines = startsOfLines(text);
+    for (const auto& format : lineFormats) {
+        const auto matches = std::ranges::count_if(lines, [&format](const std::string& line) {
+            return ::fnmatch(format.pattern, line.c_str(), FNM_EXTMATCH) == 0;
+        });
+        const bool looksSo =
+            matches >= format.lines &&
+            static_cast<double>(matches) >= format.share * static_cast<double>(lines.size()) &&
+            !(format.format == TextFormat::FastText ? hasHeaderAboveLabels(lines) : startWithSentences(lines));
+        if (looksSo || (!extension.empty() && std::ranges::count(split(format.extensions, ' '), extension) > 0))
+            return &format;
+    }
+    return holdsTaggedWords(text, lines) ? &*std::ranges::find(lineFormats, TextFormat::Conll, &LineFormat::format)
+                                         : nullptr;
+}
+
 [[noreturn]] void refuseFormat(const fs::path& path, std::string_view name) {
     throw InputError(path.string(), " is ", name, ", which Headscope does not read here. Save its texts as plain text ",
                      "with one sentence a line, or as a table (CSV, TSV or JSONL).");
@@ -84,24 +121,14 @@ bool haveTabsBetweenCells(const std::vector<std::string>& lines, std::size_t few
 
 } // namespace
 
+TextFormat textFormatOf(const fs::path& path, std::string_view text) {
+    const auto* format = lineFormatOf(path, text);
+    return format ? format->format : TextFormat::Other;
+}
+
 void refuseOtherFormats(const fs::path& path, std::string_view text) {
-    // Their cells may hold anything.
-    const auto extension = extensionOf(path);
-    if (text.substr(0, 2000).find("<tmx") != std::string_view::npos || extension.starts_with(".json") ||
-        extension == ".csv")
-        return;
-    const auto lines = startsOfLines(text);
-    for (const auto& format : lineFormats) {
-        const auto matches = std::ranges::count_if(lines, [&format](const std::string& line) {
-            return ::fnmatch(format.pattern, line.c_str(), FNM_EXTMATCH) == 0;
-        });
-        const bool looksSo = matches >= format.lines && !startWithSentences(lines) &&
-                             static_cast<double>(matches) >= format.share * static_cast<double>(lines.size());
-        if (looksSo || (!extension.empty() && std::ranges::count(split(format.extensions, ' '), extension) > 0))
-            refuseFormat(path, format.name);
-    }
-    if (holdsTaggedWords(text, lines))
-        refuseFormat(path, "a CoNLL file, with a token and its tag on each line");
+    if (const auto* format = lineFormatOf(path, text))
+        refuseFormat(path, format->name);
 }
 
 void refuseAsLines(const fs::path& path, std::string_view text) {

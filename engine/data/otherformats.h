@@ -2,11 +2,17 @@
 
 #include "engine/data/table.h"
 
-/// Structured files that Headscope does not read. As plain text, or by one of their fields, they would give a figure
-/// that means something else, so each function throws an InputError that names the format.
+/// Structured files, which as plain text would give a figure that means something else. So each function throws an
+/// InputError that names the format.
 namespace headscope {
 
-/// By how its lines look: CoNLL, PO, subtitles and the like. `text` is what readText() gives.
+/// Those that can be read, where a table will do.
+enum class TextFormat { Other, Xliff, Wmt, Po, Conllu, Conll, FastText };
+
+/// By its name, or by how its lines look. `text` is what readText() gives. Throws nothing.
+TextFormat textFormatOf(const fs::path& path, std::string_view text);
+
+/// Those above, and subtitles, HTML and the like.
 void refuseOtherFormats(const fs::path& path, std::string_view text);
 /// For a file that must have one sentence a line: XML, JSON and tables too.
 void refuseAsLines(const fs::path& path, std::string_view text);

@@ -44,6 +44,25 @@ void Table::finishRowUnlessBlank() {
     m_rows.pop_back();
 }
 
+void Table::append(const Table& next) {
+    if ((isPositional || next.isPositional) && (columns != next.columns || isPositional != next.isPositional))
+        throw InputError(next.path.string(), " has other columns (", excerpt(join(next.columns, ", ")),
+                         ") than the files before it (", excerpt(join(columns, ", ")), "). Choose one file.");
+    for (std::size_t column = 0; column < columns.size(); ++column)
+        m_columnOfName.try_emplace(columns[column], column);
+    const int linesBefore = m_rows.empty() ? 0 : m_rows.back().line;
+    for (std::size_t row = 0; row < next.rowCount(); ++row) {
+        startRow(linesBefore + next.line(row));
+        for (const auto& cell : next.cellsOf(row))
+            isPositional ? addCell(cell.column, next.textOf(cell))
+                         : addCell(next.columns[cell.column], next.textOf(cell));
+        finishRow();
+    }
+    for (const int line : next.emptyLines)
+        emptyLines.push_back(linesBefore + line);
+    segmentIds.clear();
+}
+
 void Table::dropFirstRows(std::size_t count) {
     m_rows.erase(m_rows.begin(), m_rows.begin() + static_cast<std::ptrdiff_t>(count));
 }

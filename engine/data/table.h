@@ -21,11 +21,14 @@ public:
     void finishRow();
     /// Finishes the row, or if it is blank moves it to `emptyLines`.
     void finishRowUnlessBlank();
+    /// The rows of the next shard, whose lines count on from the last.
+    void append(const Table& next);
     void dropFirstRows(std::size_t count);
     /// Names the first `count` columns "1", "2" and so on.
     void numberColumns(std::size_t count);
 
     std::size_t rowCount() const { return m_rows.size(); }
+    std::size_t byteCount() const { return m_text.size(); }
     int line(std::size_t row) const { return m_rows[row].line; }
     /// One more than the last column that the row has.
     std::size_t width(std::size_t row) const;
@@ -52,6 +55,8 @@ public:
     bool holdsLanguages = false;
     std::string sourceLanguage;
     std::vector<int> emptyLines;
+    /// For WMT's files, each row's document and id, by which other files are aligned with this one.
+    std::vector<std::string> segmentIds;
 
 private:
     struct Cell {

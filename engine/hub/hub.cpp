@@ -77,6 +77,7 @@ public:
     }
 
     std::vector<std::string> fileNames() override { return listing().empty() ? ModelSource::fileNames() : listing(); }
+    std::vector<std::string> listedFiles() override { return listing(); }
 
     void recordRevision() const {
         // A look at the tokenizer must not take cached weights out of offline use.

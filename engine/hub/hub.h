@@ -22,7 +22,7 @@ public:
     explicit Hub(const CheckpointRequest& request);
     ~Hub();
 
-    /// An empty revision means main.
+    /// An empty revision means main. A data set's id begins with "datasets/".
     std::shared_ptr<ModelSource> open(const std::string& id, const std::string& revision);
     /// One for each cached copy that serves because the Hub failed.
     std::vector<std::string> notes() const;

@@ -45,8 +45,12 @@ bool isHexadecimal(const std::string& text, std::size_t digits) {
     return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
-HubCache::HubCache(const std::string& modelId)
-    : m_folder(fs::absolute(cacheRoot()) / ("models--" + replaceAll(modelId, "/", "--"))) {}
+bool isDatasetId(const std::string& id) {
+    return split(id, '/').size() > 2;
+}
+
+HubCache::HubCache(const std::string& id)
+    : m_folder(fs::absolute(cacheRoot()) / ((isDatasetId(id) ? "" : "models--") + replaceAll(id, "/", "--"))) {}
 
 fs::path HubCache::tokenFile() {
     const auto path = pathVariable("HF_TOKEN_PATH");
@@ -85,7 +89,7 @@ void HubCache::link(const std::string& etag, const std::string& commit, const st
     fs::create_directories(entry.parent_path());
     const auto temporary = temporaryNameBeside(entry);
     std::error_code noSymlinks;
-    fs::create_symlink(fs::path("../../blobs") / etag, temporary, noSymlinks);
+    fs::create_symlink(blob(etag).lexically_relative(entry.parent_path()), temporary, noSymlinks);
     if (noSymlinks)
         fs::copy_file(blob(etag), temporary);
     fs::rename(temporary, entry);

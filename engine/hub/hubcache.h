@@ -14,10 +14,13 @@ inline bool isCommitHash(const std::string& revision) {
     return isHexadecimal(revision, 40);
 }
 
-/// One model's part of the cache that huggingface_hub keeps, in that library's layout.
+/// "datasets/owner/name", as the Hub's addresses have it. A model's id has one slash at most.
+bool isDatasetId(const std::string& id);
+
+/// One model's or data set's part of the cache that huggingface_hub keeps, in that library's layout.
 class HubCache {
 public:
-    explicit HubCache(const std::string& modelId);
+    explicit HubCache(const std::string& id);
 
     /// Where huggingface_hub saves the user's token.
     static fs::path tokenFile();

@@ -82,21 +82,23 @@ bool HubClient::isOffline() {
 
 std::string HubClient::resolve(const std::string& model, const std::string& revision, Patience patience) {
     // The Hub names the commit even for a file that it lacks. A mirror may not.
-    for (const char* file : {"config.json", "adapter_config.json", "tokenizer_config.json"}) {
+    for (const char* file : isDatasetId(model)
+                                ? std::vector{"README.md", ".gitattributes"}
+                                : std::vector{"config.json", "adapter_config.json", "tokenizer_config.json"}) {
         auto commit = describe({model, revision, file}, patience).commit;
         if (!commit.empty() && isCommitHash(revision) && commit != revision)
             throw NetworkError("the server gives another commit. Check HF_ENDPOINT");
         if (!commit.empty())
             return commit;
     }
-    reportRefusal({.status = 404});
+    reportRefusal({.status = 404}, model);
 }
 
 std::vector<std::string> HubClient::listFiles(const std::string& model, const std::string& commit) {
     std::vector<std::string> names;
     try {
         std::string body;
-        const auto url = concat(m_endpoint, "/api/models/", model, "/revision/", commit);
+        const auto url = concat(m_endpoint, isDatasetId(model) ? "/api/" : "/api/models/", model, "/revision/", commit);
         m_http.get(url, 0, [&body](const HttpResponse&, std::string_view bytes) {
             if (body.append(bytes).size() > largestListing)
                 throw NetworkError("the list of files is too long");
@@ -121,7 +123,7 @@ RemoteFile HubClient::describe(const HubAddress& address, Patience patience) {
     if (response.status == 404 && (code.empty() || code == "EntryNotFound"))
         return !code.empty() && isPlainName(file.commit) ? file : RemoteFile();
     if (response.status >= 400)
-        reportRefusal(response);
+        reportRefusal(response, address.model);
     auto etag = response.header("x-linked-etag");
     if (etag.empty())
         etag = response.header("etag");
@@ -172,7 +174,7 @@ void HubClient::pause(const Progress& reason) const {
 
 std::string HubClient::urlOf(const HubAddress& address) const {
     return concat(m_endpoint, '/', address.model, "/resolve/", urlComponent(address.revision), '/',
-                  urlComponent(address.file));
+                  replaceAll(urlComponent(address.file), "%2F", "/"));
 }
 
 HttpResponse HubClient::withRetries(const std::function<HttpResponse()>& send, Patience patience) {
@@ -230,18 +232,19 @@ void HubClient::appendRest(const HubAddress& address, const RemoteFile& remote, 
     const auto response = withRetries([&] { return m_http.get(urlOf(address), have, write); }, Patience::Retry);
     // 416: nothing lies beyond what is here, and the checksum will tell whether that is right.
     if (response.status / 100 != 2 && response.status != 416)
-        reportRefusal(response);
+        reportRefusal(response, address.model);
     output.sync();
 }
 
-void HubClient::reportRefusal(const HttpResponse& response) const {
+void HubClient::reportRefusal(const HttpResponse& response, const std::string& id) const {
+    const auto* kind = isDatasetId(id) ? "data set" : "model";
     const auto status = response.status;
     const auto* tokenAdvice = m_hasToken ? "check that your token is valid and may read it" : "set HF_TOKEN";
     if (response.header("x-error-code") == "GatedRepo")
         throw Refusal("it is gated. Accept its terms on its Hub page, and ", tokenAdvice);
     if (status == 401 || status == 404)
-        throw Refusal("there is no such folder, and the Hub has no such model that you may read (HTTP ", status,
-                      "). Check the spelling; for a private model, ", tokenAdvice);
+        throw Refusal("there is no such folder, and the Hub has no such ", kind, " that you may read (HTTP ", status,
+                      "). Check the spelling; for a private ", kind, ", ", tokenAdvice);
     if (status == 403)
         throw Refusal("access is forbidden (HTTP 403). Ask its owner for access, and ", tokenAdvice);
     if (status == 407)

@@ -48,7 +48,7 @@ private:
     HttpResponse withRetries(const std::function<HttpResponse()>& send, Patience patience);
     HttpResponse headFollowingRedirects(std::string url);
     void appendRest(const HubAddress& address, const RemoteFile& remote, const fs::path& partial);
-    [[noreturn]] void reportRefusal(const HttpResponse& response) const;
+    [[noreturn]] void reportRefusal(const HttpResponse& response, const std::string& id) const;
 
     Cancellation m_cancellation;
     ProgressCallback m_progress;

@@ -22,6 +22,8 @@ public:
     virtual bool fetch(const std::string& file) { return holds(file); }
     /// Of all that could be fetched, as far as that is known.
     virtual std::vector<std::string> fileNames();
+    /// As the Hub lists them, with their folders. Empty where it gives no list.
+    virtual std::vector<std::string> listedFiles() { return {}; }
     virtual bool isLocal() const { return true; }
     /// Why nothing more can be fetched, as a message for the user. Empty unless a cached copy stands in for the Hub.
     virtual std::string obstacle() const { return {}; }

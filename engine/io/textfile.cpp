@@ -22,73 +22,44 @@ struct ForeignFormat {
     std::string_view remedy;
 };
 
-constexpr auto saveAsCsv = "Save the sheet as 'CSV UTF-8' in your spreadsheet program."sv;
+constexpr auto saveAsTable =
+    "Save the sheet as .xlsx or 'CSV UTF-8', without a password, in your spreadsheet program."sv;
 constexpr auto unpack = "Unpack it, and choose the file inside."sv;
-constexpr auto fromArrow = "Convert it in Python: datasets.load_dataset('arrow', data_files=FILE, split='train')"
-                           ".to_json('data.jsonl')"sv;
 
-// Extensions come first, because a workbook has the magic bytes of a zip archive.
+// Extensions come first, because an office document has the magic bytes of a zip archive.
 constexpr std::array foreignFormats{
-    ForeignFormat{
-        ".parquet .pq", "PAR1", "a Parquet file",
-        "Convert it in Python: pandas.read_parquet(FILE).to_json('data.jsonl', orient='records', lines=True)"},
-    ForeignFormat{".arrow", "\xFF\xFF\xFF\xFF", "an Arrow file", fromArrow},
-    ForeignFormat{".feather", "ARROW1", "an Arrow file", fromArrow},
-    ForeignFormat{".xls .xlsx .xlsm .xlsb .ods .numbers", "\xD0\xCF\x11\xE0", "a workbook", saveAsCsv},
-    ForeignFormat{".zip", "PK\x03\x04", "a zip archive or a workbook",
-                  "Unpack the archive, or save the sheet as 'CSV UTF-8'."},
-    ForeignFormat{".gz .tgz", "\x1F\x8B", "compressed with gzip", "Unpack it first: gunzip -k FILE"},
-    ForeignFormat{".bz2", "BZh", "compressed with bzip2", unpack},
-    ForeignFormat{".xz", "\xFD\x37zXZ", "compressed with xz", unpack},
-    ForeignFormat{".zst", "\x28\xB5\x2F\xFD", "compressed with Zstandard", unpack},
-    ForeignFormat{".7z .tar", "7z\xBC\xAF", "an archive", unpack},
-    ForeignFormat{".pdf .doc .docx .odt .rtf", "%PDF-", "a formatted document", "Save it as plain text."}};
+    ForeignFormat{".xlsb .ods .numbers", "\xD0\xCF\x11\xE0",
+                  "a workbook of an old or another kind, or one with a password", saveAsTable},
+    ForeignFormat{".pdf .doc .docx .odt .rtf .pages", "%PDF-", "a formatted document", "Save it as plain text."},
+    ForeignFormat{".7z", "7z\xBC\xAF", "a 7-Zip archive", unpack},
+    ForeignFormat{".rar", "Rar!", "a RAR archive", unpack},
+    ForeignFormat{".lz4", "\x04\x22\x4D\x18", "compressed with LZ4", unpack},
+    ForeignFormat{".pkl .pickle", "\x80\x04\x95", "a Python pickle",
+                  "Save it in Python: pandas.read_pickle(FILE).to_parquet('data.parquet')"},
+    ForeignFormat{".sqlite .sqlite3", "SQLite format 3", "an SQLite database", "Export the table as CSV."},
+    ForeignFormat{".orc .avro .h5 .hdf5 .npy .npz .rds .rdata .sav .dta .tfrecord", "\x89HDF",
+                  "another program's binary data", "Export it from there as CSV, JSONL or Parquet."},
+    ForeignFormat{"", "PK\x03\x04", "a zip archive or an office document",
+                  "Unpack it, or save it as plain text or a table."},
+    ForeignFormat{"", "\x1F\x8B", "compressed with gzip", unpack}};
 
 [[noreturn]] void refuse(const fs::path& path, const ForeignFormat& format) {
-    throw InputError(path.string(), " is ", format.name, ", which Headscope does not read. ", format.remedy);
+    throw InputError(path.string(), " is ", format.name, ", which Headscope does not read here. ", format.remedy);
 }
 
 void refuseByExtension(const fs::path& path) {
     for (const auto& format : foreignFormats)
-        if (std::ranges::count(split(format.extensions, ' '), extensionOf(path)) > 0)
+        if (!format.extensions.empty() && std::ranges::count(split(format.extensions, ' '), extensionOf(path)) > 0)
             refuse(path, format);
 }
 
 void refuseByMagic(const fs::path& path, std::string_view start) {
-    if (start.starts_with("version https://git-lfs"))
-        throw InputError(path.string(), " is a Git LFS pointer, not the data. Fetch the data: git lfs pull");
     // Some magic bytes are letters, with which a text may also begin.
     if (start.find('\0') == std::string_view::npos && isValidUtf8(start))
         return;
     for (const auto& format : foreignFormats)
         if (start.starts_with(format.magic))
             refuse(path, format);
-}
-
-std::string readBytes(const fs::path& path) {
-    const auto requireSmall = [&path](std::uintmax_t size) {
-        if (size > DataLimits::fileBytes)
-            throw InputError(path.string(), " is larger than the limit of ", DataLimits::fileBytes >> 30,
-                             " GiB for a test set. Save a part of it as a file of its own.");
-    };
-    std::error_code failure;
-    if (fs::is_directory(path, failure))
-        throw InputError(path.string(), " is a folder. Choose a data file.");
-    refuseByExtension(path);
-    File file(path, File::Mode::Read);
-    std::string bytes;
-    if (const auto size = fs::file_size(path, failure); !failure) {
-        requireSmall(size);
-        bytes.reserve(size);
-    }
-    std::array<char, 1 << 16> block{};
-    while (const auto count = file.read(block.data(), block.size())) {
-        if (bytes.empty())
-            refuseByMagic(path, {block.data(), count});
-        requireSmall(bytes.size() + count);
-        bytes.append(block.data(), count);
-    }
-    return bytes;
 }
 
 [[noreturn]] void refuseEncoding(const fs::path& path, std::string_view goodPart, std::string_view complaint) {
@@ -139,8 +110,14 @@ std::string markedEncoding(std::string_view bytes) {
     return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : "";
 }
 
-/// What an XML declaration names.
+/// What an XML declaration or a PO file's header names.
 std::string declaredEncoding(std::string_view bytes) {
+    constexpr auto header = "\"Content-Type: text/plain; charset="sv;
+    if (const auto start = bytes.substr(0, 1 << 16).find(header); start != std::string_view::npos) {
+        const auto rest = bytes.substr(start + header.size(), 40);
+        const auto name = rest.substr(0, rest.find_first_of("\\\""));
+        return name != "CHARSET" && isValidUtf8(name) ? std::string(name) : "";
+    }
     constexpr auto key = "encoding="sv;
     const auto declaration = bytes.substr(0, std::min<std::size_t>(bytes.find("?>"), 200));
     const auto at = declaration.find(key);
@@ -193,9 +170,37 @@ void unifyLineEndings(std::string& text) {
 
 } // namespace
 
-std::string readText(const fs::path& path, const std::string& encoding) {
+void requireWithinFileLimit(const fs::path& path, std::uintmax_t bytes, std::uintmax_t mostBytes) {
+    if (bytes > mostBytes)
+        throw InputError(path.string(), " is larger than the limit of ", DataLimits::fileBytes >> 30,
+                         " GiB for a test set, after any decompression. Save a part of it as a file of its own.");
+}
+
+std::string readBytes(const fs::path& path) {
+    std::error_code failure;
+    if (fs::is_directory(path, failure))
+        throw InputError(path.string(), " is a folder. Choose a data file.");
+    File file(path, File::Mode::Read);
+    std::string bytes;
+    if (const auto size = fs::file_size(path, failure); !failure) {
+        requireWithinFileLimit(path, size);
+        bytes.reserve(size);
+    }
+    std::array<char, 1 << 16> block{};
+    while (const auto count = file.read(block.data(), block.size())) {
+        requireWithinFileLimit(path, bytes.size() + count);
+        bytes.append(block.data(), count);
+    }
+    if (bytes.starts_with("version https://git-lfs"))
+        throw InputError(path.string(), " is a Git LFS pointer, not the data. Fetch the data: git lfs pull");
+    return bytes;
+}
+
+std::string decodeText(const fs::path& path, std::string bytes, const std::string& encoding) {
     constexpr auto byteOrderMark = "\xEF\xBB\xBF"sv;
-    auto text = decode(path, readBytes(path), encoding);
+    refuseByExtension(path);
+    refuseByMagic(path, leadingBytes(bytes, 1 << 16));
+    auto text = decode(path, std::move(bytes), encoding);
     if (text.starts_with(byteOrderMark))
         text.erase(0, byteOrderMark.size());
     unifyLineEndings(text);
@@ -203,7 +208,9 @@ std::string readText(const fs::path& path, const std::string& encoding) {
 }
 
 std::string extensionOf(const fs::path& path) {
-    return asciiLower(path.extension().string());
+    const auto last = asciiLower(path.extension().string());
+    const bool isCompression = last == ".gz" || last == ".zst" || last == ".bz2" || last == ".xz";
+    return isCompression ? asciiLower(path.stem().extension().string()) : last;
 }
 
 std::string_view takeLine(std::string_view& text) {

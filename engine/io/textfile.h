@@ -9,7 +9,10 @@ namespace headscope {
 
 /// What a test set may hold at most. docs/data.md states the same figures.
 struct DataLimits {
+    /// Of all its files together, after decompression.
     static constexpr std::uintmax_t fileBytes = std::uintmax_t{1} << 30;
+    /// In a folder or an archive.
+    static constexpr std::size_t files = 100'000;
     /// Of a line of plain text, or a cell.
     static constexpr std::size_t textBytes = std::size_t{16} << 20;
     static constexpr std::size_t rows = 10'000'000;
@@ -28,11 +31,19 @@ public:
     using InputError::InputError;
 };
 
-/// A user's file as UTF-8 with line feeds and no byte-order mark. It is read once, so it may be a pipe.
-/// `encoding` is as in DataOptions.
-std::string readText(const fs::path& path, const std::string& encoding);
+/// `mostBytes` is what other files have left of the limit.
+void requireWithinFileLimit(const fs::path& path, std::uintmax_t bytes,
+                            std::uintmax_t mostBytes = DataLimits::fileBytes);
 
-/// In lower case, with its dot.
+/// Of a user's file. It is read once, so it may be a pipe.
+std::string readBytes(const fs::path& path);
+/// As UTF-8 with line feeds and no byte-order mark. `encoding` is as in DataOptions.
+std::string decodeText(const fs::path& path, std::string bytes, const std::string& encoding);
+inline std::string readText(const fs::path& path, const std::string& encoding) {
+    return decodeText(path, readBytes(path), encoding);
+}
+
+/// In lower case, with its dot, and without that of a compression: ".csv" for "a.CSV.gz".
 std::string extensionOf(const fs::path& path);
 /// Removes the first line from `text`, and returns it without its line feed.
 std::string_view takeLine(std::string_view& text);

@@ -39,24 +39,16 @@ private slots:
                                            {"alpaca.json", "instructions"},
                                            {"messages.jsonl", "conversations"},
                                            {"sharegpt.json", "conversations"},
-                                           {"blimp.jsonl", "minimal pairs"},
-                                           {"tagged.conll", "CoNLL"},
-                                           {"ref.sgm", "SGML"},
-                                           {"units.xlf", "XLIFF"},
-                                           {"fasttext.valid", "fastText"}}) {
+                                           {"blimp.jsonl", "minimal pairs"}}) {
             const QString contents = readFile(casePath(name).toStdString()).c_str();
             QTest::newRow(name) << name << contents << format;
             if (!QString(name).endsWith(".csv"))
                 QTest::addRow("%s, renamed", name) << "data.txt" << contents << format;
         }
         for (const auto& [contents, format] :
-             {std::pair{"msgid \"\"\nmsgstr \"\"\n\n#: a.c:1\nmsgid \"Open the file\"\nmsgstr \"Datei lesen\"\n",
-                        "PO file"},
-              {"1\n00:00:01,000 --> 00:00:02,500\nWho is there?\n\n2\n00:00:03,000 --> 00:00:04,000\nOnly me.\n",
-               "subtitles"},
-              {"# text = We sing\n1\tWe\twe\tPRON\t_\t_\t2\tnsubj\t_\t_\n2\tsing\tsing\tVERB\t_\t_\t0\troot\t_\t_\n",
-               "CoNLL-U"},
-              {"We PRP\nsing VBP\n. .\n\nThey PRP\ndance VBP\n. .\n", "its tag on"},
+             {std::pair{
+                  "1\n00:00:01,000 --> 00:00:02,500\nWho is there?\n\n2\n00:00:03,000 --> 00:00:04,000\nOnly me.\n",
+                  "subtitles"},
               {"(3 (2 We) (3 sing))\n(1 (2 They) (1 frown))\n", "parse trees"},
               {"(S (NP We) (VP sing)) .\n(S (NP They) (VP frown)) .\n", "parse trees"},
               {"1\tWe sing\n0\tThey go\n1\tIt rains\n0\tWe wait\n1\tAll is well\n", "tabs between cells"},
@@ -95,7 +87,7 @@ private slots:
         const QString plain = scratch.write("plain.txt", "a\nb\n").c_str(),
                       records = scratch.write("out.txt", "{\"a\": 1}\n{\"a\": 2}\n").c_str();
         for (const auto& [files, format] :
-             {std::pair{QString("--hyp %1 --ref %2").arg(casePath("hyp.sgm"), casePath("ref.sgm")), "SGML"},
+             {std::pair{QString("--hyp %1 --ref %2").arg(plain, casePath("units.xlf")), "XLIFF"},
               {QString("--hyp %1 --ref %2").arg(plain, records), "JSON"}}) {
             const auto answer = run("score " + files);
             QCOMPARE(answer.status, 2);

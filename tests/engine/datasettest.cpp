@@ -158,6 +158,14 @@ private slots:
         addFile("no header", "a.tsv", rows, "line 1 is taken as an example");
         addFile("no header in a .txt", "a.txt", "A café, at last;1\nIt was not good;0\n", "answer from 2");
         addFile("pandas' numbers", "a.csv", "0,1\n" + csvRows, "Line 1 is taken as the header");
+        addFile("R's row names", "a.tsv",
+                "\"text\"\t\"label\"\n\"1\"\t\"A café, at last\"\t1\n\"2\"\t\"It was not good\"\t0\n", "as in R");
+        addFile("R's spaces", "a.txt", "\"text\" \"label\"\n\"1\" \"A café, at last\" 1\n\"2\" \"It was not good\" 0\n",
+                "as in R");
+        addFile("fastText", "a.valid", "__label__1 A café, at last\n__label__0\tIt was not good\n");
+        addFile("fastText in a .csv", "a.csv", "__label__1 , A café, at last\r\nIt was not good __label__0");
+        addFile("fastText without a label", "a.txt", "__label__1 A café, at last\nHm\n__label__0 It was not good",
+                "no label: 1, on line 2");
         addFile("-1", "a.tsv", table + "Hard to say\t-1\n", "no label: 1, on line 4");
 
         const std::string first = R"({"text": "A caf\u00e9, at last", "label": 1})";
@@ -174,6 +182,8 @@ private slots:
                 R"({"columns": ["label", "text"], "data": [[1, "A café, at last"], [0, "It was not good"]]})");
         addFile("JSON rows", "a.json", R"([["text", "label"], ["A café, at last", 1], ["It was not good", 0]])");
         addFile("null label", "a.jsonl", first + "\n{\"text\": \"x\", \"label\": null}\n" + second, "1, on line 2");
+        addFile("NaN", "a.jsonl", first + R"({"text": "\\", "label": NaN, "x": [-Infinity, Infinity]})" + second,
+                "no label: 1");
         addFile("missing text", "a.json", "[\n" + first + ",\n{\"label\": 1},\n" + second + "]",
                 "no text: 1, on line 3");
     }
@@ -198,9 +208,11 @@ private slots:
         addFile("open quote", "a.csv", "text,label\nok,1\n\"never closed,0\n", "line 3: a cell opens with a quote");
         addFile("-1 and 1", "a.csv", "text,label\na,1\nb,-1\n", "line 3: the label -1 could be a class");
         addFile("-1, 0 and 1", "a.csv", "text,label\n" + repeated("a,-1\nb,0\nc,1\n", 5), "could be a class");
-        addFile("fastText", "a.txt", "__label__a one\n__label__a two\n", "fastText");
         addFile("Windows-1252", "a.tsv", "text\tlabel\nA caf\xE9\t1\n", "line 2: this is not UTF-8");
         addFile("label after prose", "a.txt", "Well, yes,1\nNo,1\n", "seems to hold a label");
+        addFile("label after prose in a CSV", "a.csv", "Well, yes, 1\nNo, 1\n", "seems to hold a label");
+        addFile("a comma in each text", "a.csv", "id,text\n1,Well, yes\n2,No, never\n3,So, there\n", "line 2");
+        addFile("several fastText labels", "a.txt", "__label__a __label__b one\n", "holds 2 values");
         addFile("one bad byte", "a.tsv", "text\tlabel\nété\t1\ncaf\xE9\t1\n", "line 3: this is not UTF-8");
         addFile("UTF-16 without a mark", "a.tsv", utf16("text\tlabel\n", false), "line 1: a NUL byte");
         addFile("half a UTF-16 character", "a.tsv", "\xFF\xFE" + utf16("text\n", false) + "a", "line 2");
@@ -211,11 +223,13 @@ private slots:
         addFile("several splits", "a.json", R"({"train": [{"text": "a"}], "test": [{"text": "b"}]})", "several lists");
         addFile("cut TMX", "a.tmx", "<tmx>\n<body>\n<tu></body>", "line 3: this is not well-formed");
         addFile("other XML", "a.xml", "<?xml version='1.0'?><dataset/>", "no other XML");
-        addFile("Parquet", "a.parquet", "x", "read_parquet");
-        addFile("Parquet by its bytes", "a.csv", "PAR1\x15\0"s, "read_parquet");
-        addFile("Arrow", "a.arrow", "x", "to_json");
-        addFile("workbook", "a.XLSX", "PK\x03\x04", "CSV UTF-8");
-        addFile("gzip by its bytes", "a.tsv", "\x1F\x8B\x08", "gunzip");
+        addFile("Parquet", "a.parquet", "x", "cannot be read as Parquet");
+        addFile("Parquet by its bytes", "a.csv", "PAR1\x15\0"s, "cannot be read as Parquet");
+        addFile("Arrow", "a.arrow", "x", "cannot be read as Arrow");
+        addFile("cut workbook", "a.XLSX", "PK\x03\x04", "cannot be unpacked");
+        addFile("old workbook", "a.xls", "\xD0\xCF\x11\xE0", "Save the sheet as .xlsx");
+        addFile("7-Zip", "a.7z", "7z", "Unpack it");
+        addFile("pickle", "a.pkl", "\x80\x04\x95", "to_parquet");
         addFile("Git LFS", "a.csv", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull");
         addFile("deep JSON", "a.json", std::string(100'000, '['), "limit of 64 levels");
         addFile("deep XML", "a.tmx", "<tmx>" + repeated("<hi>", 100'000) + repeated("</hi>", 100'000) + "</tmx>",
@@ -251,6 +265,18 @@ private slots:
         VERIFY_CONTAINS(readTsv("text\tlabel\n\"a\nb\"\t1\n").notes.at(0).c_str(), "line 2");
     }
 
+    void readsBackslashesOnlyWhereQuotesNeedThem() {
+        QCOMPARE(readAs(classifier, "a.csv", R"(text,label
+"a \"b\", c\\ \d",1)")
+                     .examples.at(0)
+                     .text,
+                 R"(a "b", c\ \d)");
+        QCOMPARE(readTsv("\"text\"\t\"label\"\n\"a \\\"b\\\"\"\t1\n").examples.at(0).text, "a \"b\"");
+        QCOMPARE(readAs(classifier, "a.csv", "text,label\n\"C:\\\",1\n").examples.at(0).text, "C:\\");
+        QCOMPARE(examplesOf(classifier, "a.jsonl", R"({"text": "say \"NaN\"", "label": 1, "x": NaN})"),
+                 "say \"NaN\"=1;");
+    }
+
     void readsGluesRaggedFiles() {
         QCOMPARE(outcome(classifier, "snli.tsv",
                          "sentence1\tsentence2\tlabel1\tlabel2\tgold_label\na\tb\tx\ty\tgold\nc\td\tx\tagreed\n"),
@@ -280,6 +306,7 @@ private slots:
         addFile("GLUE test set", "a.tsv", "index\tgenre\tsentence\n0\tx\tYes, good\n1\tx\tNo, bad\n", "holds labels");
         addFile("all -1", "a.csv", "text,label\n\"Yes, good\",-1\n\"No, bad\",-1\n", "'label' holds no labels");
         addFile("plain text", "a.txt", "Yes, good\n\nNo, bad\n", "plain text without labels");
+        addFile("typed CSV", "a.csv", "text\nYes, good\n\"No, bad\"\n", "read as one column");
         addFile("JSON texts", "a.json", R"(["Yes, good", "No, bad"])", "dense model");
     }
     void readsDataWithoutLabels() { verifyFile(classifier, "Yes, good;No, bad;\n"); }

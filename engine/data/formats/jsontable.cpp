@@ -1,6 +1,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
-#include "engine/data/tablereaders.h"
+#include "engine/data/formats/node.h"
+#include "engine/data/formats/tablereaders.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -10,30 +11,32 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// A JSON value that knows its line, and keeps its keys in order and its numbers as they were written.
-struct Node {
-    enum class Kind { Null, Scalar, List, Object };
-
-    Kind kind = Kind::Null;
-    int line = 0;
-    std::string key;
-    std::string text;
-    std::vector<Node> children;
-
-    bool isList() const { return kind == Kind::List; }
-    bool isObject() const { return kind == Kind::Object; }
-    bool listsRecords() const { return isList() && !children.empty() && children.front().kind >= Kind::List; }
-    const Node* member(std::string_view name) const {
-        const auto found = std::ranges::find(children, name, &Node::key);
-        return found == children.end() ? nullptr : &*found;
+/// Python writes NaN and Infinity, which JSON lacks. They are missing values.
+std::string withNullsForFloats(std::string text) {
+    if (text.find("NaN") == std::string::npos && text.find("Infinity") == std::string::npos)
+        return text;
+    std::string plain;
+    plain.reserve(text.size());
+    bool isInString = false;
+    for (std::string_view rest = text; !rest.empty();) {
+        const std::size_t word = isInString                      ? 0
+                                 : rest.starts_with("NaN")       ? 3
+                                 : rest.starts_with("Infinity")  ? 8
+                                 : rest.starts_with("-Infinity") ? 9
+                                                                 : 0;
+        const auto next = rest.substr(0, word > 0 ? word : rest.front() == '\\' ? 2 : 1);
+        isInString = isInString != (next == "\"");
+        plain += word > 0 ? "null" : next;
+        rest.remove_prefix(next.size());
     }
-};
+    return plain;
+}
 
 /// Reads one value after another, so JSONL is no special case.
 class ValueReader : public nlohmann::json_sax<Json> {
 public:
     ValueReader(fs::path path, std::string text)
-        : m_path(std::move(path)), m_stream(std::move(text)), m_lines(m_stream.view()) {}
+        : m_path(std::move(path)), m_stream(withNullsForFloats(std::move(text))), m_lines(m_stream.view()) {}
 
     bool hasMore() {
         auto& buffer = *m_stream.rdbuf();
@@ -124,16 +127,6 @@ private:
     std::size_t m_values = 0;
 };
 
-void addValues(Table& table, const Node& node, const std::string& name) {
-    if (node.kind == Node::Kind::Scalar)
-        table.addCell(name, node.text);
-    if (name.size() > DataLimits::nameBytes)
-        throw InputError(table.path.string(), ", line ", node.line, ": a key is longer than the limit of ",
-                         DataLimits::nameBytes, " bytes. Put texts in values, under a key such as 'text'.");
-    for (const auto& child : node.children)
-        addValues(table, child, node.isList() ? name : name.empty() ? child.key : name + '.' + child.key);
-}
-
 /// An object, a bare text, or a list of cells under `names`.
 void addRecord(Table& table, const Node& record, const Node* names = nullptr) {
     const bool isPositional = record.isList() && !names;
@@ -208,6 +201,10 @@ void addObject(Table& table, const Node& document) {
 }
 
 } // namespace
+
+Node readJsonValue(const fs::path& path, std::string text) {
+    return ValueReader(path, std::move(text)).next();
+}
 
 bool isJson(const fs::path& path, std::string_view text) {
     const auto extension = extensionOf(path);

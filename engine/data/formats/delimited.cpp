@@ -1,8 +1,8 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/data/columnclues.h"
+#include "engine/data/formats/tablereaders.h"
 #include "engine/data/header.h"
-#include "engine/data/tablereaders.h"
 
 #include <algorithm>
 #include <set>
@@ -24,6 +24,8 @@ struct Dialect {
     char separator = '\t';
     /// A space follows each separator.
     bool isPadded = false;
+    /// A backslash stands before a quote within quotes, as R and Spark write it.
+    bool hasBackslashes = false;
 };
 
 class Splitter {
@@ -79,16 +81,23 @@ private:
         m_unquoted.clear();
         auto at = m_at;
         while (true) {
-            const auto quote = m_text.find('"', at + 1);
+            const auto quote =
+                m_dialect.hasBackslashes ? m_text.find_first_of("\"\\", at + 1) : m_text.find('"', at + 1);
             if (quote == std::string_view::npos)
                 return false;
             m_unquoted += m_text.substr(at + 1, quote - at - 1);
             at = quote + 1;
+            if (m_text[quote] == '\\') {
+                const bool escapes = endingAt(at) == '"' || endingAt(at) == '\\';
+                at -= escapes ? 0 : 1;
+                m_unquoted += m_text[at];
+                continue;
+            }
             if (endingAt(at) != '"')
                 break;
             m_unquoted += '"';
         }
-        while (m_quotes != Quotes::Strict && endingAt(at) == ' ')
+        while (m_quotes != Quotes::Strict && endingAt(at) == ' ' && !endsCell(at))
             ++at;
         if (!endsCell(at))
             return false;
@@ -149,6 +158,10 @@ public:
                     !options.wrongColumn.empty() || options.header == HeaderRow::Present;
         for (const char separator : std::string_view(extension == ".csv" ? ",;\t|" : "\t,;|"))
             m_samples.emplace_back(separator, sampleRows(text, separator));
+        // R's write.table() puts spaces between quoted names.
+        if (auto rest = text; text.starts_with('"') && takeLine(rest).find("\" \"") != std::string_view::npos)
+            if (auto sample = sampleRows(text, ' '); findNamedHeader(sample, options))
+                m_samples.emplace_back(' ', std::move(sample));
     }
 
     std::optional<Dialect> find(Task task) const {
@@ -160,12 +173,12 @@ public:
         const auto name = header ? plainName(sample.cell(header->row, 0)) : "";
         if (header && header->row == 0 && m_options.references.empty() &&
             (m_isTable || sample.width(0) > 1 || name == "text" || name == "sentence" || name == "source"))
-            return Dialect{usual};
+            return Dialect{holdsOnlyProse() ? '\n' : usual};
         if (!m_isTable && (task->predictsOwnText() || !m_options.references.empty()))
             return std::nullopt;
         if (const auto regular = byRegularity())
             return regular;
-        return m_isTable ? std::optional(Dialect{usual}) : std::nullopt;
+        return m_isTable ? std::optional(Dialect{holdsOnlyProse() ? '\n' : usual}) : std::nullopt;
     }
 
     bool isPadded(char separator) const {
@@ -174,6 +187,29 @@ public:
     }
 
 private:
+    /// A CSV file of one column that was typed, with no quotes around its commas.
+    bool holdsOnlyProse() const {
+        const auto& [separator, sample] = m_samples.front();
+        if (separator != ',' || m_options.isTakenAsIs ||
+            !(m_options.labelColumn + m_options.pairColumn + m_options.rightColumn).empty())
+            return false;
+        std::size_t withCommas = 0, likeFirst = 0;
+        for (std::size_t row = 0; row < sample.rowCount(); ++row) {
+            for (std::size_t column = 1; column < sample.width(row); ++column) {
+                // As in "1,000".
+                const auto before = sample.cell(row, column - 1), after = sample.cell(row, column);
+                const bool isInNumber = !before.empty() &&
+                                        std::isdigit(static_cast<unsigned char>(before.back())) != 0 &&
+                                        after.size() > 3 && parseInteger(after.substr(0, 3));
+                if (!after.starts_with(' ') && !isInNumber)
+                    return false;
+            }
+            withCommas += sample.width(row) > 1 ? 1 : 0;
+            likeFirst += sample.width(row) == sample.width(0) ? 1 : 0;
+        }
+        return withCommas > 0 && (sample.width(0) == 1 || 10 * likeFirst < 9 * sample.rowCount());
+    }
+
     std::optional<Dialect> byHeader() const {
         std::optional<Dialect> best;
         int bestScore = 0;
@@ -278,8 +314,18 @@ std::optional<Table> readDelimited(std::string_view text, const DataOptions& opt
 
     Table table(options.path);
     const bool hasTabs = dialect->separator == '\t';
-    Splitter splitter(text, *dialect, hasTabs ? Quotes::Strict : Quotes::Csv, firstLine);
+    const auto quotes = hasTabs ? Quotes::Strict : dialect->separator == '\n' ? Quotes::Lenient : Quotes::Csv;
+    if (dialect->separator == '\n')
+        notes.emplace_back("The commas are those of prose, so the file is read as one column.");
+    Splitter splitter(text, *dialect, quotes, firstLine);
     const bool isWellQuoted = splitter.fill(table);
+    if (!isWellQuoted && !options.isTakenAsIs && text.find("\\\"") != std::string_view::npos) {
+        Table escaped(options.path);
+        if (Splitter(text, {dialect->separator, dialect->isPadded, true}, quotes, firstLine).fill(escaped)) {
+            notes.emplace_back("Within quotes, \\\" is read as a quote.");
+            return escaped;
+        }
+    }
     const auto continued = splitter.firstContinuedLine();
     const auto stray = isWellQuoted && continued ? findStrayQuote(table, dialect->separator) : std::nullopt;
     if (isWellQuoted && !stray) {
