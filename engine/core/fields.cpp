@@ -110,7 +110,12 @@ Field& Fields::source(const std::string& name, std::string& target, const std::s
 }
 
 Field& Fields::path(const std::string& name, std::filesystem::path& target, const std::string& help, Field::Kind kind) {
-    const auto set = [&target](const std::string& text) { target = text; };
+    const auto set = [&target, kind](const std::string& text) {
+        target = text;
+        // A test set is known by the last part of its path, and a shell completes a folder with a slash.
+        if (kind == Field::Kind::Input && !target.has_filename())
+            target = target.parent_path();
+    };
     return ofKind(kind, value(name, "PATH", help, set, [&target] { return wholePath(target).string(); }));
 }
 

@@ -1,5 +1,6 @@
 #include "engine/core/wording.h"
 
+#include "engine/core/dataaddress.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
@@ -81,6 +82,8 @@ std::string spellWorkspace(const WorkspaceInfo& info) {
 }
 
 std::filesystem::path wholePath(const std::filesystem::path& path) {
+    if (const DataAddress address(path); address.isOnHub())
+        return address.url();
     return path.empty() ? path : (absolute(path) / "").lexically_normal().parent_path();
 }
 
