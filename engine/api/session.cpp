@@ -79,9 +79,10 @@ Cancellation Session::openData(WorkspaceHandle workspace, DataRequest request, L
 }
 
 Cancellation Session::previewData(DataOptions options, Task task, Listener<DataPreview> listener) {
-    return submitWhole(
-        m_threads->reader, "data", std::move(listener),
-        [options = std::move(options), task](const auto&, const auto&) { return previewDataset(options, task); });
+    return submitWhole(m_threads->reader, "data", std::move(listener),
+                       [options = std::move(options), task](const auto& cancellation, const auto& progress) {
+                           return previewDataset(options, task, {cancellation, progress});
+                       });
 }
 
 Cancellation Session::listDevices(Listener<std::vector<ComputeDevice>> listener) {

@@ -52,8 +52,8 @@ class DatasetReader {
 public:
     DatasetReader(const DataOptions& options, Task task) : m_options(options), m_task(task) {}
 
-    void read() {
-        readDataFile(file, m_options, m_task, dataset.notes);
+    void read(const Downloading& downloading) {
+        readDataFile(file, m_options, m_task, dataset.notes, downloading);
         const auto& table = file.table;
         const bool isPlainText = file.isPlainText;
         requireOptionsOfTask(m_options, m_task);
@@ -118,20 +118,20 @@ std::string shortened(const std::string& text) {
 
 } // namespace
 
-Dataset readDataset(const DataOptions& options, Task task) {
+Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading) {
     DatasetReader reader(options, task);
-    reader.read();
+    reader.read(downloading);
     return std::move(reader.dataset);
 }
 
-DataPreview previewDataset(const DataOptions& options, Task task) {
+DataPreview previewDataset(const DataOptions& options, Task task, const Downloading& downloading) {
     constexpr std::size_t shownRows = 20;
     constexpr std::size_t mostLabels = 1000;
     DataPreview preview;
     DatasetReader reader(options, task);
     const auto& examples = reader.dataset.examples;
     try {
-        reader.read();
+        reader.read(downloading);
         preview.examples = static_cast<int>(examples.size());
     } catch (const InputError& error) {
         preview.problem = error.what();

@@ -4,6 +4,7 @@
 #include "engine/core/example.h"
 #include "engine/core/tasks/task.h"
 #include "engine/data/previews.h"
+#include "engine/data/sources/hubdataset.h"
 
 namespace headscope {
 
@@ -21,10 +22,10 @@ struct Dataset {
 
 /// Reads a table, TMX, plain text or parallel text files. Never empty. Examples may differ in their number of
 /// references.
-Dataset readDataset(const DataOptions& options, Task task);
+Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading = {});
 
 /// Reports what readDataset() would throw as the preview's problem.
-DataPreview previewDataset(const DataOptions& options, Task task);
+DataPreview previewDataset(const DataOptions& options, Task task, const Downloading& downloading = {});
 
 /// An example per line of the file, whatever it holds and empty lines included, with that line of each reference file.
 Dataset readParallelText(const DataOptions& options);

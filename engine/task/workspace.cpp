@@ -130,7 +130,7 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
     std::optional<Dataset> dataset;
     const auto readAllButWeights = [&](const Checkpoint& checkpoint) {
         progress({"Reading the tokenizer and the data"});
-        readData(checkpoint, describeCheckpoint(checkpoint), dataset, cancellation);
+        readData(checkpoint, describeCheckpoint(checkpoint), dataset, cancellation, progress);
     };
     const auto checkpoint = locateCheckpoint(
         {request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
@@ -153,7 +153,7 @@ Workspace::Workspace(const Workspace& sibling, const OpenRequest& request, Pace 
     : m_info{.request = request, .device = sibling.m_info.device}, m_fileTimes(sibling.m_fileTimes) {
     progress({"Reading the data"});
     std::optional<Dataset> dataset;
-    readData(sibling.m_model->checkpoint, sibling.m_model->architecture, dataset, cancellation);
+    readData(sibling.m_model->checkpoint, sibling.m_model->architecture, dataset, cancellation, progress);
     auto model = sibling.m_model;
     m_info.notes.insert(m_info.notes.begin(), model->checkpoint.notes.begin(), model->checkpoint.notes.end());
     if (const auto language = m_encoder->tokenizer().targetLanguageToken()) {
@@ -187,7 +187,8 @@ Workspace::Workspace(const Workspace& whole, int examples, int lanes)
 }
 
 void Workspace::readData(const Checkpoint& checkpoint, const Architecture& architecture,
-                         std::optional<Dataset>& dataset, const Cancellation& cancellation) {
+                         std::optional<Dataset>& dataset, const Cancellation& cancellation,
+                         const ProgressCallback& progress) {
     const auto& request = m_info.request;
     m_info.family = architecture.family;
     m_info.task = architecture.task;
@@ -200,7 +201,7 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
         return;
     // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
     if (!dataset)
-        dataset = readDataset(request.data, m_info.task);
+        dataset = readDataset(request.data, m_info.task, {cancellation, progress});
     m_info.examples = dataset->examples;
     m_info.columns = dataset->columns;
     m_info.hasAnswers = dataset->hasAnswers;

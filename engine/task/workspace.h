@@ -83,7 +83,7 @@ private:
     };
 
     void readData(const Checkpoint& checkpoint, const Architecture& architecture, std::optional<Dataset>& dataset,
-                  const Cancellation& cancellation);
+                  const Cancellation& cancellation, const ProgressCallback& progress);
     void adoptModel(std::shared_ptr<const Model> model, Pace pace, const Cancellation& cancellation,
                     const ProgressCallback& progress);
     void planBatches();
