@@ -95,19 +95,17 @@ std::optional<std::size_t> findUnnamedHeader(const Table& table, const DataOptio
 /// R writes a name before each row, and nothing above those in the header.
 bool hasRowNames(const Table& table, std::size_t header) {
     std::unordered_set<std::string_view> names;
+    bool fillsLastCell = false;
     for (auto row = header + 1; row < table.rowCount(); ++row) {
         const auto name = table.cell(row, 0);
         if (table.width(row) != table.width(header) + 1 || !names.insert(name).second ||
-            name.find(' ') != std::string_view::npos)
+            name.find(' ') != std::string_view::npos || name.find_first_of("0123456789") == std::string_view::npos)
             return false;
+        // A comma in each text, or a separator after each row, widens the rows too.
+        const auto last = table.cell(row, table.filledWidth(header));
+        fillsLastCell = fillsLastCell || (!last.empty() && !last.starts_with(' '));
     }
-    // A comma in each text, or a separator after each row, widens the rows too.
-    const auto first = header + 1;
-    return first < table.rowCount() &&
-           std::ranges::all_of(names,
-                               [](auto name) { return name.find_first_of("0123456789") != std::string_view::npos; }) &&
-           (names.size() > 2 || table.cell(first, 0) == "1") && table.filledWidth(first) == table.width(first) &&
-           !table.cell(first, table.width(header)).starts_with(' ');
+    return fillsLastCell && (names.size() > 2 || (names.contains("1") && names.contains("2")));
 }
 
 } // namespace

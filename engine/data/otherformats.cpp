@@ -26,6 +26,12 @@ struct LineFormat {
     TextFormat format = TextFormat::Other;
 };
 
+/// An entity tag at the end, at the start, or after the token's number and the token. Or a header.
+constexpr auto taggedTokenPattern = "@([![:space:]]*[ \t]@(O|[BIESLU]-[[:alpha:]]*)|"
+                                    "@(O|[BIESLU]-[[:alpha:]]+([! \t]))[ \t]+([! \t])|"
+                                    "+([0-9])\t+([! \t])\t@(O|[BI]-*)\t*|"
+                                    "@([Tt]oken|[Ww]ord)?(s)[ \t]+([! \t]))";
+
 constexpr std::array lineFormats{
     LineFormat{"XLIFF", ".xlf .xliff .sdlxliff .mqxliff", "?(*>*([ ]))<?(*:)xliff?([ \t>]*)", 1, 0, TextFormat::Xliff},
     LineFormat{"WMT's SGML or XML", ".sgm .sgml", "?(<*>)<@(seg|SEG|srcset|refset|tstset|mteval|src lang=*)[ >]*", 1, 0,
@@ -36,10 +42,8 @@ constexpr std::array lineFormats{
     LineFormat{"a CoNLL-U treebank", ".conllu .conllx",
                "+([0-9.-])\t+([! \t])\t*([!\t])\t+([[:upper:]_])\t*\t*\t+([0-9_])\t*\t*\t*", 2, 0.3,
                TextFormat::Conllu},
-    LineFormat{"a CoNLL file, with a token and its tags on each line", ".conll .iob .iob2 .bio",
-               "@([![:space:]]*[ \t]@(O|[BIESLU]-[[:alpha:]]*)|@(O|[BIESLU]-[[:alpha:]]+([! \t]))[ \t]+([! "
-               "\t])|+([0-9])\t+([! \t])\t@(O|[BI]-*)\t*)",
-               3, 0.9, TextFormat::Conll},
+    LineFormat{"a CoNLL file, with a token and its tags on each line", ".conll .iob .iob2 .bio", taggedTokenPattern, 3,
+               0.9, TextFormat::Conll},
     LineFormat{"a file of parse trees", ".mrg .ptb", "(*([A-Z0-9]) (*", 2, 0.8},
     LineFormat{"an M2 file of corrections", ".m2", "A [0-9-]* [0-9-]*|||*|||*", 1, 0.2},
     LineFormat{"an ARFF file", ".arff", "@(@attribute|@ATTRIBUTE) *", 2, 0},

@@ -151,7 +151,8 @@ double regularity(const Table& sample, char separator) {
 
 class DialectFinder {
 public:
-    DialectFinder(std::string_view text, const DataOptions& options) : m_options(options) {
+    DialectFinder(std::string_view text, const DataOptions& options)
+        : m_options(options), m_hasQuotedCells(text.find("\",\"") != std::string_view::npos) {
         const auto extension = extensionOf(options.path);
         m_isTable = extension == ".csv" || extension == ".tsv" || extension == ".tab" || !options.textColumn.empty() ||
                     !options.pairColumn.empty() || !options.labelColumn.empty() || !options.rightColumn.empty() ||
@@ -190,7 +191,7 @@ private:
     /// A CSV file of one column that was typed, with no quotes around its commas.
     bool holdsOnlyProse() const {
         const auto& [separator, sample] = m_samples.front();
-        if (separator != ',' || m_options.isTakenAsIs ||
+        if (separator != ',' || m_hasQuotedCells || m_options.isTakenAsIs ||
             !(m_options.labelColumn + m_options.pairColumn + m_options.rightColumn).empty())
             return false;
         std::size_t withCommas = 0, likeFirst = 0;
@@ -243,6 +244,7 @@ private:
     }
 
     const DataOptions& m_options;
+    bool m_hasQuotedCells;
     /// By its name or by the options.
     bool m_isTable = false;
     /// The likeliest separator first.

@@ -204,7 +204,9 @@ private:
             throw InputError(m_path.string(), " has more than the limit of ", DataLimits::rows,
                              " segments. Save a part of it.");
         const auto id = firstAttribute(attributesOf(tag), {"id"});
-        const auto content = replaceAll(trimmed(rest.substr(0, end)), "\n", " ");
+        auto lines = split(rest.substr(0, end), '\n');
+        std::ranges::transform(lines, lines.begin(), trimmed);
+        const auto content = trimmed(join(lines, " "));
         auto& segment = m_segments.emplace_back(m_next);
         segment.id =
             concat("segment ", id.empty() ? concat(++m_position) : id, " of document '", segment.document, "'");

@@ -41,8 +41,9 @@ public:
              {archive_read_support_filter_gzip, archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
               archive_read_support_filter_xz, archive_read_support_format_tar, archive_read_support_format_empty})
             support(m_archive.get());
-        // Or a damaged zip would pass for a file's contents.
-        (bytes.starts_with("PK") ? archive_read_support_format_zip : archive_read_support_format_raw)(m_archive.get());
+        // Or a zip that is cut short would pass for its first files, or for a file's contents.
+        (bytes.starts_with("PK") ? archive_read_support_format_zip_seekable
+                                 : archive_read_support_format_raw)(m_archive.get());
         check(archive_read_open_memory(m_archive.get(), bytes.data(), bytes.size()));
     }
 

@@ -35,12 +35,11 @@ FileNames filesMatching(const FileNames& files, std::string pattern) {
 
 /// Not what systems, editors, Spark and the datasets library leave beside the data.
 bool couldBeData(const std::string& file) {
-    return !matchesGlob(file, "?(*/)@(.|__|~$)*") &&
-           !matchesGlob(fs::path(file).filename(),
-                        "@(@(readme|license|licence|copying|citation|changelog|notice)?([._-]*)|*.@(md|py|sh|pdf|png|"
-                        "jpg|crc|lock)|"
-                        "@(state|dataset_info|dataset_infos|dataset_dict|config).json|cache-*.arrow|"
-                        "_success|_metadata|_common_metadata|thumbs.db|desktop.ini)");
+    constexpr auto others = "@(@(readme|license|licence|copying|citation|changelog|notice)?(.txt|.rst|.html|.cff|.bib)|"
+                            "*.@(md|py|sh|pdf|png|jpg|crc|lock)|cache-*.arrow|thumbs.db|desktop.ini|"
+                            "@(state|dataset_info|dataset_infos|dataset_dict|config).json|"
+                            "_success|_metadata|_common_metadata)";
+    return !matchesGlob(file, "?(*/)@(.|__|~$)*") && !matchesGlob(fs::path(file).filename(), others);
 }
 
 /// By the datasets library's conventions: a folder's name or else a file's has the split's as a word.
@@ -61,11 +60,11 @@ FileNames filesOfSplit(const FileNames& files, const std::string& split) {
 
 /// What the shards of one table have in common. Empty for a file whose name does not number it as one.
 std::string shardFamily(const std::string& file) {
-    const auto name = fs::path(file).filename().string();
-    if (!matchesGlob(name, "@(*[0-9]-of-[0-9]*|?(*[-_.])part?([-_.])[0-9]*|?(*[-_.])0[0-9][0-9]*)"))
-        return {};
-    return file.substr(0, file.size() - name.size()) + name.substr(0, name.find_first_of("0123456789")) +
-           extensionOf(file);
+    for (auto at = file.rfind('/') + 1; at < file.size(); ++at)
+        if ((at == 0 || std::string_view("/-_.").find(file[at - 1]) != std::string_view::npos) &&
+            matchesGlob(file.substr(at), "@(+([0-9])-of-[0-9]|part?([-_.])[0-9]|0[0-9][0-9])*"))
+            return file.substr(0, at) + '*' + extensionOf(file);
+    return {};
 }
 
 bool areOneTable(const FileNames& files) {
