@@ -10,7 +10,7 @@ namespace {
 class ScoreCommand : public Command {
 public:
     void fields(Fields& fields) override {
-        fields.path("--hyp", m_hypotheses, "Translations, one a line").required();
+        fields.path("--hyp", m_hypotheses, "Translations, one a line or in WMT's SGML or XML").required();
         arguments.declareReferences(fields, true);
     }
 

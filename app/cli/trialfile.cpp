@@ -3,6 +3,7 @@
 #include "app/cli/messages.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
+#include "engine/data/sources/datasource.h"
 
 #include <fstream>
 
@@ -43,8 +44,9 @@ OrderedJson describeTrials(const Arguments& arguments, const WorkspaceInfo& info
     auto files = info.files;
     for (const auto* set : {&arguments.open.data, &arguments.second.data, &arguments.reference}) {
         if (!set->path.empty())
-            files.push_back(set->path);
-        files.insert(files.end(), set->references.begin(), set->references.end());
+            std::ranges::move(filesOfData(set->path), std::back_inserter(files));
+        for (const auto& reference : set->references)
+            std::ranges::move(filesOfData(reference), std::back_inserter(files));
     }
     for (const auto& file : files) {
         if (!fs::is_regular_file(file))

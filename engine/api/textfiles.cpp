@@ -1,5 +1,6 @@
 #include "engine/api/textfiles.h"
 
+#include "engine/core/dataaddress.h"
 #include "engine/core/errors.h"
 #include "engine/core/headnames.h"
 #include "engine/core/strings.h"
@@ -36,15 +37,17 @@ TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vecto
         dataset.notes.push_back(std::move(*advice));
     BleuCounts bleu;
     ChrfCounts chrf;
+    std::size_t mostReferences = 0;
     for (const auto& example : examples) {
+        mostReferences = std::max(mostReferences, example.references.size());
         bleu += countBleu(example.text, example.references, tokenizer);
         chrf += countChrf(example.text, example.references);
     }
     return {static_cast<int>(examples.size()),
             bleuScore(bleu),
             chrfScore(chrf),
-            bleuSignature(references.size(), tokenizer),
-            chrfSignature(references.size()),
+            bleuSignature(mostReferences, tokenizer),
+            chrfSignature(mostReferences),
             std::move(dataset.notes)};
 }
 
@@ -86,7 +89,7 @@ void requireOutputPath(const fs::path& path, const std::vector<fs::path>& inputs
     requireWritable(path);
     std::error_code missing;
     for (const auto& input : inputs)
-        if (fs::equivalent(path, input, missing))
+        if (fs::equivalent(path, DataAddress(input).file, missing))
             throw InputError(path.string(), " is one of the inputs. Choose another file for the results.");
 }
 

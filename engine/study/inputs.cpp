@@ -94,7 +94,7 @@ void Inputs::declarePrecision(Fields& fields) {
 
 void Inputs::declareData(Fields& fields, bool isRequired) {
     auto& data = open.data;
-    fields.path("--data", data.path, "CSV, TSV, JSON, JSONL, TMX, or plain text with one example a line")
+    fields.path("--data", data.path, "A table or text file, a folder, or a Hub data set as owner/name:split")
         .required(isRequired);
     declareReferences(fields, false);
     fields.text("--text-column", data.textColumn, "By name, or by number from 1");

@@ -1,5 +1,6 @@
 #include "engine/study/studysource.h"
 
+#include "engine/core/dataaddress.h"
 #include "engine/core/strings.h"
 #include "engine/io/textfile.h"
 #include "engine/study/attachmentreader.h"
@@ -53,7 +54,7 @@ void keepVersion1Reading(DataOptions& data) {
 
 bool isThere(const fs::path& path) {
     std::error_code unreadable;
-    return fs::exists(path, unreadable);
+    return fs::exists(DataAddress(path).file, unreadable);
 }
 
 } // namespace
@@ -86,9 +87,15 @@ StudySource::StudySource(const StudyRequest& request, const Catalogue& catalogue
 }
 
 fs::path StudySource::locate(const fs::path& saved) {
+    if (saved.is_relative() && DataAddress(saved).isOnHub())
+        return saved;
     if (const auto moved = m_request.moved.find(saved); moved != m_request.moved.end()) {
-        m_savedPaths[moved->second] = saved;
-        return moved->second;
+        // The user points at the file, and not at its sheet or split.
+        const auto part = saved.string().rfind(moved->second.filename().string() + ':');
+        const auto path =
+            part == std::string::npos ? moved->second : moved->second.parent_path() / saved.string().substr(part);
+        m_savedPaths[path] = saved;
+        return path;
     }
     const auto folder = fs::absolute(m_request.path).parent_path();
     // A study that was copied with its inputs uses the copies.

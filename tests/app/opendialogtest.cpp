@@ -330,6 +330,14 @@ private slots:
         QCOMPARE(files.references, QStringList{folder + "/test.ref0"});
     }
 
+    void tellsADataSetsFolderFromAModels() {
+        const QString model = (fixtureFolder() / "bert").c_str(),
+                      data = (fixtureFolder().parent_path() / "datafiles/saved/test").c_str();
+        const auto files = sortDroppedFiles({data, model});
+        QCOMPARE(files.model, model);
+        QCOMPARE(files.data, data);
+    }
+
     void carriesEveryFlagIntoTheDialog() {
         const auto flags = QString("--revision v2 --tokenizer /t --base /b --source-lang en --target-lang de "
                                    "--max-length 64 --tokenize zh --header no --encoding latin1 --limit 9 --data d "

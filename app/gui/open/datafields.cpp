@@ -25,7 +25,7 @@ constexpr std::array headerRows{HeaderRow::Detect, HeaderRow::Present, HeaderRow
 DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout& below, QObject* parent)
     : QObject(parent), m_form(form),
       m_path(new PathField("data", QFileDialog::ExistingFile,
-                           tr("CSV, TSV, JSON, JSONL, TMX, or plain text with one example a line"))),
+                           tr("A table or text file, a folder, or a Hub data set as owner/name:split"))),
       m_references(new ReferenceList), m_textColumn(new ColumnBox("textColumn", {previous.textColumn})),
       m_pairColumn(new ColumnBox("pairColumn", {previous.pairColumn})),
       m_answerColumn(new ColumnBox("answerColumn", {previous.labelColumn, previous.ignoresAnswers})),
@@ -190,6 +190,8 @@ void DataFields::fill(DataOptions& options) const {
     const auto before = options;
     const auto answer = mayHaveAnswers() ? m_answerColumn->choice() : ColumnBox::Choice();
     options.path = toPath(m_path->text());
+    if (!options.path.has_filename())
+        options.path = options.path.parent_path();
     options.references.clear();
     if (mayHave(&TaskKind::hasReferences))
         for (const auto& reference : m_references->paths())

@@ -40,10 +40,17 @@ bool matches(const QFileInfo& file, const QString& pattern) {
     return file.fileName().contains(QRegularExpression(pattern, QRegularExpression::CaseInsensitiveOption));
 }
 
+/// As the datasets library saves one, or as the Hub keeps it.
+bool isDataFolder(const QDir& folder) {
+    const QStringList signs{"dataset_dict.json", "dataset_info.json", "*.parquet", "*.arrow"};
+    return !folder.exists("config.json") && !folder.exists("adapter_config.json") &&
+           !(folder.entryList(signs) + QDir(folder.filePath("data")).entryList(signs)).isEmpty();
+}
+
 /// The model that a path stands for, or nothing. Test sets are often kept in a model's folder, so names decide.
 QString modelOf(const QFileInfo& file) {
     if (file.isDir())
-        return file.filePath();
+        return isDataFolder(file.filePath()) ? QString() : file.filePath();
     const bool isInModel = file.dir().exists("config.json") || file.dir().exists("adapter_config.json");
     if (matches(file, R"(\.(safetensors|bin|pth?|ckpt|gguf|onnx|h5|msgpack|npz|model|spm)$)"))
         return isInModel ? file.path() : file.filePath();

@@ -1,5 +1,7 @@
 #include "app/gui/state/previewer.h"
 
+#include "engine/core/dataaddress.h"
+
 namespace headscope {
 namespace {
 
@@ -52,7 +54,7 @@ void Previewer::askAboutData(const DataOptions& options, Task task) {
         m_dataTimer.stop();
         m_data = {};
     } else {
-        m_dataTimer.start(pauseBeforeReading);
+        m_dataTimer.start(DataAddress(options.path).isOnHub() ? pauseBeforeAskingTheHub : pauseBeforeReading);
         m_data.isPending = true;
     }
     emit dataChanged();
