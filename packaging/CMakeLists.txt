@@ -17,7 +17,8 @@ install(TARGETS headscope-cli-portable DESTINATION bin COMPONENT archive EXCLUDE
 
 if(links_cuda)
     # Five gigabytes of CUDA libraries stay in their wheels.
-    set_target_properties(${programs} headscope-cli-portable PROPERTIES INSTALL_RPATH "${TORCH_ROOT}/lib")
+    set_target_properties(${programs} headscope-cli-portable PROPERTIES
+        INSTALL_RPATH "${TORCH_ROOT}/lib;$ORIGIN/../${private}")
 else()
     set_target_properties(${programs} headscope-cli-portable PROPERTIES INSTALL_RPATH "$ORIGIN/../${private}")
     file(GLOB libraries "${TORCH_ROOT}/lib/libtorch_cpu.so" "${TORCH_ROOT}/lib/libc10.so"
@@ -29,6 +30,12 @@ else()
         get_filename_component(wheel "${notice}" NAME_WLE)
         install(DIRECTORY "${notice}/licenses/" DESTINATION ${documents}/licences/${wheel} COMPONENT common OPTIONAL)
     endforeach()
+endif()
+if(HEADSCOPE_ARROW)
+    get_target_property(libraries ArrowWheel::Parquet INTERFACE_LINK_LIBRARIES)
+    install(FILES ${libraries} DESTINATION ${private} COMPONENT common)
+    file(GLOB notices "${ARROW_ROOT}-*.dist-info/licenses/*.txt")
+    install(FILES ${notices} DESTINATION ${documents}/licences/pyarrow COMPONENT common)
 endif()
 # The old kind of search path also serves the libraries' own dependencies, which the archive carries.
 target_link_options(headscope-cli-portable PRIVATE -Wl,--disable-new-dtags)

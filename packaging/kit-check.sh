@@ -37,8 +37,8 @@ fi
 # The old kind of search path serves the libraries' own dependencies too, and leaves the machine's programs alone.
 {
     cmake -S "$kit/source" -B "$build" -G Ninja --compile-no-warning-as-error -DCMAKE_BUILD_TYPE=Release \
-        -DBUILD_TESTING=OFF -DHEADSCOPE_MPI=OFF -DTORCH_ROOT="$torch_root" -DCMAKE_PREFIX_PATH="$kit/usr" \
-        -DCMAKE_LIBRARY_ARCHITECTURE="$architecture" \
+        -DBUILD_TESTING=OFF -DHEADSCOPE_ARROW=OFF -DHEADSCOPE_MPI=OFF -DTORCH_ROOT="$torch_root" \
+        -DCMAKE_PREFIX_PATH="$kit/usr" -DCMAKE_LIBRARY_ARCHITECTURE="$architecture" \
         -DCMAKE_CXX_FLAGS="-isystem '$kit/usr/include' -isystem '$kit/usr/include/$architecture'" \
         -DCMAKE_EXE_LINKER_FLAGS="'-Wl,--disable-new-dtags,-rpath,$libraries'" &&
         cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]}"

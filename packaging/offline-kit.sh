@@ -9,10 +9,10 @@ archive=$(realpath --canonicalize-missing "${1:-$root/build/headscope-kit.tar.xz
 libraries=/usr/lib/$(uname -m)-linux-gnu
 development_packages=(
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libpugixml-dev libsentencepiece-dev libssl-dev
-    libutf8proc-dev nlohmann-json3-dev
+    libarchive-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev
     libgl-dev libglx-dev libopengl-dev libqcustomplot-dev qmake6 qmake6-bin qt6-base-dev qt6-base-dev-tools qt6-svg-dev
 )
-linked=(crypto curl fmt GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc
+linked=(archive crypto curl fmt GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc yaml-cpp
     QCustomPlotQt6 Qt6{Core,DBus,Gui,PrintSupport,Svg,Test,Widgets})
 plugins=(platforms/libqoffscreen.so iconengines/libqsvgicon.so imageformats/libqsvg.so)
 
@@ -83,7 +83,7 @@ for version in 3.10 3.11 3.12 3.13 3.14; do
 done
 
 say "Packing"
-tar --create --owner=0 --group=0 --directory "$work" headscope-kit | xz --x86 --lzma2 --threads=0 >"$archive"
+tar --create --owner=0 --group=0 --directory "$work" headscope-kit | xz --x86 --lzma2=dict=64MiB --threads=0 >"$archive"
 bytes=$(stat --format=%s "$archive")
 ((bytes < most_bytes)) || fail "$archive has $bytes bytes, and should have fewer than $most_bytes"
 say "$archive: $((bytes / 1000)) kB"

@@ -14,7 +14,7 @@ debootstrap --variant=minbase bookworm "$work/bare" >/dev/null
 for file in /etc/{hosts,resolv.conf,pip.conf,apt/apt.conf.d/*{prox,registry}*} /usr/local/share/ca-certificates/*; do
     [[ ! -f $file ]] || install -D --mode=644 "$file" "$work/bare$file"
 done
-cp "$root"/build/packages/* "$root/tests/packages/main-job.sh" "$work/bare/opt/"
+cp "$root"/build/packages/* "$root"/tests/{packages/main-job.sh,datafiles/reviews{.parquet,-mac.zip}} "$work/bare/opt/"
 
 # inside NAME COMMANDS: runs them in that copy of the bare system.
 inside() {

@@ -5,6 +5,9 @@ cli=$1/bin/headscope-cli
 fixtures=$1/share/headscope/fixtures
 data=(--data "$fixtures/t5.tsv" --max-new-tokens 16)
 
+"$cli" eval --model "$fixtures/distilbert" --data /opt/reviews.parquet | grep -i accuracy
+"$cli" eval --model "$fixtures/distilbert" --data /opt/reviews-mac.zip | grep -i accuracy
+
 rm -rf work.headscope pruned
 "$cli" heads --score ablation --model "$fixtures/t5" "${data[@]}" --study work.headscope >/dev/null
 "$cli" prune --remove 25% --model "$fixtures/t5" "${data[@]}" --study work.headscope --out pruned --format compact >/dev/null
