@@ -266,15 +266,13 @@ private slots:
     }
 
     void readsBackslashesOnlyWhereQuotesNeedThem() {
-        QCOMPARE(readAs(classifier, "a.csv", R"(text,label
-"a \"b\", c\\ \d",1)")
-                     .examples.at(0)
-                     .text,
-                 R"(a "b", c\ \d)");
-        QCOMPARE(readTsv("\"text\"\t\"label\"\n\"a \\\"b\\\"\"\t1\n").examples.at(0).text, "a \"b\"");
-        QCOMPARE(readAs(classifier, "a.csv", "text,label\n\"C:\\\",1\n").examples.at(0).text, "C:\\");
-        QCOMPARE(examplesOf(classifier, "a.jsonl", R"({"text": "say \"NaN\"", "label": 1, "x": NaN})"),
-                 "say \"NaN\"=1;");
+        const auto textOf = [](const char* name, const std::string& contents) {
+            return readAs(classifier, name, replaceAll(contents, "'", "\"")).examples.at(0).text;
+        };
+        QCOMPARE(textOf("a.csv", "text,label\n'a \\'b\\', c\\\\ \\d',1"), "a \"b\", c\\ \\d");
+        QCOMPARE(textOf("a.tsv", "'text'\t'label'\n'a \\'b\\''\t1\n"), "a \"b\"");
+        QCOMPARE(textOf("a.csv", "text,label\n'C:\\',1\n"), "C:\\");
+        QCOMPARE(textOf("a.jsonl", "{'text': 'say \\'NaN\\'', 'label': 1, 'x': NaN}"), "say \"NaN\"");
     }
 
     void readsGluesRaggedFiles() {

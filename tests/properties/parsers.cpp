@@ -105,6 +105,8 @@ void readExamples(const fs::path& file, Task task, Mutator& random) {
         options.textColumn = "en";
         options.labelColumn = "de";
     }
+    if (file.stem() == "nested")
+        options = {.path = file, .textColumn = "label", .ignoresAnswers = true};
     previewDataset(options, task);
     const auto dataset = readDataset(options, task);
     const auto& examples = dataset.examples;
@@ -127,6 +129,21 @@ std::vector<Sample> tableSamples() {
                                                              : causalLanguageModelling();
         const auto use = [=](const fs::path& folder, Mutator& random) { readExamples(folder / name, task, random); };
         samples.push_back({file, {{name, readFile(file)}}, use});
+    }
+    return samples;
+}
+
+std::vector<Sample> dataFileSamples() {
+    std::vector<Sample> samples;
+    for (const auto& file : filesBelow(testsFolder / "datafiles")) {
+        const auto name = file.filename().string();
+        if (file.parent_path().filename() != "datafiles" || !is_regular_file(file) || name.starts_with("bomb"))
+            continue;
+        const auto use = [=](const fs::path& folder, Mutator& random) {
+            readExamples(folder / name, classification(), random);
+        };
+        if (name.starts_with("reviews") || name == "nested.parquet")
+            samples.push_back({file, {{name, readFile(file)}}, use});
     }
     return samples;
 }
@@ -159,7 +176,8 @@ const std::map<std::string, Parser>& parsers() {
         {"torch-zip", {[] { return weightSamples("zip", "pytorch_model.bin"); }, 2000}},
         {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 2000}},
         {"tokenizers", {tokenizerSamples, 1000}},
-        {"tables", {tableSamples, 2500}},
+        {"tables", {tableSamples, 4000}},
+        {"data-files", {dataFileSamples, 2500}},
         {"conllu", {treeSamples, 1500}}};
     return all;
 }

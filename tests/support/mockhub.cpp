@@ -83,7 +83,7 @@ QByteArray MockHub::answer(const Request& request) const {
         return head(403);
     if (request.path.startsWith("/cdn/"))
         return answerWithFile(request, request.path.split('/')[2]);
-    const auto parts = QRegularExpression("^(/api/models)?/(.+)/(?:resolve|revision)/([^/]+)").match(request.path);
+    const auto parts = QRegularExpression("^(/api/models|/api)?/(.+)/(?:resolve|revision)/([^/]+)").match(request.path);
     const auto commits = m_commits.find(parts.captured(2).toUtf8());
     if (commits == m_commits.end())
         return head(401, "X-Error-Code: RepoNotFound\r\n");
@@ -99,14 +99,17 @@ QByteArray MockHub::answerWithListing(const QByteArray& hash) const {
     if (!listsFiles)
         return head(404);
     QByteArrayList siblings;
-    for (const auto& file : fs::directory_iterator(m_folders.at(hash)))
-        siblings += R"({"rfilename": ")" + QByteArray(file.path().filename().c_str()) + R"("})";
+    for (const auto& file : fs::recursive_directory_iterator(m_folders.at(hash)))
+        if (!file.is_directory())
+            siblings +=
+                R"({"rfilename": ")" + QByteArray(file.path().lexically_relative(m_folders.at(hash)).c_str()) + R"("})";
     const QByteArray body = R"({"sha": ")" + hash + R"(", "siblings": [)" + siblings.join(',') + "]}";
     return head(200, {}, body.size()) + body;
 }
 
 QByteArray MockHub::answerWithFile(const Request& request, const QByteArray& hash) const {
-    const auto name = request.path.split('/').back();
+    const auto path = QRegularExpression("/(?:resolve|cdn)/[^/]+/(.*)").match(request.path).captured(1).toUtf8();
+    const auto name = QByteArray::fromPercentEncoding(path);
     const auto file = m_folders.at(hash) / name.toStdString();
     const QByteArray commitHeader = "X-Repo-Commit: " + hash + "\r\n";
     if (!fs::exists(file))
@@ -116,8 +119,8 @@ QByteArray MockHub::answerWithFile(const Request& request, const QByteArray& has
     const auto size = QByteArray::number(contents.size());
     if (request.path.startsWith("/cdn/"))
         return answerWithWeights(request, contents);
-    if (name.endsWith(".safetensors") || name.endsWith(".bin"))
-        return head(302, commitHeader + "Location: " + url(Server::Cdn) + "/cdn/" + hash + '/' + name +
+    if (name.endsWith(".safetensors") || name.endsWith(".bin") || name.endsWith(".parquet"))
+        return head(302, commitHeader + "Location: " + url(Server::Cdn) + "/cdn/" + hash + '/' + path +
                              "\r\nX-Linked-Size: " + size + "\r\nX-Linked-Etag: \"" +
                              QCryptographicHash::hash(contents, QCryptographicHash::Sha256).toHex() + "\"\r\n");
     const auto gitHash =

@@ -34,6 +34,7 @@ public:
     /// An answer without a body. Each header ends in CRLF.
     static QByteArray head(int status, const QByteArray& headers = {}, qsizetype length = 0);
 
+    /// A data set's id begins with "datasets/".
     void publish(const QByteArray& id, const QByteArray& branch, const QByteArray& hash, const fs::path& folder);
     QByteArray url(Server server) const;
     fs::path cacheFolder() const;
