@@ -3,7 +3,7 @@ set(engine ${PROJECT_SOURCE_DIR}/engine)
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS
     ${engine}/core/*.cpp ${engine}/io/*.cpp ${engine}/weights/*.cpp ${engine}/hub/*.cpp
     ${engine}/data/*.cpp ${engine}/text/*.cpp)
-list(FILTER parsers EXCLUDE REGEX "/(core/version|io/stagedfolder|io/writerturn|data/arrow/.*)\\.cpp$")
+list(FILTER parsers EXCLUDE REGEX "/(io/stagedfolder|io/writerturn|data/arrow/.*)\\.cpp$")
 add_library(headscope_sanitised STATIC EXCLUDE_FROM_ALL ${parsers})
 # Private names differ only within a folder.
 set_target_properties(headscope_sanitised PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -11,6 +11,8 @@ foreach(source IN LISTS parsers)
     string(REGEX MATCH "([a-z]+)/[^/]+$" name ${source})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
 endforeach()
+
+set_source_files_properties(${engine}/core/version.cpp PROPERTIES COMPILE_DEFINITIONS HEADSCOPE_VERSION="0")
 
 set(sanitisers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
 # The first build has warned already, and instrumented code draws false warnings from GCC.
