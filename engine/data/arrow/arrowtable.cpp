@@ -137,13 +137,13 @@ private:
             m_table.startRow(++m_line);
             m_valuesBeforeRow = m_values;
             for (int column = 0; column < batch.num_columns(); ++column)
-                if (const auto& name = checkedName(batch.column_name(column)); !name.starts_with("__index_level_"))
+                if (const auto name = checkedName(batch.column_name(column)); !name.starts_with("__index_level_"))
                     addValues(m_table, nodeAt(*columns[column], row, '.' + name), name);
             m_table.finishRow();
         }
     }
 
-    const std::string& checkedName(const std::string& name) const {
+    std::string checkedName(std::string name) const {
         require(isValidUtf8(name) ? arrow::Status::OK() : arrow::Status::Invalid("a column's name is not UTF-8"));
         return name;
     }
@@ -224,7 +224,7 @@ private:
     Node structAt(const arrow::StructArray& array, std::int64_t index, const std::string& name) {
         auto object = make(Node::Kind::Object);
         for (int field = 0; field < array.num_fields(); ++field) {
-            const auto& key = checkedName(array.struct_type()->field(field)->name());
+            const auto key = checkedName(array.struct_type()->field(field)->name());
             object.children.emplace_back(nodeAt(*array.field(field), index, std::string(name).append(".").append(key)))
                 .key = key;
         }

@@ -21,7 +21,7 @@ std::string withoutExcelEscapes(std::string_view text) {
         const auto code = text.substr(at + 2, 5);
         std::uint16_t point = 0;
         const bool isEscape = code.size() == 5 && code.back() == '_' &&
-                              std::from_chars(code.data(), &code.back(), point, 16).ptr == &code.back() &&
+                              std::from_chars(&code.front(), &code.back(), point, 16).ptr == &code.back() &&
                               (point < 0xD800 || point > 0xDFFF);
         plain.append(text.substr(0, at)).append(isEscape ? encodeUtf8(std::u32string(1, point)) : "_x");
         text.remove_prefix(at + (isEscape ? 7 : 2));
@@ -80,11 +80,11 @@ public:
         XmlFile file(m_piece.path, text);
         Table sparse(m_piece.path);
         std::size_t first = DataLimits::columns, width = 0;
-        std::int64_t line = 0;
+        unsigned line = 0;
         int withoutValue = 0;
         for (const auto& row : file.root().child("sheetData").children("row")) {
-            line = std::clamp<std::int64_t>(row.attribute("r").as_llong(line + 1), line + 1, line + DataLimits::rows);
-            sparse.startRow(static_cast<int>(std::min<std::int64_t>(line, DataLimits::rows)));
+            line = std::min<unsigned>(row.attribute("r").as_uint(line + 1), DataLimits::rows);
+            sparse.startRow(static_cast<int>(line));
             std::size_t next = 0;
             for (const auto& cell : row.children("c")) {
                 const auto column = cell.attribute("r") ? columnOfReference(cell.attribute("r").value()) : next;
