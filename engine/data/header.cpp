@@ -92,6 +92,22 @@ std::optional<std::size_t> findUnnamedHeader(const Table& table, const DataOptio
     return verdict == RowKind::Header ? std::optional(row) : std::nullopt;
 }
 
+/// R writes a name before each row, and nothing above those in the header.
+bool hasRowNames(const Table& table, std::size_t header) {
+    std::unordered_set<std::string_view> names;
+    bool fillsLastCell = false;
+    for (auto row = header + 1; row < table.rowCount(); ++row) {
+        const auto name = table.cell(row, 0);
+        if (table.width(row) != table.width(header) + 1 || !names.insert(name).second ||
+            name.find(' ') != std::string_view::npos || name.find_first_of("0123456789") == std::string_view::npos)
+            return false;
+        // A comma in each text, or a separator after each row, widens the rows too.
+        const auto last = table.cell(row, table.filledWidth(header));
+        fillsLastCell = fillsLastCell || (!last.empty() && !last.starts_with(' '));
+    }
+    return fillsLastCell && (names.size() > 2 || (names.contains("1") && names.contains("2")));
+}
+
 } // namespace
 
 std::optional<NamedHeader> findNamedHeader(const Table& table, const DataOptions& options) {
@@ -153,6 +169,10 @@ void takeHeader(Table& table, const DataOptions& options, std::vector<std::strin
     table.hasDoubtfulNames = table.hasNames && !named && options.header == HeaderRow::Detect;
     for (std::size_t column = 0; table.hasNames && column < table.columns.size(); ++column)
         table.columns[column] = trimmed(table.cell(row, column));
+    if (table.hasNames && hasRowNames(table, row)) {
+        table.columns.insert(table.columns.begin(), "index");
+        notes.emplace_back("Each row has one more cell than the header, so its first is taken as its name, as in R.");
+    }
     table.dropFirstRows(row + 1);
 }
 
