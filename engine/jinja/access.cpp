@@ -31,6 +31,7 @@ Value characters(const Value& owner, std::int64_t first, std::int64_t count) {
 template <typename Items>
 Items stepThrough(const Items& items, std::int64_t first, std::int64_t count, std::int64_t stride) {
     Items taken;
+    taken.reserve(count);
     for (std::int64_t index = 0; index < count; ++index)
         taken.push_back(items[first + index * stride]);
     return taken;

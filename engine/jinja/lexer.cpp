@@ -51,7 +51,7 @@ private:
 
     void readText() {
         std::size_t size = 0;
-        while (size < rest().size() && !(peek(size) == '{' && peekIsIn(size + 1, "{%#")))
+        while (size < rest().size() && (peek(size) != '{' || !peekIsIn(size + 1, "{%#")))
             ++size;
         auto text = rest().substr(0, size);
         if (peek(size + 2) == '-') {
