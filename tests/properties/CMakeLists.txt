@@ -1,7 +1,8 @@
 # A second, sanitised build of the parsers alone: no LibTorch, no Qt and no network code.
 set(engine ${PROJECT_SOURCE_DIR}/engine)
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS
-    ${engine}/core/*.cpp ${engine}/io/*.cpp ${engine}/weights/*.cpp ${engine}/data/*.cpp ${engine}/text/*.cpp)
+    ${engine}/core/*.cpp ${engine}/io/*.cpp ${engine}/jinja/*.cpp ${engine}/weights/*.cpp
+    ${engine}/data/*.cpp ${engine}/text/*.cpp)
 list(FILTER parsers EXCLUDE REGEX "/(core/version|io/stagedfolder|io/writerturn)\\.cpp$")
 add_library(headscope_sanitised STATIC EXCLUDE_FROM_ALL ${parsers})
 # Private names differ only within a folder.
@@ -23,11 +24,11 @@ target_precompile_headers(headscope_sanitised PRIVATE ${json_headers})
 # Left out of the compilation database, so that clang-tidy sees each source once.
 set_target_properties(headscope_sanitised PROPERTIES AUTOMOC OFF EXPORT_COMPILE_COMMANDS OFF)
 
-add_executable(headscope-properties EXCLUDE_FROM_ALL main.cpp mutator.cpp parsers.cpp)
+add_executable(headscope-properties EXCLUDE_FROM_ALL main.cpp mutator.cpp parsers.cpp templates.cpp)
 target_link_libraries(headscope-properties PRIVATE headscope_sanitised)
 target_compile_definitions(headscope-properties PRIVATE TESTS_FOLDER="${PROJECT_SOURCE_DIR}/tests")
 set_target_properties(headscope-properties PROPERTIES AUTOMOC OFF)
-foreach(parser IN ITEMS safetensors torch-zip torch-legacy tokenizers tables conllu)
+foreach(parser IN ITEMS safetensors torch-zip torch-legacy tokenizers tables conllu templates)
     add_test(NAME properties-${parser} COMMAND headscope-properties ${parser})
     set_tests_properties(properties-${parser} PROPERTIES LABELS second-tier)
 endforeach()

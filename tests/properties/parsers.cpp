@@ -7,6 +7,7 @@
 #include "engine/hub/checkpoint.h"
 #include "engine/text/tokenizer.h"
 #include "engine/weights/tensorstore.h"
+#include "tests/properties/templates.h"
 
 #include <algorithm>
 #include <set>
@@ -160,6 +161,7 @@ const std::map<std::string, Parser>& parsers() {
         {"torch-legacy", {[] { return weightSamples("legacy", "pytorch_model.bin"); }, 2000}},
         {"tokenizers", {tokenizerSamples, 1000}},
         {"tables", {tableSamples, 2500}},
+        {"templates", {templateSamples, 3000}},
         {"conllu", {treeSamples, 1500}}};
     return all;
 }
