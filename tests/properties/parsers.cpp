@@ -7,6 +7,7 @@
 #include "engine/hub/checkpoint.h"
 #include "engine/text/tokenizer.h"
 #include "engine/weights/tensorstore.h"
+#include "tests/properties/templates.h"
 
 #include <algorithm>
 #include <set>
@@ -178,6 +179,7 @@ const std::map<std::string, Parser>& parsers() {
         {"tokenizers", {tokenizerSamples, 1000}},
         {"tables", {tableSamples, 4000}},
         {"data-files", {dataFileSamples, 2500}},
+        {"templates", {templateSamples, 3000}},
         {"conllu", {treeSamples, 1500}}};
     return all;
 }
