@@ -29,6 +29,20 @@ QString explanationOf(Metric metric) {
     case Metric::Perplexity: return QObject::tr("The exponential of the mean loss per token. Lower is better.");
     case Metric::Agreement: return QObject::tr("The share of predictions that equal the dense model's, in percent.");
     case Metric::Kl: return QObject::tr("How far the probabilities have moved from the dense model's, in nats.");
+    case Metric::AccuracyNorm:
+        return QObject::tr("Accuracy when each choice's log-probability is divided by its characters.");
+    case Metric::ExactMatch: return QObject::tr("The share of written answers that equal the file's, in percent.");
+    case Metric::EntityF1:
+        return QObject::tr("F1 of whole entities, which must match in type, start and end, as in seqeval.");
+    case Metric::Pearson: return QObject::tr("The linear correlation of the model's scores with the true ones.");
+    case Metric::Spearman:
+        return QObject::tr("The correlation of the ranks of the model's scores with those of the true ones.");
+    case Metric::Ndcg:
+        return QObject::tr("The relevance of the first ten passages, weighed by rank, as a share of the best order's.");
+    case Metric::Mrr:
+        return QObject::tr("One over the rank of the first relevant passage, if it is among the first ten.");
+    case Metric::Cosine: return QObject::tr("The mean cosine between each embedding and the dense model's.");
+    case Metric::Shift: return QObject::tr("How far a score has moved from the dense model's, on average.");
     case Metric::LogitDifference: break;
     }
     return QObject::tr("By how much the model prefers the right answer to the wrong one, in logits.");

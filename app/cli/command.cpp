@@ -3,6 +3,9 @@
 #include "app/cli/messages.h"
 #include "engine/core/wording.h"
 
+#include <iostream>
+#include <utility>
+
 namespace headscope::cli {
 
 void AnalysisCommand::fields(Fields& fields) {
@@ -37,9 +40,18 @@ Report AnalysisCommand::run() {
     if (needs.model != Needs::Use::None)
         pose(engine, engine.openSubject(needs.trials));
     auto answer = m_analysis;
-    engine.follow(*m_analysis, [&answer](const Analysis& latest) { answer = latest.clone(); });
+    const bool streams = m_analysis->kind().isStreamed && !arguments.json && arguments.ranks->isFirst();
+    std::string shown;
+    engine.follow(*m_analysis, [&](const Analysis& latest) {
+        answer = latest.clone();
+        if (const auto text = streams ? latest.text() : ""; streams && text.starts_with(shown))
+            std::cout << text.substr(std::exchange(shown, text).size()) << std::flush;
+    });
     saveFiles(*answer);
-    return reportOn(*answer, engine.seconds());
+    auto report = reportOn(*answer, engine.seconds());
+    if (streams)
+        report.text = shown == answer->text() ? "" : '\n' + answer->text();
+    return report;
 }
 
 Report AnalysisCommand::reportOn(const Analysis& answer, double seconds) const {

@@ -7,6 +7,7 @@
 #include "engine/analyses/dynamics/dynamics.h"
 #include "engine/analyses/evaluate/evaluate.h"
 #include "engine/analyses/gates/gates.h"
+#include "engine/analyses/generate/generate.h"
 #include "engine/analyses/prune/prune.h"
 #include "engine/analyses/random/random.h"
 #include "engine/analyses/roles/roles.h"
@@ -19,13 +20,14 @@ namespace headscope {
 
 const Catalogue& catalogue() {
     static const Catalogue all{
-        std::make_shared<ImpactAnalysis>(),    std::make_shared<RandomAnalysis>(),
-        std::make_shared<ScoreAnalysis>(),     std::make_shared<SweepAnalysis>(),
-        std::make_shared<AllButOneAnalysis>(), std::make_shared<RoleAnalysis>(),
-        std::make_shared<SentenceAnalysis>(),  std::make_shared<ContrastAnalysis>(),
-        std::make_shared<AttentionAnalysis>(), std::make_shared<PruneAnalysis>(),
-        std::make_shared<GateAnalysis>(),      std::make_shared<DynamicsAnalysis>(),
-        std::make_shared<SpeedAnalysis>(),     std::make_shared<AttributionAnalysis>(),
+        std::make_shared<ImpactAnalysis>(),      std::make_shared<RandomAnalysis>(),
+        std::make_shared<ScoreAnalysis>(),       std::make_shared<SweepAnalysis>(),
+        std::make_shared<AllButOneAnalysis>(),   std::make_shared<RoleAnalysis>(),
+        std::make_shared<SentenceAnalysis>(),    std::make_shared<ContrastAnalysis>(),
+        std::make_shared<AttentionAnalysis>(),   std::make_shared<GenerateAnalysis>(),
+        std::make_shared<PruneAnalysis>(),       std::make_shared<GateAnalysis>(),
+        std::make_shared<DynamicsAnalysis>(),    std::make_shared<SpeedAnalysis>(),
+        std::make_shared<AttributionAnalysis>(),
     };
     return all;
 }

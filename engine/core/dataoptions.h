@@ -8,6 +8,9 @@ namespace headscope {
 
 enum class HeaderRow { Detect, Present, Absent };
 
+/// What to measure on a file that could serve in several ways.
+enum class DataTask { Detect, Text, Answers, LastWord, Letters, Pairs, Ranking };
+
 struct DataOptions {
     /// A table (CSV, TSV, JSON, JSONL), TMX, or plain text with one example a line.
     std::filesystem::path path;
@@ -34,6 +37,10 @@ struct DataOptions {
     /// format as plain text or by one column.
     std::vector<std::filesystem::path> windows1252Files;
     bool isTakenAsIs = false;
+    DataTask task = DataTask::Detect;
+    /// So many solved questions go before each one. They are the first of that file, or else of this one.
+    int shots = 0;
+    std::filesystem::path shotsFrom;
     bool operator==(const DataOptions&) const = default;
 };
 

@@ -10,20 +10,30 @@ struct MetricFacts {
     std::string_view title;
     int decimals;
     bool isLowerBetter;
+    double span = 0;
 };
 
 const MetricFacts& factsOf(Metric metric) {
     static constexpr std::array<MetricFacts, allMetrics.size()> facts{
-        {{"accuracy", "Accuracy", 2, false},
+        {{"accuracy", "Accuracy", 2, false, 100},
          {"bleu", "BLEU", 2, false},
          {"chrf", "chrF", 2, false},
          {"loss", "Loss", 4, true},
          {"perplexity", "Perplexity", 2, true},
-         {"macro_f1", "Macro-F1", 2, false},
-         {"mcc", "MCC", 2, false},
-         {"agreement", "Agreement with dense", 2, false},
+         {"macro_f1", "Macro-F1", 2, false, 100},
+         {"mcc", "MCC", 2, false, 200},
+         {"agreement", "Agreement with dense", 2, false, 100},
          {"kl", "KL to dense", 4, true},
-         {"logit_difference", "Logit difference", 3, false}}};
+         {"logit_difference", "Logit difference", 3, false},
+         {"accuracy_norm", "Accuracy by length", 2, false, 100},
+         {"exact_match", "Exact match", 2, false, 100},
+         {"entity_f1", "Entity F1", 2, false, 100},
+         {"pearson", "Pearson", 4, false, 1},
+         {"spearman", "Spearman", 4, false, 1},
+         {"ndcg_at_10", "nDCG@10", 4, false, 1},
+         {"mrr_at_10", "MRR@10", 4, false, 1},
+         {"cosine", "Cosine to dense", 4, false, 1},
+         {"shift", "Shift from dense", 4, true}}};
     return facts.at(static_cast<std::size_t>(metric));
 }
 
@@ -43,6 +53,10 @@ int metricDecimals(Metric metric) {
 
 bool isLowerBetter(Metric metric) {
     return factsOf(metric).isLowerBetter;
+}
+
+double metricSpan(Metric metric) {
+    return factsOf(metric).span;
 }
 
 std::string_view bleuTokenizerName(BleuTokenizer tokenizer) {

@@ -7,12 +7,34 @@
 
 namespace headscope {
 
-/// Agreement and KL compare with the dense model, and so need no answers.
-enum class Metric { Accuracy, Bleu, Chrf, Loss, Perplexity, MacroF1, Mcc, Agreement, Kl, LogitDifference };
+enum class Metric {
+    Accuracy,
+    Bleu,
+    Chrf,
+    Loss,
+    Perplexity,
+    MacroF1,
+    Mcc,
+    Agreement,
+    Kl,
+    LogitDifference,
+    AccuracyNorm,
+    ExactMatch,
+    EntityF1,
+    Pearson,
+    Spearman,
+    Ndcg,
+    Mrr,
+    Cosine,
+    Shift
+};
 
-inline constexpr std::array allMetrics{Metric::Accuracy, Metric::MacroF1,        Metric::Mcc,  Metric::Bleu,
-                                       Metric::Chrf,     Metric::Perplexity,     Metric::Loss, Metric::Agreement,
-                                       Metric::Kl,       Metric::LogitDifference};
+inline constexpr std::array allMetrics{
+    Metric::Accuracy,   Metric::AccuracyNorm, Metric::ExactMatch,     Metric::MacroF1,
+    Metric::EntityF1,   Metric::Mcc,          Metric::Bleu,           Metric::Chrf,
+    Metric::Perplexity, Metric::Loss,         Metric::Spearman,       Metric::Pearson,
+    Metric::Ndcg,       Metric::Mrr,          Metric::Agreement,      Metric::Kl,
+    Metric::Cosine,     Metric::Shift,        Metric::LogitDifference};
 
 /// The spelling in flags and JSON keys, as in "macro_f1".
 std::string_view metricName(Metric metric);
@@ -20,9 +42,21 @@ std::string_view metricName(Metric metric);
 std::string_view metricTitle(Metric metric);
 int metricDecimals(Metric metric);
 bool isLowerBetter(Metric metric);
+/// Where a model that is no better than none loses all of it: 100 for a percentage, 1 for a correlation. Zero for a
+/// metric that has no such scale.
+double metricSpan(Metric metric);
+/// These need no answers.
 inline bool comparesWithDense(Metric metric) {
-    return metric == Metric::Agreement || metric == Metric::Kl;
+    return metric == Metric::Agreement || metric == Metric::Kl || metric == Metric::Cosine || metric == Metric::Shift;
 }
+/// These judge a text that the model has to write.
+inline bool judgesWriting(Metric metric) {
+    return metric == Metric::Bleu || metric == Metric::Chrf || metric == Metric::ExactMatch;
+}
+inline bool isCorrelation(Metric metric) {
+    return metric == Metric::Pearson || metric == Metric::Spearman;
+}
+
 /// sacreBLEU's tokenisers.
 enum class BleuTokenizer { Standard, International, Chinese, Character };
 

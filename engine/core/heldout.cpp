@@ -45,7 +45,11 @@ TextSet TextSet::operator+(const TextSet& other) const {
 }
 
 std::uint64_t keyOfText(const Example& example, int window) {
-    const auto first = hashOfText(asciiLower(trimmed(example.text))) + static_cast<std::uint64_t>(window);
+    auto first = hashOfText(asciiLower(trimmed(example.text))) + static_cast<std::uint64_t>(window);
+    // Many conversations end on "Thanks" or "Go on".
+    for (std::size_t turn = 0; turn + 2 < example.messages.size(); ++turn)
+        if (example.messages[turn].role != "system")
+            first = hashOfText(asciiLower(trimmed(example.messages[turn].content)), first);
     return shortKey(hashOfText(asciiLower(trimmed(example.pair.value_or(""))), first));
 }
 

@@ -10,6 +10,14 @@ namespace headscope {
 /// Whether a causal language model reads its start token before each text.
 enum class StartToken { AsTokenizer, Add, Omit };
 
+struct ChatOptions {
+    /// Whether the model's chat template applies. Unset: to a conversation or a typed text, if there is one.
+    std::optional<bool> usesTemplate;
+    /// The first message of each conversation that has no such message of its own.
+    std::optional<std::string> system;
+    bool operator==(const ChatOptions&) const = default;
+};
+
 struct OpenRequest {
     /// A checkpoint folder or a Hub id.
     std::string model;
@@ -31,6 +39,7 @@ struct OpenRequest {
     StartToken startToken = StartToken::AsTokenizer;
     /// Unset: on a GPU that supports it the checkpoint's own half precision, and otherwise fp32.
     std::optional<Precision> precision;
+    ChatOptions chat;
 };
 
 /// Another test set for a model that is open.

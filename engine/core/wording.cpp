@@ -49,6 +49,14 @@ std::string spellSearch(int beam) {
     return beam > 1 ? concat("beam ", beam) : "greedy";
 }
 
+std::string spellList(std::vector<std::string> items) {
+    if (items.size() < 2)
+        return join(items, "");
+    const auto last = std::move(items.back());
+    items.pop_back();
+    return concat(join(items, ", "), " and ", last);
+}
+
 PublicName publicNameOf(const std::filesystem::path& folder) {
     // In the Hub's cache the last part is a commit: models--owner--name/snapshots/commit.
     constexpr std::string_view cachePrefix = "models--";

@@ -22,6 +22,8 @@ std::string weightsName(const HeadMask& mask);
 std::string spellSample(std::int64_t used, std::int64_t available, std::string_view unit = "examples");
 /// As in "greedy" or "beam 4".
 std::string spellSearch(int beam);
+/// As in "a, b and c".
+std::string spellList(std::vector<std::string> items);
 
 /// A model's name without any local path.
 struct PublicName {

@@ -1,13 +1,19 @@
 #include "engine/core/workspaceinfo.h"
 
+#include "engine/core/tasks/entities.h"
+
 #include <algorithm>
 
 namespace headscope {
 
 std::vector<Metric> WorkspaceInfo::usualMetrics() const {
-    if (hasContrasts())
+    if (hasContrasts() && !task->hasChoices)
         return {Metric::LogitDifference, Metric::Accuracy};
-    return hasAnswers || task->predictsOwnText() ? task->usualMetrics : std::vector{Metric::Agreement, Metric::Kl};
+    auto metrics = hasAnswers || task->predictsOwnText() ? task->usualMetrics : task->denseMetrics;
+    // Parts of speech are no entities.
+    if (std::ranges::none_of(labels, marksEntity))
+        std::erase(metrics, Metric::EntityF1);
+    return metrics;
 }
 
 std::vector<Metric> WorkspaceInfo::metricsAlongWith(Metric chosen) const {
@@ -24,8 +30,9 @@ std::vector<Metric> WorkspaceInfo::availableMetrics() const {
     auto metrics = usualMetrics();
     if (!hasAnswers)
         return metrics;
-    metrics.insert(metrics.begin() + 1, task->otherMetrics.begin(), task->otherMetrics.end());
-    metrics.insert(metrics.end(), {Metric::Agreement, Metric::Kl});
+    metrics.insert(task->classifies ? metrics.begin() + 1 : metrics.end(), task->otherMetrics.begin(),
+                   task->otherMetrics.end());
+    metrics.insert(metrics.end(), task->denseMetrics.begin(), task->denseMetrics.end());
     return metrics;
 }
 

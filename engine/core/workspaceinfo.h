@@ -34,10 +34,17 @@ struct WorkspaceInfo {
     BleuTokenizer bleuTokenizer = BleuTokenizer::Standard;
     /// The request's, or else the default for the checkpoint and the device.
     Precision precision = Precision::Fp32;
+    /// Whether the model has one, and whether the examples go through it.
+    bool hasChatTemplate = false;
+    bool usesChatTemplate = false;
+    /// Whether heads can be cut out of its tensors.
+    bool hasSeparableHeads = true;
 
     /// To the notes too.
     void addCaveat(const std::string& caveat) { notes.push_back(caveats.emplace_back(caveat)); }
-    /// Whether the data is a table of prompt contrasts.
+    /// Whether each example is one of several choices, as a classifier's label is.
+    bool picks() const { return task->hasChoices && !examples.empty() && examples.front().choices.size() > 1; }
+    /// Whether the data is a table of prompt contrasts, or of minimal pairs.
     bool hasContrasts() const { return !examples.empty() && examples.front().contrast; }
     bool hasCorruptedPrompts() const { return hasContrasts() && examples.front().contrast->corrupted; }
     /// What is computed unless others are asked for, the main one first.
@@ -46,10 +53,10 @@ struct WorkspaceInfo {
     std::vector<Metric> metricsAlongWith(Metric chosen) const;
     /// Every metric that can be asked for, the main one first.
     std::vector<Metric> availableMetrics() const;
-    /// False for a translator's loss, agreement and KL, which need no search and so cost far less.
-    bool makesOutputs(Metric metric) const {
-        return !task->decodes || !hasAnswers || metric == Metric::Bleu || metric == Metric::Chrf;
-    }
+    /// False for the metrics of a model that writes, such as its loss, that need no search and so cost far less.
+    bool makesOutputs(Metric metric) const { return !task->writes() || !hasAnswers || judgesWriting(metric); }
+    /// Whether that metric needs a search.
+    bool searchesFor(Metric metric) const { return task->writes() && makesOutputs(metric); }
     /// That metric if it can be asked for, or else the main one.
     Metric metricLike(Metric wanted) const;
 };

@@ -80,7 +80,8 @@ bool isTextName(const std::string& plain) {
 }
 
 bool isAnswerName(const std::string& plain) {
-    return std::ranges::any_of(allTasks(), [&](Task task) { return has(task->answerColumns, plain); }) ||
+    return std::ranges::any_of(allTasks(),
+                               [&](Task task) { return !task->makesNumbers() && has(task->answerColumns, plain); }) ||
            !referenceStem(plain).empty();
 }
 

@@ -41,7 +41,7 @@ ColumnFinder::ColumnFinder(const Table& table, const DataOptions& options, Task 
 }
 
 void ColumnFinder::find(std::vector<std::string>& notes) {
-    const bool wantsAnswers = !m_task->predictsOwnText() && !m_options.ignoresAnswers;
+    const bool wantsAnswers = !m_task->predictsOwnText() && !m_task->tags && !m_options.ignoresAnswers;
     if (!m_options.textColumn.empty())
         m_columns.text = chosen(m_options.textColumn);
     if (!m_options.pairColumn.empty())
@@ -57,7 +57,8 @@ void ColumnFinder::find(std::vector<std::string>& notes) {
         findContrast(notes);
     if (!m_columns.text)
         findText();
-    if (wantsAnswers && m_columns.answers.empty())
+    // An embedder scores only pairs.
+    if (wantsAnswers && m_columns.answers.empty() && (m_columns.pair || !m_task->embeds))
         m_table.hasNames ? findAnswers() : inferAnswers();
     if (!m_columns.text)
         askForText();
@@ -66,6 +67,9 @@ void ColumnFinder::find(std::vector<std::string>& notes) {
         return;
     }
     requireDistinct();
+    if (m_task->embeds && !m_columns.pair && !m_columns.answers.empty())
+        throw InputError(m_table.path.string(), ": an embedder's scores are those of pairs. Choose the second text "
+                                                "(--pair-column), or leave out --label-column.");
     if (m_task->predictsOwnText() && m_options.textColumn.empty() && !m_options.ignoresAnswers &&
         !m_options.isTakenAsIs)
         requireWholeText();
@@ -80,11 +84,19 @@ void ColumnFinder::find(std::vector<std::string>& notes) {
     if (const auto texts = where(m_table, unusedTexts(), &ColumnSample::isProse); !texts.empty())
         notes.push_back(
             concat("Text that is not used: column ", titles(texts), ".",
-                   m_task->hasLabels ? " If the model takes pairs, choose the second text (--pair-column)." : ""));
+                   m_task->takesPairs ? " If the model takes pairs, choose the second text (--pair-column)." : ""));
 }
 
 void ColumnFinder::findPair() {
-    for (const auto& [firstName, secondName] : pairNames()) {
+    auto names = pairNames();
+    if (m_task->makesNumbers())
+        names.insert(names.end(), {{"query", "passage"},
+                                   {"query", "document"},
+                                   {"query", "text"},
+                                   {"question", "answer"},
+                                   {"anchor", "positive"},
+                                   {"sent1", "sent2"}});
+    for (const auto& [firstName, secondName] : names) {
         const auto first = only(named(firstName, false));
         const auto second = first ? only(named(secondName, false)) : std::nullopt;
         if (second && m_columns.text.value_or(*first) == first) {
@@ -161,6 +173,8 @@ void ColumnFinder::inferAnswers() {
         for (const auto test : {&ColumnSample::isMostlyFilled, &ColumnSample::hasDuplicates, &ColumnSample::isNumeric})
             candidates = preferring(m_table, candidates, test);
     }
+    if (m_task->makesNumbers())
+        candidates = where(m_table, unused(), &ColumnSample::isNumeric);
     if (candidates.size() == 1) {
         m_columns.answers = candidates;
         m_hasAssumed = true;
@@ -168,7 +182,12 @@ void ColumnFinder::inferAnswers() {
 }
 
 void ColumnFinder::requireNoOtherAnswers() const {
-    auto candidates = m_task->hasReferences ? unusedTexts() : where(m_table, unused(), &ColumnSample::couldBeLabels);
+    if (m_task->tags || (m_task->embeds && !m_columns.pair))
+        return;
+    auto candidates =
+        m_task->hasReferences
+            ? unusedTexts()
+            : where(m_table, unused(), m_task->hasLabels ? &ColumnSample::couldBeLabels : &ColumnSample::isNumeric);
     std::erase_if(candidates, [this](std::size_t column) {
         // "id" is also Indonesian.
         const bool isLanguage =

@@ -15,6 +15,8 @@ struct Columns {
     /// Only in a table of prompt contrasts.
     std::optional<std::size_t> wrong;
     std::optional<std::size_t> corrupted;
+    /// The model's labels.
+    std::vector<std::string> outputs;
 };
 
 /// Finds the columns by the options, by their names, or where they have none by their values.

@@ -3,12 +3,16 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/core/utf8.h"
+#include "engine/core/wording.h"
+#include "engine/core/workspaceinfo.h"
 #include "engine/data/datafile.h"
 #include "engine/data/examples.h"
+#include "engine/data/layouts/shots.h"
 #include "engine/data/otherformats.h"
 #include "engine/data/othertasks.h"
 
 #include <algorithm>
+#include <set>
 
 namespace headscope {
 namespace {
@@ -33,9 +37,10 @@ void addParallelText(Dataset& dataset, const Table& sources, const DataOptions& 
 }
 
 void requireOptionsOfTask(const DataOptions& options, Task task) {
-    if (task->hasLabels && !options.references.empty())
-        throw InputError("This model is a classifier, so it takes no reference file (--ref). Give it a table with ",
-                         "the columns 'text' and 'label'.");
+    if (!task->hasReferences && !task->predictsOwnText() && !options.references.empty())
+        throw InputError("This model is ", task->modelName,
+                         ", so it takes no reference file (--ref). Give it a table with ",
+                         task->tags ? "the columns 'tokens' and 'tags'." : "the columns 'text' and 'label'.");
     if (task->predictsOwnText() && (!options.references.empty() || !options.labelColumn.empty()))
         throw InputError("A language model predicts the text itself. Leave out the ",
                          options.references.empty() ? "label column (--label-column)." : "reference file (--ref).",
@@ -44,18 +49,29 @@ void requireOptionsOfTask(const DataOptions& options, Task task) {
         throw InputError("Only a language model takes prompt contrasts. Leave out their columns (--right-column, ",
                          "--wrong-column, --corrupted-column).");
     if (!task->takesPairs && !options.pairColumn.empty())
-        throw InputError("Only a classifier takes pairs of texts. Leave out the pair column (--pair-column).");
+        throw InputError("Only a classifier, a reranker or an embedder takes pairs of texts. Leave out the pair column "
+                         "(--pair-column).");
 }
 
 /// Keeps what it has found out when a later step fails, for the preview.
 class DatasetReader {
 public:
-    DatasetReader(const DataOptions& options, Task task) : m_options(options), m_task(task) {}
+    DatasetReader(const DataOptions& options, Task task, std::vector<std::string> outputs = {})
+        : m_options(options), m_task(task), m_outputs(std::move(outputs)) {}
 
     void read() {
         readDataFile(file, m_options, m_task, dataset.notes);
         const auto& table = file.table;
         const bool isPlainText = file.isPlainText;
+        dataset.task = m_task;
+        if (table.rowCount() > 0)
+            layout = findLayout({table, m_options, m_task, dataset.notes});
+        const bool asksQuestions = layout && layout->task->hasChoices && layout->task != minimalPairs();
+        if (!asksQuestions && (m_options.shots > 0 || !m_options.shotsFrom.empty()))
+            throw InputError("Solved questions go before multiple-choice ones or last words, for a causal language "
+                             "model. Leave out --shots and --shots-from.");
+        if (layout)
+            return readLayout();
         requireOptionsOfTask(m_options, m_task);
         requireRows(table);
         if (!m_options.references.empty() && !isPlainText)
@@ -73,6 +89,7 @@ public:
             refuseOtherTasks(table, m_options, m_task);
         m_finder.emplace(table, m_options, m_task).find(dataset.notes);
         auto used = m_finder->columns();
+        used.outputs = m_outputs;
         if (!m_task->predictsOwnText() && !holdsAnswers(table, used, m_options, m_task)) {
             if (!m_options.ignoresAnswers)
                 m_finder->requireNoOtherAnswers();
@@ -89,10 +106,68 @@ public:
         return file.table.columns.size() == 1 ? Columns{.text = 0} : Columns{};
     }
 
+    /// As in "Measures accuracy and loss (classification) on 872 examples, from 'sentence' and 'label'."
+    std::string summary() const {
+        auto used = layout ? layout->columns : columns().answers;
+        for (const auto column : layout ? Places() : Places{columns().wrong, columns().pair, columns().text})
+            if (column)
+                used.insert(column == columns().wrong ? used.end() : used.begin(), *column);
+        const auto& table = file.table;
+        std::vector<std::string> sources, metrics;
+        for (const auto column : file.isPlainText ? std::vector<std::size_t>() : used)
+            sources.push_back(table.hasNames ? concat("'", excerpt(table.columns[column]), "'")
+                                             : concat("column ", column + 1));
+        if (sources.empty())
+            sources.emplace_back("its lines");
+        for (const auto& path : m_options.references)
+            sources.push_back(path.filename().string());
+        WorkspaceInfo info{
+            .task = dataset.task, .examples = {dataset.examples.front()}, .hasAnswers = dataset.hasAnswers};
+        for (const auto& example : dataset.examples)
+            info.labels.insert(info.labels.end(), example.tags.begin(), example.tags.end());
+        for (const auto metric : info.usualMetrics())
+            metrics.emplace_back(metricTitle(metric));
+        const bool isOnAnswers = info.task->hasMessages && m_options.task != DataTask::Text;
+        return concat("Measures ", spellList(metrics), " (",
+                      info.hasContrasts() && !layout ? "prompt contrasts" : info.task->name, ") on ",
+                      isOnAnswers ? "the answers of " : "", spellCount(std::ssize(dataset.examples)),
+                      dataset.examples.size() == 1 ? " example" : " examples", ", from ", spellList(sources), ".");
+    }
+
     DataFile file;
     Dataset dataset;
+    std::optional<Layout> layout;
 
 private:
+    using Places = std::vector<std::optional<std::size_t>>;
+
+    void readLayout() {
+        const auto& options = m_options;
+        if (!options.references.empty() && layout->task != multipleChoice())
+            throw InputError(options.path.string(), " holds its own answers. Leave out the reference file (--ref).");
+        if (options.shots == 0 && !options.shotsFrom.empty())
+            throw InputError("Say how many solved questions to take from that file (--shots).");
+        dataset.task = layout->task;
+        dataset.hasAnswers = layout->hasAnswers;
+        const std::size_t wanted = options.limit > 0 ? options.limit : file.table.rowCount();
+        addExamples(dataset, file.table, *layout, options.shots > 0 ? file.table.rowCount() : wanted);
+        if (options.shots == 0)
+            return;
+        const bool hasOwnShots = options.shotsFrom.empty();
+        const auto solved =
+            hasOwnShots
+                ? Dataset()
+                : readDataset({.path = options.shotsFrom, .encoding = options.encoding, .task = options.task}, m_task);
+        if (!hasOwnShots && solved.task != dataset.task)
+            throw InputError(options.shotsFrom.string(),
+                             " does not hold the same kind of questions. Choose another file (--shots-from).");
+        addShots(dataset.examples, hasOwnShots ? nullptr : &solved.examples, options.shots);
+        dataset.examples.resize(std::min(wanted, dataset.examples.size()));
+        if (hasOwnShots)
+            dataset.notes.push_back(concat("The first ", options.shots,
+                                           " questions go before the others with their answers, and are not scored."));
+    }
+
     std::string whyNoAnswers(bool isPlainText) const {
         const auto& table = file.table;
         const std::string answers = m_task->hasReferences ? "references" : "labels";
@@ -107,6 +182,7 @@ private:
 
     const DataOptions& m_options;
     Task m_task;
+    std::vector<std::string> m_outputs;
     std::optional<ColumnFinder> m_finder;
 };
 
@@ -118,8 +194,8 @@ std::string shortened(const std::string& text) {
 
 } // namespace
 
-Dataset readDataset(const DataOptions& options, Task task) {
-    DatasetReader reader(options, task);
+Dataset readDataset(const DataOptions& options, Task task, const std::vector<std::string>& outputs) {
+    DatasetReader reader(options, task, outputs);
     reader.read();
     return std::move(reader.dataset);
 }
@@ -133,6 +209,7 @@ DataPreview previewDataset(const DataOptions& options, Task task) {
     try {
         reader.read();
         preview.examples = static_cast<int>(examples.size());
+        preview.summary = reader.summary();
     } catch (const InputError& error) {
         preview.problem = error.what();
     }
@@ -142,10 +219,17 @@ DataPreview previewDataset(const DataOptions& options, Task task) {
     if (!reader.file.foreignLine.empty())
         preview.notes.insert(preview.notes.begin(), reader.file.foreignLine);
     preview.columns = table.columns;
+    if (reader.layout)
+        preview.layoutColumns.assign(reader.layout->columns.begin(), reader.layout->columns.end());
     preview.textColumn = columns.text;
     preview.pairColumn = columns.pair;
     preview.wrongColumn = columns.wrong;
     preview.corruptedColumn = columns.corrupted;
+    std::set<std::string> tags;
+    for (const auto& example : examples)
+        tags.insert(example.tags.begin(), example.tags.end());
+    if (tags.size() <= mostLabels)
+        preview.labels.assign(tags.begin(), tags.end());
     if (!columns.answers.empty()) {
         preview.answerColumn = columns.answers.front();
         if (task->hasLabels)
@@ -156,7 +240,7 @@ DataPreview previewDataset(const DataOptions& options, Task task) {
         for (std::size_t column = 0; column < table.columns.size(); ++column)
             cells.push_back(shortened(join(table.values(row, column), " | ")));
     }
-    if (preview.problem.empty() && !options.references.empty() && !options.ignoresAnswers) {
+    if (preview.problem.empty() && !reader.layout && !options.references.empty() && !options.ignoresAnswers) {
         preview.answerColumn = 1;
         preview.rows.resize(std::min(preview.rows.size(), examples.size()));
         for (const auto& path : options.references)

@@ -8,6 +8,8 @@
 namespace headscope {
 
 struct Dataset {
+    /// The model's, or what the data makes of it.
+    Task task = nullptr;
     std::vector<Example> examples;
     /// What the user should know about how the file was read.
     std::vector<std::string> notes;
@@ -19,9 +21,10 @@ struct Dataset {
     std::vector<std::string> columns;
 };
 
-/// Reads a table, TMX, plain text or parallel text files. Never empty. Examples may differ in their number of
+/// Reads a test set in any format. Never empty. Examples may differ in their number of
 /// references.
-Dataset readDataset(const DataOptions& options, Task task);
+/// `outputs` are the model's labels, among which "NA" is a class.
+Dataset readDataset(const DataOptions& options, Task task, const std::vector<std::string>& outputs = {});
 
 /// Reports what readDataset() would throw as the preview's problem.
 DataPreview previewDataset(const DataOptions& options, Task task);

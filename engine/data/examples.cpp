@@ -5,8 +5,10 @@
 #include "engine/data/columnclues.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace headscope {
 namespace {
@@ -48,7 +50,17 @@ std::string labelOf(const Table& table, std::size_t row, const Columns& columns)
 }
 
 /// MNLI and SNLI mark a row without an agreed label with "-", and the Hub's data sets with -1.
-bool isMissing(const std::string& label, const DataOptions& options) {
+/// R, pandas, SQL and spreadsheets have words of their own.
+bool isMissing(const std::string& label, const Columns& columns, const DataOptions& options,
+               Task task = classification()) {
+    constexpr std::array blanks{"na", "n/a", "#n/a", "<na>", "nan", "null", "none"};
+    const auto lower = asciiLower(label);
+    if (std::ranges::count(blanks, lower) > 0 && !options.isTakenAsIs && (lower != "none" || task->makesNumbers()))
+        return std::ranges::count(options.labels, lower, asciiLower) +
+                   std::ranges::count(columns.outputs, lower, asciiLower) ==
+               0;
+    if (task->makesNumbers())
+        return label.empty() || label == "-";
     const auto isMinusOne = [](const std::string& text) { return parseNumber(text) == -1.0; };
     if (label == "-")
         return std::ranges::count(options.labels, label) == 0;
@@ -132,7 +144,7 @@ void requireSingleValues(const Table& table, std::size_t row, const Columns& col
     };
     require(columns.text, "Join them into one text, or choose another column (--text-column).");
     require(columns.pair, "Join them into one text, or choose another column (--pair-column).");
-    if (task->hasLabels && !columns.answers.empty())
+    if ((task->hasLabels || task->makesNumbers()) && !columns.answers.empty())
         require(columns.answers.front(), "Give each example one label, or choose another column (--label-column).");
     if (columns.wrong) {
         require(columns.answers.front(), "Give each row one right answer, or choose another column (--right-column).");
@@ -188,7 +200,11 @@ std::string_view readRow(Example& example, const Table& table, std::size_t row, 
         return example.references.empty() ? "Rows left out because they have no reference" : "";
     }
     example.label = labelOf(table, row, columns);
-    return isMissing(example.label, options) ? "Rows left out because they have no label" : "";
+    if (isMissing(example.label, columns, options, task))
+        return "Rows left out because they have no label";
+    if (task->makesNumbers())
+        example.scores = {scoreIn(table, row, std::exchange(example.label, {}))};
+    return {};
 }
 
 } // namespace
@@ -196,7 +212,7 @@ std::string_view readRow(Example& example, const Table& table, std::size_t row, 
 bool holdsAnswers(const Table& table, const Columns& columns, const DataOptions& options, Task task) {
     for (std::size_t row = 0; !columns.answers.empty() && row < table.rowCount(); ++row)
         if (task->hasReferences ? !std::ranges::all_of(referencesOf(table, row, columns), isBlank)
-                                : !isMissing(labelOf(table, row, columns), options))
+                                : !isMissing(labelOf(table, row, columns), columns, options, task))
             return true;
     return false;
 }
@@ -209,7 +225,7 @@ std::vector<std::string> distinctLabels(const Table& table, const Columns& colum
         if (repeatsHeader(table, row) || (columns.text && isBroken(table, row, columns, classification())))
             continue;
         auto label = labelOf(table, row, columns);
-        if (!isMissing(label, options) || (keepsMinusOne && parseNumber(label)))
+        if (!isMissing(label, columns, options) || (keepsMinusOne && parseNumber(label)))
             labels.insert(std::move(label));
     }
     return labels.size() > most ? std::vector<std::string>() : std::vector(labels.begin(), labels.end());
@@ -263,6 +279,38 @@ void addExamples(Dataset& dataset, const Table& table, const Columns& columns, c
         throw InputError(table.path.string(), " has no usable example. ", join(sentences, " "),
                          " Fill them in, or choose other columns (--text-column, ",
                          columns.wrong ? "--right-column, --wrong-column)." : "--label-column).");
+    dataset.notes.insert(dataset.notes.end(), sentences.begin(), sentences.end());
+}
+
+void addExamples(Dataset& dataset, const Table& table, const Layout& layout, std::size_t wanted) {
+    std::vector<std::size_t> others;
+    for (std::size_t column = 0; column < table.columns.size() && others.size() < mostOtherColumns; ++column) {
+        if (std::ranges::count(layout.columns, column) == 0 && table.valueCount(0, column) <= 1) {
+            others.push_back(column);
+            dataset.columns.push_back(table.columns[column]);
+        }
+    }
+    Tally tally;
+    const auto count = layout.rows.empty() ? table.rowCount() : layout.rows.size();
+    for (std::size_t index = 0; index < count && dataset.examples.size() < wanted; ++index) {
+        const auto row = layout.rows.empty() ? index : layout.rows[index];
+        Example example{.line = table.line(row)};
+        const bool isTooWide = table.isPositional && table.filledWidth(row) > table.columns.size();
+        const auto reason = isTooWide                   ? "Rows left out because they have too many cells"
+                            : repeatsHeader(table, row) ? "Rows left out because they repeat the header"
+                                                        : layout.read(example, row);
+        if (!reason.empty()) {
+            tally.add(reason, example.line);
+            continue;
+        }
+        for (const auto column : others)
+            example.cells.emplace_back(table.cell(row, column));
+        dataset.examples.push_back(std::move(example));
+    }
+    const auto sentences = tally.sentences();
+    if (dataset.examples.empty())
+        throw InputError(table.path.string(), " has no usable example for ", layout.task->name, ". ",
+                         join(sentences, " "));
     dataset.notes.insert(dataset.notes.end(), sentences.begin(), sentences.end());
 }
 

@@ -3,6 +3,7 @@
 #include "engine/core/tasks/task.h"
 #include "engine/data/columns.h"
 #include "engine/data/dataset.h"
+#include "engine/data/layouts/layout.h"
 
 namespace headscope {
 
@@ -15,5 +16,8 @@ std::vector<std::string> distinctLabels(const Table& table, const Columns& colum
 
 /// Adds an example for each usable row, up to the limit, and a note for each reason why rows were left out.
 void addExamples(Dataset& dataset, const Table& table, const Columns& columns, const DataOptions& options, Task task);
+
+/// The same for a table in that layout.
+void addExamples(Dataset& dataset, const Table& table, const Layout& layout, std::size_t wanted);
 
 } // namespace headscope

@@ -3,11 +3,11 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/data/columnclues.h"
+#include "engine/data/layouts/layout.h"
 
 #include <algorithm>
 #include <array>
 #include <set>
-#include <utility>
 
 namespace headscope {
 namespace {
@@ -35,19 +35,6 @@ constexpr std::array taskLayouts{
                true},
     TaskLayout{"whole-sentence minimal pairs", "sentencegood+sentencebad", true}};
 
-/// MMLU's files have no header: a question, its choices, and the right one's letter.
-bool endsInChoiceLetters(const Table& table) {
-    const auto width = table.columns.size();
-    if (width < 4 || table.hasNames)
-        return false;
-    for (std::size_t row = 0; row < table.rowCount(); ++row) {
-        const auto letter = trimmed(table.cell(row, width - 1));
-        if (letter.size() != 1 || letter.front() < 'A' || std::cmp_greater_equal(letter.front() - 'A', width - 2))
-            return false;
-    }
-    return true;
-}
-
 } // namespace
 
 void refuseOtherTasks(const Table& table, const DataOptions& options, Task task) {
@@ -61,8 +48,8 @@ void refuseOtherTasks(const Table& table, const DataOptions& options, Task task)
     if (task->predictsOwnText() && (!options.wrongColumn.empty() || hasAny(wrongAnswerNames())))
         return;
     const auto refuse = [&table](std::string_view what) {
-        throw InputError(table.path.string(), " holds ", what,
-                         ", which Headscope does not score. To measure one of its ",
+        throw InputError(table.path.string(), " holds ", what, ", which Headscope does not score with ",
+                         task->modelName, task->predictsNextToken ? " in this layout" : "", ". To measure one of its ",
                          "columns alone, choose it (--text-column): ", excerpt(join(table.columns, ", ")), ".");
     };
     const auto hasAll = [&names](const std::string& columns) {

@@ -37,6 +37,10 @@ struct DataPreview {
     /// In a table of prompt contrasts. The right answer is the answer column.
     std::optional<int> wrongColumn;
     std::optional<int> corruptedColumn;
+    /// One line on what will be measured, on which columns. Empty if there is a problem.
+    std::string summary;
+    /// Set if the table has a layout that names its columns itself.
+    std::vector<int> layoutColumns;
 };
 
 } // namespace headscope

@@ -5,6 +5,7 @@
 #include "engine/export/provenance.h"
 #include "engine/export/scripts.h"
 #include "engine/export/sharedsettings.h"
+#include "engine/hub/embedderfiles.h"
 #include "engine/model/loading/compactformat.h"
 #include "engine/model/loading/namedweights.h"
 
@@ -90,6 +91,8 @@ CheckpointPlan::CheckpointPlan(const std::shared_ptr<const Model>& model, const 
     : m_model(model), m_request(request), m_variant(model, request.mask),
       m_layout(exportedLayout(model->architecture, request)), m_parameters(model->parameterCount) {
     requireExportableAblation(m_variant);
+    if (isCompact())
+        model->architecture.requireSeparableHeads();
     const StoredWeights weights(model->checkpoint, model->architecture);
     const auto aliases = tiedAliases(weights, model->architecture);
     const auto axes = changedAxes();
@@ -242,6 +245,9 @@ std::map<std::string, std::string> CheckpointPlan::smallFiles() const {
         files[name] =
             name.ends_with("_config.json") ? withoutLocalSettings(readFile(file), file.string()) : readFile(file);
     }
+    const auto embedder = embedderFolder(m_model->checkpoint);
+    for (const auto& name : embedderFiles(embedder))
+        files[name.string()] = readFile(embedder / name);
     return files;
 }
 
@@ -264,7 +270,7 @@ std::string CheckpointPlan::config() const {
     const auto& source = m_model->architecture.config;
     const bool listsHeads = source["pruned_heads"] && (isCompact() || !source["pruned_heads"].keys().empty());
     const auto file = m_model->checkpoint.folder / "config.json";
-    if (!isAdapted() && !listsHeads && !widensConfig())
+    if (!isAdapted() && !m_model->architecture.isConfigCorrected && !listsHeads && !widensConfig())
         return withoutLocalSettings(readFile(file), file.string());
     auto config = nlohmann::ordered_json::parse(source.spelling());
     config.erase("pruned_heads");
@@ -289,6 +295,9 @@ std::int64_t CheckpointPlan::folderBytes() const {
         bytes += std::ssize(contents);
     for (const auto& file : copiedFiles(m_model->checkpoint))
         bytes += static_cast<std::int64_t>(fs::file_size(file));
+    const auto embedder = embedderFolder(m_model->checkpoint);
+    for (const auto& name : embedderFiles(embedder))
+        bytes += static_cast<std::int64_t>(fs::file_size(embedder / name));
     return bytes;
 }
 

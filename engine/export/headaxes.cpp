@@ -48,7 +48,10 @@ std::map<std::string, HeadAxis> headAxes(const Architecture& architecture, Layer
 
     std::map<std::string, HeadAxis> axes;
     const auto add = [&](const std::string& name, const HeadAxis& axis, const std::vector<HeadRun>& runs) {
-        axes[architecture.canonicalName(name)] = filled(axis, runs, stack.headSize);
+        const bool isInterleaved = architecture.interleavesHeads && runs.size() > 1;
+        axes[architecture.canonicalName(name)] = isInterleaved
+                                                     ? filled(axis, {queries}, std::ssize(runs) * stack.headSize)
+                                                     : filled(axis, runs, stack.headSize);
     };
     const auto addProjection = [&](const std::string& module, const std::vector<HeadRun>& runs) {
         add(module + ".weight", {layer, outputs}, runs);

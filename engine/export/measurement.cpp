@@ -60,7 +60,7 @@ private:
         Evaluation evaluation{m_request.mask, total, total, m_request.decoding.beam};
         // In the file's order, the bootstrap draws the examples that sacreBLEU would.
         std::vector<OutcomePair> pairs(total);
-        const bool hasOutputs = !workspace().info().task->decodes || m_options.needsOutputs;
+        const bool hasOutputs = !workspace().info().task->writes() || m_options.needsOutputs;
         bool predicts = !workspace().info().task->predictsOwnText();
         for (int position = 0; position < total; ++position) {
             const OutcomePair pair{m_original->outcome(position), m_exported->outcome(position)};

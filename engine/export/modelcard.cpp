@@ -121,6 +121,13 @@ std::string loading(const CardFacts& facts) {
                        ".from_pretrained(folder)\n");
     }
     text += "tokenizer = AutoTokenizer.from_pretrained(folder)\n```\n";
+    if (facts.info.task->embeds)
+        text +=
+            concat("\nWith its pooling:\n\n```python\nfrom sentence_transformers import SentenceTransformer\n\n",
+                   isCompact(facts) ? "embedder = SentenceTransformer(folder, "
+                                      "model_kwargs={\"ignore_mismatched_sizes\": True})\nembedder[0].model = model\n"
+                                    : "embedder = SentenceTransformer(folder)\n",
+                   "```\n");
     if (isCompact(facts) && facts.info.task->classifies)
         text += "\n`python to_onnx.py` writes `model.onnx`, and checks it in ONNX Runtime.\n";
     if (facts.widensConfig)

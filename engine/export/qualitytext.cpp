@@ -43,7 +43,11 @@ std::string describeSettings(const Evaluation& evaluation, const ExportRequest& 
         settings.push_back(concat("inputs cut to ", open.maxLength, " tokens"));
     if (open.startToken != StartToken::AsTokenizer)
         settings.emplace_back(open.startToken == StartToken::Add ? "with the start token" : "without the start token");
-    if (info.task->decodes)
+    if (info.usesChatTemplate)
+        settings.emplace_back("with the chat template");
+    if (open.data.shots > 0)
+        settings.push_back(concat(open.data.shots, " shots"));
+    if (info.task->decodes || std::ranges::any_of(evaluation.estimates, judgesWriting, &Estimate::metric))
         settings.push_back(concat(evaluation.beam == 1 ? "greedy search" : concat("beam ", evaluation.beam),
                                   " for at most ", request.decoding.maxNewTokens, " new tokens"));
     if (std::ranges::count(evaluation.estimates, Metric::Bleu, &Estimate::metric) > 0)

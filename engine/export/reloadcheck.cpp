@@ -27,7 +27,7 @@ Tensor probeLogits(const Variant& variant, const Cancellation& cancellation) {
     std::vector<Tensor> logits;
     for (const int length : {3, 11, 24}) {
         Encoding source{randomTokens(architecture.inputStack(), std::min(length, architecture.maxTokens))};
-        if (architecture.output.pooling == Pooling::LastEndOfSentence)
+        if (architecture.output.poolsBy(Pooling::LastEndOfSentence))
             source.ids.back() = architecture.output.poolingToken;
         const ForcedBatch batch(variant.model(), {{&source, randomTokens(architecture.outputStack(), source.size())}});
         logits.push_back(logitsOf(variant.model(), batch.states(encode(batch.sources, pass), pass)));

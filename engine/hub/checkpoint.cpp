@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/hub/embedderfiles.h"
 #include "engine/hub/hub.h"
 #include "engine/hub/manifestname.h"
 #include "engine/io/bytereader.h"
@@ -20,9 +21,9 @@ constexpr auto adapterConfigName = "adapter_config.json";
 constexpr std::string_view generationConfigName = "generation_config.json";
 constexpr std::string_view trainerPrefix = "checkpoint-";
 constexpr auto whatToGive = "Give a checkpoint folder or a Hub id such as google-t5/t5-small.";
-constexpr std::array vocabularyNames{"tokenizer.json",         "vocab.txt",  "vocab.json",
-                                     "spiece.model",           "source.spm", "tokenizer.model",
-                                     "sentencepiece.bpe.model"};
+constexpr std::array vocabularyNames{
+    "tokenizer.json",          "vocab.txt", "vocab.json", "spiece.model", "source.spm", "tokenizer.model",
+    "sentencepiece.bpe.model", "spm.model"};
 
 bool isFolder(const fs::path& path) {
     std::error_code unreadable;
@@ -104,6 +105,8 @@ public:
             throw InputError(own->name(), " is not an adapter: it has no adapter_config.json. Leave out --base.");
 
         Checkpoint checkpoint{.folder = model->folder(), .adapter = isAdapter ? own->folder() : fs::path()};
+        for (const auto& source : {own, model})
+            fetchEmbedderFiles(*source);
         m_request.vetConfig(checkpoint);
         for (const auto& source : {own, model})
             source->fetch(std::string(generationConfigName));
@@ -224,6 +227,9 @@ std::vector<fs::path> checkpointFiles(const Checkpoint& checkpoint) {
         files.push_back(std::move(manifest));
     if (!checkpoint.adapter.empty())
         add(checkpoint.adapter, adapterConfigName, Content::Adapter);
+    const auto embedder = embedderFolder(checkpoint);
+    for (const auto& name : embedderFiles(embedder))
+        files.push_back(embedder / name);
     return files;
 }
 

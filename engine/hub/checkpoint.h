@@ -25,6 +25,7 @@ inline constexpr std::array companionFileNames{"generation_config.json",
                                                "spiece.model",
                                                "sentencepiece.bpe.model",
                                                "tokenizer.model",
+                                               "spm.model",
                                                "source.spm"};
 
 /// Beside the tokenizer's files, where a model has several templates.

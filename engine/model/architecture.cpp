@@ -1,11 +1,22 @@
 #include "engine/model/architecture.h"
 
+#include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
 namespace headscope {
 
 int Architecture::outputCount() const {
-    return task->classifies ? static_cast<int>(labels.size()) : outputStack().vocabularySize;
+    if (task->embeds)
+        return output.denseModules.empty() ? width * static_cast<int>(output.poolings.size())
+                                           : output.denseModules.back().outputs;
+    return task->hasOwnLabels() ? static_cast<int>(labels.size()) : outputStack().vocabularySize;
+}
+
+void Architecture::requireSeparableHeads() const {
+    if (normsSpanHeads)
+        throw InputError("In ", family,
+                         ", the norms of queries and keys span all heads, so none can be cut out without changing the "
+                         "others. Export in the compatible format, which is no faster.");
 }
 
 HeadLayout Architecture::headLayout() const {
@@ -36,8 +47,11 @@ bool Architecture::isTransposed(const std::string& name) const {
 
 std::string Architecture::canonicalName(const std::string& name) const {
     // Checkpoints converted from TensorFlow keep its names for a norm's parameters.
-    const auto current =
+    auto current =
         replaceAll(replaceAll(name, "LayerNorm.gamma", "LayerNorm.weight"), "LayerNorm.beta", "LayerNorm.bias");
+    for (const auto& outer : outerPrefixes)
+        if (current.starts_with(outer))
+            current.erase(0, outer.size());
     return current.starts_with(namePrefix) ? current.substr(namePrefix.size()) : current;
 }
 

@@ -12,8 +12,8 @@ namespace headscope {
 enum class NormKind { Layer, RootMeanSquare, RootMeanSquareFromOne };
 enum class NormPlacement { BeforeBranch, AfterResidual };
 enum class Positions { Learned, Sinusoidal, FairseqSinusoidal, RelativeBuckets, Rotary };
-/// The token, or tokens, from whose final state a classifier predicts.
-enum class Pooling { First, Mean, LastBeforePadding, LastEndOfSentence };
+/// The token, or tokens, whose final states stand for the whole input.
+enum class Pooling { First, LastBeforePadding, LastEndOfSentence, Mean, Largest, SumOverRoot, MeanByPosition };
 
 // Names below are those of modules, to which ".weight" and ".bias" are added. "{}" stands for the layer's index.
 // An empty name means that the model has no such part.
@@ -27,7 +27,7 @@ struct AttentionNames {
     std::string norm;
     /// Normalises the branch's output before it joins the stream.
     std::string outputNorm;
-    /// These normalise each head.
+    /// These normalise each head, or with `normsSpanHeads` all together.
     std::string queryNorm;
     std::string keyNorm;
 };
@@ -53,8 +53,12 @@ struct StackDescription {
     int vocabularySize = 0;
     /// A tied table may be stored under any of its names. The first one present is used.
     std::vector<std::string> tokenEmbedding;
-    /// The position embedding, or for relative positions the stack's bias table.
     std::string positions;
+    /// A table of what each head adds to its scores, by distance.
+    std::string positionBias;
+    /// A table of distances that each layer projects to queries and keys, and its norm.
+    std::string distanceEmbedding;
+    std::string distanceNorm;
     std::string segmentEmbedding;
     std::string embeddingNorm;
     std::string finalNorm;
@@ -63,6 +67,17 @@ struct StackDescription {
     FeedForwardNames feedForward;
     /// The embedding's norm serves as the first attention's.
     bool lacksFirstNorm = false;
+    /// Set if the embeddings have a width of their own, from which this projects them.
+    std::optional<int> embeddingWidth;
+    std::string embeddingProjection;
+};
+
+/// A layer of a sentence embedder that follows its pooling, in a folder of its own.
+struct DenseModule {
+    fs::path folder;
+    int outputs = 0;
+    bool hasBias = true;
+    std::optional<Activation> activation;
 };
 
 /// From a final state to logits: an optional hidden layer, then a projection to labels or to the vocabulary.
@@ -79,10 +94,19 @@ struct OutputDescription {
     double inputScale = 1;
     /// If set, logits are squashed to this size.
     std::optional<double> softCap;
-    Pooling pooling = Pooling::First;
+    /// Several give their states side by side.
+    std::vector<Pooling> poolings{Pooling::First};
     /// The padding or the end of sentence by which it pools.
     std::int64_t poolingToken = -1;
     bool isSaidToBeTied = false;
+    /// Unset: the model's width.
+    std::optional<int> hiddenWidth;
+    /// An embedder has these in place of the hidden layer and the projection.
+    std::vector<DenseModule> denseModules;
+    /// A score that its config wants between 0 and 1.
+    bool endsInSigmoid = false;
+
+    bool poolsBy(Pooling pooling) const { return poolings == std::vector{pooling}; }
 };
 
 struct Biases {
@@ -95,10 +119,14 @@ struct Biases {
     static Biases none() { return {false, false, false, false, false}; }
 };
 
-/// Feature i of a head turns against feature i + size / 2, by the position times frequency i.
+/// With n frequencies, feature i of a head turns against feature i + n, by the position times frequency i. Features
+/// from 2n on stay.
 struct Rotary {
     std::vector<float> frequencies;
     double amplitude = 1;
+    /// If there are any, they serve for all of a sentence of more than `shortLimit` tokens.
+    std::vector<float> longFrequencies;
+    std::int64_t shortLimit = 0;
 };
 
 /// Layers whose self-attention sees only nearby tokens.
@@ -113,6 +141,10 @@ struct LocalAttention {
 struct Architecture {
     /// config.json, as an adapter leaves it.
     Config config;
+    /// It is not what the file says, because the weights show otherwise.
+    bool isConfigCorrected = false;
+    /// What the user should know of how the checkpoint is read.
+    std::vector<std::string> notes;
     std::string family;
     Task task = classification();
     /// Transformers' class for this family and task.
@@ -122,6 +154,11 @@ struct Architecture {
     std::vector<std::string> taskPrefixes;
     int width = 0;
     int maxTokens = 0;
+    /// An embedder's own settings: where it cuts its inputs, what it puts before them, and their case.
+    std::optional<int> usualTokens;
+    std::string usualPrefix;
+    bool lowersCase = false;
+    bool poolsPrefix = true;
     int segmentCount = 0;
     Activation activation = Activation::Gelu;
     NormKind norm = NormKind::Layer;
@@ -131,6 +168,13 @@ struct Architecture {
     /// Unset: one over the root of the head size.
     std::optional<double> attentionScale;
     bool dividesAttentionByDepth = false;
+    /// If set, scaled scores are squashed to this size.
+    std::optional<double> attentionSoftCap;
+    /// A fused projection has query, key and value of each head in turn.
+    bool interleavesHeads = false;
+    bool normsSpanHeads = false;
+    /// The feed-forward reads the stream from before the attention.
+    bool hasParallelBranches = false;
     /// Its feed-forward layers' results outgrow fp16, so their last products stay in fp32, as in Transformers.
     bool overflowsFp16 = false;
     double embeddingScale = 1;
@@ -154,6 +198,8 @@ struct Architecture {
 
     /// A checkpoint saved without its task's head leaves this off its names.
     std::string namePrefix;
+    /// What the names may begin with before that, where this model is a part of a larger one.
+    std::vector<std::string> outerPrefixes;
     /// Matrices whose names begin with this are stored as [inputs, outputs].
     std::string transposedPrefix;
     /// Parts of the names of tensors that a file may hold and that play no part. Any other unused one is an error.
@@ -167,8 +213,12 @@ struct Architecture {
     }
     const StackDescription& inputStack() const { return stackOf(inputKind()); }
     const StackDescription& outputStack() const { return decoder.layers > 0 ? decoder : encoder; }
-    /// The number of logits.
+    /// The number of logits, or an embedding's width.
     int outputCount() const;
+    /// No fused kernel computes its scores, so a backward pass holds them all.
+    bool needsPlainAttention() const { return attentionSoftCap || !encoder.distanceEmbedding.empty(); }
+    /// Throws InputError if taking heads out of the tensors would change what the others do.
+    void requireSeparableHeads() const;
     HeadLayout headLayout() const;
     AttentionNames attentionNames(LayerId layer) const;
     bool isTransposed(const std::string& name) const;

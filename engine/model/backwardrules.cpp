@@ -1,5 +1,7 @@
 #include "engine/model/backwardrules.h"
 
+#include "engine/model/attention/plainattention.h"
+
 namespace headscope {
 namespace {
 
@@ -36,12 +38,13 @@ Tensor BackwardRules::activate(Activation activation, const Linear& linear, cons
     return m_kind == Kind::Calculus ? linear.activated(input, activation) : activate(activation, linear.forward(input));
 }
 
-Tensor BackwardRules::multiply(const Tensor& left, const Tensor& right) const {
-    auto product = left * right;
-    return m_kind == Kind::Calculus ? product : withSlope(product, product, 0.5);
+Tensor BackwardRules::asProduct(Tensor product) const {
+    return m_kind == Kind::Calculus ? std::move(product) : withSlope(product, product, 0.5);
 }
 
 Tensor BackwardRules::attend(AttentionInputs inputs, const AttentionPlan& plan) const {
+    if (inputs.needsPlainWeights())
+        return attendPlainly(inputs, plan, *this);
     if (m_kind == Kind::AttnLrp) {
         // Each product halves the gradient. Queries and keys pass two of them, values one.
         inputs.query = withSlope(inputs.query, inputs.query, 0.25);

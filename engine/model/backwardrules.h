@@ -23,7 +23,9 @@ public:
     Tensor activate(Activation activation, Tensor x) const;
     Tensor activate(Activation activation, const Linear& linear, const Tensor& input) const;
     /// Of two activations.
-    Tensor multiply(const Tensor& left, const Tensor& right) const;
+    Tensor multiply(const Tensor& left, const Tensor& right) const { return asProduct(left * right); }
+    /// What any product of two activations has given.
+    Tensor asProduct(Tensor product) const;
     Tensor attend(AttentionInputs inputs, const AttentionPlan& plan) const;
 
 private:

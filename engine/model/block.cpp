@@ -1,13 +1,28 @@
 #include "engine/model/block.h"
 
 #include "engine/model/dropout.h"
+#include "engine/model/positions.h"
 #include "engine/model/runtime/threads.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 
 namespace headscope {
 namespace {
+
+/// [frequencies], or where they depend on the sentence's length, a row for each token.
+Tensor frequenciesOf(const Rotary& rotary, const TokenBatch& batch, at::Device device) {
+    const auto usual = at::tensor(rotary.frequencies);
+    if (rotary.longFrequencies.empty())
+        return sentTo(device, usual);
+    std::vector<std::int64_t> isLong;
+    for (const auto& span : batch.spans)
+        isLong.insert(isLong.end(), span.queries,
+                      std::max(span.wholeLength, span.position + span.queries) > rotary.shortLimit ? 1 : 0);
+    return sentTo(device, at::stack({usual, at::tensor(rotary.longFrequencies)}))
+        .index_select(0, indexTensor(isLong, device));
+}
 
 AttentionPlan::Options rotated(AttentionPlan::Options options, const Rotary& rotary, const TokenBatch& batch,
                                const Model& model) {
@@ -15,12 +30,21 @@ AttentionPlan::Options rotated(AttentionPlan::Options options, const Rotary& rot
         return options;
     const auto device = model.device();
     const auto angles =
-        indexTensor(batch.positions, device).to(at::kFloat).outer(sentTo(device, at::tensor(rotary.frequencies)));
+        indexTensor(batch.positions, device).to(at::kFloat).unsqueeze(1) * frequenciesOf(rotary, batch, device);
     const auto cosines = (angles.cos() * rotary.amplitude).to(model.streamType);
     const auto sines = (angles.sin() * rotary.amplitude).to(model.streamType);
     options.cosines = at::stack({cosines, cosines}, 1).unsqueeze(1);
     options.sines = at::stack({-sines, sines}, 1).unsqueeze(1);
     return options;
+}
+
+void addDistancesTo(AttentionPlan::Options& options, const Tensor& table, const TokenBatch& batch,
+                    const Architecture& architecture) {
+    const auto longest = std::ranges::max(batch.spans, {}, &AttentionSpan::queries).queries;
+    const auto rows = rowsOfDistances(longest - 1, architecture.relativeBuckets, architecture.relativeMaxDistance);
+    const auto first = rows[0].item<std::int64_t>();
+    options.distances = table.slice(0, first, rows[-1].item<std::int64_t>() + 1);
+    options.rowOfDistance = sentTo(table.device(), rows - first);
 }
 
 bool normComesFirst(const Pass& pass) {
@@ -46,31 +70,43 @@ Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass)
     return normaliseSum(sum, weights.norm, pass);
 }
 
+DistanceInputs projectDistances(const Attention& attention, const AttentionPlan::Options& options) {
+    const auto parts = attention.input.forward(options.distances).unflatten(1, {3, std::ssize(attention.heads), -1});
+    return {parts.select(1, 0).transpose(0, 1), parts.select(1, 1).transpose(0, 1), options.rowOfDistance};
+}
+
 AttentionInputs project(const Attention& attention, const Tensor& input, const BlockContext& context,
-                        const Pass& pass) {
-    auto query = attention.input.forward(input);
+                        const AttentionPlan& plan, const Pass& pass) {
+    const auto projected = attention.input.forward(input);
     const auto [kind, layer] = attention.id;
     // Split, not sliced: the gradient of a slice is as wide as the whole.
-    std::vector<Tensor> keyValue;
-    if (kind == AttentionKind::Cross) {
-        keyValue = context.memory->source[layer].chunk(2, 1);
-    } else if (context.toCache) {
-        context.toCache->apply(query.slice(1, attention.queryWidth), context.memory->written[layer]);
-        keyValue = context.memory->written[layer].chunk(2, 1);
-        query = query.narrow(1, 0, attention.queryWidth);
-    } else {
-        const auto parts = query.split_with_sizes({attention.queryWidth, attention.keyWidth, attention.keyWidth}, 1);
-        keyValue = {parts[1], parts[2]};
-        query = parts[0];
-    }
-    return {pass.rules.normaliseByHead(attention.queryNorm, query),
-            pass.rules.normaliseByHead(attention.keyNorm, keyValue[0]),
-            keyValue[1],
-            std::ssize(attention.heads),
-            attention.scale,
-            attention.keyValueOfHead,
-            attention.biasRowOfHead,
-            attention.hasEqualGroups};
+    auto parts = kind == AttentionKind::Cross
+                     ? context.memory->source[layer].chunk(2, 1)
+                     : projected.split_with_sizes({attention.queryWidth, attention.keyWidth, attention.keyWidth}, 1);
+    if (kind == AttentionKind::Cross)
+        parts.insert(parts.begin(), projected);
+    AttentionInputs inputs{pass.rules.normaliseByHead(attention.queryNorm, parts[0]),
+                           pass.rules.normaliseByHead(attention.keyNorm, parts[1]),
+                           parts[2],
+                           std::ssize(attention.heads),
+                           attention.scale,
+                           attention.keyValueOfHead,
+                           attention.biasRowOfHead,
+                           attention.hasEqualGroups,
+                           attention.softCap};
+    if (plan.options().distances.defined())
+        inputs.distances = projectDistances(attention, plan.options());
+    if (kind == AttentionKind::Cross || !context.toCache)
+        return inputs;
+    inputs = inputs.rotated(plan);
+    const auto& cache = context.memory->written[layer];
+    context.toCache->apply(inputs.key.is_same(parts[1]) ? projected.slice(1, attention.queryWidth)
+                                                        : at::cat({inputs.key, inputs.value}, 1),
+                           cache);
+    parts = cache.chunk(2, 1);
+    inputs.key = parts[0];
+    inputs.value = parts[1];
+    return inputs;
 }
 
 /// With one query a sentence, no token's key or value need be made: q·(xW) = (Wq)·x, and a mean of xW is the mean of x
@@ -114,6 +150,8 @@ BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const 
     const auto& architecture = model.architecture;
     AttentionPlan::Options options{kind == AttentionKind::Decoder, model.stackOf(kind).positionBias};
     options.isStepwise = isStepwise;
+    if (const auto& distances = model.stackOf(kind).distances; distances.defined())
+        addDistancesTo(options, distances, batch, architecture);
     BlockContext context{makePlan(spans, rotated(options, architecture.rotary, batch, model))};
     if (!architecture.local.layers.empty()) {
         options.reach = architecture.local.reach;
@@ -131,6 +169,8 @@ Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass, cons
     if (stack.positions.defined())
         x += stack.positions.index_select(0, indexTensor(positionRows(batch, model.architecture), model.device()));
     x = stack.embeddingNorm.forward(x.to(model.streamType));
+    if (stack.embeddingProjection)
+        x = stack.embeddingProjection->forward(x);
     if (!pass.dropout)
         return x.requires_grad_(pass.tracksGradients);
     pass.dropout->enter(batch);
@@ -156,7 +196,7 @@ BranchTrace openAttention(const Attention& attention, const Tensor& x, const Blo
     } else {
         const auto& selfPlan = attention.isLocal ? context.localPlan : context.selfPlan;
         branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : selfPlan;
-        branch.projected = project(attention, branch.input, context, pass);
+        branch.projected = project(attention, branch.input, context, *branch.plan, pass);
         branch.hidden = pass.rules.attend(branch.projected, *branch.plan);
     }
     if (known)
@@ -171,9 +211,12 @@ BranchTrace openAttention(const Attention& attention, const Tensor& x, const Blo
     return branch;
 }
 
-BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, const Pass& pass) {
-    const auto activation = pass.variant.model().architecture.activation;
-    auto branch = openBranch(x, feedForward.norm, pass);
+BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, const Tensor& blockInput,
+                            const Pass& pass) {
+    const auto& architecture = pass.variant.model().architecture;
+    const auto activation = architecture.activation;
+    auto branch = openBranch(architecture.hasParallelBranches ? blockInput : x, feedForward.norm, pass);
+    branch.residual = x;
     branch.feedForward = &feedForward;
     branch.hidden =
         pass.rules.activate(activation, feedForward.gate ? *feedForward.gate : feedForward.input, branch.input);
@@ -182,14 +225,14 @@ BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, con
     return branch;
 }
 
-Tensor runBlock(const Block& block, Tensor x, const BlockContext& context, const Pass& pass) {
+Tensor runBlock(const Block& block, const Tensor& input, const BlockContext& context, const Pass& pass) {
     pass.cancellation.check();
-    if (x.is_cpu())
+    if (input.is_cpu())
         adaptToOtherPrograms();
-    x = closeBranch(openAttention(block.selfAttention, x, context, pass), block.selfAttention, pass);
+    auto x = closeBranch(openAttention(block.selfAttention, input, context, pass), block.selfAttention, pass);
     if (block.crossAttention)
         x = closeBranch(openAttention(*block.crossAttention, x, context, pass), *block.crossAttention, pass);
-    return closeBranch(openFeedForward(block.feedForward, x, pass), block.feedForward, pass);
+    return closeBranch(openFeedForward(block.feedForward, x, input, pass), block.feedForward, pass);
 }
 
 } // namespace headscope

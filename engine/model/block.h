@@ -32,12 +32,13 @@ BlockContext selfAttentionContext(const Model& model, AttentionKind kind, const 
 
 /// `ids` as in StackOptions.
 Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass, const Tensor& ids = {});
-/// x: [tokens, width], all sentences packed.
-Tensor runBlock(const Block& block, Tensor x, const BlockContext& context, const Pass& pass);
+/// input: [tokens, width], all sentences packed.
+Tensor runBlock(const Block& block, const Tensor& input, const BlockContext& context, const Pass& pass);
 
 /// These two run a branch up to its output projection.
 BranchTrace openAttention(const Attention& attention, const Tensor& x, const BlockContext& context, const Pass& pass);
-BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, const Pass& pass);
+BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, const Tensor& blockInput,
+                            const Pass& pass);
 /// The stream after a branch, from the sum of its output and the residual.
 Tensor normaliseSum(const Tensor& sum, const Norm& norm, const Pass& pass);
 

@@ -79,6 +79,7 @@ Compaction::Compaction(Variant variant)
         const auto gates = m_variant.featureGates(attention.id);
         if (!gates.defined())
             return;
+        m_model->architecture.requireSeparableHeads();
         m_uncut.push_back(&attention);
         std::ranges::set_difference(attention.heads, headsThatAreOn(attention, gates),
                                     std::inserter(removed, removed.end()));

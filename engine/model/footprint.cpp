@@ -86,7 +86,7 @@ double operationsOf(const Model& model, const HeadLayout& layout, double tokens)
     }
     for (const auto* stack : {&architecture.encoder, &architecture.decoder})
         products += tokens * stack->layers * width * stack->feedForwardSize * (stack->feedForward.gate.empty() ? 2 : 3);
-    const double predictions = architecture.task->decodes ? tokens : 1;
+    const double predictions = architecture.task->decodes || architecture.task->tags ? tokens : 1;
     products += predictions * width * (architecture.outputCount() + (model.hidden ? width : 0));
     // Each has a multiplication and an addition.
     return 2 * products;

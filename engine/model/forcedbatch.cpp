@@ -1,25 +1,12 @@
 #include "engine/model/forcedbatch.h"
 
-#include "engine/core/errors.h"
 #include "engine/core/hashing.h"
+#include "engine/model/pooling.h"
 
 #include <numeric>
 
 namespace headscope {
 namespace {
-
-std::int64_t pooledPosition(const OutputDescription& output, const TokenIds& ids) {
-    if (output.pooling == Pooling::First || output.pooling == Pooling::Mean)
-        return 0;
-    const bool wantsToken = output.pooling == Pooling::LastEndOfSentence;
-    for (auto position = std::ssize(ids) - 1; position >= 0; --position)
-        if ((ids[position] == output.poolingToken) == wantsToken)
-            return position;
-    if (wantsToken)
-        throw InputError("This classifier reads the end-of-sentence token, which its tokenizer does not add. Use the ",
-                         "tokenizer that was saved with the model.");
-    return 0;
-}
 
 Encoding leadingPart(Encoding encoding, std::int64_t tokens) {
     for (auto* values : {&encoding.ids, &encoding.segments, &encoding.corruptedIds})
@@ -37,6 +24,8 @@ TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
         sources.add(encoding);
         sources.spans.back().sourceKey = item.source->key.value_or(hashOf(item.source->ids));
         sources.spans.back().lane = item.source->lane;
+        if (item.isCut)
+            sources.spans.back().wholeLength = item.source->size();
     };
     for (const auto& item : items) {
         if (isCausal && item.isCut && !item.positions.empty())
@@ -45,47 +34,52 @@ TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items) {
             sources.add(*item.source);
     }
     for (const auto& item : items)
-        if (item.wrong && item.wrong->source)
-            addFor(item, *item.wrong->source);
+        for (const auto& other : item.others)
+            if (other.source)
+                addFor(item, *other.source);
     return sources;
 }
 
 ForcedBatch::ForcedBatch(const Model& model, const std::vector<Item>& items)
     : model(model), sources(sourcesOf(model, items)), itemOfSentence(items.size()) {
     const auto& architecture = model.architecture;
-    const bool classifies = architecture.task->classifies;
     std::iota(itemOfSentence.begin(), itemOfSentence.end(), 0);
+    for (std::size_t sentence = 0; sentence < sources.spans.size(); ++sentence) {
+        const auto ids =
+            std::span(sources.ids).subspan(sources.spans[sentence].firstQuery, sources.spans[sentence].queries);
+        if (architecture.hasBothStacks())
+            decoderInputs.addShifted(model.generation.start, architecture.task->pools() ? ids : items[sentence].target);
+        if (architecture.task->pools())
+            m_pooledRows.push_back(lastStackTokens().spans[sentence].firstQuery +
+                                   pooledPosition(architecture.output, ids));
+    }
     for (std::int64_t index = 0; index < std::ssize(items); ++index) {
         const auto& item = items[index];
-        if (architecture.hasBothStacks())
-            decoderInputs.addShifted(model.generation.start, classifies ? item.source->ids : item.target);
-        const auto firstRow = lastStackTokens().spans[index].firstQuery;
-        if (classifies) {
-            targets.push_back(item.target.empty() ? 0 : item.target.front());
-            rows.push_back(firstRow + pooledPosition(architecture.output, item.source->ids));
-        } else {
-            addTargets(item.target, item.positions, firstRow);
+        addTargets(index, item.target, item.positions);
+        if (item.wrong())
+            signs.resize(targets.size(), 1);
+        for (const auto& other : item.others) {
+            addTargets(other.source ? std::ssize(itemOfSentence) : index, other.target, other.positions);
+            if (other.source)
+                itemOfSentence.push_back(index);
         }
-        if (item.wrong)
-            addWrongAnswer(*item.wrong, index);
+        if (item.wrong())
+            signs.resize(targets.size(), -1);
         ends.push_back(std::ssize(targets));
     }
 }
 
-void ForcedBatch::addTargets(std::span<const TokenId> tokens, std::span<const std::int64_t> positions,
-                             std::int64_t firstRow) {
+void ForcedBatch::addTargets(std::int64_t sentence, std::span<const TokenId> tokens,
+                             std::span<const std::int64_t> positions) {
+    if (model.architecture.task->pools()) {
+        targets.push_back(tokens.empty() ? 0 : tokens.front());
+        rows.push_back(m_pooledRows[sentence]);
+        m_sentenceOfTarget.push_back(sentence);
+        return;
+    }
     targets.insert(targets.end(), tokens.begin(), tokens.end());
     for (std::int64_t index = 0; index < std::ssize(tokens); ++index)
-        rows.push_back(firstRow + (positions.empty() ? index : positions[index]));
-}
-
-void ForcedBatch::addWrongAnswer(const WrongAnswer& wrong, std::int64_t item) {
-    const auto sentence = wrong.source ? std::ssize(itemOfSentence) : item;
-    if (wrong.source)
-        itemOfSentence.push_back(item);
-    signs.resize(targets.size(), 1);
-    addTargets(wrong.target, wrong.positions, sources.spans[sentence].firstQuery);
-    signs.resize(targets.size(), -1);
+        rows.push_back(lastStackTokens().spans[sentence].firstQuery + (positions.empty() ? index : positions[index]));
 }
 
 Tensor ForcedBatch::finalStates(const Tensor& encoded, const Pass& pass, const StackOptions& options) const {
@@ -93,16 +87,12 @@ Tensor ForcedBatch::finalStates(const Tensor& encoded, const Pass& pass, const S
 }
 
 Tensor ForcedBatch::predictingStates(const Tensor& finalStates, const Pass& pass) const {
-    if (poolsEarly(pass))
-        return finalStates;
-    if (model.architecture.output.pooling != Pooling::Mean)
+    if (!model.architecture.task->pools())
         return finalStates.index_select(0, indexTensor(rows, model.device()));
-    const auto sentenceOfRow = indexTensor(sources.sentenceOfEachRow(), model.device());
-    const auto sums = finalStates.new_zeros({std::ssize(ends), finalStates.size(1)}, at::kFloat)
-                          .index_add(0, sentenceOfRow, finalStates.to(at::kFloat));
-    std::vector<std::int64_t> lengths(sources.spans.size());
-    std::ranges::transform(sources.spans, lengths.begin(), &AttentionSpan::queries);
-    return (sums / indexTensor(lengths, model.device()).unsqueeze(1)).to(finalStates.scalar_type());
+    const auto pooled =
+        poolsEarly(pass) ? finalStates : pool(model.architecture.output, finalStates, lastStackTokens(), m_pooledRows);
+    return targets.size() == ends.size() ? pooled
+                                         : pooled.index_select(0, indexTensor(m_sentenceOfTarget, model.device()));
 }
 
 } // namespace headscope

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/model/othersentence.h"
 #include "engine/model/transformer.h"
-#include "engine/model/wronganswer.h"
 
 namespace headscope {
 
@@ -10,24 +10,32 @@ struct Item {
     const Encoding* source = nullptr;
     /// One label, or tokens. A classifier's may be missing.
     std::span<const TokenId> target;
-    /// For a language model: the source's position that predicts each target.
+    /// For a language model or a tagger: the source's position that predicts each target.
     std::span<const std::int64_t> positions;
     /// How many special tokens a translation begins with.
     std::int64_t targetOpening = 0;
-    /// In a prompt contrast, what is set against `target`.
-    const WrongAnswer* wrong = nullptr;
+    std::span<const OtherSentence> others;
+    Relation relation = Relation::Beside;
+    /// The true score, or that of each passage that is ranked.
+    std::span<const float> scores;
     /// A causal model need not read past the last position.
     bool isCut = false;
 
-    /// With only the first so many targets, and no wrong answer.
+    /// In a prompt contrast, what is set against `target`; otherwise null.
+    const OtherSentence* wrong() const { return relation == Relation::Contrast ? &others.front() : nullptr; }
+    /// Without its other sentences.
+    Item alone() const { return {source, target, positions, targetOpening}; }
+    /// The same, with only the first so many targets.
     Item upTo(std::size_t count) const {
-        return {
-            source, target.first(count), positions.empty() ? positions : positions.first(count), targetOpening, nullptr,
-            true};
+        return {.source = source,
+                .target = target.first(count),
+                .positions = positions.empty() ? positions : positions.first(count),
+                .targetOpening = targetOpening,
+                .isCut = true};
     }
 };
 
-/// What the input stack reads: a sentence for each item, and after them the wrong answers that need their own.
+/// What the input stack reads: a sentence for each item, and after them the others that need their own.
 TokenBatch sourcesOf(const Model& model, const std::vector<Item>& items);
 
 /// Items packed for teacher forcing. It knows, for every task, which final states predict which targets.
@@ -51,9 +59,9 @@ struct ForcedBatch {
     TokenBatch sources;
     /// Only with both stacks.
     TokenBatch decoderInputs;
-    /// A missing label stands as 0.
+    /// A model that pools has one for each sentence. A missing label stands as 0.
     TokenIds targets;
-    /// For each target, its row of the last stack's tokens. Mean pooling reads all rows instead.
+    /// For each target, its row of the last stack's tokens. Pooling may read all rows instead.
     std::vector<std::int64_t> rows;
     /// For each item, where its targets end.
     std::vector<std::int64_t> ends;
@@ -63,8 +71,11 @@ struct ForcedBatch {
     std::vector<std::int64_t> itemOfSentence;
 
 private:
-    void addTargets(std::span<const TokenId> tokens, std::span<const std::int64_t> positions, std::int64_t firstRow);
-    void addWrongAnswer(const WrongAnswer& wrong, std::int64_t item);
+    void addTargets(std::int64_t sentence, std::span<const TokenId> tokens, std::span<const std::int64_t> positions);
+
+    /// Where it pools: each sentence's row, and the sentence of each target.
+    std::vector<std::int64_t> m_pooledRows;
+    std::vector<std::int64_t> m_sentenceOfTarget;
 };
 
 } // namespace headscope

@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/model/families/families.h"
 #include "engine/model/footprint.h"
+#include "engine/model/loading/densemodules.h"
 #include "engine/model/loading/modelbuilder.h"
 #include "engine/model/loading/weightreader.h"
 #include "engine/model/runtime/devices.h"
@@ -22,7 +23,7 @@ void addSilentHeads(const Attention& attention, HeadMask& mask) {
 
 bool canPoolEarly(const Architecture& architecture) {
     const auto& encoder = architecture.encoder;
-    return architecture.task->classifies && architecture.output.pooling == Pooling::First &&
+    return architecture.task->pools() && architecture.output.poolsBy(Pooling::First) && encoder.positionBias.empty() &&
            architecture.positions == Positions::Learned && architecture.local.layers.empty() &&
            !encoder.keyValueHeads && encoder.selfAttention.keyNorm.empty();
 }
@@ -41,6 +42,8 @@ std::shared_ptr<Model> loadModel(const Checkpoint& checkpoint, const std::string
         model->streamType = floatTypeOf(model->precision);
     WeightReader reader(*model, std::move(weights), at::Device(device), cancellation, progress);
     try {
+        if (architecture.task->embeds)
+            addDenseModules(*model, at::Device(device));
         buildWeights(*model, reader, at::Device(device), WeightScope::Whole);
     } catch (const std::exception& error) {
         if (!isOutOfMemory(error))

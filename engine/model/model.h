@@ -14,6 +14,7 @@ struct Attention {
     std::int64_t keyWidth = 0;
     /// As AttentionInputs takes them.
     double scale = 1;
+    std::optional<double> softCap;
     Tensor keyValueOfHead;
     Tensor biasRowOfHead;
     bool hasEqualGroups = true;
@@ -49,7 +50,9 @@ struct Stack {
     Tensor positions;
     Tensor segments;
     Tensor positionBias; ///< As AttentionPlan takes it.
+    Tensor distances;    ///< Normalised.
     Norm embeddingNorm;
+    std::optional<Linear> embeddingProjection;
     std::vector<Block> blocks;
     Norm finalNorm;
 };
@@ -75,7 +78,7 @@ struct Model {
     Stack decoder;
     std::optional<Linear> hidden;
     Norm hiddenNorm;
-    /// To labels, or to the vocabulary.
+    /// To labels, to the vocabulary, or to an embedding.
     Linear output;
     /// Tied tensors count once.
     std::int64_t parameterCount = 0;
@@ -88,7 +91,7 @@ struct Model {
     const Stack& stackOf(AttentionKind kind) const { return kind == AttentionKind::Encoder ? encoder : decoder; }
 };
 
-/// Whether a classifier's last layer can be computed for the first token alone.
+/// Whether the last layer can be computed for the first token alone.
 bool canPoolEarly(const Architecture& architecture);
 
 /// Throws InputError unless every tensor is there, has the configured shape, and is accounted for. Without a

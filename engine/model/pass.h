@@ -12,7 +12,7 @@ struct BranchTrace {
     const Attention* attention = nullptr;
     const FeedForward* feedForward = nullptr;
     Tensor residual; ///< The stream before the branch.
-    Tensor input;    ///< The same, normalised if the norm comes first.
+    Tensor input;    ///< What it reads: the stream, normalised if the norm comes first.
     /// What enters the output projection: the gated heads side by side, or the feed-forward's activations.
     Tensor hidden;
     Tensor output;

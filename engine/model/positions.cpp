@@ -2,6 +2,7 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/scalar_tensor.h>
 
 namespace headscope {
 
@@ -35,6 +36,17 @@ Tensor biasByDistance(const Tensor& table, std::int64_t maxDistance, Direction d
     if (looksAhead)
         bucket = bucket + (offset > 0) * buckets;
     return table.index_select(0, bucket).t().contiguous();
+}
+
+Tensor rowsOfDistances(std::int64_t reach, std::int64_t buckets, std::int64_t maxDistance) {
+    const auto exact = buckets / 2;
+    const auto offset = at::arange(-reach, reach + 1, at::kLong);
+    // In single precision, as above.
+    const auto span =
+        at::scalar_tensor(static_cast<double>(maxDistance - 1) / static_cast<double>(exact), at::kFloat).log();
+    const auto logarithmic = ((offset.abs().clamp_min(exact).to(at::kFloat) / exact).log() / span * (exact - 1)).ceil();
+    return (offset.where(offset.abs() <= exact, (logarithmic.to(at::kLong) + exact) * offset.sign()) + buckets)
+        .clamp(0, 2 * buckets - 1);
 }
 
 } // namespace headscope

@@ -49,7 +49,7 @@ Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets
     const auto chunk = logitRowsPerChunk(model);
     const auto wanted = indexTensor(targets, model.device());
     // One table for all that is found, so that the host waits for a GPU once. Its type holds any token's id.
-    enum Row { Best, Losses, Confidences, DenseBest, Divergences };
+    enum Row { Best, Losses, Confidences, DenseBest, DenseLosses, Divergences };
     const auto found = states.new_empty({dense.model ? Divergences + 1 : DenseBest, states.size(0)}, at::kDouble);
     for (std::int64_t first = 0; first < states.size(0); first += chunk) {
         const auto part = found.slice(1, first, first + chunk);
@@ -63,6 +63,7 @@ Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets
         part[Confidences].copy_(lossesOf(own, part[Best].to(at::kLong).clamp_min_(0)).neg_().exp_());
         if (dense.model) {
             const auto theirs = predict(*dense.model, dense.states, DenseBest);
+            part[DenseLosses].copy_(lossesOf(theirs, wanted.slice(0, first, first + chunk)));
             // Rounding can take a divergence near zero below it.
             own.sub_(theirs);
             part[Divergences].copy_(own.mul_(theirs.exp_()).sum(1).neg_().clamp_min_(0));
@@ -73,6 +74,7 @@ Verdicts judge(const Model& model, const Tensor& states, const TokenIds& targets
     Verdicts verdicts{readPlaces(rows[Best]), toFloats(rows[Losses]), toFloats(rows[Confidences])};
     if (dense.model) {
         verdicts.denseBest = readPlaces(rows[DenseBest]);
+        verdicts.denseLosses = toFloats(rows[DenseLosses]);
         verdicts.divergences = toFloats(rows[Divergences]);
     }
     return verdicts;

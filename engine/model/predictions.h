@@ -19,9 +19,10 @@ struct Verdicts {
     std::vector<float> losses;
     /// The probability of the best.
     std::vector<float> confidences;
-    /// These two only if the dense model's states were given. The divergence is KL(dense, this).
+    /// These three only if the dense model's states were given. The divergence is KL(dense, this).
     TokenIds denseBest;
     std::vector<float> divergences;
+    std::vector<float> denseLosses;
 };
 
 /// The dense model comes along, because training may have changed the other's output layer.

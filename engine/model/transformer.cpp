@@ -94,7 +94,8 @@ Tensor decode(const TokenBatch& batch, const DecoderMemory& memory, const std::v
         span.keys = span.position + span.queries;
         toCache.add(span.firstQuery, span.firstKey + span.position, span.queries);
     }
-    auto context = selfAttentionContext(model, AttentionKind::Decoder, batch, selfSpans, hasCache);
+    auto context = selfAttentionContext(model, AttentionKind::Decoder, batch, selfSpans,
+                                        hasCache && model.architecture.hasBothStacks());
     const StandIns standIns({.spans = crossSpans}, {AttentionKind::Decoder, options.resumeFrom.layer}, pass);
     context.standIns = &standIns;
     context.laneOfRow = lanesOf(crossSpans, pass);

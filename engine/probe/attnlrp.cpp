@@ -1,3 +1,4 @@
+#include "engine/probe/numberterms.h"
 #include "engine/probe/scorers.h"
 
 // AttnLRP is a head's output times its gradient under other backward rules; docs/methods.md states them.
@@ -20,7 +21,9 @@ Tensor logitsUnder(const BackwardRules& rules, const Model& model, const Tensor&
 }
 
 /// Terms that add up to each item's last top logit, or to its logit difference.
-Tensor explainedTerms(const TracedBatch& batch, const BackwardRules& rules) {
+Tensor explainedTerms(const TracedBatch& batch, const std::vector<Item>& items, const BackwardRules& rules) {
+    if (batch.model.architecture.task->makesNumbers())
+        return numberTerms(batch, items, logitsUnder(rules, batch.model, batch.predicting), true);
     const auto device = batch.model.device();
     if (!batch.signs.empty()) {
         const auto logProbabilities = logitsUnder(rules, batch.model, batch.predicting).log_softmax(1);
@@ -39,7 +42,7 @@ ScoreSums sumAttnLrp(const std::vector<Item>& items, Pass pass) {
     pass.tapesEveryToken = false;
     pass.rules = BackwardRules(BackwardRules::Kind::AttnLrp);
     const TracedBatch batch(items, pass);
-    const auto terms = explainedTerms(batch, pass.rules);
+    const auto terms = explainedTerms(batch, items, pass.rules);
     const auto predictions = static_cast<double>(items.size());
     PendingSums magnitudes, signedSums;
     // No item reads another's rows, so one backward pass serves them all.

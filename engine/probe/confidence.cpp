@@ -16,10 +16,9 @@ Tensor countedQueries(std::vector<std::int64_t> queries, std::span<const std::in
 } // namespace
 
 ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
-    auto withoutWrongAnswers = items;
-    for (auto& item : withoutWrongAnswers)
-        item.wrong = nullptr;
-    const ForcedBatch batch(pass.variant.model(), withoutWrongAnswers);
+    std::vector<Item> firstSentences(items.size());
+    std::ranges::transform(items, firstSentences.begin(), &Item::alone);
+    const ForcedBatch batch(pass.variant.model(), firstSentences);
     const auto device = batch.model.device();
     std::vector<std::int64_t> source, target;
     for (const auto& item : items) {
@@ -30,7 +29,7 @@ ScoreSums sumConfidence(const std::vector<Item>& items, Pass pass) {
             source[source.size() - isContent.size()] = 0;
         // A decoder reads the start token first; then a translation, or for a classifier the source again.
         target.push_back(0);
-        if (batch.model.architecture.task->classifies)
+        if (batch.model.architecture.task->pools())
             target.insert(target.end(), isContent.begin(), isContent.end() - 1);
         else
             for (std::int64_t position = 0; position + 1 < std::ssize(item.target); ++position)

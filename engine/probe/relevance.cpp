@@ -1,3 +1,4 @@
+#include "engine/model/pooling.h"
 #include "engine/model/predictions.h"
 #include "engine/probe/gradients.h"
 #include "engine/probe/scorers.h"
@@ -66,9 +67,13 @@ private:
         if (m_model.hidden)
             relevance = throughLinear(relevance, *m_model.hidden, states, m_oneRowEach);
         const auto& all = m_batch.lastStates;
-        if (m_model.architecture.output.pooling != Pooling::Mean)
+        const auto& output = m_model.architecture.output;
+        if (!poolsAllTokens(output))
             return all.new_zeros(all.sizes()).index_put_({indexTensor(rows, m_model.device())}, relevance);
-        const auto shares = (all * m_sources.spread(perUnit(relevance, states))).abs_();
+        const auto tokens = all.detach().requires_grad_();
+        const auto slopes =
+            gradientsOf(pool(output, tokens, m_batch.sources, rows), perUnit(relevance, states), {tokens});
+        const auto shares = (all * slopes.front()).abs_();
         return rescaled(shares, totals(relevance, m_oneRowEach), m_sources);
     }
 
@@ -87,7 +92,11 @@ private:
 
     /// The linear rule for one output alone, whose denominator the rescaling cancels.
     Tensor seed(const Tensor& states) const {
-        const auto shares = (outputFeatures(m_model, states) * explainedWeights(states).clamp_min(0)).abs();
+        // Both signs of an embedding's features count alike.
+        const auto weights = m_model.architecture.task->embeds
+                                 ? logitsOf(m_model, states).mm(m_model.output.weight.dense().t())
+                                 : explainedWeights(states).clamp_min(0);
+        const auto shares = (outputFeatures(m_model, states) * weights).abs();
         return quotientOrZero(shares, shares.sum(1, true));
     }
 
@@ -95,6 +104,8 @@ private:
         m_batch.visitBackwards(stack, [&](const BranchTrace& branch) {
             m_pass.cancellation.check();
             relevance = throughBranch(branch, relevance, sentences);
+            if (branch.attention && m_besideAttention.defined())
+                relevance = relevance + std::exchange(m_besideAttention, {});
         });
     }
 
@@ -113,8 +124,13 @@ private:
         const auto scale = sentences.spread(
             quotientOrZero(totals(relevance, sentences), totals(residual, sentences) + totals(hidden, sentences)));
         hidden = hidden * scale;
-        if (!branch.attention)
-            return residual * scale + throughLinear(hidden, branch.feedForward->input, branch.input, sentences);
+        if (!branch.attention) {
+            auto read = throughLinear(hidden, branch.feedForward->input, branch.input, sentences);
+            if (!m_model.architecture.hasParallelBranches)
+                return residual * scale + read;
+            m_besideAttention = std::move(read);
+            return residual * scale;
+        }
         if (!branch.hasHeads())
             return residual * scale;
         recordHeads(*branch.attention, hidden, sentences);
@@ -157,6 +173,8 @@ private:
     Sentences m_oneRowEach;
     /// At the encoder's output.
     Tensor m_sourceRelevance;
+    /// What a feed-forward hands to the stream from before its block's attention.
+    Tensor m_besideAttention;
     PendingSums m_sums;
 };
 
@@ -166,9 +184,11 @@ ScoreSums sumRelevance(const std::vector<Item>& items, Pass pass) {
     auto explained = items;
     TokenIds wrongTokens;
     for (auto& item : explained) {
-        if (const auto* wrong = item.wrong) {
+        if (const auto* wrong = item.wrong()) {
             wrongTokens.push_back(wrong->target[wrong->firstDifference]);
             item = item.upTo(wrong->firstDifference + 1);
+        } else {
+            item.others = {};
         }
     }
     const TracedBatch batch(explained, pass);

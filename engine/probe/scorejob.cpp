@@ -83,7 +83,7 @@ private:
     bool samplesPositions() const {
         const auto& info = workspace().info();
         return (m_request.kind == ScoreKind::Relevance || m_request.kind == ScoreKind::AttnLrp) &&
-               !info.task->classifies && !info.hasContrasts();
+               !info.task->pools() && !info.hasContrasts();
     }
 
     /// The positions in the shuffle that the items come from.
@@ -106,7 +106,7 @@ private:
 
     /// Without labels or references, the dense model's outputs stand in. Takes a step towards them.
     bool hasTargets(const Cancellation& cancellation) {
-        if (workspace().info().hasAnswers)
+        if (workspace().info().hasAnswers || workspace().info().task->makesNumbers())
             return true;
         if (!m_dense)
             m_dense = workspace().runFor(Variant(workspace().model()), {.needsLoss = false});

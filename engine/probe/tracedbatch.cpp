@@ -139,8 +139,9 @@ Sentences TracedBatch::byToken(AttentionKind kind) const {
     for (std::int64_t sentence = 0; sentence < std::ssize(queries.spans); ++sentence) {
         const auto& first = queries.spans[itemOfSentence[sentence]];
         const auto own = idsOf(queries.spans[sentence]);
-        const auto shared =
-            itemOfSentence[sentence] == sentence ? 0 : std::ranges::mismatch(own, idsOf(first)).in1 - own.begin();
+        const auto shared = itemOfSentence[sentence] == sentence || model.architecture.task->pools()
+                                ? 0
+                                : std::ranges::mismatch(own, idsOf(first)).in1 - own.begin();
         for (std::int64_t position = 0; position < std::ssize(own); ++position)
             tokens.push_back(position < shared ? first.firstQuery + position : next++);
     }

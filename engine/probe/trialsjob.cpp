@@ -113,7 +113,7 @@ private:
     std::vector<Probe> plan() {
         const auto options = prepare(m_request, workspace());
         const auto& masks = m_request.masks;
-        const bool decodes = workspace().info().task->decodes && options.needsOutputs;
+        const bool decodes = workspace().info().task->writes() && options.needsOutputs;
         // Masks in late layers cost less, so the probes spread over the list.
         const auto timed = std::min(decodes ? mostTimedMasks / 2 : mostTimedMasks, masks.size());
         std::vector<Probe> probes;

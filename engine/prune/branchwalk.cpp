@@ -14,8 +14,10 @@ void BranchWalk::open(BranchId branch, const Pass& pass) {
         m_stream = embed(stack, m_batch->queriesOf(kind), pass);
     }
     const auto& block = m_stack->blocks[branch.layer.index];
-    const auto opened =
-        branch.isFeedForward ? openFeedForward(block.feedForward, m_stream, pass) : openAttentionOf(block, kind, pass);
+    if (!branch.isFeedForward && pass.variant.model().architecture.hasParallelBranches)
+        m_attentionInput = m_stream;
+    const auto opened = branch.isFeedForward ? openFeedForward(block.feedForward, m_stream, m_attentionInput, pass)
+                                             : openAttentionOf(block, kind, pass);
     m_open = {.attention = opened.attention,
               .feedForward = opened.feedForward,
               .residual = opened.residual,

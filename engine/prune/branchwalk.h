@@ -27,6 +27,8 @@ private:
     const Stack* m_stack = nullptr;
     Tensor m_encoded;
     Tensor m_stream;
+    /// Kept only for a feed-forward that reads it.
+    Tensor m_attentionInput;
     BranchTrace m_open;
 };
 

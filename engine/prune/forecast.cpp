@@ -15,7 +15,7 @@ constexpr double usualBaseline = 30;
 DropScale scaleOf(const Workspace& data, Metric metric, std::optional<double> baseline) {
     double predictions = 0;
     for (const auto& example : data.corpus())
-        predictions += example.wrong ? 1.0 : static_cast<double>(example.target.size());
+        predictions += example.relation != Relation::Beside ? 1.0 : static_cast<double>(example.target.size());
     return {metric, baseline.value_or(usualBaseline),
             std::max(1.0, predictions / static_cast<double>(data.corpus().size()))};
 }

@@ -3,6 +3,7 @@
 #include "engine/core/hashing.h"
 #include "engine/model/predictions.h"
 #include "engine/probe/gradients.h"
+#include "engine/probe/numberterms.h"
 
 #include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
@@ -42,6 +43,12 @@ Tensor randomSigns(const std::vector<std::uint64_t>& keys, std::int64_t columns,
 
 FisherProbe::FisherProbe(const std::vector<Item>& items, const Pass& pass, std::uint64_t seed)
     : TracedBatch(items, withGradients(pass)) {
+    if (model.architecture.task->makesNumbers()) {
+        const auto states = predicting.detach().requires_grad_();
+        const auto terms = numberTerms(*this, items, logitsOf(model, states));
+        m_gradientAtPredictions = gradientsOf(terms, terms.new_ones(terms.sizes()), {states}).front();
+        return;
+    }
     std::vector<std::uint64_t> keys;
     for (std::size_t item = 0; item < items.size(); ++item)
         for (auto key = hashOf(items[item].source->ids, seed); std::ssize(keys) < ends[item]; ++key)
@@ -49,7 +56,7 @@ FisherProbe::FisherProbe(const std::vector<Item>& items, const Pass& pass, std::
     const auto outputs = std::min(outputsProbed, model.output.weight.outputs());
     const auto chunk = logitRowsPerChunk(model);
     const auto signs = randomSigns(keys, outputs, model.device()).split(chunk);
-    const double temperature = model.architecture.task->classifies ? classifierTemperature : 1;
+    const double temperature = model.architecture.task->hasOwnLabels() ? classifierTemperature : 1;
     std::vector<Tensor> gradients;
     for (auto& states : predicting.detach().split(chunk)) {
         pass.cancellation.check();

@@ -26,6 +26,8 @@ struct AnalysisKind {
     Needs needs;
     /// A study has only the latest.
     bool isSingle = false;
+    /// Its text only grows, so a terminal shows it as it comes.
+    bool isStreamed = false;
 };
 
 /// What an analysis is asked about.

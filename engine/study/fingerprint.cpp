@@ -36,9 +36,13 @@ ModelFingerprint fingerprintOfModel(const Workspace& workspace, const Cancellati
     const auto& files = workspace.info().files;
     const auto& times = workspace.fileTimes();
     ModelFingerprint digests;
-    for (std::size_t index = 0; index < files.size(); ++index)
-        digests[files[index].filename().string()] =
-            times.size() == files.size() ? digestAsOf(files[index], times[index], cancellation) : "";
+    for (std::size_t index = 0; index < files.size(); ++index) {
+        auto name = files[index].filename();
+        // An embedder's modules come last, and their files have the names of the model's.
+        if (digests.contains(name))
+            name = files[index].parent_path().filename() / name;
+        digests[name] = times.size() == files.size() ? digestAsOf(files[index], times[index], cancellation) : "";
+    }
     return digests;
 }
 
@@ -67,7 +71,16 @@ std::string fingerprintOfData(const WorkspaceInfo& info) {
             for (const auto& text : *list)
                 addText(text);
         }
+        for (const auto* list : {&example.choices, &example.tags})
+            std::ranges::for_each(*list, addText);
+        for (const auto& [role, content] : example.messages)
+            addText(concat(role, ':', content));
+        if (!example.choices.empty())
+            addText(concat(example.answer, example.preamble));
+        for (const float score : example.scores)
+            addText(concat(score));
     }
+
     return hash.finish();
 }
 

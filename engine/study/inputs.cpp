@@ -110,6 +110,18 @@ void Inputs::declareData(Fields& fields, bool isRequired) {
     fields.choice("--header", data.header, {{"yes", HeaderRow::Present}, {"no", HeaderRow::Absent}},
                   "Whether a table has one (default: detected)");
     fields.flag("--no-labels", data.ignoresAnswers, "Read only the texts, and compare with the dense model");
+    fields.choice("--task", data.task,
+                  {{"text", DataTask::Text},
+                   {"answers", DataTask::Answers},
+                   {"last-word", DataTask::LastWord},
+                   {"letters", DataTask::Letters},
+                   {"pairs", DataTask::Pairs},
+                   {"ranking", DataTask::Ranking}},
+                  "What to measure, where a file can serve in several ways (default: by its columns)");
+    fields.count("--shots", data.shots, "Put N solved questions before each one", 1, 1000);
+    fields.path("--shots-from", data.shotsFrom,
+                "Their file (default: the first questions of --data, which are then not scored)");
+    declareChat(fields, open.chat, "for conversations, if there is one");
 }
 
 void Inputs::declareReferences(Fields& fields, bool areRequired) {
@@ -132,7 +144,13 @@ void Inputs::declareSecondSet(Fields& fields) {
 
 void Inputs::declareDecoding(Fields& fields) {
     fields.count("--beam", decoding.beam, "Beam size; 1 is greedy", 1, 1024);
-    fields.count("--max-new-tokens", decoding.maxNewTokens, "Longest translation");
+    fields.count("--max-new-tokens", decoding.maxNewTokens, "Longest translation or answer");
+}
+
+void declareChat(Fields& fields, ChatOptions& chat, const std::string& usual) {
+    fields.choice<std::optional<bool>, bool>("--chat", chat.usesTemplate, {{"yes", true}, {"no", false}},
+                                             "Whether to use the model's chat template (default: " + usual + ")");
+    fields.text("--system", chat.system, "A system message, for the chat template");
 }
 
 DataRequest Inputs::secondSet() const {

@@ -58,6 +58,9 @@ struct Inputs {
     void setSecondSet(const DataRequest& request);
 };
 
+/// `usual` says when the template is used unasked.
+void declareChat(Fields& fields, ChatOptions& chat, const std::string& usual);
+
 /// Another set's own options, and the first set's for the rest. Columns carry over only to a file of the same kind.
 DataOptions readLike(const DataOptions& first, const DataOptions& own);
 

@@ -24,9 +24,13 @@ static void transfer(const Archive& archive, DataOptions& data) {
     archive("right_column", data.rightColumn)("wrong_column", data.wrongColumn);
     archive("corrupted_column", data.corruptedColumn)("labels", data.labels)("no_labels", data.ignoresAnswers);
     transferChoice(archive.field("header"), data.header, {"detect", "yes", "no"});
-    if (archive.isAtLeast(2))
+    if (archive.isAtLeast(2)) {
         archive("windows_1252_files", data.windows1252Files)("as_is", data.isTakenAsIs);
-    archive.require(data.limit >= 0, "have a limit from 0");
+        archive("shots", data.shots)("shots_from", data.shotsFrom);
+        transferChoice(archive.field("task"), data.task,
+                       {"detect", "text", "answers", "last-word", "letters", "pairs", "ranking"});
+    }
+    archive.require(data.limit >= 0 && data.shots >= 0, "have a limit from 0");
 }
 
 static void transfer(const Archive& archive, Interval& interval) {
@@ -60,9 +64,10 @@ void transfer(const Archive& archive, AttentionKind& kind) {
 }
 
 void transfer(const Archive& archive, Metric& metric) {
-    transferChoice(
-        archive, metric,
-        {"accuracy", "bleu", "chrf", "loss", "perplexity", "macro_f1", "mcc", "agreement", "kl", "logit_difference"});
+    transferChoice(archive, metric,
+                   {"accuracy", "bleu", "chrf", "loss", "perplexity", "macro_f1", "mcc", "agreement", "kl",
+                    "logit_difference", "accuracy_norm", "exact_match", "entity_f1", "pearson", "spearman",
+                    "ndcg_at_10", "mrr_at_10", "cosine", "shift"});
 }
 
 void transfer(const Archive& archive, HeadLayout& layout) {
@@ -125,6 +130,8 @@ void transfer(const Archive& archive, OpenRequest& request) {
     archive("revision", options.revision)("source_lang", options.sourceLanguage)("target_lang", options.targetLanguage);
     archive("data", request.data)("prefix", request.prefix)("seed", request.seed)("max_length", request.maxLength);
     archive("tokenize", request.bleuTokenizer);
+    if (archive.isAtLeast(2))
+        archive("chat", request.chat.usesTemplate)("system", request.chat.system);
     transferChoice(archive.field("start_token"), request.startToken, {"as_tokenizer", "yes", "no"});
     // A study keeps the precision of its figures, on whatever device it is opened.
     auto precision = request.precision.value_or(Precision::Fp32);

@@ -211,15 +211,16 @@ EncodedExample combined(Both<EncodedExample> sides, std::set<std::string>& remar
         remarks.emplace("Rows whose answers differ in their number of tokens, which favours the shorter one");
     if (right.target.size() + wrong.target.size() > 2)
         remarks.emplace("Rows with an answer of several tokens, whose log-probabilities are summed");
-    right.wrong = {std::nullopt, std::move(wrong.target), std::move(wrong.positions), std::min(shared, shorter - 1)};
+    right.relation = Relation::Contrast;
+    right.others = {{std::nullopt, std::move(wrong.target), std::move(wrong.positions), std::min(shared, shorter - 1)}};
     if (wrong.source.ids != right.source.ids)
-        right.wrong->source = std::move(wrong.source);
+        right.others.front().source = std::move(wrong.source);
     return std::move(right);
 }
 
 } // namespace
 
-EncodedContrast encodeContrast(const Example& example, const InputEncoder& encoder, Task task) {
+EncodedRow encodeContrast(const Example& example, const InputEncoder& encoder, Task task) {
     const auto& contrast = *example.contrast;
     try {
         ContrastEncoder own(encoder, task);

@@ -5,6 +5,10 @@
 #include "engine/core/shuffle.h"
 #include "engine/core/strings.h"
 #include "engine/task/contrastencoder.h"
+#include "engine/task/kinds/choices.h"
+#include "engine/task/kinds/conversations.h"
+#include "engine/task/kinds/numbers.h"
+#include "engine/task/kinds/tags.h"
 
 #include <algorithm>
 
@@ -29,30 +33,77 @@ private:
 /// By what is to be said of the rows.
 using Remarks = std::map<std::string, Tally>;
 
-/// None for a prompt contrast that is left out, and several for a text that is read in windows.
-std::vector<EncodedExample> encodeExample(const Example& example, const WorkspaceInfo& info,
-                                          const InputEncoder& encoder, Tally& cutReferences, Remarks& remarks) {
-    try {
-        if (example.contrast) {
-            auto contrast = encodeContrast(example, encoder, info.task);
-            for (const auto& remark : contrast.remarks)
-                remarks[remark].add(example);
-            return contrast.example ? std::vector{std::move(*contrast.example)} : std::vector<EncodedExample>();
+/// Hands each example to the encoder of its task.
+class ExampleEncoder {
+public:
+    ExampleEncoder(WorkspaceInfo& info, const InputEncoder& encoder) : m_info(info), m_encoder(encoder) {
+        const auto* task = info.task;
+        const auto& chat = info.request.chat;
+        if (task->tags)
+            m_tags.emplace(encoder, info);
+        if (!task->hasChoices && !task->hasMessages) {
+            if (chat.usesTemplate == true || chat.system)
+                info.addCaveat(
+                    concat("--chat and --system serve conversations and multiple choice, and play no part in ",
+                           task->name, "."));
+            return;
         }
-        auto encoded = encoder.encode(example.text, example.pair);
-        if (encoded.source.wasTruncated && encoder.readsInWindows())
-            return encoder.encodeWindows(example.text);
-        if (info.task->hasReferences && info.hasAnswers) {
-            auto target = encoder.encodeReference(example.references.front());
+        const bool isTemplated = showsChatTemplate(encoder.checkpoint(), info.examples.front().text);
+        m_chat.emplace(encoder, chat, task->hasMessages && !isTemplated);
+        info.usesChatTemplate = m_chat->usesTemplate();
+        if (info.usesChatTemplate)
+            info.notes.emplace_back("Each example goes through the model's chat template (--chat).");
+        else if (task->hasMessages)
+            info.addCaveat("No chat template is used, so the messages are read one after the other.");
+        if (task->hasMessages)
+            m_conversations.emplace(encoder, *m_chat, info);
+    }
+
+    /// None for a row that is left out, and several for a text that is read in windows.
+    std::vector<EncodedExample> encode(const Example& example) {
+        try {
+            return partsOf(example);
+        } catch (const InputError& error) {
+            throw InputError(m_info.request.data.path.string(), ", line ", example.line, ": ", error.what());
+        }
+    }
+
+    Tally cutReferences;
+    Remarks remarks;
+
+private:
+    std::vector<EncodedExample> partsOf(const Example& example) {
+        const auto* task = m_info.task;
+        if (task->hasChoices || task->hasMessages || example.contrast) {
+            auto row = task->hasChoices    ? encodeChoices(example, m_encoder, *m_chat)
+                       : task->hasMessages ? m_conversations->encode(example)
+                                           : encodeContrast(example, m_encoder, task);
+            for (const auto& remark : row.remarks)
+                remarks[remark].add(example);
+            return row.example ? std::vector{std::move(*row.example)} : std::vector<EncodedExample>();
+        }
+        if (task->makesNumbers())
+            return {encodeScored(example, m_encoder)};
+        if (task->tags && !example.words.empty())
+            return {m_tags->encode(example)};
+        auto encoded = m_encoder.encode(example.text, example.pair);
+        if (encoded.source.wasTruncated && m_encoder.readsInWindows())
+            return m_encoder.encodeWindows(example.text);
+        if (task->hasReferences && m_info.hasAnswers) {
+            auto target = m_encoder.encodeReference(example.references.front());
             if (target.wasTruncated)
                 cutReferences.add(example);
             encoded.target = std::move(target.ids);
         }
         return {std::move(encoded)};
-    } catch (const InputError& error) {
-        throw InputError(info.request.data.path.string(), ", line ", example.line, ": ", error.what());
     }
-}
+
+    const WorkspaceInfo& m_info;
+    const InputEncoder& m_encoder;
+    std::optional<ChatFormat> m_chat;
+    std::optional<ConversationEncoder> m_conversations;
+    std::optional<TagEncoder> m_tags;
+};
 
 /// The example that stands for one window of `whole`.
 Example windowOf(const Example& whole, int number, const EncodedExample& window, const WorkspaceInfo& info,
@@ -77,10 +128,10 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     encoder.requireTargetLanguage();
     std::vector<EncodedExample> inOrder;
     std::vector<Example> kept;
-    Tally empty, truncated, windowed, cutReferences, unscored, startedTwice;
-    Remarks remarks;
+    Tally empty, truncated, windowed, unscored, startedTwice;
+    ExampleEncoder rows(info, encoder);
     const auto keep = [&](Example example, EncodedExample encoded) {
-        if (encoded.source.ids.empty())
+        if (encoded.source.ids.empty() || (info.task->tags && encoded.target.empty()))
             return empty.add(example);
         if (encoded.source.wasTruncated)
             truncated.add(example);
@@ -95,7 +146,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     };
     for (auto& example : info.examples) {
         cancellation.check();
-        auto parts = encodeExample(example, info, encoder, cutReferences, remarks);
+        auto parts = rows.encode(example);
         if (parts.size() == 1) {
             example.key = keyOfText(example);
             keep(std::move(example), std::move(parts.front()));
@@ -107,10 +158,12 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     }
     info.examples = std::move(kept);
     std::vector<std::string> remarked;
-    for (const auto& [remark, tally] : remarks)
+    for (const auto& [remark, tally] : rows.remarks)
         tally.report(remark, remarked);
     if (inOrder.empty() && !remarked.empty())
-        throw InputError(info.request.data.path.string(), " has no usable prompt contrast. ", join(remarked, " "));
+        throw InputError(info.request.data.path.string(), " has no usable ",
+                         info.task->hasChoices || info.task->hasMessages ? "example. " : "prompt contrast. ",
+                         join(remarked, " "));
     info.notes.insert(info.notes.end(), remarked.begin(), remarked.end());
     if (std::ranges::all_of(
             inOrder, [&](const auto& example) { return info.task->predictsOwnText() && example.target.empty(); }))
@@ -120,7 +173,7 @@ Corpus encodeCorpus(WorkspaceInfo& info, const InputEncoder& encoder, const Canc
     truncated.report(concat("Examples cut to the limit of ", encoder.maxTokens(), " tokens"), caveats);
     windowed.report(
         concat("Long texts read in consecutive windows of ", encoder.maxTokens(), " tokens, each an example"), caveats);
-    cutReferences.report("References too long for the model, and cut for the loss and the head scores", caveats);
+    rows.cutReferences.report("References too long for the model, and cut for the loss and the head scores", caveats);
     for (const auto& caveat : caveats)
         info.addCaveat(caveat);
     unscored.report("Examples too short to predict any token of", info.notes);

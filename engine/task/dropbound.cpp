@@ -14,18 +14,10 @@ constexpr double unbounded = std::numeric_limits<double>::infinity();
 
 /// The drop if every example went as badly as one plausibly can.
 double ruinOf(const DropScale& scale) {
-    switch (scale.metric) {
-    case Metric::Accuracy:
-    case Metric::Agreement:
-    case Metric::MacroF1: return 100;
-    case Metric::Mcc: return 200;
-    case Metric::Bleu:
-    case Metric::Chrf: return std::max(scale.baseline, 1.0);
-    case Metric::Loss:
-    case Metric::Perplexity:
-    case Metric::Kl:
-    case Metric::LogitDifference: break;
-    }
+    if (const double span = metricSpan(scale.metric); span > 0)
+        return span;
+    if (judgesWriting(scale.metric))
+        return std::max(scale.baseline, 1.0);
     // These have no worst case. A prediction that tips over costs about a nat.
     return 1 / scale.predictionsPerExample;
 }
@@ -73,10 +65,16 @@ DropBounds boundDrop(Metric metric, const std::vector<OutcomePair>& pairs) {
     const auto size = static_cast<double>(pairs.size());
     // What counting an example twice does to the drop makes any metric a mean, of values like these.
     std::vector<double> drops, gains;
+    const auto parts = isCorrelation(metric) ? partsOfChange(metric, pairs) : std::vector<double>();
     for (const auto& pair : pairs) {
-        const double doubled =
-            (MetricTotal(baseline) += *pair.baseline).score() - (MetricTotal(masked) += *pair.masked).score();
-        gains.push_back(-drops.emplace_back(estimate + (size + 1) * (sign * doubled - estimate)));
+        if (isCorrelation(metric)) {
+            drops.push_back(-parts[drops.size()]);
+        } else {
+            const double doubled =
+                (MetricTotal(baseline) += *pair.baseline).score() - (MetricTotal(masked) += *pair.masked).score();
+            drops.push_back(estimate + (size + 1) * (sign * doubled - estimate));
+        }
+        gains.push_back(-drops.back());
     }
     const double ruin = ruinOf({metric, baseline.score(), std::max(1.0, predictions / size)});
     return {estimate, -upperBound(std::move(gains), ruin), upperBound(std::move(drops), ruin)};

@@ -99,7 +99,7 @@ Judgement judgeBudget(const DropBudget& budget, const Pairs& pairs, std::optiona
     if (isBeyond(bounds.estimate, budget))
         return {Verdict::Missed, concat("a loss of ", spellFigure(bounds.estimate, metric), " against ", limit)};
     if (const double whole = measure(metric, pairs).baseline;
-        (metric == Metric::Bleu || metric == Metric::Chrf) && whole <= budget.drop)
+        (judgesWriting(metric) || metricSpan(metric) == 1 || metric == Metric::EntityF1) && whole <= budget.drop)
         return {Verdict::Unproven, "but even a model that scores 0 would be within " + limit};
     auto byClass = budget.classes.empty() ? std::nullopt : judgeClasses(budget, pairs);
     if (byClass)

@@ -1,6 +1,9 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/model/predictions.h"
+#include "engine/task/kinds/choices.h"
+#include "engine/task/kinds/numbers.h"
+#include "engine/task/kinds/tags.h"
 #include "engine/task/workspace.h"
 
 #include <numeric>
@@ -8,7 +11,7 @@
 namespace headscope {
 namespace {
 
-/// Classification and language modelling, which take one pass and no search.
+/// For all that takes one pass and no search.
 class ForcedRun : public Run {
 public:
     ForcedRun(Workspace& workspace, Variant variant, const RunOptions& options)
@@ -24,7 +27,7 @@ private:
         auto outcomes = forcedOutcomes(m_workspace, batch, items, pass, m_options.needsComparison);
         if (m_workspace.info().hasContrasts())
             describeContrasts(batch, outcomes);
-        else
+        else if (const auto* task = m_workspace.info().task; !task->hasChoices && !task->makesNumbers())
             addOutputs(batch, outcomes);
         for (int position = finished(); position < batch.end; ++position)
             record(position, std::move(outcomes[position - batch.begin]));
@@ -33,9 +36,9 @@ private:
     void addOutputs(const EncodedBatch& batch, std::vector<Outcome>& outcomes) const {
         const auto& model = m_variant.model();
         const auto& encoder = m_workspace.encoder();
-        const auto task = model.architecture.task;
+        const auto* task = m_workspace.info().task;
         TokenIds nextTokens;
-        if (task->predictsNextToken)
+        if (task->predictsNextToken && !task->hasMessages)
             nextTokens = bestOfEachRow(uncheckedLogitsOf(
                 model, batch.encoded.index_select(0, indexTensor(batch.tokens.lastRows(), model.device()))));
         for (std::size_t index = 0; index < outcomes.size(); ++index) {
@@ -44,8 +47,13 @@ private:
                 outcome.output = model.architecture.labels[outcome.tokens.front()];
                 continue;
             }
-            outcome.output =
-                nextTokens.empty() ? encoder.spelling(outcome.tokens) : encoder.spelling(nextTokens[index]);
+            if (task->tags) {
+                describeTags(outcome, m_workspace.corpus()[batch.begin + index], m_workspace.info().labels);
+                continue;
+            }
+            if (!task->hasMessages)
+                outcome.output =
+                    nextTokens.empty() ? encoder.spelling(outcome.tokens) : encoder.spelling(nextTokens[index]);
             outcome.tokens = TokenIds();
         }
     }
@@ -64,9 +72,13 @@ private:
             const auto top = trimmed(encoder.spelling(outcome.tokens.front()));
             outcome.output = concat(trimmed(isWrongAhead ? contrast.wrong : contrast.right),
                                     outcome.logitDifference == 0 ? " = " : " > ",
-                                    trimmed(isWrongAhead ? contrast.right : contrast.wrong),
-                                    " (top: ", top.empty() ? bracketed(outcome.tokens) : top, ")");
-            outcome.tokenisation = bracketed(example.target) + " against " + bracketed(example.wrong->target);
+                                    trimmed(isWrongAhead ? contrast.right : contrast.wrong));
+            // Of two whole sentences, the first wins a tie.
+            if (m_workspace.info().task->hasChoices)
+                outcome.correct = isWrongAhead ? 0 : 1;
+            else
+                outcome.output += concat(" (top: ", top.empty() ? bracketed(outcome.tokens) : top, ")");
+            outcome.tokenisation = bracketed(example.target) + " against " + bracketed(example.others.front().target);
             outcome.tokens = TokenIds();
         }
     }
@@ -90,9 +102,9 @@ void addPrediction(Outcome& outcome, const Verdicts& verdicts, std::int64_t row)
 /// From the item's rows, which begin with `first`.
 Outcome contrastOutcome(const Item& item, const Verdicts& verdicts, std::int64_t first) {
     const auto right = std::span(verdicts.losses).subspan(first, item.target.size());
-    const auto wrong = std::span(verdicts.losses).subspan(first + right.size(), item.wrong->target.size());
+    const auto wrong = std::span(verdicts.losses).subspan(first + right.size(), item.wrong()->target.size());
     Outcome outcome;
-    addPrediction(outcome, verdicts, first + static_cast<std::int64_t>(item.wrong->firstDifference));
+    addPrediction(outcome, verdicts, first + static_cast<std::int64_t>(item.wrong()->firstDifference));
     outcome.loss = std::accumulate(right.begin(), right.end(), 0.0);
     outcome.logitDifference = std::accumulate(wrong.begin(), wrong.end(), 0.0) - outcome.loss;
     outcome.correct = outcome.logitDifference > 0 ? 1 : 0;
@@ -114,12 +126,20 @@ std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& ba
         dense = {workspace.model().get(), workspace.streams().states(batch.begin, forced, encoded, densePass)};
     }
     const auto states = workspace.streams().states(batch.begin, forced, batch.encoded, pass);
+    if (model.architecture.task->makesNumbers())
+        return numberOutcomes(forced, items, states, dense);
     const auto verdicts = judge(model, states, forced.targets, dense);
 
     std::vector<Outcome> outcomes(items.size());
     std::int64_t row = 0;
     for (std::size_t index = 0; index < items.size(); ++index) {
-        if (items[index].wrong) {
+        if (items[index].relation == Relation::Choices) {
+            const auto& example = workspace.info().examples[workspace.corpus()[batch.begin + index].index];
+            outcomes[index] = choiceOutcome(items[index], example, verdicts, std::exchange(row, forced.ends[index]),
+                                            workspace.encoder());
+            continue;
+        }
+        if (items[index].wrong()) {
             outcomes[index] = contrastOutcome(items[index], verdicts, std::exchange(row, forced.ends[index]));
             continue;
         }

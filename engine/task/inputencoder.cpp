@@ -3,7 +3,10 @@
 #include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/core/strings.h"
+#include "engine/core/utf8.h"
 #include "engine/model/search/generationconfig.h"
+#include "engine/text/tokenwords.h"
+#include "engine/text/unicode.h"
 
 #include <algorithm>
 #include <climits>
@@ -40,11 +43,12 @@ std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, con
 }
 
 InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architecture, OpenRequest request)
-    : m_architecture(std::move(architecture)), m_request(std::move(request)),
+    : m_checkpoint(checkpoint), m_architecture(std::move(architecture)), m_request(std::move(request)),
       m_tokenizer(loadTokenizer(checkpoint, m_request.modelOptions)) {
     checkVocabulary(checkpoint);
     adoptForcedLanguage(checkpoint);
     findStartToken(checkpoint);
+    adoptUsualPrefix();
     if (m_architecture.task->fillsMasks && !m_tokenizer->maskToken())
         throw InputError(checkpoint.tokenizer.string(), ": the tokenizer has no mask token, which a masked language ",
                          "model needs. Use the tokenizer that was saved with the model.");
@@ -52,7 +56,9 @@ InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architectu
     const int limit = m_architecture.maxTokens;
     const int asked = m_request.maxLength;
     // T5's tokenizer states a limit that the model does not have, and translations are not cut at it.
-    const int usual = m_architecture.task->decodes ? limit : std::min(limit, m_tokenizer->maxTokens());
+    const int usual = m_architecture.task->decodes
+                          ? limit
+                          : std::min(limit, m_architecture.usualTokens.value_or(m_tokenizer->maxTokens()));
     m_maxTokens = asked > 0 ? asked : usual;
     if (asked > limit && m_architecture.positions != Positions::RelativeBuckets) {
         m_maxTokens = limit;
@@ -90,6 +96,17 @@ void InputEncoder::adoptForcedLanguage(const Checkpoint& checkpoint) {
     }
     if (const auto token = m_tokenizer->targetLanguageToken())
         m_notes.push_back("The target language is the checkpoint's own: " + spelling(*token) + ".");
+}
+
+void InputEncoder::adoptUsualPrefix() {
+    if (m_request.prefix.empty() && !m_architecture.usualPrefix.empty()) {
+        m_request.prefix = m_architecture.usualPrefix;
+        m_notes.push_back("Each text is read after the embedder's default prompt, \"" + excerpt(m_request.prefix) +
+                          "\".");
+    }
+    if (!m_request.prefix.empty() && !m_architecture.poolsPrefix)
+        throw InputError("This embedder leaves its prompt out of the pooling (include_prompt), which is not supported. "
+                         "Use it without a prefix.");
 }
 
 void InputEncoder::findStartToken(const Checkpoint& checkpoint) {
@@ -140,7 +157,10 @@ Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std
     const bool adds = wantsOne && !m_tokenizerAddsStartToken;
     const bool omits = !wantsOne && choice != StartToken::AsTokenizer && m_tokenizerAddsStartToken;
     const int room = adds ? maxTokens - 1 : maxTokens + (omits && maxTokens < INT_MAX ? 1 : 0);
-    auto source = m_tokenizer->encode(text, {Side::Source, m_request.prefix, pair, room});
+    const auto cased = [this](const std::string& own) {
+        return m_architecture.lowersCase ? encodeUtf8(lowerCase(decodeUtf8(own))) : own;
+    };
+    auto source = m_tokenizer->encode(cased(text), {Side::Source, cased(m_request.prefix), pair, room});
     if (adds) {
         source.ids.insert(source.ids.begin(), *m_startToken);
         source.segments.insert(source.segments.begin(), 0);
@@ -165,7 +185,56 @@ Encoding InputEncoder::encodeSource(const std::string& text, const std::optional
     return source;
 }
 
+Encoding InputEncoder::encodeWhole(const std::string& text) const {
+    auto whole = tokenize(text, {}, INT_MAX);
+    requireKnown(whole, Side::Source);
+    return whole;
+}
+
+Encoding InputEncoder::encodeBare(const std::string& text) const {
+    auto bare = m_tokenizer->encodeBare(text);
+    requireKnown(bare, Side::Source);
+    return bare;
+}
+
+EncodedExample InputEncoder::encodeWords(const std::vector<std::string>& words, std::vector<std::size_t>& kept) const {
+    if (!m_request.prefix.empty())
+        throw InputError("A tagger reads its words alone. Leave out the prefix (--prefix).");
+    std::vector<std::int64_t> firstTokens;
+    EncodedExample example{.source = m_tokenizer->encodeWords(words, m_maxTokens, firstTokens)};
+    requireKnown(example.source, Side::Source);
+    for (std::size_t word = 0; word < words.size(); ++word) {
+        if (firstTokens[word] < 0)
+            continue;
+        kept.push_back(word);
+        example.words.push_back(words[word]);
+        example.positions.push_back(firstTokens[word]);
+    }
+    example.target.resize(kept.size());
+    return example;
+}
+
+void InputEncoder::keepEnd(Encoding& source, TokenIds& target, std::vector<std::int64_t>& positions) const {
+    const auto excess = source.size() - m_maxTokens;
+    if (excess <= 0)
+        return;
+    const auto dropFirst = [](auto& values, std::int64_t count) {
+        values.erase(values.begin(), values.begin() + count);
+    };
+    dropFirst(source.ids, excess);
+    dropFirst(source.segments, excess);
+    dropFirst(source.isContent, excess);
+    source.wasTruncated = true;
+    const auto lost = std::ranges::lower_bound(positions, excess) - positions.begin();
+    dropFirst(target, lost);
+    dropFirst(positions, lost);
+    for (auto& position : positions)
+        position -= excess;
+}
+
 EncodedExample InputEncoder::encode(const std::string& text, const std::optional<std::string>& pair) const {
+    if (m_architecture.task->embeds && pair)
+        return {.source = encodeSource(text), .others = {{encodeSource(*pair)}}};
     return withTargets(encodeSource(text, pair));
 }
 
@@ -174,8 +243,7 @@ bool InputEncoder::readsInWindows() const {
 }
 
 std::vector<EncodedExample> InputEncoder::encodeWindows(const std::string& text) const {
-    const auto whole = tokenize(text, {}, INT_MAX);
-    requireKnown(whole, Side::Source);
+    const auto whole = encodeWhole(text);
     // A causal model reads on from the last token that it predicted. A masked one needs its frame around each window.
     const bool isCausal = m_architecture.task->predictsNextToken;
     const auto contentEnd = std::find(whole.isContent.rbegin(), whole.isContent.rend(), true).base();
@@ -205,6 +273,14 @@ EncodedExample InputEncoder::withTargets(Encoding source) const {
     const auto& ids = example.source.ids;
     if (m_architecture.task->fillsMasks) {
         applyMasks(example);
+    } else if (m_architecture.task->tags) {
+        for (auto& word : wordsOfTokens(*m_tokenizer, ids, example.source.isContent, Side::Source)) {
+            if (word.isContent) {
+                example.words.push_back(std::move(word.text));
+                example.positions.push_back(word.firstToken);
+            }
+        }
+        example.target.resize(example.words.size());
     } else if (m_architecture.task->predictsNextToken) {
         // A prefix is read, and not scored.
         for (auto position = std::max<std::int64_t>(1, firstContentOf(example.source)); position < std::ssize(ids);
@@ -217,7 +293,7 @@ EncodedExample InputEncoder::withTargets(Encoding source) const {
 }
 
 EncodedExample InputEncoder::encodeTyped(const std::string& text, const std::optional<std::string>& pair) const {
-    EncodedExample example{.source = encodeSource(text, pair)};
+    EncodedExample example{.source = encodeSource(text, m_architecture.task->embeds ? std::nullopt : pair)};
     if (example.source.ids.empty())
         throw InputError("This model cannot read an empty text. Give it at least one word.");
     if (m_architecture.task->fillsMasks) {

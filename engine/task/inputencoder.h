@@ -3,8 +3,9 @@
 #include "engine/core/openrequest.h"
 #include "engine/hub/checkpoint.h"
 #include "engine/model/architecture.h"
-#include "engine/model/wronganswer.h"
+#include "engine/model/othersentence.h"
 
+#include <set>
 #include <span>
 
 namespace headscope {
@@ -16,10 +17,26 @@ struct EncodedExample {
     Encoding source;
     /// The first reference, the one label, or the tokens that a language model is to predict. Empty without answers.
     TokenIds target;
-    /// For a language model: the source's position that predicts each target.
+    /// For a language model or a tagger: the source's position that predicts each target.
     std::vector<std::int64_t> positions;
-    /// In a prompt contrast, whose right answer is the target.
-    std::optional<WrongAnswer> wrong;
+    /// Among answers, the target is the right one.
+    std::vector<OtherSentence> others;
+    Relation relation = Relation::Beside;
+    /// The true scores: one, or one for each passage.
+    std::vector<float> scores;
+    /// For a tagger: the word of each target, and any true tag.
+    std::vector<std::string> words;
+    std::vector<std::string> tags;
+    /// What a conversation's last answer is written from.
+    Encoding prompt;
+};
+
+/// A row that may turn out to be of no use.
+struct EncodedRow {
+    /// Unset if the row is left out; the one remark then says why.
+    std::optional<EncodedExample> example;
+    /// What the user should know of rows like this one, as the start of a note that counts them.
+    std::set<std::string> remarks;
 };
 
 std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, const ModelOptions& options);
@@ -30,6 +47,9 @@ public:
     /// Throws InputError if the tokenizer does not suit the model.
     InputEncoder(const Checkpoint& checkpoint, Architecture architecture, OpenRequest request);
 
+    const Checkpoint& checkpoint() const { return m_checkpoint; }
+    const Architecture& architecture() const { return m_architecture; }
+    const std::string& prefix() const { return m_request.prefix; }
     const Tokenizer& tokenizer() const { return *m_tokenizer; }
     /// Where inputs are cut.
     int maxTokens() const { return m_maxTokens; }
@@ -43,7 +63,16 @@ public:
 
     /// The text's tokens, after the prefix and any start token.
     Encoding encodeSource(const std::string& text, const std::optional<std::string>& pair = {}) const;
-    /// With its targets, for a language model. A masked one's masks depend on the seed and the tokens alone.
+    /// The same, however long it is.
+    Encoding encodeWhole(const std::string& text) const;
+    /// Nothing is added to it, and nothing is cut.
+    Encoding encodeBare(const std::string& text) const;
+    /// With a target for each word that has a token. `kept` gets the places of those words.
+    EncodedExample encodeWords(const std::vector<std::string>& words, std::vector<std::size_t>& kept) const;
+    /// Drops the start of what is too long for the model, with the targets that lie there.
+    void keepEnd(Encoding& source, TokenIds& target, std::vector<std::int64_t>& positions) const;
+    /// With its targets, for a language model or a tagger. A masked one's masks depend on the seed and the tokens
+    /// alone.
     EncodedExample encode(const std::string& text, const std::optional<std::string>& pair) const;
     /// True of a language model, unless the user has asked for texts to be cut.
     bool readsInWindows() const;
@@ -64,12 +93,14 @@ public:
 private:
     void adoptForcedLanguage(const Checkpoint& checkpoint);
     void checkVocabulary(const Checkpoint& checkpoint);
+    void adoptUsualPrefix();
     void findStartToken(const Checkpoint& checkpoint);
     Encoding tokenize(const std::string& text, const std::optional<std::string>& pair, int maxTokens) const;
     EncodedExample withTargets(Encoding source) const;
     void requireKnown(const Encoding& encoding, Side side) const;
     void applyMasks(EncodedExample& example) const;
 
+    Checkpoint m_checkpoint;
     Architecture m_architecture;
     OpenRequest m_request;
     std::shared_ptr<const Tokenizer> m_tokenizer;

@@ -9,7 +9,7 @@ std::unique_ptr<MaskGroup> MaskGroup::create(Workspace& workspace, std::span<con
     Cost cost;
     for (const auto& example : std::span(workspace.corpus()).first(examples))
         cost += costOf(wholeItemOf(example), StepBudget::Work::Inference, workspace.budget());
-    const bool decodes = workspace.info().task->decodes && options.needsOutputs;
+    const bool decodes = workspace.info().task->writes() && options.needsOutputs;
     // The outcomes wait in the memo, beside those of the original, the baseline and the user's mask.
     const int lanes = std::min(workspace.budget().lanesFor(cost, examples, decodes ? options.decoding.beam : 0),
                                workspace.memoisedRuns() - 3);

@@ -6,6 +6,14 @@
 
 namespace headscope {
 
+/// Matches, predicted entities and true ones.
+using EntityCounts = Counts<3>;
+
+inline double entityF1Score(const EntityCounts& counts) {
+    const auto [matches, predicted, gold] = counts.values;
+    return matches == 0 ? 0 : 200 * static_cast<double>(matches) / static_cast<double>(predicted + gold);
+}
+
 /// What a model made of one example, in parts that add up to the metrics.
 struct Outcome {
     std::string output;
@@ -13,12 +21,12 @@ struct Outcome {
     int predictions = 0;
     int correct = 0;
     double loss = 0;
-    /// From the dense model.
+    /// From the dense model. The divergence of a score is its shift, and that of an embedding one less the cosine.
     int disagreements = 0;
     double divergence = 0;
 
     LabelPair labels;
-    /// A translation, or the one label predicted.
+    /// A translation, or the labels predicted.
     std::vector<std::int64_t> tokens;
     bool wasCapped = false;
     BleuCounts bleu;
@@ -30,6 +38,13 @@ struct Outcome {
     float goldProbability = 0;
     /// A prompt contrast's answers, token by token.
     std::string tokenisation;
+    /// Of several choices, the right one is the likeliest for each character; or a reply equals the answer.
+    bool isRightByLength = false;
+    bool isExactMatch = false;
+    EntityCounts entities;
+    /// Scores or cosines, and the true ones if the data has them.
+    std::vector<float> values;
+    std::vector<float> trueValues;
 };
 
 } // namespace headscope

@@ -45,7 +45,7 @@ RunOptions runOptionsFor(const std::vector<Metric>& metrics, const DecodingOptio
         if (comparesWithDense(metric))
             options.needsComparison = true;
         else
-            (metric == Metric::Loss ? options.needsLoss : options.needsOutputs) = true;
+            (judgesWriting(metric) ? options.needsOutputs : options.needsLoss) = true;
     }
     return options;
 }
@@ -116,9 +116,9 @@ Evaluation PairedRuns::evaluate(const std::vector<Metric>& metrics, const std::v
         evaluation.changedOutputs += pair.masked->output != pair.baseline->output ? 1 : 0;
     }
     evaluation.estimates = estimatesOf(metrics, pairs, std::min(m_wanted, evaluation.total));
-    if (m_workspace.info().task->decodes && m_options.run.needsOutputs)
+    if (m_workspace.info().task->writes() && m_options.run.needsOutputs)
         evaluation.health = healthOf(pairs);
-    else if (m_workspace.info().task->decodes)
+    else if (m_workspace.info().task->writes())
         evaluation.changedOutputs = 0;
     for (const auto& slice : slices) {
         pairs.clear();

@@ -65,6 +65,8 @@ private:
 
 std::shared_ptr<Run> createForcedRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
 std::shared_ptr<Run> createTranslationRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
+/// Writes each conversation's last answer, besides what a forced run finds out.
+std::shared_ptr<Run> createReplyRun(Workspace& workspace, const Variant& variant, const RunOptions& options);
 /// `own` is a run over this rank's share of the examples. Every rank comes to hold all outcomes.
 std::shared_ptr<Run> createSharedRun(std::size_t examples, std::shared_ptr<Run> own, Ranks& ranks);
 

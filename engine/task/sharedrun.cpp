@@ -15,10 +15,11 @@ constexpr int examplesPerRound = 256;
 template <typename AnyOutcome>
 auto fieldsOf(AnyOutcome& outcome) {
     auto& [output, predictions, correct, loss, disagreements, divergence, labels, tokens, wasCapped, bleu, chrf,
-           logitDifference, confidence, goldProbability, tokenisation] = outcome;
+           logitDifference, confidence, goldProbability, tokenisation, isRightByLength, isExactMatch, entities, values,
+           trueValues] = outcome;
     return std::tie(output, predictions, correct, loss, disagreements, divergence, labels.gold, labels.predicted,
                     tokens, wasCapped, bleu.values, chrf.values, logitDifference, confidence, goldProbability,
-                    tokenisation);
+                    tokenisation, isRightByLength, isExactMatch, entities.values, values, trueValues);
 }
 
 Json packed(const Outcome& outcome) {

@@ -1,5 +1,6 @@
 #include "engine/task/significance.h"
 
+#include "engine/task/metrics/valuemetrics.h"
 #include "engine/task/metrictotal.h"
 #include "engine/task/resampler.h"
 
@@ -55,8 +56,9 @@ void testFlips(Estimate& estimate, const Pairs& pairs) {
     int gained = 0;
     int lost = 0;
     for (const auto& [baseline, masked] : pairs) {
-        gained += masked->correct > baseline->correct ? 1 : 0;
-        lost += masked->correct < baseline->correct ? 1 : 0;
+        const double change = shareOf(estimate.metric, *masked).value - shareOf(estimate.metric, *baseline).value;
+        gained += change > 0 ? 1 : 0;
+        lost += change < 0 ? 1 : 0;
     }
     // Bonett and Price's interval adds one flip each way, so it keeps a width when nothing has flipped.
     const double size = static_cast<double>(pairs.size()) + 2;
@@ -66,28 +68,45 @@ void testFlips(Estimate& estimate, const Pairs& pairs) {
     estimate.pValue = mcNemar(gained, lost);
 }
 
-/// A paired t-test of a mean per prediction, times `scale`. Examples are the independent units, not their tokens.
-template <typename Value>
-void testMean(Estimate& estimate, const Pairs& pairs, double unseen, Value Outcome::*field, double scale = 1) {
-    const auto predictions = sum<double>(pairs, &OutcomePair::masked, &Outcome::predictions);
+/// A paired t-test of each example's change and weight. Examples are the independent units, not their tokens.
+/// `unitScore` is what one prediction can change, if it changes in steps.
+void testChanges(Estimate& estimate, const std::vector<MetricShare>& changes, double unseen, double unitScore = 0) {
+    double weights = 0;
     double squares = 0;
     double largest = 0;
-    int changes = 0;
-    for (const auto& [baseline, masked] : pairs) {
-        const double residual = scale * (masked->*field - baseline->*field) - estimate.change() * masked->predictions;
+    int changed = 0;
+    for (const auto [change, weight] : changes) {
+        const double residual = change - estimate.change() * weight;
+        weights += weight;
         squares += residual * residual;
         largest = std::max(largest, std::abs(residual));
-        changes += masked->*field != baseline->*field ? 1 : 0;
+        changed += change != 0 ? 1 : 0;
     }
-    const auto size = static_cast<double>(pairs.size());
-    const double error = std::sqrt(squares * size / (size - 1)) / predictions;
+    const auto size = static_cast<double>(changes.size());
+    const double error = std::sqrt(squares * size / (size - 1)) / weights;
     const boost::math::students_t_distribution<double, PassNaN> student(size - 1);
     const double margin = quantile(student, 0.975) * error;
     estimate.interval = {estimate.change() - margin, estimate.change() + margin};
     estimate.pValue = error > 0 ? 2 * cdf(student, -std::abs(estimate.change() / error)) : 0;
-    if (std::is_integral_v<Value> && changes < fewestChanges)
-        widenForUnseenChanges(estimate, predictions, std::abs(scale));
-    widenForTheRest(estimate, largest / predictions, unseen);
+    if (unitScore > 0 && changed < fewestChanges)
+        widenForUnseenChanges(estimate, weights, unitScore);
+    widenForTheRest(estimate, largest / weights, unseen);
+}
+
+void testMean(Estimate& estimate, const Pairs& pairs, double unseen, double unitScore = 0) {
+    std::vector<MetricShare> changes;
+    changes.reserve(pairs.size());
+    for (const auto& [baseline, masked] : pairs)
+        changes.emplace_back(shareOf(estimate.metric, *masked)).value -= shareOf(estimate.metric, *baseline).value;
+    testChanges(estimate, changes, unseen, unitScore);
+}
+
+void testCorrelation(Estimate& estimate, const Pairs& pairs, double unseen) {
+    std::vector<MetricShare> changes;
+    changes.reserve(pairs.size());
+    for (const double part : partsOfChange(estimate.metric, pairs))
+        changes.push_back({part});
+    testChanges(estimate, changes, unseen);
 }
 
 void testPerplexity(Estimate& estimate, const Pairs& pairs, std::size_t total) {
@@ -100,7 +119,7 @@ void testPerplexity(Estimate& estimate, const Pairs& pairs, std::size_t total) {
 /// Most of a divergence lies in the few predictions that tip over, by a nat or more each. By the rule of three, a
 /// sample may lack three such examples.
 void testDivergence(Estimate& estimate, const Pairs& pairs, double unseen) {
-    testMean(estimate, pairs, unseen, &Outcome::divergence);
+    testMean(estimate, pairs, unseen);
     const auto predictions = sum<double>(pairs, &OutcomePair::masked, &Outcome::predictions);
     const auto allowance = [&](SideOf side) {
         double largest = 1;
@@ -175,6 +194,19 @@ void testByBootstrap(Estimate& estimate, const Pairs& pairs, double unseen, Coun
 
 } // namespace
 
+std::vector<double> partsOfChange(Metric metric, const Pairs& pairs) {
+    const auto correlationOf = [&](SideOf side) {
+        std::vector<const Outcome*> outcomes(pairs.size());
+        std::ranges::transform(pairs, outcomes.begin(), side);
+        return correlate(metric, outcomes);
+    };
+    const auto before = correlationOf(&OutcomePair::baseline);
+    auto [after, parts] = correlationOf(&OutcomePair::masked);
+    for (std::size_t index = 0; index < parts.size(); ++index)
+        parts[index] += after - before.value - before.influences[index];
+    return parts;
+}
+
 double mcNemar(int gained, int lost) {
     const int flips = gained + lost;
     double logChance = -flips * std::log(2.0);
@@ -198,20 +230,30 @@ Estimate compare(Metric metric, const Pairs& pairs, std::size_t total) {
     const double unseen = total > pairs.size() ? 1 - static_cast<double>(pairs.size()) / static_cast<double>(total) : 0;
     switch (metric) {
     case Metric::Accuracy:
-        if (std::ranges::all_of(pairs, [](const auto& pair) { return pair.masked->predictions <= 1; }))
+    case Metric::AccuracyNorm:
+    case Metric::ExactMatch:
+        if (std::ranges::all_of(pairs,
+                                [metric](const auto& pair) { return shareOf(metric, *pair.masked).weight <= 1; }))
             testFlips(estimate, pairs);
         else
-            testMean(estimate, pairs, unseen, &Outcome::correct, 100);
+            testMean(estimate, pairs, unseen, 100);
         break;
     case Metric::MacroF1: testByBootstrap(estimate, pairs, unseen, &Outcome::labels, macroF1Score, 100); break;
     case Metric::Mcc: testByBootstrap(estimate, pairs, unseen, &Outcome::labels, mccScore, 200); break;
     case Metric::Bleu: testByBootstrap(estimate, pairs, unseen, &Outcome::bleu, bleuScore, sentenceScore); break;
     case Metric::Chrf: testByBootstrap(estimate, pairs, unseen, &Outcome::chrf, chrfScore, sentenceScore); break;
-    case Metric::Loss: testMean(estimate, pairs, unseen, &Outcome::loss); break;
+    case Metric::EntityF1: testByBootstrap(estimate, pairs, unseen, &Outcome::entities, entityF1Score, 100); break;
+    case Metric::Pearson:
+    case Metric::Spearman: testCorrelation(estimate, pairs, unseen); break;
+    case Metric::Ndcg:
+    case Metric::Mrr: testMean(estimate, pairs, unseen, 1); break;
     case Metric::Perplexity: testPerplexity(estimate, pairs, total); break;
-    case Metric::LogitDifference: testMean(estimate, pairs, unseen, &Outcome::logitDifference); break;
+    case Metric::Loss:
+    case Metric::Cosine:
+    case Metric::Shift:
+    case Metric::LogitDifference: testMean(estimate, pairs, unseen); break;
     case Metric::Agreement:
-        testMean(estimate, pairs, unseen, &Outcome::disagreements, -100);
+        testMean(estimate, pairs, unseen, 100);
         estimate.interval = {std::max(estimate.interval->low, -estimate.baseline),
                              std::min(estimate.interval->high, 100 - estimate.baseline)};
         break;

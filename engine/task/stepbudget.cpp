@@ -25,6 +25,8 @@ constexpr double analysisPasses = 3;
 constexpr double logitCopies = 4;
 /// Scores, their mask and their softmax, for the most queries that a part has.
 constexpr double workingWeights = 3 * 512;
+/// What a backward pass keeps of plain attention's scores.
+constexpr double plainCopies = 5;
 /// On the CPU a tape may be this large, or as large as the weights. Other programs want the rest.
 constexpr double modestTapeBytes = 1.5 * (1 << 30);
 
@@ -61,10 +63,10 @@ StepBudget StepBudget::widened() const {
 Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetTokens) const {
     const double width = m_architecture.width;
     const auto source = static_cast<double>(sourceTokens);
-    const bool classifies = m_architecture.task->classifies;
+    const bool pools = m_architecture.task->pools();
     // Where there is no reference yet, a translation is taken to be as long as its source.
-    const auto predictions = classifies ? 1 : static_cast<double>(targetTokens > 0 ? targetTokens : sourceTokens);
-    const double target = !m_architecture.hasBothStacks() ? 0 : classifies ? source : predictions;
+    const auto predictions = pools ? 1 : static_cast<double>(targetTokens > 0 ? targetTokens : sourceTokens);
+    const double target = !m_architecture.hasBothStacks() ? 0 : pools ? source : predictions;
     Cost cost{.tokens = source + target};
     const auto addStack = [&](const StackDescription& stack, double tokens, double keys, double attentions) {
         const double inner = static_cast<double>(stack.heads) * stack.headSize;
@@ -76,7 +78,10 @@ Cost StepBudget::costOf(Work work, std::size_t sourceTokens, std::size_t targetT
                             : work == Work::Recomputation ? width
                                                           : 0;
         cost.bytes += m_streamBytes * tokens * (atWork * (work == Work::Recomputation ? 2 : 1) + kept * stack.layers);
-        if (work == Work::Weights)
+        if (m_architecture.needsPlainAttention() && (work == Work::Analysis || work == Work::Recomputation))
+            cost.bytes +=
+                plainCopies * sizeof(float) * tokens * keys * stack.heads * (work == Work::Analysis ? stack.layers : 1);
+        if (work == Work::Weights || m_architecture.needsPlainAttention())
             cost.bytes += sizeof(float) * keys * stack.heads * std::min(3 * tokens, workingWeights);
     };
     addStack(m_architecture.inputStack(), source, source, 1);

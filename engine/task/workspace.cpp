@@ -6,7 +6,7 @@
 #include "engine/hub/checkpoint.h"
 #include "engine/model/families/families.h"
 #include "engine/model/runtime/devices.h"
-#include "engine/task/chattemplate.h"
+#include "engine/task/chatformat.h"
 
 #include <numeric>
 
@@ -26,6 +26,7 @@ constexpr int fewestTrials = 64;
 constexpr int mostTrials = 1000;
 
 void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tokenizer) {
+    info.notes.insert(info.notes.end(), model.architecture.notes.begin(), model.architecture.notes.end());
     if (info.task->decodes && !model.generation.ignored.empty())
         info.addCaveat("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
     if (info.task->decodes)
@@ -50,7 +51,8 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
         return;
     if (const auto advice = tokenizer.adviceOn(info.request.prefix + info.examples.front().text))
         info.notes.push_back(*advice);
-    if (const auto& prefixes = model.architecture.taskPrefixes; !prefixes.empty() && info.request.prefix.empty())
+    if (const auto& prefixes = model.architecture.taskPrefixes;
+        !prefixes.empty() && info.request.prefix.empty() && model.architecture.usualPrefix.empty())
         info.notes.push_back("No prefix is set (--prefix). This model was trained with: \"" + join(prefixes, "\", \"") +
                              "\".");
     if (info.task->decodes && info.hasAnswers)
@@ -116,11 +118,15 @@ std::shared_ptr<Workspace> privateCopyOf(const Workspace& whole, std::shared_ptr
 }
 
 Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget) {
-    if (!item.wrong || !item.wrong->source)
-        return budget.costOf(work, item.source->ids.size(), item.target.size() * (item.wrong ? 2 : 1));
-    auto cost = budget.costOf(work, item.source->ids.size(), item.target.size());
-    cost += budget.costOf(work, item.wrong->source->ids.size(), item.wrong->target.size());
-    return cost;
+    Cost cost;
+    auto targets = item.target.size();
+    for (const auto& other : item.others) {
+        if (other.source)
+            cost += budget.costOf(work, other.source->ids.size(), other.target.size());
+        else
+            targets += other.target.size();
+    }
+    return cost += budget.costOf(work, item.source->ids.size(), targets);
 }
 
 Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& cancellation,
@@ -135,6 +141,9 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
     const auto checkpoint = locateCheckpoint(
         {request.model, true, readAllButWeights, progress, cancellation, request.modelOptions, describeCheckpoint});
     dataset.reset();
+    // Weights that have only now arrived may show that the config is stale.
+    if (!m_encoder->architecture().isConfigCorrected && describeCheckpoint(checkpoint).isConfigCorrected)
+        readAllButWeights(checkpoint);
     m_info.notes.insert(m_info.notes.begin(), checkpoint.notes.begin(), checkpoint.notes.end());
     for (const auto& file : checkpointFiles(checkpoint))
         m_fileTimes.push_back(fs::last_write_time(file));
@@ -193,6 +202,8 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.task = architecture.task;
     m_info.layout = architecture.headLayout();
     m_info.labels = architecture.labels;
+    m_info.hasChatTemplate = m_info.task->predictsNextToken && hasChatTemplate(checkpoint);
+    m_info.hasSeparableHeads = !architecture.normsSpanHeads;
     m_encoder = std::make_unique<InputEncoder>(checkpoint, architecture, request);
     m_info.notes = m_encoder->notes();
     m_info.caveats.clear();
@@ -200,16 +211,18 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
         return;
     // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
     if (!dataset)
-        dataset = readDataset(request.data, m_info.task);
+        dataset = readDataset(request.data, m_info.task, m_info.labels);
+    m_info.task = dataset->task;
     m_info.examples = dataset->examples;
     m_info.columns = dataset->columns;
     m_info.hasAnswers = dataset->hasAnswers;
     m_info.bleuTokenizer = request.bleuTokenizer.value_or(bleuTokenizerFor(m_info.examples));
     m_info.notes.insert(m_info.notes.end(), dataset->notes.begin(), dataset->notes.end());
     m_corpus = encodeCorpus(m_info, *m_encoder, cancellation);
-    if (m_info.task->predictsNextToken && (m_info.hasContrasts() || request.startToken != StartToken::AsTokenizer))
+    const bool hasPrompts = m_info.hasContrasts() && !m_info.task->hasChoices;
+    if (m_info.task->predictsNextToken && (hasPrompts || request.startToken != StartToken::AsTokenizer))
         m_info.notes.push_back(m_encoder->startTokenNote());
-    if (const auto advice = m_info.hasContrasts() ? chatTemplateAdvice(checkpoint, m_info) : std::nullopt)
+    if (const auto advice = hasPrompts ? chatTemplateAdvice(checkpoint, m_info) : std::nullopt)
         m_info.notes.push_back(*advice);
     if (m_info.task->classifies && m_info.hasAnswers)
         addLabels(m_corpus, readLabels(m_info, dataset->labelsOfWholeFile));
@@ -317,14 +330,18 @@ void Workspace::shareAmong(std::shared_ptr<Ranks> ranks) {
 std::shared_ptr<Run> Workspace::createRun(const Variant& variant, const RunOptions& options) {
     if (m_share)
         return createSharedRun(corpus().size(), m_share->runFor(variant, options), *m_ranks);
+    if (m_info.task->hasMessages && options.needsOutputs)
+        return createReplyRun(*this, variant, options);
     return m_info.task->decodes ? createTranslationRun(*this, variant, options)
                                 : createForcedRun(*this, variant, options);
 }
 
 std::shared_ptr<Run> Workspace::runFor(const Variant& variant, RunOptions options) {
     options.needsComparison = options.needsComparison && !variant.isOriginal();
-    if (!m_info.task->decodes)
+    if (!m_info.task->writes())
         options = {.needsComparison = options.needsComparison};
+    else if (m_info.task->hasMessages)
+        options.needsLoss = true;
     const auto key = variant.key();
     auto known = std::ranges::find_if(m_runs, [&](const MemoisedRun& entry) {
         return entry.variant == key && entry.options.covers(options) && entry.run->isComplete();

@@ -112,20 +112,20 @@ std::shared_ptr<Workspace> openWorkspace(OpenRequest request, Pace pace, std::sh
 /// All the examples of `whole`, with nothing computed and no other rank. It caches no streams.
 std::shared_ptr<Workspace> privateCopyOf(const Workspace& whole, std::shared_ptr<const Model> model, Pace pace);
 
-/// One sentence. Of a prompt contrast, the prompt with its right answer.
+/// The first sentence. Among answers, that is the right one.
 inline Item itemOf(const EncodedExample& example) {
     return {&example.source, example.target, example.positions};
 }
 
-/// The same, with a prompt contrast's wrong answer.
+/// With all its sentences.
 inline Item wholeItemOf(const EncodedExample& example) {
-    return {&example.source, example.target, example.positions, 0, example.wrong ? &*example.wrong : nullptr};
+    return {&example.source, example.target, example.positions, 0, example.others, example.relation, example.scores};
 }
 
 Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget);
 
 /// Teacher-forces the batch's items. An outcome's tokens are the best at each position; a prompt contrast has one
-/// prediction, where its answers first differ.
+/// prediction, where its answers first differ, and so has a choice.
 std::vector<Outcome> forcedOutcomes(Workspace& workspace, const EncodedBatch& batch, const std::vector<Item>& items,
                                     const Pass& pass, bool compares);
 

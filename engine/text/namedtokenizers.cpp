@@ -3,6 +3,8 @@
 #include "engine/text/savedpieces.h"
 #include "engine/text/tokenizerparts.h"
 
+#include <algorithm>
+
 namespace headscope {
 namespace {
 
@@ -76,23 +78,81 @@ Stages unigramStages(const std::optional<CharacterMap>& characterMap, bool addsS
     return stages;
 }
 
-} // namespace
+Roles bertRoles() {
+    return {{"unk_token", "[UNK]"},
+            {"sep_token", "[SEP]"},
+            {"pad_token", "[PAD]"},
+            {"cls_token", "[CLS]"},
+            {"mask_token", "[MASK]"}};
+}
 
-TokenizerParts loadDistilBert(const TokenizerFiles& files, const TokenizerOptions&) {
+TokenizerParts assembleWordPieces(const TokenizerFiles& files, const SpecialTokens& specials) {
     const bool lowersCase = files.settings["do_lower_case"].flag(true);
     auto stages = describe(R"({"pre_tokenizer": {"type": "BertPreTokenizer"}, "decoder": {"type": "WordPiece"},
                                "normalizer": {"type": "BertNormalizer", "lowercase": )",
                            lowersCase, R"(, "strip_accents": )", files.settings["strip_accents"].flag(lowersCase),
                            R"(, "handle_chinese_chars": )", files.settings["tokenize_chinese_chars"].flag(true), "}}");
-    const auto specials = files.specialTokens({{"unk_token", "[UNK]"},
-                                               {"sep_token", "[SEP]"},
-                                               {"pad_token", "[PAD]"},
-                                               {"cls_token", "[CLS]"},
-                                               {"mask_token", "[MASK]"}});
-    auto parts = assemble(files, std::move(stages),
-                          wordPieceSplitter(readWordPieces(files), {specials.require("unk_token")}), specials);
+    return assemble(files, std::move(stages), wordPieceSplitter(readWordPieces(files), {specials.require("unk_token")}),
+                    specials);
+}
+
+} // namespace
+
+TokenizerParts loadDistilBert(const TokenizerFiles& files, const TokenizerOptions&) {
+    auto parts = assembleWordPieces(files, files.specialTokens(bertRoles()));
     parts.setFrame(Frame::bert(parts.idOf("cls_token"), parts.idOf("sep_token")));
     return parts;
+}
+
+TokenizerParts loadMpnet(const TokenizerFiles& files, const TokenizerOptions&) {
+    auto roles = fairseqRoles();
+    roles["unk_token"] = "[UNK]";
+    auto parts = assembleWordPieces(files, files.specialTokens(roles));
+    parts.setFrame(Frame::roberta(parts.idOf("cls_token"), parts.idOf("sep_token")));
+    return parts;
+}
+
+TokenizerParts loadDeberta(const TokenizerFiles& files, const TokenizerOptions&) {
+    const auto file = sentencePieceOf(files, "spm.model");
+    auto roles = bertRoles();
+    roles.insert({{"bos_token", "[CLS]"}, {"eos_token", "[SEP]"}});
+    auto specials = files.specialTokens(roles);
+    addReservedPieces(specials, file, false);
+    const auto map = characterMapOf(files, file);
+    const std::string strip = R"({"type": "Strip", "strip_left": false, "strip_right": true})";
+    const auto toSpace = [](const char* pattern) {
+        return concat(R"({"type": "Replace", "content": " ", "pattern": {"Regex": ")", pattern, R"("}})");
+    };
+    const auto metaspace = concat(R"({"type": "Metaspace", "replacement": "▁", "prepend_scheme": ")",
+                                  files.settings["add_prefix_space"].flag(true) ? "always" : "first", R"("})");
+    auto stages = describe(R"({"normalizer": {"type": "Sequence", "normalizers": [)",
+                           map ? concat(strip, ',', toSpace(" {2,}"))
+                               : concat(toSpace(R"(\\s{2,}|[\\n\\r\\t])"), R"(, {"type": "NFC"}, )", strip),
+                           R"(]}, "pre_tokenizer": {"type": "Sequence", "pretokenizers": [)",
+                           files.settings["split_by_punct"].flag(false) ? R"({"type": "Punctuation"}, )" : "",
+                           metaspace, R"(]}, "decoder": )", metaspace, '}');
+    const auto lower =
+        files.settings["do_lower_case"].flag(false) ? describe(R"({"normalizer": {"type": "Lowercase"}})") : Stages();
+    stages.normalise = [lower = lower.normalise, map, rest = stages.normalise](const std::string& text) {
+        return rest(map ? (*map)(lower(text)) : lower(text));
+    };
+    const auto pieces = file ? scoredPiecesOf(*file) : readScoredPieces(files);
+    const auto unknown = std::ranges::find(pieces, specials.require("unk_token"), &ScoredPiece::text);
+    auto parts = assemble(files, std::move(stages),
+                          unigramSplitter(pieces, {unknown == pieces.end() ? 1 : unknown - pieces.begin()}), specials);
+    parts.setFrame(Frame::bert(parts.idOf("cls_token"), parts.idOf("sep_token")));
+    parts.marksSegments = true;
+    return parts;
+}
+
+TokenizerParts loadGptNeox(const TokenizerFiles& files, const TokenizerOptions&) {
+    auto stages = gpt2Stages(files);
+    stages.normalise = describe(R"({"normalizer": {"type": "NFC"}})").normalise;
+    const auto specials = files.specialTokens(
+        {{"unk_token", endOfText}, {"bos_token", endOfText}, {"eos_token", endOfText}, {"pad_token", "<|padding|>"}});
+    auto parts = assemble(files, std::move(stages), bpeSplitter(readBpePieces(files), {}), specials);
+    // This class discards a saved frame.
+    return files.definition ? parts : withSavedFrame(std::move(parts), files);
 }
 
 TokenizerParts loadBert(const TokenizerFiles& files, const TokenizerOptions& options) {

@@ -116,6 +116,36 @@ Encoding Tokenizer::encode(const std::string& text, const EncodeOptions& options
     return encoding;
 }
 
+Encoding Tokenizer::encodeBare(const std::string& text) const {
+    requireNoEndlessWord(text);
+    auto ids = m_parts->source.pipeline->encode(text);
+    const auto size = ids.size();
+    return {std::move(ids), TokenIds(size), std::vector<bool>(size, true)};
+}
+
+Encoding Tokenizer::encodeWords(const std::vector<std::string>& words, int maxTokens,
+                                std::vector<std::int64_t>& firstTokens) const {
+    const auto& slots = m_parts->source.frame.single;
+    const auto opening = std::ranges::find(slots, Frame::first, &Frame::Slot::id) - slots.begin();
+    const auto room = std::max<std::int64_t>(0, maxTokens - (std::ssize(slots) - 1));
+    TokenIds content;
+    firstTokens.clear();
+    for (const auto& word : words) {
+        const auto ids = encodeBare(word).ids;
+        firstTokens.push_back(!ids.empty() && std::ssize(content) < room ? opening + std::ssize(content) : -1);
+        content.insert(content.end(), ids.begin(), ids.end());
+    }
+    Encoding encoding{.wasTruncated = std::ssize(content) > room};
+    content.resize(std::min(room, std::ssize(content)));
+    for (const auto& slot : slots) {
+        for (const auto id : slot.id == Frame::first ? content : TokenIds{slot.id})
+            encoding.ids.push_back(id);
+        encoding.isContent.resize(encoding.ids.size(), slot.id == Frame::first);
+    }
+    encoding.segments.resize(encoding.ids.size());
+    return encoding;
+}
+
 std::string Tokenizer::decode(const TokenIds& ids) const {
     auto text = m_parts->target.pipeline->decode(ids);
     return m_parts->cleansUpSpaces ? cleanUpSpaces(std::move(text)) : text;
@@ -151,6 +181,13 @@ int Tokenizer::maxTokens() const {
 
 std::optional<TokenId> Tokenizer::maskToken() const {
     return m_parts->maskToken;
+}
+
+std::map<std::string, std::string> Tokenizer::specialTokens() const {
+    std::map<std::string, std::string> texts;
+    for (const auto& [role, token] : m_parts->specials.byRole)
+        texts[role] = token.content;
+    return texts;
 }
 
 std::vector<std::string> Tokenizer::languages() const {

@@ -3,6 +3,7 @@
 #include "engine/text/vocabulary.h"
 
 #include <limits>
+#include <map>
 
 namespace headscope {
 
@@ -49,6 +50,11 @@ public:
     static std::shared_ptr<const Tokenizer> load(const fs::path& folder, const TokenizerOptions& options = {});
 
     Encoding encode(const std::string& text, const EncodeOptions& options = {}) const;
+    /// Without the frame, as for a text that a chat template has made.
+    Encoding encodeBare(const std::string& text) const;
+    /// Word by word. `firstTokens` gets the position of each word's first token, or -1 if it has none or is cut off.
+    Encoding encodeWords(const std::vector<std::string>& words, int maxTokens,
+                         std::vector<std::int64_t>& firstTokens) const;
     /// As Transformers' decode(skip_special_tokens=True). Always valid UTF-8.
     std::string decode(const TokenIds& ids) const;
     /// As the vocabulary spells them.
@@ -59,6 +65,8 @@ public:
     /// Where Transformers cuts an input when asked to.
     int maxTokens() const;
     std::optional<TokenId> maskToken() const;
+    /// By their roles, such as "eos_token".
+    std::map<std::string, std::string> specialTokens() const;
     /// The codes among which a multilingual translator's languages are chosen; empty for other tokenizers.
     std::vector<std::string> languages() const;
     /// The token with which a translation must begin, once a target language is chosen.

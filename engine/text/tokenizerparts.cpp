@@ -17,11 +17,14 @@ struct KnownClass {
 
 const std::vector<KnownClass>& knownClasses() {
     static const std::vector<KnownClass> classes{
-        {"TokenizersBackend", loadGeneric, {"", "llama", "modernbert"}},
+        {"TokenizersBackend", loadGeneric, {"", "llama", "modernbert", "mistral", "olmo2", "phi3"}},
         {"PreTrainedTokenizer", loadGeneric},
         {"BertTokenizer", loadBert, {"bert", "distilbert", "electra"}},
         {"ElectraTokenizer", loadBert},
         {"DistilBertTokenizer", loadDistilBert},
+        {"MPNetTokenizer", loadMpnet, {"mpnet"}},
+        {"DebertaV2Tokenizer", loadDeberta, {"deberta-v2"}},
+        {"GPTNeoXTokenizer", loadGptNeox, {"gpt_neox"}},
         {"GPT2Tokenizer", loadGpt2, {"gpt2"}},
         {"RobertaTokenizer", loadRoberta, {"roberta", "bart"}},
         {"BartTokenizer", loadRoberta},
@@ -57,6 +60,9 @@ TokenizerClass chooseClass(const TokenizerFiles& files, const TokenizerOptions& 
     // So many of these two are published with the wrong class that Transformers disregards it.
     if (!named || modelType == "qwen2" || modelType == "modernbert")
         return classOfModel(modelType, files.folder);
+    // For these it goes by tokenizer.json alone.
+    if (files.definition && (modelType == "mistral" || modelType == "olmo2" || modelType == "phi3"))
+        return loadGeneric;
     const auto name = replaceAll(named.text(), "TokenizerFast", "Tokenizer");
     if (name == "LlamaTokenizer" && isByteLevel(files.definition))
         return loadGeneric;

@@ -52,6 +52,9 @@ TokenizerParts loadDistilBert(const TokenizerFiles& files, const TokenizerOption
 TokenizerParts loadGpt2(const TokenizerFiles& files, const TokenizerOptions& options);
 TokenizerParts loadRoberta(const TokenizerFiles& files, const TokenizerOptions& options);
 TokenizerParts loadQwen2(const TokenizerFiles& files, const TokenizerOptions& options);
+TokenizerParts loadMpnet(const TokenizerFiles& files, const TokenizerOptions& options);
+TokenizerParts loadDeberta(const TokenizerFiles& files, const TokenizerOptions& options);
+TokenizerParts loadGptNeox(const TokenizerFiles& files, const TokenizerOptions& options);
 TokenizerParts loadLlama(const TokenizerFiles& files, const TokenizerOptions& options);
 TokenizerParts loadGemma(const TokenizerFiles& files, const TokenizerOptions& options);
 TokenizerParts loadT5(const TokenizerFiles& files, const TokenizerOptions& options);

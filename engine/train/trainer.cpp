@@ -1,5 +1,6 @@
 #include "engine/train/trainer.h"
 
+#include "engine/core/errors.h"
 #include "engine/core/hashing.h"
 #include "engine/model/loading/namedweights.h"
 #include "engine/task/pairedruns.h"
@@ -52,6 +53,9 @@ void sumInPlace(const Tensor& values, Ranks& ranks, const Cancellation& cancella
 
 TrainingOptions settled(TrainingOptions options, const Workspace& heldOut) {
     const auto& info = heldOut.info();
+    if (info.task->makesNumbers())
+        throw InputError("Training needs a model that predicts labels or tokens, and this is ", info.task->modelName,
+                         ". Prune it with refit, which needs no training.");
     if (options.precision == TrainingPrecision::Automatic)
         options.precision = heldOut.model()->device().is_cpu() ? TrainingPrecision::Fp32 : TrainingPrecision::Mixed;
     options.labelSmoothing = options.labelSmoothing.value_or(info.task->decodes ? 0.1 : 0);

@@ -53,11 +53,15 @@ _BERT = _Family(("query", "key", "value"), ".output.dense", "attention_head_size
 _BART = _Family(("q_proj", "k_proj", "v_proj"), "out_proj", "head_dim")
 _LLAMA = _Family(("q_proj", "k_proj", "v_proj"), "o_proj", "head_dim", is_decoder_only=True)
 _FAMILIES = {
-    **dict.fromkeys(("bert", "roberta", "xlm-roberta"), _BERT),
+    **dict.fromkeys(("bert", "roberta", "xlm-roberta", "electra"), _BERT),
     **dict.fromkeys(("bart", "marian", "m2m_100"), _BART),
-    **dict.fromkeys(("llama", "qwen2", "qwen3", "gemma3_text"), _LLAMA),
+    **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3", "gemma3_text"), _LLAMA),
     "distilbert": _Family(("q_lin", "k_lin", "v_lin"), "out_lin", "attention_head_size"),
     "modernbert": _Family(("Wqkv",), "Wo", "head_dim"),
+    "mpnet": _Family(("q", "k", "v"), "o", "attention_head_size"),
+    "deberta-v2": _Family(("query_proj", "key_proj", "value_proj"), ".output.dense", "attention_head_size"),
+    "gpt_neox": _Family(("query_key_value",), "dense", "head_size", is_decoder_only=True),
+    "phi3": _Family(("qkv_proj",), "o_proj", "head_dim", is_decoder_only=True),
     "gpt2": _Family(("c_attn",), "c_proj", "head_dim", is_decoder_only=True),
     "t5": _Family(("q", "k", "v"), "o", "key_value_proj_dim"),
 }
@@ -65,6 +69,8 @@ _FAMILIES = {
 _LEFTOVER = re.compile(
     r"pooler\.dense\.|^(cls\.|lm_head\.|vocab_|decoder\.(weight|bias)$|final_logits_bias)|\.attn\.(masked_)?bias$"
     r"|embeddings\.token_type_ids|coder\.version|embed_positions\.(_float_tensor|weights)"
+    r"|_predictions\.|^generator_lm_head\.|^head\.|embeddings\.position_|embeddings_project\.|^embed_out\."
+    r"|\.attention\.(masked_)?bias$"
 )
 
 
@@ -79,7 +85,7 @@ def load_pruned(folder: str | os.PathLike[str] = _HERE, **options: Any) -> Any:
     config = transformers.AutoConfig.from_pretrained(folder)
     if config.model_type not in _FAMILIES:
         raise ValueError(f"{folder} is a {config.model_type} model. Use the load_pruned.py that came with it.")
-    ordinary = _class_of(config, json.loads((folder / "config.json").read_bytes()))
+    ordinary = _class_of(config, folder)
 
     def build(model: Any, *arguments: Any, **keywords: Any) -> None:
         ordinary.__init__(model, *arguments, **keywords)
@@ -121,14 +127,21 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return kept_heads
 
 
-def _class_of(config: Any, written: dict[str, Any]) -> Any:
+def _class_of(config: Any, folder: Path) -> Any:
     """By task, as Headscope chooses: `architectures` may be absent, or name a class for pre-training."""
-    if config.architectures:
-        classifies = config.architectures[0].endswith("ForSequenceClassification")
-    else:
-        has_labels = "id2label" in written or "num_labels" in written
-        classifies = has_labels and config.model_type not in ("t5", "marian", "m2m_100")
-    if classifies:
+    modules = json.loads(path.read_bytes()) if (path := folder / "modules.json").is_file() else []
+    named = config.architectures[0] if config.architectures else ""
+    is_bare = named.endswith("Model") and not (
+        config.is_encoder_decoder or _FAMILIES[config.model_type].is_decoder_only
+    )
+    if is_bare or any(module["type"].endswith(".Pooling") for module in modules):
+        return transformers.MODEL_MAPPING[type(config)]
+    if named.endswith("ForTokenClassification"):
+        return transformers.MODEL_FOR_TOKEN_CLASSIFICATION_MAPPING[type(config)]
+    has_labels = not {"id2label", "num_labels"}.isdisjoint(json.loads((folder / "config.json").read_bytes()))
+    if named.endswith("ForSequenceClassification") or (
+        not named and has_labels and config.model_type not in ("t5", "marian", "m2m_100")
+    ):
         return transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[type(config)]
     if config.is_encoder_decoder:
         return transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING[type(config)]
@@ -147,7 +160,7 @@ def _lossless_dtype(folder: Path) -> torch.dtype:
 
 
 def _require_exact_fit(folder: Path, report: dict[str, Any]) -> None:
-    faults = [f"{name} is missing" for name in report["missing_keys"]]
+    faults = [f"{name} is missing" for name in report["missing_keys"] if not name.startswith("pooler.")]
     faults += [f"{name} has no place" for name in report["unexpected_keys"] if not _LEFTOVER.search(name)]
     faults += [f"{name} has the shape {list(has)}, not {list(needs)}" for name, has, needs in report["mismatched_keys"]]
     if faults:
@@ -185,7 +198,7 @@ def _cut_heads(model: Any, kept_heads: dict[str, Any], manifest: Path) -> None:
     family = _FAMILIES[model.config.model_type]
     layers = {}
     for name, module in model.named_modules():
-        if hasattr(module, family.inputs[0]):
+        if hasattr(module, family.inputs[0]) and "vision_tower" not in name:
             parts = name.split(".")
             kind = "dec" if family.is_decoder_only or "decoder" in parts else "enc"
             kind = "cross" if parts[-1] in ("EncDecAttention", "encoder_attn") else kind
@@ -194,12 +207,16 @@ def _cut_heads(model: Any, kept_heads: dict[str, Any], manifest: Path) -> None:
         raise ValueError(f"{manifest} and config.json do not list the same layers: {', '.join(sorted(unmatched))}.")
     for layer, name in layers.items():
         attention = model.get_submodule(name)
-        features = _features(getattr(attention, family.inputs[0]))[1] // (3 if len(family.inputs) == 1 else 1)
+        features = _features(model.get_submodule(_output_of(name, family)))[0]
         count, kept = features // getattr(attention, family.head_size), kept_heads[layer]
         if not isinstance(kept, list) or kept != [head for head in range(count) if head in kept]:
             raise ValueError(f"{manifest}: {layer} should list heads from 0 to {count - 1} in order, not {kept}.")
         if len(kept) < count:
             _cut_layer(model, name, family, kept)
+
+
+def _output_of(name: str, family: _Family) -> str:
+    return name.rpartition(".")[0] + family.output if family.output[0] == "." else f"{name}.{family.output}"
 
 
 def _cut_layer(model: Any, name: str, family: _Family, kept: list[int]) -> None:
@@ -208,12 +225,12 @@ def _cut_layer(model: Any, name: str, family: _Family, kept: list[int]) -> None:
     group_of = [head // getattr(attention, "num_key_value_groups", 1) for head in kept]
     groups = [[index for index, own in enumerate(group_of) if own == group] for group in sorted(set(group_of))]
     is_fused = len(family.inputs) == 1
-    counts = [3 * len(kept)] if is_fused else [len(kept), len(groups), len(groups)]
+    counts = [len(kept) + 2 * len(groups)] if is_fused else [len(kept), len(groups), len(groups)]
     for child, count in zip(family.inputs, counts, strict=True):
         whole = getattr(attention, child)
         narrow = _resized(whole, _features(whole)[0], count * size)
         setattr(attention, child, narrow if kept else _Headless(narrow, (3 if is_fused else 1) * size))
-    output = name.rpartition(".")[0] + family.output if family.output[0] == "." else f"{name}.{family.output}"
+    output = _output_of(name, family)
     whole = model.get_submodule(output)
     width = _features(whole)[1]
     narrow = _resized(whole, len(kept) * size, width)
@@ -223,8 +240,21 @@ def _cut_layer(model: Any, name: str, family: _Family, kept: list[int]) -> None:
         attention.split_size = max(len(kept), 1) * size
     if hasattr(attention, "num_key_value_groups"):
         attention.num_key_value_groups = max(map(len, groups), default=1)
-    if not kept or model.config.model_type == "t5" or len(set(map(len, groups))) > 1:
+    if hasattr(attention, "num_key_value_heads"):
+        attention.num_key_value_heads = max(len(groups), 1)
+    if model.config.model_type in ("mpnet", "deberta-v2"):
+        # These two have attention of their own, in which a layer without heads runs one head of zeros.
+        attention.num_attention_heads = max(len(kept), 1)
+        attention.all_head_size = attention.num_attention_heads * size
+        if model.config.model_type == "mpnet":
+            attention.register_forward_pre_hook(functools.partial(_with_own_bias, kept or [0]))
+    elif not kept or model.config.model_type in ("t5", "phi3") or len(set(map(len, groups))) > 1:
         attention.config = _Detour(attention.config, kept, groups)
+
+
+def _with_own_bias(kept: list[int], _: nn.Module, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    states, mask, bias, *rest = arguments
+    return states, mask, bias[:, kept], *rest
 
 
 def _features(projection: Any) -> tuple[int, int]:
@@ -267,6 +297,7 @@ class _Detour:
 
     def __init__(self, config: Any, kept: list[int], groups: list[list[int]]) -> None:
         self.config, self.kept = config, kept
+        self.num_attention_heads = max(len(kept), 1)
         # Grouped attention needs groups of one size. Repeating queries gives that without copying the cache.
         size = max(map(len, groups), default=0)
         self.evened = [index for group in groups for index in group + group[:1] * (size - len(group))]

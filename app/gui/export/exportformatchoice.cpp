@@ -26,6 +26,8 @@ QString describeCompatible(const WorkspaceInfo& info) {
 }
 
 QString describeCompact(const WorkspaceInfo& info) {
+    if (!info.hasSeparableHeads)
+        return ExportFormatChoice::tr("Not for this model: its norms span all heads, so none can be cut out.");
     auto text = ExportFormatChoice::tr("The heads are cut out. Loads in Headscope, and in Transformers 5 with the "
                                        "load_pruned.py that comes with it, but not with from_pretrained() alone.");
     if (info.task->classifies)
@@ -54,6 +56,7 @@ ExportFormatChoice::ExportFormatChoice(const WorkspaceHandle& workspace, const H
     const auto& info = infoOf(workspace);
     addChoice(m_compatible, ExportFormat::Compatible, describeCompatible(info));
     addChoice(m_compact, ExportFormat::Compact, describeCompact(info));
+    m_compact->setEnabled(info.hasSeparableHeads);
     // Someone who prunes a compact model further does not want its heads back.
     (info.layout.removedHeads().empty() ? m_compatible : m_compact)->setChecked(true);
 

@@ -35,6 +35,7 @@ DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout&
       m_encoding(editableBox("encoding", toQString(previous.encoding), "UTF-8")), m_table(new PreviewTable),
       m_labels(new LabelTable), m_status(asParagraph(plainLabel())) {
     m_path->edit()->setText(fromPath(previous.path));
+    m_takesAnswerFile = !previous.references.empty() && previous.references.front().extension() == ".lst";
     for (const auto& reference : previous.references)
         m_references->addPaths({fromPath(reference)});
     m_labels->setMapping(previous.labels);
@@ -129,14 +130,20 @@ void DataFields::showPreview(const std::optional<ModelPreview>& model, const Pre
     const DataPreview nothing;
     const auto& data = preview.result ? *preview.result : nothing;
     const bool hasReferences = !m_references->paths().isEmpty();
-    const bool needsReferences = has(&TaskKind::hasReferences) && data.columns.size() <= 1;
-    m_form.setRowVisible(m_references, needsReferences || (hasReferences && mayHave(&TaskKind::hasReferences)));
+    // PIQA's answers are in a file of their own.
+    const bool lacksAnswers = has(&TaskKind::predictsNextToken) && data.problem.find("(--ref)") != std::string::npos;
+    const bool needsReferences = lacksAnswers || (has(&TaskKind::hasReferences) && data.columns.size() <= 1);
+    if (!preview.isPending && preview.result)
+        m_takesAnswerFile = has(&TaskKind::predictsNextToken) && (lacksAnswers || (m_takesAnswerFile && hasReferences));
+    m_form.setRowVisible(m_references, needsReferences || (hasReferences && takesReferences()));
     m_reading->setVisible(!m_path->text().isEmpty());
     showColumns(data);
 
     m_table->showRows(data, m_task, hasReferences && data.answerColumn && has(&TaskKind::hasReferences));
     m_table->setEnabled(!preview.isPending);
-    const bool hasLabels = has(&TaskKind::hasLabels) && data.answerColumn && !m_answerColumn->choice().isNone;
+    const bool hasLabels =
+        (has(&TaskKind::tags) ? !data.labels.empty() : has(&TaskKind::hasLabels) && data.answerColumn) &&
+        !m_answerColumn->choice().isNone;
     m_labels->setVisible(hasLabels);
     if (hasLabels)
         m_labels->setNames(model->labels, data.labels);
@@ -157,12 +164,14 @@ void DataFields::showColumns(const DataPreview& data) {
     const bool ignoresAnswers = m_rightColumn->choice().isNone;
     show(m_rightColumn, data.answerColumn, mayHaveContrasts() && (m_task || !ignoresAnswers));
     show(m_wrongColumn, data.wrongColumn, mayHaveContrasts() && !ignoresAnswers);
-    show(m_corruptedColumn, data.corruptedColumn, mayHaveContrasts() && !ignoresAnswers);
+    show(m_corruptedColumn, data.corruptedColumn, mayHaveContrasts() && !ignoresAnswers && data.layoutColumns.empty());
     m_textColumn->setTitle(m_task && data.wrongColumn ? tr("Prompt") : tr("Text"));
     // Lines that seem to hold labels are refused until the user says that they do not.
     if (has(&TaskKind::hasLabels) && !data.problem.empty() && !data.rows.empty())
         m_answerColumn->show();
-    m_answerColumn->setTitle(has(&TaskKind::hasReferences) ? tr("Reference") : tr("Label"));
+    m_answerColumn->setTitle(has(&TaskKind::hasReferences)      ? tr("Reference")
+                             : m_task && m_task->makesNumbers() ? tr("Score")
+                                                                : tr("Label"));
 }
 
 void DataFields::showStatus(const Preview<DataPreview>& preview) {
@@ -181,7 +190,7 @@ void DataFields::showStatus(const Preview<DataPreview>& preview) {
         return say(tr("How the file is read depends on the model."), Tone::Muted);
     if (!data->problem.empty())
         return say(toQString(data->problem), Tone::Bad);
-    QStringList parts{data->examples == 1 ? tr("1 example.") : tr("%1 examples.").arg(formatCount(data->examples))};
+    QStringList parts{toQString(data->summary)};
     parts += toQStrings(data->notes);
     say(parts.join(' '), parts.size() > 1 ? Tone::Caution : Tone::Good);
 }
@@ -191,7 +200,7 @@ void DataFields::fill(DataOptions& options) const {
     const auto answer = mayHaveAnswers() ? m_answerColumn->choice() : ColumnBox::Choice();
     options.path = toPath(m_path->text());
     options.references.clear();
-    if (mayHave(&TaskKind::hasReferences))
+    if (takesReferences())
         for (const auto& reference : m_references->paths())
             options.references.push_back(toPath(reference));
     options.textColumn = m_textColumn->choice().column;
@@ -203,7 +212,9 @@ void DataFields::fill(DataOptions& options) const {
     options.wrongColumn = readsContrasts ? m_wrongColumn->choice().column : std::string();
     options.corruptedColumn = readsContrasts ? m_corruptedColumn->choice().column : std::string();
     options.ignoresAnswers = mayHaveAnswers() ? answer.isNone : right.isNone;
-    options.labels = mayHave(&TaskKind::hasLabels) && !answer.isNone ? m_labels->mapping() : std::vector<std::string>();
+    options.labels = (mayHave(&TaskKind::hasLabels) || has(&TaskKind::tags)) && !answer.isNone
+                         ? m_labels->mapping()
+                         : std::vector<std::string>();
     options.header = headerRows.at(m_header->currentIndex());
     options.encoding = m_encoding->currentText().trimmed().toStdString();
     // How an old study read its files says nothing of others.

@@ -43,6 +43,7 @@ private:
     void showStatus(const Preview<DataPreview>& preview);
     bool mayHave(bool TaskKind::*trait) const { return !m_task || m_task->*trait; }
     bool has(bool TaskKind::*trait) const { return m_task && m_task->*trait; }
+    bool takesReferences() const { return m_takesAnswerFile || mayHave(&TaskKind::hasReferences); }
     bool mayHaveAnswers() const { return !m_task || !m_task->predictsOwnText(); }
     bool mayHaveContrasts() const { return !m_task || m_task->predictsOwnText(); }
     std::array<ColumnBox*, 6> columnBoxes() const;
@@ -50,6 +51,7 @@ private:
     FieldRows& m_form;
     /// Null until it is known.
     Task m_task = nullptr;
+    bool m_takesAnswerFile = false;
     PathField* m_path;
     ReferenceList* m_references;
     QWidget* m_reading = nullptr;

@@ -18,7 +18,7 @@ constexpr std::array startTokenChoices{StartToken::AsTokenizer, StartToken::Add,
 
 QString describe(const ModelPreview& model) {
     QStringList parts{toQString(model.family), toQString(model.task->name)};
-    if (model.task->hasLabels)
+    if (model.task->hasLabels || model.task->tags)
         parts << ModelFields::tr("%1 labels").arg(formatCount(std::ssize(model.labels)));
     if (model.maxTokens > 0)
         parts << ModelFields::tr("up to %1 tokens").arg(formatCount(model.maxTokens));

@@ -6,6 +6,7 @@
 #include "app/gui/open/filedrop.h"
 #include "app/gui/open/modelfields.h"
 #include "app/gui/open/moreoptions.h"
+#include "app/gui/open/taskfields.h"
 #include "widgets/fieldrows.h"
 #include "widgets/layouts.h"
 
@@ -25,6 +26,8 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     m_device = new DeviceFields(previous);
     rows->addRow(tr("De&vice"), m_device);
     m_data = new DataFields(previous.data, *rows, *layout, this);
+    m_task = new TaskFields(previous);
+    layout->addWidget(m_task);
     m_more = new MoreOptions(previous, *layout, this);
     auto* buttons = buttonsOf(this, QDialogButtonBox::Open | QDialogButtonBox::Cancel);
     layout->addWidget(buttons);
@@ -40,6 +43,7 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     });
     connect(model->edit(), &QLineEdit::editingFinished, &previewer, &Previewer::hurry);
     connect(m_data, &DataFields::changed, this, &OpenDialog::askForPreviews);
+    connect(m_task, &TaskFields::changed, this, &OpenDialog::askForPreviews);
     connect(m_more, &MoreOptions::changed, this, &OpenDialog::askForPreviews);
     connect(&previewer, &Previewer::devicesFound, m_device, &DeviceFields::offer);
     connect(&previewer, &Previewer::dataChanged, this, &OpenDialog::showPreviews);
@@ -79,6 +83,7 @@ OpenRequest OpenDialog::request() const {
     m_model->fill(request);
     m_data->fill(request.data);
     m_device->fill(request);
+    m_task->fill(request);
     m_more->fill(request);
     return request;
 }
@@ -99,6 +104,7 @@ void OpenDialog::askForPreviews() {
 
 void OpenDialog::showPreviews() {
     m_model->showPreview(m_previewer.model());
+    m_task->showFor(m_previewer.model().result ? m_previewer.model().result->task : nullptr);
     m_data->showPreview(m_previewer.model().result, m_previewer.data());
 }
 

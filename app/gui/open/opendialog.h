@@ -10,6 +10,7 @@ class DataFields;
 class DeviceFields;
 class ModelFields;
 class MoreOptions;
+class TaskFields;
 
 /// Asks for a model and a test set, and shows how the engine would read them. It never waits for those previews.
 class OpenDialog : public QDialog {
@@ -31,6 +32,7 @@ private:
     ModelFields* m_model = nullptr;
     DataFields* m_data = nullptr;
     DeviceFields* m_device;
+    TaskFields* m_task = nullptr;
     MoreOptions* m_more = nullptr;
 };
 

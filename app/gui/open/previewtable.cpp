@@ -12,6 +12,8 @@ constexpr int mostColumns = 200;
 constexpr int longestCell = 300;
 
 QString roleOf(int column, const DataPreview& data, Task task) {
+    if (std::ranges::count(data.layoutColumns, column) > 0)
+        return PreviewTable::tr("Read");
     if (column == data.textColumn)
         return data.wrongColumn ? PreviewTable::tr("Prompt") : PreviewTable::tr("Text");
     if (column == data.pairColumn)
@@ -23,7 +25,9 @@ QString roleOf(int column, const DataPreview& data, Task task) {
     if (column == data.answerColumn && task->predictsOwnText())
         return PreviewTable::tr("Right");
     if (column == data.answerColumn)
-        return task->hasReferences ? PreviewTable::tr("Reference") : PreviewTable::tr("Label");
+        return task->hasReferences    ? PreviewTable::tr("Reference")
+               : task->makesNumbers() ? PreviewTable::tr("Score")
+                                      : PreviewTable::tr("Label");
     return {};
 }
 

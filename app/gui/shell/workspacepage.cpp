@@ -8,6 +8,7 @@
 #include "app/gui/pages/generic/analysispage.h"
 #include "app/gui/pages/impact/impactsection.h"
 #include "app/gui/pages/prune/pruningtab.h"
+#include "app/gui/pages/replies/repliestab.h"
 #include "app/gui/pages/roles/rolestab.h"
 #include "app/gui/pages/scores/heatmapsection.h"
 #include "app/gui/pages/sentences/sentencestab.h"
@@ -81,6 +82,9 @@ void WorkspacePage::fillLayout(WindowLayout& layout) const {
 void WorkspacePage::createTabs(Desk& desk) {
     m_tabs->addTab(new SentencesTab(desk), tr("Sentences"));
     m_tabs->addTab(new AttentionTab(desk), tr("Attention"));
+    const int replies = m_tabs->addTab(new RepliesTab(desk), tr("Replies"));
+    connect(&desk.document, &Document::opened, this,
+            [this, &desk, replies] { m_tabs->setTabVisible(replies, desk.document.info()->task->predictsNextToken); });
 
     m_tabs->addTab(new AblationTab(desk), tr("Ablation"));
     m_tabs->addTab(new CompareTab(desk), tr("Compare"));
@@ -95,7 +99,7 @@ void WorkspacePage::createTabs(Desk& desk) {
         &ContrastAnalysis::description,  &AttentionAnalysis::description, &SweepAnalysis::description,
         &AllButOneAnalysis::description, &RoleAnalysis::description,      &RandomAnalysis::description,
         &PruneAnalysis::description,     &SpeedAnalysis::description,     &GateAnalysis::description,
-        &DynamicsAnalysis::description};
+        &DynamicsAnalysis::description,  &GenerateAnalysis::description};
     for (const auto& unasked : catalogue())
         if (!haveAPlace.contains(&unasked->kind()))
             m_tabs->addTab(new AnalysisPage(desk, unasked), toQString(unasked->kind().title));

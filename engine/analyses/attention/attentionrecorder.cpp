@@ -14,11 +14,11 @@ namespace {
 /// For each token that a second stack reads: the start token, then the source or the translation.
 std::vector<bool> contentOfDecoderInputs(const InputEncoder& encoder, const EncodedExample& example,
                                          const ForcedBatch& batch) {
-    const bool classifies = batch.model.architecture.task->classifies;
-    const auto opening = classifies ? 0 : encoder.targetOpening();
+    const bool pools = batch.model.architecture.task->pools();
+    const auto opening = pools ? 0 : encoder.targetOpening();
     std::vector<bool> isContent(batch.decoderInputs.ids.size());
     for (std::int64_t position = 1; position < std::ssize(isContent); ++position)
-        isContent[position] = classifies ? example.source.isContent[position - 1] : position > opening;
+        isContent[position] = pools ? example.source.isContent[position - 1] : position > opening;
     return isContent;
 }
 

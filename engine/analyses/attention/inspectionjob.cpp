@@ -2,6 +2,8 @@
 #include "engine/analyses/attention/attentionrecorder.h"
 #include "engine/core/errors.h"
 #include "engine/model/search/search.h"
+#include "engine/task/kinds/numbers.h"
+#include "engine/task/kinds/tags.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
@@ -80,11 +82,17 @@ private:
 
     Prediction predictAtOnce(const Tensor& encoded, const Pass& pass) const {
         const auto& model = pass.variant.model();
-        const auto states = ForcedBatch(model, {itemOf(m_example)}).states(encoded, pass);
+        const std::vector items{wholeItemOf(m_example)};
+        const ForcedBatch batch(model, items);
+        const auto states = batch.states(encoded, pass);
+        if (model.architecture.task->makesNumbers())
+            return {numberOutcomes(batch, items, states, {}).front().output};
         if (states.size(0) == 0)
             return {};
         const auto logits = logitsOf(model, states);
         const auto best = bestOfEachRow(logits);
+        if (model.architecture.task->tags)
+            return {spellTagged(m_example.words, best, workspace().info().labels)};
         auto probabilities = logits[0].softmax(0);
         const auto& encoder = workspace().encoder();
         Prediction prediction;
@@ -108,8 +116,7 @@ private:
         if (!m_search) {
             const Variant variant(workspace().model(), mask);
             const Pass pass{variant, cancellation};
-            TokenBatch batch;
-            batch.add(m_example.source);
+            const auto batch = sourcesOf(variant.model(), {wholeItemOf(m_example)});
             const auto encoded = encode(batch, pass);
             if (!workspace().info().task->decodes) {
                 prediction = predictAtOnce(encoded, pass);

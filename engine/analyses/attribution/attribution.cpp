@@ -114,8 +114,8 @@ private:
         std::vector<Item> items;
         TokenIds wrongTokens;
         for (const auto& example : std::span(workspace().corpus()).subspan(m_mean.done, m_mean.total - m_mean.done)) {
-            items.push_back(itemOf(example).upTo(example.wrong->firstDifference + 1));
-            wrongTokens.push_back(example.wrong->target[example.wrong->firstDifference]);
+            items.push_back(itemOf(example).upTo(example.others.front().firstDifference + 1));
+            wrongTokens.push_back(example.others.front().target[example.others.front().firstDifference]);
         }
         items = analysisBatch(items, workspace().budget().widened(), StepBudget::Work::Weights);
         wrongTokens.resize(items.size());
@@ -163,7 +163,8 @@ void AttributionAnalysis::prepare() {
         throw InputError("Direct logit attribution needs a causal language model, and prompt contrasts: a table with "
                          "the columns 'prompt', 'right' and 'wrong'.");
     for (const auto& example : subject.set->corpus())
-        if (const auto place = example.wrong->firstDifference; example.target[place] == example.wrong->target[place])
+        if (const auto place = example.others.front().firstDifference;
+            example.target[place] == example.others.front().target[place])
             throw InputError(dataName(info), ", line ", info.examples[example.index].line,
                              ": one answer's tokens begin the other's, so there are no two logits to compare.");
     const auto all = static_cast<int>(info.examples.size());

@@ -17,8 +17,8 @@ std::vector<ContrastTokens> contrastTokensOf(const WorkspaceHandle& workspace) {
     std::vector<ContrastTokens> all(info.examples.size());
     for (const auto& example : workspace->corpus()) {
         const std::size_t length = info.task->predictsNextToken ? example.positions.front() + 1 : example.source.size();
-        all[example.index] = {shown(example.source.ids, length), shown(example.target), shown(example.wrong->target),
-                              shown(example.source.corruptedIds, length)};
+        all[example.index] = {shown(example.source.ids, length), shown(example.target),
+                              shown(example.others.front().target), shown(example.source.corruptedIds, length)};
     }
     return all;
 }

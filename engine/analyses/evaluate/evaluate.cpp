@@ -65,7 +65,9 @@ void ImpactAnalysis::prepare() {
         metrics = info.usualMetrics();
     if (!outputsFile.empty() &&
         std::ranges::none_of(metrics, [&info](Metric metric) { return info.makesOutputs(metric); }))
-        throw InputError("These metrics translate nothing, so --outputs would be empty. Add bleu to --metrics.");
+        throw InputError("These metrics ", info.task->decodes ? "translate" : "write",
+                         " nothing, so --outputs would be empty. Add ", info.task->decodes ? "bleu" : "chrf",
+                         " to --metrics.");
 }
 
 Steps ImpactAnalysis::run(Context& context) {

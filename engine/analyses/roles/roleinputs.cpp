@@ -147,7 +147,7 @@ void RoleInputs::addExamples() {
 
 void RoleInputs::addText(RoleInput input) {
     input.isText = true;
-    if (m_hasTwoStacks && m_info.task->classifies)
+    if (m_hasTwoStacks && m_info.task->pools())
         input.target = input.source;
     else if (m_hasTwoStacks && input.target.ids.empty())
         input.awaitsTranslation = report.decoderSentences < report.request.translations;

@@ -102,7 +102,7 @@ std::string ScoreAnalysis::summary() const {
 
 std::vector<Caveat> ScoreAnalysis::caveats() const {
     std::vector<Caveat> caveats;
-    if (!subject.info().hasAnswers)
+    if (!subject.info().hasAnswers && !subject.info().task->makesNumbers())
         caveats.push_back({"The dense model's own outputs stand in for the missing labels or references."});
     if (map->total < map->available)
         caveats.push_back(

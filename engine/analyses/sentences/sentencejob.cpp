@@ -1,5 +1,6 @@
 #include "engine/analyses/sentences/sentencejob.h"
 
+#include "engine/task/metrics/valuemetrics.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
@@ -18,6 +19,10 @@ SentenceSide sideOf(const Outcome& outcome, Damage damage) {
         side.score = outcome.goldProbability;
     else if (damage == Damage::LogitDifferenceDrop)
         side.score = outcome.logitDifference;
+    else if (damage == Damage::Shift)
+        side.score = outcome.values.front();
+    else if (damage == Damage::NdcgDrop)
+        side.score = ndcgAtTen(outcome);
     else if (damage == Damage::LossRise && outcome.predictions > 0)
         side.score = outcome.loss / outcome.predictions;
     if (damage == Damage::ProbabilityDrop || damage == Damage::LogitDifferenceDrop)
@@ -31,20 +36,22 @@ Flip flipOf(const SentenceRow& row, const WorkspaceInfo& info) {
         return *after.isRight ? Flip::WrongToRight : Flip::RightToWrong;
     // Two of a classifier's outputs may have one name.
     const bool isSame = info.task->classifies ? before.label == after.label : before.output == after.output;
-    if (isSame || info.hasContrasts())
+    if (isSame || info.hasContrasts() || info.task->makesNumbers())
         return Flip::None;
     return after.isRight.has_value() ? Flip::WrongToWrong : Flip::Unjudged;
 }
 
 std::optional<double> damageOf(const SentenceRow& row, const Outcome& masked, Damage damage) {
     const auto &before = row.before, &after = row.after;
-    if (damage == Damage::Kl)
+    if (damage == Damage::Kl || damage == Damage::CosineDistance)
         return masked.divergence;
     // Two empty outputs have a chrF of zero, though nothing has changed.
     if (damage == Damage::ChrfFromDense)
         return before.output == after.output ? 0 : 100 - chrfScore(countChrf(after.output, {before.output}));
     if (!before.score || !after.score)
         return std::nullopt;
+    if (damage == Damage::Shift)
+        return std::abs(*after.score - *before.score);
     return damage == Damage::LossRise ? *after.score - *before.score : *before.score - *after.score;
 }
 
@@ -94,7 +101,7 @@ private:
         row.tokens = original.tokenisation;
         if (!m_request.mask.isEmpty())
             row.damage = damageOf(row, masked, damage);
-        if (damage == Damage::ProbabilityDrop)
+        if (damage == Damage::ProbabilityDrop && info.task->classifies)
             row.gold = original.labels.gold;
         return row;
     }

@@ -6,7 +6,17 @@
 namespace headscope {
 
 /// What a mask did to one example. Larger is always worse.
-enum class Damage { ChrfDrop, ChrfFromDense, ProbabilityDrop, Kl, LossRise, LogitDifferenceDrop };
+enum class Damage {
+    ChrfDrop,
+    ChrfFromDense,
+    ProbabilityDrop,
+    Kl,
+    LossRise,
+    LogitDifferenceDrop,
+    Shift,
+    NdcgDrop,
+    CosineDistance
+};
 
 struct DamageFacts {
     /// In JSON, as in "chrf_drop".
@@ -19,6 +29,8 @@ struct DamageFacts {
     int decimals = 0;
 };
 
+/// Whether each example has one answer among several: a label, a choice or a word.
+bool picksAnswer(const WorkspaceInfo& info);
 Damage damageFor(const WorkspaceInfo& info);
 const DamageFacts& factsOf(Damage damage);
 
@@ -57,7 +69,7 @@ struct SentenceRow {
     Flip flip = Flip::None;
     /// A labelled classifier's right output index.
     std::optional<int> gold;
-    /// A contrast's answers, as the model reads them.
+    /// A contrast's answers, as the model reads them, or each choice's log-probability.
     std::string tokens;
 };
 

@@ -24,7 +24,8 @@ std::string_view filterName(SentenceFilter filter) {
 }
 
 bool hasDiff(const SentenceTable& table) {
-    return table.compares() && !table.info().task->classifies && !table.info().hasContrasts();
+    return table.compares() && !picksAnswer(table.info()) && !table.info().task->makesNumbers() &&
+           !table.info().hasContrasts();
 }
 
 WordDiff diffOf(const SentenceTable& table, int example) {

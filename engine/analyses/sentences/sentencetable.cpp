@@ -22,16 +22,33 @@ void addClassifierColumns(Columns& columns, const WorkspaceInfo& info, bool comp
     if (std::ranges::any_of(info.examples, [](const Example& example) { return example.pair.has_value(); }))
         columns.push_back({SentenceField::Pair, "pair", "Second text"});
     if (info.hasAnswers)
-        columns.push_back({SentenceField::Reference, "label", "Label"});
+        columns.push_back({SentenceField::Reference, "label", info.task->hasChoices ? "Answer" : "Label"});
     columns.push_back({SentenceField::Before, "before", compares ? "Before" : "Prediction"});
     columns.push_back({SentenceField::ConfidenceBefore, "probability_before", "P", probabilityDecimals});
     columns.push_back({SentenceField::After, "after", "After"});
     columns.push_back({SentenceField::ConfidenceAfter, "probability_after", "P", probabilityDecimals});
     columns.push_back({SentenceField::Flip, "flip", "Flip"});
+    if (info.picks())
+        columns.push_back(
+            {SentenceField::Tokens, "log_probabilities", "Log-probabilities" + std::string(compares ? " before" : "")});
 }
 
-void addContrastColumns(Columns& columns) {
-    columns.push_back({SentenceField::Text, "text", "Prompt"});
+void addNumberColumns(Columns& columns, const WorkspaceInfo& info, const std::string& before) {
+    const bool ranks = info.task->ranks;
+    columns.push_back({SentenceField::Text, "text", ranks ? "Query" : "Text"});
+    if (!info.examples.empty() && info.examples.front().pair)
+        columns.push_back({SentenceField::Pair, "pair", ranks ? "Passages" : "Second text"});
+    if (info.hasAnswers)
+        columns.push_back({SentenceField::Reference, "label", ranks ? "Relevance" : "True score"});
+    if (!ranks)
+        return;
+    columns.push_back({SentenceField::Before, "before", "Scores" + before});
+    columns.push_back({SentenceField::After, "after", "Scores after"});
+}
+
+void addContrastColumns(Columns& columns, const WorkspaceInfo& info) {
+    if (!info.task->hasChoices)
+        columns.push_back({SentenceField::Text, "text", "Prompt"});
     columns.push_back({SentenceField::Right, "right", "Right answer"});
     columns.push_back({SentenceField::Wrong, "wrong", "Wrong answer"});
     columns.push_back({SentenceField::Tokens, "tokens", "Tokens"});
@@ -40,11 +57,14 @@ void addContrastColumns(Columns& columns) {
 
 void addOutputColumns(Columns& columns, const WorkspaceInfo& info, const std::string& before) {
     const bool translates = info.task->decodes;
-    const std::string output = translates ? "Output" : info.task->predictsNextToken ? "Next token" : "Masks filled";
+    const std::string output = info.task->writes()            ? "Output"
+                               : info.task->tags              ? "Tags"
+                               : info.task->predictsNextToken ? "Next token"
+                                                              : "Masks filled";
     columns.push_back({SentenceField::Text, "text", translates ? "Source" : "Text"});
     columns.push_back({SentenceField::Before, "before", output + before});
     columns.push_back({SentenceField::After, "after", output + " after"});
-    if (translates && info.hasAnswers)
+    if ((info.task->writes() || info.task->tags) && info.hasAnswers)
         columns.push_back({SentenceField::Reference, "reference", "Reference"});
 }
 
@@ -54,8 +74,10 @@ Columns columnsFor(const WorkspaceInfo& info, bool compares) {
     Columns columns{{SentenceField::Number, "example", "#", 0},
                     {SentenceField::Damage, "damage", "Damage", damage.decimals}};
     if (info.hasContrasts())
-        addContrastColumns(columns);
-    else if (info.task->classifies)
+        addContrastColumns(columns, info);
+    else if (info.task->makesNumbers())
+        addNumberColumns(columns, info, before);
+    else if (picksAnswer(info))
         addClassifierColumns(columns, info, compares);
     else
         addOutputColumns(columns, info, before);
@@ -95,12 +117,12 @@ std::string SentenceTable::text(int example, SentenceField field) const {
         return {};
     switch (field) {
     case SentenceField::Text: return source.text;
-    case SentenceField::Pair: return source.pair.value_or("");
+    case SentenceField::Pair: return m_info->task->ranks ? join(source.choices, "\n") : source.pair.value_or("");
     case SentenceField::Right: return source.contrast->right;
     case SentenceField::Wrong: return source.contrast->wrong;
     case SentenceField::Reference:
         if (!m_info->task->classifies)
-            return join(source.references, "\n");
+            return answerOf(source);
         return done && done->gold ? m_info->labels.at(*done->gold) : source.label;
     case SentenceField::Tokens: return done->tokens;
     case SentenceField::Before: return done->before.output;

@@ -115,7 +115,11 @@ std::string SpeedAnalysis::whatIsTimed() const {
     const int length = speeds.front().length;
     return task.decodes ? fmt::format("encoding {0} random tokens and generating {0} greedily", length)
                         : fmt::format("one forward pass over {} random tokens, and {}", length,
-                                      task.classifies ? "the label" : "the logits at the last position");
+                                      task.classifies ? "the label"
+                                      : task.scores   ? "the score"
+                                      : task.embeds   ? "the embedding"
+                                      : task.tags     ? "the tags"
+                                                      : "the logits at the last position");
 }
 
 CsvTable SpeedAnalysis::table() const {

@@ -16,7 +16,7 @@ Encoding randomExample(const Architecture& architecture, int length, std::uint64
         key = scrambled(key);
         id = static_cast<TokenId>(key % architecture.inputStack().vocabularySize);
     }
-    if (architecture.output.pooling == Pooling::LastEndOfSentence)
+    if (architecture.output.poolsBy(Pooling::LastEndOfSentence))
         example.ids.back() = architecture.output.poolingToken;
     return example;
 }

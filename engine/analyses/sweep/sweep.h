@@ -67,7 +67,7 @@ public:
     void present(Study& study) const override;
 
 private:
-    bool searches() const { return subject.info().task->decodes && subject.info().makesOutputs(metrics.front()); }
+    bool searches() const { return subject.info().searchesFor(metrics.front()); }
     /// The whole set, which has no index and no name, and then each slice.
     std::vector<std::pair<std::optional<int>, Slice>> parts() const;
 };

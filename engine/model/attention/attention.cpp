@@ -1,8 +1,10 @@
 #include "engine/model/attention/attention.h"
 
 #include "engine/model/attention/cpuattention.h"
+#include "engine/model/attention/plainattention.h"
 #include "engine/model/runtime/devices.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
 
 namespace headscope {
@@ -26,11 +28,19 @@ Tensor positionsOf(const Tensor& heads, std::int64_t first, std::int64_t count) 
 AttentionInputs AttentionInputs::rotated(const AttentionPlan& plan) const {
     const auto& options = plan.options();
     auto turned = *this;
-    if (options.cosines.defined()) {
-        for (auto* rows : {&turned.query, &turned.key}) {
-            const auto halves = rows->unflatten(1, {-1, 2, headSize() / 2});
-            *rows = (halves * options.cosines).addcmul_(halves.flip(2), options.sines).flatten(1);
+    if (!options.cosines.defined() || std::exchange(turned.isRotated, true))
+        return turned;
+    const auto turn = [&options](const Tensor& halves) {
+        return (halves * options.cosines).addcmul_(halves.flip(2), options.sines);
+    };
+    const auto half = options.cosines.size(3);
+    for (auto* rows : {&turned.query, &turned.key}) {
+        if (2 * half == headSize()) {
+            *rows = turn(rows->unflatten(1, {-1, 2, half})).flatten(1);
+            continue;
         }
+        const auto parts = rows->unflatten(1, {-1, headSize()}).split_with_sizes({2 * half, headSize() - 2 * half}, 2);
+        *rows = at::cat({turn(parts[0].unflatten(2, {2, half})).flatten(2), parts[1]}, 2).flatten(1);
     }
     return turned;
 }
@@ -44,6 +54,8 @@ Tensor AttentionInputs::ownBias(const Tensor& bias, std::int64_t dimension) cons
 }
 
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan) {
+    if (inputs.needsPlainWeights())
+        return attendPlainly(inputs, plan, BackwardRules());
     return inputs.query.is_cpu() ? attendOnCpu(inputs, plan) : attendFused(inputs, plan);
 }
 

@@ -4,7 +4,16 @@
 
 namespace headscope {
 
-/// Each [rows, its heads * head size], and not yet rotated.
+/// What a layer makes of DeBERTa's distances. A query meets the key of its distance to each key, and the reverse.
+struct DistanceInputs {
+    /// Both [heads, distances, head size].
+    Tensor queries;
+    Tensor keys;
+    /// As in the plan's options.
+    Tensor rowOfDistance;
+};
+
+/// Each [rows, its heads * head size].
 struct AttentionInputs {
     Tensor query;
     Tensor key;
@@ -17,6 +26,12 @@ struct AttentionInputs {
     Tensor biasRowOfHead;
     /// As many heads share each key as any other.
     bool hasEqualGroups = true;
+    std::optional<double> softCap;
+    std::optional<DistanceInputs> distances;
+    /// Only in a KV cache, which holds its keys so.
+    bool isRotated = false;
+
+    bool needsPlainWeights() const { return softCap || distances; }
 
     std::int64_t headSize() const { return query.size(1) / heads; }
     AttentionInputs rotated(const AttentionPlan& plan) const;
@@ -26,8 +41,8 @@ struct AttentionInputs {
     Tensor ownBias(const Tensor& bias, std::int64_t dimension) const;
 };
 
-/// The heads' outputs side by side, shaped like the query. Differentiable, and in both directions its memory is linear
-/// in the length. Picks the faster of the two ways below.
+/// The heads' outputs side by side, shaped like the query. Differentiable. Unless it needs plain weights, its memory is
+/// linear in the length in both directions, and it takes the faster of the two ways below.
 Tensor attend(const AttentionInputs& inputs, const AttentionPlan& plan);
 /// With LibTorch's fused attention, on any device.
 Tensor attendFused(const AttentionInputs& projected, const AttentionPlan& plan);

@@ -14,12 +14,16 @@ public:
         Tensor positionBias;
         /// The largest distance that a query sees.
         std::int64_t reach = std::numeric_limits<int>::max();
-        /// Of each packed row's angles, [rows, 1, 2, head size / 2]; undefined without rotary positions.
+        /// Of each packed row's angles, [rows, 1, 2, frequencies]; undefined without rotary positions.
         /// The sines' first half is negated.
         Tensor cosines;
         Tensor sines;
         /// For decoding: on the CPU a query then gives the same bits, however many others its span has.
         bool isStepwise = false;
+        /// The embeddings of the distances that occur, and [2 * longest - 1] their row by query position minus key
+        /// position. Both may be undefined.
+        Tensor distances;
+        Tensor rowOfDistance;
     };
 
     /// What one call of an attention operator takes of a bucket.

@@ -16,8 +16,7 @@ void setHeads(Attention& attention, std::vector<HeadId> heads, const Architectur
         const int group = keptKeyValueHeads(stack, {head}).front();
         keyValueOfHead.push_back(std::ranges::find(keyValueHeads, group) - keyValueHeads.begin());
     }
-    const bool hasBias =
-        architecture.positions == Positions::RelativeBuckets && attention.id.kind != AttentionKind::Cross;
+    const bool hasBias = !stack.positionBias.empty() && attention.id.kind != AttentionKind::Cross;
     attention.biasRowOfHead = hasBias && std::ssize(heads) < stack.heads ? indexTensor(originals, device) : Tensor();
     attention.keyValueOfHead = keyValueHeads.size() < heads.size() ? indexTensor(keyValueOfHead, device) : Tensor();
     attention.hasEqualGroups = std::ranges::all_of(keyValueOfHead, [&](std::int64_t group) {

@@ -31,6 +31,8 @@ struct AttentionSpan {
     std::uint64_t sourceKey = 0;
     /// As in Encoding.
     int lane = 0;
+    /// The length of the sentence, where the span has only a part of it.
+    std::int64_t wholeLength = 0;
 
     /// Up to `most` queries from `first` on, which see no farther than `reach`.
     AttentionBlock block(std::int64_t first, std::int64_t most, bool isCausal, std::int64_t reach) const {

@@ -1,15 +1,10 @@
 #include "engine/model/attention/attentionweights.h"
 
+#include "engine/model/attention/plainattention.h"
+
 #include <ATen/ops/arange.h>
 
 namespace headscope {
-namespace {
-
-Tensor weightsOf(const Tensor& query, const Tensor& key, const Tensor& mask, double scale) {
-    return query.matmul(key.transpose(-2, -1)).mul_(scale).add_(mask).softmax(-1);
-}
-
-} // namespace
 
 AttentionWeights::AttentionWeights(const AttentionInputs& projected, std::shared_ptr<const AttentionPlan> plan)
     : m_plan(std::move(plan)), m_inputs(projected.rotated(*m_plan)) {
@@ -30,10 +25,17 @@ Tensor AttentionWeights::block(std::size_t span, std::int64_t firstQuery, std::i
     const auto last = whole.position + firstQuery + count - 1;
     const auto masks = m_inputs.ownBias(
         m_plan->maskAt(at::arange(-last, whole.keys - last + count - 1, keys.options().dtype(at::kLong))), 0);
-    return weightsOf(byHead(m_inputs.query, whole.firstQuery + firstQuery, count).select(1, head),
-                     groups.defined() ? keys.index_select(1, groups.narrow(0, head, 1)).squeeze(1)
-                                      : keys.select(1, head),
-                     masks[masks.size(0) > 1 ? head : 0].unfold(0, whole.keys, 1).flip(0), m_inputs.scale);
+    auto own = m_inputs;
+    if (own.distances)
+        for (auto* table : {&own.distances->queries, &own.distances->keys})
+            *table = table->narrow(0, head, 1);
+    const auto query = byHead(m_inputs.query, whole.firstQuery + firstQuery, count).select(1, head);
+    const auto key =
+        groups.defined() ? keys.index_select(1, groups.narrow(0, head, 1)).squeeze(1) : keys.select(1, head);
+    return plainWeights(own, query.expand({1, 1, -1, -1}), key.expand({1, 1, -1, -1}),
+                        masks[masks.size(0) > 1 ? head : 0].unfold(0, whole.keys, 1).flip(0),
+                        whole.position + firstQuery)
+        .flatten(0, 2);
 }
 
 const AttentionPlan::Layout& AttentionWeights::layout() const {
@@ -47,9 +49,9 @@ void AttentionWeights::forEachPart(const std::function<void(std::size_t, const A
         const auto key = m_inputs.ungrouped(keys[bucket], 1);
         for (const auto& part : layout().buckets[bucket].parts)
             take(bucket, part.block,
-                 weightsOf(queries[bucket].narrow(2, part.block.firstQuery, part.block.queries),
-                           key.narrow(2, part.block.firstKey, part.block.keys), m_inputs.ownBias(part.mask, 1),
-                           m_inputs.scale));
+                 plainWeights(m_inputs, queries[bucket].narrow(2, part.block.firstQuery, part.block.queries),
+                              key.narrow(2, part.block.firstKey, part.block.keys), m_inputs.ownBias(part.mask, 1),
+                              part.block.position));
     }
 }
 

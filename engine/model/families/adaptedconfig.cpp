@@ -23,8 +23,8 @@ Config adaptedConfig(const Config& base, const fs::path& adapterFolder, const Ar
     };
     if (const auto tokens = rowsOf(architecture.inputStack().tokenEmbedding.front()))
         config["vocab_size"] = *tokens;
-    const auto labels = rowsOf(architecture.output.projection.front());
-    if (architecture.task->classifies && labels && config.value("id2label", Json()).size() != *labels) {
+    const auto labels = architecture.task->embeds ? std::nullopt : rowsOf(architecture.output.projection.front());
+    if (architecture.task->hasOwnLabels() && labels && config.value("id2label", Json()).size() != *labels) {
         config.erase("id2label");
         config.erase("label2id");
         config["num_labels"] = *labels;

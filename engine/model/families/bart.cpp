@@ -69,7 +69,7 @@ Architecture describeBart(const Config& config, Task task) {
         return bart;
     }
     bart.output = labelOutput("classification_head.dense", Activation::Tanh, "classification_head.out_proj");
-    bart.output.pooling = Pooling::LastEndOfSentence;
+    bart.output.poolings = {Pooling::LastEndOfSentence};
     bart.output.poolingToken = config["eos_token_id"].integer(2);
     bart.ignoredTensors.insert(bart.ignoredTensors.end(), {"lm_head.", "final_logits_bias"});
     return bart;

@@ -11,10 +11,16 @@ Architecture describeCheckpoint(const Checkpoint& checkpoint);
 /// The base's config, with what training the adapter changed in it.
 Config adaptedConfig(const Config& base, const fs::path& adapterFolder, const Architecture& architecture);
 
+/// Reads how sentence-transformers turns the final states into an embedding, from the checkpoint's modules.json.
+void addEmbedderSettings(Architecture& architecture, const Checkpoint& checkpoint);
+
 Architecture describeBert(const Config& config, Task task);
 Architecture describeRoberta(const Config& config, Task task);
 Architecture describeDistilBert(const Config& config, Task task);
 Architecture describeModernBert(const Config& config, Task task);
+Architecture describeMpnet(const Config& config, Task task);
+Architecture describeElectra(const Config& config, Task task);
+Architecture describeDeberta(const Config& config, Task task);
 Architecture describeT5(const Config& config, Task task);
 Architecture describeMarian(const Config& config, Task task);
 Architecture describeBart(const Config& config, Task task);
@@ -23,6 +29,12 @@ Architecture describeGpt2(const Config& config, Task task);
 Architecture describeLlama(const Config& config, Task task);
 Architecture describeQwen2(const Config& config, Task task);
 Architecture describeQwen3(const Config& config, Task task);
+Architecture describeGemma2(const Config& config, Task task);
 Architecture describeGemma3(const Config& config, Task task);
+Architecture describeGemma3WithVision(const Config& config, Task task);
+Architecture describeGptNeox(const Config& config, Task task);
+Architecture describeMistral(const Config& config, Task task);
+Architecture describePhi3(const Config& config, Task task);
+Architecture describeOlmo2(const Config& config, Task task);
 
 } // namespace headscope

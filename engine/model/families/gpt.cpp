@@ -1,9 +1,10 @@
-// Decoders: GPT-2, and Llama and its descendants.
+// Decoders: GPT-2, GPT-NeoX, and Llama and its descendants.
 
 #include "engine/core/errors.h"
 #include "engine/model/families/families.h"
 #include "engine/model/families/options.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace headscope {
@@ -20,6 +21,7 @@ struct Defaults {
     int layers = 32;
     int heads = 32;
     bool isTied = false;
+    double normEpsilon = 1e-6;
 };
 
 Architecture describeRotaryDecoder(const Config& config, Task task, const Defaults& defaults) {
@@ -29,7 +31,7 @@ Architecture describeRotaryDecoder(const Config& config, Task task, const Defaul
     model.activation = readActivation(config["hidden_act"], "silu");
     model.norm = NormKind::RootMeanSquare;
     model.normPlacement = NormPlacement::BeforeBranch;
-    model.normEpsilon = config["rms_norm_eps"].number(1e-6);
+    model.normEpsilon = config["rms_norm_eps"].number(defaults.normEpsilon);
     model.positions = Positions::Rotary;
     model.biases = Biases::none();
     model.biases.queryKeyValue = model.biases.attentionOutput = config["attention_bias"].flag(false);
@@ -60,11 +62,27 @@ Architecture describeRotaryDecoder(const Config& config, Task task, const Defaul
     return model;
 }
 
-void addCommonRotary(Architecture& model, const Config& config) {
+void addCommonRotary(Architecture& model, const Config& config, std::optional<double> turnedShare = {},
+                     const char* thetaKey = "rope_theta") {
     const auto scaling = config["rope_scaling"];
-    model.rotary = model.local.rotary =
-        readRotary(config, {scaling ? Config() : config["rope_parameters"], scaling, config["rope_theta"].number(1e4)},
-                   model.decoder.headSize, model.maxTokens);
+    model.rotary = model.local.rotary = readRotary(
+        config, {scaling ? Config() : config["rope_parameters"], scaling, config[thetaKey].number(1e4), turnedShare},
+        model.decoder.headSize, model.maxTokens);
+}
+
+/// Null means none, although silence may mean the family's usual value.
+std::optional<double> numberOrNone(const Config& config, const std::string& key, std::optional<double> usual) {
+    if (config[key] && !(config[key].number() > 0))
+        config[key].reject("should be a positive number");
+    return config[key] ? config[key].number() : std::ranges::count(config.keys(), key) > 0 ? std::nullopt : usual;
+}
+
+void addWindowToEveryLayer(Architecture& model, const Config& config, std::optional<double> usual) {
+    if (!numberOrNone(config, "sliding_window", usual))
+        return;
+    for (int layer = 0; layer < model.decoder.layers; ++layer)
+        model.local.layers.insert(layer);
+    model.local.reach = config["sliding_window"].size(4096) - 1;
 }
 
 void addHeadNorms(Architecture& model) {
@@ -81,6 +99,27 @@ Architecture describeQwen(const Config& config, Task task, std::optional<int> he
         qwen.local.reach = config["sliding_window"].size(4096) - 1;
     }
     return qwen;
+}
+
+void addOutputNorms(Architecture& model) {
+    model.decoder.selfAttention.outputNorm = "model.layers.{}.post_attention_layernorm";
+    model.decoder.feedForward.outputNorm = "model.layers.{}.post_feedforward_layernorm";
+}
+
+Architecture describeGemma(const Config& config, Task task, int vocabularySize, int maxTokens) {
+    if (config["use_bidirectional_attention"].flag(false))
+        config["use_bidirectional_attention"].reject("is not supported; Gemma must be a causal model");
+
+    auto gemma = describeRotaryDecoder(config, task, {vocabularySize, maxTokens, 4, 256, 2304, 9216, 26, 8, true});
+    gemma.activation = readActivation(config["hidden_activation"], "gelu_pytorch_tanh");
+    gemma.norm = NormKind::RootMeanSquareFromOne;
+    gemma.embeddingScale = std::sqrt(gemma.width);
+    gemma.attentionScale = 1 / std::sqrt(config["query_pre_attn_scalar"].number(256));
+    if (task->hasOwnLabels())
+        gemma.output.poolingToken = config["pad_token_id"].integer(0);
+    addOutputNorms(gemma);
+    gemma.decoder.feedForward.norm = "model.layers.{}.pre_feedforward_layernorm";
+    return gemma;
 }
 
 } // namespace
@@ -117,6 +156,40 @@ Architecture describeGpt2(const Config& config, Task task) {
     return gpt2;
 }
 
+Architecture describeGptNeox(const Config& config, Task task) {
+    Architecture neox{.namePrefix = "gpt_neox."};
+    neox.width = config["hidden_size"].size(6144);
+    neox.maxTokens = config["max_position_embeddings"].size(2048);
+    neox.activation = readActivation(config["hidden_act"], "gelu");
+    neox.normPlacement = NormPlacement::BeforeBranch;
+    neox.normEpsilon = config["layer_norm_eps"].number(1e-5);
+    neox.positions = Positions::Rotary;
+    neox.biases.queryKeyValue = neox.biases.attentionOutput = config["attention_bias"].flag(true);
+    neox.interleavesHeads = true;
+    neox.hasParallelBranches = config["use_parallel_residual"].flag(true);
+
+    const std::string layer = "gpt_neox.layers.{}.";
+    neox.decoder = {
+        .layers = readCount(config["num_hidden_layers"], 44),
+        .heads = readCount(config["num_attention_heads"], 64),
+        .headSize = headSizeOf(neox.width, config["num_attention_heads"], 64),
+        .feedForwardSize = config["intermediate_size"].size(24576),
+        .vocabularySize = config["vocab_size"].size(50432),
+        .tokenEmbedding = {"gpt_neox.embed_in"},
+        .finalNorm = "gpt_neox.final_layer_norm",
+        .selfAttention = {layer + "attention.query_key_value", "", "", layer + "attention.dense",
+                          layer + "input_layernorm"},
+        .feedForward = {layer + "mlp.dense_h_to_4h", "", layer + "mlp.dense_4h_to_h",
+                        layer + "post_attention_layernorm"},
+    };
+    neox.ignoredTensors = {".attention.bias", ".attention.masked_bias", "rotary_emb.inv_freq", "embed_out."};
+    addCommonRotary(neox, config, config["rotary_pct"].number(0.25), "rotary_emb_base");
+    addDecoderOutput(neox, config, task, false);
+    if (task->predictsNextToken)
+        neox.output.projection.insert(neox.output.projection.begin(), "embed_out");
+    return neox;
+}
+
 Architecture describeLlama(const Config& config, Task task) {
     auto llama =
         describeRotaryDecoder(config, task, {.vocabularySize = 32000, .maxTokens = 2048, .feedForwardSize = 11008});
@@ -138,25 +211,69 @@ Architecture describeQwen3(const Config& config, Task task) {
     return qwen;
 }
 
+Architecture describeMistral(const Config& config, Task task) {
+    auto mistral = describeRotaryDecoder(
+        config, task, {.vocabularySize = 32000, .maxTokens = 131072, .keyValueHeads = 8, .feedForwardSize = 14336});
+    mistral.biases = Biases::none();
+    if (config["layer_types"])
+        config["layer_types"].reject("makes this a Ministral, which is not supported. Open a Mistral without it");
+    addCommonRotary(mistral, config);
+    addWindowToEveryLayer(mistral, config, 4096);
+    return mistral;
+}
+
+Architecture describePhi3(const Config& config, Task task) {
+    auto phi = describeRotaryDecoder(
+        config, task,
+        {.vocabularySize = 32064, .maxTokens = 4096, .width = 3072, .feedForwardSize = 8192, .normEpsilon = 1e-5});
+    phi.biases = Biases::none();
+    const std::string layer = "model.layers.{}.";
+    phi.decoder.selfAttention = {layer + "self_attn.qkv_proj", "", "", layer + "self_attn.o_proj",
+                                 layer + "input_layernorm"};
+    phi.decoder.feedForward.input = phi.decoder.feedForward.gate = layer + "mlp.gate_up_proj";
+    addCommonRotary(phi, config, 1);
+    addWindowToEveryLayer(phi, config, std::nullopt);
+    return phi;
+}
+
+Architecture describeOlmo2(const Config& config, Task task) {
+    auto olmo = describeRotaryDecoder(
+        config, task, {.vocabularySize = 50304, .maxTokens = 2048, .feedForwardSize = 11008, .normEpsilon = 1e-5});
+    addCommonRotary(olmo, config);
+    addHeadNorms(olmo);
+    addOutputNorms(olmo);
+    olmo.normsSpanHeads = true;
+    olmo.decoder.selfAttention.norm = olmo.decoder.feedForward.norm = "";
+    return olmo;
+}
+
+Architecture describeGemma2(const Config& config, Task task) {
+    auto gemma = describeGemma(config, task, 256000, 8192);
+    gemma.attentionSoftCap = numberOrNone(config, "attn_logit_softcapping", 50);
+    if (task->predictsNextToken)
+        gemma.output.softCap = numberOrNone(config, "final_logit_softcapping", 30);
+    addCommonRotary(gemma, config);
+    gemma.local.layers = readLocalLayers(config, gemma.decoder.layers, [](int index) { return index % 2 == 0; });
+    gemma.local.reach = config["sliding_window"].size(4096) - 1;
+    return gemma;
+}
+
+Architecture describeGemma3WithVision(const Config& config, Task task) {
+    auto gemma = describeGemma3(config["text_config"], task);
+    gemma.outerPrefixes = {"language_model.", "model.language_model."};
+    gemma.ignoredTensors.insert(gemma.ignoredTensors.end(), {"vision_tower.", "multi_modal_projector."});
+    // Transformers caps the logits only of a text model that stands alone.
+    gemma.output.softCap.reset();
+    gemma.notes.emplace_back("Only the text model is opened. An export keeps the vision tower as it is.");
+    return gemma;
+}
+
 Architecture describeGemma3(const Config& config, Task task) {
-    if (config["use_bidirectional_attention"].flag(false))
-        config["use_bidirectional_attention"].reject("is not supported; Gemma must be a causal model");
-
-    auto gemma = describeRotaryDecoder(config, task, {262208, 131072, 4, 256, 2304, 9216, 26, 8, true});
-    gemma.activation = readActivation(config["hidden_activation"], "gelu_pytorch_tanh");
-    gemma.norm = NormKind::RootMeanSquareFromOne;
-    gemma.embeddingScale = std::sqrt(gemma.width);
-    gemma.attentionScale = 1 / std::sqrt(config["query_pre_attn_scalar"].number(256));
-    if (task->classifies)
-        gemma.output.poolingToken = config["pad_token_id"].integer(0);
-    else if (config["final_logit_softcapping"])
-        gemma.output.softCap = config["final_logit_softcapping"].number();
+    auto gemma = describeGemma(config, task, 262208, 131072);
+    if (task->predictsNextToken)
+        gemma.output.softCap = numberOrNone(config, "final_logit_softcapping", std::nullopt);
     addHeadNorms(gemma);
-    auto& decoder = gemma.decoder;
-    decoder.selfAttention.outputNorm = "model.layers.{}.post_attention_layernorm";
-    decoder.feedForward.norm = "model.layers.{}.pre_feedforward_layernorm";
-    decoder.feedForward.outputNorm = "model.layers.{}.post_feedforward_layernorm";
-
+    const auto& decoder = gemma.decoder;
     const auto parameters = config["rope_parameters"];
     const int period = config["sliding_window_pattern"].size(6);
     gemma.rotary =

@@ -53,6 +53,23 @@ void scaleAsYarn(Rotary& rotary, const Settings& setting, double theta, double t
         setting("attention_factor").number(own != 0 && overall != 0 ? gain(own) / gain(overall) : gain(1));
 }
 
+template <typename Settings>
+void scaleAsLongRope(Rotary& rotary, const Settings& setting, double trainedLength, int maxTokens) {
+    rotary.longFrequencies = rotary.frequencies;
+    rotary.shortLimit = static_cast<std::int64_t>(std::min<double>(trainedLength, maxTokens));
+    for (const auto& [key, frequencies] :
+         {std::pair{"short_factor", &rotary.frequencies}, {"long_factor", &rotary.longFrequencies}}) {
+        const auto factors = setting(key).items();
+        if (factors.size() != frequencies->size())
+            setting(key).reject(concat("should list ", frequencies->size(), " numbers"));
+        for (std::size_t index = 0; index < factors.size(); ++index)
+            (*frequencies)[index] /= static_cast<float>(positive(factors[index]));
+    }
+    const double factor = positive(setting("factor"), maxTokens / trainedLength);
+    rotary.amplitude =
+        setting("attention_factor").number(factor <= 1 ? 1 : std::sqrt(1 + std::log(factor) / std::log(trainedLength)));
+}
+
 } // namespace
 
 std::optional<Activation> activationNamed(const std::string& name) {
@@ -88,6 +105,14 @@ OutputDescription labelOutput(const std::string& hidden, Activation activation, 
     return {.hidden = hidden, .activation = activation, .projection = {projection}, .bias = {projection + ".bias"}};
 }
 
+bool addEncoderOutput(Architecture& architecture, Task task, OutputDescription classifier) {
+    if (task->tags)
+        architecture.output = labelOutput("", Activation::Tanh, "classifier");
+    else if (task->classifies || task->scores)
+        architecture.output = std::move(classifier);
+    return !task->fillsMasks;
+}
+
 void tieOutput(Architecture& architecture, const Config& config, bool isTiedByDefault) {
     if (!config["tie_word_embeddings"].flag(isTiedByDefault))
         return;
@@ -102,10 +127,11 @@ void tieOutput(Architecture& architecture, const Config& config, bool isTiedByDe
 void addDecoderOutput(Architecture& architecture, const Config& config, Task task, bool isTiedByDefault) {
     if (!config["is_causal"].flag(true))
         config["is_causal"].reject("is not supported; this family must be a causal model");
-    if (task->classifies) {
-        architecture.output = {.projection = {"score"},
-                               .pooling = Pooling::LastBeforePadding,
-                               .poolingToken = config["pad_token_id"].integer(-1)};
+    if (task->pools()) {
+        if (!task->embeds)
+            architecture.output = {.projection = {"score"},
+                                   .poolings = {Pooling::LastBeforePadding},
+                                   .poolingToken = config["pad_token_id"].integer(-1)};
         architecture.ignoredTensors.emplace_back("lm_head.");
         return;
     }
@@ -133,12 +159,17 @@ Rotary readRotary(const Config& config, const RotarySettings& settings, int head
                                                                                         : settings.parameters[key];
     };
     for (const auto& share : {setting("partial_rotary_factor"), config["partial_rotary_factor"]})
-        if (share.number(1) != 1)
+        if (share.number(1) != 1 && !settings.turnedShare)
             share.reject("is not supported; whole heads must be rotated");
+    const double share = positive(setting("partial_rotary_factor"),
+                                  config["partial_rotary_factor"].number(settings.turnedShare.value_or(1)));
+    if (share > 1)
+        setting("partial_rotary_factor").reject("should be at most 1");
+    headSize = static_cast<int>(headSize * share);
     for (const char* layerType : {"full_attention", "sliding_attention"})
         if (setting(layerType))
             setting(layerType).reject("is not supported; this family rotates alike in all layers");
-    if (headSize % 2 != 0 || headSize > largestHeadSize)
+    if (headSize % 2 != 0 || headSize == 0 || headSize > largestHeadSize)
         config["head_dim"].reject(concat("gives heads of ", headSize, " features, which cannot be rotated"));
 
     const double theta = positive(setting("rope_theta"), settings.theta);
@@ -159,11 +190,14 @@ Rotary readRotary(const Config& config, const RotarySettings& settings, int head
         const double high = positive(setting("high_freq_factor"));
         interpolate(rotary, positive(setting("factor")),
                     [&](int, double frequency) { return (trainedLength * frequency / fullTurn - low) / (high - low); });
-    } else if (name == "yarn") {
+    } else if (name == "yarn" && !setting("short_factor")) {
         scaleAsYarn(rotary, setting, theta, trainedLength, maxTokens);
+    } else if (name == "longrope" || name == "su" || name == "yarn") {
+        scaleAsLongRope(rotary, setting, trainedLength, maxTokens);
     } else if (name != "default" && name != "dynamic") {
         // Dynamic scaling begins past max_position_embeddings, where inputs are cut.
-        type.reject("is not a supported scaling of rotary positions (default, linear, dynamic, llama3, yarn)");
+        type.reject(
+            "is not a supported scaling of rotary positions (default, linear, dynamic, llama3, yarn, longrope)");
     }
     return rotary;
 }

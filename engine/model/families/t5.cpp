@@ -25,7 +25,7 @@ StackDescription describeStack(const Config& config, const std::string& stack, b
         .vocabularySize = config["vocab_size"].size(32128),
         .tokenEmbedding = {stack + ".embed_tokens", "shared", "encoder.embed_tokens", "decoder.embed_tokens",
                            "lm_head"},
-        .positions = stack + ".block.0.layer.0.SelfAttention.relative_attention_bias",
+        .positionBias = stack + ".block.0.layer.0.SelfAttention.relative_attention_bias",
         .finalNorm = stack + ".final_layer_norm",
         .selfAttention = attentionNames(stack + ".block.{}.layer.0.", "SelfAttention"),
         .feedForward = {dense + (isGated ? "wi_1" : "wi"), isGated ? dense + "wi_0" : "", dense + "wo",

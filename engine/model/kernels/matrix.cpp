@@ -7,6 +7,9 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
+#include <atomic>
+#include <bit>
+#include <mutex>
 #include <torch/csrc/autograd/custom_function.h>
 
 namespace headscope {
@@ -14,6 +17,9 @@ namespace {
 
 /// A backward pass transposes the weights of so many outputs at a time, which then stay in the cache.
 constexpr std::int64_t transposedOutputs = 768;
+
+/// Beyond so many rows, arithmetic takes longer than fetching the weights.
+constexpr std::int64_t fewRows = 18;
 
 void compute(const kernels::Product& product) {
     shareOut(kernels::partCount(product),
@@ -58,6 +64,13 @@ at::ScalarType floatTypeOf(Precision precision) {
     return precision == Precision::Bf16 ? at::kBFloat16 : precision == Precision::Fp16 ? at::kHalf : at::kFloat;
 }
 
+struct Matrix::NarrowCopy {
+    std::once_flag isTried;
+    Tensor panels;
+    /// Set once they are filled.
+    std::atomic<const kernels::Bfloat*> data = nullptr;
+};
+
 /// Lets autograd pass through the kernel without keeping an unpacked copy of the weight.
 struct Matrix::PackedProduct : torch::autograd::Function<PackedProduct> {
     using Context = torch::autograd::AutogradContext;
@@ -86,7 +99,7 @@ Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, Use use, at::Device de
 
 Matrix::Matrix(std::int64_t inputs, std::int64_t outputs, std::int64_t panelWidth)
     : m_panels(emptyOnHugePages({(outputs + panelWidth - 1) / panelWidth, inputs, panelWidth})), m_outputs(outputs),
-      m_isPacked(true) {
+      m_isPacked(true), m_narrow(std::make_shared<NarrowCopy>()) {
     m_panels[-1].zero_();
 }
 
@@ -129,6 +142,7 @@ Tensor Matrix::multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor&
     auto output = emptyOnHugePages({x.size(0), m_outputs});
     compute({.input = rowsOf(x),
              .panels = m_panels.const_data_ptr<float>(),
+             .narrowPanels = x.size(0) <= fewRows ? m_narrow->data.load() : nullptr,
              .panelWidth = m_panels.size(2),
              .bias = rowsOf(bias).data,
              .addend = rowsOf(addend),
@@ -137,6 +151,20 @@ Tensor Matrix::multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor&
              .inputs = inputs(),
              .outputs = m_outputs});
     return output;
+}
+
+void Matrix::prepareForFewRows() const {
+    if (!m_isPacked || m_int8)
+        return;
+    std::call_once(m_narrow->isTried, [this] {
+        const std::span weights(m_panels.const_data_ptr<float>(), m_panels.numel());
+        const auto isExact = [](float weight) { return (std::bit_cast<std::uint32_t>(weight) & 0xFFFF) == 0; };
+        if (!std::ranges::all_of(weights, isExact))
+            return;
+        auto panels = emptyOnHugePages({m_panels.numel() / 2}).view(at::kBFloat16).copy_(m_panels.flatten());
+        m_narrow->data = static_cast<const kernels::Bfloat*>(panels.const_data_ptr());
+        m_narrow->panels = std::move(panels);
+    });
 }
 
 Tensor Matrix::columns(const Tensor& ids) const {

@@ -51,11 +51,15 @@ public:
     /// weights too, for all but the products that need no gradient.
     Matrix roundedTo(Precision precision) const;
     Precision precision() const;
+    /// A product with few rows waits for memory. If bf16 holds the weights exactly, as it does those of most language
+    /// models, this keeps a copy in it for all that share them. Results stay the same to the bit.
+    void prepareForFewRows() const;
     /// Null unless it is in int8.
     const Int8Matrix* int8() const { return m_int8.get(); }
 
 private:
     struct PackedProduct;
+    struct NarrowCopy;
 
     Tensor multiplyPanels(const Tensor& x, const Tensor& bias, const Tensor& addend) const;
 
@@ -64,6 +68,7 @@ private:
     std::int64_t m_outputs = 0;
     bool m_isPacked = false;
     std::shared_ptr<const Int8Matrix> m_int8;
+    std::shared_ptr<NarrowCopy> m_narrow;
 };
 
 } // namespace headscope

@@ -16,15 +16,21 @@ namespace {
 constexpr Index tileRows = 6;
 constexpr Index blockRows = 144;
 constexpr Index blockInputs = 768;
+/// How far ahead narrow panels are fetched.
+constexpr Index narrowLead = 2048;
 
 struct Avx512 {
     using Vector = float __attribute__((vector_size(64), aligned(4), may_alias));
+    using Halves = std::uint16_t __attribute__((vector_size(32), aligned(2), may_alias));
+    using Words = std::uint32_t __attribute__((vector_size(64)));
     static constexpr Index vectors = 4;
     static constexpr Index width = 64;
 };
 
 struct Avx2 {
     using Vector = float __attribute__((vector_size(32), aligned(4), may_alias));
+    using Halves = std::uint16_t __attribute__((vector_size(16), aligned(2), may_alias));
+    using Words = std::uint32_t __attribute__((vector_size(32)));
     static constexpr Index vectors = 2;
     static constexpr Index width = 16;
 };
@@ -34,9 +40,10 @@ struct Tile {
     Index firstInput;
     Index inputs;
     Index firstOutput;
-    const float* panel;
+    /// These count from the first weight.
+    Index panel;
     /// A part of the next panel, fetched meanwhile.
-    const float* upcoming;
+    Index upcoming;
 };
 
 template <typename Isa>
@@ -55,18 +62,32 @@ template <typename Isa>
         output[column] = sums[column] + bias[column] + addend[column];
 }
 
-template <typename Isa, Index height>
+template <typename Isa, bool isNarrow, Index height>
 [[gnu::always_inline]] inline void multiplyTile(const Product& product, const Tile& tile, Index rowsLeft) {
     if constexpr (height > 1) {
         if (rowsLeft < height)
-            return multiplyTile<Isa, height - 1>(product, tile, rowsLeft);
+            return multiplyTile<Isa, isNarrow, height - 1>(product, tile, rowsLeft);
     }
     using Vector = typename Isa::Vector;
     Vector sums[height][Isa::vectors] = {};
     const float* input = product.input[tile.firstRow] + tile.firstInput;
-    const auto* weights = reinterpret_cast<const Vector*>(tile.panel);
-    for (Index step = 0; step < tile.inputs; ++step, weights += Isa::vectors) {
-        __builtin_prefetch(tile.upcoming + step * floatsPerCacheLine, 0, 2);
+    for (Index step = 0, at = tile.panel; step < tile.inputs; ++step, at += Isa::width) {
+        Vector weights[Isa::vectors];
+#pragma GCC unroll 4
+        for (Index vector = 0; vector < Isa::vectors; ++vector) {
+            if constexpr (isNarrow) {
+                const auto halves = reinterpret_cast<const typename Isa::Halves*>(product.narrowPanels + at)[vector];
+                weights[vector] = Vector(__builtin_convertvector(halves, typename Isa::Words) << 16);
+            } else {
+                weights[vector] = reinterpret_cast<const Vector*>(product.panels + at)[vector];
+            }
+        }
+        if constexpr (isNarrow) {
+            for (Index ahead = 0; ahead < Isa::width; ahead += cacheLine / Index{sizeof(Bfloat)})
+                __builtin_prefetch(product.narrowPanels + at + narrowLead + ahead, 0, 2);
+        } else {
+            __builtin_prefetch(product.panels + tile.upcoming + step * floatsPerCacheLine, 0, 2);
+        }
 #pragma GCC unroll 6
         for (Index row = 0; row < height; ++row) {
             const float factor = input[row * product.input.stride + step];
@@ -90,18 +111,21 @@ template <typename Isa>
     const Index height = divideUp(divideUp(product.rows, divideUp(product.rows, blockRows)), tileRows) * tileRows;
     for (Index firstInput = 0; firstInput < product.inputs; firstInput += blockInputs) {
         const Index inputs = std::min(blockInputs, product.inputs - firstInput);
-        const float* block = product.panels + firstInput * Isa::width;
+        const Index block = firstInput * Isa::width;
         for (Index part = firstPart; part < endPart; ++part) {
-            const float* panel = block + part % panels * product.inputs * Isa::width;
-            const float* next = block + (part + 1) % panels * product.inputs * Isa::width;
+            const Index panel = block + part % panels * product.inputs * Isa::width;
+            const Index next = block + (part + 1) % panels * product.inputs * Isa::width;
             const Index firstRow = part / panels * height;
             const Index endRow = std::min(firstRow + height, product.rows);
             for (Index row = firstRow; row < endRow; row += tileRows) {
                 const Index share = (row - firstRow) / tileRows % (Isa::width / floatsPerCacheLine);
-                multiplyTile<Isa, tileRows>(product,
-                                            {row, firstInput, inputs, part % panels * Isa::width, panel,
-                                             next + share * inputs * floatsPerCacheLine},
-                                            endRow - row);
+                const Tile tile{row,    firstInput,
+                                inputs, part % panels * Isa::width,
+                                panel,  next + share * inputs * floatsPerCacheLine};
+                if (product.narrowPanels)
+                    multiplyTile<Isa, true, tileRows>(product, tile, endRow - row);
+                else
+                    multiplyTile<Isa, false, tileRows>(product, tile, endRow - row);
             }
         }
     }

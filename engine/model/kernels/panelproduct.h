@@ -14,6 +14,8 @@ struct Product {
     Rows input;
     /// [panels, inputs, panelWidth]. The last panel is filled up with zeros.
     const float* panels = nullptr;
+    /// The same values, or null. They are read in place of the others.
+    const Bfloat* narrowPanels = nullptr;
     std::int64_t panelWidth = 0;
     const float* bias = nullptr; ///< May be null.
     Rows addend;                 ///< May have no data.

@@ -21,14 +21,19 @@ public:
         const auto& described = m_architecture.stackOf(kind);
         if (described.layers == 0)
             return;
+        const std::int64_t width = described.embeddingWidth.value_or(m_width);
         const auto isThere = [this](const std::string& module) { return m_source.has(module + ".weight"); };
         if (scope == WeightScope::Whole || std::ranges::any_of(described.tokenEmbedding, isThere))
-            stack.tokens = table(described.tokenEmbedding, described.vocabularySize, Matrix::Use::LookUps);
-        addPositions(stack, kind);
+            stack.tokens = table(described.tokenEmbedding, width, described.vocabularySize, Matrix::Use::LookUps);
+        addPositions(stack, kind, width);
+        addDistances(stack, kind);
         if (!described.segmentEmbedding.empty())
             stack.segments =
-                m_source.read(described.segmentEmbedding + ".weight", {m_architecture.segmentCount, m_width});
-        stack.embeddingNorm = norm(described.embeddingNorm);
+                m_source.read(described.segmentEmbedding + ".weight", {m_architecture.segmentCount, width});
+        stack.embeddingNorm = norm(described.embeddingNorm, width);
+        if (!described.embeddingProjection.empty())
+            stack.embeddingProjection =
+                storedLinear({{described.embeddingProjection, m_width}}, width, true, Matrix::Use::Products);
         stack.blocks.clear();
         for (int layer = 0; layer < described.layers; ++layer) {
             auto& block = stack.blocks.emplace_back();
@@ -43,7 +48,8 @@ public:
     void addOutput(Model& model) {
         const auto& described = m_architecture.output;
         const std::int64_t count = m_architecture.outputCount();
-        model.output.weight = table(described.projection, count, Matrix::Use::Products);
+        const std::int64_t width = described.hiddenWidth.value_or(m_width);
+        model.output.weight = table(described.projection, width, count, Matrix::Use::Products);
         // It is a third of a translator's work. Language models have outliers there that 8 bits cannot hold.
         if (m_precision == Precision::Int8 && m_architecture.task->decodes)
             model.output.weight = model.output.weight.roundedTo(m_precision);
@@ -52,14 +58,14 @@ public:
         if (hasBias || (!described.bias.empty() && !described.biasIsOptional))
             model.output.bias = m_source.readVector(described.bias, count);
         if (!described.hidden.empty())
-            model.hidden = linear({{described.hidden, m_width}}, m_width, m_biases.hiddenOutput);
-        model.hiddenNorm = norm(described.norm);
+            model.hidden = linear({{described.hidden, width}}, m_width, m_biases.hiddenOutput);
+        model.hiddenNorm = norm(described.norm, width);
     }
 
 private:
     /// Never rounded: GPT-2's logits would come in steps of 0.5 in bf16, which is more than most heads move them.
-    Matrix table(const std::vector<std::string>& modules, std::int64_t rows, Matrix::Use use) {
-        return m_source.readTied(modules, m_width, rows, use);
+    Matrix table(const std::vector<std::string>& modules, std::int64_t width, std::int64_t rows, Matrix::Use use) {
+        return m_source.readTied(modules, width, rows, use);
     }
 
     Linear linear(const Parts& parts, std::int64_t inputs, bool hasBias, Matrix::Use use = Matrix::Use::Products) {
@@ -77,20 +83,30 @@ private:
         return result;
     }
 
-    void addPositions(Stack& stack, AttentionKind kind) {
+    void addDistances(Stack& stack, AttentionKind kind) {
+        const auto& described = m_architecture.stackOf(kind);
+        const std::int64_t buckets = m_architecture.relativeBuckets;
+        if (!described.distanceEmbedding.empty())
+            stack.distances =
+                norm(described.distanceNorm)
+                    .forward(m_source.read(described.distanceEmbedding + ".weight", {2 * buckets, m_width})
+                                 .to(m_streamType));
+        if (described.positionBias.empty())
+            return;
+        const auto table = m_source.read(described.positionBias + ".weight", {buckets, described.heads}).cpu();
+        const auto direction = kind == AttentionKind::Encoder ? Direction::Both : Direction::Backward;
+        stack.positionBias = biasByDistance(table, m_architecture.relativeMaxDistance, direction).to(m_device);
+    }
+
+    void addPositions(Stack& stack, AttentionKind kind, std::int64_t width) {
         const auto& described = m_architecture.stackOf(kind);
         const auto name = described.positions + ".weight";
         const auto rows = std::int64_t{m_architecture.maxTokens} + m_architecture.positionOffset;
         if (stack.positions.defined() && m_architecture.positions != Positions::Learned)
             return;
         switch (m_architecture.positions) {
-        case Positions::Rotary: return;
-        case Positions::RelativeBuckets: {
-            const auto table = m_source.read(name, {m_architecture.relativeBuckets, described.heads}).cpu();
-            const auto direction = kind == AttentionKind::Encoder ? Direction::Both : Direction::Backward;
-            stack.positionBias = biasByDistance(table, m_architecture.relativeMaxDistance, direction).to(m_device);
-            return;
-        }
+        case Positions::Rotary:
+        case Positions::RelativeBuckets: return;
         case Positions::FairseqSinusoidal:
             stack.positions = fairseqPositions(rows, m_width).to(m_device);
             stack.positions[m_architecture.positionOffset - 1].zero_();
@@ -102,7 +118,7 @@ private:
             return;
         case Positions::Learned: break;
         }
-        stack.positions = m_source.read(name, {rows, m_width});
+        stack.positions = m_source.read(name, {rows, width});
     }
 
     Norm norm(const std::string& module, std::optional<std::int64_t> size = {}) {
@@ -124,6 +140,7 @@ private:
         setHeads(attention, m_layout.heads(id), m_architecture, m_device);
         attention.scale = m_architecture.attentionScale.value_or(1 / std::sqrt(described.headSize)) /
                           (m_architecture.dividesAttentionByDepth ? id.index + 1 : 1);
+        attention.softCap = m_architecture.attentionSoftCap;
         attention.isLocal = id.kind != AttentionKind::Cross && m_architecture.local.layers.contains(id.index);
         return attention;
     }
@@ -139,12 +156,15 @@ private:
             result.source = linear({parts.begin() + 1, parts.end()}, m_width, m_biases.queryKeyValue);
             parts.resize(1);
         }
-        result.input = linear(parts, m_width, m_biases.queryKeyValue, useOfInput(m_architecture, id));
+        result.input = m_architecture.interleavesHeads
+                           ? inThreeRuns(parts, described.headSize)
+                           : linear(parts, m_width, m_biases.queryKeyValue, useOfInput(m_architecture, id));
         result.output = linear({{names.output, m_width}}, result.queryWidth, m_biases.attentionOutput);
         result.norm = norm(names.norm);
         result.outputNorm = norm(names.outputNorm);
-        result.queryNorm = norm(names.queryNorm, described.headSize);
-        result.keyNorm = norm(names.keyNorm, described.headSize);
+        result.queryNorm =
+            norm(names.queryNorm, m_architecture.normsSpanHeads ? result.queryWidth : described.headSize);
+        result.keyNorm = norm(names.keyNorm, m_architecture.normsSpanHeads ? result.keyWidth : described.headSize);
         return result;
     }
 
@@ -171,6 +191,17 @@ private:
         return result;
     }
 
+    /// From a projection that has query, key and value of each head in turn.
+    Linear inThreeRuns(const Parts& parts, std::int64_t headSize) {
+        const auto stored = storedLinear(parts, m_width, m_biases.queryKeyValue, Matrix::Use::LookUps);
+        const auto sorted = [heads = stored.weight.outputs() / (3 * headSize), headSize](const Tensor& outputs) {
+            return outputs.unflatten(-1, {heads, 3, headSize}).transpose(-3, -2).flatten(-3);
+        };
+        return Linear{Matrix(sorted(stored.weight.dense()), Matrix::Use::Products),
+                      stored.bias.defined() ? sorted(stored.bias) : Tensor()}
+            .roundedTo(m_precision);
+    }
+
     static Linear outputsOf(const Linear& whole, std::int64_t first, std::int64_t count) {
         const Matrix weight(whole.weight.dense().narrow(1, first, count), Matrix::Use::Products);
         Linear part{weight.roundedTo(whole.weight.precision())};
@@ -194,7 +225,7 @@ private:
 void buildWeights(Model& model, WeightSource& source, at::Device device, WeightScope scope) {
     ModelBuilder builder(model, source, device);
     // The output goes first, so that a table that is tied to it is laid out for products.
-    if (scope == WeightScope::Whole)
+    if (scope == WeightScope::Whole && !model.architecture.task->embeds)
         builder.addOutput(model);
     builder.fill(model.encoder, AttentionKind::Encoder, scope);
     if (scope == WeightScope::Whole)

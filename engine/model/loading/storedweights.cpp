@@ -1,6 +1,7 @@
 #include "engine/model/loading/storedweights.h"
 
 #include "engine/core/errors.h"
+#include "engine/model/loading/storednames.h"
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
@@ -85,8 +86,7 @@ void Weight::readInSlabs(std::vector<char>& buffer,
 
 StoredWeights::StoredWeights(const Checkpoint& checkpoint, const Architecture& architecture)
     : m_architecture(architecture) {
-    const TensorStore store(checkpoint.folder);
-    for (const auto& [name, stored] : store.tensors())
+    for (const auto& [name, stored] : unwrappedTensors(checkpoint.folder, architecture))
         if (!m_weights.emplace(architecture.canonicalName(name), Weight{name, stored}).second)
             throw InputError(stored.file.string(), " has the tensor ", name, " under two names. Save the model again.");
     if (checkpoint.adapter.empty())

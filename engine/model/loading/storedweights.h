@@ -9,7 +9,7 @@ namespace headscope {
 
 /// One tensor of a checkpoint, as its adapter leaves it.
 struct Weight {
-    /// As the file spells it.
+    /// As the file spells it, without any wrapper of training.
     std::string name;
     StoredTensor stored;
     std::optional<LowRankUpdate> update;

@@ -24,6 +24,30 @@ std::vector<std::string> ignoredSettings(const Config& settings) {
     return ignored;
 }
 
+Config generationSettingsOf(const Checkpoint& checkpoint, const Config& model) {
+    const auto files = companionFiles(checkpoint);
+    const auto file = std::ranges::find(files, "generation_config.json", &fs::path::filename);
+    const auto own = file == files.end() ? Config() : Config::read(*file);
+    return own ? own : model;
+}
+
+TokenIds knownTokens(const Config& value, TokenId vocabularySize) {
+    auto ids = value.integers();
+    if (std::ranges::any_of(ids, [&](TokenId id) { return id < 0 || id >= vocabularySize; }))
+        value.reject("is outside the vocabulary");
+    return ids;
+}
+
+void readBans(GenerationConfig& config, const Config& settings, TokenId vocabularySize) {
+    for (const auto& sequence : settings["bad_words_ids"].items())
+        if (auto ids = knownTokens(sequence, vocabularySize);
+            ids.size() > 1 || (ids.size() == 1 && !config.isEnd(ids.front())))
+            config.bannedSequences.push_back(std::move(ids));
+    for (const auto token : knownTokens(settings["suppress_tokens"], vocabularySize))
+        config.bannedSequences.push_back({token});
+    config.noRepeatNgram = static_cast<int>(settings["no_repeat_ngram_size"].integer(0));
+}
+
 } // namespace
 
 bool GenerationConfig::isEnd(TokenId token) const {
@@ -34,8 +58,8 @@ bool GenerationConfig::readsWrittenTokens() const {
     return noRepeatNgram > 0 || std::ranges::any_of(bannedSequences, [](const auto& ids) { return ids.size() > 1; });
 }
 
-TokenIds GenerationConfig::bannedAfter(std::span<const TokenId> written) const {
-    TokenIds banned = std::ssize(written) <= minNewTokens ? ends : TokenIds();
+TokenIds GenerationConfig::bannedAfter(std::span<const TokenId> written, std::int64_t newTokens) const {
+    TokenIds banned = newTokens < minNewTokens ? ends : TokenIds();
     const auto banContinuation = [&](std::span<const TokenId> sequence) {
         const auto context = sequence.size() - 1;
         if (context <= written.size() && std::ranges::equal(sequence.first(context), written.last(context)))
@@ -57,16 +81,8 @@ TokenIds GenerationConfig::forcedAfter(std::span<const TokenId> written, int max
 
 GenerationConfig readGenerationConfig(const Checkpoint& checkpoint, TokenId vocabularySize) {
     const auto model = Config::read(checkpoint.folder / "config.json");
-    const auto files = companionFiles(checkpoint);
-    const auto file = std::ranges::find(files, "generation_config.json", &fs::path::filename);
-    const auto own = file == files.end() ? Config() : Config::read(*file);
-    const auto& settings = own ? own : model;
-    const auto tokens = [vocabularySize](const Config& value) {
-        auto ids = value.integers();
-        if (std::ranges::any_of(ids, [&](TokenId id) { return id < 0 || id >= vocabularySize; }))
-            value.reject("is outside the vocabulary");
-        return ids;
-    };
+    const auto settings = generationSettingsOf(checkpoint, model);
+    const auto tokens = [vocabularySize](const Config& value) { return knownTokens(value, vocabularySize); };
     const auto required = [&](const char* key) {
         auto ids = tokens(settings[key] ? settings[key] : model[key]);
         if (ids.empty())
@@ -79,14 +95,9 @@ GenerationConfig readGenerationConfig(const Checkpoint& checkpoint, TokenId voca
     config.ends = required("eos_token_id");
     config.forcedFirst = tokens(settings["forced_bos_token_id"]);
     config.forcedLast = tokens(settings["forced_eos_token_id"]);
-    for (const auto& sequence : settings["bad_words_ids"].items())
-        if (auto ids = tokens(sequence); ids.size() > 1 || (ids.size() == 1 && !config.isEnd(ids.front())))
-            config.bannedSequences.push_back(std::move(ids));
-    for (const auto token : tokens(settings["suppress_tokens"]))
-        config.bannedSequences.push_back({token});
+    readBans(config, settings, vocabularySize);
     // min_length counts the start token.
     config.minNewTokens = static_cast<int>(settings["min_new_tokens"].integer(settings["min_length"].integer(0) - 1));
-    config.noRepeatNgram = static_cast<int>(settings["no_repeat_ngram_size"].integer(0));
     config.renormalises = settings["renormalize_logits"].flag(false);
     config.lengthPenalty = settings["length_penalty"].number(1);
     if (const auto stopping = settings["early_stopping"]; stopping.isText() && stopping.text() == "never")
@@ -102,6 +113,32 @@ GenerationConfig readGenerationConfig(const Checkpoint& checkpoint, TokenId voca
         config.notes.push_back(concat("generation_config.json has no decoder_start_token_id, so config.json's (",
                                       config.start,
                                       ") is used, as in training. generate() would start from bos_token_id, or fail."));
+    return config;
+}
+
+GenerationConfig readContinuationConfig(const Checkpoint& checkpoint, TokenId vocabularySize) {
+    const auto model = Config::read(checkpoint.folder / "config.json");
+    const auto settings = generationSettingsOf(checkpoint, model);
+    GenerationConfig config;
+    for (const auto& source : {settings, model, model["text_config"]})
+        if (config.ends.empty())
+            config.ends = source["eos_token_id"].integers();
+    // A model that was trained with a smaller vocabulary often keeps its family's ids.
+    std::erase_if(config.ends, [&](TokenId id) { return id < 0 || id >= vocabularySize; });
+    readBans(config, settings, vocabularySize);
+    config.minNewTokens = static_cast<int>(settings["min_new_tokens"].integer(0));
+    config.repetitionPenalty = settings["repetition_penalty"].number(1);
+    if (!(config.repetitionPenalty > 0))
+        settings["repetition_penalty"].reject("should be a positive number");
+    config.sampling = {settings["temperature"].number(1), static_cast<int>(settings["top_k"].integer(50)),
+                       settings["top_p"].number(1)};
+    config.ignored = ignoredSettings(settings);
+    std::erase_if(config.ignored, [](const std::string& setting) {
+        return setting.starts_with("do_sample") || setting.starts_with("repetition_penalty");
+    });
+    for (const auto& [key, idle] : {std::pair{"num_beams", 1}, {"min_length", 0}})
+        if (settings[key].integer(idle) > idle)
+            config.ignored.push_back(concat(key, " = ", settings[key].spelling()));
     return config;
 }
 

@@ -125,7 +125,8 @@ void Search::constrain(const Tensor& scores, std::span<const Prefixes::value_typ
         const auto forced = model().generation.forcedAfter(prefixes[row], decoding().maxNewTokens);
         if (!forced.empty())
             forcedRows.push_back(row);
-        for (const auto token : forced.empty() ? model().generation.bannedAfter(prefixes[row]) : forced)
+        for (const auto token :
+             forced.empty() ? model().generation.bannedAfter(prefixes[row], std::ssize(prefixes[row]) - 1) : forced)
             (forced.empty() ? bannedCells : forcedCells).push_back(row * scores.size(1) + token);
     }
     const auto fill = [](const Tensor& values, const std::vector<std::int64_t>& places, float value) {

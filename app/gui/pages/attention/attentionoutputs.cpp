@@ -108,7 +108,7 @@ void AttentionOutputs::showAnswerOf(const Example* example) {
     else if (const auto& references = example->references; !references.empty())
         showAnswer(references.size() == 1 ? tr("Reference") : tr("References"), toQString(join(references, "\n")));
     else
-        showAnswer(tr("Label in the test set"), toQString(example->label));
+        showAnswer(tr("Label in the test set"), toQString(answerOf(*example)));
 }
 
 void AttentionOutputs::showAnswer(const QString& title, const QString& text) {

@@ -105,21 +105,25 @@ void CompareTab::chooseDefaults() {
     const auto& first = desk().document.workspace();
     if (const auto& second = desk().document.secondSet()) {
         const auto chosen = desk().document.metric();
-        const auto metric = infoOf(second).metricLike(chosen) == chosen ? chosen : Metric::Kl;
+        const auto metric = infoOf(second).metricLike(chosen) == chosen ? chosen : denseMetric();
         m_axes[0]->setSource({first, {}, metric});
         m_axes[1]->setSource({second, {}, metric});
     } else {
         m_axes[0]->setSource({first, ScoreKind::Importance});
-        m_axes[1]->setSource({first, {}, Metric::Kl});
+        m_axes[1]->setSource({first, {}, denseMetric()});
     }
     refreshIfVisible();
+}
+
+Metric CompareTab::denseMetric() const {
+    return desk().document.info()->task->denseMetrics.back();
 }
 
 ScoreSource CompareTab::damage() const {
     for (const auto* axis : {m_axes[1], m_axes[0]})
         if (axis->source().isAblation())
             return axis->source();
-    return {m_axes[0]->source().set, {}, Metric::Kl};
+    return {m_axes[0]->source().set, {}, denseMetric()};
 }
 
 WorkspaceHandle CompareTab::rankedSet() const {

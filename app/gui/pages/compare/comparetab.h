@@ -26,6 +26,8 @@ private:
     void chooseDefaults();
     /// The ablation that the table measures the scores against: an axis's, or else KL.
     ScoreSource damage() const;
+    /// The one that every test set of this model has.
+    Metric denseMetric() const;
     /// The table's scores are on the set of an axis that shows a score.
     WorkspaceHandle rankedSet() const;
     /// The two axes, and what the table needs besides if that takes no further sweep.

@@ -14,12 +14,21 @@ namespace {
 QString unitOf(const ImpactCard::State& state) {
     switch (state.metric) {
     case Metric::Accuracy:
+    case Metric::AccuracyNorm:
+    case Metric::ExactMatch:
+    case Metric::EntityF1:
     case Metric::MacroF1:
     case Metric::Agreement: return "%";
     case Metric::Mcc: return "× 100";
     case Metric::Loss:
     case Metric::Kl: return ImpactCard::tr("nats, lower is better");
     case Metric::LogitDifference: return ImpactCard::tr("right minus wrong");
+    case Metric::Pearson:
+    case Metric::Spearman:
+    case Metric::Ndcg:
+    case Metric::Mrr:
+    case Metric::Cosine: return ImpactCard::tr("1 is best");
+    case Metric::Shift:
     case Metric::Perplexity: return ImpactCard::tr("lower is better");
     case Metric::Bleu:
     case Metric::Chrf: break;
@@ -55,7 +64,7 @@ QString describeDetails(const Evaluation& evaluation, Task task) {
             lines << ImpactCard::tr("Original: %1 on the same examples").arg(formatMetric(estimate.baseline, metric));
     }
     // A causal model is scored on every token, so the one after the last says little.
-    if (isMasked && !task->predictsNextToken)
+    if (isMasked && !task->makesNumbers() && (!task->predictsNextToken || evaluation.health))
         lines << ImpactCard::tr("Outputs changed: %1").arg(formatCount(evaluation.changedOutputs));
     if (const auto& health = evaluation.health) {
         const auto counts =

@@ -74,7 +74,7 @@ void ImpactSection::refresh() {
     const auto& ablation = m_desk.document.mask().ablation();
     const auto kind = toQString(ablationName(ablation.kind));
     m_ablation->setText(kind.front().toUpper() + kind.mid(1));
-    m_search->setVisible(info->task->decodes);
+    m_search->setVisible(info->task->writes());
     chooseOrAdd(m_search, m_desk.document.decoding().beam, tr("Beam %1").arg(m_desk.document.decoding().beam));
     m_card->setState({.metric = m_desk.document.metric(),
                       .evaluation = evaluation,

@@ -47,7 +47,12 @@ QString summarise(const QStringList& choices, const QString& counted) {
 
 /// One point where the metric runs to 100, and about as much to notice in the others.
 double usualDrop(Metric metric) {
-    return metric == Metric::Loss || metric == Metric::Kl || metric == Metric::LogitDifference ? 0.05 : 1;
+    if (metricSpan(metric) == 1)
+        return 0.01;
+    return metric == Metric::Loss || metric == Metric::Kl || metric == Metric::Shift ||
+                   metric == Metric::LogitDifference
+               ? 0.05
+               : 1;
 }
 
 } // namespace

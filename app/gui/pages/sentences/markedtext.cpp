@@ -25,7 +25,7 @@ MarkedText markedTextOf(const SentenceTable& table, int example, SentenceField f
     const auto* row = table.row(example);
     const bool isBefore = field == SentenceField::Before;
     const bool isOutput = isBefore || field == SentenceField::After;
-    if (!row || !isOutput || row->flip == Flip::None || table.info().task->classifies)
+    if (!row || !isOutput || row->flip == Flip::None || picksAnswer(table.info()))
         return {toQString(table.text(example, field))};
     const auto diff = diffWords(row->before.output, row->after.output);
     const auto format = changeFormat(isBefore, palette);

@@ -32,7 +32,7 @@ QToolButton* textButton(const QString& name, const QString& text, const QString&
 }
 
 bool flips(const WorkspaceInfo& info) {
-    return info.task->classifies || info.hasContrasts();
+    return picksAnswer(info) || info.hasContrasts();
 }
 
 QString titleOf(SentenceFilter filter, const SentenceTable& table) {

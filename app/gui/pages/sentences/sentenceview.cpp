@@ -137,7 +137,7 @@ int SentenceView::fixedWidthOf(int column) const {
         const auto longest = std::ranges::max(info.labels, {}, &std::string::size);
         content =
             std::min(metrics.horizontalAdvance(toQString(longest) + '0'), widestLabel * metrics.averageCharWidth());
-    } else if (!isAnswer || !info.task->predictsNextToken) {
+    } else if (!isAnswer || !info.task->predictsNextToken || info.task->hasChoices || info.task->hasMessages) {
         return 0;
     }
     const int heading = metrics.size(0, m_model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString()).width();

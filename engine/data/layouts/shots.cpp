@@ -1,0 +1,43 @@
+#include "engine/data/layouts/shots.h"
+
+#include "engine/core/errors.h"
+
+#include <map>
+
+namespace headscope {
+
+void addShots(std::vector<Example>& questions, const std::vector<Example>* solved, int count) {
+    struct Shots {
+        std::string text;
+        int count = 0;
+    };
+    std::map<std::string, Shots> byDescription;
+    const auto take = [&](const Example& question) {
+        auto& shots = byDescription[question.preamble];
+        if (shots.count == count)
+            return false;
+        shots.text += concat(question.text, ' ', question.choices[question.answer], "\n\n");
+        ++shots.count;
+        return true;
+    };
+    for (const auto& question : solved ? *solved : std::vector<Example>())
+        take(question);
+    std::vector<Example> scored;
+    for (auto& question : questions) {
+        if (!solved && take(question))
+            continue;
+        const auto& shots = byDescription[question.preamble];
+        if (shots.count < count)
+            throw InputError("--shots-from has only ", shots.count, " solved questions",
+                             question.preamble.empty() ? "" : " of the same subject", ", not ", count,
+                             ". Ask for fewer (--shots).");
+        question.preamble += shots.text;
+        scored.push_back(std::move(question));
+    }
+    if (scored.empty())
+        throw InputError("The solved questions leave none to score. Ask for fewer (--shots), or take them from another "
+                         "file (--shots-from).");
+    questions = std::move(scored);
+}
+
+} // namespace headscope
