@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 class TinyModel {
 public:
     TinyModel(const fs::path& fixtures, const std::string& name)
-        : m_name(name), m_folder((fixtures / name).string()), m_facts(readJson(m_folder + ".json")) {}
+        : m_name(name), m_folder((fixtures / name).string()), m_facts(readJson(fixtures / "answers" / (name + ".json"))) {}
 
     static Json readJson(const fs::path& path) {
         auto json = Json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);

@@ -59,8 +59,8 @@ public:
     DatasetReader(const DataOptions& options, Task task, std::vector<std::string> outputs = {})
         : m_options(options), m_task(task), m_outputs(std::move(outputs)) {}
 
-    void read() {
-        readDataFile(file, m_options, m_task, dataset.notes);
+    void read(const Downloading& downloading) {
+        readDataFile(file, m_options, m_task, dataset.notes, downloading);
         const auto& table = file.table;
         const bool isPlainText = file.isPlainText;
         dataset.task = m_task;
@@ -71,7 +71,7 @@ public:
             throw InputError("Solved questions go before multiple-choice ones or last words, for a causal language "
                              "model. Leave out --shots and --shots-from.");
         if (layout)
-            return readLayout();
+            return readLayout(downloading);
         requireOptionsOfTask(m_options, m_task);
         requireRows(table);
         if (!m_options.references.empty() && !isPlainText)
@@ -141,7 +141,7 @@ public:
 private:
     using Places = std::vector<std::optional<std::size_t>>;
 
-    void readLayout() {
+    void readLayout(const Downloading& downloading) {
         const auto& options = m_options;
         if (!options.references.empty() && layout->task != multipleChoice())
             throw InputError(options.path.string(), " holds its own answers. Leave out the reference file (--ref).");
@@ -157,7 +157,7 @@ private:
         const auto solved =
             hasOwnShots
                 ? Dataset()
-                : readDataset({.path = options.shotsFrom, .encoding = options.encoding, .task = options.task}, m_task);
+                : readDataset({.path = options.shotsFrom, .encoding = options.encoding, .task = options.task}, m_task, downloading);
         if (!hasOwnShots && solved.task != dataset.task)
             throw InputError(options.shotsFrom.string(),
                              " does not hold the same kind of questions. Choose another file (--shots-from).");
@@ -194,20 +194,20 @@ std::string shortened(const std::string& text) {
 
 } // namespace
 
-Dataset readDataset(const DataOptions& options, Task task, const std::vector<std::string>& outputs) {
-    DatasetReader reader(options, task, outputs);
-    reader.read();
+Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading, const std::vector<std::string>& outputs) {
+DatasetReader reader(options, task, outputs);
+reader.read(downloading);
     return std::move(reader.dataset);
 }
 
-DataPreview previewDataset(const DataOptions& options, Task task) {
+DataPreview previewDataset(const DataOptions& options, Task task, const Downloading& downloading) {
     constexpr std::size_t shownRows = 20;
     constexpr std::size_t mostLabels = 1000;
     DataPreview preview;
     DatasetReader reader(options, task);
     const auto& examples = reader.dataset.examples;
     try {
-        reader.read();
+        reader.read(downloading);
         preview.examples = static_cast<int>(examples.size());
         preview.summary = reader.summary();
     } catch (const InputError& error) {

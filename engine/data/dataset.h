@@ -4,6 +4,7 @@
 #include "engine/core/example.h"
 #include "engine/core/tasks/task.h"
 #include "engine/data/previews.h"
+#include "engine/data/sources/hubdataset.h"
 
 namespace headscope {
 
@@ -24,10 +25,10 @@ struct Dataset {
 /// Reads a test set in any format. Never empty. Examples may differ in their number of
 /// references.
 /// `outputs` are the model's labels, among which "NA" is a class.
-Dataset readDataset(const DataOptions& options, Task task, const std::vector<std::string>& outputs = {});
+Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading = {}, const std::vector<std::string>& outputs = {});
 
 /// Reports what readDataset() would throw as the preview's problem.
-DataPreview previewDataset(const DataOptions& options, Task task);
+DataPreview previewDataset(const DataOptions& options, Task task, const Downloading& downloading = {});
 
 /// An example per line of the file, whatever it holds and empty lines included, with that line of each reference file.
 Dataset readParallelText(const DataOptions& options);

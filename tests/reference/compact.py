@@ -15,7 +15,7 @@ TEXTS = ["The old bridge will be closed to traffic.", "Trust me.", "She opened t
 
 
 def settings_of(family):
-    return json.loads((FIXTURES / f"{family}.json").read_text())
+    return json.loads((FIXTURES / f"answers/{family}.json").read_text())
 
 
 @functools.cache

@@ -77,6 +77,17 @@ def variants():
         "gpt2 with old files of tokens": variant(
             "gpt2", added_tokens={"Tag": 402, "<b>": 401}, special_tokens_map={"additional_special_tokens": ["<s>"]}
         ),
+        "deberta from spm.model": variant("deberta", without=[DEFINITION]),
+        "deberta in lower case, split at punctuation, without a character map": variant(
+            "deberta", {"do_lower_case": True, "split_by_punct": True}, {"normalizer": None}
+        ),
+        "gpt-neox asked for a first token": variant("gpt-neox", {"add_bos_token": True}),
+        **{
+            f"{family} going by tokenizer.json": variant(
+                "llama", None, {"normalizer": stage("Lowercase")}, config={"model_type": family}
+            )
+            for family in ("mistral", "phi3", "olmo2")
+        },
         "bart by its model type": variant("roberta", unnamed, config={"model_type": "bart"}),
         "roberta with no algorithm and saved padding": variant(
             "roberta",

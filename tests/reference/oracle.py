@@ -10,7 +10,7 @@ import transformers
 
 # The output projection of each attention module, in any supported family.
 PROJECTION = re.compile(
-    r"\.(\d+)\.(?:attention\.output\.dense|attention\.out_lin|attn\.(?:Wo|c_proj)|self_attn\.o(?:ut)?_proj"
+    r"\.(\d+)\.(?:attention\.(?:output\.dense|dense|out_lin|attn\.o)|attn\.(?:Wo|c_proj)|self_attn\.o(?:ut)?_proj"
     r"|layer\.0\.SelfAttention\.o|(?P<cross>layer\.1\.EncDecAttention\.o|encoder_attn\.out_proj))$"
 )
 AUTO_CLASSES = {
@@ -19,7 +19,7 @@ AUTO_CLASSES = {
     "CAUSAL_LM": transformers.AutoModelForCausalLM,
     "MASKED_LM": transformers.AutoModelForMaskedLM,
 }
-DECODERS = {"gpt2", "llama", "qwen2", "qwen3", "gemma3_text"}
+DECODERS = {"gpt2", "llama", "qwen2", "qwen3", "gemma3_text", "gemma3", "gemma2", "gpt_neox", "mistral", "phi3", "olmo2"}
 WORD = 2**64
 
 
@@ -69,7 +69,7 @@ class Oracle:
                 self.model.resize_token_embeddings(trained.vocab_size, mean_resizing=False)
                 self.model.config.pad_token_id = trained.pad_token_id
             self.model = peft.PeftModel.from_pretrained(self.model, adapter).get_base_model()
-        self.config = self.model.config
+        self.config = getattr(self.model.config, "text_config", self.model.config)
         self.languages = dict(zip(("src_lang", "tgt_lang"), languages, strict=False))
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint, **self.languages)
         self.prefix = prefix
@@ -77,7 +77,7 @@ class Oracle:
         self.projections = {
             ("cross" if match["cross"] else "dec" if "decoder." in name else self.input_kind, int(match[1])): module
             for name, module in self.model.named_modules()
-            if (match := PROJECTION.search(name))
+            if (match := PROJECTION.search(name)) and "vision_tower" not in name
         }
 
     def head_count(self, kind):
@@ -118,7 +118,7 @@ class Oracle:
         cut = {"truncation": True, "max_length": example["max_length"]} if "max_length" in example else {}
         inputs = dict(self.encode(example, **cut))
         del inputs["special_tokens_mask"]
-        if self.config.model_type != "bert":
+        if self.config.model_type not in ("bert", "electra"):
             inputs.pop("token_type_ids", None)
         ids = inputs["input_ids"][0]
         if self.classifies:

@@ -1,5 +1,6 @@
 """Tiny tokenizers, one per family, shaped like the published ones and saved by Transformers."""
 
+import collections
 import io
 import json
 import tempfile
@@ -166,6 +167,29 @@ def write_modernbert(folder, texts):
     return saved(transformers.TokenizersBackend(tokenizer_object=tokenizer, **roles), folder)
 
 
+def write_gpt_neox(folder, texts):
+    """Runs of spaces are added tokens, as in Pythia's."""
+    trained = train_byte_level(texts, ["<|endoftext|>", "<|padding|>"])
+    tokenizer = transformers.GPTNeoXTokenizer(*vocabulary_and_merges(trained))
+    tokenizer.add_tokens([AddedToken(" " * length, normalized=True) for length in (3, 2)])
+    return saved(tokenizer, folder)
+
+
+def write_mpnet(folder, texts):
+    letters = sorted(set("".join(texts).lower()) - {" "})
+    words = [word for word, _ in collections.Counter(" ".join(texts).lower().split()).most_common(150)]
+    pieces = [*FAIRSEQ_SPECIALS, "[UNK]", *letters, *("##" + letter for letter in letters), *words, "<mask>"]
+    return saved(transformers.MPNetTokenizer(numbered(dict.fromkeys(pieces))), folder)
+
+
+def write_deberta(folder, texts):
+    folder.mkdir(parents=True, exist_ok=True)
+    ids = {"pad_id": 0, "bos_id": 1, "eos_id": 2, "unk_id": 3}
+    names = {"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"}
+    train_sentencepiece(texts, folder / "spm.model", **ids, **names)
+    return saved(transformers.DebertaV2Tokenizer.from_pretrained(folder), folder)
+
+
 def write_m2m100(folder, texts):
     """vocab.json numbers the pieces in an order of its own, and the 100 languages follow it."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -196,6 +220,9 @@ TOKENIZERS = {
     "qwen2": write_qwen2,
     "gemma3": write_gemma3,
     "modernbert": write_modernbert,
+    "gpt-neox": write_gpt_neox,
+    "mpnet": write_mpnet,
+    "deberta": write_deberta,
     "m2m100": write_m2m100,
     "nllb": write_nllb,
 }

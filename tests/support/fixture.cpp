@@ -14,9 +14,11 @@ namespace {
 using Names = std::vector<const char*>;
 
 const Names translators{"t5", "t5-gated", "marian", "bart", "m2m100", "nllb"};
-const Names classifiers{"bert", "distilbert", "xlm-roberta", "modernbert", "bart-classifier", "llama-classifier"};
-const Names maskedModels{"bert-mlm", "distilbert-mlm", "roberta-mlm", "modernbert-mlm"};
-const Names causalModels{"gpt2", "llama", "qwen2", "qwen3", "gemma3"};
+const Names classifiers{"bert", "distilbert", "xlm-roberta", "modernbert", "bart-classifier", "llama-classifier", "deberta", "electra"};
+const Names maskedModels{"bert-mlm", "distilbert-mlm", "roberta-mlm", "modernbert-mlm", "mpnet-mlm", "electra-mlm"};
+const Names causalModels{"gpt2", "llama", "qwen2", "qwen3", "gemma3", "gpt-neox", "mistral", "gemma2", "gemma3-vision", "phi3"};
+/// Its heads cannot be cut out.
+const Names inseparable{"olmo2"};
 const Names adapters{"gpt2-lora", "roberta-lora", "qwen2-lora", "qwen3-lora", "t5-lora"};
 
 void addRows(std::initializer_list<Names> lists) {
@@ -34,7 +36,7 @@ fs::path fixtureFolder() {
 
 Fixture::Fixture(const QString& family) {
     const auto base = (fixtureFolder() / family.toStdString()).string();
-    expected = Config::read(base + ".json");
+    expected = Config::read(fixtureFolder() / "answers" / (family.toStdString() + ".json"));
     request = {.model = base, .data = {.path = base + ".tsv"}, .prefix = expected["prefix"].text()};
     decoding.maxNewTokens = expected["max_new_tokens"].size();
     if (const auto languages = texts(expected["languages"]); !languages.empty())
@@ -46,15 +48,26 @@ std::string Fixture::heads(const std::string& names) const {
 }
 
 void Fixture::addFamilies() {
-    addRows({classifiers, translators, maskedModels, causalModels});
+    addRows({classifiers, translators, maskedModels, causalModels, inseparable});
 }
 
-void Fixture::addFamiliesAndAdapters() {
-    addRows({classifiers, translators, maskedModels, causalModels, adapters});
+void Fixture::addSeparableFamilies() {
+ addRows({classifiers, translators, maskedModels, causalModels});
+}
+
+void Fixture::addSeparableFamiliesAndAdapters() {
+ addRows({classifiers, translators, maskedModels, causalModels, adapters});
+}
+
+void Fixture::addFamiliesAndAdapters() { addRows({classifiers, translators, maskedModels, causalModels, inseparable, adapters});
 }
 
 void Fixture::addOneOfEachShape() {
     addRows({{"bert", "bart-classifier", "t5", "marian", "modernbert-mlm", "gemma3"}});
+}
+
+void Fixture::addCausalModels() {
+ addRows({causalModels, inseparable});
 }
 
 void Fixture::addTranslators() {
