@@ -47,7 +47,7 @@ void refuseOtherTasks(const Table& table, const DataOptions& options, Task task)
     };
     if (task->predictsOwnText() && (!options.wrongColumn.empty() || hasAny(wrongAnswerNames())))
         return;
-    const auto refuse = [&table](std::string_view what) {
+    const auto refuse = [&table, task](std::string_view what) {
         throw InputError(table.path.string(), " holds ", what, ", which Headscope does not score with ",
                          task->modelName, task->predictsNextToken ? " in this layout" : "", ". To measure one of its ",
                          "columns alone, choose it (--text-column): ", excerpt(join(table.columns, ", ")), ".");
