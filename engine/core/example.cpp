@@ -2,7 +2,7 @@
 
 #include "engine/core/strings.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace headscope {
 

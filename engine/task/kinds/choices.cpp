@@ -7,7 +7,7 @@
 #include "engine/io/textfile.h"
 #include "engine/text/unicode.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <numeric>
 
 namespace headscope {
@@ -28,9 +28,10 @@ QuestionContext contextOf(const std::string& question, const InputEncoder& encod
         return {encoder.encodeBare(stripped(text)),
                 [&encoder, text](const std::string& answer) { return encoder.encodeBare(text + answer).ids; }};
     }
+    // A prefix alone is read exactly as given.
     if (!isBlank(encoder.prefix() + question))
         return {encoder.encodeWhole(stripped(question)), [&encoder, question](const std::string& answer) {
-                    return encoder.encodeWhole(concat(question, ' ', answer)).ids;
+                    return encoder.encodeWhole(concat(question, question.empty() ? "" : " ", answer)).ids;
                 }};
     auto start = encoder.startToken();
     if (const auto specials = encoder.tokenizer().specialTokens();

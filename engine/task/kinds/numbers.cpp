@@ -1,6 +1,6 @@
 #include "engine/task/kinds/numbers.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace headscope {
 namespace {

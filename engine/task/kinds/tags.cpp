@@ -42,11 +42,11 @@ TagEncoder::TagEncoder(const InputEncoder& encoder, WorkspaceInfo& info) : m_enc
         tags.insert(example.tags.begin(), example.tags.end());
     std::vector<std::string> unknown;
     for (const auto& tag : tags) {
-        const auto number = isUnnamed ? parseInteger(tag) : std::nullopt;
+        const int number = parseInteger(tag).value_or(-1);
         if (const auto output = outputNamed(tag, names))
             m_outputs[tag] = *output;
-        else if (number && *number >= 0 && *number < std::ssize(names))
-            m_outputs[tag] = *number;
+        else if (isUnnamed && number >= 0 && number < std::ssize(names))
+            m_outputs[tag] = number;
         else
             unknown.push_back(tag);
     }
