@@ -131,6 +131,8 @@ class Harness(TaskOracle):
             "num_fewshot": len(self.shots),
         }
         options = {"apply_chat_template": self.chat, "system_instruction": self.system, "bootstrap_iters": 0}
+        # The default of its command line.
+        options["fewshot_as_multiturn"] = self.chat
         # Its progress bars cannot be switched off.
         with contextlib.redirect_stderr(io.StringIO()):
             report = lm_eval.evaluator.evaluate(
@@ -247,7 +249,7 @@ class Scorer(TaskOracle):
     """What embedders and rerankers share: a number for each passage."""
 
     def metrics(self, rows):
-        values, outputs = zip(*(self.values(*passages_of(row)[:2]) for row in rows), strict=True)
+        values, outputs = zip(*(self.values(row) for row in rows), strict=True)
         grades = [passages_of(row)[2] for row in rows]
         columns = sum(values, []), sum(grades, [])
         metrics = {"pearson": scipy.stats.pearsonr(*columns)[0], "spearman": scipy.stats.spearmanr(*columns)[0]}
@@ -261,8 +263,7 @@ class Scorer(TaskOracle):
 
     def lead(self, row, is_relevance):
         """A pair's number, or the lead of the relevant passages over the others."""
-        query, passages, grades = passages_of(row)
-        values = self.traced_values(query, passages, is_relevance)
+        values, grades = self.traced_values(row, is_relevance), passages_of(row)[2]
         if len(grades) == 1:
             return values[0]
         weights = torch.tensor(grades) - fmean(grades)
@@ -282,14 +283,19 @@ class Embedder(Scorer):
         options = {"dtype": torch.float32, "attn_implementation": "eager"}
         self.library = SentenceTransformer(str(checkpoint), device="cpu", model_kwargs=options).eval()
         self.library.max_seq_length = max_length or self.library.max_seq_length
-        self.prompt = prefix or self.library.prompts.get(self.library.default_prompt_name)
+        self.prefix, self.prompt = prefix, prefix or self.library.prompts.get(self.library.default_prompt_name)
         super().__init__(self.library[0].model)
 
     def embed(self, texts):
         return self.library.encode(texts, prompt=self.prompt, convert_to_tensor=True).double()
 
-    def values(self, query, passages):
-        embeddings = self.embed([query, *passages])
+    def values(self, row):
+        query, passages, _ = passages_of(row)
+        if "query" in row:
+            first = self.library.encode_query([query], prompt=self.prefix, convert_to_tensor=True)
+            embeddings = torch.cat([first, self.library.encode_document(passages, convert_to_tensor=True)]).double()
+        else:
+            embeddings = self.embed([query, *passages])
         return torch.cosine_similarity(embeddings[:1], embeddings[1:]).tolist(), embeddings
 
     def metrics(self, rows):
@@ -298,21 +304,23 @@ class Embedder(Scorer):
     def compare(self, dense, masked):
         return {"cosine": fmean(torch.cosine_similarity(a, b).mean() for a, b in zip(dense, masked, strict=True))}
 
-    def unit(self, text, is_relevance):
-        features = self.library.preprocess([text], prompt=self.prompt)
+    def unit(self, text, prompt, is_relevance):
+        features = self.library.preprocess([text], prompt=prompt)
         for module in self.library:
             features = features if isinstance(module, modules.Normalize) else module(features)
         embedding = features["sentence_embedding"][0]
         return embedding / (embedding.norm().detach() if is_relevance else embedding.norm())
 
-    def traced_values(self, query, passages, is_relevance):
-        first = self.unit(query, is_relevance)
-        return torch.stack([(first * self.unit(passage, is_relevance)).sum() for passage in passages])
+    def traced_values(self, row, is_relevance):
+        query, passages, _ = passages_of(row)
+        prompts = [self.library.prompts[role] if "query" in row else self.prompt for role in ("query", "document")]
+        first = self.unit(query, prompts[0], is_relevance)
+        return torch.stack([(first * self.unit(passage, prompts[1], is_relevance)).sum() for passage in passages])
 
     def lead(self, row, is_relevance):
         if "text" not in row:
             return super().lead(row, is_relevance)
-        unit, key = self.unit(row["text"], is_relevance), 0
+        unit, key = self.unit(row["text"], self.prompt, is_relevance), 0
         for token in self.library.preprocess([row["text"]], prompt=self.prompt)["input_ids"][0].tolist():
             key = scrambled(key ^ token)
         seeded = torch.tensor([1 - 2 * (scrambled(key + place) % 2) for place in range(len(unit))])
@@ -327,14 +335,16 @@ class Reranker(Scorer):
         self.library = CrossEncoder(str(checkpoint), device="cpu", max_length=max_length, model_kwargs=options)
         super().__init__(self.library.model)
 
-    def values(self, query, passages):
+    def values(self, row):
+        query, passages, _ = passages_of(row)
         scores = self.library.predict([(query, passage) for passage in passages], convert_to_tensor=True)
         return scores.tolist(), scores.double()
 
     def compare(self, dense, masked):
         return {"shift": fmean((a - b).abs().mean() for a, b in zip(dense, masked, strict=True))}
 
-    def traced_values(self, query, passages, _is_relevance):
+    def traced_values(self, row, _is_relevance):
+        query, passages, _ = passages_of(row)
         pairs = (self.library.tokenizer(query, passage, return_tensors="pt") for passage in passages)
         return torch.cat([self.model(**pair).logits[0] for pair in pairs])
 
@@ -409,8 +419,9 @@ def write_models():
     mpnet = tiny("MPNetModel", "mpnet", **bert)
     write_embedder("mpnet-embedder", mpnet, [modules.Pooling(24, "mean"), modules.Normalize()], 24)
     decoder = tiny("Qwen3Model", "qwen2", **SINGLE_STACK, num_key_value_heads=2, head_dim=8)
-    prompts = {"prompts": {"similar": "Find the like of: "}, "default_prompt_name": "similar"}
-    write_embedder("qwen3-embedder", decoder, [modules.Pooling(24, "lasttoken")], 128, **prompts)
+    prompts = {"similar": "Find the like of: ", "query": "Question: ", "document": "Passage: "}
+    pooling = modules.Pooling(24, "lasttoken")
+    write_embedder("qwen3-embedder", decoder, [pooling], 128, prompts=prompts, default_prompt_name="similar")
 
     classifier = tiny("BertForSequenceClassification", "wordpiece", **bert, num_labels=1)
     write_reranker("bert-reranker", classifier, torch.nn.Identity())
@@ -534,8 +545,11 @@ def add_questions(cases):
     cases.add_metrics("MMLU", Harness(llama, MMLU), rows, "llama", "astronomy_test.csv", *letters)
     harness = Harness(llama, MMLU, rows[:2])
     cases.add_metrics("MMLU, shots", harness, rows[2:], "llama", "mmlu.jsonl", *letters, "--shots", 2)
-    harness = Harness(chat, MMLU, chat=True)
-    cases.add_metrics("MMLU, chat", harness, rows, "tasks/qwen2-chat", "mmlu.jsonl", *letters, "--chat", "yes")
+    mmlu = "tasks/qwen2-chat", "mmlu.jsonl", *letters, "--chat", "yes"
+    cases.add_metrics("MMLU, chat", Harness(chat, MMLU, chat=True), rows, *mmlu)
+    harness = Harness(chat, MMLU, rows[:2], chat=True, system="Choose well.")
+    options = "--shots", 2, "--system", harness.system
+    cases.add_metrics("MMLU, chat with a system and shots", harness, rows[2:], *mmlu, *options)
 
     marks = ["[header] {} [title] Think.", "{}  [step] Look   closely.", " {} [substeps] [a [b] c]", "{} [ open"]
     stories = [
@@ -670,7 +684,7 @@ def add_numbers(cases):
     served = {
         "mpnet-embedder": ("similar.tsv", "rankings.jsonl", "texts.jsonl"),
         "bert-embedder": ("similar.tsv", "graded.jsonl", "texts.jsonl"),
-        "qwen3-embedder": ("similar.tsv", "graded.tsv"),
+        "qwen3-embedder": ("similar.tsv", "rankings.jsonl", "graded.tsv"),
         "bert-reranker": ("similar.tsv", "rankings.jsonl", "graded.tsv"),
         "deberta-reranker": ("similar.tsv", "rankings.jsonl", "graded.jsonl"),
     }
@@ -683,7 +697,9 @@ def add_numbers(cases):
         oracle = kind(TASKS / name, max_length=20)
         cases.add_metrics(f"cut pairs, {name}", oracle, pairs, model, "similar.tsv", "--max-length", 20)
     oracle = Embedder(TASKS / "qwen3-embedder", prefix="query: ")
-    cases.add_metrics("another prompt", oracle, pairs, "tasks/qwen3-embedder", "similar.tsv", "--prefix", oracle.prompt)
+    cases.add_metrics("another prompt", oracle, pairs, "tasks/qwen3-embedder", "similar.tsv", "--prefix", oracle.prefix)
+    options = "graded.tsv", "--prefix", oracle.prefix
+    cases.add_metrics("another prompt for queries", oracle, graded, "tasks/qwen3-embedder", *options)
 
 
 def add_tags(cases):
