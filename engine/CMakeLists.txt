@@ -52,7 +52,7 @@ add_engine_library(data PUBLIC headscope_io
     PRIVATE headscope_hub headscope_arrow LibArchive::LibArchive Utf8proc YamlCpp pugixml::pugixml)
 add_engine_library(text PUBLIC headscope_hub PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch TorchWheel::OpenMP PRIVATE ${CMAKE_DL_LIBS})
-add_engine_library(task PUBLIC headscope_model headscope_data headscope_jobs PRIVATE Utf8proc)
+add_engine_library(task PUBLIC headscope_model headscope_data headscope_jobs headscope_jinja PRIVATE Utf8proc)
 add_engine_library(probe PUBLIC headscope_task)
 add_engine_library(export PUBLIC headscope_task)
 add_engine_library(prune PUBLIC headscope_probe)

@@ -45,6 +45,14 @@ CONFIG_CHANGES = {
             "local_rope_theta": 20.0,
         }
     ],
+    "gpt-neox": [{"use_parallel_residual": False}, {**OLD_ROPE, "rotary_pct": 0.34, "rotary_emb_base": 40}],
+    "mistral": [{"sliding_window": None}],
+    "gemma2": [{"layer_types": None, "attn_logit_softcapping": None, "final_logit_softcapping": None}],
+    "phi3": [
+        {**OLD_ROPE, "sliding_window": 5},
+        {**OLD_ROPE, "rope_scaling": {"type": "su", "short_factor": [1, 2, 3, 4], "long_factor": [2, 3, 5, 7]}},
+    ],
+    "deberta": [{"max_relative_positions": -1, "pos_att_type": "p2c|c2p"}],
     "gpt2": [{"scale_attn_by_inverse_layer_idx": True}, {"scale_attn_weights": False}],
     "bart-classifier": [{"scale_embedding": True}],
 }

@@ -226,10 +226,10 @@ def write_fixture(name, english, german):
     folder.mkdir(parents=True)
     if name in PRUNED:
         parent = FIXTURES / PRUNED[name]
-        expected = json.loads(parent.with_suffix(".json").read_text())
+        expected = json.loads((FIXTURES / f"answers/{parent.name}.json").read_text())
         write_pruned(folder, parent, expected["masked"]["off"])
         shutil.copy(parent.with_suffix(".tsv"), FIXTURES / f"{name}.tsv")
-        write_json(FIXTURES / f"{name}.json", {key: expected[key] for key in ("prefix", "max_new_tokens")})
+        write_json(FIXTURES / f"answers/{name}.json", {key: expected[key] for key in ("prefix", "max_new_tokens")})
         return
     if name in ADAPTERS:
         write_adapter(folder, *ADAPTERS[name])
@@ -243,7 +243,7 @@ def write_fixture(name, english, german):
     if name in WRITERS:
         expected |= describe_details(name, oracle, examples)
     write_table(FIXTURES / f"{name}.tsv", examples)
-    write_json(FIXTURES / f"{name}.json", expected)
+    write_json(FIXTURES / f"answers/{name}.json", expected)
 
 
 def main():

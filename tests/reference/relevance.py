@@ -7,9 +7,10 @@ import collections
 import re
 
 import torch
+from transformers.models.deberta_v2.modeling_deberta_v2 import build_relative_position
 from transformers.pytorch_utils import Conv1D
 
-QUERY, KEY, VALUE = r"\.(query|q_lin|q|q_proj)$", r"\.(key|k_lin|k|k_proj)$", r"\.(value|v_lin|v|v_proj)$"
+QUERY, KEY, VALUE = (rf"\.({name}|{name[0]})(_lin|_proj)?$" for name in ("query", "key", "value"))
 # `weight` is [outputs, inputs], and None for a norm.
 Call = collections.namedtuple("Call", "name module weight input output")
 
@@ -29,8 +30,13 @@ def linear(relevance, weight, x):
 
 
 def rotate(x, cosines, sines):
-    first, second = x.chunk(2, -1)
-    return x * cosines + torch.cat([-second, first], -1) * sines
+    size = x.shape[-1] if isinstance(cosines, int) else cosines.shape[-1]
+    first, second = x[..., :size].chunk(2, -1)
+    return torch.cat([x[..., :size] * cosines + torch.cat([-second, first], -1) * sines, x[..., size:]], -1)
+
+
+def with_outputs(call, outputs):
+    return call._replace(weight=call.weight[outputs], output=call.output[:, outputs])
 
 
 def part_of(call, index, count):
@@ -45,7 +51,7 @@ class Sweep:
         for name, module in oracle.model.named_modules():
             if isinstance(module, torch.nn.Linear | Conv1D) or "Norm" in type(module).__name__ or "attn_norm" in name:
                 hooks.append(module.register_forward_hook(self.recorder(name)))
-            elif name.endswith("attn"):
+            elif name.endswith(("attn", "attention")):
                 hooks.append(module.register_forward_pre_hook(self.record_angles, with_kwargs=True))
         self.weights = oracle.attention(inputs)
         for hook in hooks:
@@ -76,6 +82,7 @@ class Sweep:
         With a contrast of two tokens, the difference of their logits is explained.
         """
         self.calls, self.shares, self.at_encoder_output = list(self.recorded), {}, 0
+        self.beside_attention = 0
         relevance = self.output(row, contrast)
         layers = {kind: sum(own == kind for own, _ in self.weights) for kind in ("enc", "dec")}
         if self.oracle.config.is_encoder_decoder:
@@ -123,24 +130,42 @@ class Sweep:
         inner = []
         while self.calls and self.calls[-1].weight is not None:
             inner.append(self.calls.pop())
-        residual = self.calls.pop().input if self.norm_first else norm.input - output
+        is_attention = projection.module in self.layers
+        is_beside = not is_attention and getattr(self.oracle.config, "use_parallel_residual", False)
+        if self.family == "olmo2":
+            residual = inner[0].input
+        else:
+            residual = self.calls.pop().input if self.norm_first else norm.input - output
+        if is_beside:
+            residual = residual + self.calls[-1].output
 
         ratio = relevance / guarded(residual + output)
         at_hidden = linear((output * ratio).abs(), projection.weight, projection.input)
         at_residual, at_hidden = rescale([(residual * ratio).abs(), at_hidden], relevance.sum())
-        if projection.module in self.layers:
-            return at_residual + self.attention(at_hidden, self.layers[projection.module], inner)
+        if is_attention:
+            beside, self.beside_attention = self.beside_attention, 0
+            return at_residual + beside + self.attention(at_hidden, self.layers[projection.module], inner)
         call = next(call for call in inner if not call.name.endswith(("wi_0", "gate_proj")))
-        call = part_of(call, 1, 2) if call.name.endswith("Wi") else call
+        call = part_of(call, 1, 2) if call.name.endswith(("Wi", "gate_up_proj")) else call
+        if is_beside:
+            self.beside_attention = linear(at_hidden, call.weight, call.input)
+            return at_residual
         return at_residual + linear(at_hidden, call.weight, call.input)
 
     def attention(self, relevance, layer, calls):
-        if len(calls) == 1:
-            calls = [part_of(calls[0], index, 3) for index in range(3)]
-        else:
-            calls = [next(call for call in calls if re.search(role, call.name)) for role in (QUERY, KEY, VALUE)]
         weights = self.weights[layer].double()
         size = relevance.shape[1] // len(weights)
+        # DeBERTa projects its distances last.
+        distances = calls[:2] if self.family == "deberta-v2" else []
+        if len(calls) == 1:
+            outputs = torch.arange(len(calls[0].weight))
+            keys = (len(outputs) - relevance.shape[1]) // 2
+            runs = outputs.split([relevance.shape[1], keys, keys])
+            if self.family == "gpt_neox":
+                runs = outputs.view(-1, 3, size).transpose(0, 1).flatten(1)
+            calls = [with_outputs(calls[0], run) for run in runs]
+        else:
+            calls = [next(c for c in calls[len(distances) :] if re.search(role, c.name)) for role in (QUERY, KEY, VALUE)]
         parent = calls[0].name.rpartition(".")[0]
         module = self.oracle.model.get_submodule(parent)
         cosines, sines = self.angles.get(module, (1, 0))
@@ -154,7 +179,9 @@ class Sweep:
         def normalised(call, norm):
             # Gemma normalises [heads, tokens, size], and Qwen [tokens, heads, size].
             heads = self.head_norms.get(f"{parent}.{norm}")
-            return split(call.output) if heads is None else heads if "gemma" in self.family else heads.transpose(0, 1)
+            if heads is None or self.family == "olmo2":
+                return split(call.output if heads is None else heads)
+            return heads if "gemma" in self.family else heads.transpose(0, 1)
 
         if relevance.sum() > 0:
             self.shares[layer] = split(relevance).sum((1, 2)) / relevance.sum()
@@ -165,9 +192,19 @@ class Sweep:
         seed = split(relevance / guarded(merge(weights @ values)))
         at_weights = seed @ values.mT
         at_scores = weights * (at_weights - (at_weights * weights).sum(-1, keepdim=True))
-        at_scores *= 1 if self.family == "t5" else getattr(module, "scaling", size**-0.5)
+        scale = {"t5": 1, "deberta-v2": (3 * size) ** -0.5}.get(self.family, getattr(module, "scaling", size**-0.5))
+        at_scores *= scale
+        if self.family == "gemma2":
+            at_scores *= 1 - (turned_q @ turned_k.mT * scale / module.attn_logit_softcapping).tanh().square()
+        at_q = at_scores @ turned_k
         at_k, at_v = (x.unflatten(0, (-1, group)).sum(1) for x in (at_scores.mT @ turned_q, weights.mT @ seed))
-        parts = [q * rotate(at_scores @ turned_k, cosines, -sines), k * rotate(at_k, cosines, -sines), v * at_v]
+        if distances:
+            buckets = module.position_buckets
+            rows = build_relative_position(q, k, buckets, module.max_relative_positions)[0] + buckets
+            of_keys, of_queries = (split(call.output)[:, rows.clamp(0, 2 * buckets - 1)] for call in distances)
+            at_q = at_q + torch.einsum("hij,hijd->hid", at_scores, of_keys)
+            at_k = at_k + torch.einsum("hij,hijd->hjd", at_scores, of_queries)
+        parts = [q * rotate(at_q, cosines, -sines), k * rotate(at_k, cosines, -sines), v * at_v]
         parts = rescale([merge(part).abs() for part in parts], relevance.sum())
 
         def through(first, last):

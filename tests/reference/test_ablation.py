@@ -23,7 +23,7 @@ def examples_of(family, count):
 
 
 def prefix_of(family):
-    return json.loads((FIXTURES / f"{family}.json").read_text())["prefix"]
+    return json.loads((FIXTURES / f"answers/{family}.json").read_text())["prefix"]
 
 
 def options_of(family, count):

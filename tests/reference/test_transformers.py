@@ -43,7 +43,7 @@ def lines(path):
 
 
 def mask_of(family):
-    return json.loads((FIXTURES / f"{family}.json").read_text())["masked"]["off"]
+    return json.loads((FIXTURES / f"answers/{family}.json").read_text())["masked"]["off"]
 
 
 class Comparison(unittest.TestCase):

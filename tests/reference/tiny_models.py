@@ -161,7 +161,10 @@ def writer(class_name, tokenizer_name, dtype=torch.float16, **settings):
             ids |= {"cls_token_id": tokenizer.cls_token_id, "sep_token_id": tokenizer.sep_token_id}
         size = max(tokenizer.get_vocab().values()) + 1
         size = max([size, *(index + 1 for index in getattr(tokenizer, "lang_token_to_id", {}).values())])
-        model = randomise(model_class(model_class.config_class(vocab_size=size, **ids, **settings)), 7)
+        options = {"vocab_size": size, **ids, **settings}
+        if class_name == "Gemma3ForConditionalGeneration":
+            options = {"text_config": options, "vision_config": VISION, "mm_tokens_per_image": 1}
+        model = randomise(model_class(model_class.config_class(**options)), 7)
         if model.config.is_encoder_decoder or "gemma" in tokenizer_name:
             # A large tied embedding would make the model repeat its input token, whatever its heads do.
             model.get_input_embeddings().weight.data *= 0.15 if tokenizer_name != "bart" else 0.7
@@ -181,6 +184,12 @@ def writer(class_name, tokenizer_name, dtype=torch.float16, **settings):
 ROBERTA = {**SINGLE_STACK, "max_position_embeddings": 162, "type_vocab_size": 1, "layer_norm_eps": 1e-5}
 MODERNBERT = {**SINGLE_STACK, "local_attention": 10, "global_attn_every_n_layers": 2}
 LLAMA3_ROPE = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 96}
+VISION = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 16}
+GEMMA = {**SINGLE_STACK, "num_key_value_heads": 2, "head_dim": 8, "query_pre_attn_scalar": 5, "sliding_window": 6}
+ELECTRA = {**SINGLE_STACK, "embedding_size": 16, "max_position_embeddings": 160}
+DEBERTA = {"relative_attention": True, "share_att_key": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 8}
+# Some of the test sentences are longer than its first limit, and some shorter.
+LONG_ROPE = {"rope_type": "longrope", "short_factor": [1.0, 1.5, 2.0], "long_factor": [1.2, 4.0, 9.0]}
 WRITERS = {
     "bert": write_bert,
     "bert-mlm": writer("BertForPreTraining", "wordpiece", **SINGLE_STACK, max_position_embeddings=96),
@@ -247,4 +256,35 @@ WRITERS = {
         sliding_window_pattern=2,
         final_logit_softcapping=3.0,
     ),
+    "gemma3-vision": writer(
+        "Gemma3ForConditionalGeneration", "gemma3", **GEMMA, sliding_window_pattern=2, final_logit_softcapping=3.0
+    ),
+    "gemma2": writer("Gemma2ForCausalLM", "gemma3", **GEMMA, attn_logit_softcapping=2.0, final_logit_softcapping=3.0),
+    "gpt-neox": writer("GPTNeoXForCausalLM", "gpt-neox", **SINGLE_STACK, rotary_pct=0.67),
+    "mistral": writer("MistralForCausalLM", "llama", **SINGLE_STACK, num_key_value_heads=2, head_dim=8, sliding_window=6),
+    "phi3": writer(
+        "Phi3ForCausalLM",
+        "llama",
+        **SINGLE_STACK | {"hidden_size": 32},
+        num_key_value_heads=2,
+        max_position_embeddings=256,
+        original_max_position_embeddings=24,
+        rope_parameters={**LONG_ROPE, "partial_rotary_factor": 0.75},
+    ),
+    "olmo2": writer("Olmo2ForCausalLM", "gpt2", **SINGLE_STACK, num_key_value_heads=2),
+    "deberta": writer(
+        "DebertaV2ForSequenceClassification",
+        "deberta",
+        **SINGLE_STACK,
+        **DEBERTA,
+        max_position_embeddings=160,
+        max_relative_positions=40,
+        position_biased_input=False,
+        norm_rel_ebd="layer_norm",
+        pooler_hidden_size=24,
+        id2label=NLI_LABELS,
+    ),
+    "electra": writer("ElectraForSequenceClassification", "wordpiece", **ELECTRA, id2label=NLI_LABELS),
+    "electra-mlm": writer("ElectraForMaskedLM", "wordpiece", **ELECTRA),
+    "mpnet-mlm": writer("MPNetForMaskedLM", "mpnet", **SINGLE_STACK, max_position_embeddings=162),
 }
