@@ -88,7 +88,10 @@ install_libtorch() {
 install_transformers() {
     install_wheels reference "Transformers, sacreBLEU, ONNX Runtime and all of PyTorch (about 5 GB on disk)" \
         "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn \
-        'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*'
+        'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*' lm-eval==0.4.13 'sentence-transformers==6.3.*' \
+        accelerate gguf setuptools-scm wheel
+    # Its own way of fetching setuptools-scm no longer works.
+    install_wheels reference seqeval --no-build-isolation seqeval==1.2.2
 }
 
 # set_up_and_build TARGET...

@@ -75,6 +75,18 @@ void addEveryJob(std::vector<SelfTestCase>& cases, const TinyModel& model, const
         cases.push_back(model(command));
 }
 
+void addEveryTask(std::vector<SelfTestCase>& cases, const fs::path& fixtures) {
+    for (const auto& [model, data] : std::vector<std::pair<std::string, std::string>>{{"llama", "arc.jsonl"}, {"tasks/qwen2-chat", "messages.jsonl"}, {"tasks/bert-embedder", "similar.tsv"}, {"tasks/deberta-reranker", "rankings.jsonl"}, {"tasks/bert-tagger", "tags.conll"}}) {
+        for (const auto& command : Texts{"eval --limit 12", "heads --score importance --limit 6", "heads --score lrp --limit 6", "heads --score attnlrp --limit 6", "prune --method refit --remove 20% --limit 16"}) {
+            auto arguments = split(command, ' ');
+            arguments.insert(arguments.end(), {"--model", fixtures / model, "--data", fixtures / "tasks" / data});
+            cases.push_back({concat(data, ": ", command), arguments});
+        }
+    }
+    for (const char* name : {"llama", "gemma2", "phi3"})
+        cases.push_back(TinyModel(fixtures, name)("generate OFF --text Hello. --max-new-tokens 8"));
+}
+
 SelfTestCase patching(const fs::path& fixtures, const fs::path& scratch) {
     const auto contrasts = TinyModel::readJson(fixtures / "contrasts.json").at("gpt2");
     saveText(scratch / "contrasts.json", contrasts.at("rows").dump());
@@ -119,7 +131,8 @@ std::vector<SelfTestCase> exactCases(const fs::path& fixtures, const fs::path& s
                                 "heads DATA --score ablation --metric chrf --max-new-tokens 12 --limit 8",
                                 "sentences DATA OFF --max-new-tokens 12"})
         cases.push_back(translator(command));
-    cases.push_back(patching(fixtures, scratch));
+    addEveryTask(cases, fixtures);
+cases.push_back(patching(fixtures, scratch));
     addTraining(cases, fixtures);
     return cases;
 }

@@ -5,15 +5,14 @@ add_library(headscope_gui STATIC ${sources})
 target_link_libraries(headscope_gui PUBLIC headscope_api headscope_widgets PRIVATE headscope_options Qt6::Svg)
 target_precompile_headers(headscope_gui PRIVATE ${qt_headers})
 optimise_lightly(headscope_gui)
+file(GLOB samples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/samples/*)
+list(FILTER samples EXCLUDE REGEX "\\.(md|py)$")
 qt_add_resources(headscope_gui resources
     BASE ${PROJECT_SOURCE_DIR}/resources
     PREFIX /
     FILES
         ${PROJECT_SOURCE_DIR}/resources/icons/headscope.svg
-        ${PROJECT_SOURCE_DIR}/resources/samples/english-german.tsv
-        ${PROJECT_SOURCE_DIR}/resources/samples/english.txt
-        ${PROJECT_SOURCE_DIR}/resources/samples/indirect-objects.tsv
-        ${PROJECT_SOURCE_DIR}/resources/samples/sentiment.tsv)
+        ${samples})
 
 add_executable(headscope main.cpp)
 target_link_libraries(headscope PRIVATE headscope_gui)

@@ -40,8 +40,8 @@ struct Example {
     /// What may follow the text, and the place of the right one; or the passages to rank for it.
     std::vector<std::string> choices;
     int answer = 0;
-    /// What is read before a question: a description, and solved questions.
-    std::string preamble;
+    /// What is read before a question: a description as the system's turn, and solved questions.
+    std::vector<Message> preamble;
     /// The true number for the text or the pair, or each passage's relevance.
     std::vector<float> scores;
     /// A conversation up to its last answer. The text is the turn before that.

@@ -106,7 +106,7 @@ public:
         return file.table.columns.size() == 1 ? Columns{.text = 0} : Columns{};
     }
 
-    /// As in "Measures accuracy and loss (classification) on 872 examples, from 'sentence' and 'label'."
+    /// As in "Measures Accuracy and Loss (classification) on 872 examples, from 'sentence' and 'label'."
     std::string summary() const {
         auto used = layout ? layout->columns : columns().answers;
         for (const auto column : layout ? Places() : Places{columns().wrong, columns().pair, columns().text})
@@ -155,9 +155,9 @@ private:
             return;
         const bool hasOwnShots = options.shotsFrom.empty();
         const auto solved =
-            hasOwnShots
-                ? Dataset()
-                : readDataset({.path = options.shotsFrom, .encoding = options.encoding, .task = options.task}, m_task, downloading);
+            hasOwnShots ? Dataset()
+                        : readDataset({.path = options.shotsFrom, .encoding = options.encoding, .task = options.task},
+                                      m_task, downloading);
         if (!hasOwnShots && solved.task != dataset.task)
             throw InputError(options.shotsFrom.string(),
                              " does not hold the same kind of questions. Choose another file (--shots-from).");
@@ -194,9 +194,10 @@ std::string shortened(const std::string& text) {
 
 } // namespace
 
-Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading, const std::vector<std::string>& outputs) {
-DatasetReader reader(options, task, outputs);
-reader.read(downloading);
+Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading,
+                    const std::vector<std::string>& outputs) {
+    DatasetReader reader(options, task, outputs);
+    reader.read(downloading);
     return std::move(reader.dataset);
 }
 

@@ -18,6 +18,8 @@ struct TaskLayout {
     const char* columns;
     /// Such a table is a fair test set for other models.
     bool isOnlyForLanguageModels = false;
+    /// The kind of model that such a file is for, if Headscope has one.
+    Task (*task)() = causalLanguageModelling;
 };
 
 constexpr std::array taskLayouts{
@@ -28,8 +30,8 @@ constexpr std::array taskLayouts{
     TaskLayout{"conversations", "messages+role messages+content conversations+value conversations+content "
                                 "conversation+role conversation+human chosen+rejected"},
     TaskLayout{"instructions with their answers", "instruction+output instruction+response"},
-    TaskLayout{"tagged tokens", "tokens+nertags tokens+tags tokens+postags tokens+labels"},
-    TaskLayout{"questions on passages", "context+question+answers"},
+    TaskLayout{"tagged tokens", "tokens+nertags tokens+tags tokens+postags tokens+labels", false, tagging},
+    TaskLayout{"questions on passages", "context+question+answers", false, nullptr},
     TaskLayout{"prompts with their completions",
                "prompt+completion prompt+response context+continuation question+answer input+output input+target",
                true},
@@ -47,10 +49,13 @@ void refuseOtherTasks(const Table& table, const DataOptions& options, Task task)
     };
     if (task->predictsOwnText() && (!options.wrongColumn.empty() || hasAny(wrongAnswerNames())))
         return;
-    const auto refuse = [&table, task](std::string_view what) {
-        throw InputError(table.path.string(), " holds ", what, ", which Headscope does not score with ",
-                         task->modelName, task->predictsNextToken ? " in this layout" : "", ". To measure one of its ",
-                         "columns alone, choose it (--text-column): ", excerpt(join(table.columns, ", ")), ".");
+    const auto refuse = [&table, task](const TaskLayout& layout) {
+        const auto* suitable = layout.task ? layout.task() : nullptr;
+        const auto remedy = suitable && suitable != task ? concat("Open ", suitable->modelName, " for it. ") : "";
+        throw InputError(table.path.string(), " holds ", layout.name, ", which Headscope does not score with ",
+                         task->modelName, suitable == task ? " in this layout. " : ". ", remedy,
+                         "To measure one of its columns alone, choose it (--text-column): ",
+                         excerpt(join(table.columns, ", ")), ".");
     };
     const auto hasAll = [&names](const std::string& columns) {
         return std::ranges::all_of(split(columns, '+'),
@@ -61,9 +66,9 @@ void refuseOtherTasks(const Table& table, const DataOptions& options, Task task)
     for (const auto& layout : taskLayouts)
         if ((task->predictsOwnText() || !layout.isOnlyForLanguageModels) && !hasWholeText &&
             std::ranges::any_of(split(layout.columns, ' '), hasAll))
-            refuse(layout.name);
+            refuse(layout);
     if (endsInChoiceLetters(table))
-        refuse(taskLayouts.front().name);
+        refuse(taskLayouts.front());
 }
 
 } // namespace headscope

@@ -245,7 +245,7 @@ std::map<std::string, std::string> CheckpointPlan::smallFiles() const {
         files[name] =
             name.ends_with("_config.json") ? withoutLocalSettings(readFile(file), file.string()) : readFile(file);
     }
-    const auto embedder = embedderFolder(m_model->checkpoint);
+    const auto embedder = modulesFolder(m_model->checkpoint);
     for (const auto& name : embedderFiles(embedder))
         files[name.string()] = readFile(embedder / name);
     return files;
@@ -295,7 +295,7 @@ std::int64_t CheckpointPlan::folderBytes() const {
         bytes += std::ssize(contents);
     for (const auto& file : copiedFiles(m_model->checkpoint))
         bytes += static_cast<std::int64_t>(fs::file_size(file));
-    const auto embedder = embedderFolder(m_model->checkpoint);
+    const auto embedder = modulesFolder(m_model->checkpoint);
     for (const auto& name : embedderFiles(embedder))
         bytes += static_cast<std::int64_t>(fs::file_size(embedder / name));
     return bytes;

@@ -227,7 +227,7 @@ std::vector<fs::path> checkpointFiles(const Checkpoint& checkpoint) {
         files.push_back(std::move(manifest));
     if (!checkpoint.adapter.empty())
         add(checkpoint.adapter, adapterConfigName, Content::Adapter);
-    const auto embedder = embedderFolder(checkpoint);
+    const auto embedder = modulesFolder(checkpoint);
     for (const auto& name : embedderFiles(embedder))
         files.push_back(embedder / name);
     return files;

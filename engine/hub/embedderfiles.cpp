@@ -3,7 +3,6 @@
 #include "engine/core/strings.h"
 #include "engine/hub/hubcache.h"
 #include "engine/hub/modelsource.h"
-#include "engine/io/config.h"
 
 #include <algorithm>
 
@@ -37,11 +36,21 @@ std::vector<EmbedderModule> embedderModules(const fs::path& folder) {
     return modules;
 }
 
-fs::path embedderFolder(const Checkpoint& checkpoint) {
+fs::path modulesFolder(const Checkpoint& checkpoint) {
     for (const auto& folder : {checkpoint.adapter, checkpoint.folder})
-        if (!folder.empty() && std::ranges::count(embedderModules(folder), "Pooling", &EmbedderModule::kind) > 0)
+        if (!folder.empty() && fs::exists(folder / modulesFileName))
             return folder;
     return {};
+}
+
+bool hasPoolingModule(const Checkpoint& checkpoint) {
+    const auto folder = modulesFolder(checkpoint);
+    return !folder.empty() && std::ranges::count(embedderModules(folder), "Pooling", &EmbedderModule::kind) > 0;
+}
+
+Config modulesSettings(const Checkpoint& checkpoint) {
+    const auto folder = modulesFolder(checkpoint);
+    return folder.empty() ? Config() : Config::readIfPresent(folder / "config_sentence_transformers.json");
 }
 
 std::vector<fs::path> embedderFiles(const fs::path& folder) {

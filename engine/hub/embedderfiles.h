@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/hub/checkpoint.h"
+#include "engine/io/config.h"
 
 namespace headscope {
 
@@ -18,8 +19,11 @@ struct EmbedderModule {
 
 /// None if the folder has no modules.json.
 std::vector<EmbedderModule> embedderModules(const fs::path& folder);
-/// The checkpoint's folder whose modules pool, or an empty path.
-fs::path embedderFolder(const Checkpoint& checkpoint);
+/// The checkpoint's folder that sentence-transformers saved, or an empty path.
+fs::path modulesFolder(const Checkpoint& checkpoint);
+bool hasPoolingModule(const Checkpoint& checkpoint);
+/// Empty where sentence-transformers did not save the model.
+Config modulesSettings(const Checkpoint& checkpoint);
 /// The files that sentence-transformers keeps in that folder beside the model's, relative to it.
 std::vector<fs::path> embedderFiles(const fs::path& folder);
 void fetchEmbedderFiles(ModelSource& source);

@@ -157,6 +157,8 @@ struct Architecture {
     /// An embedder's own settings: where it cuts its inputs, what it puts before them, and their case.
     std::optional<int> usualTokens;
     std::string usualPrefix;
+    std::string queryPrefix;
+    std::string passagePrefix;
     bool lowersCase = false;
     bool poolsPrefix = true;
     int segmentCount = 0;

@@ -73,10 +73,11 @@ std::string fingerprintOfData(const WorkspaceInfo& info) {
         }
         for (const auto* list : {&example.choices, &example.tags})
             std::ranges::for_each(*list, addText);
-        for (const auto& [role, content] : example.messages)
-            addText(concat(role, ':', content));
+        for (const auto* turns : {&example.messages, &example.preamble})
+            for (const auto& [role, content] : *turns)
+                addText(concat(role, ':', content));
         if (!example.choices.empty())
-            addText(concat(example.answer, example.preamble));
+            addText(concat(example.answer));
         for (const float score : example.scores)
             addText(concat(score));
     }

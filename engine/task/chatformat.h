@@ -13,6 +13,7 @@ public:
     ChatFormat(const InputEncoder& encoder, ChatOptions options, bool prefersTemplate);
 
     bool usesTemplate() const { return m_template.has_value(); }
+    const std::optional<std::string>& system() const { return m_options.system; }
     /// `asksForReply` opens the assistant's next turn. Without a template, `joint` stands between the messages.
     Encoding encode(std::span<const Message> messages, bool asksForReply, std::string_view joint = {}) const;
     /// The text that a template makes of them.

@@ -48,7 +48,7 @@ InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architectu
     checkVocabulary(checkpoint);
     adoptForcedLanguage(checkpoint);
     findStartToken(checkpoint);
-    adoptUsualPrefix();
+    adoptUsualPrefixes();
     if (m_architecture.task->fillsMasks && !m_tokenizer->maskToken())
         throw InputError(checkpoint.tokenizer.string(), ": the tokenizer has no mask token, which a masked language ",
                          "model needs. Use the tokenizer that was saved with the model.");
@@ -98,15 +98,11 @@ void InputEncoder::adoptForcedLanguage(const Checkpoint& checkpoint) {
         m_notes.push_back("The target language is the checkpoint's own: " + spelling(*token) + ".");
 }
 
-void InputEncoder::adoptUsualPrefix() {
-    if (m_request.prefix.empty() && !m_architecture.usualPrefix.empty()) {
+void InputEncoder::adoptUsualPrefixes() {
+    if (m_request.prefix.empty())
         m_request.prefix = m_architecture.usualPrefix;
-        m_notes.push_back("Each text is read after the embedder's default prompt, \"" + excerpt(m_request.prefix) +
-                          "\".");
-    }
-    if (!m_request.prefix.empty() && !m_architecture.poolsPrefix)
-        throw InputError("This embedder leaves its prompt out of the pooling (include_prompt), which is not supported. "
-                         "Use it without a prefix.");
+    else
+        m_architecture.queryPrefix = m_request.prefix;
 }
 
 void InputEncoder::findStartToken(const Checkpoint& checkpoint) {
@@ -151,16 +147,17 @@ void InputEncoder::requireKnown(const Encoding& encoding, Side side) const {
                              ", which the tokenizer has but the model does not. Remove it.");
 }
 
-Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std::string>& pair, int maxTokens) const {
+Encoding InputEncoder::tokenize(const std::string& prefix, const std::string& text,
+                                const std::optional<std::string>& pair, int maxTokens) const {
     const auto choice = m_request.startToken;
-    const bool wantsOne = choice == StartToken::Add && !(m_request.prefix + text).starts_with(spelling(*m_startToken));
+    const bool wantsOne = choice == StartToken::Add && !(prefix + text).starts_with(spelling(*m_startToken));
     const bool adds = wantsOne && !m_tokenizerAddsStartToken;
     const bool omits = !wantsOne && choice != StartToken::AsTokenizer && m_tokenizerAddsStartToken;
     const int room = adds ? maxTokens - 1 : maxTokens + (omits && maxTokens < INT_MAX ? 1 : 0);
     const auto cased = [this](const std::string& own) {
         return m_architecture.lowersCase ? encodeUtf8(lowerCase(decodeUtf8(own))) : own;
     };
-    auto source = m_tokenizer->encode(cased(text), {Side::Source, cased(m_request.prefix), pair, room});
+    auto source = m_tokenizer->encode(cased(text), {Side::Source, cased(prefix), pair, room});
     if (adds) {
         source.ids.insert(source.ids.begin(), *m_startToken);
         source.segments.insert(source.segments.begin(), 0);
@@ -174,9 +171,25 @@ Encoding InputEncoder::tokenize(const std::string& text, const std::optional<std
 }
 
 Encoding InputEncoder::encodeSource(const std::string& text, const std::optional<std::string>& pair) const {
+    return encodeAfter(m_request.prefix, text, pair);
+}
+
+Encoding InputEncoder::encodeQuery(const std::string& text) const {
+    return encodeAfter(m_architecture.queryPrefix, text, {});
+}
+
+Encoding InputEncoder::encodePassage(const std::string& text) const {
+    return encodeAfter(m_architecture.passagePrefix, text, {});
+}
+
+Encoding InputEncoder::encodeAfter(const std::string& prefix, const std::string& text,
+                                   const std::optional<std::string>& pair) const {
+    if (!prefix.empty() && !m_architecture.poolsPrefix)
+        throw InputError("This embedder leaves its prompt out of the pooling (include_prompt), which is not supported. "
+                         "Use it without a prefix, and without the prompts of config_sentence_transformers.json.");
     if (pair && !m_architecture.task->takesPairs)
         throw InputError("This model takes one text, not a pair.");
-    auto source = tokenize(text, pair, m_maxTokens);
+    auto source = tokenize(prefix, text, pair, m_maxTokens);
     if (source.wasTruncated && (source.size() > m_maxTokens || std::ranges::count(source.isContent, true) == 0))
         throw InputError("A limit of ", m_maxTokens, " tokens leaves no room for the text. Raise it (--max-length).");
     if (m_architecture.segmentCount == 1 && std::ranges::count(source.segments, 1) > 0)
@@ -186,7 +199,7 @@ Encoding InputEncoder::encodeSource(const std::string& text, const std::optional
 }
 
 Encoding InputEncoder::encodeWhole(const std::string& text) const {
-    auto whole = tokenize(text, {}, INT_MAX);
+    auto whole = tokenize(m_request.prefix, text, {}, INT_MAX);
     requireKnown(whole, Side::Source);
     return whole;
 }

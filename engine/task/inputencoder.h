@@ -63,7 +63,10 @@ public:
 
     /// The text's tokens, after the prefix and any start token.
     Encoding encodeSource(const std::string& text, const std::optional<std::string>& pair = {}) const;
-    /// The same, however long it is.
+    /// An embedder's sides of a ranking, each after its own prompt. A given prefix replaces the query's.
+    Encoding encodeQuery(const std::string& text) const;
+    Encoding encodePassage(const std::string& text) const;
+    /// As encodeSource(), however long it is.
     Encoding encodeWhole(const std::string& text) const;
     /// Nothing is added to it, and nothing is cut.
     Encoding encodeBare(const std::string& text) const;
@@ -93,9 +96,12 @@ public:
 private:
     void adoptForcedLanguage(const Checkpoint& checkpoint);
     void checkVocabulary(const Checkpoint& checkpoint);
-    void adoptUsualPrefix();
+    void adoptUsualPrefixes();
     void findStartToken(const Checkpoint& checkpoint);
-    Encoding tokenize(const std::string& text, const std::optional<std::string>& pair, int maxTokens) const;
+    Encoding encodeAfter(const std::string& prefix, const std::string& text,
+                         const std::optional<std::string>& pair) const;
+    Encoding tokenize(const std::string& prefix, const std::string& text, const std::optional<std::string>& pair,
+                      int maxTokens) const;
     EncodedExample withTargets(Encoding source) const;
     void requireKnown(const Encoding& encoding, Side side) const;
     void applyMasks(EncodedExample& example) const;

@@ -25,6 +25,22 @@ constexpr int trialsPerLabel = 20;
 constexpr int fewestTrials = 64;
 constexpr int mostTrials = 1000;
 
+void addPrefixNote(WorkspaceInfo& info, const Architecture& architecture) {
+    const auto& given = info.request.prefix;
+    if (info.task->ranks && info.task->embeds) {
+        const auto& query = given.empty() ? architecture.queryPrefix : given;
+        if (!query.empty() || !architecture.passagePrefix.empty())
+            info.notes.push_back(concat("Queries are read after \"", excerpt(query), "\", and passages after \"",
+                                        excerpt(architecture.passagePrefix), "\"."));
+    } else if (given.empty() && !architecture.usualPrefix.empty()) {
+        info.notes.push_back("Each text is read after the embedder's default prompt, \"" +
+                             excerpt(architecture.usualPrefix) + "\".");
+    } else if (given.empty() && !architecture.taskPrefixes.empty()) {
+        info.notes.push_back("No prefix is set (--prefix). This model was trained with: \"" +
+                             join(architecture.taskPrefixes, "\", \"") + "\".");
+    }
+}
+
 void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tokenizer) {
     info.notes.insert(info.notes.end(), model.architecture.notes.begin(), model.architecture.notes.end());
     if (info.task->decodes && !model.generation.ignored.empty())
@@ -51,10 +67,7 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
         return;
     if (const auto advice = tokenizer.adviceOn(info.request.prefix + info.examples.front().text))
         info.notes.push_back(*advice);
-    if (const auto& prefixes = model.architecture.taskPrefixes;
-        !prefixes.empty() && info.request.prefix.empty() && model.architecture.usualPrefix.empty())
-        info.notes.push_back("No prefix is set (--prefix). This model was trained with: \"" + join(prefixes, "\", \"") +
-                             "\".");
+    addPrefixNote(info, model.architecture);
     if (info.task->decodes && info.hasAnswers)
         if (const auto advice = bleuTokenizerAdvice(info.examples, info.request.bleuTokenizer))
             info.addCaveat(*advice);
@@ -212,8 +225,8 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
         return;
     // This runs again if a download fails and a cached copy serves, but a pipe can be read only once.
     if (!dataset)
-dataset = readDataset(request.data, m_info.task, {cancellation, progress}, m_info.labels);
-m_info.task = dataset->task;
+        dataset = readDataset(request.data, m_info.task, {cancellation, progress}, m_info.labels);
+    m_info.task = dataset->task;
     m_info.examples = dataset->examples;
     m_info.columns = dataset->columns;
     m_info.hasAnswers = dataset->hasAnswers;

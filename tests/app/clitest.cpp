@@ -166,7 +166,7 @@ private slots:
         QTest::newRow("eval --model nllb --data nllb.tsv") << "--target-lang";
         QTest::newRow("attention --model gpt2 --text a --pair b") << "not a pair";
         QTest::newRow("eval --model bert") << "--data is required";
-        QTest::newRow("score --hyp ../../resources/samples/english.txt --ref t5.json") << "is JSON";
+        QTest::newRow("score --hyp ../../resources/samples/english.txt --ref answers/t5.json") << "is JSON";
         QTest::newRow("score --hyp ../../resources/samples/english.txt --ref ../../LICENSE") << "misaligned";
         QTest::newRow("score --hyp t5.tsv --ref t5.tsv") << "is a table";
         QTest::newRow("evaluate") << "not a command";

@@ -28,23 +28,32 @@ class MisreadingTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aFileOfAnotherTaskIsNeverScoredAsText() {
+        for (const auto& [name, task] : {std::pair{"mmlu.csv", multipleChoice()},
+                                         {"hub-arc.jsonl", multipleChoice()},
+                                         {"query-choices-gold.jsonl", multipleChoice()},
+                                         {"lambada.jsonl", lastWord()},
+                                         {"alpaca.json", conversation()},
+                                         {"messages.jsonl", conversation()},
+                                         {"sharegpt.json", conversation()},
+                                         {"blimp.jsonl", minimalPairs()}}) {
+            const Scratch scratch;
+            const fs::path path = casePath(name).toStdString();
+            QCOMPARE(readDataset({.path = path}, causalLanguageModelling()).task->name, task->name);
+            if (path.extension() != ".csv")
+                QCOMPARE(readDataset({.path = scratch.write("data.txt", readFile(path))}, causalLanguageModelling())
+                             .task->name,
+                         task->name);
+            VERIFY_CONTAINS(refusalOf([&path] { readDataset({.path = path}, maskedLanguageModelling()); }),
+                            "causal language model");
+        }
+    }
+
     void aStructuredFileIsRefusedByName_data() {
         QTest::addColumn<QString>("name");
         QTest::addColumn<QString>("contents");
         QTest::addColumn<QString>("format");
-        for (const auto& [name, format] : {std::pair{"mmlu.csv", "multiple-choice"},
-                                           {"hub-arc.jsonl", "multiple-choice"},
-                                           {"query-choices-gold.jsonl", "multiple-choice"},
-                                           {"lambada.jsonl", "completions"},
-                                           {"alpaca.json", "instructions"},
-                                           {"messages.jsonl", "conversations"},
-                                           {"sharegpt.json", "conversations"},
-                                           {"blimp.jsonl", "minimal pairs"}}) {
-            const QString contents = readFile(casePath(name).toStdString()).c_str();
-            QTest::newRow(name) << name << contents << format;
-            if (!QString(name).endsWith(".csv"))
-                QTest::addRow("%s, renamed", name) << "data.txt" << contents << format;
-        }
+
         for (const auto& [contents, format] :
              {std::pair{
                   "1\n00:00:01,000 --> 00:00:02,500\nWho is there?\n\n2\n00:00:03,000 --> 00:00:04,000\nOnly me.\n",

@@ -115,12 +115,12 @@ private slots:
         VERIFY_CONTAINS(user.text("modelStatus"), "classification · 3 labels");
 
         const Scratch scratch;
-        const auto tagger = scratch.copyModel("bert");
-        Scratch::patchJson(tagger / "config.json", R"({"architectures": ["BertForTokenClassification"]})");
-        user.find<QLineEdit>("model")->setText(fromPath(tagger));
+        const auto answerer = scratch.copyModel("bert");
+        Scratch::patchJson(answerer / "config.json", R"({"architectures": ["BertForQuestionAnswering"]})");
+        user.find<QLineEdit>("model")->setText(fromPath(answerer));
         QVERIFY(!user.text("modelStatus").contains("3 labels"));
         user.awaitPreviews();
-        VERIFY_CONTAINS(user.text("modelStatus"), "BertForTokenClassification");
+        VERIFY_CONTAINS(user.text("modelStatus"), "BertForQuestionAnswering");
     }
 
     void asksTheHubOnlyOnceTypingStopsAndForNoWeights() {
@@ -178,7 +178,9 @@ private slots:
         user.choose("pairColumn", "right");
         user.choose("answerColumn", "verdict");
         QCOMPARE(previewHeader(user), "id|Text: left|Second text: right|Label: verdict");
-        QVERIFY(user.text("dataStatus").startsWith("2 examples. "));
+        VERIFY_CONTAINS(
+            user.text("dataStatus"),
+            "Measures Accuracy and Loss (classification) on 2 examples, from 'left', 'right' and 'verdict'.");
         user.accept();
         QCOMPARE(user.info().examples.size(), 2U);
         QCOMPARE(user.info().examples.back().pair.value_or(""), "d");
@@ -218,9 +220,9 @@ private slots:
         user.choose("header", "Column names");
         user.choose("textColumn", "да");
         user.choose("answerColumn", "0");
-        QVERIFY(user.text("dataStatus").startsWith("1 example."));
+        VERIFY_CONTAINS(user.text("dataStatus"), " on 1 example,");
         user.choose("header", "An example");
-        QVERIFY(user.text("dataStatus").startsWith("2 examples."));
+        VERIFY_CONTAINS(user.text("dataStatus"), " on 2 examples,");
         user.accept();
         QCOMPARE(user.info().examples.front().text, "да");
     }

@@ -261,13 +261,24 @@ private slots:
     }
 
     void offersSamplesThatAreWellFormed() {
-        const std::map<QString, Task> tasks{{"sentiment.tsv", classification()},
-                                            {"english-german.tsv", translation()},
-                                            {"english.txt", causalLanguageModelling()},
-                                            {"indirect-objects.tsv", causalLanguageModelling()}};
+        const auto* language = causalLanguageModelling();
+        const std::map<QString, std::pair<Task, Task>> tasks{{"sentiment.tsv", {classification(), classification()}},
+                                                             {"english-german.tsv", {translation(), translation()}},
+                                                             {"english.txt", {language, language}},
+                                                             {"indirect-objects.tsv", {language, language}},
+                                                             {"conversations.jsonl", {language, conversation()}},
+                                                             {"questions.jsonl", {language, multipleChoice()}},
+                                                             {"minimal-pairs.jsonl", {language, minimalPairs()}},
+                                                             {"last-words.jsonl", {language, lastWord()}},
+                                                             {"similar-sentences.tsv", {embedding(), embedding()}},
+                                                             {"passages.jsonl", {regression(), ranking()}},
+                                                             {"entities.conll", {tagging(), tagging()}}};
         QCOMPARE(samples().size(), tasks.size());
         for (const auto& sample : samples()) {
-            QCOMPARE(readDataset(sample.unpack().data, tasks.at(sample.fileName)).examples.size(), 200U);
+            const auto [ofModel, measured] = tasks.at(sample.fileName);
+            const auto dataset = readDataset(sample.unpack().data, ofModel);
+            QCOMPARE(dataset.task, measured);
+            QVERIFY(dataset.examples.size() >= 30);
             // The tests run offline, so the click gets as far as asking for the model.
             Driver user;
             user.press(sample.fileName);

@@ -24,13 +24,12 @@ private slots:
             QTest::newRow(changes) << family << changes << complaint;
         };
         row("bert", R"({"model_type": "mamba"})", "bert, distilbert, roberta");
-        row("bert", R"({"architectures": ["BertForTokenClassification"]})", "token classification");
+        row("gpt2", R"({"architectures": ["GPT2ForTokenClassification"]})", "a tagger");
         row("bert", R"({"architectures": ["BertForQuestionAnswering"]})", "question answering");
-        row("bert", R"({"architectures": ["BertModel"]})", "without a task's head");
         row("bert", R"({"architectures": ["BertLMHeadModel"]})", "sequence classification");
         row("t5", R"({"architectures": ["T5ForSequenceClassification"]})", "for translation");
         row("llama", R"({"model_type": "mixtral", "num_local_experts": 8})", "mixture-of-experts");
-        row("llama", R"({"rope_parameters": {"rope_type": "longrope"}})", "longrope");
+        row("llama", R"({"rope_parameters": {"rope_type": "spiral"}})", "spiral");
         row("llama", R"({"partial_rotary_factor": 0.5})", "partial_rotary_factor");
         row("llama", R"({"num_key_value_heads": 3})", "num_key_value_heads");
         row("llama", R"({"pruned_heads": {"0": [1]}})", "pruned_heads");
@@ -41,18 +40,18 @@ private slots:
         row("qwen2", R"({"model_type": "llama"})", "has a tensor");
         row("gemma3", R"({"use_bidirectional_attention": true})", "use_bidirectional_attention");
         row("gpt2", R"({"tie_word_embeddings": false})", "lacks the tensor lm_head");
-        row("bert", R"({"problem_type": "regression"})", "a regression model");
+        row("bert", R"({"problem_type": "regression"})", "a regression with several outputs");
         row("bert", R"({"pruned_heads": {"3": [1]}})", "does not have");
         row("bert", R"({"position_embedding_type": "relative_key"})", "relative_key");
         row("bert", R"({"hidden_act": "mish"})", "hidden_act");
         row("bert", R"({"problem_type": "multi_label_classification"})", "multi-label");
-        row("bert", R"({"id2label": {"1": null, "2": null}})", "regression");
+        row("bert", R"({"id2label": {"1": null, "2": null}})", "has the shape [3, 24]");
         row("bert", R"({"num_hidden_layers": 4})", "lacks the tensor bert.encoder.layer.3");
         row("bert", R"({"num_hidden_layers": 2})", "has a tensor, bert.encoder.layer.2");
         row("bert", R"({"num_attention_heads": 5})", "should divide");
         row("bert", R"({"pruned_heads": {"0": [2]}})", "has the shape [24, 24]");
         row("distilbert", R"({"hidden_dim": 41})", "has the shape [24, 40]");
-        row("distilbert", R"({"vocab_size": 100})", "the tokenizer has");
+        row("t5", R"({"vocab_size": 100})", "the tokenizer has");
         row("t5", R"({"d_model": "wide"})", "d_model");
         row("t5", R"({"quantization_config": {"bits": 4}})", "quantised");
     }
@@ -87,10 +86,10 @@ private slots:
         const Scratch scratch;
         const auto folder = scratch.copyModel("distilbert");
         VERIFY_CONTAINS(refusalToOpen(scratch.path("nowhere")), "There is no folder");
-        scratch.write("distilbert/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
-        VERIFY_CONTAINS(refusalToOpen(folder), "git lfs pull");
         fs::remove(folder / "vocab.txt");
         VERIFY_CONTAINS(refusalToOpen(folder), "no tokenizer");
+        scratch.write("distilbert/model.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+        VERIFY_CONTAINS(refusalToOpen(folder), "git lfs pull");
     }
 
     void readsTensorFlowsNamesForNorms() {

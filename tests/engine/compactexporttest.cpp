@@ -38,7 +38,7 @@ class CompactExportTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void reloadsWithTransformersMaskedAnswers_data() { Fixture::addFamiliesAndAdapters(); }
+    void reloadsWithTransformersMaskedAnswers_data() { Fixture::addSeparableFamiliesAndAdapters(); }
     void reloadsWithTransformersMaskedAnswers() {
         QFETCH(const QString, family);
         ExportBench bench(family);
@@ -58,7 +58,7 @@ private slots:
         QCOMPARE(fs::exists(report.folder / "to_onnx.py"), infoOf(reopened).task->classifies);
     }
 
-    void prunesFurtherUnderTheOriginalNames_data() { Fixture::addFamilies(); }
+    void prunesFurtherUnderTheOriginalNames_data() { Fixture::addSeparableFamilies(); }
     void prunesFurtherUnderTheOriginalNames() {
         QFETCH(const QString, family);
         ExportBench bench(family);
@@ -92,7 +92,7 @@ private slots:
         }
     }
 
-    void holdsChangedWeightsInBothFormats_data() { Fixture::addFamiliesAndAdapters(); }
+    void holdsChangedWeightsInBothFormats_data() { Fixture::addSeparableFamiliesAndAdapters(); }
     void holdsChangedWeightsInBothFormats() {
         QFETCH(const QString, family);
         ExportBench bench(family);

@@ -52,7 +52,7 @@ class CompactTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void compactedEqualsMasked_data() { Fixture::addFamiliesAndAdapters(); }
+    void compactedEqualsMasked_data() { Fixture::addSeparableFamiliesAndAdapters(); }
     void compactedEqualsMasked() {
         QFETCH(const QString, family);
         Fixture fixture(family);
@@ -74,7 +74,7 @@ private slots:
         }
     }
 
-    void headsScoreAndAttendAsUnderTheMask_data() { Fixture::addFamilies(); }
+    void headsScoreAndAttendAsUnderTheMask_data() { Fixture::addSeparableFamilies(); }
     void headsScoreAndAttendAsUnderTheMask() {
         QFETCH(const QString, family);
         Fixture fixture(family);

@@ -68,7 +68,7 @@ private slots:
         QTest::newRow(R"({"init_lora_weights": "pissa_niter_4"})") << "changed the base model";
         QTest::newRow(R"({"init_lora_weights": "astra"})") << "changed the base model";
         QTest::newRow(R"({"layer_replication": [[0, 2]]})") << "layer_replication";
-        QTest::newRow(R"({"task_type": "TOKEN_CLS"})") << "token classification";
+        QTest::newRow(R"({"task_type": "TOKEN_CLS"})") << "a tagger";
         QTest::newRow(R"({"task_type": "SEQ_CLS"})") << "lacks the tensor score.weight";
         QTest::newRow(R"({"alpha_pattern": {"*a": 1}})") << "pattern";
     }

@@ -32,7 +32,7 @@ class SpeedTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void theFootprintIsTheCompactExports_data() { Fixture::addFamiliesAndAdapters(); }
+    void theFootprintIsTheCompactExports_data() { Fixture::addSeparableFamiliesAndAdapters(); }
     void theFootprintIsTheCompactExports() {
         QFETCH(const QString, family);
         const Scratch scratch;
@@ -83,7 +83,7 @@ private slots:
         QCOMPARE(saved("dec.0.0,dec.0.1"), 3 * saved("dec.0.0"));
     }
 
-    void everyMaskIsTimedAtEveryBatchSize_data() { Fixture::addFamilies(); }
+    void everyMaskIsTimedAtEveryBatchSize_data() { Fixture::addSeparableFamilies(); }
     void everyMaskIsTimedAtEveryBatchSize() {
         QFETCH(const QString, family);
         BlockingSession session(Pace::Interactive);

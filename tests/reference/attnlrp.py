@@ -9,7 +9,14 @@ import contextlib
 import torch
 from torch.nn import functional
 
-PRODUCTS = {torch.bmm, torch.matmul, torch.Tensor.matmul, torch.Tensor.__matmul__, torch.Tensor.mul, torch.Tensor.__mul__}
+PRODUCTS = {
+    torch.bmm,
+    torch.matmul,
+    torch.Tensor.matmul,
+    torch.Tensor.__matmul__,
+    torch.Tensor.mul,
+    torch.Tensor.__mul__,
+}
 ACTIVATIONS = {torch.tanh, functional.gelu, functional.relu, functional.silu}
 
 

@@ -19,7 +19,19 @@ AUTO_CLASSES = {
     "CAUSAL_LM": transformers.AutoModelForCausalLM,
     "MASKED_LM": transformers.AutoModelForMaskedLM,
 }
-DECODERS = {"gpt2", "llama", "qwen2", "qwen3", "gemma3_text", "gemma3", "gemma2", "gpt_neox", "mistral", "phi3", "olmo2"}
+DECODERS = {
+    "gpt2",
+    "llama",
+    "qwen2",
+    "qwen3",
+    "gemma3_text",
+    "gemma3",
+    "gemma2",
+    "gpt_neox",
+    "mistral",
+    "phi3",
+    "olmo2",
+}
 WORD = 2**64
 
 

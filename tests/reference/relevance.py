@@ -165,7 +165,9 @@ class Sweep:
                 runs = outputs.view(-1, 3, size).transpose(0, 1).flatten(1)
             calls = [with_outputs(calls[0], run) for run in runs]
         else:
-            calls = [next(c for c in calls[len(distances) :] if re.search(role, c.name)) for role in (QUERY, KEY, VALUE)]
+            calls = [
+                next(c for c in calls[len(distances) :] if re.search(role, c.name)) for role in (QUERY, KEY, VALUE)
+            ]
         parent = calls[0].name.rpartition(".")[0]
         module = self.oracle.model.get_submodule(parent)
         cosines, sines = self.angles.get(module, (1, 0))

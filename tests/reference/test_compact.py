@@ -19,6 +19,8 @@ from safetensors.torch import load_file, save_file
 from test_transformers import DISTILBERT, FIXTURES, T5, cli, mask_of
 from tiny_models import WRITERS
 
+# OLMo 2 normalises its queries and keys over all heads at once.
+SEPARABLE = [family for family in WRITERS if family != "olmo2"]
 SEARCHES = {
     "greedy": {},
     "beam": {"num_beams": 3},
@@ -70,7 +72,7 @@ class Agreement(ExportTest):
         self.assertEqual(learned, report["parameters"])
 
     def test_each_family_computes_and_generates_as_the_masked_model(self):
-        for family in WRITERS:
+        for family in SEPARABLE:
             oracle = oracle_of(family)
             for off, searches in ((uneven_mask(oracle), SEARCHES), (mask_of(family), {"beam": SEARCHES["beam"]})):
                 with self.subTest(family, off=off):
@@ -114,7 +116,7 @@ class Agreement(ExportTest):
                 shutil.rmtree(folder)
 
     def test_a_refitted_export_has_the_same_logits_in_both_formats_and_the_loss_that_headscope_reports(self):
-        for family in WRITERS:
+        for family in SEPARABLE:
             with self.subTest(family):
                 settings, folders = settings_of(family), {kind: self.new_folder() for kind in ("compact", "compatible")}
                 data = ["--data", FIXTURES / f"{family}.tsv", "--threads", 1]

@@ -24,6 +24,9 @@ REAL = [
     "FacebookAI/xlm-roberta-base",
     "google-bert/bert-base-uncased",
     "google/flan-t5-small",
+    "EleutherAI/pythia-70m",
+    "sentence-transformers/all-mpnet-base-v2",
+    "cross-encoder/nli-deberta-v3-xsmall",
 ]
 TINY = ["llama", "llama3", "qwen2", "gemma3", "modernbert", "m2m100", "nllb", "../marian"]
 FILES = [

@@ -118,13 +118,6 @@ class Comparison(unittest.TestCase):
         ratio = (peak_bytes(DISTILBERT) - peak_bytes(FIXTURES / "distilbert")) / weights
         self.assertTrue(0.9 < ratio < 1.3, ratio)
 
-    def test_real_models_of_other_tasks_are_refused_by_name(self):
-        refusals = {"dslim/bert-base-NER": "token classification", "cross-encoder/ms-marco-MiniLM-L6-v2": "regression"}
-        for model, name in refusals.items():
-            run = subprocess.run([CLI, "attention", "--model", model, "--text", "a"], capture_output=True, text=True)
-            self.assertEqual(run.returncode, 2)
-            self.assertIn(name, run.stderr)
-
     def test_exports_of_real_models_load_with_the_masked_logits(self):
         self.check_export(DISTILBERT, "enc.0.0,enc.3.*,enc.4.11")
         self.check_export(T5, "enc.0.*,dec.2.5,cross.4.*")

@@ -261,7 +261,9 @@ WRITERS = {
     ),
     "gemma2": writer("Gemma2ForCausalLM", "gemma3", **GEMMA, attn_logit_softcapping=2.0, final_logit_softcapping=3.0),
     "gpt-neox": writer("GPTNeoXForCausalLM", "gpt-neox", **SINGLE_STACK, rotary_pct=0.67),
-    "mistral": writer("MistralForCausalLM", "llama", **SINGLE_STACK, num_key_value_heads=2, head_dim=8, sliding_window=6),
+    "mistral": writer(
+        "MistralForCausalLM", "llama", **SINGLE_STACK, num_key_value_heads=2, head_dim=8, sliding_window=6
+    ),
     "phi3": writer(
         "Phi3ForCausalLM",
         "llama",

@@ -5,6 +5,7 @@
 #include "engine/probe/gradients.h"
 #include "engine/probe/scorers.h"
 #include "engine/task/workspace.h"
+#include "engine/model/kernels/matrix.h"
 
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/arange.h>
@@ -168,6 +169,15 @@ double largestRecomputationDifference(const WorkspaceHandle& workspace, ScoreKin
     }
     TORCH_CHECK(largest > 0, "no head has a score");
     return difference / largest;
+}
+
+bool survivesNarrowing(std::int64_t rows, std::int64_t inputs, std::int64_t outputs, bool rounded) {
+    const auto weights = at::randn({inputs, outputs}).to(rounded ? at::kBFloat16 : at::kFloat).to(at::kFloat);
+    const Matrix matrix(weights, Matrix::Use::Products);
+    const auto input = at::randn({rows, inputs});
+    const auto before = matrix.multiply(input, {}, {});
+    matrix.prepareForFewRows();
+    return matrix.multiply(input, {}, {}).equal(before);
 }
 
 } // namespace headscope::test

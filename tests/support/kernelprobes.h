@@ -38,6 +38,9 @@ double largestInt8Error(const Int8Case& problem);
 /// For each row of an int8 product, whether it is finite, if row 1 of its three has that value among its inputs.
 std::vector<std::int64_t> finiteRowsAfter(float value);
 
+/// Whether a product keeps every bit once its matrix is prepared for few rows. Only `rounded` weights fit in bfloat16.
+bool survivesNarrowing(std::int64_t rows, std::int64_t inputs, std::int64_t outputs, bool rounded);
+
 /// Between a score from a kept tape and from recomputed layers, relative to the largest. Throws if none is above zero.
 double largestRecomputationDifference(const WorkspaceHandle& workspace, ScoreKind kind, const HeadMask& mask);
 

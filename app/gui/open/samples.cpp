@@ -22,18 +22,26 @@ OpenRequest Sample::unpack() const {
 }
 
 std::vector<Sample> samples() {
-    return {{QObject::tr("Sentiment"),
-             QObject::tr("DistilBERT, 72 heads, on 200 short reviews.\nDownloads 268 MB the first time."),
-             "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "sentiment.tsv", ""},
-            {QObject::tr("English to German"),
-             QObject::tr("T5-small, 144 heads, on 200 sentences.\nDownloads 244 MB the first time."),
-             "google-t5/t5-small", "english-german.tsv", "translate English to German: "},
-            {QObject::tr("Perplexity"),
-             QObject::tr("GPT-2, 144 heads, on 200 lines of English.\nDownloads 551 MB the first time."),
-             "openai-community/gpt2", "english.txt", ""},
-            {QObject::tr("A circuit"),
-             QObject::tr("GPT-2 on 200 prompts that ask for an indirect object.\nThe same download as for perplexity."),
-             "openai-community/gpt2", "indirect-objects.tsv", ""}};
+    const auto gpt2 = "openai-community/gpt2";
+    const auto smolLm = "HuggingFaceTB/SmolLM2-135M-Instruct";
+    const auto pythia = "EleutherAI/pythia-70m";
+    return {
+        {QObject::tr("Sentiment"), QObject::tr("Short reviews\nDistilBERT, 268 MB"),
+         "distilbert/distilbert-base-uncased-finetuned-sst-2-english", "sentiment.tsv"},
+        {QObject::tr("English to German"), QObject::tr("Sentences with references\nT5-small, 244 MB"),
+         "google-t5/t5-small", "english-german.tsv", "translate English to German: "},
+        {QObject::tr("Perplexity"), QObject::tr("Lines of English\nGPT-2, 551 MB"), gpt2, "english.txt"},
+        {QObject::tr("A circuit"), QObject::tr("Indirect objects\nGPT-2, 551 MB"), gpt2, "indirect-objects.tsv"},
+        {QObject::tr("Chat"), QObject::tr("Conversations and replies\nSmolLM2, 272 MB"), smolLm, "conversations.jsonl"},
+        {QObject::tr("Multiple choice"), QObject::tr("Science questions\nSmolLM2, 272 MB"), smolLm, "questions.jsonl"},
+        {QObject::tr("Grammar"), QObject::tr("Minimal pairs\nPythia, 168 MB"), pythia, "minimal-pairs.jsonl"},
+        {QObject::tr("Last words"), QObject::tr("Short stories\nPythia, 168 MB"), pythia, "last-words.jsonl"},
+        {QObject::tr("Embeddings"), QObject::tr("Similar sentences\nMiniLM, 92 MB"),
+         "sentence-transformers/all-MiniLM-L6-v2", "similar-sentences.tsv"},
+        {QObject::tr("Reranking"), QObject::tr("Queries with passages\nMiniLM, 92 MB"),
+         "cross-encoder/ms-marco-MiniLM-L6-v2", "passages.jsonl"},
+        {QObject::tr("Named entities"), QObject::tr("Tagged sentences\nBERT, 434 MB"), "dslim/bert-base-NER",
+         "entities.conll"}};
 }
 
 } // namespace headscope

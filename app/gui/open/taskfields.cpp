@@ -82,7 +82,7 @@ void TaskFields::fill(OpenRequest& request) const {
     const bool prompts = !m_task || m_task->predictsNextToken;
     request.data.task = static_cast<DataTask>(m_measure->currentIndex());
     request.data.shots = prompts ? m_shots->value() : 0;
-    request.data.shotsFrom = request.data.shots > 0 ? toPath(m_shotsFrom->text()) : std::string();
+    request.data.shotsFrom = request.data.shots > 0 ? toPath(m_shotsFrom->text()) : std::filesystem::path();
     request.chat = {};
     if (prompts && m_chat->currentIndex() > 0)
         request.chat.usesTemplate = m_chat->currentIndex() == 1;

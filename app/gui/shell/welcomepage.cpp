@@ -12,6 +12,7 @@ namespace headscope {
 namespace {
 
 constexpr int listedRecentFiles = 3;
+constexpr int sampleColumns = 4;
 
 QPushButton* card(const QString& title, const QString& description) {
     auto* button = new QPushButton;
@@ -67,12 +68,12 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
     recentRow->addStretch();
     auto* sampleGrid = new QGridLayout;
     sampleGrid->setSpacing(14);
-    QList<QPushButton*> cards{open, study};
+    QList<QPushButton*> cards;
     for (const auto& sample : samples()) {
         auto* button = card(sample.title, sample.description);
         button->setObjectName(sample.fileName);
         connect(button, &QPushButton::clicked, this, [this, sample] { emit sampleClicked(sample); });
-        sampleGrid->addWidget(button, sampleGrid->count() / 2, sampleGrid->count() % 2);
+        sampleGrid->addWidget(button, sampleGrid->count() / sampleColumns, sampleGrid->count() % sampleColumns);
         cards << button;
     }
     const int width = std::ranges::max(cards, {}, &QWidget::minimumWidth)->minimumWidth();
@@ -89,7 +90,9 @@ WelcomePage::WelcomePage(QWidget* parent) : QWidget(parent), m_activity(new Acti
     column->addSpacing(14);
     column->addWidget(headingLabel(tr("Or try a sample")));
     column->addLayout(sampleGrid);
-    column->addWidget(plainLabel(tr("The sample texts are model-written and model-labelled."), Tone::Muted));
+    column->addWidget(
+        plainLabel(tr("A model is downloaded the first time. The sample texts are model-written and model-labelled."),
+                   Tone::Muted));
     column->addSpacing(14);
     column->addWidget(m_activity);
     column->addStretch(3);

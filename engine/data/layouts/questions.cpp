@@ -95,7 +95,8 @@ std::string subjectOf(const Table& table, std::size_t row, std::optional<std::si
 
 void askByLetter(Example& example, const std::string& question, const std::string& subject) {
     if (!subject.empty())
-        example.preamble = "The following are multiple choice questions (with answers) about " + subject + ".\n\n";
+        example.preamble = {
+            {"system", "The following are multiple choice questions (with answers) about " + subject + ".\n\n"}};
     example.text = trimmed(question);
     for (char letter = 'A'; auto& choice : example.choices) {
         example.text += concat('\n', letter, ". ", choice);

@@ -8,15 +8,19 @@ namespace headscope {
 
 void addShots(std::vector<Example>& questions, const std::vector<Example>* solved, int count) {
     struct Shots {
-        std::string text;
+        std::vector<Message> turns;
         int count = 0;
     };
     std::map<std::string, Shots> byDescription;
+    const auto shotsFor = [&](const Example& question) -> Shots& {
+        return byDescription[question.preamble.empty() ? "" : question.preamble.front().content];
+    };
     const auto take = [&](const Example& question) {
-        auto& shots = byDescription[question.preamble];
+        auto& shots = shotsFor(question);
         if (shots.count == count)
             return false;
-        shots.text += concat(question.text, ' ', question.choices[question.answer], "\n\n");
+        shots.turns.push_back({"user", question.text});
+        shots.turns.push_back({"assistant", question.choices[question.answer]});
         ++shots.count;
         return true;
     };
@@ -26,12 +30,12 @@ void addShots(std::vector<Example>& questions, const std::vector<Example>* solve
     for (auto& question : questions) {
         if (!solved && take(question))
             continue;
-        const auto& shots = byDescription[question.preamble];
+        const auto& shots = shotsFor(question);
         if (shots.count < count)
             throw InputError("--shots-from has only ", shots.count, " solved questions",
                              question.preamble.empty() ? "" : " of the same subject", ", not ", count,
                              ". Ask for fewer (--shots).");
-        question.preamble += shots.text;
+        question.preamble.insert(question.preamble.end(), shots.turns.begin(), shots.turns.end());
         scored.push_back(std::move(question));
     }
     if (scored.empty())

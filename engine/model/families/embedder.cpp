@@ -79,25 +79,32 @@ void addModules(Architecture& architecture, const fs::path& folder) {
 } // namespace
 
 void addEmbedderSettings(Architecture& architecture, const Checkpoint& checkpoint) {
-
-    const auto folder = embedderFolder(checkpoint);
+    const auto folder = modulesFolder(checkpoint);
     if (folder.empty()) {
         architecture.notes.emplace_back("This model has no task's head and no modules.json, so it is opened as an "
                                         "embedder that takes the mean of its tokens, as in sentence-transformers.");
         return;
     }
+    const auto settings = modulesSettings(checkpoint);
+    if (settings["model_type"].text("SentenceTransformer") != "SentenceTransformer")
+        settings["model_type"].reject(
+            "is not supported with these modules; use an embedder, or a reranker that is a sequence classifier");
     addModules(architecture, folder);
     const auto reading = Config::readIfPresent(folder / "sentence_bert_config.json");
     if (reading["max_seq_length"])
         architecture.usualTokens = reading["max_seq_length"].size();
     architecture.lowersCase = reading["do_lower_case"].flag(false);
-    const auto settings = Config::readIfPresent(folder / "config_sentence_transformers.json");
+
     if (const auto measure = settings["similarity_fn_name"].text("cosine"); measure != "cosine")
         architecture.notes.push_back(
             concat("This embedder names the similarity '", excerpt(measure), "', but figures rest on the cosine."));
     for (const auto& name : settings["prompts"].keys())
         if (auto prompt = settings["prompts"][name].text(""); !prompt.empty())
             architecture.taskPrefixes.push_back(std::move(prompt));
+    architecture.queryPrefix = settings["prompts"]["query"].text("");
+    for (const char* name : {"document", "passage", "corpus"})
+        if (architecture.passagePrefix.empty())
+            architecture.passagePrefix = settings["prompts"][name].text("");
     if (settings["default_prompt_name"])
         architecture.usualPrefix = settings["prompts"][settings["default_prompt_name"].text()].text("");
 }

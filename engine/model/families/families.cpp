@@ -106,7 +106,8 @@ Task taskNamed(const Config& name, const Family& family) {
     const bool isForeign = std::ranges::any_of(kinds, [&](const auto& kind) { return isNamed(kind.first); });
     std::vector<std::string> supported;
     for (const auto* task : family.tasks) {
-        if (!isForeign && (isNamed(task->classEndings) || name.text() == classNameOf(family, task)))
+        const bool hasOtherHead = isForeign || (task->embeds && isNamed({"HeadModel"}));
+        if (!hasOtherHead && (isNamed(task->classEndings) || name.text() == classNameOf(family, task)))
             return task;
         supported.push_back(concat(task->classifies ? "sequence " : "", task->name));
     }
@@ -154,9 +155,13 @@ std::vector<std::string> readLabels(const Config& config) {
     return labels;
 }
 
-bool namesSigmoid(const Config& config) {
-    const auto named = config["sentence_transformers"]["activation_fn"];
-    return named.text(config["sbert_ce_default_activation_function"].text("")).ends_with("Sigmoid");
+/// A CrossEncoder has named its activation in three places over time, and takes a sigmoid if it names none.
+bool namesSigmoid(const Config& config, const Config& settings) {
+    for (const auto& named : {settings["activation_fn"], config["sentence_transformers"]["activation_fn"],
+                              config["sbert_ce_default_activation_function"]})
+        if (named)
+            return named.text().ends_with("Sigmoid");
+    return settings["model_type"].text("") == "CrossEncoder" || config["sentence_transformers"];
 }
 
 /// An adapter without a task_type has the class on which it was trained.
@@ -211,7 +216,7 @@ Architecture describeCheckpoint(const Checkpoint& checkpoint) {
         architecture.className = classNameOf(family, task);
         return architecture;
     };
-    const bool isEmbedder = offers(family, embedding()) && !embedderFolder(checkpoint).empty();
+    const bool isEmbedder = offers(family, embedding()) && hasPoolingModule(checkpoint);
     auto task = isEmbedder ? embedding() : adapterTask ? taskNamed(adapterTask, family) : taskOf(config, family);
     std::vector<std::string> notes;
     std::optional<Config> corrected;
@@ -232,7 +237,7 @@ Architecture describeCheckpoint(const Checkpoint& checkpoint) {
     architecture.labels = labels;
     architecture.isConfigCorrected = corrected.has_value();
     architecture.notes.insert(architecture.notes.end(), notes.begin(), notes.end());
-    architecture.output.endsInSigmoid = architecture.task->scores && namesSigmoid(config);
+    architecture.output.endsInSigmoid = architecture.task->scores && namesSigmoid(config, modulesSettings(checkpoint));
     if (task->embeds)
         addEmbedderSettings(architecture, checkpoint);
     architecture.removedHeads = readRemovedHeads(checkpoint.folder, architecture, family);

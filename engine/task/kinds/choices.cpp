@@ -19,15 +19,22 @@ struct QuestionContext {
     std::function<TokenIds(const std::string& answer)> tokensWith;
 };
 
-QuestionContext contextOf(const std::string& question, const InputEncoder& encoder, const ChatFormat& chat) {
+/// The last turn is the question.
+QuestionContext contextOf(std::vector<Message> turns, const InputEncoder& encoder, const ChatFormat& chat) {
     const auto stripped = [](const std::string& text) {
         return encodeUtf8(withoutTrailing(decodeUtf8(text), isPythonSpace));
     };
     if (chat.usesTemplate()) {
-        const auto text = chat.render(std::array{Message{"user", question}}, true);
+        if (chat.system() && turns.front().role == "system")
+            turns.front().content.insert(0,
+                                         *chat.system() + (stripped(*chat.system()) == *chat.system() ? "\n\n" : ""));
+        const auto text = chat.render(turns, true);
         return {encoder.encodeBare(stripped(text)),
                 [&encoder, text](const std::string& answer) { return encoder.encodeBare(text + answer).ids; }};
     }
+    std::string question;
+    for (const auto& [role, content] : turns)
+        question += role == "assistant" ? concat(' ', content, "\n\n") : content;
     // A prefix alone is read exactly as given.
     if (!isBlank(encoder.prefix() + question))
         return {encoder.encodeWhole(stripped(question)), [&encoder, question](const std::string& answer) {
@@ -102,7 +109,9 @@ EncodedRow encodeChoices(const Example& example, const InputEncoder& encoder, co
     const auto& contrast = example.contrast;
     auto answers = contrast ? std::vector{contrast->right, contrast->wrong} : example.choices;
     std::rotate(answers.begin(), answers.begin() + example.answer, answers.begin() + example.answer + 1);
-    const auto context = contextOf(contrast ? "" : example.preamble + example.text, encoder, chat);
+    auto turns = example.preamble;
+    turns.push_back({"user", contrast ? "" : example.text});
+    const auto context = contextOf(std::move(turns), encoder, chat);
     EncodedExample encoded{.relation = contrast ? Relation::Contrast : Relation::Choices};
     for (const auto& answer : answers) {
         auto sentence = answerIn(context, answer, encoder);

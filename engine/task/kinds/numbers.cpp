@@ -17,11 +17,17 @@ Tensor numbersOf(const Model& model, const Tensor& states) {
 
 EncodedExample encodeScored(const Example& example, const InputEncoder& encoder) {
     const bool embeds = encoder.architecture().task->embeds;
-    auto encoded = encoder.encode(example.text, example.pair);
-    // The first passage is the pair.
-    for (std::size_t passage = 1; passage < example.choices.size(); ++passage)
-        encoded.others.push_back({embeds ? encoder.encodeSource(example.choices[passage])
-                                         : encoder.encodeSource(example.text, example.choices[passage])});
+    EncodedExample encoded;
+    if (embeds && !example.choices.empty()) {
+        encoded.source = encoder.encodeQuery(example.text);
+        for (const auto& passage : example.choices)
+            encoded.others.push_back({encoder.encodePassage(passage)});
+    } else {
+        encoded = encoder.encode(example.text, example.pair);
+        // The first passage is the pair.
+        for (std::size_t passage = 1; passage < example.choices.size(); ++passage)
+            encoded.others.push_back({encoder.encodeSource(example.text, example.choices[passage])});
+    }
     for (const auto& other : encoded.others) {
         encoded.source.wasTruncated = encoded.source.wasTruncated || other.source->wasTruncated;
         if (other.source->ids.empty())

@@ -37,6 +37,12 @@ TagEncoder::TagEncoder(const InputEncoder& encoder, WorkspaceInfo& info) : m_enc
     m_labels = info.labels;
     m_outside = outputNamed("O", m_labels).value_or(0);
 
+    if (const auto& tokenizer = encoder.tokenizer();
+        tokenizer.encodeBare("a b").ids.back() != tokenizer.encodeBare("b").ids.back())
+        info.addCaveat(
+            "This tokenizer puts no space before a word, so the words are read without any, as in Transformers. If the "
+            "model learnt from text with spaces, set add_prefix_space in its tokenizer_config.json.");
+
     std::set<std::string> tags;
     for (const auto& example : info.examples)
         tags.insert(example.tags.begin(), example.tags.end());
