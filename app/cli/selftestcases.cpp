@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 class TinyModel {
 public:
     TinyModel(const fs::path& fixtures, const std::string& name)
-        : m_name(name), m_folder((fixtures / name).string()), m_facts(readJson(fixtures / "answers" / (name + ".json"))) {}
+        : m_name(name), m_folder((fixtures / name).string()),
+          m_facts(readJson(fixtures / "answers" / (name + ".json"))) {}
 
     static Json readJson(const fs::path& path) {
         auto json = Json::parse(std::ifstream(path), nullptr, /*allow_exceptions=*/false);
@@ -76,8 +77,15 @@ void addEveryJob(std::vector<SelfTestCase>& cases, const TinyModel& model, const
 }
 
 void addEveryTask(std::vector<SelfTestCase>& cases, const fs::path& fixtures) {
-    for (const auto& [model, data] : std::vector<std::pair<std::string, std::string>>{{"llama", "arc.jsonl"}, {"tasks/qwen2-chat", "messages.jsonl"}, {"tasks/bert-embedder", "similar.tsv"}, {"tasks/deberta-reranker", "rankings.jsonl"}, {"tasks/bert-tagger", "tags.conll"}}) {
-        for (const auto& command : Texts{"eval --limit 12", "heads --score importance --limit 6", "heads --score lrp --limit 6", "heads --score attnlrp --limit 6", "prune --method refit --remove 20% --limit 16"}) {
+    for (const auto& [model, data] :
+         std::vector<std::pair<std::string, std::string>>{{"llama", "arc.jsonl"},
+                                                          {"tasks/qwen2-chat", "messages.jsonl"},
+                                                          {"tasks/bert-embedder", "similar.tsv"},
+                                                          {"tasks/deberta-reranker", "rankings.jsonl"},
+                                                          {"tasks/bert-tagger", "tags.conll"}}) {
+        for (const auto& command :
+             Texts{"eval --limit 12", "heads --score importance --limit 6", "heads --score lrp --limit 6",
+                   "heads --score attnlrp --limit 6", "prune --method refit --remove 20% --limit 16"}) {
             auto arguments = split(command, ' ');
             arguments.insert(arguments.end(), {"--model", fixtures / model, "--data", fixtures / "tasks" / data});
             cases.push_back({concat(data, ": ", command), arguments});
@@ -132,7 +140,7 @@ std::vector<SelfTestCase> exactCases(const fs::path& fixtures, const fs::path& s
                                 "sentences DATA OFF --max-new-tokens 12"})
         cases.push_back(translator(command));
     addEveryTask(cases, fixtures);
-cases.push_back(patching(fixtures, scratch));
+    cases.push_back(patching(fixtures, scratch));
     addTraining(cases, fixtures);
     return cases;
 }

@@ -25,7 +25,8 @@ struct Dataset {
 /// Reads a test set in any format. Never empty. Examples may differ in their number of
 /// references.
 /// `outputs` are the model's labels, among which "NA" is a class.
-Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading = {}, const std::vector<std::string>& outputs = {});
+Dataset readDataset(const DataOptions& options, Task task, const Downloading& downloading = {},
+                    const std::vector<std::string>& outputs = {});
 
 /// Reports what readDataset() would throw as the preview's problem.
 DataPreview previewDataset(const DataOptions& options, Task task, const Downloading& downloading = {});

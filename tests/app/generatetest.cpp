@@ -13,11 +13,15 @@ namespace {
 constexpr auto storyOpening = "The old bridge will be closed";
 
 Answer generated(const QString& model, const QString& options = {}) {
-    return run(QStringList{"generate", "--model", model, "--text", storyOpening, "--max-new-tokens", "12", "--threads", "1"} + QProcess::splitCommand(options));
+    return run(
+        QStringList{"generate", "--model", model, "--text", storyOpening, "--max-new-tokens", "12", "--threads", "1"} +
+        QProcess::splitCommand(options));
 }
 
-std::vector<Reply> repliesOf(BlockingSession& session, const WorkspaceHandle& workspace, const std::string& text, const std::string& off, int tokens) {
-    return session.collect<Reply>(createReplyJob, workspace, ReplyRequest{.text = text, .mask = maskOf(workspace, off), .maxNewTokens = tokens});
+std::vector<Reply> repliesOf(BlockingSession& session, const WorkspaceHandle& workspace, const std::string& text,
+                             const std::string& off, int tokens) {
+    return session.collect<Reply>(createReplyJob, workspace,
+                                  ReplyRequest{.text = text, .mask = maskOf(workspace, off), .maxNewTokens = tokens});
 }
 
 QString chatModel(const Scratch& scratch, const std::string& source) {
@@ -37,7 +41,9 @@ private slots:
     void theCacheGivesWhatReadingEverythingAgainDoes() {
         QFETCH(const QString, family);
         // Patching a head from the same prompt changes nothing, and uses no cache.
-        const auto json = generated(family, QString("--json --off dec.0.* --ablation patch --corrupted \"%1\"").arg(storyOpening)).json();
+        const auto json =
+            generated(family, QString("--json --off dec.0.* --ablation patch --corrupted \"%1\"").arg(storyOpening))
+                .json();
         QCOMPARE(json["ids"].integers(), json["baseline_ids"].integers());
         QVERIFY(json["ids"].integers().size() > 1);
         QVERIFY(generated(family, "--json --off dec.0.*,dec.1.*").json()["ids"].integers() != json["ids"].integers());
@@ -48,17 +54,23 @@ private slots:
         while (text.size() < 2500)
             text += storyOpening;
         BlockingSession inSteps(Pace::Interactive), atOnce;
-        const auto steps = repliesOf(inSteps, inSteps.open({.model = Fixture("qwen2").request.model}), text, "dec.1.*", 6);
+        const auto steps =
+            repliesOf(inSteps, inSteps.open({.model = Fixture("qwen2").request.model}), text, "dec.1.*", 6);
         QVERIFY(steps.front().promptTokens > 512);
         QCOMPARE(steps.size(), 6U);
         for (std::size_t step = 0; step < steps.size(); ++step)
             QVERIFY(steps[step].ids.size() == step + 1 && steps[step].isFinished == (step == 5));
-        QCOMPARE(steps.back().ids, repliesOf(atOnce, atOnce.open({.model = Fixture("qwen2").request.model}), text, "dec.1.*", 6).back().ids);
+        QCOMPARE(
+            steps.back().ids,
+            repliesOf(atOnce, atOnce.open({.model = Fixture("qwen2").request.model}), text, "dec.1.*", 6).back().ids);
     }
 
     void standInsServeWhileItWrites() {
         const auto idsWith = [](const QString& kind) {
-            return generated("llama", "--json --off dec.0.*,dec.1.* --ablation " + kind + (kind == "zero" ? "" : " --reference-data llama.tsv")).json()["ids"].integers();
+            return generated("llama", "--json --off dec.0.*,dec.1.* --ablation " + kind +
+                                          (kind == "zero" ? "" : " --reference-data llama.tsv"))
+                .json()["ids"]
+                .integers();
         };
         QCOMPARE((std::set{idsWith("zero"), idsWith("mean"), idsWith("resample")}).size(), 3U);
     }
@@ -69,20 +81,29 @@ private slots:
         const auto sharesOf = [&rules](Sampling sampling) {
             std::array<double, 4> shares{};
             for (; sampling.seed < draws; ++sampling.seed)
-                shares.at(pickNextToken({std::log(0.1F), std::log(0.4F), std::log(0.2F), std::log(0.3F)}, {}, 3, rules, sampling)) += 1.0 / draws;
+                shares.at(pickNextToken({std::log(0.1F), std::log(0.4F), std::log(0.2F), std::log(0.3F)}, {}, 3, rules,
+                                        sampling)) += 1.0 / draws;
             return shares;
         };
         for (const auto& [sampling, wanted] : std::vector<std::pair<Sampling, std::array<double, 4>>>{
-                 {{}, {0.1, 0.4, 0.2, 0.3}}, {{.temperature = 0.5}, {1.0 / 30, 16.0 / 30, 4.0 / 30, 0.3}},
-                 {{.topK = 2}, {0, 4.0 / 7, 0, 3.0 / 7}}, {{.topP = 0.75}, {0, 4.0 / 9, 2.0 / 9, 3.0 / 9}}, {{.temperature = 0}, {0, 1, 0, 0}}})
+                 {{}, {0.1, 0.4, 0.2, 0.3}},
+                 {{.temperature = 0.5}, {1.0 / 30, 16.0 / 30, 4.0 / 30, 0.3}},
+                 {{.topK = 2}, {0, 4.0 / 7, 0, 3.0 / 7}},
+                 {{.topP = 0.75}, {0, 4.0 / 9, 2.0 / 9, 3.0 / 9}},
+                 {{.temperature = 0}, {0, 1, 0, 0}}})
             for (std::size_t token = 0; const double share : sharesOf(sampling))
                 VERIFY_CLOSE(share, wanted.at(token++), 0.012);
     }
 
     void aSeedRepeatsItsDraw() {
-        const auto drawn = [](const QString& options) { return generated("gpt2", "--json " + options).json()["ids"].integers(); };
+        const auto drawn = [](const QString& options) {
+            return generated("gpt2", "--json " + options).json()["ids"].integers();
+        };
         QCOMPARE(drawn("--do-sample --seed 3"), drawn("--temperature 1 --seed 3"));
-        QCOMPARE((std::set{drawn(""), drawn("--do-sample --seed 3"), drawn("--do-sample --seed 4"), drawn("--do-sample --seed 3 --draw 1")}).size(), 4U);
+        QCOMPARE((std::set{drawn(""), drawn("--do-sample --seed 3"), drawn("--do-sample --seed 4"),
+                           drawn("--do-sample --seed 3 --draw 1")})
+                     .size(),
+                 4U);
     }
 
     void theTerminalGetsTheReplyAloneAndNoCommands() {
@@ -92,28 +113,38 @@ private slots:
         QVERIFY(!lettersOf(reply).isEmpty());
         QCOMPARE(lettersOf(printed), lettersOf(reply));
         for (int seed = 0; seed < 4; ++seed)
-            QVERIFY(!generated("gpt2", QString("--temperature 99 --top-k 0 --seed %1").arg(seed)).output.contains(QRegularExpression("[\\x00-\\x09\\x0b-\\x1f]")));
-        VERIFY_CONTAINS(generated("mistral", "--off dec.0.1").output, "With all heads:\n" + printed + "\nWith 1 head off:\n");
+            QVERIFY(!generated("gpt2", QString("--temperature 99 --top-k 0 --seed %1").arg(seed))
+                         .output.contains(QRegularExpression("[\\x00-\\x09\\x0b-\\x1f]")));
+        VERIFY_CONTAINS(generated("mistral", "--off dec.0.1").output,
+                        "With all heads:\n" + printed + "\nWith 1 head off:\n");
     }
 
     void theTemplateIsUsedUnlessItIsSwitchedOffOrTheTextHasItAlready() {
         const Scratch scratch;
-        const auto model = chatModel(scratch, "{% for m in messages %}<|im_start|>{{ m.role }} {{ m.content }}<|im_end|>{% endfor %}");
-        const auto replyTo = [&model](const QString& text) { return run({"generate", "--model", model, "--text", text, "--max-new-tokens", "12", "--json"}).json(); };
+        const auto model =
+            chatModel(scratch, "{% for m in messages %}<|im_start|>{{ m.role }} {{ m.content }}<|im_end|>{% endfor %}");
+        const auto replyTo = [&model](const QString& text) {
+            return run({"generate", "--model", model, "--text", text, "--max-new-tokens", "12", "--json"}).json();
+        };
         const auto asTurn = generated(model, "--json --system Hi").json();
-        const auto typed = replyTo(QString("<|im_start|>system Hi<|im_end|><|im_start|>user %1<|im_end|>").arg(storyOpening));
+        const auto typed =
+            replyTo(QString("<|im_start|>system Hi<|im_end|><|im_start|>user %1<|im_end|>").arg(storyOpening));
         QVERIFY(asTurn["chat"].flag() && !typed["chat"].flag());
         QCOMPARE(asTurn["ids"].integers(), typed["ids"].integers());
-        QCOMPARE(generated(model, "--json --chat no").json()["ids"].integers(), generated("qwen2", "--json").json()["ids"].integers());
+        QCOMPARE(generated(model, "--json --chat no").json()["ids"].integers(),
+                 generated("qwen2", "--json").json()["ids"].integers());
     }
 
     void whatCannotBeWrittenIsRefusedWithTheCause() {
         const Scratch scratch;
         const auto model = chatModel(scratch, "{% include 'other' %}");
         for (const auto& [answer, cause] : std::vector<std::pair<Answer, QString>>{
-                 {generated("t5"), "Only a causal language model"}, {generated("gpt2", "--chat yes"), "has no chat template"},
-                 {generated("gpt2", "--system Hi"), "needs a chat template"}, {generated("gpt2", "--top-p 2"), "--top-p"},
-                 {generated("gpt2", "--max-length 4"), "leaves no room"}, {generated("gpt2", "--off dec.0.0 --ablation patch"), "--corrupted"},
+                 {generated("t5"), "Only a causal language model"},
+                 {generated("gpt2", "--chat yes"), "has no chat template"},
+                 {generated("gpt2", "--system Hi"), "needs a chat template"},
+                 {generated("gpt2", "--top-p 2"), "--top-p"},
+                 {generated("gpt2", "--max-length 4"), "leaves no room"},
+                 {generated("gpt2", "--off dec.0.0 --ablation patch"), "--corrupted"},
                  {generated(model), "include"}}) {
             QCOMPARE(answer.status, 2);
             VERIFY_CONTAINS(answer.errors, cause);

@@ -12,7 +12,9 @@ nlohmann::json taskCases() {
 
 bool agreesWithin(const nlohmann::json& actual, const nlohmann::json& expected, double tolerance) {
     if (actual.is_array() && expected.is_array())
-        return std::ranges::equal(actual, expected, [tolerance](const auto& own, const auto& right) { return agreesWithin(own, right, tolerance); });
+        return std::ranges::equal(actual, expected, [tolerance](const auto& own, const auto& right) {
+            return agreesWithin(own, right, tolerance);
+        });
     if (actual.is_number() && expected.is_number())
         return std::abs(actual.get<double>() - expected.get<double>()) <= tolerance;
     return actual == expected;
@@ -43,7 +45,8 @@ private slots:
         QVERIFY(!wanted.at("expected").empty());
         for (const auto& [pointer, expected] : wanted.at("expected").items()) {
             const auto& actual = json.at(nlohmann::json::json_pointer(pointer));
-            QVERIFY2(agreesWithin(actual, expected, wanted.at("tolerance")), concat(pointer, " is ", actual.dump(), ", not ", expected.dump()).c_str());
+            QVERIFY2(agreesWithin(actual, expected, wanted.at("tolerance")),
+                     concat(pointer, " is ", actual.dump(), ", not ", expected.dump()).c_str());
         }
     }
 };

@@ -53,7 +53,8 @@ private slots:
             for (int index = 0; index < size; ++index) {
                 auto more = many;
                 more.push_back(many[index]);
-                VERIFY_CLOSE((correlate(metric, more).value - whole.value) * size * copies, whole.influences[index], 2e-3);
+                VERIFY_CLOSE((correlate(metric, more).value - whole.value) * size * copies, whole.influences[index],
+                             2e-3);
             }
         }
     }
@@ -70,7 +71,8 @@ private slots:
                 covered += interval.low <= truth && truth <= interval.high ? 1 : 0;
                 bounded += -truth <= boundDrop(metric, drawn.pairs()).most ? 1 : 0;
             }
-            QVERIFY2(covered >= 0.92 * trials && covered <= 0.98 * trials && bounded >= 0.94 * trials, qPrintable(QString("%1 and %2").arg(covered).arg(bounded)));
+            QVERIFY2(covered >= 0.92 * trials && covered <= 0.98 * trials && bounded >= 0.94 * trials,
+                     qPrintable(QString("%1 and %2").arg(covered).arg(bounded)));
         }
     }
 

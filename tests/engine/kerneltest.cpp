@@ -9,12 +9,12 @@ class KernelTest : public QObject {
 
 private slots:
     void weightsKeptAsBfloatChangeNoBit() {
-for (const std::int64_t rows : {1, 2, 7, 18, 19})
-for (const bool rounded : {true, false})
-QVERIFY(survivesNarrowing(rows, 576, 197, rounded) && survivesNarrowing(rows, 5, 3, rounded));
-}
+        for (const std::int64_t rows : {1, 2, 7, 18, 19})
+            for (const bool rounded : {true, false})
+                QVERIFY(survivesNarrowing(rows, 576, 197, rounded) && survivesNarrowing(rows, 5, 3, rounded));
+    }
 
-void attentionFollowsTheTextbook() {
+    void attentionFollowsTheTextbook() {
         const std::vector<AttentionSpan> whole{{0, 1, 0, 1}, {1, 7, 1, 7}, {8, 130, 8, 130}, {138, 33, 138, 33}};
         const std::vector<AttentionSpan> equal{{0, 9, 0, 9}, {9, 9, 9, 9}};
         const std::vector<AttentionSpan> cached{{0, 1, 0, 9, 8}, {1, 6, 40, 6, 0}, {7, 3, 80, 20, 17}};

@@ -86,10 +86,10 @@ private slots:
         const auto data = readLaidOut("a.csv", table, {.task = DataTask::Letters, .shots = 1});
         QCOMPARE(data.examples.size(), 2U);
         const auto& turns = data.examples[0].preamble;
-QCOMPARE(turns.size(), 3U);
-QCOMPARE(turns[0].content, "The following are multiple choice questions (with answers) about old art.\n\n");
-QCOMPARE(turns[1].content + turns[2].content, "q1\nA. x\nB. y\nC. z\nAnswer:C");
-QCOMPARE(data.examples[0].text, "q3\nA. x\nB. y\nC. z\nAnswer:");
+        QCOMPARE(turns.size(), 3U);
+        QCOMPARE(turns[0].content, "The following are multiple choice questions (with answers) about old art.\n\n");
+        QCOMPARE(turns[1].content + turns[2].content, "q1\nA. x\nB. y\nC. z\nAnswer:C");
+        QCOMPARE(data.examples[0].text, "q3\nA. x\nB. y\nC. z\nAnswer:");
         VERIFY_CONTAINS(layoutRefusal("a.csv", table, {.shots = 4}), "leave none to score");
         VERIFY_CONTAINS(layoutRefusal("a.txt", "One line.\n", {.shots = 1}), "Leave out --shots");
     }

@@ -14,9 +14,11 @@ namespace {
 using Names = std::vector<const char*>;
 
 const Names translators{"t5", "t5-gated", "marian", "bart", "m2m100", "nllb"};
-const Names classifiers{"bert", "distilbert", "xlm-roberta", "modernbert", "bart-classifier", "llama-classifier", "deberta", "electra"};
+const Names classifiers{"bert",    "distilbert", "xlm-roberta", "modernbert", "bart-classifier", "llama-classifier",
+                        "deberta", "electra"};
 const Names maskedModels{"bert-mlm", "distilbert-mlm", "roberta-mlm", "modernbert-mlm", "mpnet-mlm", "electra-mlm"};
-const Names causalModels{"gpt2", "llama", "qwen2", "qwen3", "gemma3", "gpt-neox", "mistral", "gemma2", "gemma3-vision", "phi3"};
+const Names causalModels{"gpt2",     "llama",   "qwen2",  "qwen3",         "gemma3",
+                         "gpt-neox", "mistral", "gemma2", "gemma3-vision", "phi3"};
 /// Its heads cannot be cut out.
 const Names inseparable{"olmo2"};
 const Names adapters{"gpt2-lora", "roberta-lora", "qwen2-lora", "qwen3-lora", "t5-lora"};
@@ -52,14 +54,15 @@ void Fixture::addFamilies() {
 }
 
 void Fixture::addSeparableFamilies() {
- addRows({classifiers, translators, maskedModels, causalModels});
+    addRows({classifiers, translators, maskedModels, causalModels});
 }
 
 void Fixture::addSeparableFamiliesAndAdapters() {
- addRows({classifiers, translators, maskedModels, causalModels, adapters});
+    addRows({classifiers, translators, maskedModels, causalModels, adapters});
 }
 
-void Fixture::addFamiliesAndAdapters() { addRows({classifiers, translators, maskedModels, causalModels, inseparable, adapters});
+void Fixture::addFamiliesAndAdapters() {
+    addRows({classifiers, translators, maskedModels, causalModels, inseparable, adapters});
 }
 
 void Fixture::addOneOfEachShape() {
@@ -67,7 +70,7 @@ void Fixture::addOneOfEachShape() {
 }
 
 void Fixture::addCausalModels() {
- addRows({causalModels, inseparable});
+    addRows({causalModels, inseparable});
 }
 
 void Fixture::addTranslators() {

@@ -22,10 +22,10 @@ struct Fixture {
     /// Each arrangement of stacks and task once, for slow tests of code that names no family.
     static void addOneOfEachShape();
     static void addTranslators();
-static void addCausalModels();
-/// Those whose heads can be cut out.
-static void addSeparableFamilies();
-static void addSeparableFamiliesAndAdapters();
+    static void addCausalModels();
+    /// Those whose heads can be cut out.
+    static void addSeparableFamilies();
+    static void addSeparableFamiliesAndAdapters();
 
     /// Names of "enc" heads, turned into "dec" where the model has only a decoder.
     std::string heads(const std::string& names) const;

@@ -2,10 +2,10 @@
 
 #include "engine/model/attention/attentionweights.h"
 #include "engine/model/kernels/int8matrix.h"
+#include "engine/model/kernels/matrix.h"
 #include "engine/probe/gradients.h"
 #include "engine/probe/scorers.h"
 #include "engine/task/workspace.h"
-#include "engine/model/kernels/matrix.h"
 
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/arange.h>

@@ -55,13 +55,13 @@ bool isConstant(const Values& values) {
 
 } // namespace
 
-Correlation correlate(Metric metric, const std::vector<const Outcome*>& outcomes) {
+ValueCorrelation correlate(Metric metric, const std::vector<const Outcome*>& outcomes) {
     std::array<Values, 2> raw;
     for (const auto* outcome : outcomes) {
         raw[0].insert(raw[0].end(), outcome->values.begin(), outcome->values.end());
         raw[1].insert(raw[1].end(), outcome->trueValues.begin(), outcome->trueValues.end());
     }
-    Correlation result{0, Values(outcomes.size())};
+    ValueCorrelation result{0, Values(outcomes.size())};
     if (isConstant(raw[0]) || isConstant(raw[1]))
         return result;
     const auto count = raw[0].size();

@@ -6,14 +6,14 @@
 namespace headscope {
 
 /// Pearson's or Spearman's, of the outcomes' values with their true ones.
-struct Correlation {
+struct ValueCorrelation {
     /// Zero where either side is constant.
     double value = 0;
     /// For each outcome, the derivative by its weight, times their number. They sum to zero.
     std::vector<double> influences;
 };
 
-Correlation correlate(Metric metric, const std::vector<const Outcome*>& outcomes);
+ValueCorrelation correlate(Metric metric, const std::vector<const Outcome*>& outcomes);
 
 /// Of the ten passages with the highest values. Gains are the true values, and tied passages share theirs, as in
 /// scikit-learn.
