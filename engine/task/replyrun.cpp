@@ -6,6 +6,9 @@
 namespace headscope {
 namespace {
 
+/// Fetching the weights takes as long as the arithmetic of about so many tokens.
+constexpr int leastStepCost = 8;
+
 class ReplyRun : public Run {
 public:
     ReplyRun(Workspace& workspace, Variant variant, const RunOptions& options)
@@ -25,14 +28,25 @@ private:
         // Early estimates wait for their longest answer, so the batch starts small and grows.
         const bool isInteractive = m_workspace.budget().pace() == Pace::Interactive;
         const int room = isInteractive ? std::min(m_slots, std::max(firstEstimateExamples, 2 * finished())) : m_slots;
-        if (m_started.empty() || (m_admitted < wanted() && std::ssize(m_started) < room)) {
+        if (m_started.empty() || (m_admitted < wanted() && std::ssize(m_started) < room))
             admitBatch(cancellation);
-        } else {
-            for (const auto& written : m_writer->step(cancellation))
-                take(written);
-        }
+        else
+            write(cancellation);
         if (m_started.empty() && finished() >= wanted())
             suspend();
+    }
+
+    /// Jobs take turns by steps, so one token a step would starve this beside the others.
+    void write(const Cancellation& cancellation) {
+        const auto started = m_started.size();
+        for (int left = m_workspace.budget().decodedTokensPerStep(); m_started.size() == started;) {
+            const auto tokens = m_writer->step(cancellation);
+            for (const auto& written : tokens)
+                take(written);
+            left -= std::max(leastStepCost, static_cast<int>(started));
+            if (left <= 0 || tokens.size() < started)
+                return;
+        }
     }
 
     void admitBatch(const Cancellation& cancellation) {
