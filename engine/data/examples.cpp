@@ -202,6 +202,8 @@ std::string_view readRow(Example& example, const Table& table, std::size_t row, 
     example.label = labelOf(table, row, columns);
     if (isMissing(example.label, columns, options, task))
         return "Rows left out because they have no label";
+    if (task->makesNumbers() && example.pair && (isBlank(example.text) || isBlank(*example.pair)))
+        return "Rows left out because they have only one of the two texts";
     if (task->makesNumbers())
         example.scores = {scoreIn(table, row, std::exchange(example.label, {}))};
     return {};

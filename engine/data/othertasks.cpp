@@ -67,7 +67,8 @@ void refuseOtherTasks(const Table& table, const DataOptions& options, Task task)
         if ((task->predictsOwnText() || !layout.isOnlyForLanguageModels) && !hasWholeText &&
             std::ranges::any_of(split(layout.columns, ' '), hasAll))
             refuse(layout);
-    if (endsInChoiceLetters(table))
+    // A classifier's labels may be letters too.
+    if (task->predictsOwnText() && !hasWholeText && answerLetterColumn(table))
         refuse(taskLayouts.front());
 }
 

@@ -70,6 +70,37 @@ private slots:
         VERIFY_CONTAINS(layoutRefusal("a.txt", "One line.\n", {.task = DataTask::Letters}), "Leave out --task");
     }
 
+    void questionsWithoutAHeaderAreFoundInUntidyFiles() {
+        for (const auto* contents :
+             {"Q1,x,y,z,B\nQ2,x,y,z,C\n", "Q1,x,y,z,b\nQ2,x,y,z,c\n", "Q1,x,y,z,B,\nQ2,x,y,z,C,\n",
+              "Q1, x, y, z, B\nQ2, x, y, z, C\n", "Q1,x,y,z,B,seen\nQ2,x,y,z,C,seen\n",
+              "My quiz,,,,\n,,,,\nQ1,x,y,z,B\nQ2,x,y,z,C\n"}) {
+            const auto data = readLaidOut("a.csv", contents);
+            QVERIFY2(data.task == multipleChoice() && data.examples.size() == 2, contents);
+            QCOMPARE(data.examples[1].choices, (Strings{"x", "y", "z"}));
+            QCOMPARE(data.examples[1].answer, 2);
+        }
+        VERIFY_CONTAINS(layoutRefusal("a.csv", "question,first,second,third,key\nQ1,x,y,z,B\nQ2,x,y,z,C\n"),
+                        "multiple-choice");
+    }
+
+    void aMessagesPartsAreJoinedUnlessOneIsNoText() {
+        const auto rowWith = [](const std::string& part) {
+            return R"({"messages": [{"role": "user", "content": [)" + part +
+                   R"(, {"type": "text", "text": "b"}]}, {"role": "assistant", "content": "c"}]})" + '\n';
+        };
+        const auto data =
+            readLaidOut("a.jsonl", rowWith(R"({"type": "image"})") + rowWith(R"({"type": "text", "text": "a"})"));
+        QCOMPARE(data.examples.size(), 1U);
+        QCOMPARE(turnsOf(data.examples[0]), "user: ab | assistant: c");
+    }
+
+    void aSpreadsheetsTotalIsNoPair() {
+        QCOMPARE(readLaidOut("a.csv", "sentence1,sentence2,score\na,b,1\nc,d,2\nTotal,,3\n", {}, embedding())
+                     .examples.size(),
+                 2U);
+    }
+
     void piqaTakesItsAnswersFromTheirOwnFile() {
         const Scratch scratch;
         const std::string row = R"({"goal": "Q", "sol1": "x", "sol2": "y"})"

@@ -30,7 +30,7 @@ void addClassifierColumns(Columns& columns, const WorkspaceInfo& info, bool comp
     columns.push_back({SentenceField::Flip, "flip", "Flip"});
     if (info.picks())
         columns.push_back(
-            {SentenceField::Tokens, "log_probabilities", "Log-probabilities" + std::string(compares ? " before" : "")});
+            {SentenceField::Tokens, "log_probabilities", "Log P" + std::string(compares ? " before" : "")});
 }
 
 void addNumberColumns(Columns& columns, const WorkspaceInfo& info, const std::string& before) {

@@ -38,17 +38,20 @@ Messages systemMessageIn(const Table& table, std::size_t row, std::optional<std:
 std::optional<Layout> findMessageLists(const LayoutSearch& search, const std::vector<std::string>& lists) {
     Layout layout{conversation()};
     std::vector<std::size_t> tools;
+    std::vector<std::size_t> partKinds;
     for (const auto& list : lists) {
         const auto role = search.find(concat(list, ".role ", list, ".from"));
         const auto content =
-            search.find(concat(list, ".content.text ", list, ".content ", list, ".value ", list, ".text"));
+            search.find(concat(list, ".content ", list, ".content.text ", list, ".value ", list, ".text"));
         if (!role || !content)
             return std::nullopt;
         layout.columns.insert(layout.columns.end(), {*role, *content});
         if (const auto calls = search.find(concat(list, ".toolcalls.function.name ", list, ".functioncall.name")))
             tools.push_back(*calls);
+        if (const auto kinds = search.find(list + ".content.type"))
+            partKinds.push_back(*kinds);
     }
-    layout.read = [&table = search.table, columns = layout.columns, tools,
+    layout.read = [&table = search.table, columns = layout.columns, tools, partKinds,
                    system = search.find("system systemprompt")](Example& example, std::size_t row) -> std::string_view {
         Messages messages;
         for (std::size_t list = 0; list < columns.size(); list += 2) {
@@ -62,6 +65,10 @@ std::optional<Layout> findMessageLists(const LayoutSearch& search, const std::ve
         if (std::ranges::any_of(
                 tools, [&](std::size_t column) { return !std::ranges::all_of(table.values(row, column), isBlank); }))
             return "Rows left out because they call tools";
+        for (const auto column : partKinds)
+            for (const auto& kind : table.values(row, column))
+                if (!kind.empty() && !kind.ends_with("text"))
+                    return "Rows left out because a message holds an image or more than text";
         if (!messages.empty() && messages.front().role != "system")
             for (auto& message : systemMessageIn(table, row, system))
                 messages.insert(messages.begin(), std::move(message));

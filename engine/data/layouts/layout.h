@@ -46,7 +46,7 @@ std::optional<Layout> findRankings(const LayoutSearch& search);
 std::optional<Layout> findTaggedWords(const LayoutSearch& search);
 
 /// MMLU's files have no header: a question, its choices, and the right one's letter.
-bool endsInChoiceLetters(const Table& table);
+std::optional<std::size_t> answerLetterColumn(const Table& table);
 /// A cell as a score, with a point or a comma. Throws InputError for anything else.
 float scoreIn(const Table& table, std::size_t row, const std::string& cell);
 

@@ -27,9 +27,9 @@ struct QuestionColumns {
 };
 
 std::optional<QuestionColumns> questionColumnsOf(const LayoutSearch& search) {
-    if (const auto width = search.table.columns.size(); endsInChoiceLetters(search.table)) {
-        QuestionColumns columns{.answer = width - 1};
-        for (std::size_t column = 1; column + 1 < width; ++column)
+    if (const auto answer = search.table.hasNames ? std::nullopt : answerLetterColumn(search.table)) {
+        QuestionColumns columns{.answer = answer};
+        for (std::size_t column = 1; column < *answer; ++column)
             columns.choices.push_back(column);
         return columns;
     }
@@ -62,6 +62,15 @@ Cells choicesIn(const Table& table, std::size_t row, const QuestionColumns& colu
     while (!choices.empty() && isBlank(choices.back()))
         choices.pop_back();
     return choices;
+}
+
+/// As after a typed comma. The prompt has a space of its own before each choice.
+bool allChoicesFollowASpace(const Table& table, const QuestionColumns& columns) {
+    for (std::size_t row = 0; row < table.rowCount(); ++row)
+        if (!std::ranges::all_of(choicesIn(table, row, columns),
+                                 [](const std::string& choice) { return choice.starts_with(' '); }))
+            return false;
+    return true;
 }
 
 /// HellaSwag's texts carry the markup of WikiHow.
@@ -160,16 +169,22 @@ std::vector<int> placesOfAnswers(const LayoutSearch& search, const QuestionColum
 
 } // namespace
 
-bool endsInChoiceLetters(const Table& table) {
-    const auto width = table.columns.size();
-    if (width < 4 || table.hasNames)
-        return false;
-    for (std::size_t row = 0; row < table.rowCount(); ++row) {
-        const auto letter = trimmed(table.cell(row, width - 1));
-        if (letter.size() != 1 || letter.front() < 'A' || std::cmp_greater_equal(letter.front() - 'A', width - 2))
-            return false;
+std::optional<std::size_t> answerLetterColumn(const Table& table) {
+    constexpr std::size_t fewestColumns = 4;
+    for (auto width = table.isPositional ? table.columns.size() : 0; width >= fewestColumns; --width) {
+        std::size_t letters = 0;
+        std::size_t others = 0;
+        for (std::size_t row = 0; row < table.rowCount(); ++row) {
+            const auto letter = asciiLower(trimmed(table.cell(row, width - 1)));
+            if (letter.size() == 1 && letter.front() >= 'a' && std::cmp_less(letter.front() - 'a', width - 2))
+                ++letters;
+            else if (!letter.empty())
+                ++others;
+        }
+        if (letters > 4 * others && 2 * letters > table.rowCount())
+            return width - 1;
     }
-    return true;
+    return std::nullopt;
 }
 
 std::optional<Layout> findQuestions(const LayoutSearch& search) {
@@ -187,11 +202,14 @@ std::optional<Layout> findQuestions(const LayoutSearch& search) {
     if (columns->answer)
         layout.columns.push_back(*columns->answer);
     layout.read = [&table = search.table, columns = *columns, places = placesOfAnswers(search, *columns),
-                   subject = search.find("subject"), isStem = search.find("questionstem").has_value(),
+                   subject = search.find("subject"), areSpaced = allChoicesFollowASpace(search.table, *columns),
+                   isStem = search.find("questionstem").has_value(),
                    byLetter = search.options.task == DataTask::Letters](Example& example,
                                                                         std::size_t row) -> std::string_view {
         std::string question(table.cell(row, columns.question));
         example.choices = choicesIn(table, row, columns);
+        for (auto& choice : example.choices)
+            choice.erase(0, areSpaced ? 1 : 0);
         example.answer = places[row];
         if (isBlank(question) || example.choices.size() < 2 || (byLetter && example.choices.size() > letters))
             return "Rows left out because they lack a question or a list of choices";
