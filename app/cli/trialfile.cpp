@@ -43,8 +43,9 @@ OrderedJson describeTrials(const Arguments& arguments, const WorkspaceInfo& info
             description["options"][name] = values;
     auto files = info.files;
     for (const auto* set : {&arguments.open.data, &arguments.second.data, &arguments.reference}) {
-        if (!set->path.empty())
-            std::ranges::move(filesOfData(set->path), std::back_inserter(files));
+        for (const auto& path : {set->path, set->shotsFrom})
+            if (!path.empty())
+                std::ranges::move(filesOfData(path), std::back_inserter(files));
         for (const auto& reference : set->references)
             std::ranges::move(filesOfData(reference), std::back_inserter(files));
     }

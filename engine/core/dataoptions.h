@@ -41,6 +41,15 @@ struct DataOptions {
     /// So many solved questions go before each one. They are the first of that file, or else of this one.
     int shots = 0;
     std::filesystem::path shotsFrom;
+    /// The task and the shots are another set's, and apply only if they suit this one.
+    bool hasInheritedTask = false;
+
+    void inheritTaskOf(const DataOptions& first) {
+        task = first.task;
+        shots = first.shots;
+        shotsFrom = first.shotsFrom;
+        hasInheritedTask = task != DataTask::Detect || shots > 0;
+    }
     bool operator==(const DataOptions&) const = default;
 };
 

@@ -25,7 +25,7 @@ const MetricFacts& factsOf(Metric metric) {
          {"agreement", "Agreement with dense", 2, false, 100},
          {"kl", "KL to dense", 4, true},
          {"logit_difference", "Logit difference", 3, false},
-         {"accuracy_norm", "Accuracy by length", 2, false, 100},
+         {"accuracy_norm", "Normalised accuracy", 2, false, 100},
          {"exact_match", "Exact match", 2, false, 100},
          {"entity_f1", "Entity F1", 2, false, 100},
          {"pearson", "Pearson", 4, false, 1},

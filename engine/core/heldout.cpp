@@ -46,6 +46,9 @@ TextSet TextSet::operator+(const TextSet& other) const {
 
 std::uint64_t keyOfText(const Example& example, int window) {
     auto first = hashOfText(asciiLower(trimmed(example.text))) + static_cast<std::uint64_t>(window);
+    // A sum, since the choices may be shuffled. A query is one example whatever its passages.
+    for (std::size_t choice = 0; choice < example.choices.size() && example.scores.empty(); ++choice)
+        first += hashOfText(asciiLower(trimmed(example.choices[choice])));
     // Many conversations end on "Thanks" or "Go on".
     for (std::size_t turn = 0; turn + 2 < example.messages.size(); ++turn)
         if (example.messages[turn].role != "system")

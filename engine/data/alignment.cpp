@@ -23,7 +23,7 @@ Table alignedWith(const Table& sources, Table references) {
         throw InputError("The files are misaligned: ", sources.path.string(), " has ", sources.rowCount(),
                          unitOfRows(sources), " but ", references.path.string(), " has ", references.rowCount(),
                          unitOfRows(references),
-                         ". Each line needs its translation on the same line, empty lines included.");
+                         ". Each line needs its translation or answer on the same line, empty lines included.");
     if (references.segmentIds.empty())
         return references;
     std::map<std::string_view, std::size_t> unpaired;

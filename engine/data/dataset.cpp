@@ -7,6 +7,7 @@
 #include "engine/core/workspaceinfo.h"
 #include "engine/data/datafile.h"
 #include "engine/data/examples.h"
+#include "engine/data/formats/printedlists.h"
 #include "engine/data/layouts/shots.h"
 #include "engine/data/otherformats.h"
 #include "engine/data/othertasks.h"
@@ -61,15 +62,19 @@ public:
 
     void read(const Downloading& downloading) {
         readDataFile(file, m_options, m_task, dataset.notes, downloading);
+        if (!m_options.isTakenAsIs && (m_task->predictsNextToken || m_task->makesNumbers() || m_task->tags))
+            expandPrintedLists(file.table);
         const auto& table = file.table;
         const bool isPlainText = file.isPlainText;
         dataset.task = m_task;
         if (table.rowCount() > 0)
             layout = findLayout({table, m_options, m_task, dataset.notes});
-        const bool asksQuestions = layout && layout->task->hasChoices && layout->task != minimalPairs();
-        if (!asksQuestions && (m_options.shots > 0 || !m_options.shotsFrom.empty()))
-            throw InputError("Solved questions go before multiple-choice ones or last words, for a causal language "
-                             "model. Leave out --shots and --shots-from.");
+        if (!takesShots() && m_options.shots > 0 && !m_options.hasInheritedTask)
+            dataset.notes.push_back(concat("Solved questions (--shots) go only before multiple-choice ones or last "
+                                           "words, so they play no part in ",
+                                           m_options.path.filename().string(), "."));
+        if (m_options.shots == 0 && !m_options.shotsFrom.empty())
+            throw InputError("Say how many solved questions to take from that file (--shots).");
         if (layout)
             return readLayout(downloading);
         requireOptionsOfTask(m_options, m_task);
@@ -141,17 +146,21 @@ public:
 private:
     using Places = std::vector<std::optional<std::size_t>>;
 
+    bool takesShots() const { return layout && layout->task->hasChoices && layout->task != minimalPairs(); }
+
     void readLayout(const Downloading& downloading) {
         const auto& options = m_options;
         if (!options.references.empty() && layout->task != multipleChoice())
             throw InputError(options.path.string(), " holds its own answers. Leave out the reference file (--ref).");
-        if (options.shots == 0 && !options.shotsFrom.empty())
-            throw InputError("Say how many solved questions to take from that file (--shots).");
         dataset.task = layout->task;
         dataset.hasAnswers = layout->hasAnswers;
+        if (options.ignoresAnswers && m_task->predictsNextToken)
+            dataset.notes.emplace_back("The answers are part of this task, so --no-labels plays no part. To compare "
+                                       "with the dense model, give --metrics agreement,kl.");
         const std::size_t wanted = options.limit > 0 ? options.limit : file.table.rowCount();
-        addExamples(dataset, file.table, *layout, options.shots > 0 ? file.table.rowCount() : wanted);
-        if (options.shots == 0)
+        const bool hasShots = options.shots > 0 && takesShots();
+        addExamples(dataset, file.table, *layout, hasShots ? file.table.rowCount() : wanted);
+        if (!hasShots)
             return;
         const bool hasOwnShots = options.shotsFrom.empty();
         const auto solved =
@@ -161,7 +170,11 @@ private:
         if (!hasOwnShots && solved.task != dataset.task)
             throw InputError(options.shotsFrom.string(),
                              " does not hold the same kind of questions. Choose another file (--shots-from).");
+        const auto all = dataset.examples.size();
         addShots(dataset.examples, hasOwnShots ? nullptr : &solved.examples, options.shots);
+        if (!hasOwnShots && dataset.examples.size() < all)
+            dataset.notes.push_back(concat(
+                "Questions left out because they are among the solved ones: ", all - dataset.examples.size(), "."));
         dataset.examples.resize(std::min(wanted, dataset.examples.size()));
         if (hasOwnShots)
             dataset.notes.push_back(concat("The first ", options.shots,

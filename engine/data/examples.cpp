@@ -212,6 +212,12 @@ std::string_view readRow(Example& example, const Table& table, std::size_t row, 
 } // namespace
 
 bool holdsAnswers(const Table& table, const Columns& columns, const DataOptions& options, Task task) {
+    // A test split with hidden scores has -1 in every row.
+    bool isHidden = task->makesNumbers() && !columns.answers.empty();
+    for (std::size_t row = 0; isHidden && row < table.rowCount(); ++row)
+        isHidden = parseNumber(labelOf(table, row, columns)) == -1.0;
+    if (isHidden)
+        return false;
     for (std::size_t row = 0; !columns.answers.empty() && row < table.rowCount(); ++row)
         if (task->hasReferences ? !std::ranges::all_of(referencesOf(table, row, columns), isBlank)
                                 : !isMissing(labelOf(table, row, columns), columns, options, task))
@@ -290,6 +296,9 @@ void addExamples(Dataset& dataset, const Table& table, const Layout& layout, std
         if (std::ranges::count(layout.columns, column) == 0 && table.valueCount(0, column) <= 1) {
             others.push_back(column);
             dataset.columns.push_back(table.columns[column]);
+            if (layout.task->hasMessages && ColumnSample(table, column).isProse())
+                dataset.notes.push_back(
+                    concat("Text that is not used: column '", excerpt(table.columns[column]), "'."));
         }
     }
     Tally tally;

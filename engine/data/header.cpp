@@ -19,6 +19,14 @@ std::size_t filledCells(const Table& table, std::size_t row) {
     return count;
 }
 
+bool headsLists(const Table& table, std::size_t row, std::size_t column) {
+    const auto isList = [&](std::size_t own) {
+        const auto start = table.cell(own, column).substr(0, 2);
+        return start == "['" || start == "[\"" || start == "[{";
+    };
+    return row + 1 < table.rowCount() && !table.cell(row, column).starts_with('[') && isList(row + 1);
+}
+
 int scoreAsHeader(const Table& table, std::size_t row, const DataOptions& options) {
     const auto isChosen = [](const std::string& name, const std::string& choice) {
         return !name.empty() && !parseInteger(choice) && name == plainName(choice);
@@ -30,7 +38,8 @@ int scoreAsHeader(const Table& table, std::size_t row, const DataOptions& option
     bool namesWrong = false;
     for (std::size_t column = 0; column < table.width(row); ++column) {
         const auto name = plainName(table.cell(row, column));
-        namesText = namesText || isTextName(name) || isChosen(name, options.textColumn);
+        namesText =
+            namesText || isTextName(name) || headsLists(table, row, column) || isChosen(name, options.textColumn);
         namesAnswer = namesAnswer || isAnswerName(name) || isChosen(name, options.labelColumn);
         namesPrompt = namesPrompt || std::ranges::count(promptNames(), name) > 0;
         namesRight =

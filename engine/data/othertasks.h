@@ -9,4 +9,7 @@ namespace headscope {
 /// By its columns: multiple choice, conversations, instructions and the like.
 void refuseOtherTasks(const Table& table, const DataOptions& options, Task task);
 
+/// By the names of its columns, or by a column of letters.
+bool seemsToHoldChoices(const Table& table);
+
 } // namespace headscope

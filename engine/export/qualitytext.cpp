@@ -45,8 +45,15 @@ std::string describeSettings(const Evaluation& evaluation, const ExportRequest& 
         settings.emplace_back(open.startToken == StartToken::Add ? "with the start token" : "without the start token");
     if (info.usesChatTemplate)
         settings.emplace_back("with the chat template");
-    if (open.data.shots > 0)
-        settings.push_back(concat(open.data.shots, " shots"));
+    if (info.usesChatTemplate && open.chat.system)
+        settings.push_back(concat("the system message \"", markdownText(*open.chat.system), '"'));
+    if (info.task->hasMessages)
+        settings.emplace_back(open.data.task == DataTask::Text ? "loss on all tokens" : "loss on the answers");
+    if (info.picks())
+        settings.emplace_back(open.data.task == DataTask::Letters ? "choices by letter" : "choices by their text");
+    if (const auto& file = open.data.shotsFrom; open.data.shots > 0 && info.task->hasChoices)
+        settings.push_back(
+            concat(open.data.shots, " shots", file.empty() ? "" : " from " + markdownText(file.filename().string())));
     if (info.task->decodes || std::ranges::any_of(evaluation.estimates, judgesWriting, &Estimate::metric))
         settings.push_back(concat(evaluation.beam == 1 ? "greedy search" : concat("beam ", evaluation.beam),
                                   " for at most ", request.decoding.maxNewTokens, " new tokens"));

@@ -29,14 +29,20 @@ private:
         workspace().requireData();
         const auto all = static_cast<int>(workspace().corpus().size());
         const int size = m_request.examples > 0 ? std::min(m_request.examples, all) : all;
-        m_listener.progress({"Running the reference set", static_cast<std::int64_t>(m_donors.size()), size});
-        if (!hasTargets(size, cancellation))
-            return State::Running;
-        if (std::ssize(m_donors) < size) {
-            addBatch(nextItems(size), cancellation);
+        if (!hasTargets(size, cancellation)) {
+            m_listener.progress({"Running the reference set", 0, size});
             return State::Running;
         }
-        publish();
+        if (m_items.empty())
+            gatherItems(size);
+        m_listener.progress({"Running the reference set", std::ssize(m_donors), std::ssize(m_items)});
+        if (m_donors.size() < m_items.size()) {
+            addBatch(analysisBatch(std::span(m_items).subspan(m_donors.size()), workspace().budget(),
+                                   StepBudget::Work::Weights),
+                     cancellation);
+            return State::Running;
+        }
+        publish(size);
         return State::Finished;
     }
 
@@ -51,15 +57,12 @@ private:
         return m_dense->finished() >= size;
     }
 
-    std::vector<Item> nextItems(int size) const {
-        std::vector<Item> items;
-        for (auto position = static_cast<int>(m_donors.size()); position < size; ++position) {
-            auto item = itemOf(workspace().corpus()[position]);
+    void gatherItems(int size) {
+        for (int position = 0; position < size; ++position) {
+            std::ranges::copy(separateItemsOf(workspace().corpus()[position]), std::back_inserter(m_items));
             if (m_dense)
-                item.target = m_dense->outcome(position)->tokens;
-            items.push_back(item);
+                m_items.back().target = m_dense->outcome(position)->tokens;
         }
-        return analysisBatch(items, workspace().budget(), StepBudget::Work::Weights);
     }
 
     void addBatch(const std::vector<Item>& items, const Cancellation& cancellation) {
@@ -88,7 +91,7 @@ private:
         }
     }
 
-    void publish() const {
+    void publish(int examples) const {
         const auto& info = workspace().info();
         const auto inputKind = workspace().model()->architecture.inputKind();
         std::map<LayerId, Tensor> outputs;
@@ -96,8 +99,7 @@ private:
             const auto rows = static_cast<double>(layer.kind == inputKind ? m_inputRows : m_decoderRows);
             outputs[layer] = isMean() ? (at::cat(parts).sum(0, true) / rows).to(at::kFloat) : at::cat(parts);
         }
-        m_listener.result({m_request.kind, info.request.data.path.filename().string(),
-                           static_cast<int>(m_donors.size()), info.request.seed,
+        m_listener.result({m_request.kind, info.request.data.path.filename().string(), examples, info.request.seed,
                            std::make_shared<const Replacements>(
                                workspace().model(), std::move(outputs),
                                isMean() ? std::vector<Replacements::Donor>() : m_donors, info.request.seed)});
@@ -108,6 +110,7 @@ private:
     AblationRequest m_request;
     Listener<Ablation> m_listener;
     std::shared_ptr<Run> m_dense;
+    std::vector<Item> m_items;
     /// Each batch's head outputs, or for means their sum.
     std::map<LayerId, std::vector<Tensor>> m_parts;
     std::int64_t m_bytes = 0;

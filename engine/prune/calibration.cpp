@@ -29,7 +29,8 @@ std::uint64_t Calibration::seed() const {
 }
 
 std::string Calibration::description() const {
-    return concat(m_items.size(), " examples of ", m_data->info().request.data.path.filename().string());
+    return concat(m_items.empty() ? 0 : m_data->corpus().size(), " examples of ",
+                  m_data->info().request.data.path.filename().string());
 }
 
 std::int64_t Calibration::firstRow(std::size_t item, BranchId branch) const {
@@ -74,9 +75,9 @@ Steps Calibration::gatherItems(const Stage& stage) {
         co_yield stage.pause("Translating the calibration set", m_dense->finished(), std::ssize(corpus));
     }
     for (int position = 0; position < std::ssize(corpus); ++position) {
-        auto& item = m_items.emplace_back(itemOf(corpus[position]));
+        std::ranges::copy(separateItemsOf(corpus[position]), std::back_inserter(m_items));
         if (m_dense)
-            item.target = m_dense->outcome(position)->tokens;
+            m_items.back().target = m_dense->outcome(position)->tokens;
     }
 }
 

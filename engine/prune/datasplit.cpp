@@ -37,6 +37,9 @@ public:
     }
 
     void dropRepeatsOf(const Workspace& other) {
+        // Different questions may share their stem, and different conversations their last turn.
+        if (m_info.picks() || m_info.task->hasMessages)
+            return dropNearRepeatsOf(other);
         std::set<TokenIds> sources;
         for (const auto& example : other.corpus())
             sources.insert(example.source.ids);
@@ -65,7 +68,8 @@ public:
     std::size_t countWithin(std::int64_t tokens) const {
         std::size_t count = 0;
         for (; count < m_left.size() && tokens > 0; ++count)
-            tokens -= std::ssize(m_corpus[m_left[count]].source.ids);
+            for (const auto& item : separateItemsOf(m_corpus[m_left[count]]))
+                tokens -= std::ssize(item.source->ids);
         return count;
     }
 
@@ -157,6 +161,7 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     summary.isOneFile = !request.evaluation || request.evaluation == data;
     summary.reportingSet = summary.isOneFile ? part(pool.left().size() / 2, "to measure on") : request.evaluation;
     requireSameModel(*summary.reportingSet, *data);
+
     pool.dropRepeatsOf(*summary.reportingSet);
     pool.dropNearRepeatsOf(*summary.reportingSet);
     if (data->info().task->predictsOwnText())
@@ -185,6 +190,9 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
 TrainingSplit splitForTraining(const Workspace& data, const std::shared_ptr<Workspace>& heldOut, int examples) {
     data.requireData();
     const auto name = data.info().request.data.path.string();
+    if (const auto* task = data.info().task; task->makesNumbers())
+        throw InputError("Training needs a model that predicts labels or tokens, and this is ", task->modelName,
+                         ". Prune it with refit, which needs no training.");
     if (!data.info().hasAnswers)
         throw InputError(name, " has no labels or references to train on. Give data that has them.");
     Pool pool(data);

@@ -96,6 +96,11 @@ private:
         if (m_request.metrics.empty())
             m_request.metrics = reporting.info().metricsAlongWith(reporting.info().usualMetrics().front());
         requireMetrics(reporting, m_request.metrics);
+        if (const auto own = m_data->info().task->name, measured = reporting.info().task->name;
+            m_request.maxDrop && own != measured)
+            throw InputError("A budget is checked on the calibration set (", own, ") and reported on the other (",
+                             measured,
+                             "), so both must be of one task. Give such data, or a share to remove (--remove).");
         if (m_request.maxDrop)
             requireMetrics(*m_data, {m_request.metrics.front()});
         m_sets = splitData(m_data, m_request);
@@ -214,6 +219,11 @@ private:
 
     Headline headlineOf(const Evaluation& evaluation, const std::vector<OutcomePair>& pairs) const {
         const auto& estimate = evaluation.estimates.front();
+        if (evaluation.mask.isEmpty() && m_request.maxDrop && m_budget.allowsAScoreOfZero(estimate.baseline))
+            return {concat("Unproven: no head is removed, since the model's whole ", metricTitle(estimate.metric),
+                           " is ", spellFigure(estimate.baseline, estimate.metric), ", and a budget of ", m_budget.drop,
+                           " would let it fall to 0. Ask for a smaller drop, in the same units."),
+                    Verdict::Unproven};
         if (evaluation.mask.isEmpty() && m_request.maxDrop)
             return {concat("Unproven: no head is removed, since ", m_sets.summary.selection,
                            " examples have shown no step to lose at most ", m_budget.drop, " in ",

@@ -168,6 +168,7 @@ DataOptions readLike(const DataOptions& first, const DataOptions& own) {
     DataOptions options{.labels = first.labels, .encoding = first.encoding, .ignoresAnswers = first.ignoresAnswers};
     if (own.path.extension() == first.path.extension())
         options = first;
+    options.inheritTaskOf(first);
     options.path = own.path;
     options.references = own.references;
     options.limit = own.limit;

@@ -45,6 +45,7 @@ void requireSameOptions(const fs::path& path, const OpenRequest& saved, const Wo
                                          {"--max-length", saved.maxLength == own.maxLength},
                                          {"--tokenize", tokenizer == info.bleuTokenizer},
                                          {"--start-token", saved.startToken == own.startToken},
+                                         {"--chat or --system", saved.chat == own.chat || info.examples.empty()},
                                          {"--precision", saved.precision == info.precision}})
         if (!isSame)
             throw InputError(path.string(), " was computed with another ", option,
@@ -54,6 +55,7 @@ void requireSameOptions(const fs::path& path, const OpenRequest& saved, const Wo
 bool isSameSet(const StudyInputs::Set& saved, const WorkspaceInfo& info) {
     const auto &one = saved.request, &other = info.request;
     return one.prefix == other.prefix && one.data.labels == other.data.labels &&
+           (!info.task->hasMessages || (one.data.task == DataTask::Text) == (other.data.task == DataTask::Text)) &&
            one.modelOptions.sourceLanguage == other.modelOptions.sourceLanguage &&
            one.modelOptions.targetLanguage == other.modelOptions.targetLanguage &&
            saved.fingerprint == fingerprintOfData(info);

@@ -26,7 +26,7 @@ static void transfer(const Archive& archive, DataOptions& data) {
     transferChoice(archive.field("header"), data.header, {"detect", "yes", "no"});
     if (archive.isAtLeast(2)) {
         archive("windows_1252_files", data.windows1252Files)("as_is", data.isTakenAsIs);
-        archive("shots", data.shots)("shots_from", data.shotsFrom);
+        archive("shots", data.shots)("shots_from", data.shotsFrom)("inherited_task", data.hasInheritedTask);
         transferChoice(archive.field("task"), data.task,
                        {"detect", "text", "answers", "last-word", "letters", "pairs", "ranking"});
     }

@@ -50,6 +50,10 @@ std::vector<Metric> DropBudget::metrics() const {
     return {metric, metric == Metric::Loss ? Metric::Kl : Metric::Agreement};
 }
 
+bool DropBudget::allowsAScoreOfZero(double baseline) const {
+    return (judgesWriting(metric) || metricSpan(metric) == 1 || metric == Metric::EntityF1) && baseline <= drop;
+}
+
 Metric DropBudget::classMetric() const {
     return metric == Metric::MacroF1 || metric == Metric::Mcc ? Metric::Accuracy : metric;
 }
@@ -98,8 +102,7 @@ Judgement judgeBudget(const DropBudget& budget, const Pairs& pairs, std::optiona
     const auto limit = concat("the budget of ", budget.drop);
     if (isBeyond(bounds.estimate, budget))
         return {Verdict::Missed, concat("a loss of ", spellFigure(bounds.estimate, metric), " against ", limit)};
-    if (const double whole = measure(metric, pairs).baseline;
-        (judgesWriting(metric) || metricSpan(metric) == 1 || metric == Metric::EntityF1) && whole <= budget.drop)
+    if (budget.allowsAScoreOfZero(measure(metric, pairs).baseline))
         return {Verdict::Unproven, "but even a model that scores 0 would be within " + limit};
     auto byClass = budget.classes.empty() ? std::nullopt : judgeClasses(budget, pairs);
     if (byClass)

@@ -29,6 +29,7 @@ struct DropBudget {
     std::vector<Metric> metrics() const;
     /// In a class by itself, as macro-F1 and MCC mean nothing there.
     Metric classMetric() const;
+    bool allowsAScoreOfZero(double baseline) const;
     int classOf(const Outcome& original) const { return hasLabels ? original.labels.gold : original.labels.predicted; }
 };
 

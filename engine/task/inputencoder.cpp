@@ -42,6 +42,16 @@ std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, con
                             options.sourceLanguage, options.targetLanguage});
 }
 
+void dropFirstTokens(Encoding& encoding, int count) {
+    if (count <= 0)
+        return;
+    const auto drop = [count](auto& values) { values.erase(values.begin(), values.begin() + count); };
+    drop(encoding.ids);
+    drop(encoding.segments);
+    drop(encoding.isContent);
+    encoding.wasTruncated = true;
+}
+
 InputEncoder::InputEncoder(const Checkpoint& checkpoint, Architecture architecture, OpenRequest request)
     : m_checkpoint(checkpoint), m_architecture(std::move(architecture)), m_request(std::move(request)),
       m_tokenizer(loadTokenizer(checkpoint, m_request.modelOptions)) {
@@ -231,16 +241,10 @@ void InputEncoder::keepEnd(Encoding& source, TokenIds& target, std::vector<std::
     const auto excess = source.size() - m_maxTokens;
     if (excess <= 0)
         return;
-    const auto dropFirst = [](auto& values, std::int64_t count) {
-        values.erase(values.begin(), values.begin() + count);
-    };
-    dropFirst(source.ids, excess);
-    dropFirst(source.segments, excess);
-    dropFirst(source.isContent, excess);
-    source.wasTruncated = true;
+    dropFirstTokens(source, excess);
     const auto lost = std::ranges::lower_bound(positions, excess) - positions.begin();
-    dropFirst(target, lost);
-    dropFirst(positions, lost);
+    target.erase(target.begin(), target.begin() + lost);
+    positions.erase(positions.begin(), positions.begin() + lost);
     for (auto& position : positions)
         position -= excess;
 }

@@ -41,6 +41,9 @@ struct EncodedRow {
 
 std::shared_ptr<const Tokenizer> loadTokenizer(const Checkpoint& checkpoint, const ModelOptions& options);
 
+/// Does nothing unless the count is above zero.
+void dropFirstTokens(Encoding& encoding, int count);
+
 /// Turns texts into what one model reads for its task. Immutable, so any thread may use it.
 class InputEncoder {
 public:

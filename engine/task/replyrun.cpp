@@ -59,9 +59,17 @@ private:
         for (; m_admitted < batch.end; ++m_admitted) {
             if (outcome(m_admitted))
                 continue;
-            writer().add(m_admitted, m_workspace.corpus()[m_admitted].prompt);
+            writer().add(m_admitted, promptAt(m_admitted));
             m_started[m_admitted] = std::move(outcomes[m_admitted - batch.begin]);
         }
+    }
+
+    /// A long prompt loses its start, so that the answer has room, though never more than half of what the model reads.
+    Encoding promptAt(int position) const {
+        const int limit = m_variant.model().architecture.maxTokens;
+        auto prompt = m_workspace.corpus()[position].prompt;
+        dropFirstTokens(prompt, prompt.size() - std::max(limit - m_options.decoding.maxNewTokens, limit / 2));
+        return prompt;
     }
 
     Continuations& writer() {

@@ -130,6 +130,14 @@ std::shared_ptr<Workspace> privateCopyOf(const Workspace& whole, std::shared_ptr
     return std::make_shared<Workspace>(whole, std::move(model), allPositionsOf(whole), pace);
 }
 
+std::vector<Item> separateItemsOf(const EncodedExample& example) {
+    std::vector items{itemOf(example)};
+    for (const auto& other : example.others)
+        if (other.source && example.relation == Relation::Beside)
+            items.push_back({&*other.source, other.target, other.positions});
+    return items;
+}
+
 Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget) {
     Cost cost;
     auto targets = item.target.size();

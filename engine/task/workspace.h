@@ -122,6 +122,9 @@ inline Item wholeItemOf(const EncodedExample& example) {
     return {&example.source, example.target, example.positions, 0, example.others, example.relation, example.scores};
 }
 
+/// Each passage, second text or earlier turn as an item of its own, after the first. Wrong answers are left out.
+std::vector<Item> separateItemsOf(const EncodedExample& example);
+
 Cost costOf(const Item& item, StepBudget::Work work, const StepBudget& budget);
 
 /// Teacher-forces the batch's items. An outcome's tokens are the best at each position; a prompt contrast has one

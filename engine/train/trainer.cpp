@@ -17,7 +17,10 @@ constexpr double largestGradientNorm = 1;
 constexpr int mostPoints = 200;
 
 int lengthOf(const EncodedExample& example) {
-    return static_cast<int>(std::max(example.source.ids.size(), example.target.size()));
+    std::size_t length = 0;
+    for (const auto& item : separateItemsOf(example))
+        length += std::max(item.source->ids.size(), item.target.size());
+    return static_cast<int>(length);
 }
 
 /// A resumed run keeps its passes, unless others are asked for.
@@ -53,9 +56,7 @@ void sumInPlace(const Tensor& values, Ranks& ranks, const Cancellation& cancella
 
 TrainingOptions settled(TrainingOptions options, const Workspace& heldOut) {
     const auto& info = heldOut.info();
-    if (info.task->makesNumbers())
-        throw InputError("Training needs a model that predicts labels or tokens, and this is ", info.task->modelName,
-                         ". Prune it with refit, which needs no training.");
+
     if (options.precision == TrainingPrecision::Automatic)
         options.precision = heldOut.model()->device().is_cpu() ? TrainingPrecision::Fp32 : TrainingPrecision::Mixed;
     options.labelSmoothing = options.labelSmoothing.value_or(info.task->decodes ? 0.1 : 0);
@@ -112,8 +113,10 @@ std::vector<MicroBatch> Trainer::shareOf(const std::vector<int>& batch) const {
             passes.emplace_back();
             tokens = lengthOf(example);
         }
-        passes.back().items.push_back(itemOf(example));
-        passes.back().keys.push_back(scrambled(stepKey + index));
+        for (auto key = stepKey + index; const auto& item : separateItemsOf(example)) {
+            passes.back().items.push_back(item);
+            passes.back().keys.push_back(key = scrambled(key));
+        }
     }
     return passes;
 }
@@ -134,7 +137,8 @@ Steps Trainer::takeStep(const Stage& stage) {
     const auto batch = m_order.batchOf(next);
     double targets = 0;
     for (const int index : batch)
-        targets += static_cast<double>(m_setup.data->corpus()[m_setup.positions[index]].target.size());
+        for (const auto& item : separateItemsOf(m_setup.data->corpus()[m_setup.positions[index]]))
+            targets += static_cast<double>(item.target.size());
     m_weights.gradients().zero_();
     if (gates)
         gates->gradients().zero_();

@@ -132,6 +132,85 @@ private slots:
         }
     }
 
+    void everyPassageCalibratesAndStandsIn() {
+        const Scratch scratch;
+        const auto figureWith = [&scratch](const std::string& negative, const QString& command) {
+            std::string rows = "query\tpositive\tnegative\n";
+            for (int query = 0; query < 8; ++query)
+                rows += concat("why ", query, "\tit rains\t", negative, '\n');
+            const QString other = scratch.write("other.tsv", rows).c_str();
+            return run(command.arg(other) + " --model tasks/bert-embedder --metrics cosine --json")
+                .json()["metrics"]["cosine"]
+                .number();
+        };
+        for (const auto* command : {"prune --remove 25% --data %1 --eval-data tasks/texts.jsonl",
+                                    "eval --off enc.0.* --ablation mean --reference-data %1 --data tasks/texts.jsonl"})
+            QVERIFY2(figureWith("the old bridge", command) != figureWith("a new school opens", command), command);
+    }
+
+    void aSecondSetTakesTheTaskAndShotsThatSuitIt() {
+        const QString options = "eval --model llama --task letters --shots 2 --metrics loss --json --data ";
+        const auto alone = run(options + "tasks/astronomy_test.csv").json();
+        const auto second = run(options + "tasks/mmlu.jsonl --eval-data tasks/astronomy_test.csv");
+        VERIFY_CONTAINS(second.output, alone["metrics"]["loss"].spelling().substr(0, 6).c_str());
+        QCOMPARE(
+            run(options + "tasks/mmlu.jsonl --off dec.0.0 --ablation mean --reference-data tasks/texts.jsonl").status,
+            0);
+        VERIFY_CONTAINS(
+            run("prune --model llama --data tasks/texts.jsonl --eval-data tasks/arc.jsonl --max-drop 5").errors,
+            "of one task");
+    }
+
+    void savedWorkKnowsItsChatOptionsAndShots() {
+        const Scratch scratch;
+        const auto saving = QString("eval --model tasks/qwen2-chat --data tasks/messages.jsonl --limit 2 --study ") +
+                            scratch.path("a.headscope").c_str();
+        QCOMPARE(run(saving).status, 0);
+        VERIFY_CONTAINS(run(saving + " --system Hello").errors, "another --chat or --system");
+        const auto sweepAfter = [&scratch](const std::string& question) {
+            const auto shots = scratch.write("shots.csv", question + "?,x,y,z,A\n");
+            return run(QString("heads --json --score ablation --metric loss --heads dec.0.0 --model llama --data "
+                               "tasks/arc.jsonl --limit 2 --shots 1 --shots-from %1 --resume %2")
+                           .arg(shots.c_str(), scratch.path("trials.json").c_str()));
+        };
+        const auto scoresAfter = [&](const std::string& question) {
+            return sweepAfter(question).json()["scores"].spelling();
+        };
+        const auto first = scoresAfter("Why");
+        QVERIFY(scoresAfter("Which one") != first);
+    }
+
+    void examplesThatShareOnlyTheirLastTextAreNoRepeats() {
+        const Scratch scratch;
+        std::string chats = "history\tinstruction\toutput\n";
+        std::string questions = "question\tchoices\tanswer\n";
+        for (int row = 0; row < 8; ++row) {
+            chats += concat("[['Tell ", row, "', 'Yes']]\tGo on\tNo\n");
+            questions += concat("Which?\t['a', 'b ", row, "']\tA\n");
+        }
+        for (const auto& rows : {chats, questions})
+            QCOMPARE(
+                run(QString("prune --model llama --remove 25% --json --data ") + scratch.write("a.tsv", rows).c_str())
+                    .json()["split"]["calibration"]
+                    .integer(),
+                4);
+    }
+
+    void aLongPromptLeavesRoomForItsAnswer() {
+        const Scratch scratch;
+        const auto answerWithin = [&scratch](int tokens) {
+            std::string prompt;
+            while (prompt.size() < 5000)
+                prompt += "The old bridge will be closed. ";
+            const auto data = scratch.write("a.csv", "prompt,completion\n" + prompt + ",\"one\ntwo\"\n");
+            run(QString("eval --model gpt2 --metrics chrf --max-new-tokens %1 --data %2 --outputs %3")
+                    .arg(tokens)
+                    .arg(data.c_str(), scratch.path("out.txt").c_str()));
+            return readFile(scratch.path("out.txt"));
+        };
+        QVERIFY(answerWithin(20).size() > answerWithin(1).size() + 10);
+    }
+
     void aClickInTheWindowGivesTheCommandsFigures_data() { addTaskRows(); }
     void aClickInTheWindowGivesTheCommandsFigures() {
         const TaskRow row;

@@ -60,7 +60,7 @@ private slots:
                         "numbers or their texts");
         VERIFY_CONTAINS(layoutRefusal("a.jsonl", R"({"question": "Q", "choices": ["x", "y"], "answer": "E"})"),
                         "line 1: the answer 'E' names none");
-        VERIFY_CONTAINS(layoutRefusal("a.jsonl", R"({"goal": "Q", "sol1": "x", "sol2": "y"})"), "(--ref)");
+        VERIFY_CONTAINS(layoutRefusal("a.jsonl", R"({"goal": "Q", "sol1": "x", "sol2": "y"})"), "(--ref,");
         VERIFY_CONTAINS(
             layoutRefusal("a.jsonl", R"({"article": "Long", "question": "Q", "options": ["x", "y"], "answer": "A"})"),
             "in this layout");
@@ -95,6 +95,81 @@ private slots:
         QCOMPARE(turnsOf(data.examples[0]), "user: ab | assistant: c");
     }
 
+    void listsPrintedIntoCellsAreRead() {
+        for (const auto* cell : {"['it\\'s', 'é\\n😀', None]", "[\"\"it's\"\"\n '\\xe9\\n\\U0001f600']",
+                                 "[\"\"it's\"\", \"\"\\u00e9\\n\\ud83d\\ude00\"\", null]",
+                                 "{'text': array([\"\"it's\"\", 'é\\n😀'], dtype=object), 'label': ['A', 'B']}"})
+            QCOMPARE(
+                readLaidOut("a.csv", concat("question,choices,answer\nQ,\"", cell, "\",B\n")).examples.at(0).choices,
+                (Strings{"it's", "é\n😀"}));
+        for (const auto* start : {"messages\n", ",messages\n0,"})
+            QCOMPARE(
+                turnsOf(readLaidOut(
+                            "a.csv",
+                            concat(start,
+                                   "\"[{'role': 'user', 'content': 'a'}, {'role': 'assistant', 'content': 'b'}]\"\n"))
+                            .examples.at(0)),
+                "user: a | assistant: b");
+        QCOMPARE(readLaidOut("a.tsv", "query\tpositive\tnegative\nq\t['a']\t['b', None, 'c']\n", {}, regression())
+                     .examples.at(0)
+                     .choices,
+                 (Strings{"a", "b", "c"}));
+        QCOMPARE(readLaidOut("a.tsv", "query\tpositive\tnegative\nq\t[1] a\t[deleted]\n",
+                             {.header = HeaderRow::Present}, regression())
+                     .examples.at(0)
+                     .choices,
+                 (Strings{"[1] a", "[deleted]"}));
+        QCOMPARE(readLaidOut("a.tsv", "tokens\tner_tags\n['a' 'b']\t[0 3]\n", {}, tagging()).examples.at(0).tags,
+                 (Strings{"0", "3"}));
+        for (const auto& cell : Strings{"['a' ... 'b']", "['a\\ud800']", "['a]", std::string(100'000, '[') + ']'})
+            VERIFY_CONTAINS(layoutRefusal("a.tsv", "tokens\ttags\n" + cell + "\t[0 3]\n",
+                                          {.header = HeaderRow::Present}, tagging()),
+                            "is not a whole one");
+    }
+
+    void aQuestionThatIsAmongTheShotsIsNotScored() {
+        const Scratch scratch;
+        const std::string table = "Q1,x,y,z,A\nQ2,x,y,z,B\nQ3,x,y,z,C\n";
+        const auto data = readLaidOut("a.csv", table, {.shots = 2, .shotsFrom = scratch.write("solved.csv", table)});
+        QCOMPARE(data.examples.size(), 1U);
+        QCOMPARE(data.examples[0].answer, 2);
+    }
+
+    void choicesAreNeverDroppedForAConversation() {
+        QCOMPARE(
+            readLaidOut(
+                "a.jsonl",
+                R"({"question": "Q", "options": {"A": "w", "B": "x", "C": "y", "D": "z"}, "answer": "x", "answer_idx": "B"})")
+                .examples.at(0)
+                .answer,
+            1);
+        QCOMPARE(readLaidOut("a.csv", "input,A,B,C,D,target\nQ,w,x,y,z,(C)\n").examples.at(0).answer, 2);
+        VERIFY_CONTAINS(
+            layoutRefusal("a.jsonl", R"({"inputs": "Q", "targets": ["x"], "multiple_choice_targets": ["x", "y"]})"),
+            "Name its columns question");
+    }
+
+    void everyPartOfAnInstructionIsRead() {
+        QCOMPARE(
+            turnsOf(readLaidOut("a.csv", ",prompt,completion\n0,a,b\n", {.header = HeaderRow::Present}).examples.at(0)),
+            "user: a | assistant: b");
+        QCOMPARE(
+            turnsOf(
+                readLaidOut(
+                    "a.jsonl",
+                    R"({"prompt": "c", "input": "d", "output": "e", "system_message": "s", "history": [["a", "b"]]})")
+                    .examples.at(0)),
+            "system: s | user: a | assistant: b | user: c\nd | assistant: e");
+        QCOMPARE(
+            turnsOf(readLaidOut("a.jsonl", R"({"ask": "a", "say": "b"})", {.textColumn = "ask", .labelColumn = "say"})
+                        .examples.at(0)),
+            "user: a | assistant: b");
+    }
+
+    void hiddenScoresAreNone() {
+        QVERIFY(!readLaidOut("a.csv", "sentence1,sentence2,label\na,b,-1.0\nc,d,-1.0\n", {}, embedding()).hasAnswers);
+    }
+
     void aSpreadsheetsTotalIsNoPair() {
         QCOMPARE(readLaidOut("a.csv", "sentence1,sentence2,score\na,b,1\nc,d,2\nTotal,,3\n", {}, embedding())
                      .examples.size(),
@@ -122,7 +197,7 @@ private slots:
         QCOMPARE(turns[1].content + turns[2].content, "q1\nA. x\nB. y\nC. z\nAnswer:C");
         QCOMPARE(data.examples[0].text, "q3\nA. x\nB. y\nC. z\nAnswer:");
         VERIFY_CONTAINS(layoutRefusal("a.csv", table, {.shots = 4}), "leave none to score");
-        VERIFY_CONTAINS(layoutRefusal("a.txt", "One line.\n", {.shots = 1}), "Leave out --shots");
+        VERIFY_CONTAINS(readLaidOut("a.txt", "One line.\n", {.shots = 1}).notes.at(0).c_str(), "play no part");
     }
 
     void conversationsEndWithTheirLastAnswer() {
@@ -204,7 +279,7 @@ private slots:
             return previewDataset({.path = casePath(name).toStdString()}, task).summary;
         };
         QCOMPARE(summaryOf("hub-arc.jsonl", causalLanguageModelling()),
-                 "Measures Accuracy and Accuracy by length (multiple choice) on 4 examples, from 'question', "
+                 "Measures Accuracy and Normalised accuracy (multiple choice) on 4 examples, from 'question', "
                  "'choices.text' and 'answerKey'.");
         QCOMPARE(summaryOf("similar.tsv", embedding()),
                  "Measures Spearman and Pearson (embedding) on 4 examples, from 'sentence1', 'sentence2' and 'score'.");

@@ -127,6 +127,8 @@ std::vector<Sample> tableSamples() {
         const auto name = file.filename().string();
         const auto task = name.starts_with("classification") ? classification()
                           : name.starts_with("translation")  ? translation()
+                          : name.starts_with("ranking")      ? regression()
+                          : name.starts_with("tagging")      ? tagging()
                                                              : causalLanguageModelling();
         const auto use = [=](const fs::path& folder, Mutator& random) { readExamples(folder / name, task, random); };
         samples.push_back({file, {{name, readFile(file)}}, use});

@@ -16,7 +16,8 @@ namespace headscope {
 
 SecondSetDialog::SecondSetDialog(const WorkspaceInfo& info, const DataRequest& previous, Previewer& previewer,
                                  QWidget* parent)
-    : QDialog(parent), m_model{info.family, info.task, info.labels}, m_previewer(previewer),
+    : QDialog(parent), m_model{info.family, modelTaskOf(info.task), info.labels}, m_first(info.request.data),
+      m_previewer(previewer),
       m_prefix(editableBox("prefix", toQString(previous.prefix), tr("Put before each text, exactly as given"))),
       m_sourceLanguage(editableBox("sourceLanguage", toQString(previous.sourceLanguage), tr("As the first set's"))),
       m_targetLanguage(editableBox("targetLanguage", toQString(previous.targetLanguage), tr("As the first set's"))),
@@ -83,6 +84,7 @@ DataRequest SecondSetDialog::request() const {
                         .sourceLanguage = m_sourceLanguage->currentText().trimmed().toStdString(),
                         .targetLanguage = m_targetLanguage->currentText().trimmed().toStdString()};
     m_data->fill(request.data);
+    request.data.inheritTaskOf(m_first);
     request.data.limit = m_limit->value();
     return request;
 }

@@ -25,6 +25,7 @@ private:
     void showPreview();
 
     ModelPreview m_model;
+    DataOptions m_first;
     Previewer& m_previewer;
     QComboBox* m_prefix;
     QComboBox* m_sourceLanguage;

@@ -27,7 +27,7 @@ std::vector<Example> readTexts(const fs::path& path, const WorkspaceInfo& info, 
         options.pairColumn = data.pairColumn;
         options.header = data.header;
     }
-    auto dataset = readDataset(options, info.task);
+    auto dataset = readDataset(options, modelTaskOf(info.task));
     // The note on ignored answers concerns metrics, which a corpus has no part in.
     for (const auto& note : dataset.notes)
         if (note.find("dense model") == std::string::npos)
@@ -85,10 +85,19 @@ void RoleInputs::readCorpus() {
         take(request.corpus, readConllu(request.corpus, report.notes));
     else if (!request.corpus.empty())
         take(request.corpus, readTexts(request.corpus, m_info, report.notes));
+    else if (m_info.task->hasChoices || m_info.task->hasMessages)
+        countExamples();
     else if (!m_examples.empty())
         take(m_info.request.data.path, m_info.examples);
     else
         take(request.conllu, m_parses);
+}
+
+/// The model reads more of these than their texts: a template, other turns, an answer.
+void RoleInputs::countExamples() {
+    report.countedFile = m_info.request.data.path.filename().string();
+    for (const auto& example : m_examples)
+        counts.add(contentOf(unmasked(example)));
 }
 
 bool RoleInputs::advance(const ProgressCallback& progress) {
@@ -125,6 +134,10 @@ Encoding RoleInputs::unmasked(EncodedExample example) const {
     if (m_info.task->fillsMasks && !m_info.hasContrasts())
         for (std::size_t index = 0; index < example.target.size(); ++index)
             example.source.ids[example.positions[index]] = example.target[index];
+    // A chat template's markers are no words.
+    for (int position = 0; m_info.usesChatTemplate && position < example.source.size(); ++position)
+        if (m_encoder.tokenizer().decode({example.source.ids[position]}).empty())
+            example.source.isContent[position] = false;
     return std::move(example.source);
 }
 

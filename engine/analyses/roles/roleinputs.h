@@ -42,6 +42,7 @@ public:
 
 private:
     void readCorpus();
+    void countExamples();
     void countSomeTexts();
     void addExamples();
     void addSomeParses();

@@ -2,6 +2,8 @@
 
 #include "engine/core/evaluation.h"
 
+#include <algorithm>
+
 namespace headscope {
 
 /// A kind of task. Code asks for its traits, so only families and defaults name a kind.
@@ -76,6 +78,12 @@ Task tagging();
 inline std::vector<Task> allTasks() {
     return {classification(), translation(), causalLanguageModelling(), maskedLanguageModelling(), regression(),
             tagging(),        embedding()};
+}
+
+/// The one among those from which the task derives.
+inline Task modelTaskOf(Task task) {
+    const auto tasks = allTasks();
+    return *std::ranges::find(tasks, task->modelName, &TaskKind::modelName);
 }
 
 // What a test set can make of those. Each is defined beside the kind whose traits it starts from.

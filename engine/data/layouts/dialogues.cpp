@@ -1,5 +1,6 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/data/columnclues.h"
 #include "engine/data/layouts/layout.h"
 
 #include <algorithm>
@@ -9,6 +10,8 @@ namespace headscope {
 namespace {
 
 using Messages = std::vector<Message>;
+
+constexpr auto systemNames = "system systemprompt systemmessage";
 
 std::string usualRole(const std::string& role) {
     static const std::map<std::string, std::string> usual{
@@ -51,8 +54,9 @@ std::optional<Layout> findMessageLists(const LayoutSearch& search, const std::ve
         if (const auto kinds = search.find(list + ".content.type"))
             partKinds.push_back(*kinds);
     }
+    const auto system = search.find(systemNames);
     layout.read = [&table = search.table, columns = layout.columns, tools, partKinds,
-                   system = search.find("system systemprompt")](Example& example, std::size_t row) -> std::string_view {
+                   system](Example& example, std::size_t row) -> std::string_view {
         Messages messages;
         for (std::size_t list = 0; list < columns.size(); list += 2) {
             const auto roles = table.values(row, columns[list]);
@@ -74,11 +78,13 @@ std::optional<Layout> findMessageLists(const LayoutSearch& search, const std::ve
                 messages.insert(messages.begin(), std::move(message));
         return takeMessages(example, std::move(messages));
     };
+    if (system)
+        layout.columns.push_back(*system);
     return layout;
 }
 
-std::optional<Layout> findSingleTurns(const LayoutSearch& search, Task task, const char* prompts, const char* answers,
-                                      const char* inputs = "") {
+std::optional<Layout> findSingleTurns(const LayoutSearch& search, Task task, std::string_view prompts,
+                                      std::string_view answers, const char* inputs = "") {
     const auto prompt = search.find(prompts);
     const auto answer = search.find(answers);
     const auto input = *inputs ? search.find(inputs) : std::nullopt;
@@ -87,13 +93,23 @@ std::optional<Layout> findSingleTurns(const LayoutSearch& search, Task task, con
         (!input && search.find("context passage article choices choices.text options option1 choice1 distractor1")))
         return std::nullopt;
     Layout layout{task, input ? std::vector{*prompt, *input, *answer} : std::vector{*prompt, *answer}};
-    layout.read = [&table = search.table, prompt, input, answer,
-                   system = search.find("system systemprompt")](Example& example, std::size_t row) -> std::string_view {
+    const auto system = search.find(systemNames);
+    const auto history = search.find("history");
+    for (const auto column : {system, history})
+        if (column)
+            layout.columns.push_back(*column);
+    layout.read = [&table = search.table, prompt, input, answer, system, history](Example& example,
+                                                                                  std::size_t row) -> std::string_view {
         if (table.valueCount(row, *prompt) > 1 || table.valueCount(row, *answer) > 1)
             return "Rows left out because a message is not one text";
         auto messages = systemMessageIn(table, row, system);
+        const auto earlier = history ? table.values(row, *history) : std::vector<std::string>();
+        if (earlier.size() % 2 != 0 && !std::ranges::all_of(earlier, isBlank))
+            return "Rows left out because their history is no list of prompts and answers";
+        for (std::size_t turn = 0; turn < earlier.size() / 2 * 2; ++turn)
+            messages.push_back({turn % 2 == 0 ? "user" : "assistant", earlier[turn]});
         messages.push_back({"user", std::string(table.cell(row, *prompt))});
-        if (input && !isBlank(table.cell(row, *input)))
+        if (input && !isBlank(table.cell(row, *input)) && asciiLower(trimmed(table.cell(row, *input))) != "nan")
             messages.back().content += concat('\n', table.cell(row, *input));
         messages.push_back({"assistant", std::string(table.cell(row, *answer))});
         return takeMessages(example, std::move(messages));
@@ -104,13 +120,17 @@ std::optional<Layout> findSingleTurns(const LayoutSearch& search, Task task, con
 } // namespace
 
 std::optional<Layout> findConversations(const LayoutSearch& search) {
-    for (const char* lists : {"messages", "conversations", "conversation", "prompt completion"})
+    if (const auto& options = search.options; !options.textColumn.empty() && !options.labelColumn.empty())
+        return findSingleTurns(search, conversation(), plainName(options.textColumn), plainName(options.labelColumn));
+    for (const char* lists : {"messages", "conversations", "conversation", "chat", "prompt completion"})
         if (auto layout = findMessageLists(search, split(lists, ' ')))
             return layout;
-    for (auto layout : {findSingleTurns(search, conversation(), "instruction", "output response", "input context"),
-                        findSingleTurns(search, completion(), "prompt", "completion"),
-                        findSingleTurns(search, conversation(), "prompt question query input inputs",
-                                        "response answer output target targets")})
+    for (auto layout :
+         {findSingleTurns(search, conversation(), "instruction", "output response answer", "input context question"),
+          findSingleTurns(search, conversation(), "prompt", search.find("input") ? "output response" : "", "input"),
+          findSingleTurns(search, completion(), "prompt", "completion"),
+          findSingleTurns(search, conversation(), "prompt question query input inputs user",
+                          "response answer output target targets assistant")})
         if (layout)
             return layout;
     return std::nullopt;

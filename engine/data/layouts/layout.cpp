@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/data/columnclues.h"
+#include "engine/data/othertasks.h"
 
 #include <algorithm>
 #include <cmath>
@@ -21,27 +22,31 @@ std::optional<Layout> layoutForLanguageModel(const LayoutSearch& search) {
     case DataTask::Text:
     case DataTask::Detect: break;
     }
+    if (!options.textColumn.empty() && !options.labelColumn.empty())
+        return findConversations(search);
     if (!(options.textColumn + options.rightColumn + options.wrongColumn).empty())
         return std::nullopt;
     // A column of that name is the whole example, put together by whoever made the file.
     const bool hasWholeText = std::ranges::count(search.table.columns, "text") > 0;
-    if (options.task == DataTask::Text || options.ignoresAnswers)
+    if (options.task == DataTask::Text)
         return hasWholeText ? std::nullopt : findConversations(search);
     if (hasWholeText)
         return findLastWords(search);
     if (auto pairs = findMinimalPairs(search); pairs || search.find(join(wrongAnswerNames(), " ")))
         return pairs;
-    for (const auto find : {findQuestions, findLastWords, findConversations})
+    for (const auto find : {findQuestions, findLastWords})
         if (auto layout = find(search))
             return layout;
-    return std::nullopt;
+    // Questions in an unknown layout would lose their choices.
+    return seemsToHoldChoices(search.table) ? std::nullopt : findConversations(search);
 }
 
 } // namespace
 
 std::optional<std::size_t> LayoutSearch::find(std::string_view names) const {
     for (const auto& name : table.hasNames ? split(names, ' ') : std::vector<std::string>())
-        if (const auto found = std::ranges::find(table.columns, name, plainName); found != table.columns.end())
+        if (const auto found = std::ranges::find(table.columns, name, plainName);
+            found != table.columns.end() && !name.empty())
             return found - table.columns.begin();
     return std::nullopt;
 }
@@ -69,6 +74,11 @@ std::optional<Layout> findLayout(const LayoutSearch& search) {
                                                              : std::nullopt;
     const bool isOrdinary = wanted == DataTask::Detect || (wanted == DataTask::Text && task->predictsOwnText()) ||
                             (wanted == DataTask::Pairs && task->makesNumbers());
+    if (!layout && !isOrdinary && options.hasInheritedTask) {
+        auto usual = options;
+        usual.task = DataTask::Detect;
+        return findLayout({table, usual, task, notes});
+    }
     if (!layout && !isOrdinary)
         throw InputError(table.path.string(), ": with ", task->modelName, ", its columns (",
                          excerpt(join(table.columns, ", ")),

@@ -37,13 +37,15 @@ std::optional<QuestionColumns> questionColumnsOf(const LayoutSearch& search) {
         .labels = search.find("choices.label question.choices.label"),
         .answer = search.find("answerkey answerindex answeridx gold answer label correct correctanswer cop target"),
         .story = search.findAll("activitylabel ctxa ctxb")};
-    const auto question =
-        columns.story.empty() ? search.find("question question.stem questionstem query goal prompt") : columns.story[1];
+    const auto question = columns.story.empty()
+                              ? search.find("question question.stem questionstem query goal prompt input")
+                              : columns.story[1];
     if (const auto list = search.find("choices.text question.choices.text choices options endings"))
         columns.choices = {*list};
     for (const char* names :
          {"sol1 sol2", "a b c d e", "a b c d", "a b c", "opa opb opc opd", "optiona optionb optionc optiond",
-          "option1 option2 option3 option4", "choice1 choice2 choice3 choice4"})
+          "options.a options.b options.c options.d options.e", "options.a options.b options.c options.d",
+          "choice0 choice1 choice2 choice3", "option1 option2 option3 option4", "choice1 choice2 choice3 choice4"})
         if (columns.choices.empty())
             columns.choices = search.findAll(names);
     // Each set with a passage has a prompt of its own.
@@ -54,11 +56,12 @@ std::optional<QuestionColumns> questionColumnsOf(const LayoutSearch& search) {
 }
 
 Cells choicesIn(const Table& table, std::size_t row, const QuestionColumns& columns) {
-    if (columns.choices.size() == 1)
-        return table.values(row, columns.choices.front());
     Cells choices;
-    for (const auto column : columns.choices)
-        choices.emplace_back(table.cell(row, column));
+    if (columns.choices.size() == 1)
+        choices = table.values(row, columns.choices.front());
+    else
+        for (const auto column : columns.choices)
+            choices.emplace_back(table.cell(row, column));
     while (!choices.empty() && isBlank(choices.back()))
         choices.pop_back();
     return choices;
@@ -119,8 +122,10 @@ Cells answersOf(const LayoutSearch& search, const QuestionColumns& columns) {
     const auto& [table, options, task, notes] = search;
     Cells answers;
     if (options.references.size() > 1 || (options.references.empty() && !columns.answer))
-        throw InputError(table.path.string(), " holds multiple-choice questions, but not their answers. Add a column "
-                                              "'answer', or give one file with an answer on each line (--ref).");
+        throw InputError(
+            table.path.string(),
+            " holds multiple-choice questions, but not their answers. Add a column "
+            "'answer', or give one file with an answer on each line (--ref, or --eval-ref for a second set).");
     const auto file = options.references.empty() ? std::vector<Table>() : readReferences(table, options);
     for (std::size_t row = 0; row < table.rowCount(); ++row)
         answers.push_back(trimmed(file.empty() ? table.cell(row, *columns.answer) : file.front().cell(row, 0)));
@@ -144,7 +149,8 @@ std::vector<int> placesOfAnswers(const LayoutSearch& search, const QuestionColum
         };
         const auto number =
             parseInteger(answer.ends_with(".0") ? answer.substr(0, answer.size() - 2) : answer).value_or(-2);
-        const std::array own{placeIn(labels), answer.size() == 1 ? asciiLower(answer).front() - 'a' : -1, number,
+        const auto letter = answer.size() == 3 && answer.front() == '(' ? answer.substr(1, 1) : answer;
+        const std::array own{placeIn(labels), letter.size() == 1 ? asciiLower(letter).front() - 'a' : -1, number,
                              number - 1, placeIn(choices)};
         const bool isMissing = choices.size() < 2 || answer.empty() || (number == -1 && own[Text] < 0);
         for (std::size_t spelling = 0; spelling < own.size(); ++spelling) {
@@ -154,7 +160,8 @@ std::vector<int> placesOfAnswers(const LayoutSearch& search, const QuestionColum
         }
         if (std::ranges::count(fails, false) == 0)
             throw InputError(table.place(row), "the answer '", excerpt(answer), "' names none of the ", choices.size(),
-                             " choices in the way that the rows before do. Give every answer as a letter, as a number "
+                             " choices", row > 0 ? " in the way that the rows before do" : "",
+                             ". Give every answer as a letter, as a number "
                              "from 0 or from 1, or as the choice's text.");
     }
     const auto first = std::ranges::find(fails, false) - fails.begin();
@@ -213,6 +220,8 @@ std::optional<Layout> findQuestions(const LayoutSearch& search) {
         example.answer = places[row];
         if (isBlank(question) || example.choices.size() < 2 || (byLetter && example.choices.size() > letters))
             return "Rows left out because they lack a question or a list of choices";
+        if (!byLetter && std::ranges::any_of(example.choices, isBlank))
+            return "Rows left out because a choice is empty";
         if (example.answer < 0)
             return "Rows left out because they have no answer";
         if (!columns.story.empty()) {
@@ -249,7 +258,9 @@ std::optional<Layout> findLastWords(const LayoutSearch& search) {
     const auto& [table, options, task, notes] = search;
     auto columns = search.findAll("context continuation");
     const bool isAskedFor = options.task == DataTask::LastWord;
-    const bool isLambada = asciiLower(table.path.filename().string()).find("lambada") != std::string::npos;
+    const bool isLambada =
+        asciiLower((options.path.parent_path().filename() / options.path.filename()).string()).find("lambada") !=
+        std::string::npos;
     const auto text = search.find(options.textColumn.empty() ? "text sentence passage" : plainName(options.textColumn));
     if (text && (isAskedFor || isLambada))
         columns = {*text};
@@ -264,6 +275,7 @@ std::optional<Layout> findLastWords(const LayoutSearch& search) {
                       example.text = own.cell(row, columns.front());
                       std::string word(own.cell(row, columns.back()));
                       if (columns.size() == 1) {
+                          word.erase(word.find_last_not_of(" \t\r\n") + 1);
                           const auto space = word.rfind(' ');
                           example.text.resize(space == std::string::npos ? 0 : space);
                           word.erase(0, space + 1);

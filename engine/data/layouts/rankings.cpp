@@ -13,6 +13,12 @@ namespace {
 std::string_view finishRanking(Example& example) {
     if (isBlank(example.text) || example.choices.size() != example.scores.size())
         return "Queries left out because they lack their text, or a passage its relevance";
+    for (auto passage = std::ssize(example.choices) - 1; passage >= 0; --passage) {
+        if (isBlank(example.choices[passage])) {
+            example.choices.erase(example.choices.begin() + passage);
+            example.scores.erase(example.scores.begin() + passage);
+        }
+    }
     if (example.scores.empty() || std::ranges::max(example.scores) <= std::max(0.0F, std::ranges::min(example.scores)))
         return "Queries left out because no passage is more relevant than another";
     // TREC marks spam with a negative grade.
@@ -76,8 +82,9 @@ std::optional<Layout> findRankings(const LayoutSearch& search) {
         find(options.textColumn, isAskedFor ? "query question anchor sentence1 text1" : "query question anchor");
     if (!query || options.ignoresAnswers || (!isAskedFor && !search.find("query question anchor")))
         return std::nullopt;
-    const auto positive = search.find("positive positives pos positivepassages.text");
-    const auto negative = search.find("negative negatives neg negativepassages.text");
+    const auto positive = search.find("positive positives pos positivepassages.text positivectxs.text");
+    const auto negative =
+        search.find("negative negatives neg negativepassages.text hardnegativectxs.text negativectxs.text");
     const auto passage = find(options.pairColumn, "passage passages passages.passagetext passages.text document "
                                                   "documents doc docs answer candidate sentence sentence2 text2 text");
     const auto grade = find(options.labelColumn,

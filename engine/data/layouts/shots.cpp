@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 
 #include <map>
+#include <set>
 
 namespace headscope {
 
@@ -12,6 +13,7 @@ void addShots(std::vector<Example>& questions, const std::vector<Example>* solve
         int count = 0;
     };
     std::map<std::string, Shots> byDescription;
+    std::set<std::pair<std::string, std::vector<std::string>>> givenAway;
     const auto shotsFor = [&](const Example& question) -> Shots& {
         return byDescription[question.preamble.empty() ? "" : question.preamble.front().content];
     };
@@ -22,13 +24,14 @@ void addShots(std::vector<Example>& questions, const std::vector<Example>* solve
         shots.turns.push_back({"user", question.text});
         shots.turns.push_back({"assistant", question.choices[question.answer]});
         ++shots.count;
+        givenAway.emplace(question.text, question.choices);
         return true;
     };
     for (const auto& question : solved ? *solved : std::vector<Example>())
         take(question);
     std::vector<Example> scored;
     for (auto& question : questions) {
-        if (!solved && take(question))
+        if (givenAway.contains({question.text, question.choices}) || (!solved && take(question)))
             continue;
         const auto& shots = shotsFor(question);
         if (shots.count < count)

@@ -7,9 +7,12 @@ namespace headscope {
 
 std::optional<Layout> findTaggedWords(const LayoutSearch& search) {
     const auto& [table, options, task, notes] = search;
-    const auto words = search.find(options.textColumn.empty() ? "tokens words" : plainName(options.textColumn));
+    auto words = search.find(options.textColumn.empty() ? "tokens words" : plainName(options.textColumn));
     auto tags = search.find(options.labelColumn.empty() ? "nertags tags labels ner wordlabels upos postags"
                                                         : plainName(options.labelColumn));
+    // A text's words are those between its spaces.
+    if (!words && options.textColumn.empty() && (tags || !options.labelColumn.empty()))
+        words = search.find("text sentence");
     if (!words || (!tags && !options.textColumn.empty() && options.labelColumn.empty()))
         return std::nullopt;
     if (!tags && !options.labelColumn.empty())
@@ -22,9 +25,7 @@ std::optional<Layout> findTaggedWords(const LayoutSearch& search) {
     const auto read = [&own = search.table, words, tags](Example& example, std::size_t row) -> std::string_view {
         const auto listIn = [&](std::size_t column) {
             auto values = own.values(row, column);
-            if (values.size() == 1 && values.front().starts_with("['"))
-                throw InputError(own.place(row), "'", excerpt(own.columns[column]),
-                                 "' holds a list as Python prints it. Save the data as JSONL, Parquet or CoNLL.");
+
             if (values.size() == 1)
                 values = split(values.front(), ' ');
             return values;

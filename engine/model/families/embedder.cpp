@@ -4,6 +4,9 @@
 #include "engine/model/families/families.h"
 #include "engine/model/families/options.h"
 
+#include <algorithm>
+#include <array>
+
 namespace headscope {
 namespace {
 

@@ -78,7 +78,10 @@ EncodedRow ConversationEncoder::encode(const Example& example) const {
     TokenIds none;
     m_encoder.keepEnd(encoded.prompt, none, none);
     encoded.source.key = encoded.prompt.key = hashOf(encoded.prompt.ids);
-    return {std::move(encoded)};
+    EncodedRow row{std::move(encoded)};
+    if (m_chat.system() && messages.front().role == "system")
+        row.remarks.emplace("Conversations that keep their own system message in place of --system");
+    return row;
 }
 
 } // namespace headscope
