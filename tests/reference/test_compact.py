@@ -56,7 +56,7 @@ class Agreement(ExportTest):
             searches = searches if oracle.model.can_generate() else {}
             outputs = {name: generated(oracle.model, search) for name, search in searches.items()}
         self.assertGreater((masked - dense).abs().max(), 0.01)
-        for attention in attentions:
+        for attention in attentions if oracle.model._supports_sdpa else [None]:
             model = load_pruned(folder, dtype=torch.float32, attn_implementation=attention)
             self.assertIs(type(model), type(oracle.model))
             self.assert_close(logits_of(model, batch), masked)
@@ -69,6 +69,9 @@ class Agreement(ExportTest):
         learned = model.num_parameters() + getattr(model, "final_logits_bias", torch.empty(0)).numel()
         if model.config.model_type == "marian":
             learned -= sum(table.numel() for name, table in model.named_parameters() if "embed_positions" in name)
+        # Headscope counts the text model alone.
+        for name in ("vision_tower", "multi_modal_projector"):
+            learned -= sum(weight.numel() for key, weight in model.named_parameters() if name in key)
         self.assertEqual(learned, report["parameters"])
 
     def test_each_family_computes_and_generates_as_the_masked_model(self):

@@ -53,7 +53,7 @@ void GenerateAnalysis::takeInputs(const Inputs& inputs) {
         throw InputError("--corrupted belongs to --ablation patch.");
     if (sampling.temperature && !(*sampling.temperature >= 0))
         throw InputError("--temperature takes a number from 0.");
-    if (sampling.topP && !(*sampling.topP > 0 && *sampling.topP <= 1))
+    if (sampling.topP && (!(*sampling.topP > 0) || *sampling.topP > 1))
         throw InputError("--top-p takes a number above 0 and up to 1.");
     if (inputs.decoding.beam > 1)
         throw InputError("A reply is written greedily or drawn. Leave out --beam.");
@@ -128,6 +128,7 @@ std::string GenerateAnalysis::summary() const {
 
 std::vector<Caveat> GenerateAnalysis::caveats() const {
     std::vector<Caveat> caveats;
+    caveats.reserve(before.notes.size());
     for (const auto& note : before.notes)
         caveats.push_back({note});
     if (before.wasCapped || after.wasCapped)

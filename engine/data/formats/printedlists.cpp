@@ -77,8 +77,9 @@ private:
 
     std::optional<char32_t> hexadecimal(std::size_t digits) {
         std::uint32_t point = 0;
-        if (m_rest.size() < digits ||
-            std::from_chars(m_rest.data(), m_rest.data() + digits, point, 16).ptr != m_rest.data() + digits)
+        const auto own = m_rest.substr(0, digits);
+        if (own.size() < digits ||
+            std::from_chars(own.data(), own.data() + own.size(), point, 16).ptr != own.data() + own.size())
             return std::nullopt;
         m_rest.remove_prefix(digits);
         return point;
