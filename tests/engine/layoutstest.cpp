@@ -166,6 +166,14 @@ private slots:
             "user: a | assistant: b");
     }
 
+    void choosingTheTwoSentencesGivesMinimalPairs() {
+        const auto data = readDataset({.path = casePath("blimp.jsonl").toStdString(),
+                                       .rightColumn = "sentence_good",
+                                       .wrongColumn = "sentence_bad"},
+                                      causalLanguageModelling());
+        QCOMPARE(data.task->name, minimalPairs()->name);
+    }
+
     void hiddenScoresAreNone() {
         QVERIFY(!readLaidOut("a.csv", "sentence1,sentence2,label\na,b,-1.0\nc,d,-1.0\n", {}, embedding()).hasAnswers);
     }

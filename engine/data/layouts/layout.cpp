@@ -24,8 +24,10 @@ std::optional<Layout> layoutForLanguageModel(const LayoutSearch& search) {
     }
     if (!options.textColumn.empty() && !options.labelColumn.empty())
         return findConversations(search);
-    if (!(options.textColumn + options.rightColumn + options.wrongColumn).empty())
+    if (!options.textColumn.empty())
         return std::nullopt;
+    if (!(options.rightColumn + options.wrongColumn).empty())
+        return findMinimalPairs(search);
     // A column of that name is the whole example, put together by whoever made the file.
     const bool hasWholeText = std::ranges::count(search.table.columns, "text") > 0;
     if (options.task == DataTask::Text)

@@ -240,7 +240,10 @@ std::optional<Layout> findQuestions(const LayoutSearch& search) {
 std::optional<Layout> findMinimalPairs(const LayoutSearch& search) {
     const auto good = search.find("sentencegood goodsentence sen grammatical");
     const auto bad = search.find("sentencebad badsentence wrongsen ungrammatical");
-    if (!good || !bad)
+    const auto allows = [&search](const std::string& chosen, std::optional<std::size_t> column) {
+        return column && (chosen.empty() || search.find(plainName(chosen)) == column);
+    };
+    if (!allows(search.options.rightColumn, good) || !allows(search.options.wrongColumn, bad))
         return std::nullopt;
     if (search.find("oneprefixwordbad"))
         search.notes.emplace_back("Whole sentences are compared. For the words after a prefix, choose the wrong one's "
