@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Times, places, and what only describes the device.
-const std::set<std::string> incomparableKeys{"headline", "batches", "device",  "folder",   "max_logit_difference",
-                                             "model",    "notes",   "seconds", "precision"};
+const std::set<std::string> incomparableKeys{"headline", "batches", "device",  "folder",    "max_logit_difference",
+                                             "model",    "notes",   "seconds", "precision", "tokens_per_second"};
 
 /// Those that were installed beside the program, or else the checkout's.
 fs::path defaultFixtures() {

@@ -83,9 +83,9 @@ void addEveryTask(std::vector<SelfTestCase>& cases, const fs::path& fixtures) {
                                                           {"tasks/bert-embedder", "similar.tsv"},
                                                           {"tasks/deberta-reranker", "rankings.jsonl"},
                                                           {"tasks/bert-tagger", "tags.conll"}}) {
-        for (const auto& command :
-             Texts{"eval --limit 12", "heads --score importance --limit 6", "heads --score lrp --limit 6",
-                   "heads --score attnlrp --limit 6", "prune --method refit --remove 20% --limit 16"}) {
+        for (const auto& command : Texts{"eval --limit 12", "heads --score importance --limit 6",
+                                         "heads --score lrp --limit 6", "heads --score attnlrp --limit 6",
+                                         "prune --method refit --remove 20% --limit 16 --out @refit-" + data}) {
             auto arguments = split(command, ' ');
             arguments.insert(arguments.end(), {"--model", fixtures / model, "--data", fixtures / "tasks" / data});
             cases.push_back({concat(data, ": ", command), arguments});

@@ -57,6 +57,10 @@ private slots:
         const auto logits = firstLogits(bench.workspace, mask);
         QVERIFY(largestDifference(logits, firstLogits(bench.workspace, mask.withOriginalWeights())) > 1e-3);
         for (const auto format : {ExportFormat::Compatible, ExportFormat::Compact}) {
+            if (family == "olmo2" && format == ExportFormat::Compact) {
+                VERIFY_CONTAINS(refusalOf([&] { bench.write({.mask = mask, .format = format}); }), "span all heads");
+                continue;
+            }
             const auto reopened = bench.reopen(bench.write({.mask = mask, .format = format}).folder);
             VERIFY_CLOSE(largestDifference(firstLogits(reopened, {}), logits), 0, 1e-4);
         }
