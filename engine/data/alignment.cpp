@@ -15,11 +15,20 @@ const char* unitOfRows(const Table& table) {
     return table.segmentIds.empty() ? " lines" : " segments";
 }
 
+std::size_t rowsBeforeBlankEnd(const Table& table) {
+    auto count = table.rowCount();
+    while (count > 0 && table.filledWidth(count - 1) == 0)
+        --count;
+    return count;
+}
+
 } // namespace
 
 Table alignedWith(const Table& sources, Table references) {
     const bool haveIds = !sources.segmentIds.empty() && !references.segmentIds.empty();
-    if (!haveIds && references.rowCount() != sources.rowCount())
+    const bool hasSpareBlankLines = references.segmentIds.empty() && references.rowCount() > sources.rowCount() &&
+                                    rowsBeforeBlankEnd(references) == rowsBeforeBlankEnd(sources);
+    if (!haveIds && references.rowCount() != sources.rowCount() && !hasSpareBlankLines)
         throw InputError("The files are misaligned: ", sources.path.string(), " has ", sources.rowCount(),
                          unitOfRows(sources), " but ", references.path.string(), " has ", references.rowCount(),
                          unitOfRows(references),

@@ -1,6 +1,7 @@
 #include "engine/data/dataset.h"
 #include "engine/core/strings.h"
 #include "engine/io/textfile.h"
+#include "tests/support/datasamples.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 
@@ -427,6 +428,17 @@ private slots:
         QCOMPARE(examples[1].text, "");
         QCOMPARE(examples[1].references.at(0), "zwei");
         QCOMPARE(examples[2].references.at(0), "");
+    }
+
+    void blankLinesAfterTheLastReferenceDoNotHideAMissingLine() {
+        const Scratch scratch;
+        const auto pairsOf = [&scratch](const char* sources, const char* references) {
+            return examplesAt({.path = scratch.write("en", sources), .references = {scratch.write("de", references)}},
+                              translation());
+        };
+        QCOMPARE(pairsOf("a\nb\n", "A\nB\n\n \n"), "a=A;b=B;");
+        VERIFY_CONTAINS(pairsOf("a\nc\n\n", "A\nB\nC\n\n"), "misaligned");
+        VERIFY_CONTAINS(pairsOf("a\nb\nc\n", "A\nC\n\n\n"), "misaligned");
     }
 
     void refusesMisalignedFilesEvenUnderALimit() {

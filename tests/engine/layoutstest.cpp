@@ -188,7 +188,7 @@ private slots:
         const Scratch scratch;
         const std::string row = R"({"goal": "Q", "sol1": "x", "sol2": "y"})"
                                 "\n";
-        const auto data = readLaidOut("a.jsonl", row + row, {.references = {scratch.write("labels.lst", "1\n0\n")}});
+        const auto data = readLaidOut("a.jsonl", row + row, {.references = {scratch.write("labels.lst", "1\n0\n\n")}});
         QCOMPARE((std::array{data.examples[0].answer, data.examples[1].answer}), (std::array{1, 0}));
         VERIFY_CONTAINS(layoutRefusal("a.jsonl", row, {.references = {scratch.path("labels.lst")}}), "misaligned");
     }
