@@ -4,6 +4,7 @@ find_package(LibArchive 3.4 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TorchWheel 2.11 REQUIRED GLOBAL)
+find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED GLOBAL)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(pugixml 1.11 REQUIRED)
@@ -49,7 +50,7 @@ add_engine_library(jinja PUBLIC headscope_core nlohmann_json::nlohmann_json)
 add_engine_library(weights PUBLIC headscope_io)
 add_engine_library(hub PUBLIC headscope_weights PRIVATE CURL::libcurl)
 add_engine_library(data PUBLIC headscope_io
-    PRIVATE headscope_hub headscope_arrow LibArchive::LibArchive Utf8proc YamlCpp pugixml::pugixml)
+    PRIVATE headscope_hub headscope_arrow LibArchive::LibArchive Utf8proc YamlCpp ZLIB::ZLIB pugixml::pugixml)
 add_engine_library(text PUBLIC headscope_hub PRIVATE OpenSSL::Crypto Pcre2 SentencePiece Utf8proc)
 add_engine_library(model PUBLIC headscope_text TorchWheel::Torch TorchWheel::OpenMP PRIVATE ${CMAKE_DL_LIBS})
 add_engine_library(task PUBLIC headscope_model headscope_data headscope_jobs headscope_jinja PRIVATE Utf8proc)
@@ -99,6 +100,6 @@ set_source_files_properties(model/attention/attentionkernel.cpp
 # The outside libraries of the parsers, for their sanitised build in tests/properties.
 set(parser_links
     fmt::fmt-header-only nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml
-    CURL::libcurl LibArchive::LibArchive YamlCpp)
+    CURL::libcurl LibArchive::LibArchive YamlCpp ZLIB::ZLIB)
 add_library(headscope_parser_dependencies INTERFACE)
 target_link_libraries(headscope_parser_dependencies INTERFACE ${parser_links})

@@ -15,7 +15,7 @@ torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
 build_packages=(
     ca-certificates ccache cmake g++ ninja-build python3 python3-venv
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
-    libarchive-dev libboost-dev libopenmpi-dev libpugixml-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin
+    libarchive-dev libboost-dev libopenmpi-dev libpugixml-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
     fonts-dejavu-core fonts-wqy-microhei libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
 )
 

@@ -75,6 +75,31 @@ private slots:
                         "cut short");
     }
 
+    void aDamagedByteNeverGivesOtherExamples_data() {
+        QTest::addColumn<QString>("name");
+        for (const auto* name :
+             {"reviews.jsonl.gz", "reviews.tar.gz", "reviews.csv.bz2", "reviews.csv.xz", "reviews-mac.zip"})
+            QTest::newRow(name) << name;
+    }
+    void aDamagedByteNeverGivesOtherExamples() {
+        QFETCH(const QString, name);
+        const auto whole = readFile(dataSample(name.toStdString()));
+        const Scratch scratch;
+        // Past the bytes that name the format.
+        for (std::size_t at = 10; at < whole.size(); ++at) {
+            auto bytes = whole;
+            bytes[at] ^= 1;
+            const auto examples = examplesAt({scratch.write(name.toStdString(), bytes)});
+            QVERIFY2(examples == sampleReviews || examples.startsWith("refused"), qPrintable(examples));
+        }
+    }
+
+    void gzipMayBePaddedWithZerosButNothingElse() {
+        const auto whole = readFile(dataSample("reviews.tar.gz"));
+        QCOMPARE(examplesAt({Scratch().write("a.tgz", whole + std::string(512, '\0'))}), sampleReviews);
+        VERIFY_CONTAINS(examplesAt({Scratch().write("a.tgz", whole + "more")}), "damaged");
+    }
+
     void nestedValuesBecomeColumnsAndTagsGetTheirNames() {
         QCOMPARE(cellsAt(dataSample("nested.parquet")),
                  "tokens=In|Oslo ner_tags=O|B-LOC label=1 choices.text=a|b messages.role=tool|user "
@@ -140,6 +165,7 @@ private slots:
         QTest::addColumn<QString>("name");
         QTest::addColumn<QString>("limit");
         for (const auto& [name, limit] : {std::pair{"bomb.txt.zst", "1 GiB"},
+                                          {"bomb.txt.gz.gz", "1 GiB"},
                                           {"bomb.zip", "1 GiB"},
                                           {"bomb-dictionary.parquet", "1 GiB"},
                                           {"bomb-dictionary.arrow", "1 GiB"},

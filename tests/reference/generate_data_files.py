@@ -133,6 +133,8 @@ def write_packed() -> None:
 def write_bombs() -> None:
     """Each has a few kilobytes, and is past a limit."""
     mebibyte = "a" * 2**20
+    members = gzip.compress(mebibyte.encode(), mtime=0) * 1025
+    (FOLDER / "bomb.txt.gz.gz").write_bytes(gzip.compress(members, mtime=0))
     frames = pa.compress(mebibyte.encode() * 64, "zstd", asbytes=True) * 17
     (FOLDER / "bomb.txt.zst").write_bytes(pa.compress(frames, "zstd", asbytes=True))
     stated = io.BytesIO()

@@ -2,6 +2,7 @@
 
 #include "engine/core/strings.h"
 #include "engine/core/utf8.h"
+#include "engine/data/sources/gzip.h"
 #include "engine/io/textfile.h"
 
 #include <algorithm>
@@ -14,6 +15,32 @@
 
 namespace headscope {
 namespace {
+
+using namespace std::string_view_literals;
+
+bool hasAt(std::string_view bytes, std::size_t at, std::string_view magic) {
+    return bytes.size() > at && bytes.substr(at).starts_with(magic);
+}
+
+bool isZip(std::string_view bytes) {
+    return bytes.starts_with("PK\x03\x04") || bytes.starts_with("PK\x05\x06");
+}
+
+bool isTar(std::string_view bytes) {
+    return hasAt(bytes, 257, "ustar\0"sv) || hasAt(bytes, 257, "ustar  \0"sv);
+}
+
+bool isCompressed(std::string_view bytes) {
+    return std::ranges::any_of(std::array{"\x28\xB5\x2F\xFD"sv, "\x50\x2A\x4D\x18"sv, "\xFD\x37zXZ"sv},
+                               [bytes](auto magic) { return bytes.starts_with(magic); }) ||
+           (bytes.starts_with("BZh") && hasAt(bytes, 4, "1AY&SY")) || isGzip(bytes);
+}
+
+[[noreturn]] void refuseAsDamaged(const fs::path& path, const char* cause = nullptr) {
+    throw InputError(path.string(), " cannot be unpacked",
+                     cause && isValidUtf8(cause) ? concat(" (", trimmed(cause), ")") : "",
+                     ". It may be damaged or cut short: copy or download it again.");
+}
 
 /// libarchive spells names in the thread's locale, and drops those that it cannot.
 class Utf8Names {
@@ -36,23 +63,24 @@ class ArchiveReader {
 public:
     ArchiveReader(const fs::path& path, std::string_view bytes)
         : m_path(path), m_archive(archive_read_new(), archive_read_free) {
-        // Some of the other filters would start programs.
-        for (const auto support :
-             {archive_read_support_filter_gzip, archive_read_support_filter_zstd, archive_read_support_filter_bzip2,
-              archive_read_support_filter_xz, archive_read_support_format_tar, archive_read_support_format_empty})
-            support(m_archive.get());
-        // Or a zip that is cut short would pass for its first files, or for a file's contents.
-        (bytes.starts_with("PK") ? archive_read_support_format_zip_seekable
-                                 : archive_read_support_format_raw)(m_archive.get());
+        // A compressed tar takes two readers: one alone would stop at the tar's end, before the checksum.
+        if (isCompressed(bytes)) {
+            // Some of the other filters would start programs.
+            for (const auto support :
+                 {archive_read_support_filter_zstd, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
+                  archive_read_support_format_empty, archive_read_support_format_raw})
+                support(m_archive.get());
+        } else {
+            // Only the seekable reader notices that a zip is cut short.
+            (isZip(bytes) ? archive_read_support_format_zip_seekable
+                          : archive_read_support_format_tar)(m_archive.get());
+        }
         check(archive_read_open_memory(m_archive.get(), bytes.data(), bytes.size()));
     }
 
     /// Moves to the next ordinary file. False at the end.
     bool next() {
         while (check(archive_read_next_header(m_archive.get(), &m_entry)) != ARCHIVE_EOF) {
-            // Only a zip's files are passed without being decompressed.
-            m_passedBytes += format() == ARCHIVE_FORMAT_ZIP ? 0 : std::min(statedSize(), DataLimits::fileBytes + 1);
-            requireWithinFileLimit(m_path, m_passedBytes);
             if (++m_entries > DataLimits::files)
                 throw InputError(m_path.string(), " holds more than the limit of ", DataLimits::files,
                                  " files. Unpack it, and choose the test set.");
@@ -96,10 +124,7 @@ private:
     int check(int status) const {
         if (status >= ARCHIVE_WARN && status != ARCHIVE_RETRY)
             return status;
-        const char* cause = archive_error_string(m_archive.get());
-        throw InputError(m_path.string(), " cannot be unpacked",
-                         cause && isValidUtf8(cause) ? concat(" (", trimmed(cause), ")") : "",
-                         ". It may be damaged or cut short: copy or download it again.");
+        refuseAsDamaged(m_path, archive_error_string(m_archive.get()));
     }
 
     const fs::path& m_path;
@@ -107,33 +132,33 @@ private:
     std::unique_ptr<archive, int (*)(archive*)> m_archive;
     archive_entry* m_entry = nullptr;
     std::size_t m_entries = 0;
-    std::uint64_t m_passedBytes = 0;
 };
 
 } // namespace
 
 bool isPacked(std::string_view bytes) {
-    using namespace std::string_view_literals;
-    const auto hasAt = [bytes](std::size_t at, std::string_view magic) {
-        return bytes.size() > at && bytes.substr(at).starts_with(magic);
-    };
-    return std::ranges::any_of(std::array{"PK\x03\x04"sv, "PK\x05\x06"sv, "\x1F\x8B"sv, "\x28\xB5\x2F\xFD"sv,
-                                          "\x50\x2A\x4D\x18"sv, "\xFD\x37zXZ"sv},
-                               [&](auto magic) { return hasAt(0, magic); }) ||
-           (hasAt(0, "BZh") && hasAt(4, "1AY&SY")) || hasAt(257, "ustar\0"sv) || hasAt(257, "ustar  \0"sv);
+    return isZip(bytes) || isTar(bytes) || isCompressed(bytes);
 }
 
 std::vector<std::string> packedNames(const fs::path& path, std::string_view bytes) {
+    if (isCompressed(bytes))
+        return {""};
     std::vector<std::string> names;
     for (ArchiveReader reader(path, bytes); reader.next();)
-        if (names.emplace_back(reader.name()).empty())
-            break;
+        names.push_back(reader.name());
     return names;
 }
 
 std::map<std::string, std::string> unpackFiles(const fs::path& path, std::string_view bytes,
                                                const std::vector<std::string>& names, std::uint64_t mostBytes) {
     std::map<std::string, std::string> files;
+    if (isGzip(bytes)) {
+        auto text = gunzip(path, bytes, mostBytes);
+        if (!text)
+            refuseAsDamaged(path);
+        files[""] = std::move(*text);
+        return files;
+    }
     std::set<std::string> wanted(names.begin(), names.end());
     for (ArchiveReader reader(path, bytes); !wanted.empty() && reader.next();)
         if (const auto name = reader.name(); wanted.erase(name) > 0)
