@@ -70,6 +70,7 @@ WorkspaceHandle Engine::open(const OpenRequest& request) {
     for (const auto& note : infoOf(workspace).notes)
         printNoteOn(infoOf(workspace), note, "");
     m_arguments.checkOutputs(infoOf(workspace).files);
+    m_arguments.checkOutputs(infoOf(workspace).dataFiles);
     return workspace;
 }
 
@@ -133,6 +134,7 @@ void Engine::reviewLabels(const WorkspaceHandle& set) {
 
 WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
     auto workspace = call<WorkspaceHandle>(&Session::openData, first, request);
+    m_arguments.checkOutputs(infoOf(workspace).dataFiles);
     for (const auto& note : infoOf(workspace).notes)
         if (std::ranges::count(infoOf(first).notes, note) == 0 &&
             (!request.data.ignoresAnswers || note.find("dense model") == std::string::npos))

@@ -20,8 +20,7 @@ public:
         for (const auto& set : study.sets) {
             const auto& info = infoOf(set);
             arguments.checkOutputs(info.files);
-            arguments.checkOutputs(info.request.data.references);
-            arguments.checkOutputs({info.request.data.path});
+            arguments.checkOutputs(info.dataFiles);
         }
         printWarning(caveatOf(study));
         saveText(m_page, reportOf(study));

@@ -42,13 +42,9 @@ OrderedJson describeTrials(const Arguments& arguments, const WorkspaceInfo& info
         if (!idleOptions.contains(name))
             description["options"][name] = values;
     auto files = info.files;
-    for (const auto* set : {&arguments.open.data, &arguments.second.data, &arguments.reference}) {
-        for (const auto& path : {set->path, set->shotsFrom})
-            if (!path.empty())
-                std::ranges::move(filesOfData(path), std::back_inserter(files));
-        for (const auto& reference : set->references)
-            std::ranges::move(filesOfData(reference), std::back_inserter(files));
-    }
+    for (const auto* set : {&arguments.open.data, &arguments.second.data, &arguments.reference})
+        for (const auto& path : set->paths())
+            std::ranges::move(filesOfData(path), std::back_inserter(files));
     for (const auto& file : files) {
         if (!fs::is_regular_file(file))
             throw InputError("--resume cannot tell whether ", file.string(), " has changed. Save it as a file first.");

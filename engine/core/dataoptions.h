@@ -44,6 +44,13 @@ struct DataOptions {
     /// The task and the shots are another set's, and apply only if they suit this one.
     bool hasInheritedTask = false;
 
+    /// All that are given, each a DataAddress.
+    std::vector<std::filesystem::path> paths() const {
+        auto all = references;
+        all.insert(all.begin(), {path, shotsFrom});
+        std::erase(all, std::filesystem::path());
+        return all;
+    }
     void inheritTaskOf(const DataOptions& first) {
         task = first.task;
         shots = first.shots;

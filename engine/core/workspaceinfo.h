@@ -18,6 +18,8 @@ struct WorkspaceInfo {
     /// The checkpoint's files, and their total size.
     std::vector<std::filesystem::path> files;
     std::int64_t bytes = 0;
+    /// The user's files behind the test set: its shards, references and solved questions.
+    std::vector<std::filesystem::path> dataFiles;
     std::vector<std::string> labels;
     std::vector<Example> examples;
     /// What the user should know: rows left out, inputs cut short, settings not applied.

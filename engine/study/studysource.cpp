@@ -115,9 +115,7 @@ std::optional<MissingInput> StudySource::firstMissing(const std::vector<fs::path
 }
 
 std::optional<MissingInput> StudySource::missingData(const StudyInputs::Set& set) const {
-    auto files = set.request.data.references;
-    files.insert(files.begin(), {set.request.data.path, set.request.data.shotsFrom});
-    return firstMissing(files, false);
+    return firstMissing(set.request.data.paths(), false);
 }
 
 std::optional<MissingInput> StudySource::missingModel() const {

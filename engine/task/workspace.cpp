@@ -1,8 +1,10 @@
 #include "engine/task/workspace.h"
 
+#include "engine/core/dataaddress.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/data/dataset.h"
+#include "engine/data/sources/datasource.h"
 #include "engine/hub/checkpoint.h"
 #include "engine/model/families/families.h"
 #include "engine/model/runtime/devices.h"
@@ -24,6 +26,14 @@ constexpr int mostRunsWithWeights = 3;
 constexpr int trialsPerLabel = 20;
 constexpr int fewestTrials = 64;
 constexpr int mostTrials = 1000;
+
+std::vector<fs::path> localFilesOf(const DataOptions& data) {
+    std::vector<fs::path> files;
+    for (const auto& path : data.paths())
+        if (!DataAddress(path).isOnHub())
+            std::ranges::move(filesOfData(path), std::back_inserter(files));
+    return files;
+}
 
 void addPrefixNote(WorkspaceInfo& info, const Architecture& architecture) {
     const auto& given = info.request.prefix;
@@ -235,6 +245,7 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     if (!dataset)
         dataset = readDataset(request.data, m_info.task, {cancellation, progress}, m_info.labels);
     m_info.task = dataset->task;
+    m_info.dataFiles = localFilesOf(request.data);
     m_info.examples = dataset->examples;
     m_info.columns = dataset->columns;
     m_info.hasAnswers = dataset->hasAnswers;

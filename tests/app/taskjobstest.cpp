@@ -2,6 +2,7 @@
 #include "engine/core/strings.h"
 #include "tests/support/cli.h"
 #include "tests/support/studydriver.h"
+#include "widgets/inputguard.h"
 
 namespace headscope::test {
 namespace {
@@ -178,6 +179,27 @@ private slots:
         };
         const auto first = scoresAfter("Why");
         QVERIFY(scoresAfter("Which one") != first);
+    }
+
+    void noOutputReplacesAShardOrTheSolvedQuestions() {
+        const Scratch scratch;
+        const auto questions = readFile(fixtureFolder() / "tasks/arc.jsonl");
+        const auto shard = scratch.write("test.jsonl", questions);
+        const auto shots = scratch.write("shots.csv", "Why?,x,y,z,A\n");
+        const auto split = scratch.path().string() + ":test";
+        const QString study = scratch.path("a.headscope").c_str();
+        const auto eval = QString("eval --model llama --limit 2 --shots 1 --shots-from %1 --data %2 ")
+                              .arg(shots.c_str(), split.c_str());
+        VERIFY_CONTAINS(run(eval + "--outputs " + shard.c_str()).errors, "one of the inputs");
+        QCOMPARE(run(eval + "--study " + study).status, 0);
+        Driver user;
+        openStudy(user, study.toStdString());
+        for (const auto& file : {shard, shots}) {
+            VERIFY_CONTAINS(run("report --study " + study + " --out " + file.c_str()).errors, "one of the inputs");
+            VERIFY_CONTAINS(refusalOf([&] { requireNoInput(user.find<QTabWidget>("tabs"), file.c_str()); }),
+                            "one of the inputs");
+        }
+        QCOMPARE(readFile(shard), questions);
     }
 
     void examplesThatShareOnlyTheirLastTextAreNoRepeats() {

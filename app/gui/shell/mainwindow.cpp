@@ -15,7 +15,6 @@
 #include "app/gui/shell/workspacepage.h"
 #include "app/gui/state/paths.h"
 #include "app/gui/state/studykeeper.h"
-#include "engine/core/dataaddress.h"
 #include "engine/core/wording.h"
 #include "engine/report/report.h"
 #include "widgets/activitybar.h"
@@ -46,8 +45,7 @@ QStringList inputsOf(const Study& study) {
     QStringList inputs;
     for (const auto& set : study.sets) {
         const auto& info = infoOf(set);
-        inputs << fromPath(DataAddress(info.request.data.path).file);
-        for (const auto* files : {&info.files, &info.request.data.references})
+        for (const auto* files : {&info.files, &info.dataFiles})
             for (const auto& file : *files)
                 inputs << fromPath(file);
     }
