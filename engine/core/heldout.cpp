@@ -45,15 +45,16 @@ TextSet TextSet::operator+(const TextSet& other) const {
 }
 
 std::uint64_t keyOfText(const Example& example, int window) {
-    auto first = hashOfText(asciiLower(trimmed(example.text))) + static_cast<std::uint64_t>(window);
+    const auto plain = [](const std::string& text) { return asciiLower(trimmed(text)); };
+    auto first = hashOfText(plain(example.text)) + static_cast<std::uint64_t>(window);
     // A sum, since the choices may be shuffled. A query is one example whatever its passages.
     for (std::size_t choice = 0; choice < example.choices.size() && example.scores.empty(); ++choice)
-        first += hashOfText(asciiLower(trimmed(example.choices[choice])));
+        first += hashOfText(plain(example.choices[choice]));
     // Many conversations end on "Thanks" or "Go on".
     for (std::size_t turn = 0; turn + 2 < example.messages.size(); ++turn)
         if (example.messages[turn].role != "system")
-            first = hashOfText(asciiLower(trimmed(example.messages[turn].content)), first);
-    return shortKey(hashOfText(asciiLower(trimmed(example.pair.value_or(""))), first));
+            first = hashOfText(plain(example.messages[turn].content), first);
+    return shortKey(hashOfText(plain(example.pair.value_or("")), first));
 }
 
 TextSet textsOf(const WorkspaceInfo& set) {

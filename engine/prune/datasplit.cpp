@@ -36,29 +36,13 @@ public:
         return taken;
     }
 
-    void dropRepeatsOf(const Workspace& other) {
+    /// Near repeats go only if there are at least `fewestNear`.
+    void dropRepeatsOf(const Workspace& other, std::size_t fewestNear = 1) {
         // Different questions may share their stem, and different conversations their last turn.
         if (m_info.picks() || m_info.task->hasMessages)
-            return dropNearRepeatsOf(other);
-        std::set<TokenIds> sources;
-        for (const auto& example : other.corpus())
-            sources.insert(example.source.ids);
-        // Another prefix or language gives the same text other tokens.
-        std::set<std::pair<std::string, std::optional<std::string>>> texts;
-        for (const auto& example : other.info().examples)
-            texts.emplace(example.text, example.pair);
-        m_repeats += static_cast<int>(std::erase_if(m_left, [&](int position) {
-            const auto& example = m_info.examples[m_corpus[position].index];
-            return sources.contains(m_corpus[position].source.ids) || texts.contains({example.text, example.pair});
-        }));
-    }
-
-    /// Texts that differ from the other set's only in case or space, if there are at least `fewest`.
-    void dropNearRepeatsOf(const Workspace& other, std::size_t fewest = 1) {
-        const auto overlap = overlapOf(m_info, textsOf(other.info()));
-        const auto isNear = [&](int position) -> bool { return overlap.isShared[m_corpus[position].index]; };
-        if (std::cmp_greater_equal(std::ranges::count_if(m_left, isNear), fewest))
-            m_repeats += static_cast<int>(std::erase_if(m_left, isNear));
+            return dropNearRepeatsOf(other, 1);
+        dropExactRepeatsOf(other);
+        dropNearRepeatsOf(other, fewestNear);
     }
 
     void dropThoseWithoutTargets() {
@@ -74,6 +58,28 @@ public:
     }
 
 private:
+    void dropExactRepeatsOf(const Workspace& other) {
+        std::set<TokenIds> sources;
+        for (const auto& example : other.corpus())
+            sources.insert(example.source.ids);
+        // Another prefix or language gives the same text other tokens.
+        std::set<std::pair<std::string, std::optional<std::string>>> texts;
+        for (const auto& example : other.info().examples)
+            texts.emplace(example.text, example.pair);
+        m_repeats += static_cast<int>(std::erase_if(m_left, [&](int position) {
+            const auto& example = m_info.examples[m_corpus[position].index];
+            return sources.contains(m_corpus[position].source.ids) || texts.contains({example.text, example.pair});
+        }));
+    }
+
+    /// Texts that differ from the other set's only in case or space, if there are at least `fewest`.
+    void dropNearRepeatsOf(const Workspace& other, std::size_t fewest) {
+        const auto overlap = overlapOf(m_info, textsOf(other.info()));
+        const auto isNear = [&](int position) -> bool { return overlap.isShared[m_corpus[position].index]; };
+        if (std::cmp_greater_equal(std::ranges::count_if(m_left, isNear), fewest))
+            m_repeats += static_cast<int>(std::erase_if(m_left, isNear));
+    }
+
     const WorkspaceInfo& m_info;
     const std::vector<EncodedExample>& m_corpus;
     std::vector<int> m_left;
@@ -161,9 +167,7 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     summary.isOneFile = !request.evaluation || request.evaluation == data;
     summary.reportingSet = summary.isOneFile ? part(pool.left().size() / 2, "to measure on") : request.evaluation;
     requireSameModel(*summary.reportingSet, *data);
-
     pool.dropRepeatsOf(*summary.reportingSet);
-    pool.dropNearRepeatsOf(*summary.reportingSet);
     if (data->info().task->predictsOwnText())
         pool.dropThoseWithoutTargets();
     if (request.maxDrop || request.selectionExamples.value_or(0) > 0) {
@@ -171,7 +175,6 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
             part(selectionSize(*data, request, pool.left().size(), pool.countWithin(defaultCalibrationTokens)),
                  "to decide where to stop");
         pool.dropRepeatsOf(*sets.selection);
-        pool.dropNearRepeatsOf(*sets.selection);
     }
     // The random control reads none.
     if (request.method != PruneMethod::Random)
@@ -203,9 +206,8 @@ TrainingSplit splitForTraining(const Workspace& data, const std::shared_ptr<Work
     if (summary.isOneFile)
         summary.reportingSet = std::make_shared<Workspace>(data, data.model(), pool.take(count), data.budget().pace());
     requireSameModel(*summary.reportingSet, data);
-    pool.dropRepeatsOf(*summary.reportingSet);
-    // Only a copy in another form: a run's folder resumes on exactly the examples that it began with.
-    pool.dropNearRepeatsOf(*summary.reportingSet, (summary.reportingSet->corpus().size() + 1) / 2);
+    // Of near repeats, only a copy in another form: a run's folder resumes on exactly the examples that it began with.
+    pool.dropRepeatsOf(*summary.reportingSet, (summary.reportingSet->corpus().size() + 1) / 2);
     pool.dropThoseWithoutTargets();
     if (pool.left().empty())
         throw InputError(name, " leaves no example to train on besides those that are measured. Give more data, or ",

@@ -139,8 +139,9 @@ bool holdsPrintedLists(const Table& table, std::size_t column) {
               "upos tags labels "
               "positive positives pos negative negatives neg passages documents docs scores relevance",
               ' ');
-    for (std::size_t row = 0; row < table.rowCount() && std::ranges::count(names, plainName(table.columns[column])) > 0;
-         ++row)
+    if (std::ranges::count(names, plainName(table.columns[column])) == 0)
+        return false;
+    for (std::size_t row = 0; row < table.rowCount(); ++row)
         if (const auto cell = trimmed(table.cell(row, column)); !cell.empty())
             return table.valueCount(row, column) == 1 && looksLikeList(cell);
     return false;

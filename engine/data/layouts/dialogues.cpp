@@ -84,10 +84,10 @@ std::optional<Layout> findMessageLists(const LayoutSearch& search, const std::ve
 }
 
 std::optional<Layout> findSingleTurns(const LayoutSearch& search, Task task, std::string_view prompts,
-                                      std::string_view answers, const char* inputs = "") {
+                                      std::string_view answers, std::string_view inputs = {}) {
     const auto prompt = search.find(prompts);
     const auto answer = search.find(answers);
-    const auto input = *inputs ? search.find(inputs) : std::nullopt;
+    const auto input = search.find(inputs);
     // A passage, or choices, would be dropped.
     if (!prompt || !answer ||
         (!input && search.find("context passage article choices choices.text options option1 choice1 distractor1")))

@@ -2,6 +2,7 @@
 
 #include "engine/core/errors.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -27,8 +28,8 @@ void addShots(std::vector<Example>& questions, const std::vector<Example>* solve
         givenAway.emplace(question.text, question.choices);
         return true;
     };
-    for (const auto& question : solved ? *solved : std::vector<Example>())
-        take(question);
+    if (solved)
+        std::ranges::for_each(*solved, take);
     std::vector<Example> scored;
     for (auto& question : questions) {
         if (givenAway.contains({question.text, question.choices}) || (!solved && take(question)))
