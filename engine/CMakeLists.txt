@@ -1,4 +1,5 @@
 find_path(Boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
+find_path(Protozero_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_package(CURL REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -65,6 +66,7 @@ add_engine_library(report PUBLIC headscope_analyses)
 add_engine_library(api PUBLIC headscope_core PRIVATE headscope_report)
 
 target_include_directories(headscope_task SYSTEM PRIVATE ${Boost_INCLUDE_DIR})
+target_include_directories(headscope_export SYSTEM PRIVATE ${Protozero_INCLUDE_DIR})
 
 add_header_set(standard fmt::fmt-header-only)
 add_header_set(json fmt::fmt-header-only nlohmann_json::nlohmann_json)

@@ -49,7 +49,7 @@ install(DIRECTORY ../tests/fixtures DESTINATION share/headscope COMPONENT common
 install(DIRECTORY ../resources/samples DESTINATION share/headscope COMPONENT common PATTERN *.py EXCLUDE)
 install(DIRECTORY ../docs DESTINATION ${documents} COMPONENT common)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE desktop/copyright DESTINATION ${documents} COMPONENT common)
-foreach(package IN ITEMS libboost-dev libcli11-dev nlohmann-json3-dev)
+foreach(package IN ITEMS libboost-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${documents}/licences/${package}
         COMPONENT common OPTIONAL)
 endforeach()

@@ -9,7 +9,7 @@ archive=$(realpath --canonicalize-missing "${1:-$root/build/headscope-kit.tar.xz
 libraries=/usr/lib/$(uname -m)-linux-gnu
 development_packages=(
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libpugixml-dev libsentencepiece-dev libssl-dev
-    libarchive-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
+    libarchive-dev libprotozero-dev libutf8proc-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
     libgl-dev libglx-dev libopengl-dev libqcustomplot-dev qmake6 qmake6-bin qt6-base-dev qt6-base-dev-tools qt6-svg-dev
 )
 linked=(archive crypto curl fmt GL GLX OpenGL pcre2-8 pugixml sentencepiece sentencepiece_train ssl utf8proc yaml-cpp

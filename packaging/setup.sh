@@ -15,7 +15,8 @@ torch_cpu_companions=(nvidia-cuda-runtime==13.2.86 nvidia-cuda-cupti==13.2.86)
 build_packages=(
     ca-certificates ccache cmake g++ ninja-build python3 python3-venv
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
-    libarchive-dev libboost-dev libopenmpi-dev libpugixml-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin zlib1g-dev
+    libarchive-dev libboost-dev libopenmpi-dev libprotozero-dev libpugixml-dev libyaml-cpp-dev nlohmann-json3-dev
+    openmpi-bin zlib1g-dev
     fonts-dejavu-core fonts-wqy-microhei libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
 )
 
@@ -90,6 +91,7 @@ install_transformers() {
         "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn \
         'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*' lm-eval==0.4.13 'sentence-transformers==6.3.*' \
         accelerate gguf setuptools-scm wheel
+    install_wheels reference CTranslate2 'ctranslate2==4.9.*'
     # Its own way of fetching setuptools-scm no longer works.
     install_wheels reference seqeval --no-build-isolation seqeval==1.2.2
 }

@@ -23,6 +23,7 @@ checked=$(clean_commit)
 set_up_and_build all second-tier
 install_transformers
 export HEADSCOPE_REFERENCE_PYTHON=${HEADSCOPE_REFERENCE_PYTHON:-$deps/reference/bin/python}
+[[ ! -d $deps/llama-cpp ]] || export HEADSCOPE_LLAMA_CPP=${HEADSCOPE_LLAMA_CPP:-$deps/llama-cpp}
 run_tests all "$@"
 run_clang_tidy --all
 if (($# == 0)) && [[ -n $checked && $(clean_commit) == "$checked" ]]; then

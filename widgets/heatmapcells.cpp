@@ -36,6 +36,8 @@ void HeatmapView::drawCells(QPainter& painter) {
             drawCell(painter, head);
     for (const auto head : m_layout.removedHeads())
         drawRemovedCell(painter, head);
+    for (const auto& [layer, width] : m_shownWidths)
+        drawWidth(painter, layer, width);
     for (const auto& [head, significance] : m_significance)
         if (isVisible(head))
             drawSignificance(painter, head, significance);
@@ -61,6 +63,22 @@ void HeatmapView::drawCells(QPainter& painter) {
     }
     if (m_drag)
         outline(painter, cellRect(m_drag->from).united(cellRect(m_drag->to)), {ink, 2, Qt::DashLine});
+}
+
+void HeatmapView::drawWidth(QPainter& painter, LayerId layer, LayerWidth width) const {
+    const auto whole = widthRect(layer);
+    auto shade = colourOf(Tone::Muted, palette());
+    shade.setAlphaF(0.15F);
+    painter.fillRect(whole, shade);
+    shade.setAlphaF(0.5F);
+    painter.fillRect(QRectF(whole.topLeft(), QSizeF(1.0 * whole.width() * width.units / width.whole, whole.height())),
+                     shade);
+    const auto text = QString::number(width.units);
+    if (const auto size = painter.fontMetrics().size(0, text);
+        size.width() < whole.width() && size.height() <= whole.height() + 4) {
+        painter.setPen(colourOf(Tone::Plain, palette()));
+        painter.drawText(whole.adjusted(0, -2, 0, 2), Qt::AlignCenter, text);
+    }
 }
 
 void HeatmapView::drawCell(QPainter& painter, HeadId head) const {

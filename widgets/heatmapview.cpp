@@ -11,6 +11,10 @@ namespace {
 /// In rows, between kinds of attention.
 constexpr double gapBetweenKinds = 0.45;
 
+double widthColumns(const HeadLayout& layout) {
+    return std::max(1.0, layout.widestLayer() / 4.0);
+}
+
 bool asksToSelect(Qt::KeyboardModifiers modifiers) {
     return modifiers.testAnyFlags(Qt::ShiftModifier | Qt::ControlModifier);
 }
@@ -28,9 +32,14 @@ HeatmapView::HeatmapView(Qt::Edge scaleEdge, QWidget* parent) : GridPlot(scaleEd
 
 void HeatmapView::setHeadLayout(const HeadLayout& layout) {
     m_layout = layout;
-    m_rowTops.clear();
     m_hovered.reset();
     m_drag.reset();
+    layOut();
+}
+
+void HeatmapView::layOut() {
+    const auto& layout = m_layout;
+    m_rowTops.clear();
     std::vector<Tick> columns, rows;
     columns.reserve(layout.widestLayer());
     for (int head = 0; head < layout.widestLayer(); ++head)
@@ -42,7 +51,31 @@ void HeatmapView::setHeadLayout(const HeadLayout& layout) {
         rows.push_back({top + 0.5, toQString(layer.name())});
         m_rowTops[layer] = top++;
     }
-    setGrid({static_cast<double>(layout.widestLayer()), top}, std::move(columns), std::move(rows));
+    const double widths = m_shownWidths.empty() ? 0 : widthColumns(layout);
+    if (widths > 0)
+        columns.push_back({layout.widestLayer() + widths / 2, tr("units")});
+    setGrid({layout.widestLayer() + widths, top}, std::move(columns), std::move(rows));
+}
+
+void HeatmapView::setWidths(LayerWidths widths) {
+    m_openWidths = std::move(widths);
+    showWidths({});
+}
+
+void HeatmapView::showWidths(const Cut& cut) {
+    auto widths = m_openWidths.empty() ? LayerWidths() : widthsAfter(cut, m_openWidths);
+    if (std::ranges::all_of(widths, [](const auto& entry) { return entry.second.units == entry.second.whole; }))
+        widths.clear();
+    if (std::exchange(m_shownWidths, widths).empty() != widths.empty())
+        layOut();
+    redraw();
+}
+
+QRect HeatmapView::widthRect(LayerId layer) const {
+    if (!m_shownWidths.contains(layer) || !m_rowTops.contains(layer))
+        return {};
+    const QRectF cells(m_layout.widestLayer(), m_rowTops.at(layer), widthColumns(m_layout), 1);
+    return toPixels(cells).toRect().adjusted(3, 2, -1, -2);
 }
 
 void HeatmapView::setScores(const HeadScores& scores, const QString& scaleTitle, ColourMap colours, double limit) {
@@ -88,7 +121,7 @@ void HeatmapView::setLocked(std::set<HeadId> heads) {
 
 void HeatmapView::setHeadMask(const HeadMask& mask) {
     m_mask = mask.withOriginalWeights();
-    redraw();
+    showWidths(mask.cut());
 }
 
 void HeatmapView::setCurrentHead(HeadId head) {
@@ -150,6 +183,10 @@ CsvTable HeatmapView::numbers() const {
 }
 
 QString HeatmapView::toolTipAt(const QPoint& pixel) const {
+    for (const auto& [layer, width] : m_shownWidths)
+        if (widthRect(layer).contains(pixel))
+            return tr("%1 keeps %2 of its %3 feed-forward units")
+                .arg(toQString(layer.name()), formatCount(width.units), formatCount(width.whole));
     const auto head = cellAt(pixel);
     if (!head)
         return {};

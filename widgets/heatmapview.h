@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/cut.h"
 #include "engine/core/headscores.h"
 #include "widgets/gridplot.h"
 
@@ -26,6 +27,9 @@ public:
     void setSelection(std::set<HeadId> selection);
     /// Marked with a padlock.
     void setLocked(std::set<HeadId> heads);
+    /// Of the open model. Once a feed-forward is narrower than its config says, here or by the mask, a bar beside each
+    /// layer shows what is left.
+    void setWidths(LayerWidths widths);
     void setHeadMask(const HeadMask& mask);
     void setCurrentHead(HeadId head);
     void setHoveredHead(std::optional<HeadId> head);
@@ -39,6 +43,8 @@ public:
     const std::set<HeadId>& locked() const { return m_locked; }
     /// In the widget's pixels.
     QRect cellRect(HeadId head) const;
+    /// The bar of a layer's whole width. Empty while none are shown.
+    QRect widthRect(LayerId layer) const;
     /// Empty without a badge. It leaves the cell's centre free.
     QRect badgeRect(HeadId head) const;
 
@@ -72,6 +78,8 @@ private:
         bool beganOnBadge = false;
     };
 
+    void layOut();
+    void showWidths(const Cut& cut);
     QRectF gridCell(HeadId head) const;
     std::optional<LayerId> layerAt(const QPointF& pixel) const;
     /// Removed heads included.
@@ -82,6 +90,7 @@ private:
     void drawSignificance(QPainter& painter, HeadId head, Significance significance) const;
     void drawBadge(QPainter& painter, HeadId head, const QString& letters) const;
     void drawPadlock(QPainter& painter, HeadId head) const;
+    void drawWidth(QPainter& painter, LayerId layer, LayerWidth width) const;
     void drawRemovedCell(QPainter& painter, HeadId head) const;
     void toggleOrSelect(const std::vector<HeadId>& heads, Qt::KeyboardModifiers modifiers);
     HeadId neighbour(int rowStep, int columnStep) const;
@@ -89,6 +98,9 @@ private:
 
     HeadLayout m_layout;
     std::map<LayerId, double> m_rowTops;
+    LayerWidths m_openWidths;
+    /// With the mask's cut. Empty while all are whole.
+    LayerWidths m_shownWidths;
     HeadScores m_scores;
     std::function<QString(HeadId)> m_describe;
     QString m_scaleTitle;

@@ -91,8 +91,9 @@ std::shared_ptr<Command> parseCommandLine(const Texts& words, std::shared_ptr<Ra
         return nullptr;
     auto command = chosenVariant(commands[parsed->command], parsed->given);
     if (ranks->count() > 1 && !command->isParallel())
-        throw InputError("'", words.front(),
-                         "' runs in one process. Only eval, heads, gates and train share their work among ranks.");
+        throw InputError(
+            "'", words.front(),
+            "' runs in one process. Only eval, heads, gates, train and prune --distil share their work among ranks.");
     auto& arguments = command->arguments;
     const auto fields = fieldsOf(*command);
     fields.set(parsed->given);

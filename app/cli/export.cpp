@@ -61,6 +61,7 @@ public:
         request.origin = m_origin.value_or(request.origin);
         if (!m_options.metrics.empty())
             request.metrics = m_options.metrics;
+        chooseFormat(m_options, arguments, set, request.mask);
         auto report = exportAs(m_options, engine, set, request);
         leadWith(report, request.headline);
         return report;
@@ -69,9 +70,9 @@ public:
 private:
     void checkOptions() const {
         if (!arguments.study.empty())
-            return arguments.allowOnly(
-                {"--study", "--mask", "--out", "--format", "--keep-type", "--origin", "--metrics", "--device"},
-                "The study has the model, the mask and the data");
+            return arguments.allowOnly({"--study", "--mask", "--out", "--format", "--int8", "--keep-type", "--origin",
+                                        "--metrics", "--device"},
+                                       "The study has the model, the mask and the data");
         if (arguments.open.model.empty())
             throw InputError("--model is required, unless a study names the model (--study).");
         if (!m_maskName.empty())
@@ -85,7 +86,10 @@ private:
         // The export shares no stream with the original model.
         arguments.open.cacheBytes = 0;
         const auto subject = engine.openSubject(false);
-        if (!arguments.off && subject.info().layout.removedHeads().empty())
+        const auto isNarrow = [](const auto& entry) { return entry.second.units < entry.second.whole; };
+        const bool isCut =
+            !subject.info().layout.removedHeads().empty() || std::ranges::any_of(subject.info().widths, isNarrow);
+        if (!arguments.off && !isCut && !isConverted(m_options.format))
             throw InputError(
                 "--off is required, unless heads were cut out of the model before. Name the heads to remove.");
         const auto mask = engine.withAblation(subject);
@@ -118,7 +122,7 @@ private:
 } // namespace
 
 CommandEntry exportCommand() {
-    return {{"export", "Write a checkpoint without some heads, with a model card",
+    return {{"export", "Write a model without some heads, or in another format, with a model card",
              "--model my-classifier --off \"enc.2.*,enc.5.7\" --out pruned --format compact \\\n"
              "    --data test.tsv --held-out"},
             {std::make_shared<ExportCommand>()}};

@@ -1,6 +1,7 @@
 #include "engine/analyses/gates/gates.h"
 #include "app/cli/exporting.h"
 #include "app/cli/messages.h"
+#include "engine/api/exportchecks.h"
 
 namespace headscope::cli {
 namespace {
@@ -26,6 +27,10 @@ public:
         if (subject.second && areSameSet(subject.set, subject.second))
             subject.second = nullptr;
         pose(engine, subject);
+        requireExportFormat(subject.set, m_exporting);
+        if (m_exporting.format == ExportFormat::Stock)
+            throw InputError("Gates leave layers with different numbers of heads, which a stock config cannot state. "
+                             "Export them as compact.");
 
         auto levels = Json::array();
         std::string headlines;

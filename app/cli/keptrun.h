@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/arguments.h"
+#include "engine/io/statefolder.h"
 
 namespace headscope::cli {
 
@@ -8,8 +9,6 @@ namespace headscope::cli {
 /// folder gets the same one, wherever its outputs go. It lies in the user's state folder, and may not exist.
 std::filesystem::path keptRunOf(const Arguments& arguments);
 
-inline constexpr int mostKeptRuns = 10;
-/// Returns those that it removed.
-std::vector<std::filesystem::path> removeOldKeptRuns(const std::filesystem::path& folder);
+inline constexpr auto keptRunPrefix = "prune-";
 
 } // namespace headscope::cli

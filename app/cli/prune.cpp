@@ -23,6 +23,7 @@ public:
 
     Report run() override {
         checkOptions();
+        adoptFormat();
         Engine engine(arguments, Engine::Labels::LeaveToCommand);
         auto subject = engine.openSubject(true);
         if (subject.second && areSameSet(subject.set, subject.second))
@@ -30,7 +31,13 @@ public:
         pose(engine, subject);
         checkRoom();
         m_store = arguments.study.empty() ? keptRunOf(arguments) : arguments.study;
-        m_pruning.resume(storedStudy(engine));
+        // Only the first rank searches, but all must agree on the steps of a distillation.
+        if (arguments.ranks->isFirst() || m_pruning.repeatsStoredRun)
+            m_pruning.resume(storedStudy(engine));
+        if (!arguments.ranks->isFirst()) {
+            engine.run(m_pruning);
+            return {};
+        }
         try {
             engine.run(m_pruning);
         } catch (const std::exception& error) {
@@ -50,7 +57,8 @@ public:
         }
         keepWhatIsLeft(engine);
         if (last().mask().isEmpty() && !m_exporting.folder.empty())
-            printNote("No head is removed, so nothing is exported.");
+            printNote(m_curve.plan.request.aimsAtSpeed() ? "Nothing is removed, so nothing is exported."
+                                                         : "No head is removed, so nothing is exported.");
         auto headline = last().measured.headline;
         headline.sentence += m_curve.isFinished ? "" : " The run was stopped there.";
         leadWith(m_report, headline);
@@ -62,13 +70,24 @@ private:
 
     void checkOptions() const {
         const auto& given = arguments.given;
-        if (!given.contains("--remove") && !m_curve.plan.request.maxDrop)
-            throw InputError("Give a budget: --remove 40%, or --max-drop 1.");
+        const auto& request = m_curve.plan.request;
+        if (arguments.ranks->count() > 1 && !request.distil.isWanted())
+            throw InputError("'prune' runs in one process, unless it distils (--distil).");
+        if (!given.contains("--remove") && !request.maxDrop && !request.speedUp)
+            throw InputError("Give a budget: --speedup 2, --remove 40%, or --max-drop 1.");
+        for (const char* option : {"--remove", "--step"})
+            if (given.contains(option) && request.aimsAtSpeed())
+                throw InputError(option, " counts heads, and cannot be given with --speedup or --parts.");
+        for (const char* option : {"--batch", "--length", "--speed-by"})
+            if (given.contains(option) && !request.aimsAtSpeed())
+                throw InputError(option, " says how speed is measured. Ask for one (--speedup).");
+        if (request.distil.minutes && request.distil.steps > 0)
+            throw InputError("Give either --distil or --distil-steps.");
         if (arguments.ablation.kind != AblationKind::Zero)
             throw InputError("Pruning removes heads, which is zero ablation. Leave out --ablation.");
         if (given.contains("--seeds") && m_curve.plan.request.method != PruneMethod::Random)
             throw InputError("Only --method random draws several orders (--seeds).");
-        for (const char* option : {"--format", "--keep-type"})
+        for (const char* option : {"--format", "--int8", "--keep-type"})
             if (given.contains(option) && m_exporting.folder.empty())
                 throw InputError(option, " describes an export. Name its folder (--out).");
         const auto& folder = m_exporting.folder;
@@ -82,14 +101,30 @@ private:
                                  " lies in the folder of --out, which takes the model alone. Put it beside that.");
     }
 
+    void adoptFormat() {
+        auto& request = m_pruning.curve.plan.request;
+        if (!arguments.given.contains("--shapes"))
+            request.shapes = shapesOf(m_exporting.format);
+        // llama.cpp spends its time on one token after another.
+        if (request.shapes == Shapes::Gguf && request.aimsAtSpeed() && request.timed == TimedWork())
+            request.timed = {1, 1};
+    }
+
     /// Before the long run, for the smallest export that could come of it.
     void checkRoom() const {
+        if (m_exporting.folder.empty() || !arguments.ranks->isFirst())
+            return;
+        requireExportFormat(m_curve.plan.calibration, m_exporting);
         auto smallest = m_exporting;
-        smallest.mask = m_pruning.subject.mask;
-        for (const auto head : removableHeads(m_curve.plan.request, m_curve.layout()))
-            smallest.mask.setOff(head);
-        if (!smallest.folder.empty())
-            requireExportRoom(m_curve.plan.calibration, smallest);
+        const auto& request = m_curve.plan.request;
+        if (request.searchesShapes()) {
+            smallest.format = ExportFormat::Compatible;
+        } else {
+            smallest.mask = m_pruning.subject.mask;
+            for (const auto head : removableHeads(request, m_curve.layout()))
+                smallest.mask.setOff(head);
+        }
+        requireExportRoom(m_curve.plan.calibration, smallest);
     }
 
     Study storedStudy(Engine& engine) const {
@@ -117,6 +152,8 @@ private:
         request.leftOut = {};
         request.metrics = m_curve.plan.request.metrics;
         request.decoding = arguments.decoding;
+        request.speed = last().measured.speed;
+        chooseFormat(m_exporting, arguments, data, request.mask, m_curve.plan.request.searchesShapes());
         const auto exported = exportAs(m_exporting, engine, data, request);
         m_report.json["export"] = exported.json;
         m_report.text += '\n' + exported.text;
@@ -124,7 +161,7 @@ private:
 
     /// Whoever copies the heads to --off gets these figures, and not the refitted ones.
     void measureWithOriginalWeights(Engine& engine) {
-        if (!last().mask().weights())
+        if (!last().mask().weights() || last().mask().isShrunken())
             return;
         const TrialsRequest request{
             "Measuring", {last().mask().withOriginalWeights()}, {}, m_curve.plan.request.metrics, arguments.decoding};
@@ -158,8 +195,9 @@ private:
         try {
             create_directories(m_store.parent_path());
             engine.saveStudy({m_store, studyOf(engine.study(), {.results = {m_pruning.clone()}})});
-            printNote(concat("The latest ", mostKeptRuns, " such runs are kept. --out or --study keeps one for good."));
-            for (const auto& older : removeOldKeptRuns(m_store.parent_path()))
+            printNote(
+                concat("The latest ", mostStateFiles, " such runs are kept. --out or --study keeps one for good."));
+            for (const auto& older : removeOldStateFiles(keptRunPrefix))
                 printNote(concat("The oldest has been removed: ", older.string()));
             return true;
         } catch (const std::exception& error) {

@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 /// Times, places, and what only describes the device.
 const std::set<std::string> incomparableKeys{"headline", "batches", "device",  "folder",    "max_logit_difference",
-                                             "model",    "notes",   "seconds", "precision", "tokens_per_second"};
+                                             "model",    "notes",   "seconds", "precision", "tokens_per_second",
+                                             "timing",   "speed_up"};
 
 /// Those that were installed beside the program, or else the checkout's.
 fs::path defaultFixtures() {

@@ -1,8 +1,9 @@
 #include "engine/api/exportchecks.h"
 
+#include "engine/analyses/prune/prune.h"
 #include "engine/analyses/speed/speed.h"
-#include "engine/export/checkpointplan.h"
 #include "engine/export/exporter.h"
+#include "engine/export/exportshape.h"
 #include "engine/io/stagedfolder.h"
 #include "engine/model/runtime/threads.h"
 #include "engine/task/workspace.h"
@@ -45,8 +46,12 @@ std::pair<WorkspaceHandle, ExportRequest> exportOf(const Study& study, const Nam
         request.metrics = info.metricsAlongWith(study.metric);
     request.decoding = study.decoding;
     for (const auto* timed : study.all<SpeedAnalysis>())
-        if (timed->subject.mask.offHeads() == named.mask.offHeads())
+        if (timed->subject.mask.cut() == named.mask.cut())
             request.speed = timed->speeds.front();
+    for (const auto* pruning : study.all<PruneAnalysis>())
+        for (const auto& point : pruning->curve.points)
+            if (point.measured.speed && point.measured.cut == named.mask.cut())
+                request.speed = point.measured.speed;
     return {set, request};
 }
 
@@ -59,8 +64,29 @@ void requireExportRoom(const WorkspaceHandle& workspace, const ExportRequest& re
     releaseWorkerThreads();
 }
 
+void requireExportFormat(const WorkspaceHandle& workspace, const ExportRequest& request) {
+    requireFormatFits(*workspace, request);
+}
+
+ExportFormat fastFormatFor(const WorkspaceHandle& workspace, const HeadMask& mask) {
+    const auto& architecture = workspace->model()->architecture;
+    const auto shapeIn = [&](ExportFormat format) {
+        try {
+            const auto shape = exportShapeOf(architecture, mask.cut(), format);
+            return std::optional(std::pair(shape.renumberedLayout().heads(), shape.renumberedWidths()));
+        } catch (const InputError&) {
+            return std::optional<std::pair<std::vector<HeadId>, LayerWidths>>();
+        }
+    };
+    const auto compact = shapeIn(ExportFormat::Compact);
+    const bool isCut = !architecture.removedHeads.empty() || !architecture.narrowedLayers.empty();
+    if (!compact || (mask.cut() == Cut() && !isCut))
+        return ExportFormat::Compatible;
+    return compact == shapeIn(ExportFormat::Stock) ? ExportFormat::Stock : ExportFormat::Compact;
+}
+
 std::int64_t exportBytes(const WorkspaceHandle& workspace, const ExportRequest& request) {
-    const auto bytes = CheckpointPlan(workspace->model(), request).folderBytes();
+    const auto bytes = bytesOfExport(*workspace, request);
     releaseWorkerThreads();
     return bytes;
 }

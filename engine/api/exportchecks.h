@@ -18,8 +18,12 @@ std::pair<WorkspaceHandle, ExportRequest> exportOf(const Study& study, const Nam
 void requireExportFolder(const std::filesystem::path& folder);
 /// Throws InputError if memory or the disk is too small for the export.
 void requireExportRoom(const WorkspaceHandle& workspace, const ExportRequest& request);
-/// The size that the export's folder would have, to within a few kilobytes. It reads the headers of the
-/// source's files. Throws InputError if no checkpoint can hold the mask.
+/// Throws InputError if the model cannot be written in that format, whatever its mask.
+void requireExportFormat(const WorkspaceHandle& workspace, const ExportRequest& request);
+/// Stock if that needs no padding, or else compact. Compatible only if nothing can be cut out.
+ExportFormat fastFormatFor(const WorkspaceHandle& workspace, const HeadMask& mask);
+/// About the size that the export's folder would have. It reads the headers of the source's files. Throws InputError if
+/// the format cannot hold the mask.
 std::int64_t exportBytes(const WorkspaceHandle& workspace, const ExportRequest& request);
 
 } // namespace headscope

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "engine/core/cut.h"
+
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -17,6 +19,8 @@ struct ChangedWeights {
     std::shared_ptr<const Overrides> overrides;
     /// By gradient descent, so that refitting to the mask would not give them again.
     bool isTrained = false;
+    /// Null unless units or layers went with the heads.
+    std::shared_ptr<const Cut> cut;
 
     bool operator==(const ChangedWeights&) const = default;
 };

@@ -88,8 +88,14 @@ HeadMask HeadMask::withOriginalWeights() const {
     return mask;
 }
 
+Cut HeadMask::cut() const {
+    auto whole = isShrunken() ? *m_weights->cut : Cut();
+    whole.heads = m_off;
+    return whole;
+}
+
 void HeadMask::setOff(HeadId head, bool off) {
-    if (off != isOff(head))
+    if (off != isOff(head) && (!isShrunken() || m_weights->cut->heads.contains(head)))
         m_weights.reset();
     if (off)
         m_off.insert(head);

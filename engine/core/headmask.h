@@ -21,7 +21,7 @@ public:
     std::string spelling(const HeadLayout& layout) const;
 
     bool isOff(HeadId head) const { return m_off.contains(head); }
-    /// A change returns to the original weights.
+    /// A change returns to the original weights. A shrunken model stays, unless the head is one that was cut from it.
     void setOff(HeadId head, bool off = true);
     /// Switches the heads off, or on if all are off already.
     void toggle(const std::vector<HeadId>& heads);
@@ -40,6 +40,12 @@ public:
     /// Changed weights go with zero ablation, which this sets.
     void setWeights(ChangedWeights weights);
     HeadMask withOriginalWeights() const;
+    /// Whether its weights lack units or layers.
+    bool isShrunken() const { return m_weights && m_weights->cut; }
+    /// With the weights that stay when further heads go off.
+    HeadMask asBase() const { return isShrunken() ? *this : withOriginalWeights(); }
+    /// Its heads, and the units and layers that its weights lack.
+    Cut cut() const;
 
     bool operator==(const HeadMask&) const = default;
     /// Equal, or both without a head to replace.

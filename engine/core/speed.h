@@ -5,7 +5,7 @@
 /// What removing heads saves, by count and by the clock.
 namespace headscope {
 
-/// Of the model with the mask's heads cut out, as a compact export would be.
+/// Of the model as a compact export of the mask would be.
 struct Footprint {
     std::int64_t parameters = 0;
     /// Of the weight files. Refitted tensors count in fp32.
@@ -21,6 +21,14 @@ struct SpeedRequest {
     /// Tokens an example, and for a translator tokens to generate. Cut to the model's limit.
     int length = 128;
     int runs = 6;
+};
+
+/// The batch on which two models are timed. Zero: as suits the data.
+struct TimedWork {
+    int batchSize = 0;
+    int length = 0;
+
+    bool operator==(const TimedWork&) const = default;
 };
 
 /// The seconds that one batch takes.

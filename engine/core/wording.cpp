@@ -28,13 +28,44 @@ std::string spellMask(const HeadMask& mask) {
     if (mask.isEmpty())
         return "all heads on";
     const auto heads = spellCount(mask.count()) + (mask.count() == 1 ? " head off" : " heads off");
-    return heads + (!mask.weights() ? "" : mask.weights()->isTrained ? ", trained" : ", refitted");
+    return heads + (mask.isShrunken() ? ", shrunken" : "") +
+           (!mask.weights()             ? ""
+            : mask.weights()->isTrained ? ", trained"
+                                        : ", refitted");
 }
 
 std::string spellMaskInFull(const HeadMask& mask) {
     if (mask.weights())
         return spellMask(mask.withOriginalWeights()) + ", weights " + mask.weights()->description;
     return spellMask(mask) + (mask.isEmpty() ? "" : ", ablation: " + mask.ablation().description());
+}
+
+std::string spellCut(const Cut& cut, const WorkspaceInfo& info) {
+    std::vector<std::string> parts;
+    if (!cut.heads.empty() || !cut.goesBeyondHeads())
+        parts.push_back(concat(cut.heads.size(), " of ", info.layout.heads().size(), " heads"));
+    int units = 0;
+    for (const auto& [layer, width] : info.widths)
+        units += width.units;
+    if (cut.goesBeyondHeads())
+        parts.push_back(concat(spellCount(unitsRemovedBy(cut, info.widths)), " of ", spellCount(units), " units"));
+    if (!cut.removedLayers.empty())
+        parts.push_back(concat(cut.removedLayers.size(), " of ", info.widths.size(), " layers"));
+    return spellList(parts);
+}
+
+std::string spellLayers(const std::set<LayerId>& layers) {
+    std::vector<std::string> names(layers.size());
+    std::ranges::transform(layers, names.begin(), &LayerId::name);
+    return join(names, ", ");
+}
+
+std::string spellWidths(const LayerWidths& widths) {
+    std::string text;
+    for (const auto& [layer, width] : widths)
+        text +=
+            concat(layer.index == 0 ? concat(text.empty() ? "" : " ", kindName(layer.kind), '=') : ",", width.units);
+    return text;
 }
 
 std::string weightsName(const HeadMask& mask) {

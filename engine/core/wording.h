@@ -16,6 +16,12 @@ std::string spellDuration(double seconds);
 std::string spellMask(const HeadMask& mask);
 /// With what stands in for the heads, reference set included.
 std::string spellMaskInFull(const HeadMask& mask);
+/// As in "30 of 72 heads, 9,216 of 18,432 units and 1 of 6 layers".
+std::string spellCut(const Cut& cut, const WorkspaceInfo& info);
+/// As in "enc.3, enc.4".
+std::string spellLayers(const std::set<LayerId>& layers);
+/// As in "enc=1024,512 dec=2048,0".
+std::string spellWidths(const LayerWidths& widths);
 /// "original", or as in "refitted on 800 examples of train.tsv".
 std::string weightsName(const HeadMask& mask);
 /// As in "sample of 256 in 872 examples".

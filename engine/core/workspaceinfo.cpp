@@ -1,5 +1,6 @@
 #include "engine/core/workspaceinfo.h"
 
+#include "engine/core/speed.h"
 #include "engine/core/tasks/entities.h"
 
 #include <algorithm>
@@ -39,6 +40,15 @@ std::vector<Metric> WorkspaceInfo::availableMetrics() const {
 Metric WorkspaceInfo::metricLike(Metric wanted) const {
     const auto metrics = availableMetrics();
     return std::ranges::count(metrics, wanted) > 0 ? wanted : metrics.front();
+}
+
+int typicalLength(const WorkspaceInfo& info) {
+    if (info.examples.empty())
+        return SpeedRequest().length;
+    std::int64_t tokens = 0;
+    for (const auto& example : info.examples)
+        tokens += example.tokens;
+    return std::max(1, static_cast<int>(tokens / std::ssize(info.examples)));
 }
 
 } // namespace headscope

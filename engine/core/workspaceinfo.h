@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/cut.h"
 #include "engine/core/example.h"
 #include "engine/core/openrequest.h"
 #include "engine/core/tasks/task.h"
@@ -41,6 +42,7 @@ struct WorkspaceInfo {
     bool usesChatTemplate = false;
     /// Whether heads can be cut out of its tensors.
     bool hasSeparableHeads = true;
+    LayerWidths widths;
 
     /// To the notes too.
     void addCaveat(const std::string& caveat) { notes.push_back(caveats.emplace_back(caveat)); }
@@ -62,5 +64,8 @@ struct WorkspaceInfo {
     /// That metric if it can be asked for, or else the main one.
     Metric metricLike(Metric wanted) const;
 };
+
+/// The examples' mean tokens. What heads cost depends on the length, so savings and timings are for the data's own.
+int typicalLength(const WorkspaceInfo& info);
 
 } // namespace headscope

@@ -1,15 +1,18 @@
 #include "engine/export/checkpointplan.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/strings.h"
 #include "engine/export/meanfolding.h"
 #include "engine/export/provenance.h"
 #include "engine/export/scripts.h"
+#include "engine/export/shapeconfig.h"
 #include "engine/export/sharedsettings.h"
 #include "engine/hub/embedderfiles.h"
 #include "engine/model/loading/compactformat.h"
 #include "engine/model/loading/namedweights.h"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 namespace headscope {
 namespace {
@@ -56,14 +59,6 @@ std::set<const Weight*> tiedAliases(const StoredWeights& weights, const Architec
     return aliases;
 }
 
-HeadLayout exportedLayout(Architecture architecture, const ExportRequest& request) {
-    if (request.format == ExportFormat::Compact)
-        architecture.removedHeads.insert(request.mask.offHeads().begin(), request.mask.offHeads().end());
-    else
-        architecture.removedHeads.clear();
-    return architecture.headLayout();
-}
-
 template <typename Value>
 std::optional<Value> lookUp(const std::map<std::string, Value>& values, const std::string& name) {
     const auto found = values.find(name);
@@ -89,13 +84,12 @@ std::int64_t PlannedTensor::elementSize() const {
 
 CheckpointPlan::CheckpointPlan(const std::shared_ptr<const Model>& model, const ExportRequest& request)
     : m_model(model), m_request(request), m_variant(model, request.mask),
-      m_layout(exportedLayout(model->architecture, request)), m_parameters(model->parameterCount) {
+      m_shape(exportShapeOf(model->architecture, request.mask.cut(), request.format)),
+      m_parameters(model->parameterCount) {
     requireExportableAblation(m_variant);
-    if (isCompact())
-        model->architecture.requireSeparableHeads();
     const StoredWeights weights(model->checkpoint, model->architecture);
     const auto aliases = tiedAliases(weights, model->architecture);
-    const auto axes = changedAxes();
+    const auto sourceAxes = changedAxes(false), replacedAxes = changedAxes(true);
     const auto replaced = replacedTensors(weights);
     const auto shifts = biasShifts(m_variant);
     m_untiesOutput = weights.untiesOutput();
@@ -106,22 +100,27 @@ CheckpointPlan::CheckpointPlan(const std::shared_ptr<const Model>& model, const 
         // A base model's own head has no place beside an adapter's.
         if (aliases.contains(&weight) || (isAdapted() && !model->tensorNames.contains(name)))
             continue;
-        PlannedTensor tensor{weight,
-                             weight.stored.type,
-                             weight.stored.shape,
-                             lookUp(axes, name),
-                             lookUp(replaced, name),
-                             lookUp(shifts, name).value_or(Tensor())};
+        if (places.insert(placeOf(weight.stored)).second)
+            m_sourceBytes += static_cast<std::int64_t>(weight.stored.bytes);
+        PlannedTensor tensor{.source = weight,
+                             .name = exportedName(name, weight.name),
+                             .type = weight.stored.type,
+                             .shape = weight.stored.shape,
+                             .replacement = lookUp(replaced, name),
+                             .shift = lookUp(shifts, name).value_or(Tensor())};
+        if (tensor.name.empty()) {
+            m_parameters -= model->tensorNames.contains(name) ? weight.stored.elementCount() : 0;
+            continue;
+        }
         if (const auto& overrides = m_variant.overrides())
             tensor.trained = lookUp(overrides->tensors(), name).value_or(Tensor());
-        const bool isRounded = tensor.isReplaced() && request.keepsSourceType && !weight.update;
+        tensor.axis = lookUp(tensor.isReplaced() ? replacedAxes : sourceAxes, name);
+        const bool isRounded = tensor.isReplaced() && request.roundsToSourceType() && !weight.update;
         if (weight.update || (tensor.isChanged() && !isRounded && isHalfPrecision(tensor.type)))
             tensor.type = "F32";
         if (tensor.axis)
             tensor.shape.at(tensor.axis->dimension) = tensor.axis->size;
         m_parameters += c10::multiply_integers(tensor.shape) - weight.stored.elementCount();
-        if (places.insert(placeOf(weight.stored)).second)
-            m_sourceBytes += static_cast<std::int64_t>(weight.stored.bytes);
         byFile[isAdapted() ? fs::path() : weight.stored.file].push_back(std::move(tensor));
     }
     for (auto& [file, tensors] : byFile) {
@@ -131,13 +130,40 @@ CheckpointPlan::CheckpointPlan(const std::shared_ptr<const Model>& model, const 
     }
 }
 
-std::map<std::string, HeadAxis> CheckpointPlan::changedAxes() const {
-    const auto source = m_model->architecture.headLayout();
-    std::map<std::string, HeadAxis> axes;
-    for (const auto layer : source.layers())
-        if (source.heads(layer) != m_layout.heads(layer) || m_variant.featureGates(layer).defined())
-            axes.merge(headAxes(m_model->architecture, layer, m_layout.heads(layer)));
+TensorAxes CheckpointPlan::changedAxes(bool areReplaced) const {
+    const auto& architecture = areReplaced ? m_variant.model().architecture : m_model->architecture;
+    const auto source = architecture.headLayout();
+    TensorAxes axes;
+    for (const auto layer : source.layers()) {
+        const auto wanted = m_shape.layout.heads(layer);
+        if (source.heads(layer) != wanted || m_variant.featureGates(layer).defined())
+            axes.merge(headAxes(architecture, layer, wanted));
+        if (m_request.format == ExportFormat::Stock && layer.index == 0 && layer.kind != AttentionKind::Cross &&
+            !architecture.stackOf(layer.kind).positionBias.empty())
+            axes.merge(biasTableAxes(architecture, layer, wanted));
+    }
+    const auto cut = m_request.mask.cut();
+    for (const auto& [layer, width] : m_shape.widths) {
+        std::vector<int> units(architecture.unitsOf(layer));
+        std::iota(units.begin(), units.end(), 0);
+        if (!areReplaced && cut.keptUnits.contains(layer))
+            units = cut.keptUnits.at(layer);
+        if (cut.keptUnits.contains(layer) || std::ssize(units) != width.units)
+            axes.merge(unitAxes(architecture, layer, units, width.units));
+    }
     return axes;
+}
+
+std::string CheckpointPlan::exportedName(const std::string& canonical, const std::string& stored) const {
+    if (m_shape.droppedLayers.empty())
+        return stored;
+    const auto& architecture = m_model->architecture;
+    for (const auto& [layer, width] : m_shape.widths)
+        if (const auto prefix = architecture.prefixOf(layer); canonical.starts_with(prefix))
+            return m_shape.droppedLayers.contains(layer)
+                       ? ""
+                       : replaceAll(stored, prefix, architecture.prefixOf(m_shape.renumbered(layer)));
+    return stored;
 }
 
 std::map<std::string, BranchId> CheckpointPlan::replacedTensors(const StoredWeights& weights) const {
@@ -172,8 +198,7 @@ Tensor CheckpointPlan::valuesOf(const PlannedTensor& tensor) const {
         // The changed weights are the open model's own memory, so nothing here works in place.
         if (const auto gates = m_variant.featureGates(axis->layer); axis->takesGates && gates.defined())
             values = (values.transpose(axis->dimension, -1) * gates.cpu()).transpose(axis->dimension, -1);
-        const auto kept = values.index_select(axis->dimension, indexTensor(axis->from, at::kCPU));
-        values = values.new_zeros(tensor.shape).index_copy_(axis->dimension, indexTensor(axis->to, at::kCPU), kept);
+        values = axis->appliedTo(values);
     }
     return rounded(values, tensor).contiguous();
 }
@@ -197,7 +222,9 @@ std::shared_ptr<const Overrides> CheckpointPlan::roundedProjections() const {
             projection.weight.fill(0, values.to(scalarTypeOf(tensor.type)).nan_to_num().t());
         }
     }
-    return projections.empty() ? nullptr : std::make_shared<Overrides>(*m_model, std::move(projections));
+    return projections.empty()
+               ? nullptr
+               : std::make_shared<Overrides>(*m_model, std::move(projections), m_variant.overrides()->cut());
 }
 
 std::shared_ptr<const Overrides> CheckpointPlan::roundedTensors() const {
@@ -213,7 +240,8 @@ std::shared_ptr<const Overrides> CheckpointPlan::roundedTensors() const {
         return type == types.end() ? values : values.to(type->second).nan_to_num().to(at::kFloat);
     };
     const auto& overrides = *m_variant.overrides();
-    return std::make_shared<Overrides>(*m_model, transformed(overrides.tensors(), round), overrides.scope());
+    return std::make_shared<Overrides>(*m_model, transformed(overrides.tensors(), round), overrides.scope(),
+                                       overrides.cut());
 }
 
 std::optional<Variant> CheckpointPlan::roundedVariant() const {
@@ -230,7 +258,10 @@ std::optional<Variant> CheckpointPlan::roundedVariant() const {
 std::map<std::string, std::string> CheckpointPlan::ownFiles() const {
     if (!isCompact())
         return {};
-    std::map<std::string, std::string> files{{manifestFileName, spellManifest(m_layout)}};
+    std::map<std::string, std::string> files{
+        {manifestFileName, spellManifest(m_shape.renumberedLayout(), m_shape.renumberedWidths())}};
+    if (m_request.format != ExportFormat::Compact)
+        return files;
     files["load_pruned.py"] = loadPrunedScript();
     if (m_model->architecture.task->classifies)
         files["to_onnx.py"] = toOnnxScript();
@@ -268,17 +299,23 @@ bool CheckpointPlan::widensConfig() const {
 
 std::string CheckpointPlan::config() const {
     const auto& source = m_model->architecture.config;
-    const bool listsHeads = source["pruned_heads"] && (isCompact() || !source["pruned_heads"].keys().empty());
+    const bool listsHeads = source["pruned_heads"] && !source["pruned_heads"].keys().empty();
     const auto file = m_model->checkpoint.folder / "config.json";
-    if (!isAdapted() && !m_model->architecture.isConfigCorrected && !listsHeads && !widensConfig())
+    if (!isAdapted() && !m_model->architecture.isConfigCorrected && !listsHeads && !widensConfig() &&
+        m_request.format == ExportFormat::Compatible)
         return withoutLocalSettings(readFile(file), file.string());
-    auto config = nlohmann::ordered_json::parse(source.spelling());
+    auto config = nlohmann::ordered_json::parse(withoutLocalSettings(source.spelling(), file.string()));
     config.erase("pruned_heads");
     if (isAdapted() || widensConfig())
         config["dtype"] = config["torch_dtype"] = "float32";
     if (m_untiesOutput)
         config["tie_word_embeddings"] = false;
-    return withoutLocalSettings(config.dump(2) + '\n', file.string());
+    stateLayers(config, m_model->architecture, m_shape);
+    if (m_request.format == ExportFormat::Stock)
+        stateSizes(config, m_model->architecture, m_shape);
+    if (m_request.format == ExportFormat::Compact)
+        config["auto_map"] = {{m_model->architecture.task->autoClass, prunedModelClass}};
+    return config.dump(2) + '\n';
 }
 
 std::int64_t CheckpointPlan::tensorBytes() const {

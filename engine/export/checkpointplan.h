@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/export/exportrequest.h"
-#include "engine/export/headaxes.h"
+#include "engine/export/exportshape.h"
+#include "engine/export/tensoraxes.h"
 #include "engine/model/loading/storedweights.h"
 #include "engine/model/variant.h"
 
@@ -10,10 +10,12 @@ namespace headscope {
 /// One tensor of an export, and where its values come from.
 struct PlannedTensor {
     Weight source;
+    /// The source's, but for its layer's number.
+    std::string name;
     /// As safetensors spells it.
     std::string type;
     std::vector<std::int64_t> shape;
-    std::optional<HeadAxis> axis;
+    std::optional<TensorAxis> axis;
     /// Set if changed weights replace the source's: that projection's weight, or for one dimension its bias.
     std::optional<BranchId> replacement;
     /// Added to a bias.
@@ -31,7 +33,7 @@ struct PlannedTensor {
 
 /// What an export will hold, worked out from the headers of the source's files. Gates are folded into the output
 /// projections and an adapter is merged. Names, types and shards stay as they were, but changed tensors are fp32
-/// unless the request keeps the source's type.
+/// unless the request rounds them. For ONNX and GGUF it is the compact checkpoint from which they are converted.
 class CheckpointPlan {
 public:
     /// Throws InputError if no checkpoint can hold the mask.
@@ -41,8 +43,7 @@ public:
     const Variant& variant() const { return m_variant; }
     /// The same, with changed weights rounded as they will be stored. Unset if none are.
     std::optional<Variant> roundedVariant() const;
-    /// The heads that the export's tensors hold.
-    const HeadLayout& layout() const { return m_layout; }
+    const ExportShape& shape() const { return m_shape; }
     const std::vector<std::vector<PlannedTensor>>& shards() const { return m_shards; }
     /// On the CPU, in the planned type and shape.
     Tensor valuesOf(const PlannedTensor& tensor) const;
@@ -62,8 +63,13 @@ public:
 
 private:
     bool isAdapted() const { return !m_model->checkpoint.adapter.empty(); }
-    bool isCompact() const { return m_request.format == ExportFormat::Compact; }
-    std::map<std::string, HeadAxis> changedAxes() const;
+    bool isCompact() const {
+        return m_request.format != ExportFormat::Compatible && m_request.format != ExportFormat::Stock;
+    }
+    /// From the source's tensors, or from changed ones, whose feed-forwards are narrow already.
+    TensorAxes changedAxes(bool areReplaced) const;
+    /// Empty for a tensor of a layer that is dropped.
+    std::string exportedName(const std::string& canonical, const std::string& stored) const;
     std::map<std::string, BranchId> replacedTensors(const StoredWeights& weights) const;
     /// These two give null if nothing is rounded.
     std::shared_ptr<const Overrides> roundedProjections() const;
@@ -74,7 +80,7 @@ private:
     std::shared_ptr<const Model> m_model;
     ExportRequest m_request;
     Variant m_variant;
-    HeadLayout m_layout;
+    ExportShape m_shape;
     std::vector<std::vector<PlannedTensor>> m_shards;
     bool m_untiesOutput = false;
     std::int64_t m_sourceBytes = 0;

@@ -32,7 +32,7 @@ public:
                                      shards.size(), ".safetensors");
             writeShard(tensors, folder / name);
             for (const auto& tensor : tensors)
-                index["weight_map"][tensor.source.name] = name;
+                index["weight_map"][tensor.name] = name;
         }
         writeFileAtomically(folder / TensorStore::indexFileName, index.dump(2) + '\n');
     }
@@ -42,9 +42,9 @@ private:
         std::vector<std::pair<std::string, StoredTensor>> entries;
         entries.reserve(tensors.size());
         for (const auto& tensor : tensors)
-            entries.emplace_back(tensor.source.name, StoredTensor{.type = tensor.type,
-                                                                  .shape = tensor.shape,
-                                                                  .bytes = static_cast<std::uint64_t>(tensor.bytes())});
+            entries.emplace_back(tensor.name, StoredTensor{.type = tensor.type,
+                                                           .shape = tensor.shape,
+                                                           .bytes = static_cast<std::uint64_t>(tensor.bytes())});
         File output(path, File::Mode::Create);
         output.write(safetensorsHeader(entries));
         for (const auto& tensor : tensors)

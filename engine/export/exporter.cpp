@@ -3,8 +3,12 @@
 #include "engine/core/errors.h"
 #include "engine/export/checkpointplan.h"
 #include "engine/export/checkpointwriter.h"
+#include "engine/export/gguf/ggufmodel.h"
 #include "engine/export/measurement.h"
 #include "engine/export/modelcard.h"
+#include "engine/export/onnx/onnxmodel.h"
+#include "engine/hub/embedderfiles.h"
+#include "engine/hub/manifestname.h"
 #include "engine/io/stagedfolder.h"
 #include "engine/model/runtime/devices.h"
 #include "engine/task/pairedruns.h"
@@ -55,11 +59,16 @@ void explainingFailure(Write write) {
     }
 }
 
-std::shared_ptr<const Model> reload(const fs::path& folder, const Model& source, const ExportContext& context) {
-    auto model = loadModel({folder, folder}, source.device().str(), source.precision, context.cancellation,
-                           [&](const Progress& step) {
-                               context.progress({"Reloading the export to check it", step.done, step.total});
-                           });
+std::shared_ptr<const Model> reload(const fs::path& folder, const Model& source, const ExportRequest& request,
+                                    const ExportContext& context) {
+    // It is measured in the precision in which it will run.
+    const auto precision = request.format != ExportFormat::Onnx ? source.precision
+                           : request.isInt8                     ? Precision::Int8
+                                                                : Precision::Fp32;
+    auto model =
+        loadModel({folder, folder}, source.device().str(), precision, context.cancellation, [&](const Progress& step) {
+            context.progress({"Reloading the export to check it", step.done, step.total});
+        });
     // The target language is the user's choice, and not the checkpoint's.
     model->generation.forcedFirst = source.generation.forcedFirst;
     return model;
@@ -75,6 +84,35 @@ HeadMask stillSilentHeads(const Model& source, const Variant& variant, const Hea
     return silent;
 }
 
+/// The converted file takes the place of the checkpoint's own. Returns its size.
+std::int64_t convert(const Model& reloaded, const Workspace& workspace, ExportFormat format,
+                     const ExportContext& context) {
+    const auto& folder = reloaded.checkpoint.folder;
+    context.progress({"Converting the export", 0, 1});
+    std::vector<fs::path> replaced{manifestFileName};
+    std::ranges::copy(TensorStore(folder).fileNames(), std::back_inserter(replaced));
+    replaced.emplace_back(TensorStore::indexFileName);
+    if (format == ExportFormat::Gguf)
+        for (const auto& file : companionFiles(reloaded.checkpoint))
+            replaced.push_back(file.filename());
+    // ONNX keeps the config for its labels, and the tokenizer.
+    std::ranges::copy(format == ExportFormat::Gguf ? std::vector<fs::path>{"config.json", chatTemplatesFolder}
+                                                   : embedderFiles(folder),
+                      std::back_inserter(replaced));
+    const auto bytes = format == ExportFormat::Onnx
+                           ? writeOnnx(reloaded, folder / "model.onnx", context.cancellation)
+                           : writeGguf(reloaded, workspace.encoder(), folder / "model.gguf", context.cancellation);
+    for (const auto& name : replaced)
+        fs::remove_all(folder / *name.begin());
+    return bytes;
+}
+
+/// A conversion holds its checkpoint beside it for a while.
+std::int64_t roomFor(const CheckpointPlan& plan, const ExportRequest& request) {
+    return plan.folderBytes() + (isConverted(request.format) ? plan.parameters() * std::int64_t{sizeof(float)} : 0) +
+           spareBytes;
+}
+
 std::int64_t bytesIn(const fs::path& folder) {
     std::int64_t bytes = 0;
     for (const auto& file : fs::recursive_directory_iterator(folder))
@@ -84,41 +122,77 @@ std::int64_t bytesIn(const fs::path& folder) {
 
 } // namespace
 
+void requireFormatFits(const Workspace& workspace, const ExportRequest& request) {
+    const auto& model = *workspace.model();
+    if (request.isInt8 && request.format != ExportFormat::Onnx)
+        throw InputError("Only ONNX is written in int8. A GGUF file is quantised by llama-quantize.");
+    if (request.isInt8 && !model.device().is_cpu())
+        throw InputError("An export in int8 is checked and measured on the CPU. Open the model there.");
+    if (request.format == ExportFormat::Onnx)
+        requireOnnxCanHold(model.architecture);
+    if (request.format == ExportFormat::Gguf)
+        requireGgufCanHold(model.architecture, workspace.encoder());
+}
+
+std::int64_t bytesOfExport(const Workspace& workspace, const ExportRequest& request) {
+    requireFormatFits(workspace, request);
+    const CheckpointPlan plan(workspace.model(), request);
+    if (request.format != ExportFormat::Onnx)
+        return plan.folderBytes();
+    const auto& architecture = workspace.model()->architecture;
+    auto bytes = plan.folderBytes() - plan.tensorBytes() + plan.parameters() * std::int64_t{sizeof(float)};
+    for (const auto& shard : plan.shards())
+        for (const auto& tensor : shard)
+            for (const auto& [layer, width] : plan.shape().widths)
+                if (request.isInt8 && tensor.shape.size() == 2 &&
+                    architecture.canonicalName(tensor.name).starts_with(architecture.prefixOf(layer)))
+                    bytes -= 3 * c10::multiply_integers(tensor.shape);
+    return bytes;
+}
+
 void requireRoomToExport(const Workspace& workspace, const ExportRequest& request) {
     const CheckpointPlan plan(workspace.model(), request);
     requireMemory(plan);
-    StagedFolder(request.folder, workspace.model()->checkpoint.folder).requireRoom(plan.folderBytes() + spareBytes);
+    StagedFolder(request.folder, workspace.model()->checkpoint.folder).requireRoom(roomFor(plan, request));
 }
 
 ExportReport exportCheckpoint(const std::shared_ptr<Workspace>& workspace, ExportRequest request,
                               const ExportContext& context) {
     const auto& source = *workspace->model();
+    requireFormatFits(*workspace, request);
     const CheckpointPlan plan(workspace->model(), request);
     settleMeasurement(request, *workspace);
     requireMemory(plan);
     StagedFolder folder(request.folder, source.checkpoint.folder);
-    folder.requireRoom(plan.folderBytes() + spareBytes);
+    folder.requireRoom(roomFor(plan, request));
     const auto& staged = folder.stagingPath();
     explainingFailure([&] { writeCheckpoint(plan, staged, context.cancellation, context.progress); });
 
-    const auto reloaded = reload(staged, source, context);
+    const auto reloaded = reload(staged, source, request, context);
     const auto check = checkReloaded(reloaded, plan, context.cancellation);
     ExportReport report{{}, reloaded->parameterCount, 0, check.fromMasked, request.format};
     report.headline = request.headline;
     if (request.measures)
         report.evaluation =
             measureExport(heldOutPartOf(workspace, request.leftOut, context.pace), reloaded, request, context);
+    if (request.measures && request.format != ExportFormat::Compatible)
+        report.speed = timeExport(workspace, *reloaded, request, context);
+    auto tensorBytes = plan.tensorBytes();
+    if (isConverted(request.format))
+        tensorBytes = convert(*reloaded, *workspace, request.format, context);
 
     const auto card = spellModelCard({.request = request,
                                       .info = workspace->info(),
                                       .checkpoint = source.checkpoint,
                                       .silent = stillSilentHeads(source, plan.variant(), request.mask),
                                       .parameters = report.parameters,
-                                      .tensorBytes = plan.tensorBytes(),
+                                      .tensorBytes = tensorBytes,
                                       .sourceTensorBytes = plan.sourceTensorBytes(),
                                       .widensConfig = plan.widensConfig(),
                                       .check = check,
-                                      .evaluation = report.evaluation});
+                                      .evaluation = report.evaluation,
+                                      .speed = report.speed,
+                                      .family = reloaded->architecture.family});
     explainingFailure([&] { writeFileAtomically(staged / "README.md", card); });
     report.bytes = bytesIn(staged);
     context.cancellation.check();

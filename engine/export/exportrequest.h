@@ -13,9 +13,23 @@ namespace headscope {
 enum class ExportFormat {
     /// The original shapes, which stock Transformers loads.
     Compatible,
-    /// The heads are cut out of the tensors.
-    Compact
+    /// Heads, units and layers are cut out of the tensors.
+    Compact,
+    /// The smallest shape that holds the model and that its family's config can state.
+    Stock,
+    /// These two are converted from a compact checkpoint.
+    Onnx,
+    Gguf
 };
+
+inline bool isConverted(ExportFormat format) {
+    return format == ExportFormat::Onnx || format == ExportFormat::Gguf;
+}
+
+/// Those that it holds without padding.
+inline Shapes shapesOf(ExportFormat format) {
+    return format == ExportFormat::Stock ? Shapes::Stock : format == ExportFormat::Gguf ? Shapes::Gguf : Shapes::Any;
+}
 
 struct ExportRequest {
     HeadMask mask;
@@ -36,8 +50,13 @@ struct ExportRequest {
     /// The texts that made the model. The measurement leaves them out, unless the data has no others.
     TextSet leftOut;
     Headline headline;
-    /// A paired timing of these heads cut out, if one was taken.
+    /// A paired timing of the mask's cut, if one was taken. An export that is measured is timed itself, on that batch.
     std::optional<Speed> speed;
+    /// For ONNX: the layers' products are in int8.
+    bool isInt8 = false;
+
+    /// A stock or GGUF file in two types would run in the wider, and so be slower.
+    bool roundsToSourceType() const { return keepsSourceType || shapesOf(format) != Shapes::Any; }
 };
 
 struct ExportReport {
@@ -50,6 +69,8 @@ struct ExportReport {
     /// Of the reloaded export against the original model, if it was measured.
     std::optional<Evaluation> evaluation;
     Headline headline;
+    /// Likewise, unless it is compatible.
+    std::optional<Speed> speed;
 };
 
 } // namespace headscope

@@ -5,6 +5,7 @@
 #include "engine/model/runtime/devices.h"
 #include "engine/model/runtime/threads.h"
 #include "engine/task/pairedruns.h"
+#include "engine/task/timing/stopwatch.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
@@ -88,21 +89,53 @@ private:
     std::shared_ptr<Run> m_exported;
 };
 
-} // namespace
+class ExportTimingJob : public Job {
+public:
+    ExportTimingJob(const Workspace& open, const Model& reloaded, TimedWork work, Speed& result)
+        : m_stopwatch(open, work, m_stage), m_steps(m_stopwatch.timePaired(reloaded, *open.model(), result)) {}
 
-Evaluation measureExport(const std::shared_ptr<Workspace>& workspace, const std::shared_ptr<const Model>& reloaded,
-                         const ExportRequest& request, const ExportContext& context) {
+    State step(const Cancellation& cancellation) override {
+        m_stage.cancellation = cancellation;
+        return m_steps.advance() ? State::Running : State::Finished;
+    }
+
+private:
+    Stage m_stage;
+    Stopwatch m_stopwatch;
+    Steps m_steps;
+};
+
+void runOnEngine(std::unique_ptr<Job> work, const ExportContext& context) {
     releaseWorkerThreads();
-    Evaluation result;
     const auto promise = std::make_shared<std::promise<Ending>>();
     auto future = promise->get_future();
     const auto job =
-        context.engine.submit(std::make_unique<MeasurementJob>(workspace, reloaded, request, context, result), "",
-                              [promise](const Ending& ending) { promise->set_value(ending); });
+        context.engine.submit(std::move(work), "", [promise](const Ending& ending) { promise->set_value(ending); });
     while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
         if (context.cancellation.isCancelled())
             job.cancel();
     future.get().requireDone();
+}
+
+} // namespace
+
+Evaluation measureExport(const std::shared_ptr<Workspace>& workspace, const std::shared_ptr<const Model>& reloaded,
+                         const ExportRequest& request, const ExportContext& context) {
+    Evaluation result;
+    runOnEngine(std::make_unique<MeasurementJob>(workspace, reloaded, request, context, result), context);
+    return result;
+}
+
+Speed timeExport(const std::shared_ptr<Workspace>& workspace, const Model& reloaded, const ExportRequest& request,
+                 const ExportContext& context) {
+    context.progress({"Timing the export", 0, 1});
+    // The open set's budget belongs to the engine's thread.
+    const auto copy = privateCopyOf(*workspace, workspace->model(), context.pace);
+    const auto earlier = request.speed.value_or(Speed());
+    Speed result;
+    runOnEngine(
+        std::make_unique<ExportTimingJob>(*copy, reloaded, TimedWork{earlier.batchSize, earlier.length}, result),
+        context);
     return result;
 }
 

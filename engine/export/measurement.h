@@ -12,4 +12,8 @@ struct Model;
 Evaluation measureExport(const std::shared_ptr<Workspace>& workspace, const std::shared_ptr<const Model>& reloaded,
                          const ExportRequest& request, const ExportContext& context);
 
+/// Times the reloaded export in turns with the open model, on the request's batch or one like the data's.
+Speed timeExport(const std::shared_ptr<Workspace>& workspace, const Model& reloaded, const ExportRequest& request,
+                 const ExportContext& context);
+
 } // namespace headscope

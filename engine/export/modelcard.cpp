@@ -5,6 +5,7 @@
 #include "engine/core/version.h"
 #include "engine/core/wording.h"
 #include "engine/export/exporttext.h"
+#include "engine/export/loadingtext.h"
 #include "engine/export/markup.h"
 #include "engine/export/provenance.h"
 #include "engine/export/qualitytext.h"
@@ -13,10 +14,6 @@
 
 namespace headscope {
 namespace {
-
-bool isCompact(const CardFacts& facts) {
-    return facts.request.format == ExportFormat::Compact;
-}
 
 bool isAdapted(const CardFacts& facts) {
     return !facts.checkpoint.adapter.empty();
@@ -32,8 +29,8 @@ std::string frontMatter(const CardFacts& facts) {
             hubIds.push_back(source.name);
     if (!hubIds.empty())
         yaml += concat("base_model: ", yamlValue(hubIds), '\n');
-    // With this key, the Hub offers from_pretrained(), which cannot load a compact export.
-    if (!isCompact(facts))
+    // With this key, the Hub offers a plain from_pretrained().
+    if (facts.request.format == ExportFormat::Compatible || facts.request.format == ExportFormat::Stock)
         yaml += "library_name: transformers\n";
     return yaml + "tags: [headscope, pruned]\n---\n";
 }
@@ -73,8 +70,9 @@ std::string describeAblation(const HeadMask& mask) {
 std::string lead(const CardFacts& facts) {
     std::string text;
     if (const auto& sentence = facts.request.headline.sentence; !sentence.empty())
-        text += concat("**", markdownText(sentence), "**",
-                       facts.check.fromRounded ? " That is before the weights were rounded." : "", "\n\n");
+        text += concat(
+            "**", markdownText(sentence), "**",
+            facts.check.fromRounded || facts.request.isInt8 ? " That is before the weights were rounded." : "", "\n\n");
     if (!facts.evaluation)
         return text;
     for (const auto& warning : {facts.info.oneClassWarning, facts.evaluation->labelWarning})
@@ -92,12 +90,14 @@ std::string summary(const CardFacts& facts) {
                facts.info.family, " model for ", facts.info.task->name, " without ",
                gone + facts.silent.count() + request.mask.count(), " of its ", gone + std::ssize(layout.heads()),
                " attention heads, exported by Headscope ", releaseNumber(), ".\n\n- **Source:** ",
-               describeSource(facts.checkpoint), "\n- **Format:** ",
-               isCompact(facts) ? "Compact. The removed heads are cut out of the tensors; `kept_heads.json` lists the "
-                                  "others."
-                                : "Compatible. The removed heads are zeros in tensors of the original shapes, so the "
-                                  "model is no smaller or faster than the unpruned one.",
-               "\n- **Choice of heads:** ", request.origin.empty() ? "Not recorded." : markdownText(request.origin));
+               describeSource(facts.checkpoint), "\n- **Format:** ", describeFormat(facts), "\n- **Choice of heads:** ",
+               request.origin.empty() ? "Not recorded." : markdownText(request.origin));
+    if (const auto cut = request.mask.cut(); cut.goesBeyondHeads()) {
+        text += concat("\n- **Feed-forward units left:** `", spellWidths(widthsAfter(cut, facts.info.widths)), '`');
+        if (!cut.removedLayers.empty())
+            text += concat("\n- **Layers removed:** `", spellLayers(cut.removedLayers),
+                           "`. Later ones move up in these files.");
+    }
     if (request.mask.count() > 0)
         text += "\n- **Ablation:** " + describeAblation(request.mask);
     text += "\n- **Weights:** " + describeWeights(facts);
@@ -105,35 +105,6 @@ std::string summary(const CardFacts& facts) {
         text += "\n- **Licence:** No card of the source stated one at the time of export. Look up its terms before you "
                 "share this model.";
     return text + '\n';
-}
-
-std::string loading(const CardFacts& facts) {
-    std::string text = "\n## Loading\n\n";
-    if (isCompact(facts)) {
-        text += "Headscope opens this folder. In Transformers 5, use the `load_pruned.py` in it: `from_pretrained()` "
-                "alone, and other runtimes, cannot read the cut tensors.\n\n"
-                "```python\nimport sys\nfrom transformers import AutoTokenizer\n\nfolder = \"path/to/this/folder\"\n"
-                "sys.path.insert(0, folder)\nfrom load_pruned import load_pruned\n\nmodel = load_pruned(folder)\n";
-    } else {
-        const auto loader = facts.info.task->autoClass;
-        text += concat("Stock Transformers and Headscope load this folder.\n\n```python\nfrom transformers import ",
-                       loader, ", AutoTokenizer\n\nfolder = \"path/to/this/folder\"\nmodel = ", loader,
-                       ".from_pretrained(folder)\n");
-    }
-    text += "tokenizer = AutoTokenizer.from_pretrained(folder)\n```\n";
-    if (facts.info.task->embeds)
-        text +=
-            concat("\nWith its pooling:\n\n```python\nfrom sentence_transformers import SentenceTransformer\n\n",
-                   isCompact(facts) ? "embedder = SentenceTransformer(folder, "
-                                      "model_kwargs={\"ignore_mismatched_sizes\": True})\nembedder[0].model = model\n"
-                                    : "embedder = SentenceTransformer(folder)\n",
-                   "```\n");
-    if (isCompact(facts) && facts.info.task->classifies)
-        text += "\n`python to_onnx.py` writes `model.onnx`, and checks it in ONNX Runtime.\n";
-    if (facts.widensConfig)
-        text += "\nThe changed tensors are fp32, though the source is in half precision. `config.json` names float32, "
-                "so that they load unrounded. Passing a half-precision `dtype` saves memory and rounds them.\n";
-    return text;
 }
 
 std::string percentOf(std::int64_t part, std::int64_t whole) {
@@ -148,13 +119,15 @@ std::string withSeparators(std::int64_t count) {
 }
 
 std::string describeSpeed(const CardFacts& facts) {
-    const auto& speed = facts.request.speed;
+    const auto& speed = facts.speed ? facts.speed : facts.request.speed;
     if (!speed)
         return "Speed was not measured; `headscope-cli bench` does that on your hardware.\n";
-    return concat(
-        isCompact(facts) ? "In Headscope this model ran at " : "A compact export of these heads would run at ",
-        std::fixed, std::setprecision(2), speed->speedUp, " times the source's speed, in paired runs on batches of ",
-        speed->batchSize, " at ", speed->length, " tokens. `headscope-cli bench` times your hardware.\n");
+    const bool isThisModel = facts.speed || facts.request.format == ExportFormat::Compact;
+    return concat(isThisModel ? "In Headscope this model ran at " : "A compact export of these heads would run at ",
+                  std::fixed, std::setprecision(2), speed->speedUp, " times the source's speed",
+                  facts.request.isInt8 ? concat(" (int8 against ", precisionName(facts.info.precision), ')') : "",
+                  ", in paired runs on batches of ", speed->batchSize, " at ", speed->length,
+                  " tokens. Other runtimes and machines will differ.\n");
 }
 
 std::string size(const CardFacts& facts) {
@@ -167,11 +140,12 @@ std::string size(const CardFacts& facts) {
                   describeSpeed(facts));
 }
 
-std::string reloadCheck(const ReloadCheck& check) {
-    const auto text =
-        concat("\n## Reload check\n\nHeadscope reloaded these files and ran random tokens through them in ",
-               precisionName(check.precision), ". The logits are within ", std::setprecision(2),
-               check.fromRounded.value_or(check.fromMasked), " of the masked model's");
+std::string reloadCheck(const ReloadCheck& check, ExportFormat format) {
+    const auto text = concat("\n## Reload check\n\nHeadscope reloaded ",
+                             isConverted(format) ? "the checkpoint from which this was converted" : "these files",
+                             " and ran random tokens through ", isConverted(format) ? "it" : "them", " in ",
+                             precisionName(check.precision), ". The logits are within ", std::setprecision(2),
+                             check.fromRounded.value_or(check.fromMasked), " of the masked model's");
     if (!check.fromRounded)
         return text + ".\n";
     return concat(text, " with its changed weights rounded alike. The rounding itself moves them by up to ",
@@ -202,9 +176,9 @@ std::string removedHeads(const CardFacts& facts) {
 } // namespace
 
 std::string spellModelCard(const CardFacts& facts) {
-    return frontMatter(facts) + summary(facts) + loading(facts) + "\n## Quality\n\n" +
-           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) + reloadCheck(facts.check) +
-           removedHeads(facts);
+    return frontMatter(facts) + summary(facts) + describeLoading(facts) + "\n## Quality\n\n" +
+           describeQuality(facts.evaluation, facts.request, facts.info) + size(facts) +
+           reloadCheck(facts.check, facts.request.format) + removedHeads(facts);
 }
 
 } // namespace headscope

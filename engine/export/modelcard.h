@@ -19,7 +19,10 @@ struct CardFacts {
     std::int64_t sourceTensorBytes = 0;
     bool widensConfig = false;
     ReloadCheck check;
+    /// These three are of the reloaded export.
     std::optional<Evaluation> evaluation;
+    std::optional<Speed> speed;
+    std::string family;
 };
 
 /// An export's README.md, with the Hub's metadata. It names no local path.

@@ -49,10 +49,12 @@ ReloadCheck checkReloaded(const std::shared_ptr<const Model>& reloaded, const Ch
         check.fromRounded = differenceFrom(probeLogits(rounded->widened(), cancellation));
 
     // With heads cut out or restored, or means folded in, sums round differently, in proportion to the logits' size.
-    const bool sumsDiffer = plan.layout().removedHeads() != masked.model().architecture.removedHeads ||
-                            masked.ablation().kind == AblationKind::Mean;
+    const bool sumsDiffer = plan.shape().layout.removedHeads() != masked.model().architecture.removedHeads ||
+                            plan.shape().widths != masked.model().architecture.widths() ||
+                            !plan.shape().droppedLayers.empty() || masked.ablation().kind == AblationKind::Mean;
     const double size = std::max(1.0, wanted.abs().max().item<double>());
-    const bool roundsOtherwise = masked.model().precision != Precision::Fp32 && (sumsDiffer || masked.overrides());
+    const bool roundsOtherwise = masked.model().precision != Precision::Fp32 &&
+                                 (sumsDiffer || masked.overrides() || reloaded->precision != masked.model().precision);
     const double tolerance = roundsOtherwise ? roundedLogitTolerance * size : logitTolerance * (sumsDiffer ? size : 1);
     if (const double difference = check.fromRounded.value_or(check.fromMasked);
         !std::isfinite(difference) || difference > tolerance)

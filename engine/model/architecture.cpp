@@ -30,6 +30,32 @@ HeadLayout Architecture::headLayout() const {
     return layout;
 }
 
+LayerWidths Architecture::widths() const {
+    LayerWidths widths;
+    for (const auto kind : {AttentionKind::Encoder, AttentionKind::Decoder})
+        for (int index = 0; index < stackOf(kind).layers; ++index)
+            widths[{kind, index}] = {unitsOf({kind, index}), stackOf(kind).feedForwardSize};
+    return widths;
+}
+
+int Architecture::unitsOf(LayerId layer) const {
+    const auto found = narrowedLayers.find(layer);
+    return found == narrowedLayers.end() ? stackOf(layer.kind).feedForwardSize : found->second;
+}
+
+Architecture Architecture::narrowedBy(const Cut& cut) const {
+    auto narrowed = *this;
+    for (const auto& [layer, units] : cut.keptUnits)
+        narrowed.narrowedLayers[layer] = static_cast<int>(units.size());
+    narrowed.bypassedLayers.insert(cut.removedLayers.begin(), cut.removedLayers.end());
+    return narrowed;
+}
+
+std::string Architecture::prefixOf(LayerId layer) const {
+    const auto& pattern = stackOf(layer.kind).feedForward.output;
+    return canonicalName(concat(pattern.substr(0, pattern.find("{}")), layer.index, '.'));
+}
+
 AttentionNames Architecture::attentionNames(LayerId layer) const {
     const auto& stack = stackOf(layer.kind);
     auto names = layer.kind == AttentionKind::Cross ? stack.crossAttention : stack.selfAttention;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/cut.h"
 #include "engine/core/tasks/task.h"
 #include "engine/io/config.h"
 #include "engine/model/activation.h"
@@ -197,6 +198,10 @@ struct Architecture {
     OutputDescription output;
     /// Their rows and columns are missing from the stored tensors.
     std::set<HeadId> removedHeads;
+    /// The feed-forwards that have fewer units than their stack says.
+    std::map<LayerId, int> narrowedLayers;
+    /// As in Cut. No checkpoint has any, since an export leaves them out.
+    std::set<LayerId> bypassedLayers;
 
     /// A checkpoint saved without its task's head leaves this off its names.
     std::string namePrefix;
@@ -222,7 +227,13 @@ struct Architecture {
     /// Throws InputError if taking heads out of the tensors would change what the others do.
     void requireSeparableHeads() const;
     HeadLayout headLayout() const;
+    LayerWidths widths() const;
+    int unitsOf(LayerId layer) const;
+    /// Without the cut's units and layers. Its heads stay, for gates to close.
+    Architecture narrowedBy(const Cut& cut) const;
     AttentionNames attentionNames(LayerId layer) const;
+    /// What the canonical names of all that layer's tensors begin with.
+    std::string prefixOf(LayerId layer) const;
     bool isTransposed(const std::string& name) const;
     /// Equal for all spellings of one tensor's name.
     std::string canonicalName(const std::string& name) const;

@@ -3,6 +3,7 @@
 #include "engine/model/attention/attentionshape.h"
 #include "engine/model/footprint.h"
 #include "engine/model/loading/compactformat.h"
+#include "engine/model/narrowing.h"
 
 namespace headscope {
 namespace {
@@ -29,12 +30,6 @@ Features withKeysAndValues(Features before, const Features& keys, std::int64_t f
         for (const auto feature : keys)
             before.push_back(offset + feature);
     return before;
-}
-
-Linear withOutputs(const Linear& linear, const Features& outputs, Matrix::Use use) {
-    const auto indices = indexTensor(outputs, linear.weight.device());
-    return {Matrix(linear.weight.dense().index_select(1, indices), use).roundedTo(linear.weight.precision()),
-            linear.bias.defined() ? linear.bias.index_select(0, indices) : Tensor()};
 }
 
 Linear withGatedInputs(const Linear& linear, const Features& inputs, const Tensor& gates) {
@@ -79,10 +74,11 @@ Compaction::Compaction(Variant variant)
         const auto gates = m_variant.featureGates(attention.id);
         if (!gates.defined())
             return;
-        m_model->architecture.requireSeparableHeads();
+        const auto kept = headsThatAreOn(attention, gates);
+        if (!kept.empty())
+            m_model->architecture.requireSeparableHeads();
         m_uncut.push_back(&attention);
-        std::ranges::set_difference(attention.heads, headsThatAreOn(attention, gates),
-                                    std::inserter(removed, removed.end()));
+        std::ranges::set_difference(attention.heads, kept, std::inserter(removed, removed.end()));
     };
     for (auto* stack : {&m_model->encoder, &m_model->decoder}) {
         for (auto& block : stack->blocks) {
@@ -91,7 +87,7 @@ Compaction::Compaction(Variant variant)
                 consider(*block.crossAttention);
         }
     }
-    m_model->storedSizes = storedSizesWithout(m_variant.model(), removed);
+    m_model->storedSizes = storedSizesWithout(m_variant.model(), {removed});
     m_model->parameterCount = parameterCountWith(m_variant.model(), m_model->storedSizes);
 }
 
@@ -114,6 +110,13 @@ bool Compaction::step() {
         m_uncut.pop_back();
     }
     return m_uncut.empty();
+}
+
+Steps compact(Variant variant, std::shared_ptr<const Model>& model) {
+    Compaction compaction(std::move(variant));
+    while (!compaction.step())
+        co_yield Steps::pause;
+    model = compaction.model();
 }
 
 } // namespace headscope

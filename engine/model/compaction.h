@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/jobs/steps.h"
 #include "engine/model/variant.h"
 
 namespace headscope {
@@ -22,5 +23,8 @@ private:
     std::shared_ptr<Model> m_model;
     std::vector<Attention*> m_uncut;
 };
+
+/// All the steps of a Compaction.
+Steps compact(Variant variant, std::shared_ptr<const Model>& model);
 
 } // namespace headscope

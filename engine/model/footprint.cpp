@@ -74,9 +74,12 @@ double visiblePairs(const Architecture& architecture, LayerId layer, double toke
     return tokens + (layer.kind == AttentionKind::Decoder ? earlier : 2 * earlier);
 }
 
-/// The matrix products of every layer on every token, and of the predictions that are timed.
-double operationsOf(const Model& model, const HeadLayout& layout, double tokens) {
-    const auto& architecture = model.architecture;
+} // namespace
+
+double operationsAfter(const Cut& cut, const Model& model, int length) {
+    const auto architecture = model.architecture.narrowedBy(cut);
+    const auto layout = layoutWithout(architecture, cut.heads);
+    const double tokens = std::clamp(length, 1, architecture.maxTokens);
     const double width = architecture.width;
     double products = 0;
     for (const auto layer : layout.layers()) {
@@ -84,15 +87,13 @@ double operationsOf(const Model& model, const HeadLayout& layout, double tokens)
         products += 2 * tokens * width * static_cast<double>(query + key) +
                     2 * visiblePairs(architecture, layer, tokens) * static_cast<double>(query);
     }
-    for (const auto* stack : {&architecture.encoder, &architecture.decoder})
-        products += tokens * stack->layers * width * stack->feedForwardSize * (stack->feedForward.gate.empty() ? 2 : 3);
+    for (const auto& [layer, units] : architecture.widths())
+        products += tokens * width * units.units * (architecture.stackOf(layer.kind).feedForward.gate.empty() ? 2 : 3);
     const double predictions = architecture.task->decodes || architecture.task->tags ? tokens : 1;
     products += predictions * width * (architecture.outputCount() + (model.hidden ? width : 0));
     // Each has a multiplication and an addition.
     return 2 * products;
 }
-
-} // namespace
 
 Sizes storedSizesOf(const Model& model, const StoredWeights& weights) {
     Sizes sizes;
@@ -109,9 +110,9 @@ Sizes storedSizesOf(const Model& model, const StoredWeights& weights) {
     return sizes;
 }
 
-Sizes storedSizesWithout(const Model& model, const std::set<HeadId>& heads) {
-    const auto& architecture = model.architecture;
-    const auto layout = layoutWithout(architecture, heads);
+Sizes storedSizesWithout(const Model& model, const Cut& cut) {
+    const auto architecture = model.architecture.narrowedBy(cut);
+    const auto layout = layoutWithout(architecture, cut.heads);
     auto sizes = model.storedSizes;
     const auto resize = [&](const std::string& name, std::int64_t elements) {
         if (auto* size = find(sizes, architecture, name))
@@ -131,6 +132,16 @@ Sizes storedSizesWithout(const Model& model, const std::set<HeadId>& heads) {
             resizeInput(names.value, key);
         }
     }
+    for (const auto& [layer, units] : architecture.narrowedLayers) {
+        const auto& names = architecture.stackOf(layer.kind).feedForward;
+        resize(nameInLayer(names.output, layer.index) + ".weight", std::int64_t{units} * architecture.width);
+        for (const auto& module : {names.input, names.gate})
+            resizeInput(nameInLayer(module, layer.index), std::int64_t{units} * (names.gate == names.input ? 2 : 1));
+    }
+    for (const auto layer : architecture.bypassedLayers)
+        for (const auto prefix = architecture.prefixOf(layer); auto& [name, size] : sizes)
+            if (name.starts_with(prefix) && model.tensorNames.contains(name))
+                size.elements = 0;
     return sizes;
 }
 
@@ -142,12 +153,11 @@ std::int64_t parameterCountWith(const Model& model, const Sizes& sizes) {
 }
 
 Footprint footprintOf(const Model& model, const HeadMask& mask, int length) {
-    const auto& architecture = model.architecture;
-    auto sizes = storedSizesWithout(model, mask.offHeads());
-    widenChangedTensors(sizes, architecture, mask);
+    const auto cut = mask.cut();
+    auto sizes = storedSizesWithout(model, cut);
+    widenChangedTensors(sizes, model.architecture, mask);
     Footprint footprint{.parameters = parameterCountWith(model, sizes),
-                        .operations = operationsOf(model, layoutWithout(architecture, mask.offHeads()),
-                                                   std::clamp(length, 1, architecture.maxTokens))};
+                        .operations = operationsAfter(cut, model, length)};
     for (const auto& [name, size] : sizes)
         footprint.fileBytes += size.elements * size.elementBytes;
     return footprint;

@@ -20,16 +20,19 @@ const Linear& outputProjection(const Model& model, BranchId branch);
 /// The module's name in the checkpoint.
 std::string outputProjectionName(const Architecture& architecture, BranchId branch);
 
-/// Weights that replace a model's own, in the same shapes: refitted output projections, or trained tensors. Immutable.
+/// Weights that replace a model's own: refitted output projections, or trained tensors. Attention keeps its shapes, and
+/// a feed-forward has only the units that the cut leaves it. Immutable.
 class Overrides {
 public:
-    Overrides(const Model& model, std::map<BranchId, Linear> projections);
+    /// A narrowed feed-forward without a projection here keeps its own weights for the units that stay.
+    Overrides(const Model& model, std::map<BranchId, Linear> projections, Cut cut = {});
     /// `tensors` are all of that part, as storedTensorsOf() names them.
-    Overrides(const Model& model, NamedTensors tensors, WeightScope scope);
+    Overrides(const Model& model, NamedTensors tensors, WeightScope scope, Cut cut = {});
 
     const std::map<BranchId, Linear>& projections() const { return m_projections; }
     const NamedTensors& tensors() const { return m_tensors; }
     WeightScope scope() const { return m_scope; }
+    const Cut& cut() const { return m_cut; }
     /// Differs for every instance, even one at the address of an earlier one.
     std::uint64_t serial() const { return m_serial; }
     std::int64_t bytes() const;
@@ -38,17 +41,29 @@ public:
     std::shared_ptr<const Model> appliedTo(const Model& model) const;
 
 private:
+    std::shared_ptr<const Model> projectedOnto(const Model& model) const;
+
     /// Tells the model's weights from any other's.
     Matrix m_mark;
+    Cut m_cut;
+    /// Of the narrowed feed-forwards' input weights.
+    std::int64_t m_narrowedElements = 0;
     std::map<BranchId, Linear> m_projections;
-    /// Made when they are first applied to a model that is not in fp32.
-    mutable std::map<BranchId, Linear> m_rounded;
-    mutable std::once_flag m_isRounded;
+    /// For their layers, made when they are first applied to a model in that precision.
+    mutable std::map<Precision, std::shared_ptr<const Model>> m_applied;
+    mutable std::mutex m_applying;
     NamedTensors m_tensors;
     WeightScope m_scope = WeightScope::Whole;
     /// Made of the tensors, if there are any.
     std::shared_ptr<const Model> m_trained;
     std::uint64_t m_serial;
 };
+
+/// As a mask holds them.
+ChangedWeights changedWeightsOf(std::shared_ptr<const Overrides> overrides, std::string description, bool isTrained);
+/// The mask that computes the cut with the original weights. It has the speed of any with better ones.
+HeadMask bareMaskOf(const Model& model, const Cut& cut);
+/// The model with that architecture's narrower layers, for its description alone or to be given weights.
+Model describedWith(const Model& model, const Cut& cut);
 
 } // namespace headscope

@@ -90,7 +90,8 @@ std::string Variant::keyUpstreamOf(LayerId layer) const {
         gates +=
             concat(' ', ablationName(m_ablation.kind), m_ablation.replacements ? m_ablation.replacements->serial() : 0);
     const auto isUpstream = [&](const auto& entry) { return place(entry.first.layer) < place(layer); };
-    if (m_overrides && (!m_overrides->tensors().empty() || std::ranges::any_of(m_overrides->projections(), isUpstream)))
+    if (m_overrides && (!m_overrides->tensors().empty() || m_overrides->cut().goesBeyondHeads() ||
+                        std::ranges::any_of(m_overrides->projections(), isUpstream)))
         gates += concat(" weights", m_overrides->serial());
     return concat(layer.name(), '@', m_original.get(), gates);
 }

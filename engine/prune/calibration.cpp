@@ -52,15 +52,18 @@ std::size_t Calibration::workOnBatch(std::size_t first, std::size_t end,
     }
 }
 
-std::vector<std::int64_t> Calibration::featuresWithout(const std::set<HeadId>& heads, BranchId branch) const {
+std::vector<std::int64_t> Calibration::featuresLeftBy(const Cut& cut, BranchId branch) const {
     const auto& architecture = model()->architecture;
     const auto& projection = outputProjection(*model(), branch);
     const auto present = architecture.headLayout().heads(branch.layer);
     const auto headSize = architecture.stackOf(branch.layer.kind).headSize;
     std::vector<std::int64_t> features;
-    for (std::int64_t feature = 0; feature < projection.weight.inputs(); ++feature)
-        if (branch.isFeedForward || !heads.contains(present[feature / headSize]))
-            features.push_back(feature);
+    if (const auto units = cut.keptUnits.find(branch.layer); branch.isFeedForward && units != cut.keptUnits.end())
+        features.assign(units->second.begin(), units->second.end());
+    else
+        for (std::int64_t feature = 0; feature < projection.weight.inputs(); ++feature)
+            if (branch.isFeedForward || !cut.heads.contains(present[feature / headSize]))
+                features.push_back(feature);
     if (projection.bias.defined())
         features.push_back(projection.weight.inputs());
     return features;

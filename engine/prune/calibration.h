@@ -39,8 +39,8 @@ public:
                             const std::function<void(const std::vector<Item>&)>& work) const;
     /// Heads whose output weights are all zero. They stay so.
     const HeadMask& silent() const { return m_silent; }
-    /// The features of the branch's hidden state that are not of these heads, then its bias's, if it has one.
-    std::vector<std::int64_t> featuresWithout(const std::set<HeadId>& heads, BranchId branch) const;
+    /// The features of the branch's hidden state that the cut leaves, then its bias's, if it has one.
+    std::vector<std::int64_t> featuresLeftBy(const Cut& cut, BranchId branch) const;
 
 private:
     Steps gatherItems(const Stage& stage);

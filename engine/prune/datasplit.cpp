@@ -18,6 +18,8 @@ constexpr std::int64_t defaultCalibrationTokens = 32'000;
 constexpr double ampleSelection = 1000;
 constexpr double ampleMultiple = 10;
 constexpr std::size_t mostHeldOutExamples = 1000;
+/// Where they only choose among the checkpoints of a distillation.
+constexpr std::size_t mostCheckpointExamples = 300;
 
 /// The positions of a set's shuffle that have not been given out.
 class Pool {
@@ -121,6 +123,8 @@ std::size_t selectionSize(const Workspace& data, const PruneRequest& request, st
                           std::size_t calibrating) {
     if (request.selectionExamples)
         return std::min<std::size_t>(*request.selectionExamples, left);
+    if (!request.maxDrop)
+        return std::min((left + 9) / 10, mostCheckpointExamples);
     const std::size_t third = (left + 2) / 3;
     const auto calibration = request.calibrationExamples > 0
                                  ? std::min<std::size_t>(request.calibrationExamples, left - left / 3)
@@ -170,12 +174,13 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     pool.dropRepeatsOf(*summary.reportingSet);
     if (data->info().task->predictsOwnText())
         pool.dropThoseWithoutTargets();
-    if (request.maxDrop || request.selectionExamples.value_or(0) > 0) {
+    if (request.maxDrop || request.distil.isWanted() || request.selectionExamples.value_or(0) > 0) {
         sets.selection =
             part(selectionSize(*data, request, pool.left().size(), pool.countWithin(defaultCalibrationTokens)),
                  "to decide where to stop");
         pool.dropRepeatsOf(*sets.selection);
     }
+    sets.training = pool.left();
     // The random control reads none.
     if (request.method != PruneMethod::Random)
         sets.calibration = part(request.calibrationExamples > 0
@@ -187,7 +192,17 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
     summary.selection = sizeOf(sets.selection);
     summary.reporting = sizeOf(summary.reportingSet);
     summary.description = describe(summary, *data, pool.repeats(), "calibrate");
+    if (request.distil.isWanted())
+        summary.description +=
+            concat(" Distillation reads ", sets.training.size(), ", those that calibrate among them.");
     return sets;
+}
+
+std::shared_ptr<Workspace> calibrationFrom(const Workspace& data, const std::vector<int>& positions) {
+    auto end = positions.begin();
+    for (auto tokens = defaultCalibrationTokens; end != positions.end() && tokens > 0; ++end)
+        tokens -= data.corpus()[*end].source.size();
+    return std::make_shared<Workspace>(data, data.model(), std::vector(positions.begin(), end), data.budget().pace());
 }
 
 TrainingSplit splitForTraining(const Workspace& data, const std::shared_ptr<Workspace>& heldOut, int examples) {

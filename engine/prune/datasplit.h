@@ -8,8 +8,10 @@ namespace headscope {
 /// Sets that share no example, not even as a repeated row.
 struct SplitSets {
     std::shared_ptr<Workspace> calibration;
-    /// Null without a largest drop.
+    /// Null without a largest drop or distillation.
     std::shared_ptr<Workspace> selection;
+    /// Positions in the shuffle of all that neither selects nor reports, to distil on.
+    std::vector<int> training;
     /// Holds the reporting set.
     DataSplit summary;
 };
@@ -20,6 +22,9 @@ SplitSets splitData(const std::shared_ptr<Workspace>& data, const PruneRequest& 
 int expectedSelection(const Workspace& data, const PruneRequest& request);
 /// The texts of `data` that a split does not hold out. Without a set to measure on, so many of its own report.
 TextSet textsUsed(const Workspace& data, const Workspace* measured, int reporting);
+
+/// The usual number of tokens to calibrate on, from the first of those positions.
+std::shared_ptr<Workspace> calibrationFrom(const Workspace& data, const std::vector<int>& positions);
 
 struct TrainingSplit {
     /// Positions in the shuffle of the training file.

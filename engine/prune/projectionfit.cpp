@@ -1,7 +1,8 @@
 #include "engine/prune/projectionfit.h"
 
+#include "engine/model/narrowing.h"
+
 #include <ATen/ops/cat.h>
-#include <ATen/ops/zeros_like.h>
 
 namespace headscope {
 namespace {
@@ -11,9 +12,16 @@ constexpr std::size_t checkEvery = 5;
 /// From the strongest, which all but keeps the weights.
 constexpr std::array penalties{27.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003};
 
-NormalEquations equationsFor(const Linear& projection) {
-    const auto& weight = projection.weight;
-    return {weight.inputs() + (projection.bias.defined() ? 1 : 0), weight.outputs(), weight.device()};
+NormalEquations equationsFor(const Linear& kept, bool losesInputs) {
+    const auto& weight = kept.weight;
+    return {weight.inputs() + (kept.bias.defined() ? 1 : 0), weight.outputs() * (losesInputs ? 2 : 1), weight.device()};
+}
+
+std::vector<std::int64_t> inputsLeftBy(const Cut& cut, const Calibration& calibration, BranchId branch) {
+    auto features = calibration.featuresLeftBy(cut, branch);
+    if (outputProjection(*calibration.model(), branch).bias.defined())
+        features.pop_back();
+    return features;
 }
 
 /// [inputs, outputs], and the bias as a last row.
@@ -24,8 +32,7 @@ Tensor stacked(const Linear& projection) {
 
 Linear unstacked(const Tensor& weights, const Linear& like) {
     const auto inputs = like.weight.inputs();
-    Linear projection{{inputs, weights.size(1), Matrix::Use::Products, weights.device()}};
-    projection.weight.fill(0, weights.narrow(0, 0, inputs).t());
+    Linear projection{{weights.narrow(0, 0, inputs), Matrix::Use::Products}};
     if (like.bias.defined())
         projection.bias = weights[inputs].clone();
     return projection;
@@ -33,10 +40,11 @@ Linear unstacked(const Tensor& weights, const Linear& like) {
 
 } // namespace
 
-ProjectionFit::ProjectionFit(const Calibration& calibration, BranchId branch, const std::set<HeadId>& gone)
+ProjectionFit::ProjectionFit(const Calibration& calibration, BranchId branch, const Cut& cut)
     : m_calibration(calibration), m_branch(branch), m_original(outputProjection(*calibration.model(), branch)),
-      m_kept(indexTensor(calibration.featuresWithout(gone, branch), m_original.weight.device())),
-      m_fitting(equationsFor(m_original)), m_checking(equationsFor(m_original)) {}
+      m_kept(indexTensor(inputsLeftBy(cut, calibration, branch), m_original.weight.device())),
+      m_fitted(losesInputs() ? withInputs(m_original, toIndices(m_kept)) : m_original),
+      m_fitting(equationsFor(m_fitted, losesInputs())), m_checking(equationsFor(m_fitted, losesInputs())) {}
 
 void ProjectionFit::add(std::size_t firstItem, std::size_t items, const Tensor& hidden, const Tensor& wanted) {
     const auto firstRow = m_calibration.firstRow(firstItem, m_branch);
@@ -54,42 +62,28 @@ void ProjectionFit::add(std::size_t firstItem, std::size_t items, const Tensor& 
         const auto rows = indexTensor(chosen, hidden.device());
         const auto x = hidden.index_select(0, rows);
         const auto scale = scales.index_select(0, rows);
-        const auto y = wanted.index_select(0, rows).sub_(m_original.forward(x)).mul_(scale);
-        equations.add(withIntercept(x, m_original).mul_(scale), y);
+        const auto whole = m_original.forward(x);
+        const auto kept = keptPart(x);
+        auto y = wanted.index_select(0, rows).sub_(whole);
+        if (losesInputs())
+            y = at::cat({y, whole - m_fitted.forward(kept)}, 1);
+        equations.add(withIntercept(kept, m_original).mul_(scale), y.mul_(scale));
     };
     addTo(m_fitting, fitting);
     addTo(m_checking, checking);
 }
 
-Tensor ProjectionFit::keptPart(const Tensor& gram) const {
-    return m_kept.size(0) == gram.size(0) ? gram : gram.index_select(0, m_kept).index_select(1, m_kept);
+Tensor ProjectionFit::productsFor(const NormalEquations& equations, bool isLost) const {
+    const auto width = m_original.weight.outputs();
+    return equations.products().narrow(1, isLost ? width : 0, width);
 }
 
-Tensor ProjectionFit::missingProducts(const Tensor& gram, const Tensor& products, const Tensor& w) const {
-    return (w.defined() ? products - gram.mm(w) : products).index_select(0, m_kept);
-}
-
-/// The change to the weights by which the kept heads do the work of the others, as far as they can. Undefined if all
-/// are kept.
-Tensor ProjectionFit::takeOver(const Tensor& gram) const {
-    if (m_kept.size(0) == gram.size(0))
-        return {};
-    auto change = stacked(m_original).neg().index_fill_(0, m_kept, 0);
-    if (m_kept.size(0) > 0)
-        change.index_copy_(0, m_kept,
-                           Ridge(keptPart(gram), slightPenalty).solve(-gram.index_select(0, m_kept).mm(change)));
-    return change;
-}
-
-Steps ProjectionFit::choosePenalty(const Tensor& prior, double& penalty) const {
+Steps ProjectionFit::choosePenalty(bool isLost, double& penalty) const {
     const auto& directions = m_calibration.sensitivity(m_branch).directions;
-    const auto along = prior.defined() ? prior.mm(directions) : prior;
-    auto fitting = m_fitting.gram();
-    auto checking = m_checking.gram();
-    const auto fittingProducts = missingProducts(fitting, m_fitting.products().mm(directions), along);
-    const auto checkingProducts = missingProducts(checking, m_checking.products().mm(directions), along);
-    fitting = keptPart(fitting);
-    checking = keptPart(checking);
+    const auto fitting = m_fitting.gram();
+    const auto checking = m_checking.gram();
+    const auto fittingProducts = productsFor(m_fitting, isLost).mm(directions);
+    const auto checkingProducts = productsFor(m_checking, isLost).mm(directions);
     double least = std::numeric_limits<double>::infinity();
     for (const double candidate : penalties) {
         co_yield Steps::pause;
@@ -104,20 +98,30 @@ Steps ProjectionFit::choosePenalty(const Tensor& prior, double& penalty) const {
 
 Steps ProjectionFit::solve() {
     const auto gram = m_fitting.gram().add_(m_checking.gram());
-    // What the lost heads did is known exactly. What went wrong upstream is mostly beyond this projection's reach, and
+    auto weights = stacked(m_fitted).clone();
+    // What the lost inputs did is known exactly. What went wrong upstream is mostly beyond this projection's reach, and
     // so is noise to it. Hence two regressions, each with its own penalty.
-    const auto prior = takeOver(gram);
-    auto weights = prior.defined() ? stacked(m_original) + prior : stacked(m_original).clone();
-    if (m_kept.size(0) > 0) {
-        double penalty = penalties.front();
-        co_yield choosePenalty(prior, penalty);
-        const Ridge ridge(keptPart(gram), penalty);
+    for (const bool isLost : {true, false}) {
+        if (gram.size(0) == 0 || (isLost && !losesInputs()))
+            continue;
+        double penalty = slightPenalty;
+        // Units can be about as many as the rows, and heads' features are far fewer.
+        if (!isLost || m_branch.isFeedForward)
+            co_yield choosePenalty(isLost, penalty);
+        const Ridge ridge(gram, penalty);
         co_yield Steps::pause;
-        weights.index_add_(0, m_kept,
-                           ridge.solve(missingProducts(gram, m_fitting.products() + m_checking.products(), prior)));
+        weights += ridge.solve(productsFor(m_fitting, isLost) + productsFor(m_checking, isLost));
     }
     requireFinite(weights);
-    m_fitted = unstacked(weights, m_original);
+    m_fitted = unstacked(weights, m_fitted);
+}
+
+Linear ProjectionFit::projection() const {
+    if (m_branch.isFeedForward || !losesInputs())
+        return m_fitted;
+    const auto kept = m_fitted.weight.dense();
+    const auto whole = kept.new_zeros({m_original.weight.inputs(), kept.size(1)}).index_copy_(0, m_kept, kept);
+    return {{whole, Matrix::Use::Products}, m_fitted.bias};
 }
 
 } // namespace headscope

@@ -26,8 +26,10 @@ public:
 /// By Michel et al.'s importance, normalised per layer.
 std::unique_ptr<Pruner> createImportancePruner(std::shared_ptr<Workspace> calibration, bool rescores,
                                                const Stage& stage);
-/// Throws InputError if the memory that it will need is not free.
-std::unique_ptr<Pruner> createRefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage);
+/// It compensates for the units and layers of `besides` too. Throws InputError if the memory that it will need is not
+/// free.
+std::unique_ptr<Pruner> createRefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage,
+                                          const Cut& besides = {});
 std::unique_ptr<Pruner> createRandomPruner(std::vector<HeadId> order);
 
 /// Takes all the steps of another job.

@@ -24,6 +24,14 @@ void requireValid(const PruneRequest& request, const HeadLayout& layout) {
         throw InputError("The step must be above 0% and at most 100%.");
     if (request.maxDrop && (!std::isfinite(*request.maxDrop) || *request.maxDrop < 0))
         throw InputError("The largest drop must be zero or more.");
+    if (request.speedUp && !(std::isfinite(*request.speedUp) && *request.speedUp > 1))
+        throw InputError("The speed-up must be above 1, as in 2 for twice as fast.");
+    if (const double minutes = request.distil.minutes.value_or(1); !std::isfinite(minutes) || minutes <= 0)
+        throw InputError("The minutes of distillation must be above zero.");
+    if (request.searchesShapes() && request.method != PruneMethod::Refit)
+        throw InputError("Only the method 'refit' removes units and layers, or keeps to stock shapes.");
+    if (request.distil.isWanted() && request.method == PruneMethod::Random)
+        throw InputError("The random control is not distilled. Choose another method.");
     if (request.seeds < 1)
         throw InputError("The random control needs at least one seed.");
     for (const auto kind : request.kinds)
@@ -43,6 +51,19 @@ void requireValid(const PruneRequest& request, const HeadLayout& layout) {
 std::string_view pruneMethodName(PruneMethod method) {
     constexpr std::array<std::string_view, pruneMethods.size()> names{"refit", "michel", "iterative", "random"};
     return names.at(static_cast<std::size_t>(method));
+}
+
+std::string_view prunedPartName(PrunedPart part) {
+    constexpr std::array<std::string_view, prunedParts.size()> names{"heads", "units", "layers"};
+    return names.at(static_cast<std::size_t>(part));
+}
+
+int plannedPoints(const PruneRequest& request, const HeadLayout& layout) {
+    const int distilled = request.distil.isWanted() ? 1 : 0;
+    if (!request.aimsAtSpeed())
+        return static_cast<int>(plannedCounts(request, layout).size()) + distilled;
+    requireValid(request, layout);
+    return roundedUp(std::log(request.speedUp.value_or(2)) / std::log(largestSpeedStep), 1) + distilled;
 }
 
 std::vector<HeadId> removableHeads(const PruneRequest& request, const HeadLayout& layout) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/core/headline.h"
+#include "engine/core/speed.h"
 #include "engine/probe/trials.h"
 
 namespace headscope {
@@ -22,6 +23,24 @@ inline constexpr std::array pruneMethods{PruneMethod::Refit, PruneMethod::Michel
 
 /// "refit", "michel", "iterative" or "random".
 std::string_view pruneMethodName(PruneMethod method);
+
+/// What may go for speed. A sublayer goes with its last head or unit.
+enum class PrunedPart { Heads, Units, Layers };
+
+inline constexpr std::array prunedParts{PrunedPart::Heads, PrunedPart::Units, PrunedPart::Layers};
+
+/// "heads", "units" or "layers".
+std::string_view prunedPartName(PrunedPart part);
+
+/// Training towards the original model, after the last step. With neither, there is none.
+struct DistilRequest {
+    std::optional<double> minutes;
+    /// Goes before the minutes.
+    int steps = 0;
+
+    bool isWanted() const { return minutes || steps > 0; }
+    bool operator==(const DistilRequest&) const = default;
+};
 
 struct PruneRequest {
     PruneMethod method = PruneMethod::Refit;
@@ -52,7 +71,34 @@ struct PruneRequest {
     std::optional<int> selectionExamples;
     /// False where the curve is all that comes of the run, so that doubtful labels need not stop it.
     bool makesModel = true;
+
+    /// How many times as fast the model is to be.
+    std::optional<double> speedUp;
+    /// Empty: all with a speed-up, and otherwise heads, counted as a share.
+    std::set<PrunedPart> parts;
+    Shapes shapes = Shapes::Any;
+    TimedWork timed;
+    /// The speed-up is one of arithmetic, which is the same on any machine.
+    bool countsOperations = false;
+    DistilRequest distil;
+    /// What an earlier run measured, in order. The search decides by these before it measures anything.
+    std::vector<double> timings;
+    /// With a share of 0: the units and layers that go with `off`.
+    Cut cut;
+
+    bool aimsAtSpeed() const { return speedUp || !parts.empty(); }
+    /// Whether layers' sizes are chosen together, and not head by head.
+    bool searchesShapes() const { return aimsAtSpeed() || (shapes == Shapes::Stock && share > 0); }
+    bool mayRemove(PrunedPart part) const {
+        return parts.empty() ? speedUp || part == PrunedPart::Heads : parts.contains(part);
+    }
 };
+
+/// A search for speed gains at most this factor in a step.
+inline constexpr double largestSpeedStep = 1.3;
+
+/// How many points follow the first, as far as that is known. Throws InputError if the request cannot be met.
+int plannedPoints(const PruneRequest& request, const HeadLayout& layout);
 
 /// How many heads are off at each point of the curve after the first, at most. Shares are rounded up to whole heads.
 /// Throws InputError if the request cannot be met.
@@ -67,7 +113,7 @@ int headsOfKinds(const PruneRequest& request, const HeadLayout& layout);
 /// Which examples serve what. No example serves twice.
 struct DataSplit {
     int calibration = 0;
-    /// Zero without a largest drop.
+    /// Zero without a largest drop or distillation.
     int selection = 0;
     int reporting = 0;
     /// Whether the reporting examples are a part of the calibration file.
@@ -80,6 +126,16 @@ struct DataSplit {
     std::string forecast;
 };
 
+/// How a distillation went.
+struct DistilRecord {
+    int steps = 0;
+    /// That of the checkpoint that was kept. Zero: the refitted weights were best.
+    int bestStep = 0;
+    /// From the original's outputs on the selection examples, at the start and at that step.
+    double divergenceBefore = 0;
+    double divergence = 0;
+};
+
 struct PrunePoint {
     /// On the reporting examples, against the original model. Its mask carries the weights, if they were refitted.
     Evaluation evaluation;
@@ -88,6 +144,11 @@ struct PrunePoint {
     /// For the random control, each metric over all orders. `evaluation` is the first order's.
     std::vector<RandomControl> overSeeds;
     Headline headline;
+    /// Its units and layers stay known when the mask's weights are let go.
+    Cut cut;
+    /// Paired with the original model; only in a search for speed.
+    std::optional<Speed> speed;
+    std::optional<DistilRecord> distillation;
 
     const HeadMask& mask() const { return evaluation.mask; }
 };
@@ -95,10 +156,15 @@ struct PrunePoint {
 /// Pruning publishes the split alone, then each point in turn, starting with the original model.
 struct PruneUpdate {
     DataSplit split;
-    /// Each has more heads off than the one before, and has passed on the selection examples.
+    /// Each is smaller than the one before, or distilled, and has passed on the selection examples.
     std::optional<PrunePoint> point;
     /// What `michel` and `iterative` last ranked by.
     HeadScores importance;
+    /// The point's place in the curve, and the timings that led to it.
+    int index = 0;
+    std::vector<double> timings;
+    /// For the user, in place of a point.
+    std::string note;
 };
 
 } // namespace headscope

@@ -1,5 +1,3 @@
-#include "engine/core/errors.h"
-#include "engine/model/runtime/devices.h"
 #include "engine/prune/headcosts.h"
 #include "engine/prune/pruner.h"
 #include "engine/prune/refitting.h"
@@ -13,8 +11,6 @@ namespace {
 
 /// Each step is ranked on so many source tokens, the next part of the calibration set.
 constexpr std::int64_t rankingTokens = 10'000;
-/// The reporting set's memoised runs keep those of the last few points alive.
-constexpr double earlierWeightsHeld = 3;
 
 /// A layer's rows, batch by batch.
 struct LayerRows {
@@ -24,27 +20,18 @@ struct LayerRows {
     std::vector<Tensor> outputs, gradients, rowScales, exampleOfRow;
 };
 
-void requireMemory(const Workspace& calibration) {
+double headRankingBytes(const Workspace& calibration) {
     const auto& model = *calibration.model();
-    std::int64_t tokens = 0;
-    for (const auto& example : calibration.corpus())
-        tokens += std::max(std::ssize(example.source.ids), std::ssize(example.target));
     double features = 0;
     for (const auto branch : branchesOf(model))
         features += branch.isFeedForward ? 0 : static_cast<double>(outputProjection(model, branch).weight.inputs());
-    const double ranking = 2 * sizeof(float) * features * static_cast<double>(std::min(tokens, rankingTokens));
-    const double needed =
-        std::max(ranking, refittingBytes(model, tokens)) + earlierWeightsHeld * refittedWeightBytes(model);
-    if (const auto free = static_cast<double>(freeMemoryOn(model.device().str())); needed > free)
-        throw InputError("Refitting on ", calibration.corpus().size(), " examples needs about ",
-                         std::lround(needed / 1e6), " MB of memory, and ", std::lround(free / 1e6),
-                         " MB is free. Calibrate on fewer (--calibration-size), or close other programs.");
+    return 2 * sizeof(float) * features * static_cast<double>(std::min(tokensIn(calibration), rankingTokens));
 }
 
 class RefitPruner : public Pruner {
 public:
-    RefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage)
-        : m_calibration(std::move(calibration)), m_stage(stage) {}
+    RefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage, Cut besides)
+        : m_calibration(std::move(calibration)), m_stage(stage), m_cut(std::move(besides)) {}
 
     Steps rank(const HeadMask& current, int count, std::vector<HeadId>& candidates) override {
         co_yield prepare();
@@ -79,7 +66,9 @@ public:
 
     Steps compensate(HeadMask& mask) override {
         co_yield prepare();
-        co_yield m_refitting.refit(mask, m_stage);
+        m_cut.heads = mask.offHeads();
+        auto refitting = m_refitting.refit(m_cut, mask, m_stage);
+        co_yield std::move(refitting);
     }
 
 private:
@@ -108,7 +97,7 @@ private:
                 continue;
             auto& rows = layers[head.layer];
             std::ranges::set_difference(layout.heads(head.layer), gone, std::back_inserter(rows.heads));
-            rows.features = indexTensor(m_calibration.featuresWithout(gone, {head.layer}), model.device());
+            rows.features = indexTensor(m_calibration.featuresLeftBy({gone}, {head.layer}), model.device());
         }
         return layers;
     }
@@ -178,15 +167,17 @@ private:
     Calibration m_calibration;
     Refitting m_refitting{m_calibration};
     const Stage& m_stage;
+    Cut m_cut;
     std::size_t m_nextItem = 0;
     std::uint64_t m_round = 0;
 };
 
 } // namespace
 
-std::unique_ptr<Pruner> createRefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage) {
-    requireMemory(*calibration);
-    return std::make_unique<RefitPruner>(std::move(calibration), stage);
+std::unique_ptr<Pruner> createRefitPruner(std::shared_ptr<Workspace> calibration, const Stage& stage,
+                                          const Cut& besides) {
+    requireRefittingMemory(*calibration, headRankingBytes(*calibration));
+    return std::make_unique<RefitPruner>(std::move(calibration), stage, besides);
 }
 
 } // namespace headscope

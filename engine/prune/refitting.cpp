@@ -1,8 +1,11 @@
 #include "engine/prune/refitting.h"
 
-#include "engine/core/freememory.h"
+#include "engine/core/errors.h"
+#include "engine/io/freememory.h"
+#include "engine/model/runtime/devices.h"
 #include "engine/prune/branchwalk.h"
 #include "engine/prune/projectionfit.h"
+#include "engine/task/workspace.h"
 
 #include <list>
 
@@ -26,6 +29,11 @@ struct TwinWalk {
         auto target = dense.normalisesOutput() ? projected : projected + dense.residual();
         dense.close(projected, pass);
         return target;
+    }
+
+    /// Whether a branch can add to the stream what later layers did. A norm after it would undo that.
+    bool canStandInForLayers() const {
+        return batch.model.architecture.normPlacement == NormPlacement::BeforeBranch && !pruned.normalisesOutput();
     }
 
     /// What the open branch's projection should put out.
@@ -68,57 +76,91 @@ bool hasRoomForTargets(const Calibration& calibration) {
     return model.device().is_cpu() && bytes + refittingBytes(model, tokens) < static_cast<double>(freeMemory()) / 3;
 }
 
+std::set<BranchId> branchesDamagedBy(const Cut& cut, const HeadMask& silent) {
+    std::set<BranchId> damaged;
+    for (const auto head : cut.heads)
+        if (!silent.isOff(head))
+            damaged.insert({head.layer});
+    for (const auto& [layer, units] : cut.keptUnits)
+        damaged.insert({layer, true});
+    return damaged;
+}
+
 } // namespace
 
-Steps Refitting::refit(HeadMask& mask, const Stage& stage) {
+Steps Refitting::refit(Cut cut, HeadMask& mask, const Stage& stage) {
     const auto& model = *m_calibration.model();
     const auto& silent = m_calibration.silent();
     const Variant original(m_calibration.model());
     const Pass pass{original, stage.cancellation};
-    auto gone = mask.offHeads();
-    gone.insert(silent.offHeads().begin(), silent.offHeads().end());
-    std::set<BranchId> damaged;
-    for (const auto head : mask.offHeads())
-        if (!silent.isOff(head))
-            damaged.insert({head.layer});
+    mask = HeadMask(cut.heads);
+    const auto damaged = branchesDamagedBy(cut, silent);
     if (damaged.empty())
         co_return;
+    auto gone = cut;
+    gone.heads.insert(silent.offHeads().begin(), silent.offHeads().end());
 
     auto walks = startWalks(m_calibration);
     const auto branches = branchesOf(model);
     const auto total = std::ssize(branches) * std::ssize(walks);
-    const bool knowsTargets = std::ssize(m_targets) == total;
-    const bool keepsTargets = !knowsTargets && hasRoomForTargets(m_calibration);
-    std::int64_t done = 0;
+    const bool keepsTargets = !m_targets.empty() || hasRoomForTargets(m_calibration);
+    m_targets.resize(keepsTargets ? total : 0);
     std::map<BranchId, Linear> projections;
-    for (const auto branch : branches) {
+    for (std::int64_t index = 0, end = 0; index < std::ssize(branches); index = end) {
+        const auto branch = branches[index];
+        // The original goes on through the removed layers that follow.
+        for (end = index + 1; end < std::ssize(branches) && cut.removes(branches[end].layer);)
+            ++end;
         std::optional<ProjectionFit> fit;
-        if (!projections.empty() || damaged.contains(branch))
+        if (!projections.empty() || damaged.contains(branch) || end > index + 1)
             fit.emplace(m_calibration, branch, gone);
-        for (auto& walk : walks) {
-            const auto target = knowsTargets ? m_targets[done] : walk.nextTarget(branch, pass);
-            if (keepsTargets)
-                m_targets.push_back(target);
+        for (std::int64_t place = 0; auto& walk : walks) {
             walk.pruned.open(branch, pass);
+            Tensor target;
+            for (auto next = index; next < end; ++next) {
+                Tensor unkept;
+                auto& known = keepsTargets ? m_targets[next * std::ssize(walks) + place] : unkept;
+                if (!known.defined())
+                    known = walk.nextTarget(branches[next], pass);
+                if (next == index || walk.canStandInForLayers())
+                    target = known;
+            }
             if (fit)
                 fit->add(walk.firstItem, walk.batch.ends.size(), walk.pruned.hidden(), walk.wantedFor(target));
-            ++done;
-            co_yield stage.pause("Refitting", done, total);
+            ++place;
+            co_yield stage.pause("Refitting", index * std::ssize(walks) + place, total);
         }
         if (fit) {
             co_yield fit->solve();
             projections[branch] = fit->projection();
         }
-        if (branch == branches.back())
-            break;
-        const auto& projection = fit ? fit->projection() : outputProjection(model, branch);
-        for (auto& walk : walks) {
-            walk.pruned.close(projection.forward(walk.pruned.hidden()), pass);
+        for (auto walk = walks.begin(); walk != walks.end() && end < std::ssize(branches); ++walk) {
+            const auto& hidden = walk->pruned.hidden();
+            walk->pruned.close(fit ? fit->project(hidden) : outputProjection(model, branch).forward(hidden), pass);
             co_yield Steps::pause;
         }
     }
-    const auto overrides = std::make_shared<const Overrides>(model, std::move(projections));
-    mask.setWeights({"refitted on " + m_calibration.description(), overrides->bytes(), overrides});
+    mask.setWeights(changedWeightsOf(std::make_shared<Overrides>(model, std::move(projections), std::move(cut)),
+                                     "refitted on " + m_calibration.description(), false));
+}
+
+void requireRefittingMemory(const Workspace& calibration, double rankingBytes) {
+    // The reporting set's memoised runs keep those of the last few points alive.
+    constexpr double earlierWeightsHeld = 3;
+    const auto& model = *calibration.model();
+    const double needed = std::max(rankingBytes, refittingBytes(model, tokensIn(calibration))) +
+                          earlierWeightsHeld * refittedWeightBytes(model);
+    if (const auto free = static_cast<double>(freeMemoryOn(model.device().str())); needed > free)
+        throw InputError("Refitting on ", calibration.corpus().size(), " examples needs about ",
+                         std::lround(needed / 1e6), " MB of memory, and ", std::lround(free / 1e6),
+                         " MB is free. Calibrate on fewer (--calibration-size), or close other programs.");
+}
+
+std::int64_t tokensIn(const Workspace& calibration) {
+    std::int64_t tokens = 0;
+    for (const auto& example : calibration.corpus())
+        tokens += std::max(std::ssize(example.source.ids), std::ssize(example.target));
+    return tokens;
 }
 
 double refittedWeightBytes(const Model& model) {

@@ -9,10 +9,10 @@ class Refitting {
 public:
     explicit Refitting(const Calibration& calibration) : m_calibration(calibration) {}
 
-    /// Gives the mask weights that make up for its heads. From the first branch that lost one, each output projection
-    /// in turn is fitted to bring the residual stream back to the original model's. It starts from the original
-    /// weights, so the result does not depend on the order in which the heads went.
-    Steps refit(HeadMask& mask, const Stage& stage);
+    /// Makes the mask of the cut, with weights that make up for it. From the first branch that lost something, each
+    /// output projection in turn is fitted to bring the residual stream back to the original model's. It starts from
+    /// the original weights, so the result does not depend on the order in which the parts went.
+    Steps refit(Cut cut, HeadMask& mask, const Stage& stage);
 
 private:
     const Calibration& m_calibration;
@@ -21,6 +21,9 @@ private:
     std::vector<Tensor> m_targets;
 };
 
+/// Throws InputError unless the memory is free to refit on the set, and to rank in so much.
+void requireRefittingMemory(const Workspace& calibration, double rankingBytes);
+std::int64_t tokensIn(const Workspace& calibration);
 double refittedWeightBytes(const Model& model);
 /// The memory that refit() takes at its peak, the new weights included.
 double refittingBytes(const Model& model, std::int64_t tokens);

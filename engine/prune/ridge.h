@@ -31,6 +31,8 @@ public:
 
     Tensor solve(const Tensor& products) const;
     Tensor inverse() const;
+    /// The lower triangle of the Cholesky factorisation.
+    const Tensor& factor() const { return m_factor; }
 
 private:
     Tensor m_factor;

@@ -47,6 +47,8 @@ public:
     bool isReading() const { return m_context.isReading; }
     /// Whether the file has the keys that came with that version.
     bool isAtLeast(int version) const { return m_context.version >= version; }
+    /// For keys that only some files of a version have: true while writing, and if this object has it.
+    bool mayHave(const char* key) const { return !isReading() || m_json.contains(key); }
     nlohmann::json& json() const { return m_json; }
     ArchiveContext& context() const { return m_context; }
 

@@ -3,13 +3,14 @@
 #include "engine/model/loading/namedweights.h"
 #include "engine/model/overrides.h"
 #include "engine/model/replacements.h"
+#include "engine/study/fields.h"
 
 #include <ATen/ops/empty.h>
 
 namespace headscope {
 namespace {
 
-enum class WeightsPart { Projections, Encoder, Whole };
+enum class WeightsPart { Projections, Encoder, Whole, Layers };
 
 bool haveEqualOutputs(const Replacements& replacements, const std::map<LayerId, Tensor>& outputs) {
     return std::ranges::equal(replacements.allOutputs(), outputs, [](const auto& first, const auto& second) {
@@ -71,7 +72,12 @@ ChangedWeights AttachmentReader::readWeights(int index) const {
     std::map<std::string, std::string> tied;
     auto part = WeightsPart::Projections;
     entry("description", weights.description)("trained", weights.isTrained)("tied", tied);
-    transferChoice(entry.field("part"), part, {"projections", "encoder", "whole"});
+    transferChoice(entry.field("part"), part, {"projections", "encoder", "whole", "layers"});
+    std::optional<Cut> stored;
+    if (entry.mayHave("cut"))
+        entry("cut", stored);
+    const auto cut = stored.value_or(Cut());
+    const auto narrowed = describedWith(*m_model, cut);
 
     const auto prefix = concat("weights/", index, '/');
     const auto& architecture = m_model->architecture;
@@ -84,12 +90,13 @@ ChangedWeights AttachmentReader::readWeights(int index) const {
             const auto& original = outputProjection(*m_model, branch);
             const auto outputs = original.weight.outputs();
             auto& projection = projections[branch];
-            projection.weight = {read(name + ".weight", {outputs, original.weight.inputs()}).t(),
-                                 Matrix::Use::Products};
+            const auto inputs =
+                branch.isFeedForward ? narrowed.architecture.unitsOf(branch.layer) : original.weight.inputs();
+            projection.weight = {read(name + ".weight", {outputs, inputs}).t(), Matrix::Use::Products};
             if (original.bias.defined())
                 projection.bias = read(name + ".bias", {outputs}).flatten();
         }
-        weights.overrides = std::make_shared<Overrides>(*m_model, std::move(projections));
+        weights.overrides = std::make_shared<Overrides>(*m_model, std::move(projections), cut);
     } else {
         const auto storedName = [&](const std::string& name) {
             const auto canonical = architecture.canonicalName(name);
@@ -98,12 +105,13 @@ ChangedWeights AttachmentReader::readWeights(int index) const {
         const TensorSupply supply{
             [&](const std::string& name) { return m_tensors.contains(storedName(name)); },
             [&](const std::string& name, at::IntArrayRef shape) { return read(storedName(name), shape); }};
-        const auto scope = part == WeightsPart::Encoder ? WeightScope::Encoder : WeightScope::Whole;
-        weights.overrides =
-            std::make_shared<Overrides>(*m_model, collectTensors(*m_model, supply, m_model->device(), scope), scope);
+        const auto scope = part == WeightsPart::Encoder  ? WeightScope::Encoder
+                           : part == WeightsPart::Layers ? WeightScope::Layers
+                                                         : WeightScope::Whole;
+        weights.overrides = std::make_shared<Overrides>(
+            *m_model, collectTensors(narrowed, supply, m_model->device(), scope), scope, cut);
     }
-    weights.bytes = weights.overrides->bytes();
-    return weights;
+    return changedWeightsOf(weights.overrides, weights.description, weights.isTrained);
 }
 
 std::shared_ptr<const Replacements> AttachmentReader::readStandIns(int index, const Ablation& ablation) const {

@@ -2,6 +2,7 @@
 
 #include "engine/model/overrides.h"
 #include "engine/model/replacements.h"
+#include "engine/study/fields.h"
 #include "engine/weights/checksummedfile.h"
 
 namespace headscope {
@@ -54,9 +55,12 @@ void AttachmentWriter::addWeights(ChangedWeights weights) {
     }
     const auto* part = overrides.tensors().empty()                 ? "projections"
                        : overrides.scope() == WeightScope::Encoder ? "encoder"
+                       : overrides.scope() == WeightScope::Layers  ? "layers"
                                                                    : "whole";
     m_root.json()["weights"].push_back(
         {{"description", weights.description}, {"trained", weights.isTrained}, {"part", part}, {"tied", tied}});
+    auto cut = weights.cut;
+    Archive(m_root.json()["weights"].back(), m_root.context())("cut", cut);
     m_weights.push_back(std::move(weights.overrides));
 }
 

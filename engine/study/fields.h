@@ -10,6 +10,8 @@ namespace headscope {
 void transfer(const Archive& archive, AttentionKind& kind);
 void transfer(const Archive& archive, Metric& metric);
 void transfer(const Archive& archive, HeadLayout& layout);
+void transfer(const Archive& archive, LayerId& layer);
+void transfer(const Archive& archive, Cut& cut);
 void transfer(const Archive& archive, Ablation& ablation);
 void transfer(const Archive& archive, AblationRequest& request);
 void transfer(const Archive& archive, HeadMask& mask);

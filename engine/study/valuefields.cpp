@@ -1,3 +1,4 @@
+#include "engine/core/headnames.h"
 #include "engine/core/wording.h"
 #include "engine/study/attachments.h"
 #include "engine/study/fields.h"
@@ -85,6 +86,29 @@ void transfer(const Archive& archive, HeadLayout& layout) {
     }
     for (const auto head : removed)
         layout.remove(head);
+}
+
+void transfer(const Archive& archive, LayerId& layer) {
+    auto name = layer.name();
+    transfer(archive, name);
+    const auto first = headNamed(name + ".0");
+    archive.require(first && first->layer.kind != AttentionKind::Cross, "name a layer");
+    layer = first ? first->layer : layer;
+}
+
+void transfer(const Archive& archive, Cut& cut) {
+    archive("heads", cut.heads)("kept_units", cut.keptUnits)("removed_layers", cut.removedLayers);
+    if (!archive.isReading() || archive.context().isStale)
+        return;
+    const auto& info = infoOf(archive.context().sets.front());
+    for (const auto& [layer, units] : cut.keptUnits)
+        archive.require(info.widths.contains(layer) &&
+                            std::ranges::adjacent_find(units, std::greater_equal()) == units.end() &&
+                            (units.empty() || (units.front() >= 0 && units.back() < info.widths.at(layer).units)),
+                        "list units of the model, in order");
+    for (const auto layer : cut.removedLayers)
+        archive.require(layer.index > 0 && cut.keptUnits.contains(layer) && cut.keptUnits.at(layer).empty(),
+                        "remove only layers without units");
 }
 
 void transfer(const Archive& archive, Ablation& ablation) {

@@ -10,19 +10,6 @@
 namespace headscope {
 namespace {
 
-std::string chatTemplateOf(const Checkpoint& checkpoint) {
-    if (const auto file = checkpoint.tokenizer / "chat_template.jinja"; fs::is_regular_file(file))
-        return readFile(file);
-
-    const auto stored = Config::readIfPresent(checkpoint.tokenizer / "tokenizer_config.json")["chat_template"];
-    if (!stored.isList())
-        return stored.text("");
-    for (const auto& named : stored.items())
-        if (named["name"].text("") == "default")
-            return named["template"].text();
-    return {};
-}
-
 /// What the template writes around a turn: "<|im_start|>", "<start_of_turn>", "[INST]".
 std::set<std::string> markersOf(std::string_view chatTemplate) {
     constexpr std::size_t shortest = 4;
@@ -49,6 +36,19 @@ bool isSpaceByte(char byte) {
 }
 
 } // namespace
+
+std::string chatTemplateOf(const Checkpoint& checkpoint) {
+    if (const auto file = checkpoint.tokenizer / "chat_template.jinja"; fs::is_regular_file(file))
+        return readFile(file);
+
+    const auto stored = Config::readIfPresent(checkpoint.tokenizer / "tokenizer_config.json")["chat_template"];
+    if (!stored.isList())
+        return stored.text("");
+    for (const auto& named : stored.items())
+        if (named["name"].text("") == "default")
+            return named["template"].text();
+    return {};
+}
 
 ChatFormat::ChatFormat(const InputEncoder& encoder, ChatOptions options, bool prefersTemplate)
     : m_encoder(encoder), m_options(std::move(options)) {

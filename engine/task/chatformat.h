@@ -25,6 +25,8 @@ private:
     std::optional<JinjaTemplate> m_template;
 };
 
+/// Its source; empty if there is none.
+std::string chatTemplateOf(const Checkpoint& checkpoint);
 bool hasChatTemplate(const Checkpoint& checkpoint);
 /// Whether the text has a sign of the model's chat template, and so has been through it.
 bool showsChatTemplate(const Checkpoint& checkpoint, const std::string& text);

@@ -3,10 +3,12 @@
 #include "engine/core/dataaddress.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
+#include "engine/core/wording.h"
 #include "engine/data/dataset.h"
 #include "engine/data/sources/datasource.h"
 #include "engine/hub/checkpoint.h"
 #include "engine/model/families/families.h"
+#include "engine/model/loading/compactformat.h"
 #include "engine/model/runtime/devices.h"
 #include "engine/task/chatformat.h"
 
@@ -57,7 +59,8 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
         info.addCaveat("Generation settings that are not applied: " + join(model.generation.ignored, ", ") + ".");
     if (info.task->decodes)
         info.notes.insert(info.notes.end(), model.generation.notes.begin(), model.generation.notes.end());
-    if (model.architecture.config["auto_map"])
+    if (const auto code = model.architecture.config["auto_map"];
+        code && code.spelling().find(prunedModelClass) == std::string::npos)
         info.addCaveat(concat("config.json names code of the model's own (auto_map), which is not run. The stock ",
                               info.family, " is used, as in Transformers without trust_remote_code."));
     const auto& embedding = (model.decoder.blocks.empty() ? model.encoder : model.decoder).tokens;
@@ -67,6 +70,8 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
                                 "weights for each. Both are used, as in Transformers 5.");
     if (const auto removed = info.layout.removedHeads().size())
         info.notes.push_back(concat("Heads that were cut out of this checkpoint: ", removed, "."));
+    if (!model.architecture.narrowedLayers.empty())
+        info.notes.push_back(concat("Feed-forward units that this checkpoint keeps: ", spellWidths(info.widths), "."));
     if (const auto silent = silentHeads(model); !silent.isEmpty())
         info.notes.push_back(concat("Heads already pruned in this checkpoint (their output weights are zero): ",
                                     silent.count(), " (", excerpt(silent.spelling(info.layout)), ")."));
@@ -213,6 +218,7 @@ Workspace::Workspace(const Workspace& whole, std::shared_ptr<const Model> model,
       m_corpus(partOf(whole.m_corpus, positions, m_info.examples)),
       m_budget(std::make_unique<StepBudget>(*m_model, pace)) {
     m_info.layout = m_model->architecture.headLayout();
+    m_info.widths = m_model->architecture.widths();
     m_info.parameters = m_model->parameterCount;
     planBatches();
 }
@@ -233,6 +239,7 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.family = architecture.family;
     m_info.task = architecture.task;
     m_info.layout = architecture.headLayout();
+    m_info.widths = architecture.widths();
     m_info.labels = architecture.labels;
     m_info.hasChatTemplate = m_info.task->predictsNextToken && hasChatTemplate(checkpoint);
     m_info.hasSeparableHeads = !architecture.normsSpanHeads;

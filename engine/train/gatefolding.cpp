@@ -34,7 +34,7 @@ HeadMask foldedMask(const Model& model, const std::map<HeadId, float>& gates, Na
         return mask;
     const auto overrides = trained.empty() ? std::make_shared<Overrides>(model, std::move(projections))
                                            : std::make_shared<Overrides>(model, std::move(trained), scope);
-    mask.setWeights({description, overrides->bytes(), overrides, /*isTrained=*/true});
+    mask.setWeights(changedWeightsOf(overrides, description, /*isTrained=*/true));
     return mask;
 }
 

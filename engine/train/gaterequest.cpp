@@ -58,6 +58,8 @@ std::vector<HeadId> gatedHeads(const GatesRequest& request, const HeadLayout& la
         throw InputError("The mode 'encoder' gates only the encoder. For other kinds, choose 'all' or 'frozen'.");
     if (request.mode == GateMode::Frozen && request.target.isControl())
         throw InputError("With frozen weights the control is the original model, so there is none to train.");
+    if (request.mode == GateMode::Frozen && request.startsFromRefit)
+        throw InputError("With frozen weights nothing can start from refitted ones. Choose another mode.");
     plannedCounts(pruning, layout);
     auto heads = removableHeads(pruning, layout);
     if (heads.empty())
@@ -66,6 +68,17 @@ std::vector<HeadId> gatedHeads(const GatesRequest& request, const HeadLayout& la
         std::ranges::count_if(request.locked, [&](HeadId head) { return pruning.kinds.contains(head.layer.kind); });
     requireReachable(request.target, static_cast<int>(locked), static_cast<int>(heads.size()));
     return heads;
+}
+
+int openAtStart(const GatesRequest& request, const HeadLayout& layout) {
+    if (request.target.isControl())
+        return 0;
+    const int gated = static_cast<int>(gatedHeads(request, layout).size());
+    if (!request.startsFromRefit)
+        return gated;
+    // The last heads are the dear ones, and gates choose among those.
+    const int wanted = std::min(gated, request.target.heads.value_or(gated / 3));
+    return wanted + (gated - wanted + 3) / 4;
 }
 
 std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split) {

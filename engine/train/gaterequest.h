@@ -53,6 +53,10 @@ struct GatesRequest {
     std::optional<double> gateLearningRate;
     /// Draws a gate once for a whole batch, as Voita et al. do, and not for each example.
     bool drawsPerBatch = false;
+    /// `refit` removes most of the heads first, and its weights are the first ones.
+    bool startsFromRefit = false;
+    /// A level also learns from the control's outputs and streams, or without a control from the original's.
+    bool distils = false;
     /// Null: a part of the training data is held out.
     std::shared_ptr<Workspace> evaluation;
     /// How large that part is. Zero: a tenth, up to 1,000.
@@ -68,6 +72,9 @@ struct GatesRequest {
 /// Those that get a gate, or in the control would. Throws InputError if the request cannot be met.
 std::vector<HeadId> gatedHeads(const GatesRequest& request, const HeadLayout& layout);
 std::set<AttentionKind> gatedKinds(const GatesRequest& request, const HeadLayout& layout);
+
+/// How many of the gated heads are open at the first step.
+int openAtStart(const GatesRequest& request, const HeadLayout& layout);
 
 /// For the model card: how a level's heads were chosen.
 std::string originOf(const GateTarget& target, GateMode mode, const DataSplit& split);

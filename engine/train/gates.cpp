@@ -43,7 +43,7 @@ std::vector<std::int64_t> descendingOrderOf(const std::vector<float>& values) {
 Gates::Gates(const GatesRequest& request, int learningSteps, const Model& model, std::uint64_t seed)
     : m_layout(model.architecture.headLayout()),
       m_heads(request.target.isControl() ? std::vector<HeadId>() : gatedHeads(request, m_layout)), m_off(request.off),
-      m_lambda(request.target.lambda), m_wanted(request.target.heads),
+      m_lambda(request.target.lambda), m_wanted(request.target.heads), m_openAtStart(openAtStart(request, m_layout)),
       m_learningSteps(m_heads.empty() ? 0 : learningSteps),
       m_learningRate(request.gateLearningRate.value_or(std::clamp(defaultTravel / learningSteps, 0.005, 0.5))),
       m_drawsPerBatch(request.drawsPerBatch), m_seed(hashOfText("gates", seed)),
@@ -56,6 +56,12 @@ Gates::Gates(const GatesRequest& request, int learningSteps, const Model& model,
     for (const auto head : request.locked)
         if (m_wanted && kinds.contains(head.layer.kind))
             --*m_wanted;
+}
+
+void Gates::close(const std::set<HeadId>& heads) {
+    for (std::size_t index = 0; index < m_heads.size(); ++index)
+        if (heads.contains(m_heads[index]))
+            logOdds().mutable_data_ptr<float>()[index] = -largestLogOdds;
 }
 
 Tensor Gates::noise(const std::vector<std::uint64_t>& exampleKeys, int step) const {
@@ -113,7 +119,7 @@ double Gates::excess(int step) const {
         open += sigmoid(2 * value);
     // The first heads are cheap, so they go fast.
     const double left = std::pow(std::max(0.0, 1 - step / (rampShare * m_learningSteps)), 2);
-    const double scheduled = *m_wanted + left * static_cast<double>(std::ssize(m_heads) - *m_wanted);
+    const double scheduled = *m_wanted + left * (m_openAtStart - *m_wanted);
     return std::log((open + 1) / (scheduled + 1));
 }
 

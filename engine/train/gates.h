@@ -16,6 +16,8 @@ public:
     std::map<LayerId, Tensor> draw(const ForcedBatch& batch, const std::vector<std::uint64_t>& exampleKeys,
                                    int step) const;
     const Tensor& gradients() const { return m_optimiser.gradients(); }
+    /// Before the first step.
+    void close(const std::set<HeadId>& heads);
     /// Adds the penalty's gradient to the loss's, and takes the step.
     void update(int step);
 
@@ -43,6 +45,7 @@ private:
     std::optional<double> m_lambda;
     /// Of the gated heads.
     std::optional<int> m_wanted;
+    int m_openAtStart;
     int m_learningSteps;
     double m_learningRate;
     bool m_drawsPerBatch;

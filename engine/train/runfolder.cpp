@@ -74,7 +74,7 @@ void RunFolder::compareWithStored(const RunSettings& settings) {
     if (const auto command = stored["command"].text(); command != settings.command)
         refuse("the command '" + command + "'");
     for (const auto& [name, value] : settings.fixed)
-        if (const auto before = stored["fixed"][name].text(); before != value)
+        if (const auto before = stored["fixed"][name].text("no"); before != value)
             refuse(concat(name, ' ', before, ", not ", value));
     for (const auto& [name, hash] : settings.fingerprints)
         if (stored["fingerprints"][name].text() != concat(std::hex, hash))

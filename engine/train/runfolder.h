@@ -12,7 +12,7 @@ namespace headscope {
 struct RunSettings {
     /// "train" or "gates".
     std::string command;
-    /// A run cannot go on with others.
+    /// A run cannot go on with others. One that a folder lacks is a flag that it was started without: "no".
     std::map<std::string, std::string> fixed;
     /// The same, for contents that are told apart by a hash.
     std::map<std::string, std::uint64_t> fingerprints;

@@ -9,6 +9,8 @@
 #include "engine/train/tensorfile.h"
 #include "engine/train/trainingmemory.h"
 
+#include <bit>
+
 namespace headscope {
 namespace {
 
@@ -38,9 +40,9 @@ TrainingState firstStateOf(const Trainer::Setup& setup) {
     // Ranks on one machine must see the same free memory, so none allocates while another plans.
     setup.data->ranks()->waitForAll(setup.cancellation);
     state.microBatchTokens = planTrainingMemory(
-        *setup.data,
-        {setup.scope, options.precision == TrainingPrecision::Mixed,
-         options.microBatchTokens > 0 ? options.microBatchTokens : state.microBatchTokens, options.batchTokens});
+        *setup.data, {setup.scope, options.precision == TrainingPrecision::Mixed,
+                      options.microBatchTokens > 0 ? options.microBatchTokens : state.microBatchTokens,
+                      options.batchTokens, elementCountOf(setup.tensors)});
     setup.data->ranks()->waitForAll(setup.cancellation);
     return state;
 }
@@ -66,6 +68,37 @@ TrainingOptions settled(TrainingOptions options, const Workspace& heldOut) {
     return options;
 }
 
+std::int64_t predictionsOf(const Item& item, const TaskKind& task) {
+    return task.pools() ? 1 : task.decodes && item.target.empty() ? item.source->size() : std::ssize(item.target);
+}
+
+std::uint64_t fingerprintOf(const Model& model) {
+    std::uint64_t hash = scrambled(model.parameterCount);
+    for (const auto branch : branchesOf(model))
+        for (const float value :
+             toFloats(outputProjection(model, branch).weight.columns(indexTensor({0}, model.device()))))
+            hash = scrambled(hash ^ std::bit_cast<std::uint32_t>(value));
+    return hash;
+}
+
+std::uint64_t fingerprintOf(const Workspace& data, const std::vector<int>& positions) {
+    std::uint64_t hash = 0;
+    for (const int position : positions)
+        hash = hashOf(data.corpus()[position].target, scrambled(hashOf(data.corpus()[position].source.ids, hash)));
+    return hash;
+}
+
+double predictionsPerToken(const Workspace& data, const std::vector<int>& positions) {
+    double predictions = 0, tokens = 0;
+    for (const int position : positions) {
+        for (const auto& item : separateItemsOf(data.corpus()[position])) {
+            predictions += static_cast<double>(predictionsOf(item, *data.info().task));
+            tokens += item.source->size();
+        }
+    }
+    return predictions / tokens;
+}
+
 BatchOrder batchOrderOf(const Workspace& data, const std::vector<int>& positions, int batchTokens) {
     std::vector<int> lengths(positions.size());
     std::ranges::transform(positions, lengths.begin(), [&](int position) { return lengthOf(data.corpus()[position]); });
@@ -75,12 +108,13 @@ BatchOrder batchOrderOf(const Workspace& data, const std::vector<int>& positions
 Trainer::Trainer(Setup setup)
     : m_setup(std::move(setup)), m_ranks(*m_setup.data->ranks()), m_state(firstStateOf(m_setup)),
       m_order(batchOrderOf(*m_setup.data, m_setup.positions, m_setup.options.batchTokens)),
-      m_weights(m_setup.scope ? storedTensorsOf(*m_setup.data->model(), *m_setup.scope) : NamedTensors(),
+      m_weights(m_setup.scope && !m_setup.model ? storedTensorsOf(*m_setup.data->model(), *m_setup.scope)
+                                                : m_setup.tensors,
                 m_setup.scalesRates),
-      m_objective(m_setup.data->model(), m_weights.parameters(),
+      m_objective(m_setup.model ? m_setup.model : m_setup.data->model(), m_weights.parameters(),
                   {m_setup.scope.value_or(WeightScope::Whole), *m_setup.options.dropout,
                    *m_setup.options.labelSmoothing, m_setup.options.precision == TrainingPrecision::Mixed,
-                   m_setup.data->info().request.seed}),
+                   m_setup.data->info().request.seed, m_setup.teacher}),
       m_savedStep(step()) {
     if (step() > 0)
         readTensorFile(m_setup.stateFile, stateTensors());
@@ -93,6 +127,19 @@ void Trainer::joinRanks(std::vector<std::string>& notes, const Cancellation& can
                          ". Use a folder that all machines share.");
     if (step() > 0)
         notes.push_back(concat("Resumed at step ", step(), " of ", history().steps, "."));
+}
+
+void Trainer::assign(const NamedTensors& values) {
+    for (const auto& [name, parameter] : m_weights.parameters())
+        if (values.contains(name))
+            parameter.detach().copy_(values.at(name));
+}
+
+void Trainer::adoptFirstRanks(const Cancellation& cancellation) {
+    if (m_ranks.count() == 1)
+        return;
+    for (const auto& [name, tensor] : stateTensors())
+        sumInPlace(m_ranks.isFirst() ? tensor.detach() : tensor.detach().zero_(), m_ranks, cancellation);
 }
 
 NamedTensors Trainer::stateTensors() const {
@@ -138,13 +185,15 @@ Steps Trainer::takeStep(const Stage& stage) {
     double targets = 0;
     for (const int index : batch)
         for (const auto& item : separateItemsOf(m_setup.data->corpus()[m_setup.positions[index]]))
-            targets += static_cast<double>(item.target.size());
+            targets += static_cast<double>(predictionsOf(item, *m_setup.data->info().task));
     m_weights.gradients().zero_();
     if (gates)
         gates->gradients().zero_();
     double loss = 0;
-    const auto passes = shareOf(batch);
-    for (const auto& pass : passes) {
+    auto passes = shareOf(batch);
+    for (auto& pass : passes) {
+        if (m_setup.preparePass)
+            co_yield m_setup.preparePass(pass);
         loss += m_objective.accumulate(pass, 1 / targets, gates, next, stage.cancellation);
         co_yield stage.pause("Training", step(), history().steps);
     }
@@ -193,8 +242,11 @@ bool Trainer::isSaveDue() const {
 void Trainer::save() {
     // An interruption may come while the same step is being saved in the background.
     const std::lock_guard lock(m_saving);
-    if (m_ranks.isFirst() && step() != m_savedStep)
-        writeTrainingState(m_setup.stateFile, m_state, stateTensors());
+    if (m_ranks.isFirst() && step() != m_savedStep) {
+        auto tensors = stateTensors();
+        tensors.merge(m_setup.furtherState ? m_setup.furtherState() : NamedTensors());
+        writeTrainingState(m_setup.stateFile, m_state, std::move(tensors));
+    }
     m_savedStep = step();
 }
 
@@ -205,6 +257,8 @@ Steps Trainer::saveInBackground() {
 }
 
 void Trainer::stopOnNonFinite() const {
+    if (m_setup.model)
+        throw std::runtime_error(concat("The loss or its gradient is not finite at step ", step() + 1, '.'));
     throw std::runtime_error(concat(
         "The loss or its gradient is not finite at step ", step() + 1, ". ",
         m_savedStep > 0 ? concat("The last good checkpoint, of step ", m_savedStep, ", is ", m_setup.stateFile.string())

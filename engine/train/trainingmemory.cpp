@@ -1,7 +1,7 @@
 #include "engine/train/trainingmemory.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
+#include "engine/io/freememory.h"
 #include "engine/model/runtime/devices.h"
 #include "engine/task/workspace.h"
 #include "engine/train/objective.h"
@@ -52,7 +52,7 @@ int planTrainingMemory(const Workspace& data, const MemoryRequest& request) {
     const auto& model = *data.model();
     const auto device = model.device();
     const int sharers = data.ranks()->localCount();
-    const auto trained = request.scope ? weightCountIn(model, *request.scope) : 0;
+    const auto trained = request.weights > 0 || !request.scope ? request.weights : weightCountIn(model, *request.scope);
     const double weightBytes =
         bytesToTrain(trained) + (request.isMixed ? 2.0 * static_cast<double>(model.parameterCount - trained) : 0);
 
@@ -78,7 +78,8 @@ int planTrainingMemory(const Workspace& data, const MemoryRequest& request) {
     }
     chosen = std::min(chosen, request.batchTokens);
     requireTrainingMemory(bytesFor(chosen), device, sharers,
-                          fits(bytesFor(1), device, sharers) ? "Pass fewer tokens at once (--micro-batch-tokens)."
+                          request.weights > 0                  ? "Close other programs, or do without distillation."
+                          : fits(bytesFor(1), device, sharers) ? "Pass fewer tokens at once (--micro-batch-tokens)."
                           : request.scope ? "Train a smaller model, or only the gates (--mode frozen)."
                                           : "Shorten the examples (--max-length), or close other programs.");
     return chosen;

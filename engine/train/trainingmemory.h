@@ -18,6 +18,8 @@ struct MemoryRequest {
     /// Zero: as many as suit the memory and the pace, up to a batch.
     int microBatchTokens = 0;
     int batchTokens = 0;
+    /// How many are trained. Zero: all of that scope.
+    std::int64_t weights = 0;
 };
 
 /// Returns the tokens of one pass. Throws InputError, before anything is allocated, if training does not fit.

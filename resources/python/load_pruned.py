@@ -1,4 +1,4 @@
-"""Loads a compact Headscope export, whose pruned attention heads are cut out, in Transformers 5.
+"""Loads a compact Headscope export, whose pruned heads and feed-forward units are cut out, in Transformers 5.
 
     from load_pruned import load_pruned
     from transformers import AutoTokenizer
@@ -6,8 +6,8 @@
     model = load_pruned("path/to/export")
     tokenizer = AutoTokenizer.from_pretrained("path/to/export")
 
-The model is of its ordinary Transformers class, with narrower projections. Its `save_pretrained()` writes another
-compact folder.
+Transformers' auto classes do the same when given `trust_remote_code=True`. The model is of its ordinary Transformers
+class, with narrower projections. Its `save_pretrained()` writes another compact folder.
 """
 
 import copy
@@ -20,6 +20,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import huggingface_hub
 import safetensors
 import torch
 import transformers
@@ -32,38 +33,43 @@ if tuple(map(int, transformers.__version__.split(".")[:2])) < (5, 15):
         "Run: pip install --upgrade transformers"
     )
 
-__all__ = ["load_pruned"]
+__all__ = ["PrunedModel", "load_pruned"]
 
 _MANIFEST = "kept_heads.json"
-_VERSION = 1
+_VERSIONS = (1, 2)
 _ATTENTION = "headscope_compact"
 _HERE = Path(__file__).absolute().parent  # Not resolved: in the Hub's cache, files are links into another folder.
 
 
 class _Family(NamedTuple):
-    """Names within the module that holds a family's query projection."""
+    """Names within the module that holds a family's query projection, and a feed-forward's within its layer."""
 
     inputs: tuple[str, ...]  # Query, key and value, or one projection that fuses them.
     output: str  # A leading dot starts from the module's parent.
     head_size: str
+    feed_forward: tuple[str, ...]  # The inputs that it may have, then its output.
     is_decoder_only: bool = False
 
 
-_BERT = _Family(("query", "key", "value"), ".output.dense", "attention_head_size")
-_BART = _Family(("q_proj", "k_proj", "v_proj"), "out_proj", "head_dim")
-_LLAMA = _Family(("q_proj", "k_proj", "v_proj"), "o_proj", "head_dim", is_decoder_only=True)
+_DENSE = ("intermediate.dense", "output.dense")
+_BERT = _Family(("query", "key", "value"), ".output.dense", "attention_head_size", _DENSE)
+_BART = _Family(("q_proj", "k_proj", "v_proj"), "out_proj", "head_dim", ("fc1", "fc2"))
+_GATED = ("mlp.up_proj", "mlp.gate_proj", "mlp.gate_up_proj", "mlp.down_proj")
+_LLAMA = _Family(("q_proj", "k_proj", "v_proj"), "o_proj", "head_dim", _GATED, is_decoder_only=True)
+_NEOX = ("mlp.dense_h_to_4h", "mlp.dense_4h_to_h")
+_T5 = tuple(f"DenseReluDense.{name}" for name in ("wi", "wi_0", "wi_1", "wo"))
 _FAMILIES = {
     **dict.fromkeys(("bert", "roberta", "xlm-roberta", "electra"), _BERT),
     **dict.fromkeys(("bart", "marian", "m2m_100"), _BART),
-    **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3", "gemma2", "gemma3", "gemma3_text"), _LLAMA),
-    "distilbert": _Family(("q_lin", "k_lin", "v_lin"), "out_lin", "attention_head_size"),
-    "modernbert": _Family(("Wqkv",), "Wo", "head_dim"),
-    "mpnet": _Family(("q", "k", "v"), "o", "attention_head_size"),
-    "deberta-v2": _Family(("query_proj", "key_proj", "value_proj"), ".output.dense", "attention_head_size"),
-    "gpt_neox": _Family(("query_key_value",), "dense", "head_size", is_decoder_only=True),
-    "phi3": _Family(("qkv_proj",), "o_proj", "head_dim", is_decoder_only=True),
-    "gpt2": _Family(("c_attn",), "c_proj", "head_dim", is_decoder_only=True),
-    "t5": _Family(("q", "k", "v"), "o", "key_value_proj_dim"),
+    **dict.fromkeys(("llama", "mistral", "olmo2", "qwen2", "qwen3", "gemma2", "gemma3", "gemma3_text"), _LLAMA),
+    "distilbert": _Family(("q_lin", "k_lin", "v_lin"), "out_lin", "attention_head_size", ("ffn.lin1", "ffn.lin2")),
+    "modernbert": _Family(("Wqkv",), "Wo", "head_dim", ("mlp.Wi", "mlp.Wo")),
+    "mpnet": _Family(("q", "k", "v"), "o", "attention_head_size", _DENSE),
+    "deberta-v2": _Family(("query_proj", "key_proj", "value_proj"), ".output.dense", "attention_head_size", _DENSE),
+    "gpt_neox": _Family(("query_key_value",), "dense", "head_size", _NEOX, is_decoder_only=True),
+    "phi3": _Family(("qkv_proj",), "o_proj", "head_dim", _GATED, is_decoder_only=True),
+    "gpt2": _Family(("c_attn",), "c_proj", "head_dim", ("mlp.c_fc", "mlp.c_proj"), is_decoder_only=True),
+    "t5": _Family(("q", "k", "v"), "o", "key_value_proj_dim", _T5),
 }
 # What published checkpoints carry and their task does not use: the heads of pre-training, and buffers of old versions.
 _LEFTOVER = re.compile(
@@ -81,7 +87,7 @@ def load_pruned(folder: str | os.PathLike[str] = _HERE, **options: Any) -> Any:
     Without `dtype` no weight is rounded: the model has the type of its tensors, or float32 if they differ.
     """
     folder = Path(folder)
-    kept_heads = _read_manifest(folder / _MANIFEST)
+    kept_heads, widths = _read_manifest(folder / _MANIFEST)
     config = transformers.AutoConfig.from_pretrained(folder)
     if config.model_type not in _FAMILIES:
         raise ValueError(f"{folder} is a {config.model_type} model. Use the load_pruned.py that came with it.")
@@ -90,6 +96,7 @@ def load_pruned(folder: str | os.PathLike[str] = _HERE, **options: Any) -> Any:
     def build(model: Any, *arguments: Any, **keywords: Any) -> None:
         ordinary.__init__(model, *arguments, **keywords)
         _cut_heads(model, kept_heads, folder / _MANIFEST)
+        _cut_units(model, widths, folder / _MANIFEST)
 
     # Transformers builds a model without memory and then fills it. Cutting in between leaves it all the rest:
     # shards, old tensor names, tied weights, devices and generation settings.
@@ -108,7 +115,27 @@ def load_pruned(folder: str | os.PathLike[str] = _HERE, **options: Any) -> Any:
     return model
 
 
-def _read_manifest(path: Path) -> dict[str, Any]:
+class PrunedModel:
+    """What config.json names under `auto_map`. It has just what the auto classes call."""
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: object) -> None:
+        """The model is of a stock class, which must not be marked as remote code."""
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str], **options: Any) -> Any:
+        if not Path(name).is_dir():
+            hub = {
+                key: options.pop(key)
+                for key in ("revision", "token", "cache_dir", "local_files_only")
+                if key in options
+            }
+            name = str(huggingface_hub.snapshot_download(str(name), **hub))
+        return load_pruned(Path(name, options.pop("subfolder", None) or ""), **options)
+
+
+def _read_manifest(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The kept heads, and the widths of the narrowed feed-forwards."""
     if not path.is_file():
         raise FileNotFoundError(f"{path} is missing. Give a compact export; others load with from_pretrained().")
     try:
@@ -117,14 +144,16 @@ def _read_manifest(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path} is not JSON: {error}") from None
     if not isinstance(manifest, dict) or manifest.get("format") != "headscope-compact":
         raise ValueError(f'{path} lacks "format": "headscope-compact". Export the model again.')
-    if (version := manifest.get("version")) != _VERSION:
+    if (version := manifest.get("version")) not in _VERSIONS:
         raise ValueError(
-            f"{path} has version {version} of the compact format, and this load_pruned.py reads version {_VERSION}. "
-            "Use the load_pruned.py that came with the export."
+            f"{path} has version {version} of the compact format, and this load_pruned.py reads up to "
+            f"version {_VERSIONS[-1]}. Use the load_pruned.py that came with the export."
         )
     if not isinstance(kept_heads := manifest.get("kept_heads"), dict):
         raise ValueError(f'{path} lacks "kept_heads". Export the model again.')
-    return kept_heads
+    if not isinstance(widths := manifest.get("feed_forward_widths") if version > 1 else {}, dict):
+        raise ValueError(f'{path} lacks "feed_forward_widths". Export the model again.')
+    return kept_heads, widths
 
 
 def _class_of(config: Any, folder: Path) -> Any:
@@ -194,15 +223,42 @@ def _save(model: Any, companions: dict[str, bytes], save_directory: str, **optio
             Path(staging, name).replace(Path(save_directory, name))
 
 
+def _layer_of(name: str, family: _Family) -> str:
+    parts = name.split(".")
+    kind = "dec" if family.is_decoder_only or "decoder" in parts else "enc"
+    kind = "cross" if parts[-1] in ("EncDecAttention", "encoder_attn") else kind
+    return f"{kind}.{next(filter(str.isdigit, parts))}"
+
+
+def _cut_units(model: Any, widths: dict[str, Any], manifest: Path) -> None:
+    family = _FAMILIES[model.config.model_type]
+    *inputs, output = family.feed_forward
+    modules = {name: module for name, module in model.named_modules() if "vision_tower" not in name}
+    left = dict(widths)
+    for name, whole in modules.items():
+        stem = name.removesuffix(output)
+        own = [stem + module for module in inputs if stem != name and stem + module in modules]
+        if not own or (units := left.pop(_layer_of(name, family), None)) is None:
+            continue
+        full, width = _features(whole)
+        if not isinstance(units, int) or not 0 <= units <= full:
+            raise ValueError(f"{manifest}: {_layer_of(name, family)} should have from 0 to {full} units, not {units}.")
+        for module in own:
+            runs = _features(modules[module])[1] // full
+            narrow = _resized(modules[module], width, runs * units)
+            model.set_submodule(module, narrow if units else _Headless(narrow, runs))
+        narrow = _resized(whole, units, width)
+        model.set_submodule(name, narrow if units else _Headless(narrow, width))
+    if left:
+        raise ValueError(f"{manifest} has widths for layers that config.json lacks: {', '.join(sorted(left))}.")
+
+
 def _cut_heads(model: Any, kept_heads: dict[str, Any], manifest: Path) -> None:
     family = _FAMILIES[model.config.model_type]
     layers = {}
     for name, module in model.named_modules():
         if hasattr(module, family.inputs[0]) and "vision_tower" not in name:
-            parts = name.split(".")
-            kind = "dec" if family.is_decoder_only or "decoder" in parts else "enc"
-            kind = "cross" if parts[-1] in ("EncDecAttention", "encoder_attn") else kind
-            layers[f"{kind}.{next(filter(str.isdigit, parts))}"] = name
+            layers[_layer_of(name, family)] = name
     if unmatched := layers.keys() ^ kept_heads.keys():
         raise ValueError(f"{manifest} and config.json do not list the same layers: {', '.join(sorted(unmatched))}.")
     for layer, name in layers.items():
@@ -276,7 +332,7 @@ def _resized(projection: Any, inputs: int, outputs: int) -> Any:
 
 
 class _Headless(nn.Module):
-    """A projection in a layer without heads. It holds the empty tensors, and yields its bias or else zeros.
+    """A projection in a layer without heads or units. It holds the empty tensors, and yields its bias or else zeros.
 
     Queries, keys and values are one head of zeros, since a cache without elements takes its length to be 0.
     """

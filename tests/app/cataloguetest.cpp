@@ -39,6 +39,8 @@ struct PosedAnalysis {
             question->subject = {study.sets.front(), maskWithout(infoOf(study.sets.front()).layout.heads().at(1))};
         if (question->command() == "bench")
             given.erase("--remove");
+        if (question->command() == "prune")
+            given = {{"--remove", {"50%"}}, {"--step", {"25%"}}};
         question->boundFields().set(given);
         question->takeInputs({.open = request, .decoding = {.maxNewTokens = 8}});
         question->prepare();

@@ -32,10 +32,11 @@ private slots:
     void saysWhatLoadsEachFormatAndHowLargeItIs() {
         ExportBench bench("distilbert");
         const ShownDialog dialog(bench, {bench.awkwardMask()});
-        VERIFY_CONTAINS(dialog.text("compatibleDescription"), "AutoModelForSequenceClassification");
-        VERIFY_CONTAINS(dialog.text("compatibleDescription"), "no smaller and no faster");
-        VERIFY_CONTAINS(dialog.text("compactDescription"), "load_pruned.py");
-        QCOMPARE(dialog.request().format, ExportFormat::Compatible);
+        QCOMPARE(dialog.request().format, ExportFormat::Compact);
+        VERIFY_CONTAINS(dialog.text("formatDescription"), "load_pruned.py");
+        dialog.button("compatible")->click();
+        VERIFY_CONTAINS(dialog.text("formatDescription"), "AutoModelForSequenceClassification");
+        VERIFY_CONTAINS(dialog.text("formatDescription"), "no smaller and no faster");
         QTRY_VERIFY(dialog.text("exportSize").contains("about"));
         QVERIFY(!dialog.button("keepsType")->isVisible());
 
@@ -52,7 +53,25 @@ private slots:
         bench.workspace = bench.reopen(report.folder);
         const ShownDialog again(bench, {});
         QCOMPARE(again.request().format, ExportFormat::Compact);
-        VERIFY_CONTAINS(again.text("compatibleDescription"), "larger and slower");
+        again.button("compatible")->click();
+        VERIFY_CONTAINS(again.text("formatDescription"), "larger and slower");
+    }
+
+    void writesOnnxInInt8AndSaysWhyAFormatWillNotDo() {
+        ExportBench bench("bert");
+        const ShownDialog dialog(bench, {bench.awkwardMask()});
+        QTRY_VERIFY(dialog.text("exportSize").contains("about"));
+        for (const auto& [format, cause] : {std::pair{"gguf", "Llama"}, {"stock", "no smaller"}}) {
+            dialog.button(format)->click();
+            VERIFY_CONTAINS(dialog.text("exportProblem"), cause);
+            QVERIFY(!dialog.button("export")->isEnabled() && !dialog.button("int8")->isVisible());
+        }
+        dialog.button("onnx")->click();
+        dialog.button("int8")->click();
+        QVERIFY(dialog.button("export")->isEnabled());
+        const auto report = bench.write(dialog.request());
+        QVERIFY(fs::exists(report.folder / "model.onnx") && report.speed);
+        VERIFY_CONTAINS(cardOf(report), "(int8 against fp32)");
     }
 
     void offersRoundingOnlyWhereItSavesSpace() {

@@ -11,20 +11,6 @@
 namespace headscope::test {
 namespace {
 
-/// Sends the signal once the program has said `cue` so many times.
-Answer runUntil(const QString& command, const QByteArray& cue, int times, int signal) {
-    QProcess process;
-    process.setWorkingDirectory(fixtureFolder().c_str());
-    process.start(program(), QProcess::splitCommand(command));
-    process.setReadChannel(QProcess::StandardError);
-    QByteArray errors;
-    while (errors.count(cue) < times && process.waitForReadyRead(60'000))
-        errors += process.readAll();
-    ::kill(static_cast<pid_t>(process.processId()), signal);
-    process.waitForFinished();
-    return {process.exitCode(), process.readAllStandardOutput(), errors + process.readAllStandardError()};
-}
-
 QString evaluating(const fs::path& study, const QString& off = "enc.0.1") {
     return QString("eval --model bert --data bert.tsv --off %1 --study %2").arg(off, study.c_str());
 }

@@ -1,5 +1,5 @@
 #include "app/gui/controls/pruningtext.h"
-#include "engine/prune/prunejob.h"
+#include "engine/analyses/prune/prunejob.h"
 #include "tests/support/pruningdriver.h"
 
 #include <QContextMenuEvent>

@@ -89,6 +89,23 @@ private slots:
         }
     }
 
+    void gatesFromARefitOnTwoRanksEqualOne() {
+        const Scratch scratch;
+        const auto* options = "gates --keep 3 --from-refit --distil --steps 12 --batch-tokens 200 --metrics loss";
+        VERIFY_CLOSE(differenceOfRanks(commandOn("marian", options), &scratch), 0, 2e-3);
+    }
+
+    void distillationOnTwoRanksEqualsOne() {
+        const Scratch scratch;
+        const auto options =
+            commandOn("marian", "prune --speedup 1.5 --speed-by operations --distil-steps 20 --metrics kl");
+        const auto shared = onTwoRanks(options + QStringList{"--out", scratch.path("two").c_str()}),
+                   alone = run(options).json();
+        QCOMPARE(shared["widths"].spelling(), alone["widths"].spelling());
+        QVERIFY(shared["distillation"]["best_step"].integer() > 0 && fs::exists(scratch.path("two/model.safetensors")));
+        VERIFY_CLOSE(shared["metrics"]["kl"].number() / alone["metrics"]["kl"].number(), 1, 0.01);
+    }
+
     void trainingOnTwoRanksEqualsOneAndResumesOnEither() {
         const Scratch scratch;
         const auto options = toyOptions(scratch) << "--metrics"

@@ -202,7 +202,7 @@ private slots:
         user.settle();
         desk.document.swapSets();
         desk.opener.closeSecond();
-        QVERIFY(!desk.document.secondSet() && desk.latencies.speedOf({}));
+        QVERIFY(!desk.document.secondSet() && desk.latencies.speedOf(HeadMask()));
     }
 
     void keepsTheSecondSetOnlyForTheSameModel() {

@@ -84,7 +84,8 @@ private slots:
             QCOMPARE(user.text("change"), formatMetricChange(expected.change(), metric));
         }
         user.shortcut(Qt::Key_E);
-        VERIFY_CONTAINS(user.text("compatibleDescription"), autoClass);
+        user.press("compatible");
+        VERIFY_CONTAINS(user.text("formatDescription"), autoClass);
     }
 
     void neverMixesMetricsInTheHistory() {

@@ -33,7 +33,8 @@ private slots:
                                     << "model=$fixtures/t5\ndata=$fixtures/t5.tsv\nprefix='translate: '\n"
                                        "heads='cross.1.*'";
         QTest::newRow("classifier") << "compress-a-classifier.md"
-                                    << "model=$fixtures/distilbert\ntrain=train.tsv\ndev=dev.tsv";
+                                    << "model=$fixtures/distilbert\ntrain=train.tsv\ndev=dev.tsv\n"
+                                       "goal='--speedup 2 --speed-by operations'";
         QTest::newRow("claim") << "test-a-claim.md"
                                << "model=$fixtures/gpt2\ndata=contrasts.tsv\nhead=dec.1.2\nlayers='dec.1.*'";
     }

@@ -79,6 +79,7 @@ private slots:
         user.shortcut(Qt::Key_E);
         user.enter("parent", scratch.path());
         user.enter("name", "pruned");
+        user.press("compatible");
         user.accept();
         VERIFY_CONTAINS(user.message(), "Exported to");
 

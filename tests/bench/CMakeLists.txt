@@ -13,5 +13,5 @@ add_executable(headscope-interval-bench intervals.cpp)
 target_link_libraries(headscope-interval-bench PRIVATE headscope_probe)
 
 add_executable(headscope-record-curves recordcurves.cpp)
-target_link_libraries(headscope-record-curves PRIVATE headscope_prune)
+target_link_libraries(headscope-record-curves PRIVATE headscope_analyses)
 set_target_properties(headscope-clicker headscope-interval-bench headscope-record-curves PROPERTIES AUTOMOC OFF)

@@ -1,7 +1,7 @@
 // Records what each point of a real pruning curve makes of each example, for the simulation of budgets.
 
+#include "engine/analyses/prune/prunejob.h"
 #include "engine/model/runtime/runtime.h"
-#include "engine/prune/prunejob.h"
 #include "engine/task/pairedruns.h"
 #include "engine/task/workspace.h"
 

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Installs Transformers and CTranslate2, builds Headscope, and times the three in turns. Arguments go to speed.py.
 # "run.sh generation" times a language model against Transformers and llama.cpp; what follows goes to generation.py.
+# "run.sh shrinking FOLDER" prunes real models for speed; what follows goes to shrinking.py.
 set -euo pipefail
 # shellcheck source=packaging/setup.sh
 source "$(dirname "$0")/../../packaging/setup.sh"
 
 set_up_and_build headscope-cli headscope-clicker
 install_transformers
-if [[ ${1-} == generation ]]; then
+if [[ ${1-} == generation || ${1-} == shrinking ]]; then
     [[ ! -d $deps/llama-cpp ]] || export HEADSCOPE_LLAMA_CPP=${HEADSCOPE_LLAMA_CPP:-$deps/llama-cpp}
-    exec "$deps/reference/bin/python" -B "$root/tests/bench/generation.py" "${@:2}"
+    exec "$deps/reference/bin/python" -B "$root/tests/bench/$1.py" "${@:2}"
 fi
-install_wheels reference CTranslate2 'ctranslate2==4.9.*'
 exec "$deps/reference/bin/python" -B "$root/tests/bench/speed.py" "$@"

@@ -9,6 +9,8 @@ namespace {
 
 constexpr auto compact = ExportFormat::Compact;
 
+constexpr std::array formatsForAnyMask{ExportFormat::Compatible, ExportFormat::Compact};
+
 /// The types of the tensors whose names hold `part`.
 std::set<std::string> typesOf(const fs::path& folder, const std::string& part = {}) {
     std::set<std::string> types;
@@ -99,7 +101,7 @@ private slots:
         const auto mask = withPerturbedWeights(bench.workspace, bench.awkwardMask());
         const auto wanted = firstLogits(bench.workspace, mask);
         QVERIFY(largestDifference(firstLogits(bench.workspace, bench.awkwardMask()), wanted) > 1e-3);
-        for (const auto format : exportFormats) {
+        for (const auto format : formatsForAnyMask) {
             const auto report = bench.write({mask, {}, format});
             VERIFY_CLOSE(largestDifference(firstLogits(bench.reopen(report.folder), {}), wanted), 0, 1e-4);
             QCOMPARE(dtypeOf(report.folder), "float32");
@@ -113,7 +115,7 @@ private slots:
         ExportBench bench("qwen2");
         const auto cut = bench.reopen(bench.write({bench.awkwardMask(), {}, compact}).folder);
         const auto mask = withPerturbedWeights(cut, maskOf(cut, "dec.2.0"));
-        for (const auto format : exportFormats) {
+        for (const auto format : formatsForAnyMask) {
             const auto reopened = bench.reopen(bench.write({mask, {}, format}, cut).folder);
             VERIFY_CLOSE(largestDifference(firstLogits(reopened, {}), firstLogits(cut, mask)), 0, 1e-4);
         }
@@ -124,7 +126,7 @@ private slots:
             ExportBench bench(family);
             const fs::path source = bench.fixture.request.model;
             const auto mask = withPerturbedWeights(bench.workspace, bench.awkwardMask());
-            for (const auto format : exportFormats) {
+            for (const auto format : formatsForAnyMask) {
                 const auto wide = bench.write({mask, {}, format});
                 QCOMPARE(typesOf(wide.folder, family == "gpt2" ? "c_proj" : "o_proj"), std::set<std::string>{"F32"});
                 QCOMPARE(typesOf(wide.folder, family == "gpt2" ? "c_attn" : "q_proj"), typesOf(source));
@@ -147,7 +149,8 @@ private slots:
         const ExportRequest overflowing{withPerturbedWeights(workspace, {}, 1e6), {}, compact, true};
         VERIFY_CONTAINS(refusalOf([&] { bench.write(overflowing, workspace); }), "do not fit in F16");
         Scratch::patchJson(source / "config.json", R"({"activation": "relu"})");
-        const ExportRequest request{withPerturbedWeights(workspace, bench.awkwardMask()), {}, compact, true};
+        const ExportRequest request{
+            withPerturbedWeights(workspace, bench.awkwardMask()), {}, ExportFormat::Compatible, true};
         VERIFY_CONTAINS(refusalOf([&] { bench.write(request, workspace); }), "discarded");
     }
 

@@ -160,7 +160,10 @@ private slots:
 
     void aManifestThatDoesNotFitIsRefused_data() {
         QTest::addColumn<QString>("complaint");
-        QTest::newRow(R"({"version": 2, "kept_heads": 7})") << "version (2) is newer than this Headscope";
+        QTest::newRow(R"({"version": 3, "kept_heads": 7})") << "version (3) is newer than this Headscope";
+        QTest::newRow(R"({"version": 2})") << "should give the units of the narrowed layers";
+        QTest::newRow(R"({"version": 2, "feed_forward_widths": {"enc.0": 9999}})") << "does not fit a layer";
+        QTest::newRow(R"({"version": 2, "feed_forward_widths": {"enc.9": 1}})") << "does not fit a layer";
         QTest::newRow(R"({"version": null})") << "version (missing)";
         QTest::newRow(R"({"format": "other"})") << "headscope-compact";
         QTest::newRow(R"({"kept_heads": [1]})") << "heads of each layer";

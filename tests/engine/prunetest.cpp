@@ -1,5 +1,5 @@
+#include "engine/analyses/prune/prunejob.h"
 #include "engine/probe/scorejob.h"
-#include "engine/prune/prunejob.h"
 #include "engine/prune/prunerequest.h"
 #include "engine/task/evaluationjob.h"
 #include "tests/support/fixture.h"

@@ -1,5 +1,5 @@
 #include "engine/analyses/dynamics/dynamicsjob.h"
-#include "engine/prune/prunejob.h"
+#include "engine/analyses/prune/prunejob.h"
 #include "tests/support/suite.h"
 #include "tests/support/trainingbench.h"
 

@@ -1,5 +1,5 @@
 #include "engine/analyses/speed/speedjob.h"
-#include "engine/analyses/speed/timings.h"
+#include "engine/task/timing/timings.h"
 #include "tests/support/cli.h"
 #include "tests/support/compactprobes.h"
 #include "tests/support/suite.h"

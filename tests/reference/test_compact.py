@@ -239,7 +239,7 @@ class Refusals(ExportTest):
         manifest = json.loads(path.read_text())
         kept = manifest["kept_heads"]
         changes = {
-            "has version 2": {"version": 2},
+            "has version 3": {"version": 3},
             'lacks "format"': {"format": "other"},
             'lacks "kept_heads"': {"kept_heads": []},
             "same layers: dec.3": {"kept_heads": {**kept, "dec.3": []}},

@@ -4,6 +4,7 @@
 
 #include <QCoreApplication>
 #include <QProcess>
+#include <csignal>
 #include <sys/resource.h>
 
 namespace headscope::test {
@@ -43,6 +44,20 @@ inline QString casePath(const std::string& name) {
 
 inline Answer run(const QString& commandLine) {
     return run(QProcess::splitCommand(commandLine));
+}
+
+/// Sends the signal once the program has said `cue` so many times.
+inline Answer runUntil(const QString& command, const QByteArray& cue, int times, int signal) {
+    QProcess process;
+    process.setWorkingDirectory(fixtureFolder().c_str());
+    process.start(program(), QProcess::splitCommand(command));
+    process.setReadChannel(QProcess::StandardError);
+    QByteArray errors;
+    while (errors.count(cue) < times && process.waitForReadyRead(60'000))
+        errors += process.readAll();
+    ::kill(static_cast<pid_t>(process.processId()), signal);
+    process.waitForFinished();
+    return {process.exitCode(), process.readAllStandardOutput(), errors + process.readAllStandardError()};
 }
 
 } // namespace headscope::test

@@ -1,7 +1,7 @@
 #include "tests/support/compactprobes.h"
 
-#include "engine/analyses/speed/timedrun.h"
 #include "engine/model/compaction.h"
+#include "engine/task/timing/timedrun.h"
 #include "engine/task/workspace.h"
 
 #include <numeric>

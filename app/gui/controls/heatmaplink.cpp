@@ -24,6 +24,8 @@ void linkHeatmap(HeatmapView* view, Desk& desk) {
         // Maps that zoom with this one are not ready.
         const QSignalBlocker quiet(view);
         view->setHeadLayout(document->info()->layout);
+        view->setWidths(document->info()->widths);
+        view->setHeadMask(document->mask());
         view->setCurrentHead(focus->currentHead());
     });
 }

@@ -1,6 +1,7 @@
 #include "app/gui/controls/pruningtext.h"
 
 #include "app/gui/state/paths.h"
+#include "engine/core/wording.h"
 #include "engine/export/exporttext.h"
 #include "widgets/estimatetext.h"
 
@@ -92,11 +93,15 @@ QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Me
     const auto& request = curve.plan.request;
     const int heads = headsOfKinds(request, infoOf(curve.plan.calibration).layout), off = point.mask().count();
     const auto title = toQString(curve.title()) + (point.target ? ", " + targetTitle(*point.target) : QString());
-    QStringList lines{point.isOriginal()
-                          ? QObject::tr("The original model")
+    QStringList lines{point.isOriginal() ? QObject::tr("The original model")
+                      : request.aimsAtSpeed()
+                          ? QObject::tr("%1: without %2")
+                                .arg(title, toQString(spellCut(point.measured.cut, infoOf(curve.plan.calibration))))
                           : QObject::tr("%1: %2 of %3 heads (%4)")
                                 .arg(title, formatCount(off), formatCount(heads), formatShare(off, heads)),
                       describeQuality(point, metric)};
+    if (point.measured.distillation)
+        lines << toQString(point.weights);
     lines << describeFootprint(point.footprint);
     if (speed)
         lines << QObject::tr("%1 a batch, %2× the original's speed")

@@ -4,6 +4,7 @@
 #include "app/gui/controls/pruningtext.h"
 #include "app/gui/export/exportformatchoice.h"
 #include "app/gui/state/paths.h"
+#include "engine/core/wording.h"
 #include "engine/export/exporttext.h"
 #include "widgets/fieldrows.h"
 #include "widgets/layouts.h"
@@ -107,6 +108,8 @@ void ExportDialog::addMaskRows(QGridLayout& form, const WorkspaceInfo& info) con
     if (const auto& headline = m_request.headline; !headline.sentence.empty())
         addRow(form, tr("Result"), paragraph("exportedResult", toQString(headline.sentence), toneOf(headline)));
     addRow(form, tr("Heads off"), paragraph("exportedHeads", heads));
+    if (mask.isShrunken())
+        addRow(form, tr("Cut out"), paragraph("exportedCut", toQString(spellCut(mask.cut(), info))));
     if (mask.count() > 0)
         addRow(form, tr("Ablation"),
                paragraph("exportedAblation", describeAblation(mask), canHold(mask) ? Tone::Plain : Tone::Bad));
@@ -153,8 +156,8 @@ void ExportDialog::addTargetRows(QGridLayout& form) {
     };
     connect(m_parent->edit(), &QLineEdit::textChanged, this, validate);
     connect(m_name, &QLineEdit::textChanged, this, validate);
-    connect(m_format, &ExportFormatChoice::sizesArrived, this, validate);
-    connect(m_format, &ExportFormatChoice::sizesArrived, this, &ExportDialog::fitHeight, Qt::QueuedConnection);
+    connect(m_format, &ExportFormatChoice::changed, this, validate);
+    connect(m_format, &ExportFormatChoice::changed, this, &ExportDialog::fitHeight, Qt::QueuedConnection);
     validate();
 
     addRow(form, tr("Save &in"), m_parent);
@@ -172,8 +175,7 @@ std::filesystem::path ExportDialog::folder() const {
 ExportRequest ExportDialog::request() const {
     auto request = m_request;
     request.folder = folder();
-    request.format = m_format->format();
-    request.keepsSourceType = m_format->keepsSourceType();
+    m_format->fill(request);
     request.measures = m_measures->isChecked();
     return request;
 }

@@ -5,89 +5,103 @@
 #include "widgets/layouts.h"
 #include "widgets/look.h"
 
+#include <QButtonGroup>
 #include <QCheckBox>
 #include <QFutureWatcher>
 #include <QLabel>
 #include <QPromise>
 #include <QRadioButton>
-#include <QStyle>
 #include <QThreadPool>
 
 namespace headscope {
 namespace {
 
-QString describeCompatible(const WorkspaceInfo& info) {
+QString describeFormat(ExportFormat format, const WorkspaceInfo& info) {
+    if (format != ExportFormat::Compatible)
+        return toQString(whatLoads(format));
     const auto loading =
         ExportFormatChoice::tr("Loads in stock Transformers with %1. ").arg(toQString(info.task->autoClass));
     if (info.layout.removedHeads().empty())
-        return loading + ExportFormatChoice::tr("The heads are set to zero, so it is no smaller and no faster.");
+        return loading + ExportFormatChoice::tr("What went is set to zero, so it is no smaller and no faster.");
     return loading + ExportFormatChoice::tr("The removed heads come back as zeros, so it is larger and slower than the "
                                             "open model.");
 }
 
-QString describeCompact(const WorkspaceInfo& info) {
-    if (!info.hasSeparableHeads)
-        return ExportFormatChoice::tr("Not for this model: its norms span all heads, so none can be cut out.");
-    auto text = ExportFormatChoice::tr("The heads are cut out. Loads in Headscope, and in Transformers 5 with the "
-                                       "load_pruned.py that comes with it, but not with from_pretrained() alone.");
-    if (info.task->classifies)
-        text += ExportFormatChoice::tr(" Its to_onnx.py converts it for ONNX Runtime.");
-    return text;
+ExportRequest requestIn(ExportFormat format, bool rounds, ExportRequest request) {
+    request.format = format;
+    request.isInt8 = rounds && format == ExportFormat::Onnx;
+    request.keepsSourceType = rounds && format != ExportFormat::Onnx;
+    return request;
 }
 
 } // namespace
 
 ExportFormatChoice::ExportFormatChoice(const WorkspaceHandle& workspace, const HeadMask& mask, QWidget* parent)
-    : QWidget(parent), m_sourceBytes(infoOf(workspace).bytes), m_compatible(new QRadioButton(tr("C&ompatible"))),
-      m_compact(new QRadioButton(tr("Com&pact"))),
+    : QWidget(parent), m_workspace(workspace), m_formats(new QButtonGroup(this)),
+      m_description(asParagraph(plainLabel({}, Tone::Muted))),
       m_keepsType(new QCheckBox(tr("&Round the changed weights to the source's half precision"))),
-      m_size(asParagraph(plainLabel(tr("Working out the size…")))) {
-    auto* layout = columnIn(this);
-    const int indent = style()->pixelMetric(QStyle::PM_ExclusiveIndicatorWidth) +
-                       style()->pixelMetric(QStyle::PM_RadioButtonLabelSpacing);
-    const auto addChoice = [&](QRadioButton* button, ExportFormat format, const QString& description) {
+      m_int8(new QCheckBox(tr("Quantise to int&8"))), m_size(asParagraph(plainLabel(tr("Working out the size…")))) {
+    auto* row = new QHBoxLayout;
+    const std::array<std::pair<ExportFormat, QString>, exportFormats.size()> titles{
+        {{ExportFormat::Stock, tr("&Stock")},
+         {ExportFormat::Compact, tr("Com&pact")},
+         {ExportFormat::Onnx, tr("O&NNX")},
+         {ExportFormat::Gguf, tr("&GGUF")},
+         {ExportFormat::Compatible, tr("C&ompatible")}}};
+    for (const auto& [format, title] : titles) {
+        auto* button = new QRadioButton(title);
         button->setObjectName(toQString(exportFormatName(format)));
-        auto* label = asParagraph(plainLabel(description, Tone::Muted));
-        label->setObjectName(button->objectName() + "Description");
-        label->setContentsMargins(indent, 0, 0, 0);
-        layout->addWidget(button);
-        layout->addWidget(label);
-    };
-    const auto& info = infoOf(workspace);
-    addChoice(m_compatible, ExportFormat::Compatible, describeCompatible(info));
-    addChoice(m_compact, ExportFormat::Compact, describeCompact(info));
-    m_compact->setEnabled(info.hasSeparableHeads);
-    // Someone who prunes a compact model further does not want its heads back.
-    (info.layout.removedHeads().empty() ? m_compatible : m_compact)->setChecked(true);
+        m_formats->addButton(button, static_cast<int>(format));
+        row->addWidget(button);
+    }
+    row->addStretch();
+    m_formats->button(static_cast<int>(fastFormatFor(workspace, mask)))->setChecked(true);
 
+    m_description->setObjectName("formatDescription");
     m_keepsType->setObjectName("keepsType");
     m_keepsType->setToolTip(plainToolTip(tr("Otherwise they are stored in fp32, and Transformers loads the whole model "
                                             "in fp32. Rounding changes the figures a little.")));
+    m_int8->setObjectName("int8");
+    m_int8->setToolTip(tr("Faster on a CPU, at a small cost that the model card measures"));
     m_size->setObjectName("exportSize");
-    layout->addWidget(m_keepsType);
-    layout->addWidget(m_size);
-    m_keepsType->hide();
-    connect(m_compact, &QRadioButton::toggled, this, &ExportFormatChoice::showSizes);
-    connect(m_keepsType, &QCheckBox::toggled, this, &ExportFormatChoice::showSizes);
+    auto* layout = columnIn(this);
+    layout->addLayout(row);
+    for (auto* part : std::initializer_list<QWidget*>{m_description, m_keepsType, m_int8, m_size})
+        layout->addWidget(part);
+    connect(m_formats, &QButtonGroup::idToggled, this, &ExportFormatChoice::showChoice);
+    for (const auto* check : {m_keepsType, m_int8})
+        connect(check, &QCheckBox::toggled, this, &ExportFormatChoice::showChoice);
+    showChoice();
     requestSizes(workspace, mask);
 }
 
 ExportFormat ExportFormatChoice::format() const {
-    return m_compact->isChecked() ? ExportFormat::Compact : ExportFormat::Compatible;
+    return static_cast<ExportFormat>(m_formats->checkedId());
 }
 
-bool ExportFormatChoice::keepsSourceType() const {
-    return m_keepsType->isChecked();
+bool ExportFormatChoice::rounds() const {
+    return (format() == ExportFormat::Onnx ? m_int8 : m_keepsType)->isChecked();
+}
+
+void ExportFormatChoice::fill(ExportRequest& request) const {
+    request = requestIn(format(), rounds(), std::move(request));
+}
+
+QString ExportFormatChoice::refusal() const {
+    return m_sizes.empty() ? QString() : m_sizes.at({format(), rounds()}).refusal;
 }
 
 ExportFormatChoice::Sizes ExportFormatChoice::sizesOf(const WorkspaceHandle& workspace, const HeadMask& mask) {
     Sizes sizes;
-    try {
-        for (const auto format : exportFormats)
-            for (const bool keepsType : {false, true})
-                sizes.bytes[{format, keepsType}] = exportBytes(workspace, {mask, {}, format, keepsType});
-    } catch (const std::exception& error) {
-        return {{}, QString::fromUtf8(error.what()).section('\n', 0, 0)};
+    for (const auto format : exportFormats) {
+        for (const bool rounds : {false, true}) {
+            auto& size = sizes[{format, rounds}];
+            try {
+                size.bytes = exportBytes(workspace, requestIn(format, rounds, {mask}));
+            } catch (const std::exception& error) {
+                size.refusal = QString::fromUtf8(error.what()).section('\n', 0, 0);
+            }
+        }
     }
     return sizes;
 }
@@ -96,8 +110,7 @@ void ExportFormatChoice::requestSizes(const WorkspaceHandle& workspace, const He
     auto* watcher = new QFutureWatcher<Sizes>(this);
     connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher] {
         m_sizes = watcher->result();
-        showSizes();
-        emit sizesArrived();
+        showChoice();
     });
     // The source's files may lie on a slow disk.
     const auto promise = std::make_shared<QPromise<Sizes>>();
@@ -109,17 +122,21 @@ void ExportFormatChoice::requestSizes(const WorkspaceHandle& workspace, const He
     });
 }
 
-void ExportFormatChoice::showSizes() {
-    m_size->setVisible(m_sizes.refusal.isEmpty());
-    const auto& bytes = m_sizes.bytes;
-    if (bytes.empty())
-        return;
-    const bool typeMatters = bytes.at({ExportFormat::Compatible, false}) != bytes.at({ExportFormat::Compatible, true});
+void ExportFormatChoice::showChoice() {
+    const auto& info = infoOf(m_workspace);
+    const bool isOnnx = format() == ExportFormat::Onnx;
+    const bool typeMatters =
+        !isOnnx && !m_sizes.empty() && m_sizes.at({format(), false}).bytes != m_sizes.at({format(), true}).bytes;
+    m_description->setText(describeFormat(format(), info));
+    m_int8->setVisible(isOnnx);
     m_keepsType->setVisible(typeMatters);
-    const auto size = bytes.at({format(), keepsSourceType()});
-    m_size->setText(
-        tr("Size: about %1 (open model: %2).").arg(toQString(spellBytes(size)), toQString(spellBytes(m_sourceBytes))) +
-        (typeMatters && !keepsSourceType() ? tr(" Changed weights are in fp32.") : QString()));
+    m_size->setVisible(refusal().isEmpty());
+    if (!m_sizes.empty())
+        m_size->setText(
+            tr("Size: about %1 (open model: %2).")
+                .arg(toQString(spellBytes(m_sizes.at({format(), rounds()}).bytes)), toQString(spellBytes(info.bytes))) +
+            (typeMatters && !rounds() ? tr(" Changed weights are in fp32.") : QString()));
+    emit changed();
 }
 
 } // namespace headscope

@@ -4,43 +4,48 @@
 
 #include <QWidget>
 
+class QButtonGroup;
 class QCheckBox;
 class QLabel;
-class QRadioButton;
 
 namespace headscope {
 
-/// An export's format and the type of its changed weights, with what loads each and the size that each would have.
+/// An export's format and the type of its weights, with what loads it and the size that it would have.
 class ExportFormatChoice : public QWidget {
     Q_OBJECT
 
 public:
     ExportFormatChoice(const WorkspaceHandle& workspace, const HeadMask& mask, QWidget* parent = nullptr);
 
-    ExportFormat format() const;
-    bool keepsSourceType() const;
-    /// Why this mask cannot be exported. Empty if it can, and until that is known.
-    QString refusal() const { return m_sizes.refusal; }
+    /// Sets the request's format and types.
+    void fill(ExportRequest& request) const;
+    /// Why the mask cannot be exported so. Empty if it can, and until that is known.
+    QString refusal() const;
 
 signals:
-    void sizesArrived();
+    /// Also when the sizes arrive.
+    void changed();
 
 private:
-    struct Sizes {
-        /// By format, and whether the source's type is kept.
-        std::map<std::pair<ExportFormat, bool>, std::int64_t> bytes;
+    struct Size {
+        std::int64_t bytes = 0;
         QString refusal;
     };
+    /// By format, and whether the weights are rounded: to int8 for ONNX, and otherwise to the source's type.
+    using Sizes = std::map<std::pair<ExportFormat, bool>, Size>;
 
     static Sizes sizesOf(const WorkspaceHandle& workspace, const HeadMask& mask);
+    ExportFormat format() const;
+    bool rounds() const;
     void requestSizes(const WorkspaceHandle& workspace, const HeadMask& mask);
-    void showSizes();
+    void showChoice();
 
-    std::int64_t m_sourceBytes;
+    WorkspaceHandle m_workspace;
     Sizes m_sizes;
-    QRadioButton* m_compatible;
-    QRadioButton* m_compact;
+    QButtonGroup* m_formats;
+    QLabel* m_description;
     QCheckBox* m_keepsType;
+    QCheckBox* m_int8;
     QLabel* m_size;
 };
 

@@ -123,8 +123,14 @@ void CurveBrowser::apply(CurvePlace place) {
         return m_refitter.apply(point.measured.evaluation, plan, origin, description);
     if (picked.gates)
         return reload({plan, *picked.gates}, *point.target);
-    plan.request.maxDrop.reset();
-    plan.request.selectionExamples = picked.split.selection;
+    plan.request = {.kinds = plan.request.kinds,
+                    .locked = plan.request.locked,
+                    .calibrationExamples = plan.request.calibrationExamples,
+                    .metrics = plan.request.metrics,
+                    .decoding = plan.request.decoding,
+                    .evaluation = plan.request.evaluation,
+                    .selectionExamples = picked.split.selection,
+                    .cut = point.measured.cut};
     m_refitter.refit(plan, origin, description);
 }
 
@@ -134,8 +140,8 @@ bool CurveBrowser::isApplied(const PruningCurve& curve, const CurvePoint& point)
         return point.mask().computesSameAs(mask);
     if (point.target)
         return mask.weights() && mask.weights()->overrides == point.trained.lock();
-    // The same heads on the same examples give the same weights.
-    return mask.offHeads() == point.mask().offHeads() && weightsName(mask) == point.weights &&
+    // The same cut on the same examples gives the same weights.
+    return mask.cut() == point.measured.cut && weightsName(mask) == point.weights &&
            isFittedOn(m_document.currentEdit(), curve.plan.calibration);
 }
 

@@ -1,5 +1,7 @@
 #include "app/gui/state/latencytimer.h"
 
+#include "engine/analyses/prune/prune.h"
+
 namespace headscope {
 
 LatencyTimer::LatencyTimer(Document& document, Runner& runner, const CurveBrowser& curves, const Refitter& refitter)
@@ -16,6 +18,9 @@ LatencyTimer::LatencyTimer(Document& document, Runner& runner, const CurveBrowse
         const auto* last = m_document.study().latest<SpeedAnalysis>();
         m_workload = last ? Workload{last->request.batchSizes.front(), last->request.length}
                           : Workload{m_workload.batchSize, typicalLength(*m_document.info())};
+        if (const auto* pruning = m_document.study().latest<PruneAnalysis>(); pruning && !last)
+            if (const auto& speed = pruning->curve.points.back().measured.speed)
+                m_workload = {speed->batchSize, speed->length};
         m_isWaiting = false;
     });
 }
@@ -41,11 +46,22 @@ std::optional<Speed> LatencyTimer::speedOf(const HeadMask& mask) const {
     return original ? onScaleOf(original->speeds.front(), own->speeds.front()) : own->speeds.front();
 }
 
+std::optional<Speed> LatencyTimer::speedOf(const CurvePoint& point) const {
+    const auto& own = point.measured.speed;
+    if (!own)
+        return speedOf(point.mask());
+    if (own->batchSize != m_workload.batchSize || own->length != m_workload.length)
+        return std::nullopt;
+    const auto original = speedOf(HeadMask());
+    return original ? onScaleOf(*original, *own) : own;
+}
+
 std::vector<HeadMask> LatencyTimer::untimed() const {
     std::vector<HeadMask> masks;
     for (const auto* curve : m_curves.shown())
         for (const auto& point : curve->points)
-            if (auto mask = point.mask().withOriginalWeights(); !speedOf(mask) && std::ranges::count(masks, mask) == 0)
+            if (auto mask = point.mask().withOriginalWeights();
+                !point.measured.speed && !speedOf(mask) && std::ranges::count(masks, mask) == 0)
                 masks.push_back(std::move(mask));
     return masks;
 }

@@ -26,6 +26,8 @@ public:
     /// These two are of the current workload. Times are on the scale of the original model's point.
     SpeedAnalysis question(const HeadMask& mask) const;
     std::optional<Speed> speedOf(const HeadMask& mask) const;
+    /// A search for speed has timed its own points, on its own batch.
+    std::optional<Speed> speedOf(const CurvePoint& point) const;
     /// The shown points' heads that have no timing, each set once.
     std::vector<HeadMask> untimed() const;
 

@@ -3,7 +3,7 @@
 #include "app/gui/state/calibration.h"
 #include "engine/analyses/evaluate/evaluate.h"
 #include "engine/analyses/prune/curves.h"
-#include "engine/prune/prunejob.h"
+#include "engine/analyses/prune/prunejob.h"
 
 namespace headscope {
 
@@ -36,7 +36,7 @@ void Refitter::refit(PruningPlan plan, MaskOrigin origin, const QString& descrip
             return m_runner.session().submit(createPruneJob, plan.calibration, plan.request, std::move(listener));
         },
         [this, plan, origin = std::move(origin), description](const PruneUpdate& update) {
-            if (!update.point || update.point->mask().offHeads() != origin.heads)
+            if (!update.point || update.index == 0 || update.point->mask().offHeads() != origin.heads)
                 return;
             auto fitted = origin;
             fitted.fittedOn = update.point->mask().weights() ? textsUsed(plan.data(), update.split) : TextSet();

@@ -1,7 +1,7 @@
 #include "app/gui/state/weightbudget.h"
 
 #include "engine/analyses/prune/prune.h"
-#include "engine/core/freememory.h"
+#include "engine/io/freememory.h"
 
 namespace headscope {
 
@@ -61,7 +61,7 @@ void WeightBudget::trimCurves() {
         for (auto& point : curve.points) {
             const bool isNewest = pruning == prunings.back() &&
                                   (curve.gates ? point.target == curve.gates->target : &point == &curve.points.back());
-            if (point.mask().weights() && !isNewest && held > limit) {
+            if (point.mask().weights() && point.canDropWeights() && !isNewest && held > limit) {
                 held -= point.mask().weights()->bytes;
                 point.dropWeights();
             }

@@ -1,7 +1,7 @@
 #include "engine/analyses/attention/attention.h"
 
 #include "engine/analyses/attention/inspectionjob.h"
-#include "engine/core/freememory.h"
+#include "engine/io/freememory.h"
 #include "engine/study/context.h"
 #include "engine/study/jsonfigures.h"
 

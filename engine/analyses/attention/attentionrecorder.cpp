@@ -1,7 +1,7 @@
 #include "engine/analyses/attention/attentionrecorder.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
+#include "engine/io/freememory.h"
 #include "engine/probe/tracedbatch.h"
 #include "engine/task/workspace.h"
 #include "engine/text/tokenwords.h"

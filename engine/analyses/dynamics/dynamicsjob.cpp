@@ -1,7 +1,7 @@
 #include "engine/analyses/dynamics/dynamicsjob.h"
 
+#include "engine/analyses/prune/prunejob.h"
 #include "engine/io/config.h"
-#include "engine/prune/prunejob.h"
 #include "engine/prune/pruner.h"
 #include "engine/prune/stagedjob.h"
 #include "engine/task/workspace.h"

@@ -119,6 +119,10 @@ void GateAnalysis::fields(Fields& fields) {
                   "Of the gates (default: 60 over the steps in which they learn)");
     fields.choice("--gate-noise", request.drawsPerBatch, {{"example", false}, {"batch", true}},
                   "Draw each gate for every example, or once a batch as Voita et al. do");
+    fields.flag("--from-refit", request.startsFromRefit,
+                "Let refit remove three quarters of the heads that are to go, and start from its weights");
+    fields.flag("--distil", request.distils,
+                "Also learn from the control's outputs and streams, or without one from the original's");
     fields.path("--conllu", request.conllu, "Parsed sentences, to find syntactic roles too");
     fields.count("--held-out", request.heldOutExamples,
                  "Without --eval-data, hold out N examples (default: a tenth, up to 1,000)");
@@ -247,7 +251,8 @@ bool GateAnalysis::continues(const GateAnalysis& other) const {
         const auto& training = request.training;
         return std::tuple(wholePath(training.folder), own.curve.data(), own.curve.request.metrics, training.decoding,
                           training.steps, training.batchTokens, training.precision, request.relativeRate, request.mode,
-                          request.kinds, request.locked, request.off, wholePath(request.conllu));
+                          request.kinds, request.locked, request.off, wholePath(request.conllu),
+                          request.startsFromRefit, request.distils);
     };
     return settingsOf(plan) == settingsOf(other.plan);
 }

@@ -1,12 +1,9 @@
 #include "engine/analyses/gates/gatesettings.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/hashing.h"
 #include "engine/core/strings.h"
 #include "engine/task/workspace.h"
 #include "engine/train/trainer.h"
-
-#include <bit>
 
 namespace headscope {
 namespace {
@@ -17,16 +14,6 @@ double dropoutOf(const Config& config) {
         if (config[key])
             return config[key].number();
     return 0;
-}
-
-/// From a column of every output projection, so that it holds for a copy or a conversion of the files.
-std::uint64_t fingerprintOf(const Model& model) {
-    std::uint64_t hash = scrambled(model.parameterCount);
-    for (const auto branch : branchesOf(model))
-        for (const float value :
-             toFloats(outputProjection(model, branch).weight.columns(indexTensor({0}, model.device()))))
-            hash = scrambled(hash ^ std::bit_cast<std::uint32_t>(value));
-    return hash;
 }
 
 std::string spell(const std::set<HeadId>& heads, const HeadLayout& layout) {
@@ -68,10 +55,6 @@ RunSettings settingsOf(const GatesRequest& request, const Workspace& data, const
     std::vector<std::string> kinds;
     for (const auto kind : gatedKinds(request, layout))
         kinds.emplace_back(kindName(kind));
-    std::uint64_t examples = 0;
-    for (const int position : positions)
-        examples =
-            hashOf(data.corpus()[position].target, scrambled(hashOf(data.corpus()[position].source.ids, examples)));
     const auto spellRate = [](std::optional<double> rate) { return rate ? concat(*rate) : "default"; };
     return {"gates",
             {{"--mode", std::string(gateModeName(request.mode))},
@@ -83,8 +66,10 @@ RunSettings settingsOf(const GatesRequest& request, const Workspace& data, const
              {"--dropout", concat(*options.dropout)},
              {"--label-smoothing", concat(*options.labelSmoothing)},
              {"--gate-noise", request.drawsPerBatch ? "batch" : "example"},
+             {"--from-refit", request.startsFromRefit ? "yes" : "no"},
+             {"--distil", request.distils ? "yes" : "no"},
              {"--seed", concat(data.info().request.seed)}},
-            {{"weights", fingerprintOf(*data.model())}, {"training examples", examples}},
+            {{"weights", fingerprintOf(*data.model())}, {"training examples", fingerprintOf(data, positions)}},
             {{"--learning-rate", spellRate(options.learningRate)},
              {"--relative-rate", concat(request.relativeRate)},
              {"--gate-learning-rate", spellRate(request.gateLearningRate)},

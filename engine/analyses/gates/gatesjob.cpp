@@ -10,6 +10,8 @@
 #include "engine/train/background.h"
 #include "engine/train/gatefolding.h"
 #include "engine/train/heldout.h"
+#include "engine/train/student.h"
+#include "engine/train/teacher.h"
 #include "engine/train/trainer.h"
 
 namespace headscope {
@@ -21,6 +23,10 @@ constexpr double settlingShare = 0.25;
 /// The running held-out figure is taken so often, on so many examples.
 constexpr int checksPerRun = 8;
 constexpr int examplesPerCheck = 200;
+/// Beside a teacher, of the loss on the outputs.
+constexpr double shareOfLabels = 0.5;
+/// `refit` ranks anew so often.
+constexpr int refittingRounds = 3;
 
 class GatesJob : public StagedJob {
 public:
@@ -43,6 +49,11 @@ private:
         const std::function<void()> prepare = [this] { this->prepare(); };
         co_yield inBackground(prepare);
         m_trainer->joinRanks(m_notes, m_stage.cancellation);
+        if (m_request.startsFromRefit && !m_request.target.isControl() && m_trainer->step() == 0) {
+            if (m_data->ranks()->isFirst())
+                co_yield startFromRefit();
+            m_trainer->adoptFirstRanks(m_stage.cancellation);
+        }
         publish();
         const HeadMask original;
         co_yield findRoles(original, m_level.rolesBefore);
@@ -93,13 +104,42 @@ private:
         // A folder that exists is checked before its state is read. A new one is made once the run is sure to start.
         if (fs::exists(options.folder))
             m_folder.emplace(options.folder, settings, options.resumes, *m_data->ranks());
-        m_trainer.emplace(Trainer::Setup{m_data, std::move(split.training), options, scope(), rate,
-                                         !options.learningRate, &*m_gates, m_request.stateFile(),
-                                         m_stage.cancellation});
+        if (m_request.startsFromRefit)
+            m_calibration = calibrationFrom(*m_data, split.training);
+        if (m_request.distils && !m_request.target.isControl())
+            m_teacher.emplace(Variant(m_data->model(), m_request.control.value_or(HeadMask())),
+                              Teacher::Options{{}, predictionsPerToken(*m_data, split.training), shareOfLabels});
+        m_trainer.emplace(Trainer::Setup{.data = m_data,
+                                         .positions = std::move(split.training),
+                                         .options = options,
+                                         .scope = scope(),
+                                         .learningRate = rate,
+                                         .scalesRates = !options.learningRate,
+                                         .gates = &*m_gates,
+                                         .stateFile = m_request.stateFile(),
+                                         .cancellation = m_stage.cancellation,
+                                         .teacher = m_teacher ? &*m_teacher : nullptr});
         if (!m_folder)
             m_folder.emplace(options.folder, settings, options.resumes, *m_data->ranks());
         m_notes = m_folder->notes();
         m_isPrepared = true;
+    }
+
+    Steps startFromRefit() {
+        const auto pruner = createRefitPruner(std::move(m_calibration), m_stage);
+        auto candidates = m_level.gated;
+        const int open = openAtStart(m_request, m_data->info().layout);
+        HeadMask mask(m_request.off);
+        for (int round = refittingRounds; round > 0 && std::ssize(candidates) > open; --round) {
+            const int count = (static_cast<int>(candidates.size()) - open + round - 1) / round;
+            co_yield pruner->rank(mask, count, candidates);
+            for (const auto head : std::span(candidates).first(count))
+                mask.setOff(head);
+            candidates.erase(candidates.begin(), candidates.begin() + count);
+            co_yield pruner->compensate(mask);
+        }
+        m_trainer->assign(refittedTensorsOf(Variant(m_data->model(), mask)));
+        m_gates->close(mask.offHeads());
     }
 
     Steps takeSnapshot(HeadMask& mask) {
@@ -202,6 +242,8 @@ private:
     GateLevel m_level;
     std::optional<RunFolder> m_folder;
     std::optional<Gates> m_gates;
+    std::shared_ptr<Workspace> m_calibration;
+    std::optional<Teacher> m_teacher;
     std::optional<Trainer> m_trainer;
     std::atomic<bool> m_isPrepared = false;
     Steps m_steps = run();

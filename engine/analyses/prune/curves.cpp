@@ -16,7 +16,7 @@ std::string describeChoice(const PruningCurve& curve, const CurvePoint& point, b
     if (point.target)
         return originOf(*point.target, curve.gates->mode, curve.split);
     const auto& request = curve.plan.request;
-    if (!request.off.empty() && request.off == point.mask().offHeads())
+    if (!request.off.empty() && request.off == point.mask().offHeads() && !request.aimsAtSpeed())
         return "Named on the command line. " + curve.split.description;
     auto text = concat(request.off.empty()
                            ? "Chosen"
@@ -29,6 +29,8 @@ std::string describeChoice(const PruningCurve& curve, const CurvePoint& point, b
         text += " This point was picked from its curve on " + dataName(infoOf(curve.plan.data().reported())) + ".";
     else if (!curve.isFinished)
         text += " The run was stopped here.";
+    else if (request.speedUp && !request.maxDrop)
+        text += fmt::format(" The aim was a speed-up of {}.", *request.speedUp);
     else if (request.maxDrop)
         text += fmt::format(" The budget was to lose at most {} in {}.", *request.maxDrop,
                             metricTitle(request.metrics.front()));

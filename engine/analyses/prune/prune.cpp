@@ -2,19 +2,21 @@
 
 #include "engine/analyses/evaluate/evaluate.h"
 #include "engine/analyses/prune/curves.h"
+#include "engine/analyses/prune/prunejob.h"
 #include "engine/core/wording.h"
-#include "engine/prune/prunejob.h"
 #include "engine/study/context.h"
+
+#include <fmt/format.h>
 
 namespace headscope {
 
 const AnalysisKind PruneAnalysis::description{
     .command = "prune",
     .title = "Pruning",
-    .summary = "Remove heads within a budget, and measure what that costs",
-    .example = "--model my-classifier --data train.tsv --eval-data dev.tsv --remove 40% --out pruned --format compact",
+    .summary = "Make a model faster, or remove heads, within a budget, and measure what that costs",
+    .example = "--model my-classifier --data train.tsv --eval-data dev.tsv --speedup 2 --out pruned",
     .key = "curves",
-    .needs = {.secondSet = true, .decoding = true}};
+    .needs = {.secondSet = true, .decoding = true, .ranks = true}};
 
 Subject subjectOf(const PruningPlan& plan) {
     return {plan.calibration, HeadMask(plan.request.off), plan.request.decoding, plan.request.evaluation};
@@ -36,12 +38,47 @@ void declareCurve(Fields& fields, PruneRequest& request) {
 void PruneAnalysis::fields(Fields& fields) {
     auto& request = curve.plan.request;
     fields.choice("--method", request.method, pruneMethods, pruneMethodName, "How to choose heads");
-    fields.share("--remove", request.share, "The share of the heads to remove, as in 40%").isSpeltOut = true;
+    declareSpeed(fields);
+    fields.share("--remove", request.share, "The share of the heads to remove, as in 40%").isSpeltOut =
+        !request.aimsAtSpeed();
     fields.number("--max-drop", request.maxDrop,
-                  "Remove heads while the data shows that the first metric loses at most this");
+                  "Go on only while the data shows that the first metric loses at most this. Alone, it removes heads");
+    fields.number("--distil", request.distil.minutes, "Then train towards the original model for about so many minutes")
+        .placeholder = "MINUTES";
+    fields.count("--distil-steps", request.distil.steps, "Or for exactly N steps", 1, 10'000'000);
+    fields.flag("--repeat", repeatsStoredRun,
+                "Make the same model as the run in --study, from its timings and its steps of distillation");
     fields.heads("--lock", request.locked, "Heads that must stay");
     fields.count("--seeds", request.seeds, "How many orders --method random draws", 1, 1000);
     declareCurve(fields, request);
+}
+
+void PruneAnalysis::declareSpeed(Fields& fields) {
+    auto& request = curve.plan.request;
+    fields.number("--speedup", request.speedUp, "Make the model so many times as fast, as measured on this device");
+    const auto setParts = [&request](const Texts& names) {
+        request.parts.clear();
+        for (const auto& name : names) {
+            const auto* part = std::ranges::find(prunedParts, name, prunedPartName);
+            if (part == prunedParts.end())
+                throw InputError("--parts takes heads, units and layers, and not '", excerpt(name), "'.");
+            request.parts.insert(*part);
+        }
+    };
+    fields.list("--parts", "PARTS", "What may go for speed, of heads, units and layers (default: all)", setParts,
+                [&request] {
+                    Texts names;
+                    for (const auto part : request.parts)
+                        names.emplace_back(prunedPartName(part));
+                    return names;
+                });
+    fields.choice("--shapes", request.shapes, allShapes, shapesName,
+                  "Keep to the shapes of that format; --format implies it");
+    fields.count("--batch", request.timed.batchSize, "Time batches of N examples (default: 16, or 512 tokens)", 1,
+                 65'536);
+    fields.count("--length", request.timed.length, "Time examples of N tokens (default: the reported data's mean)");
+    fields.choice("--speed-by", request.countsOperations, {{"time", false}, {"operations", true}},
+                  "What the speed-up counts. Operations are the same on any machine");
 }
 
 void PruneAnalysis::prepare() {
@@ -52,16 +89,25 @@ void PruneAnalysis::prepare() {
     request.decoding = subject.decoding;
     if (request.metrics.empty())
         request.metrics = infoOf(curve.plan.data().reported()).usualMetrics();
-    plannedCounts(request, curve.layout());
+    plannedPoints(request, curve.layout());
 }
 
 Steps PruneAnalysis::run(Context& context) {
-    if (!curve.points.empty())
-        context.note(concat("Resuming from ", curve.points.back().mask().count(), " heads removed."));
-    auto pruning = context.follow(createPruneJob, subject.set, curve.resumingRequest(),
+    if (repeatsStoredRun && !m_hasRunToRepeat)
+        throw InputError("--repeat needs a study (--study) with a finished run of the same options and data.");
+    auto request = curve.resumingRequest();
+    if (!request.finished.empty())
+        context.note(concat("Resuming from ", request.finished.back().count(), " heads removed."));
+    if (m_repeatedSteps > 0)
+        request.distil.steps = m_repeatedSteps;
+    auto pruning = context.follow(createPruneJob, subject.set, request,
                                   [&](PruneUpdate update) { take(std::move(update), context); });
     co_yield std::move(pruning);
     curve.isFinished = true;
+    if (request.speedUp && !curve.points.empty() && !curve.reachesSpeed())
+        curve.points.back().measured.headline.sentence +=
+            concat(" That is short of the speed-up of ", *request.speedUp, " that was asked for",
+                   request.maxDrop ? ": the budget comes first." : ".");
 }
 
 /// Only the last point keeps its weights here.
@@ -71,20 +117,26 @@ void PruneAnalysis::take(PruneUpdate update, const Context& context) {
     if (isForBrowsing)
         curve.split.reportingSet.reset();
     if (!update.point)
-        return context.note(trimmed(curve.split.description + ' ' + curve.split.forecast));
-    const int count = update.point->mask().count();
-    std::erase_if(curve.points, [count](const CurvePoint& resumed) { return resumed.mask().count() >= count; });
+        return context.note(update.note.empty() ? trimmed(curve.split.description + ' ' + curve.split.forecast)
+                                                : update.note);
+    curve.points.resize(update.index);
+    curve.timings = std::move(update.timings);
     std::ranges::for_each(curve.points, &CurvePoint::dropWeights);
-    const auto estimate = curve.points.emplace_back(curvePointOf(std::move(*update.point), subject.set))
-                              .measured.evaluation.estimates.front();
-    context.note(concat("Heads removed: ", count, ". ", metricTitle(estimate.metric), ": ",
-                        spellFigure(estimate.value, estimate.metric)));
+    const auto& point = curve.points.emplace_back(curvePointOf(std::move(*update.point), subject.set));
+    const auto& estimate = point.measured.evaluation.estimates.front();
+    const auto removed = curve.plan.request.aimsAtSpeed()
+                             ? fmt::format("{:.2f} times as fast, without {}", *point.speedUp(),
+                                           spellCut(point.measured.cut, subject.info()))
+                             : concat("Heads removed: ", point.mask().count());
+    context.note(concat(removed, point.measured.distillation ? ", distilled. " : ". ", metricTitle(estimate.metric),
+                        ": ", spellFigure(estimate.value, estimate.metric)));
 }
 
 Extent PruneAnalysis::extent() const {
     const auto done = std::ssize(curve.points);
     return {done,
-            curve.isFinished ? done : std::max(done, std::ssize(plannedCounts(curve.plan.request, curve.layout()))) + 1,
+            curve.isFinished ? done
+                             : std::max<std::int64_t>(done, plannedPoints(curve.plan.request, curve.layout())) + 1,
             "points"};
 }
 
@@ -94,7 +146,8 @@ bool PruneAnalysis::replaces(const Analysis& earlier) {
         for (std::size_t index = 0; isForBrowsing && index < std::min(curve.points.size(), other.points.size());
              ++index)
             if (const auto& point = other.points[index];
-                point.mask().withOriginalWeights() == curve.points[index].mask())
+                point.mask().withOriginalWeights() == curve.points[index].mask() &&
+                point.weights == curve.points[index].weights && point.measured.cut == curve.points[index].measured.cut)
                 curve.points[index] = point;
         return true;
     }
@@ -130,9 +183,15 @@ void PruneAnalysis::takeLevelsOf(const PruningCurve& earlier) {
 }
 
 void PruneAnalysis::resume(const Study& study) {
-    for (const auto* earlier : study.all<PruneAnalysis>())
-        if (earlier->curve.isResumedBy(curve.plan))
+    for (const auto* earlier : study.all<PruneAnalysis>()) {
+        if (repeatsStoredRun && earlier->curve.isFinished && earlier->curve.follows(curve.plan)) {
+            curve.timings = earlier->curve.timings;
+            m_repeatedSteps = earlier->curve.points.back().measured.distillation.value_or(DistilRecord()).steps;
+            m_hasRunToRepeat = true;
+        } else if (earlier->curve.isResumedBy(curve.plan)) {
             curve = earlier->curve;
+        }
+    }
 }
 
 /// On its last point, unless that is a control whose weights were let go.
@@ -143,7 +202,8 @@ void PruneAnalysis::present(Study& study) const {
     if (!result.weights.empty() && !mask.weights())
         return;
     const auto origin = std::make_shared<const MaskOrigin>(originOf(curve, result, false));
-    study.goTo({concat("Command line: pruned, ", mask.count(), " off"), mask, mask.isEmpty() ? nullptr : origin});
+    study.goTo({concat("Command line: ", mask.isShrunken() ? "shrunken, " : "pruned, ", mask.count(), " off"), mask,
+                mask.isEmpty() ? nullptr : origin});
     study.metric = curve.plan.request.metrics.front();
     study.decoding = subject.decoding;
     const auto& reported = study.pruningData->reported();

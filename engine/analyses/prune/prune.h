@@ -4,8 +4,8 @@
 
 namespace headscope {
 
-/// Removes heads within a budget, and measures what that costs. It calibrates on the subject's set, and reports on its
-/// second or on a part of the first.
+/// Removes heads, or all that makes a model faster, within a budget, and measures what that costs. It calibrates on the
+/// subject's set, and reports on its second or on a part of the first.
 class PruneAnalysis : public AnalysisOf<PruneAnalysis> {
 public:
     static const AnalysisKind description;
@@ -14,6 +14,8 @@ public:
     PruningCurve curve;
     /// In a study, earlier points then keep their weights, and the run lets go of its reporting examples.
     bool isForBrowsing = false;
+    /// It decides by the timings of a study's finished run of the same plan, and distils for as many steps.
+    bool repeatsStoredRun = false;
 
     PruneAnalysis() = default;
     explicit PruneAnalysis(PruningCurve planned);
@@ -39,8 +41,12 @@ public:
     void present(Study& study) const override;
 
 private:
+    void declareSpeed(Fields& fields);
     void take(PruneUpdate update, const Context& context);
     void takeLevelsOf(const PruningCurve& earlier);
+
+    bool m_hasRunToRepeat = false;
+    int m_repeatedSteps = 0;
 };
 
 /// The options that pruning at each checkpoint has too.

@@ -13,14 +13,26 @@ static void transfer(const Archive& archive, RandomControl& control) {
     archive("as_good", control.asGood)("as_bad", control.asBad)("masks", control.masks);
 }
 
+static void transfer(const Archive& archive, PrunedPart& part) {
+    transferChoice(archive, part, {"heads", "units", "layers"});
+}
+
+static void transfer(const Archive& archive, DistilRecord& record) {
+    archive("steps", record.steps)("best_step", record.bestStep);
+    archive("divergence_before", record.divergenceBefore)("divergence", record.divergence);
+}
+
 static void transfer(const Archive& archive, CurvePoint& point) {
-    auto& [evaluation, selection, overSeeds, headline] = point.measured;
+    auto& [evaluation, selection, overSeeds, headline, cut, speed, distillation] = point.measured;
     if (archive.isAtLeast(2))
         archive("headline", headline);
+    if (archive.mayHave("cut"))
+        archive("cut", cut)("speed", speed)("distillation", distillation);
     archive("evaluation", evaluation)("selection", selection)("over_seeds", overSeeds);
     archive("weights", point.weights)("footprint", point.footprint)("target", point.target);
     archive.require(overSeeds.empty() || overSeeds.size() == evaluation.estimates.size(),
                     "sum up the seeds for each metric");
+    cut.heads = point.mask().offHeads();
     if (point.target && point.mask().weights())
         point.trained = point.mask().weights()->overrides;
 }
@@ -42,6 +54,12 @@ void transfer(const Archive& archive, PruneRequest& request) {
     archive("share", request.share)("step", request.step)("max_drop", request.maxDrop);
     archive("calibration_size", request.calibrationExamples)("evaluation_set", request.evaluation);
     archive("metrics", request.metrics)("decoding", request.decoding);
+    if (!archive.mayHave("speed_up"))
+        return;
+    archive("speed_up", request.speedUp)("parts", request.parts)("by_operations", request.countsOperations);
+    transferChoice(archive.field("shapes"), request.shapes, {"any", "stock", "gguf"});
+    archive("batch_size", request.timed.batchSize)("length", request.timed.length);
+    archive("distil_minutes", request.distil.minutes)("distil_steps", request.distil.steps);
 }
 
 void transfer(const Archive& archive, PruningPlan& plan) {
@@ -68,6 +86,8 @@ void transfer(const Archive& archive, GatesRequest& request) {
     archive("noise_per_batch", request.drawsPerBatch)("roles", roles);
     request.conllu = roles.conllu;
     archive("evaluation_set", request.evaluation)("held_out", request.heldOutExamples);
+    if (archive.mayHave("from_refit"))
+        archive("from_refit", request.startsFromRefit)("distil", request.distils);
 }
 
 void PruneAnalysis::transfer(const Archive& archive) {
@@ -77,6 +97,8 @@ void PruneAnalysis::transfer(const Archive& archive) {
             point.dropWeights();
     archive("plan", curve.plan)("finished", curve.isFinished)("split", curve.split)("points",
                                                                                     curve.points)("gates", curve.gates);
+    if (archive.mayHave("timings"))
+        archive("timings", curve.timings);
     const auto isWhole = [this](const CurvePoint& point) {
         const auto isMeasured = [&point](Metric metric) { return point.estimate(metric) != nullptr; };
         return std::ranges::all_of(curve.plan.request.metrics, isMeasured) && (!point.target || curve.gates) &&

@@ -7,6 +7,24 @@
 namespace headscope {
 namespace {
 
+OrderedJson shapeJson(const CurvePoint& point, const WorkspaceInfo& info) {
+    const auto& cut = point.measured.cut;
+    OrderedJson json{{"speed_up", point.speedUp().value_or(1)},
+                     {"units_removed", unitsRemovedBy(cut, info.widths)},
+                     {"layers_removed", OrderedJson::array()},
+                     {"parameters", point.footprint.parameters}};
+    for (const auto layer : cut.removedLayers)
+        json["layers_removed"].push_back(layer.name());
+    for (const auto& [layer, width] : widthsAfter(cut, info.widths))
+        json["widths"][layer.name()] = width.units;
+    if (const auto& speed = point.measured.speed)
+        json["timing"] = {{"batch", speed->batchSize},
+                          {"length", speed->length},
+                          {"seconds", speed->pruned.median},
+                          {"baseline_seconds", speed->original.median}};
+    return json;
+}
+
 OrderedJson pointJson(const CurvePoint& placed, const PruningCurve& curve) {
     const auto& point = placed.measured;
     OrderedJson json{
@@ -15,6 +33,13 @@ OrderedJson pointJson(const CurvePoint& placed, const PruningCurve& curve) {
     addEstimates(json, estimates, true);
     if (point.selection)
         addEstimates(json["selection"], {*point.selection}, true);
+    if (const auto& distillation = point.distillation)
+        json["distillation"] = {{"steps", distillation->steps},
+                                {"best_step", distillation->bestStep},
+                                {"divergence_before", distillation->divergenceBefore},
+                                {"divergence", distillation->divergence}};
+    if (curve.plan.request.aimsAtSpeed())
+        json.update(shapeJson(placed, infoOf(curve.plan.calibration)));
     for (std::size_t index = 0; index < point.overSeeds.size(); ++index) {
         const auto& draws = point.overSeeds[index];
         json["over_seeds"][std::string(metricName(estimates[index].metric))] = {
@@ -40,9 +65,10 @@ CsvTable PruneAnalysis::table() const {
     const auto method = curve.gates ? concat("gates-", gateModeName(curve.gates->mode)) : curve.methodTitle();
     CsvTable table{withEstimateColumns({"method", "heads_removed", "share"}) +
                    CsvRow{"seeds_mean", "seeds_lowest", "seeds_highest", "removed", "kinds", "locked", "examples",
-                          "beam", "selection_delta", "parameters", "file_bytes", "weights"}};
+                          "beam", "selection_delta", "parameters", "file_bytes", "weights", "speed_up", "units_removed",
+                          "layers_removed"}};
     for (const auto& point : curve.points) {
-        const auto& [evaluation, selection, overSeeds, headline] = point.measured;
+        const auto& [evaluation, selection, overSeeds, headline, cut, speed, distillation] = point.measured;
         for (const auto& estimate : evaluation.estimates) {
             const auto* seeds = point.overSeeds(estimate.metric);
             table.push_back(withEstimate({method, point.mask().count(), curve.shareOf(point)}, estimate) +
@@ -53,7 +79,8 @@ CsvTable PruneAnalysis::table() const {
                                    subject.info().task->decodes ? evaluation.beam : CsvCell(),
                                    selection && selection->metric == estimate.metric ? selection->change() : CsvCell(),
                                    point.footprint.parameters, point.footprint.fileBytes,
-                                   point.weights.empty() ? "original" : point.weights});
+                                   point.weights.empty() ? "original" : point.weights, point.speedUp(),
+                                   unitsRemovedBy(cut, subject.info().widths), std::ssize(cut.removedLayers)});
         }
     }
     return table;
@@ -62,26 +89,38 @@ CsvTable PruneAnalysis::table() const {
 std::vector<View> PruneAnalysis::views() const {
     const auto& last = curve.points.back().measured.evaluation;
     const auto metric = last.estimates.front().metric;
-    Chart chart{"heads removed", std::string(metricTitle(metric)), {{curve.title()}}};
-    EstimateRows rows{"heads removed"};
+    const bool isBySpeed = curve.plan.request.aimsAtSpeed();
+    const std::string axis = isBySpeed ? "measured speed-up" : "heads removed";
+    Chart chart{axis, std::string(metricTitle(metric)), {{curve.title()}}};
+    EstimateRows rows{axis};
     for (const auto& point : curve.points) {
-        chart.series.front().points.push_back(chartPointOf(point, metric));
+        auto& place = chart.series.front().points.emplace_back(chartPointOf(point, metric));
         auto name = fmt::format("{} ({:.0f}%)", point.mask().count(), 100 * curve.shareOf(point));
+        if (isBySpeed)
+            name = fmt::format("{:.2f}x", place.x = point.speedUp().value_or(1));
+        if (point.measured.distillation)
+            name += ", distilled";
         if (const auto* seeds = point.overSeeds(metric))
             name += fmt::format(", over {1} seeds {2:.{0}f} ({3:.{0}f} to {4:.{0}f})", metricDecimals(metric),
                                 seeds->masks, seeds->mean, seeds->lowest, seeds->highest);
         rows.rows.push_back({name + (point.target ? ", " + point.target->name() : ""), point.measured.evaluation.done,
                              *point.estimate(metric)});
     }
-    return {{"Quality against heads removed", chart},
+    return {{"Quality against " + axis, chart},
             {concat(metricTitle(metric), " at each point"), rows},
             {"At the last point", EstimateRows::byMetric(last.estimates, last.done)}};
 }
 
 std::string PruneAnalysis::summary() const {
     const auto& last = curve.points.back();
-    const auto removed = fmt::format("Removed: {}\nWeights: {}\n", last.mask().spelling(curve.layout()),
-                                     last.weights.empty() ? "original" : last.weights);
+    const auto& cut = last.measured.cut;
+    auto removed =
+        concat("Removed: ", last.mask().count() > 0 ? last.mask().spelling(curve.layout()) : "no head", '\n');
+    if (cut.goesBeyondHeads())
+        removed += concat("Feed-forward units left: ", spellWidths(widthsAfter(cut, subject.info().widths)), '\n');
+    if (!cut.removedLayers.empty())
+        removed += concat("Layers removed: ", spellLayers(cut.removedLayers), '\n');
+    removed += concat("Weights: ", last.weights.empty() ? "original" : last.weights, '\n');
     return concat(last.isOriginal() ? "" : removed, trimmed(curve.split.description + ' ' + curve.split.forecast),
                   "\nMethod: ", curve.title());
 }
@@ -102,6 +141,8 @@ OrderedJson PruneAnalysis::json() const {
     json.update(pointJson(curve.points.back(), curve));
     for (const auto& point : curve.points)
         json["curve"].push_back(pointJson(point, curve));
+    if (request.speedUp)
+        json["speed_reached"] = curve.reachesSpeed();
     if (request.maxDrop)
         json["forecast"] = split.forecast;
     return json;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 
 namespace headscope {
 
@@ -16,27 +17,54 @@ const RandomControl* CurvePoint::overSeeds(Metric metric) const {
     return &measured.overSeeds.at(own - measured.evaluation.estimates.data());
 }
 
+std::optional<double> CurvePoint::speedUp() const {
+    return measured.speed ? std::optional(measured.speed->speedUp) : isOriginal() ? std::optional(1.0) : std::nullopt;
+}
+
 bool PruningCurve::repeats(const PruningCurve& other) const {
     const auto &own = plan.request, &theirs = other.plan.request;
     return plan.data() == other.plan.data() && own.decoding == theirs.decoding && own.kinds == theirs.kinds &&
+           own.aimsAtSpeed() == theirs.aimsAtSpeed() && own.parts == theirs.parts && own.shapes == theirs.shapes &&
            method() == other.method() && (!gates || gates->training.folder == other.gates->training.folder);
 }
 
-bool PruningCurve::isResumedBy(const PruningPlan& next) const {
+bool PruningCurve::follows(const PruningPlan& other) const {
     const auto fieldsOf = [](const PruneRequest& request) {
         return std::tie(request.method, request.kinds, request.locked, request.off, request.share, request.maxDrop,
-                        request.step, request.seeds, request.metrics, request.decoding);
+                        request.step, request.seeds, request.metrics, request.decoding, request.speedUp, request.parts,
+                        request.shapes, request.timed, request.countsOperations, request.distil);
     };
+    return !gates && plan.data() == other.data() && fieldsOf(plan.request) == fieldsOf(other.request);
+}
+
+bool PruningCurve::reachesSpeed() const {
+    const auto& request = plan.request;
+    const auto& speed = points.back().measured.speed;
+    if (!speed || !request.countsOperations)
+        return points.back().speedUp() >= request.speedUp;
+    return footprintOf(plan.calibration, {}, speed->length).operations * (1 + 1e-9) >=
+           request.speedUp.value_or(1) * speed->footprint.operations;
+}
+
+bool PruningCurve::isResumedBy(const PruningPlan& next) const {
     // A point without a headline was let pass by another rule, or on other data.
-    return !isFinished && !gates && points.size() > 1 && !points.back().measured.headline.sentence.empty() &&
-           plan.data() == next.data() && fieldsOf(plan.request) == fieldsOf(next.request);
+    return !isFinished && points.size() > 1 && !points.back().measured.headline.sentence.empty() && follows(next);
 }
 
 PruneRequest PruningCurve::resumingRequest() const {
     auto request = plan.request;
+    if (request.searchesShapes()) {
+        // The next step is ranked on the last one's weights.
+        const bool goesOn = points.size() > 1 && points.back().mask().weights() && !points.back().measured.distillation;
+        for (const auto& point : std::span(points).first(goesOn ? points.size() : 0))
+            request.finished.push_back(point.mask());
+        request.timings = timings;
+        return request;
+    }
     const auto counts = plannedCounts(request, layout());
     for (const auto& point : points) {
-        if (&point != points.data() && std::ranges::count(counts, point.mask().count()) == 0)
+        if (&point != points.data() &&
+            (std::ranges::count(counts, point.mask().count()) == 0 || point.measured.distillation))
             break;
         request.finished.push_back(point.mask());
     }
@@ -56,7 +84,9 @@ std::string PruningCurve::methodTitle() const {
 
 std::string PruningCurve::title() const {
     const auto& request = plan.request;
-    return methodTitle() + (request.kinds.empty() ? "" : ", " + kindsTitle(request.kinds)) +
+    const auto aim = request.aimsAtSpeed() ? " for speed" : "";
+    const auto shapes = request.shapes == Shapes::Any ? "" : concat(", ", shapesName(request.shapes), " shapes");
+    return methodTitle() + aim + shapes + (request.kinds.empty() ? "" : ", " + kindsTitle(request.kinds)) +
            (request.locked.empty() ? "" : concat(", ", request.locked.size(), " locked"));
 }
 
@@ -72,15 +102,6 @@ std::string kindsTitle(const std::set<AttentionKind>& kinds) {
     for (const auto kind : kinds)
         titles.emplace_back(std::array{"encoder", "decoder", "cross"}.at(static_cast<std::size_t>(kind)));
     return join(titles, " + ");
-}
-
-int typicalLength(const WorkspaceInfo& info) {
-    if (info.examples.empty())
-        return SpeedRequest().length;
-    std::int64_t tokens = 0;
-    for (const auto& example : info.examples)
-        tokens += example.tokens;
-    return std::max(1, static_cast<int>(tokens / std::ssize(info.examples)));
 }
 
 } // namespace headscope

@@ -25,6 +25,10 @@ struct CurvePoint {
 
     bool isOriginal() const { return mask().count() == 0 && weights.empty(); }
     const HeadMask& mask() const { return measured.mask(); }
+    /// Against the original model. Unset unless its search timed it.
+    std::optional<double> speedUp() const;
+    /// Distilled weights have no other store, and would take long to make again.
+    bool canDropWeights() const { return !measured.distillation; }
     void dropWeights() { measured.evaluation.mask = mask().withOriginalWeights(); }
     /// These two are null if the metric was not measured; the second also for any method but the random control.
     const Estimate* estimate(Metric metric) const;
@@ -40,6 +44,8 @@ struct PruningCurve {
     std::vector<CurvePoint> points;
     /// Set if gates gave the points. The plan then has their data, kinds and locks, and its method means nothing.
     std::optional<GatesRequest> gates;
+    /// As PruneRequest takes them, up to the last point.
+    std::vector<double> timings;
     /// Its copies share it, and a later curve has a larger one.
     int id = nextId();
 
@@ -56,14 +62,15 @@ struct PruningCurve {
     std::optional<PruneMethod> method() const { return gates ? std::nullopt : std::optional(plan.request.method); }
     /// Whether it is another run of the same method and kinds, on the same data and search.
     bool repeats(const PruningCurve& other) const;
+    /// Whether it has these options and this data.
+    bool follows(const PruningPlan& other) const;
+    /// Whether its last point is as fast as was asked for.
+    bool reachesSpeed() const;
     /// Whether it is a stopped run of just this plan.
     bool isResumedBy(const PruningPlan& next) const;
     /// What goes on from its last whole step.
     PruneRequest resumingRequest() const;
 };
-
-/// The examples' mean tokens. What heads cost depends on the length, so savings and timings are for the data's own.
-int typicalLength(const WorkspaceInfo& info);
 
 /// A point, by its curve's id and its index there.
 struct CurvePlace {

@@ -1,11 +1,11 @@
 #include "engine/analyses/speed/speed.h"
 
 #include "engine/analyses/speed/speedjob.h"
-#include "engine/analyses/speed/timings.h"
 #include "engine/core/wording.h"
 #include "engine/study/context.h"
 #include "engine/study/fields.h"
 #include "engine/study/jsonfigures.h"
+#include "engine/task/timing/timings.h"
 
 #include <cmath>
 #include <fmt/format.h>
@@ -45,6 +45,11 @@ static void transfer(const Archive& archive, Timing& timing) {
 
 void transfer(const Archive& archive, Footprint& footprint) {
     archive("parameters", footprint.parameters)("file_bytes", footprint.fileBytes)("operations", footprint.operations);
+}
+
+void transfer(const Archive& archive, Speed& speed) {
+    archive("batch_size", speed.batchSize)("length", speed.length)("pruned", speed.pruned)("original", speed.original);
+    archive("speed_up", speed.speedUp)("footprint", speed.footprint);
 }
 
 const AnalysisKind SpeedAnalysis::description{.command = "bench",
@@ -198,9 +203,8 @@ void SpeedAnalysis::transfer(const Archive& archive) {
     speeds.resize(1);
     auto& speed = speeds.front();
     auto off = subject.mask.offHeads();
-    archive("off", off)("batch_size", speed.batchSize)("asked_length", request.length)("length", speed.length);
-    archive("pruned", speed.pruned)("original", speed.original)("speed_up", speed.speedUp)("footprint",
-                                                                                           speed.footprint);
+    archive("off", off)("asked_length", request.length);
+    headscope::transfer(archive, speed);
     subject = {archive.context().sets.front(), HeadMask(off)};
     request.batchSizes = {speed.batchSize};
 }

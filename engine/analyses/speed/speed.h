@@ -41,5 +41,6 @@ private:
 };
 
 void transfer(const Archive& archive, Footprint& footprint);
+void transfer(const Archive& archive, Speed& speed);
 
 } // namespace headscope

@@ -1,11 +1,11 @@
 #include "engine/analyses/speed/speedjob.h"
 
-#include "engine/analyses/speed/timedrun.h"
-#include "engine/analyses/speed/timings.h"
 #include "engine/core/errors.h"
 #include "engine/model/compaction.h"
 #include "engine/model/footprint.h"
 #include "engine/model/runtime/devices.h"
+#include "engine/task/timing/timedrun.h"
+#include "engine/task/timing/timings.h"
 #include "engine/task/workspace.h"
 
 #include <numeric>

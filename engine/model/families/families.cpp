@@ -186,16 +186,16 @@ std::set<HeadId> readPrunedHeads(const Config& byLayer, const Architecture& arch
     return removed;
 }
 
-std::set<HeadId> readRemovedHeads(const fs::path& folder, const Architecture& architecture, const Family& family) {
+void readWhatWasCut(const fs::path& folder, Architecture& architecture, const Family& family) {
     const auto byLayer = architecture.config["pruned_heads"];
-    auto pruned = readPrunedHeads(byLayer, architecture, family);
+    architecture.removedHeads = readPrunedHeads(byLayer, architecture, family);
     std::error_code unreadable;
     if (!fs::exists(folder / manifestFileName, unreadable) && !unreadable)
-        return pruned;
-    if (!pruned.empty())
+        return;
+    if (!architecture.removedHeads.empty())
         byLayer.reject(concat("stands beside ", manifestFileName,
                               ", and only one can say which heads the weights hold. Remove the other"));
-    return readManifest(folder / manifestFileName, architecture.headLayout());
+    applyManifest(folder / manifestFileName, architecture);
 }
 
 } // namespace
@@ -240,7 +240,7 @@ Architecture describeCheckpoint(const Checkpoint& checkpoint) {
     architecture.output.endsInSigmoid = architecture.task->scores && namesSigmoid(config, modulesSettings(checkpoint));
     if (task->embeds)
         addEmbedderSettings(architecture, checkpoint);
-    architecture.removedHeads = readRemovedHeads(checkpoint.folder, architecture, family);
+    readWhatWasCut(checkpoint.folder, architecture, family);
     if (!architecture.removedHeads.empty())
         architecture.requireSeparableHeads();
     return architecture;

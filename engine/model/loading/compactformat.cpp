@@ -3,6 +3,7 @@
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 #include "engine/io/formatversion.h"
+#include "engine/model/families/statableshapes.h"
 
 #include <algorithm>
 
@@ -10,7 +11,8 @@ namespace headscope {
 namespace {
 
 constexpr auto formatName = "headscope-compact";
-constexpr int formatVersion = 1;
+/// Version 2 adds the widths, and is written only where there are any.
+constexpr int formatVersion = 2;
 constexpr auto remedy = ". Copy or export the checkpoint again";
 
 void requireKnownFormat(const Config& manifest) {
@@ -33,9 +35,24 @@ std::vector<std::int64_t> readKeptHeads(const Config& list, int headCount) {
     return kept;
 }
 
+std::map<LayerId, int> readWidths(const Config& byLayer, const LayerWidths& whole) {
+    if (!byLayer.isObject())
+        byLayer.reject(concat("should give the units of the narrowed layers", remedy));
+    std::map<LayerId, int> widths;
+    for (const auto& name : byLayer.keys()) {
+        const auto layer = std::ranges::find(whole, name, [](const auto& entry) { return entry.first.name(); });
+        const auto units = byLayer[name].integer();
+        if (layer == whole.end() || units < 0 || units > layer->second.whole)
+            byLayer[name].reject(
+                "does not fit a layer of config.json. Use the config that was saved with these weights");
+        widths[layer->first] = static_cast<int>(units);
+    }
+    return widths;
+}
+
 } // namespace
 
-std::string spellManifest(const HeadLayout& layout) {
+std::string spellManifest(const HeadLayout& layout, const LayerWidths& widths) {
     const auto layers = layout.layers();
     std::vector<std::string> lines;
     lines.reserve(layers.size());
@@ -45,33 +62,40 @@ std::string spellManifest(const HeadLayout& layout) {
         std::ranges::transform(heads, indices.begin(), [](HeadId head) { return std::to_string(head.index); });
         lines.push_back(concat("    \"", layer.name(), "\": [", join(indices, ", "), "]"));
     }
-    return concat("{\n  \"format\": \"", formatName, "\",\n  \"version\": ", formatVersion, ",\n  \"kept_heads\": {\n",
-                  join(lines, ",\n"), "\n  }\n}\n");
+    std::vector<std::string> narrowed;
+    for (const auto& [layer, width] : widths)
+        if (width.units < width.whole)
+            narrowed.push_back(concat("    \"", layer.name(), "\": ", width.units));
+    return concat("{\n  \"format\": \"", formatName, "\",\n  \"version\": ", narrowed.empty() ? 1 : formatVersion,
+                  ",\n  \"kept_heads\": {\n", join(lines, ",\n"),
+                  narrowed.empty() ? "" : "\n  },\n  \"feed_forward_widths\": {\n" + join(narrowed, ",\n"),
+                  "\n  }\n}\n");
 }
 
-std::set<HeadId> readManifest(const fs::path& path, const HeadLayout& whole) {
+void applyManifest(const fs::path& path, Architecture& whole) {
     const auto manifest = Config::read(path);
     requireKnownFormat(manifest);
+    if (manifest["version"].integer() > 1)
+        whole.narrowedLayers = readWidths(manifest["feed_forward_widths"], whole.widths());
+    const auto layout = whole.headLayout();
     const auto byLayer = manifest["kept_heads"];
     if (!byLayer.isObject())
         byLayer.reject(concat("should give the heads of each layer", remedy));
-    const auto layers = whole.layers();
+    const auto layers = layout.layers();
     for (const auto& name : byLayer.keys())
         if (std::ranges::find(layers, name, &LayerId::name) == layers.end())
             byLayer[name].reject("is for a layer that config.json does not have. Use the config that was saved with "
                                  "these weights");
-    std::set<HeadId> removed;
     for (const auto layer : layers) {
-        const auto kept = readKeptHeads(byLayer[layer.name()], whole.headCount(layer));
-        for (const auto head : whole.heads(layer))
+        const auto kept = readKeptHeads(byLayer[layer.name()], layout.headCount(layer));
+        for (const auto head : layout.heads(layer))
             if (!std::ranges::binary_search(kept, head.index))
-                removed.insert(head);
+                whole.removedHeads.insert(head);
     }
-    return removed;
 }
 
 std::vector<int> keptKeyValueHeads(const StackDescription& stack, const std::vector<HeadId>& heads) {
-    const int groupSize = stack.heads / stack.keyValueHeads.value_or(stack.heads);
+    const int groupSize = groupSizeOf(stack);
     std::set<int> groups;
     for (const auto head : heads)
         groups.insert(head.index / groupSize);

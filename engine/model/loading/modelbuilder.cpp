@@ -1,6 +1,7 @@
 #include "engine/model/loading/modelbuilder.h"
 
 #include "engine/model/attention/attentionshape.h"
+#include "engine/model/narrowing.h"
 #include "engine/model/positions.h"
 
 #include <ATen/ops/cat.h>
@@ -21,26 +22,17 @@ public:
         const auto& described = m_architecture.stackOf(kind);
         if (described.layers == 0)
             return;
-        const std::int64_t width = described.embeddingWidth.value_or(m_width);
-        const auto isThere = [this](const std::string& module) { return m_source.has(module + ".weight"); };
-        if (scope == WeightScope::Whole || std::ranges::any_of(described.tokenEmbedding, isThere))
-            stack.tokens = table(described.tokenEmbedding, width, described.vocabularySize, Matrix::Use::LookUps);
-        addPositions(stack, kind, width);
-        addDistances(stack, kind);
-        if (!described.segmentEmbedding.empty())
-            stack.segments =
-                m_source.read(described.segmentEmbedding + ".weight", {m_architecture.segmentCount, width});
-        stack.embeddingNorm = norm(described.embeddingNorm, width);
-        if (!described.embeddingProjection.empty())
-            stack.embeddingProjection =
-                storedLinear({{described.embeddingProjection, m_width}}, width, true, Matrix::Use::Products);
+        if (scope != WeightScope::Layers)
+            addEmbeddings(stack, kind, scope);
         stack.blocks.clear();
         for (int layer = 0; layer < described.layers; ++layer) {
             auto& block = stack.blocks.emplace_back();
             block.selfAttention = attention({kind, layer});
             if (!described.crossAttention.query.empty())
                 block.crossAttention = attention({AttentionKind::Cross, layer});
-            block.feedForward = feedForward(described, layer);
+            block.feedForward = feedForward({kind, layer});
+            if (m_architecture.bypassedLayers.contains({kind, layer}))
+                bypass(block, m_architecture);
         }
         stack.finalNorm = norm(described.finalNorm);
     }
@@ -63,6 +55,23 @@ public:
     }
 
 private:
+    void addEmbeddings(Stack& stack, AttentionKind kind, WeightScope scope) {
+        const auto& described = m_architecture.stackOf(kind);
+        const std::int64_t width = described.embeddingWidth.value_or(m_width);
+        const auto isThere = [this](const std::string& module) { return m_source.has(module + ".weight"); };
+        if (scope == WeightScope::Whole || std::ranges::any_of(described.tokenEmbedding, isThere))
+            stack.tokens = table(described.tokenEmbedding, width, described.vocabularySize, Matrix::Use::LookUps);
+        addPositions(stack, kind, width);
+        addDistances(stack, kind);
+        if (!described.segmentEmbedding.empty())
+            stack.segments =
+                m_source.read(described.segmentEmbedding + ".weight", {m_architecture.segmentCount, width});
+        stack.embeddingNorm = norm(described.embeddingNorm, width);
+        if (!described.embeddingProjection.empty())
+            stack.embeddingProjection =
+                storedLinear({{described.embeddingProjection, m_width}}, width, true, Matrix::Use::Products);
+    }
+
     /// Never rounded: GPT-2's logits would come in steps of 0.5 in bf16, which is more than most heads move them.
     Matrix table(const std::vector<std::string>& modules, std::int64_t width, std::int64_t rows, Matrix::Use use) {
         return m_source.readTied(modules, width, rows, use);
@@ -168,10 +177,10 @@ private:
         return result;
     }
 
-    FeedForward feedForward(const StackDescription& described, int layer) {
-        const auto& names = described.feedForward;
-        const std::int64_t size = described.feedForwardSize;
-        const auto named = [layer](const std::string& pattern) { return nameInLayer(pattern, layer); };
+    FeedForward feedForward(LayerId layer) {
+        const auto& names = m_architecture.stackOf(layer.kind).feedForward;
+        const std::int64_t size = m_architecture.unitsOf(layer);
+        const auto named = [layer](const std::string& pattern) { return nameInLayer(pattern, layer.index); };
         const bool overflows = m_precision == Precision::Fp16 && m_architecture.overflowsFp16;
         const auto output =
             storedLinear({{named(names.output), m_width}}, size, m_biases.feedForward, Matrix::Use::Products);
@@ -228,7 +237,7 @@ void buildWeights(Model& model, WeightSource& source, at::Device device, WeightS
     if (scope == WeightScope::Whole && !model.architecture.task->embeds)
         builder.addOutput(model);
     builder.fill(model.encoder, AttentionKind::Encoder, scope);
-    if (scope == WeightScope::Whole)
+    if (scope != WeightScope::Encoder)
         builder.fill(model.decoder, AttentionKind::Decoder, scope);
 }
 

@@ -8,7 +8,9 @@ namespace headscope {
 enum class WeightScope {
     /// The encoder's layers, and its token embedding if the source has that.
     Encoder,
-    Whole
+    Whole,
+    /// The layers and final norms of both stacks.
+    Layers
 };
 
 /// Sets those weights of a model whose architecture and precision are set. A table of sinusoids that it has already

@@ -1,8 +1,8 @@
 #include "engine/model/runtime/devices.h"
 
 #include "engine/core/errors.h"
-#include "engine/core/freememory.h"
 #include "engine/core/strings.h"
+#include "engine/io/freememory.h"
 #include "engine/model/kernels/instructionsets.h"
 #include "engine/model/runtime/cudasupport.h"
 #include "engine/model/tensor.h"

@@ -148,7 +148,7 @@ void TrialControls::sliceWhatIsDone() {
 
 /// A click on a cell changes the mask, which must not wipe the sweep that was clicked on.
 void TrialControls::followMask() {
-    if (m_base->currentIndex() == CurrentMask && m_currentMask.offHeads() != m_desk.document.mask().offHeads()) {
+    if (m_base->currentIndex() == CurrentMask && m_currentMask.cut() != m_desk.document.mask().cut()) {
         if (m_desk.runner.isAsked(allButOne()) || m_desk.runner.isAsked(sweep()) || !sweep().trials.empty()) {
             m_earlierMask = m_currentMask;
             m_base->removeItem(EarlierMask);
@@ -156,8 +156,8 @@ void TrialControls::followMask() {
             m_base->setCurrentIndex(EarlierMask);
         }
     }
-    m_currentMask = m_desk.document.mask().withOriginalWeights();
-    if (isBaseEarlierMask() && m_earlierMask.offHeads() == m_currentMask.offHeads())
+    m_currentMask = m_desk.document.mask().asBase();
+    if (isBaseEarlierMask() && m_earlierMask.cut() == m_currentMask.cut())
         m_base->setCurrentIndex(CurrentMask);
     emit changed();
 }
@@ -180,7 +180,7 @@ void TrialControls::raiseShown() const {
 
 void TrialControls::showLatest() {
     const auto& document = m_desk.document;
-    m_currentMask = document.mask().withOriginalWeights();
+    m_currentMask = document.mask().asBase();
     const auto sweeps = document.study().all<SweepAnalysis>();
     if (sweeps.empty())
         return;
@@ -217,7 +217,7 @@ bool TrialControls::isBaseEarlierMask() const {
 QString TrialControls::baseCaveat() const {
     if (isBaseEarlierMask())
         return tr("From an earlier mask than the current one.");
-    if (m_base->currentIndex() == CurrentMask && m_desk.document.mask().weights())
+    if (m_base->currentIndex() == CurrentMask && m_desk.document.mask().weights() && !m_currentMask.weights())
         return tr("With the original weights: the changed ones fit only the current mask.");
     return {};
 }

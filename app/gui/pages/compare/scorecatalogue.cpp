@@ -27,7 +27,7 @@ HeadMask ScoreCatalogue::mask() const {
 
 SweepAnalysis ScoreCatalogue::sweepOf(const ScoreSource& source) const {
     SweepAnalysis sweep;
-    sweep.subject = {source.set, mask().withOriginalWeights(), m_desk.document.decoding()};
+    sweep.subject = {source.set, mask().asBase(), m_desk.document.decoding()};
     sweep.metrics = {source.metric};
     sweep.addsFreeMetrics = true;
     sweep.sample = m_desk.focus.trialSample();

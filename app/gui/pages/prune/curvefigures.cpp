@@ -26,7 +26,9 @@ CurvePlot::Curve styleOf(const Desk& desk, const PruningCurve& curve, bool isOne
     const auto& kinds = request.kinds;
     const int shape = kinds.empty() ? 0 : kinds.size() > 1 ? 4 : 1 + static_cast<int>(*kinds.begin());
     CurvePlot::Curve style{curve.id, titleWithStatus(desk, curve), {}, shape, curve.isFinished};
-    if (isOneMethod)
+    if (request.aimsAtSpeed())
+        style.colour = 2 + static_cast<int>(request.shapes);
+    else if (isOneMethod)
         style.colour = shape;
     else if (curve.method() != PruneMethod::Random)
         style.colour = curve.gates ? (curve.gates->mode == GateMode::Frozen ? 4 : 3) : static_cast<int>(request.method);
@@ -50,7 +52,7 @@ CurvePlot::Point placeOf(const CurvePoint& point, Metric metric, CurveAxis axis,
 
 /// The engine cuts the length to the model's limit.
 int timedLength(const Desk& desk) {
-    const auto original = desk.latencies.speedOf({});
+    const auto original = desk.latencies.speedOf(HeadMask());
     return original ? original->length : desk.latencies.workload().length;
 }
 
@@ -61,11 +63,11 @@ CsvTable numbersOf(const Desk& desk, CurveAxis axis) {
         const auto rows = PruneAnalysis(*curve).table();
         if (table.empty())
             table.push_back(rows.front() + (isTimed ? CsvRow{"batch_size", "length", "seconds", "seconds_fastest",
-                                                             "seconds_slowest", "original_seconds", "speed_up"}
+                                                             "seconds_slowest", "original_seconds", "paired_speed_up"}
                                                     : CsvRow()));
         auto row = rows.begin();
         for (const auto& point : curve->points) {
-            const auto speed = desk.latencies.speedOf(point.mask());
+            const auto speed = desk.latencies.speedOf(point);
             for (auto left = point.measured.evaluation.estimates.size(); left > 0; --left) {
                 ++row;
                 if (!isTimed)
@@ -107,20 +109,26 @@ QString captionOf(const Desk& desk, CurveAxis axis) {
 
 } // namespace
 
-CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis) {
+bool showsSpeedUp(const Desk& desk) {
+    return std::ranges::any_of(desk.curves.shown(),
+                               [](const PruningCurve* curve) { return curve->plan.request.aimsAtSpeed(); });
+}
 
+CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis) {
+    const bool isBySpeedUp = axis == CurveAxis::HeadsRemoved && showsSpeedUp(desk);
     const auto& info = *desk.document.info();
     const auto metric = pruningMetricOf(desk.document.study());
     const auto curves = desk.curves.shown();
     const auto current = desk.curves.current();
     CurvePlot::Content content{.yTitle = toQString(metricTitle(metric)),
                                .isLogarithmic = metric == Metric::Perplexity,
-                               .xIsCount = axis == CurveAxis::HeadsRemoved};
+                               .xIsCount = axis == CurveAxis::HeadsRemoved && !isBySpeedUp};
     if (metric == Metric::Bleu || metric == Metric::Chrf)
         content.yTitle += desk.document.decoding().beam > 1
                               ? QObject::tr(", beam %1").arg(desk.document.decoding().beam)
                               : QObject::tr(", greedy");
-    content.xTitle = axis == CurveAxis::HeadsRemoved
+    content.xTitle = isBySpeedUp ? QObject::tr("measured speed-up")
+                     : axis == CurveAxis::HeadsRemoved
                          ? QObject::tr("heads removed, of %1").arg(formatCount(std::ssize(info.layout.heads())))
                          : QObject::tr("measured ms for a batch of %1, at %2 tokens")
                                .arg(desk.latencies.workload().batchSize)
@@ -131,14 +139,17 @@ CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis) {
         auto& drawn = content.curves.emplace_back(styleOf(desk, *curve, isOneMethod));
         for (int index = 0; index < std::ssize(curve->points); ++index) {
             const auto& point = curve->points[index];
-            const auto speed = desk.latencies.speedOf(point.mask());
+            const auto speed = desk.latencies.speedOf(point);
             content.reference = point.estimate(metric)->baseline;
-            if (axis == CurveAxis::Latency && !speed) {
+            const auto speedUp = speed && !point.speedUp() ? speed->speedUp : point.speedUp();
+            if ((axis == CurveAxis::Latency && !speed) || (isBySpeedUp && !speedUp)) {
                 drawn.isFinal = false;
                 continue;
             }
             auto& place = drawn.points.emplace_back(placeOf(point, metric, axis, speed));
             place.id = index;
+            if (isBySpeedUp)
+                place.x = *speedUp;
             place.toolTip = describePoint(*curve, point, metric, speed).join('\n');
             // Among several curves' labels, nobody could tell whose is which.
             if (axis == CurveAxis::Latency && current && current->curve == curve->id)
@@ -146,7 +157,7 @@ CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis) {
             place.isCurrent = current == CurvePlace{curve->id, index};
             place.isApplied = desk.curves.isApplied(*curve, point);
         }
-        if (axis == CurveAxis::HeadsRemoved && !curve->isFinished && !curve->plan.request.maxDrop)
+        if (axis == CurveAxis::HeadsRemoved && !isBySpeedUp && !curve->isFinished && !curve->plan.request.maxDrop)
             content.xEnd =
                 std::max<double>(content.xEnd.value_or(0), plannedCounts(curve->plan.request, info.layout).back());
     }
@@ -165,7 +176,7 @@ QString curveCaveat(const Desk& desk, CurveAxis axis) {
     if (auto sizes = shown | std::views::transform(reportedOn) | std::views::filter(std::identity());
         std::ranges::adjacent_find(sizes, std::not_equal_to()) != sizes.end())
         parts << QObject::tr("The curves are measured on different examples.");
-    if (axis == CurveAxis::Latency) {
+    if (axis == CurveAxis::Latency || showsSpeedUp(desk)) {
         const auto& latencies = desk.latencies;
         if (const auto untimed = std::ssize(latencies.untimed()); untimed > 0)
             parts << QObject::tr("Points not timed: %1.").arg(formatCount(untimed));
@@ -180,6 +191,7 @@ Figure curveFigure(const Desk& desk, CurveAxis axis, CurvePlot& plot) {
     auto figure = plot.figure();
     figure.name = axis == CurveAxis::Latency ? "pruning-latency" : "pruning";
     figure.title = axis == CurveAxis::Latency ? QObject::tr("Quality against measured latency")
+                   : showsSpeedUp(desk)       ? QObject::tr("Quality against measured speed-up")
                                               : QObject::tr("Quality against heads removed");
     figure.caption = captionOf(desk, axis);
     figure.caveat = curveCaveat(desk, axis);
@@ -190,7 +202,7 @@ Figure curveFigure(const Desk& desk, CurveAxis axis, CurvePlot& plot) {
         commands << toQString(curve->gates ? commandOf(GateAnalysis(*curve), study)
                                            : commandOf(PruneAnalysis(*curve), study));
         for (const auto& point : curve->points)
-            if (axis == CurveAxis::Latency && desk.latencies.speedOf(point.mask()))
+            if (axis == CurveAxis::Latency && !point.measured.speed && desk.latencies.speedOf(point))
                 commands << toQString(commandOf(desk.latencies.question(point.mask()), study));
     }
     commands.removeDuplicates();

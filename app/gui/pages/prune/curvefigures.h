@@ -8,6 +8,8 @@ namespace headscope {
 
 enum class CurveAxis { HeadsRemoved, Latency };
 
+/// Once a curve is a search for speed, that takes the place of the heads removed.
+bool showsSpeedUp(const Desk& desk);
 CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis);
 /// Why the curves are not final; empty if they are.
 QString curveCaveat(const Desk& desk, CurveAxis axis);

@@ -2,6 +2,7 @@
 
 #include "app/gui/controls/pruningtext.h"
 #include "app/gui/controls/setboxes.h"
+#include "app/gui/pages/prune/speedcontrols.h"
 #include "app/gui/state/calibration.h"
 #include "engine/core/errors.h"
 #include "widgets/checkmenu.h"
@@ -16,7 +17,7 @@
 namespace headscope {
 namespace {
 
-enum Budget : std::uint8_t { Share, LargestDrop };
+enum Budget : std::uint8_t { Share, LargestDrop, SpeedUp };
 
 QString explanationOf(PruneMethod method) {
     switch (method) {
@@ -62,6 +63,7 @@ PruningControls::PruningControls(Desk& desk, QWidget* parent)
       m_methodButton(menuButton("pruneMethods", tr("The methods to run, one after the other"))),
       m_kindButton(menuButton("pruneKinds", tr("The kinds of attention to remove heads from"))),
       m_budget(compactBox("pruneBudget", tr("Budget"))), m_share(new QSpinBox), m_drop(new QDoubleSpinBox),
+      m_speed(new SpeedControls(desk)),
       m_source(calibrationBox(desk.document, "pruneData",
                               tr("Calibration data. The curves are measured on other examples."),
                               tr("Calibrate on %1"))),
@@ -75,7 +77,10 @@ PruningControls::PruningControls(Desk& desk, QWidget* parent)
     m_open->setObjectName("openCalibration");
     m_open->setToolTip(tr("Opens a second data set, and calibrates on it"));
 
-    auto* row = rowIn(this);
+    auto* rows = columnIn(this, 4);
+    auto* row = new QHBoxLayout;
+    rows->addLayout(row);
+    rows->addWidget(m_speed);
     for (auto* part : std::initializer_list<QWidget*>{m_methodButton, m_kindButton, m_budget, m_share, m_drop, m_source,
                                                       m_examples, m_open})
         row->addWidget(part);
@@ -86,6 +91,7 @@ PruningControls::PruningControls(Desk& desk, QWidget* parent)
         data.examples = m_examples->currentData().toInt();
         m_desk.document.setPruningData(data);
     });
+    connect(m_speed, &SpeedControls::changed, this, &PruningControls::showChoices);
     connect(m_open, &QPushButton::clicked, &desk.opener, &Opener::secondFileWanted);
     connect(&desk.document, &Document::pruningDataChanged, this, &PruningControls::followData);
     connect(&desk.document, &Document::opened, this, &PruningControls::followModel);
@@ -113,7 +119,7 @@ void PruningControls::createMenus() {
 }
 
 void PruningControls::createBudget() {
-    m_budget->addItems({tr("Remove"), tr("Lose at most")});
+    m_budget->addItems({tr("Remove"), tr("Lose at most"), tr("Make it faster")});
     m_share->setObjectName("pruneShare");
     m_share->setAccessibleName(tr("Share of the heads"));
     m_share->setRange(1, 100);
@@ -168,8 +174,15 @@ void PruningControls::showChoices() {
         groups << (group.empty() ? tr("all") : toQString(kindsTitle(group)));
     m_kindButton->setText(tr("Attention: %1").arg(summarise(groups, tr("%1 curves"))));
     m_share->setVisible(m_budget->currentIndex() == Share);
-    m_drop->setVisible(m_budget->currentIndex() == LargestDrop);
+    const bool isForSpeed = m_budget->currentIndex() == SpeedUp;
+    m_speed->setVisible(isForSpeed);
+    m_methodButton->setEnabled(!isForSpeed);
+    m_drop->setVisible(hasDrop());
     emit changed();
+}
+
+bool PruningControls::hasDrop() const {
+    return m_budget->currentIndex() == LargestDrop || (m_budget->currentIndex() == SpeedUp && m_speed->hasDrop());
 }
 
 std::set<AttentionKind> PruningControls::chosenKinds() const {
@@ -198,11 +211,13 @@ std::vector<PruningPlan> PruningControls::plans() const {
     auto plan = pruningPlanOf(m_desk.document.study());
     if (m_budget->currentIndex() == Share)
         plan.request.share = m_share->value() / 100.0;
-    else
+    if (hasDrop())
         plan.request.maxDrop = m_drop->value();
+    if (m_budget->currentIndex() == SpeedUp)
+        m_speed->fill(plan.request);
     std::vector<PruningPlan> plans;
     for (const auto& [method, action] : m_methods) {
-        if (!action->isChecked())
+        if (plan.request.speedUp ? method != PruneMethod::Refit : !action->isChecked())
             continue;
         plan.request.method = method;
         for (const auto& group : kindGroups()) {
@@ -219,10 +234,12 @@ std::vector<PruningPlan> PruningControls::plans() const {
 QString PruningControls::problem() const {
     if (!m_desk.document.hasData())
         return tr("No data to calibrate on. Add some with File > Open.");
+    if (m_budget->currentIndex() == SpeedUp && !m_speed->hasParts())
+        return tr("Choose what may go.");
     const auto all = plans();
     for (const auto& plan : all) {
         try {
-            plannedCounts(plan.request, m_desk.document.info()->layout);
+            plannedPoints(plan.request, m_desk.document.info()->layout);
         } catch (const InputError& error) {
             return plan.request.kinds.empty()
                        ? QString(error.what())

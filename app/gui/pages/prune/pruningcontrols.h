@@ -12,6 +12,8 @@ class QToolButton;
 
 namespace headscope {
 
+class SpeedControls;
+
 /// The row of the Pruning tab that says what to run: methods, kinds of attention, budget and calibration data.
 class PruningControls : public QWidget {
     Q_OBJECT
@@ -36,6 +38,7 @@ private:
     void followModel();
     void followData();
     void showChoices();
+    bool hasDrop() const;
     std::set<AttentionKind> chosenKinds() const;
     /// An empty group stands for all kinds.
     std::vector<std::set<AttentionKind>> kindGroups() const;
@@ -50,6 +53,7 @@ private:
     QComboBox* m_budget;
     QSpinBox* m_share;
     QDoubleSpinBox* m_drop;
+    SpeedControls* m_speed;
     /// What the drop is counted in.
     std::optional<Metric> m_metric;
     QComboBox* m_source;

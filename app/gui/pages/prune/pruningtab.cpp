@@ -90,7 +90,11 @@ void PruningTab::refresh() {
     auto content = curveContent(desk(), CurveAxis::HeadsRemoved);
     content.placeholder = content.curves.empty() ? tr("Set a budget, and press Prune") : tr("No point yet");
     m_plot->setContent(std::move(content));
+    m_plot->setAccessibleName(showsSpeedUp(desk()) ? tr("Quality against measured speed-up")
+                                                   : tr("Quality against heads removed"));
     m_savings->setText(describeSavings(desk().document.workspace(), m_controls->removable()));
+    const auto plans = m_controls->problem().isEmpty() ? m_controls->plans() : std::vector<PruningPlan>();
+    m_savings->setVisible(plans.empty() || !plans.front().request.aimsAtSpeed());
     showRun();
     showCurrentPoint();
 }
@@ -101,7 +105,7 @@ void PruningTab::showRun() {
     // The status bar follows each stage of the work, so this bar counts the curve's points.
     if (const auto* curve = curves.running()) {
         state.done = std::ssize(curve->points);
-        state.total = 1 + std::ssize(plannedCounts(curve->plan.request, infoOf(curve->plan.calibration).layout));
+        state.total = PruneAnalysis(*curve).extent().total;
         if (const auto waiting = desk().runner.queueOf(PruneAnalysis::description).size() - 1; waiting > 0)
             state.time = tr("%1 more to run").arg(waiting);
     }
@@ -124,7 +128,7 @@ void PruningTab::showVerdict() {
         headline = curves.point(*place).measured.headline;
     if (headline.verdict && curves.curve(place->curve).points.size() == 1)
         headline.sentence += ' ' + curves.curve(place->curve).split.forecast;
-    if (!headline.verdict) {
+    if (!headline.verdict && (hasDrop || !place || !curves.point(*place).measured.speed)) {
         const auto original = desk().impact.evaluation(0);
         const bool isKnown = original && original->estimates.front().metric == pruningMetricOf(study());
         const auto baseline = isKnown ? std::optional(original->estimates.front().baseline) : std::nullopt;
@@ -144,7 +148,7 @@ void PruningTab::showCurrentPoint() {
         return;
     const auto& curve = desk().curves.curve(place->curve);
     const auto& point = desk().curves.point(*place);
-    const auto lines = describePoint(curve, point, pruningMetricOf(study()), desk().latencies.speedOf(point.mask()));
+    const auto lines = describePoint(curve, point, pruningMetricOf(study()), desk().latencies.speedOf(point));
     m_point->setText(lines.join(" · "));
     m_point->setToolTip(plainToolTip(lines.join('\n')));
     const bool isApplied = desk().curves.isApplied(curve, point);

@@ -215,7 +215,8 @@ QString HeatmapSection::describe(HeadId head) const {
     // A gradient says nothing about another mask than the one at which it was taken.
     const auto* importance = m_desk.scores.map(ScoreKind::Importance);
     // Nor about a click that would also take the refitted weights away.
-    if (importance && importance->mask.computesSameAs(m_desk.document.mask()) && !importance->mask.weights())
+    if (importance && importance->mask.computesSameAs(m_desk.document.mask()) &&
+        importance->mask == importance->mask.asBase())
         if (const auto guess = importance->lossChangeGuess.at(head))
             lines << tr("Guess from the gradient: %1 %2 if zeroed")
                          .arg(infoOf(m_desk.document.scoredSet()).hasContrasts() ? tr("logit difference") : tr("loss"),

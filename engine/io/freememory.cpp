@@ -1,4 +1,4 @@
-#include "engine/core/freememory.h"
+#include "engine/io/freememory.h"
 
 #include <algorithm>
 #include <filesystem>

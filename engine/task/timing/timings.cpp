@@ -1,4 +1,4 @@
-#include "engine/analyses/speed/timings.h"
+#include "engine/task/timing/timings.h"
 
 #include <algorithm>
 

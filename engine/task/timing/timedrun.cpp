@@ -1,4 +1,4 @@
-#include "engine/analyses/speed/timedrun.h"
+#include "engine/task/timing/timedrun.h"
 
 #include "engine/core/hashing.h"
 

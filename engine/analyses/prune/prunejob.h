@@ -6,7 +6,8 @@
 
 namespace headscope {
 
-/// Removes heads step by step, calibrating on `data`, and publishes each point of the curve once it is measured.
+/// Shrinks the model step by step, calibrating on `data`, distils it if that is asked for, and publishes each point of
+/// the curve once it is measured.
 std::unique_ptr<Job> createPruneJob(std::shared_ptr<Workspace> data, PruneRequest request,
                                     Listener<PruneUpdate> listener);
 
