@@ -71,7 +71,9 @@ void addEveryJob(std::vector<SelfTestCase>& cases, const TinyModel& model, const
              "prune DATA --metrics loss --method iterative --remove 30%",
              "prune DATA --metrics loss --method refit --remove 20% --format compact --out @refit-" + folder,
              "prune DATA --metrics loss --speedup 1.25 --speed-by operations --batch 2 --out @shrunk-" + folder,
-             "prune DATA --metrics loss --remove 20% --step 20% --distil-steps 3", "export OFF --out @export-" + folder,
+             // So few examples are one step's batch on any device.
+             "prune DATA --metrics loss --limit 12 --remove 20% --step 20% --distil-steps 3 --out @taught-" + folder,
+             "export OFF --out @export-" + folder,
              "gates DATA --metrics loss --keep 4 --steps 4 --batch-tokens 200 --precision fp32 --out @gates-" + folder,
              "bench OFF --batch 2 --length 8 --runs 1"})
         cases.push_back(model(command));

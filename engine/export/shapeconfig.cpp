@@ -49,6 +49,9 @@ void stateLayers(nlohmann::ordered_json& config, const Architecture& source, con
     for (const auto kind : {AttentionKind::Encoder, AttentionKind::Decoder})
         if (source.stackOf(kind).layers > 0)
             text[keysOf(source, kind).layers] = layout.layerCount(kind);
+    // Without this key, Transformers' generate() gives a T5's cache as many layers as its encoder has.
+    if (source.family == "t5")
+        text["decoder_layers"] = layout.layerCount(AttentionKind::Decoder);
     // Old files have this beside the family's own key, and Transformers takes it for that.
     if (text.contains("num_hidden_layers"))
         text["num_hidden_layers"] = layout.layerCount(source.inputKind());

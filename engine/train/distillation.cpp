@@ -69,6 +69,7 @@ NamedTensors Distillation::bestTensors() const {
 
 void Distillation::createTrainer(const HeadMask& mask, std::shared_ptr<const Model> student) {
     const bool isOnCpu = student->device().is_cpu();
+    const bool isHalf = !isOnCpu && m_data->model()->precision != Precision::Fp32;
     m_teacher.emplace(Variant(widened(m_data->model())), teaching(*student));
     const auto preparePass = [this](MicroBatch& batch) {
         if (m_trainer->epoch() >= 1)
@@ -91,7 +92,7 @@ void Distillation::createTrainer(const HeadMask& mask, std::shared_ptr<const Mod
                                    .batchTokens = isOnCpu ? cpuStepTokens : gpuStepTokens,
                                    .dropout = 0,
                                    .labelSmoothing = 0,
-                                   .precision = isOnCpu ? TrainingPrecision::Fp32 : TrainingPrecision::Mixed,
+                                   .precision = isHalf ? TrainingPrecision::Mixed : TrainingPrecision::Fp32,
                                    .metrics = {Metric::Kl}},
                        .scope = WeightScope::Layers,
                        .learningRate = std::bind_front(&Distillation::learningRate, this),

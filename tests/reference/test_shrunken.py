@@ -50,20 +50,8 @@ class ShrunkenTest(ExportTest):
     def shrink(self, model, *options):
         """Returns the study."""
         study = self.new_folder() / "a.headscope"
-        cli(
-            "prune",
-            "--model",
-            model,
-            *options,
-            "--speed-by",
-            "operations",
-            "--batch",
-            1,
-            "--study",
-            study,
-            "--threads",
-            1,
-        )
+        repeatable = "--speed-by", "operations", "--batch", 1, "--threads", 1
+        cli("prune", "--model", model, *options, *repeatable, "--study", study)
         return study
 
     def shrink_fixture(self, family, *options):
@@ -128,6 +116,20 @@ class InTransformers(ShrunkenTest):
                     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **oracle.languages)
                     self.assertEqual(tokenizer(TEXTS).input_ids, oracle.tokenizer(TEXTS).input_ids)
 
+    def test_a_translator_with_fewer_encoder_than_decoder_layers_generates(self):
+        for family, speed_up in (("t5", 1.3), ("marian", 1.05), ("bart", 1.05), ("m2m100", 1.05)):
+            study = self.shrink_fixture(family, "--speedup", speed_up, "--parts", "layers", "--kinds", "enc")
+            batch, search = padded_batch(oracle_of(family)), {"max_new_tokens": 8, "do_sample": False}
+            for kind in ("stock", "compact"):
+                with self.subTest(family, kind=kind):
+                    folder = self.write(study, kind)
+                    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder, trust_remote_code=True)
+                    self.assertEqual(model.config.num_hidden_layers, 1)
+                    self.assertEqual(
+                        model.generate(**batch, **search).tolist(),
+                        model.generate(**batch, **search, use_cache=False).tolist(),
+                    )
+
     @torch.no_grad()
     def test_a_model_loaded_with_trust_saves_a_folder_that_loads_again(self):
         compact, again = self.write(self.shrink_fixture("bert", *SHAPES["uneven"]), "compact"), self.new_folder()
@@ -172,13 +174,13 @@ class InOnnxRuntime(ShrunkenTest):
         return tokenizer(texts, padding=True, return_token_type_ids=True, return_tensors="pt")
 
     @torch.no_grad()
-    def check_logits(self, source, data):
-        study = self.shrink(source, "--data", data, "--no-labels", "--speedup", 1.6)
+    def check_logits(self, source, data, *options):
+        study = self.shrink(source, "--data", data, *options, "--speedup", 1.6)
         model, folder = (
             load_pruned(self.write(study, "compact"), dtype=torch.float32, attn_implementation="eager"),
             self.write(study, "onnx"),
         )
-        texts = [*TEXTS, " ".join(TEXTS * 3)]
+        texts = [*TEXTS, " ".join(TEXTS * 2)]
         # Padding changes nothing, so each row is that of its text alone.
         for text, row in zip(texts, self.outputs(folder, texts, "logits"), strict=True):
             batch = self.batch(folder, [text])
@@ -199,19 +201,20 @@ class InOnnxRuntime(ShrunkenTest):
             "qwen3-lora",
         ):
             with self.subTest(family):
-                self.check_logits(FIXTURES / family, FIXTURES / f"{family}.tsv")
+                self.check_logits(FIXTURES / family, FIXTURES / f"{family}.tsv", "--no-labels")
         for family in ("gpt2", "gpt-neox", "qwen2", "mistral", "gemma2", "gemma3", "olmo2"):
             with self.subTest(family):
                 torch.manual_seed(0)
                 source = self.new_folder()
                 AUTO_CLASSES["SEQ_CLS"].from_pretrained(FIXTURES / family, dtype=torch.float32).save_pretrained(source)
                 oracle_of(family).tokenizer.save_pretrained(source)
-                self.check_logits(source, FIXTURES / "distilbert.tsv")
+                self.check_logits(source, FIXTURES / "distilbert.tsv", "--no-labels")
 
     def test_taggers_and_rerankers_have_the_same_logits(self):
         for name in ("bert-tagger", "roberta-tagger", "bert-reranker", "deberta-reranker"):
+            data = (TASKS / "tags.conll", "--no-labels") if "tagger" in name else (TASKS / "rankings.jsonl",)
             with self.subTest(name):
-                self.check_logits(TASKS / name, TASKS / ("tags.conll" if "tagger" in name else "rankings.jsonl"))
+                self.check_logits(TASKS / name, *data)
 
     def test_embedders_give_the_embeddings_of_sentence_transformers(self):
         for source in (*TASKS.glob("*-embedder"), "sentence-transformers/all-MiniLM-L6-v2"):
@@ -228,22 +231,8 @@ class InOnnxRuntime(ShrunkenTest):
 
     def test_int8_gives_the_accuracy_on_its_card_whatever_the_batch(self):
         data, folder = DATA / "sst2/dev.tsv", self.new_folder()
-        report = cli(
-            "export",
-            "--model",
-            DISTILBERT,
-            "--off",
-            "enc.0.1",
-            "--format",
-            "onnx",
-            "--int8",
-            "--data",
-            data,
-            "--limit",
-            200,
-            "--out",
-            folder,
-        )
+        options = "--off", "enc.0.1", "--format", "onnx", "--int8", "--data", data, "--limit", 200
+        report = cli("export", "--model", DISTILBERT, *options, "--out", folder)
         texts, labels = zip(*(line.split("\t") for line in data.read_text().splitlines()[1:201]), strict=True)
         logits = self.outputs(folder, list(texts), "logits")
         accuracy = 100 * numpy.mean(logits.argmax(1).numpy() == numpy.array(labels, dtype=int))
@@ -294,19 +283,9 @@ def llama_server(model):
         raise unittest.SkipTest("llama-server is neither on the PATH nor in HEADSCOPE_LLAMA_CPP")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    exact = [
-        "--cache-type-k",
-        "f32",
-        "--cache-type-v",
-        "f32",
-        "--flash-attn",
-        "off",
-        "--ctx-size",
-        "512",
-        "--parallel",
-        "1",
-    ]
-    command = [program, "--model", model, "--host", "127.0.0.1", "--port", str(port), "--jinja", *exact]
+    exact = "--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"
+    small = "--ctx-size", "512", "--parallel", "1"
+    command = [program, "--model", model, "--host", "127.0.0.1", "--port", str(port), "--jinja", *exact, *small]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def post(path, **fields):
