@@ -15,12 +15,12 @@ namespace {
 constexpr int cpuStepTokens = 512;
 constexpr int gpuStepTokens = 4096;
 /// Each tensor's peak rate, as a share of its root mean square.
-constexpr double relativeRate = 0.003;
+constexpr double relativeRate = 0.0015;
 /// The rate rises over these, whatever follows, so they can be timed to find how many steps fit.
 constexpr int warmUpSteps = 16;
 constexpr int mostSteps = 10'000'000;
 constexpr int checksPerDistillation = 6;
-constexpr std::int64_t tokensPerCheck = 3000;
+constexpr std::int64_t tokensPerCheck = 4000;
 
 using Clock = std::chrono::steady_clock;
 
@@ -71,9 +71,11 @@ void Distillation::createTrainer(const HeadMask& mask, std::shared_ptr<const Mod
     const bool isOnCpu = student->device().is_cpu();
     const bool isHalf = !isOnCpu && m_data->model()->precision != Precision::Fp32;
     m_teacher.emplace(Variant(widened(m_data->model())), teaching(*student));
-    const auto preparePass = [this](MicroBatch& batch) {
-        if (m_trainer->epoch() >= 1)
-            m_lessons.vary(batch);
+    std::vector<const Encoding*> texts;
+    for (const int position : m_sets.training)
+        texts.push_back(&m_data->corpus()[position].source);
+    const auto preparePass = [this, texts](MicroBatch& batch) {
+        m_lessons.vary(batch, texts);
         return m_lessons.addTranslations(batch.items);
     };
     const auto furtherState = [this] {

@@ -6,8 +6,27 @@
 namespace headscope {
 namespace {
 
+/// Of the texts, and of the words.
+constexpr double splicedShare = 0.7;
 constexpr double variedShare = 0.15;
 constexpr int mostTranslatedAtOnce = 64;
+
+std::vector<int> contentOf(const Encoding& text) {
+    std::vector<int> positions;
+    for (int position = 0; position < std::ssize(text.isContent); ++position)
+        if (text.isContent[position])
+            positions.push_back(position);
+    return positions;
+}
+
+/// Overwrites up to half of the words with a run of the other text's.
+void splice(Encoding& text, const Encoding& other, std::uint64_t key) {
+    const auto own = contentOf(text), theirs = contentOf(other);
+    const auto length = std::min(own.size() / 2, theirs.size());
+    const auto to = key % (own.size() - length + 1), from = scrambled(key) % (theirs.size() - length + 1);
+    for (std::size_t word = 0; word < length; ++word)
+        text.ids[own[to + word]] = other.ids[theirs[from + word]];
+}
 
 } // namespace
 
@@ -41,15 +60,17 @@ Steps Lessons::addTranslations(std::vector<Item>& items) {
             item.target = m_translations.at(item.source);
 }
 
-void Lessons::vary(MicroBatch& batch) const {
+void Lessons::vary(MicroBatch& batch, const std::vector<const Encoding*>& others) const {
     const auto& architecture = m_original.model().architecture;
     if (architecture.task->decodes || architecture.task->predictsNextToken)
         return;
     for (std::size_t index = 0; index < batch.items.size(); ++index) {
         auto& source = batch.variedSources.emplace_back(*batch.items[index].source);
         auto key = batch.keys[index];
-        for (std::size_t position = 0; position < source.isContent.size(); ++position)
-            if (key = scrambled(key); source.isContent[position] && uniformOf(key + 1) < variedShare)
+        if (uniformOf(key + 2) < splicedShare)
+            splice(source, *others[scrambled(key + 3) % others.size()], scrambled(key + 4));
+        for (const int position : contentOf(source))
+            if (key = scrambled(key); uniformOf(key + 1) < variedShare)
                 source.ids[position] = static_cast<TokenId>(key % architecture.inputStack().vocabularySize);
         batch.items[index].source = &source;
     }

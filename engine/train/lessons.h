@@ -13,9 +13,9 @@ public:
 
     /// A translator's items without a reference get the original's own translation, which is kept for later epochs.
     Steps addTranslations(std::vector<Item>& items);
-    /// Replaces some words by any others, so that a small set shows more of what the original does. Texts that the
-    /// model continues or translates stay as they are, since what follows depends on each word.
-    void vary(MicroBatch& batch) const;
+    /// Splices in words of the others, and replaces some by any, so that a small set shows more of what the original
+    /// does. Texts that the model continues or translates stay as they are, since what follows depends on each word.
+    void vary(MicroBatch& batch, const std::vector<const Encoding*>& others) const;
 
 private:
     Variant m_original;

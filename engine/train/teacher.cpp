@@ -9,6 +9,8 @@ namespace {
 /// A classifier is all but certain of its training rows, which leaves little to learn unless that is softened.
 constexpr double labelTemperature = 2;
 constexpr double streamWeight = 2;
+/// One output for a whole text makes a noisy gradient, which the few doubtful texts of a batch decide.
+constexpr double pooledStreamWeight = 30;
 
 } // namespace
 
@@ -47,7 +49,7 @@ Tensor Teacher::streamLoss(const Answers& student, const Answers& own) const {
         loss = loss + errors.sum() * (hasRowForEachPrediction ? 1 : m_options.predictionsPerToken);
         ++layers;
     }
-    return loss * (streamWeight / layers);
+    return loss * ((model().architecture.task->pools() ? pooledStreamWeight : streamWeight) / layers);
 }
 
 Teacher::Comparison Teacher::compare(const Tensor& outputs, const Tensor& states) const {

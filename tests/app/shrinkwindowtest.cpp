@@ -31,6 +31,7 @@ private slots:
         QVERIFY(user.point(0, last).measured.distillation);
         QCOMPARE(user.curves().at(0).points.back().x, user.point(0, last).measured.speed->speedUp);
         VERIFY_CONTAINS(user.says("pruningVerdict"), "times the speed");
+        QVERIFY(user.desk().latencies.untimed().empty());
 
         user.press("applyPoint");
         user.settle();

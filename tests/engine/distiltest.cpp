@@ -16,7 +16,7 @@ private slots:
         QVERIFY(distilled.cut == refitted.cut);
         const auto record = distilled.distillation.value();
         QCOMPARE(record.steps, 8);
-        QCOMPARE(record.divergence<record.divergenceBefore, record.bestStep> 0);
+        QCOMPARE(record.divergence < record.divergenceBefore, record.bestStep != 0);
         QCOMPARE(distilled.mask().weights()->isTrained, record.bestStep > 0);
         const auto reopened =
             bench.reopen(bench.write({.mask = distilled.mask(), .format = ExportFormat::Compact}).folder);
@@ -51,9 +51,11 @@ private slots:
                                                   {"bert-tagger", "tags.conll", Metric::Kl}}) {
             ShrinkBench bench("bert");
             bench.workspace = bench.open({fixtureFolder() / "tasks" / model, {fixtureFolder() / "tasks" / data}});
-            const auto record =
-                bench.shrink({.metrics = {metric}, .speedUp = 3, .distil = {.steps = 60}}).back().distillation.value();
-            QVERIFY2(record.divergence < record.divergenceBefore, model);
+            const PruneRequest request{
+                .method = PruneMethod::Michel, .share = 0.5, .step = 0.5, .metrics = {metric}, .distil = {.steps = 60}};
+            const auto record = bench.shrink(request).back().distillation.value();
+            QVERIFY2(record.divergence < 0.8 * record.divergenceBefore,
+                     qPrintable(concat(model, ' ', record.divergence / record.divergenceBefore).c_str()));
         }
     }
 

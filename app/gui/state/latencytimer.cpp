@@ -38,11 +38,26 @@ SpeedAnalysis LatencyTimer::question(const HeadMask& mask) const {
     return timing;
 }
 
+std::optional<Speed> LatencyTimer::originalInSearch() const {
+    for (const auto* curve : m_curves.shown()) {
+        if (curve->points.empty())
+            continue;
+        const auto& speed = curve->points.back().measured.speed;
+        if (speed && speed->batchSize == m_workload.batchSize && speed->length == m_workload.length)
+            return Speed{.batchSize = speed->batchSize,
+                         .length = speed->length,
+                         .pruned = speed->original,
+                         .original = speed->original,
+                         .footprint = curve->points.front().footprint};
+    }
+    return std::nullopt;
+}
+
 std::optional<Speed> LatencyTimer::speedOf(const HeadMask& mask) const {
     const auto* own = m_document.study().find(question(mask));
     const auto* original = m_document.study().find(question({}));
     if (!own)
-        return std::nullopt;
+        return mask.isEmpty() ? originalInSearch() : std::nullopt;
     return original ? onScaleOf(original->speeds.front(), own->speeds.front()) : own->speeds.front();
 }
 

@@ -41,6 +41,8 @@ signals:
     void changed();
 
 private:
+    /// A search for speed has timed the original beside each of its points.
+    std::optional<Speed> originalInSearch() const;
     void takeTurns();
 
     Document& m_document;
