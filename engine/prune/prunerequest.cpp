@@ -24,7 +24,7 @@ void requireValid(const PruneRequest& request, const HeadLayout& layout) {
         throw InputError("The step must be above 0% and at most 100%.");
     if (request.maxDrop && (!std::isfinite(*request.maxDrop) || *request.maxDrop < 0))
         throw InputError("The largest drop must be zero or more.");
-    if (request.speedUp && !(std::isfinite(*request.speedUp) && *request.speedUp > 1))
+    if (request.speedUp && (!std::isfinite(*request.speedUp) || *request.speedUp <= 1))
         throw InputError("The speed-up must be above 1, as in 2 for twice as fast.");
     if (const double minutes = request.distil.minutes.value_or(1); !std::isfinite(minutes) || minutes <= 0)
         throw InputError("The minutes of distillation must be above zero.");

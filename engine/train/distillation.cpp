@@ -72,6 +72,7 @@ void Distillation::createTrainer(const HeadMask& mask, std::shared_ptr<const Mod
     const bool isHalf = !isOnCpu && m_data->model()->precision != Precision::Fp32;
     m_teacher.emplace(Variant(widened(m_data->model())), teaching(*student));
     std::vector<const Encoding*> texts;
+    texts.reserve(m_sets.training.size());
     for (const int position : m_sets.training)
         texts.push_back(&m_data->corpus()[position].source);
     const auto preparePass = [this, texts](MicroBatch& batch) {
