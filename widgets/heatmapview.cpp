@@ -64,7 +64,7 @@ void HeatmapView::setWidths(LayerWidths widths) {
 
 void HeatmapView::showWidths(const Cut& cut) {
     auto widths = m_openWidths.empty() ? LayerWidths() : widthsAfter(cut, m_openWidths);
-    if (std::ranges::all_of(widths, [](const auto& entry) { return entry.second.units == entry.second.whole; }))
+    if (!isAnyNarrowed(widths))
         widths.clear();
     if (std::exchange(m_shownWidths, widths).empty() != widths.empty())
         layOut();

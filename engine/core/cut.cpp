@@ -1,11 +1,17 @@
 #include "engine/core/cut.h"
 
+#include <algorithm>
+
 namespace headscope {
 
 LayerWidths widthsAfter(const Cut& cut, LayerWidths widths) {
     for (const auto& [layer, units] : cut.keptUnits)
         widths[layer].units = static_cast<int>(units.size());
     return widths;
+}
+
+bool isAnyNarrowed(const LayerWidths& widths) {
+    return std::ranges::any_of(widths, [](const auto& entry) { return entry.second.units < entry.second.whole; });
 }
 
 int unitsRemovedBy(const Cut& cut, const LayerWidths& widths) {

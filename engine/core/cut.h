@@ -37,6 +37,7 @@ struct LayerWidth {
 using LayerWidths = std::map<LayerId, LayerWidth>;
 
 LayerWidths widthsAfter(const Cut& cut, LayerWidths widths);
+bool isAnyNarrowed(const LayerWidths& widths);
 int unitsRemovedBy(const Cut& cut, const LayerWidths& widths);
 
 /// The shapes to which a search keeps.

@@ -40,8 +40,6 @@ struct WorkspaceInfo {
     /// Whether the model has one, and whether the examples go through it.
     bool hasChatTemplate = false;
     bool usesChatTemplate = false;
-    /// Whether heads can be cut out of its tensors.
-    bool hasSeparableHeads = true;
     LayerWidths widths;
 
     /// To the notes too.

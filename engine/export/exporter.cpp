@@ -141,12 +141,17 @@ std::int64_t bytesOfExport(const Workspace& workspace, const ExportRequest& requ
         return plan.folderBytes();
     const auto& architecture = workspace.model()->architecture;
     auto bytes = plan.folderBytes() - plan.tensorBytes() + plan.parameters() * std::int64_t{sizeof(float)};
+    if (!request.isInt8)
+        return bytes;
+    const auto isInLayer = [&](const std::string& name) {
+        return std::ranges::any_of(plan.shape().widths, [&](const auto& entry) {
+            return name.starts_with(architecture.prefixOf(entry.first));
+        });
+    };
     for (const auto& shard : plan.shards())
         for (const auto& tensor : shard)
-            for (const auto& [layer, width] : plan.shape().widths)
-                if (request.isInt8 && tensor.shape.size() == 2 &&
-                    architecture.canonicalName(tensor.name).starts_with(architecture.prefixOf(layer)))
-                    bytes -= 3 * c10::multiply_integers(tensor.shape);
+            if (tensor.shape.size() == 2 && isInLayer(architecture.canonicalName(tensor.name)))
+                bytes -= 3 * c10::multiply_integers(tensor.shape);
     return bytes;
 }
 

@@ -118,9 +118,8 @@ ExportShape exportShapeOf(const Architecture& source, const Cut& cut, ExportForm
         source.requireSeparableHeads();
     ExportShape shape{rules.cutsHeads ? layoutFor(source, cut, rules) : wholeLayoutOf(source),
                       widthsFor(source, cut, rules), cut.removedLayers};
-    const auto isWhole = [](const auto& entry) { return entry.second.units == entry.second.whole; };
     if (format == ExportFormat::Stock && shape.droppedLayers.empty() && shape.layout.removedHeads().empty() &&
-        std::ranges::all_of(shape.widths, isWhole))
+        !isAnyNarrowed(shape.widths))
         throw InputError("A stock export of this model would be no smaller: a ", source.family,
                          " config gives all layers ",
                          rules.cutsHeads ? "as many heads and units as the fullest has"

@@ -242,7 +242,6 @@ void Workspace::readData(const Checkpoint& checkpoint, const Architecture& archi
     m_info.widths = architecture.widths();
     m_info.labels = architecture.labels;
     m_info.hasChatTemplate = m_info.task->predictsNextToken && hasChatTemplate(checkpoint);
-    m_info.hasSeparableHeads = !architecture.normsSpanHeads;
     m_encoder = std::make_unique<InputEncoder>(checkpoint, architecture, request);
     m_info.notes = m_encoder->notes();
     m_info.caveats.clear();

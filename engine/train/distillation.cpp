@@ -139,7 +139,9 @@ Steps Distillation::check() {
     double predictions = 0;
     std::int64_t tokens = 0;
     for (const auto& example : m_sets.selection->corpus()) {
-        for (const auto& item : tokens < tokensPerCheck ? separateItemsOf(example) : std::vector<Item>()) {
+        if (tokens >= tokensPerCheck)
+            break;
+        for (const auto& item : separateItemsOf(example)) {
             items.push_back(item);
             predictions += static_cast<double>(predictionsOf(item, *m_data->info().task));
             tokens += item.source->size();

@@ -96,6 +96,11 @@ ExportFormatChoice::Sizes ExportFormatChoice::sizesOf(const WorkspaceHandle& wor
     for (const auto format : exportFormats) {
         for (const bool rounds : {false, true}) {
             auto& size = sizes[{format, rounds}];
+            // Some formats round unasked, and working out a size reads the source's files.
+            if (rounds && requestIn(format, false, {}).roundsToSourceType()) {
+                size = sizes.at({format, false});
+                continue;
+            }
             try {
                 size.bytes = exportBytes(workspace, requestIn(format, rounds, {mask}));
             } catch (const std::exception& error) {

@@ -93,13 +93,13 @@ void PruneAnalysis::prepare() {
 }
 
 Steps PruneAnalysis::run(Context& context) {
-    if (repeatsStoredRun && !m_hasRunToRepeat)
+    if (repeatsStoredRun && !m_repeatedSteps)
         throw InputError("--repeat needs a study (--study) with a finished run of the same options and data.");
     auto request = curve.resumingRequest();
     if (!request.finished.empty())
         context.note(concat("Resuming from ", request.finished.back().count(), " heads removed."));
-    if (m_repeatedSteps > 0)
-        request.distil.steps = m_repeatedSteps;
+    if (m_repeatedSteps && *m_repeatedSteps > 0)
+        request.distil.steps = *m_repeatedSteps;
     auto pruning = context.follow(createPruneJob, subject.set, request,
                                   [&](PruneUpdate update) { take(std::move(update), context); });
     co_yield std::move(pruning);
@@ -187,7 +187,6 @@ void PruneAnalysis::resume(const Study& study) {
         if (repeatsStoredRun && earlier->curve.isFinished && earlier->curve.follows(curve.plan)) {
             curve.timings = earlier->curve.timings;
             m_repeatedSteps = earlier->curve.points.back().measured.distillation.value_or(DistilRecord()).steps;
-            m_hasRunToRepeat = true;
         } else if (earlier->curve.isResumedBy(curve.plan)) {
             curve = earlier->curve;
         }

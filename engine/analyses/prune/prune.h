@@ -45,8 +45,8 @@ private:
     void take(PruneUpdate update, const Context& context);
     void takeLevelsOf(const PruningCurve& earlier);
 
-    bool m_hasRunToRepeat = false;
-    int m_repeatedSteps = 0;
+    /// The distillation of the stored run that is to be repeated, if there is such a run.
+    std::optional<int> m_repeatedSteps;
 };
 
 /// The options that pruning at each checkpoint has too.
