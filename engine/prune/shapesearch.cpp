@@ -147,6 +147,7 @@ private:
     Steps fitShapeToGoal(const ShapeChooser& chooser, Cut& cut) {
         const double aim = m_goal * (m_meter.isTimed() ? timingMargin : 1);
         std::optional<Cut> fastEnough;
+        double sumOfCorrections = 0;
         for (int attempt = 0; attempt < mostShapesTimed; ++attempt) {
             const auto shape = chooser.best(limitFor(aim));
             const auto next = chooser.cutOf(shape, m_cut, m_layout);
@@ -156,6 +157,9 @@ private:
             double speedUp = 0;
             co_yield m_meter.speedUpOf(cut, speedUp);
             learn(speedUp, shape.cost);
+            // These shapes are alike, so their timings differ mostly by noise, which the latest alone would chase.
+            sumOfCorrections += m_correction;
+            m_correction = sumOfCorrections / (attempt + 1);
             if (speedUp < std::sqrt(aim * m_goal))
                 continue;
             fastEnough = cut;

@@ -26,10 +26,10 @@ TimedWork settledWork(TimedWork work, const Workspace& set) {
     return work;
 }
 
-/// Quick models get many runs, and slow ones few.
+/// Slow models get few runs. Others get many, as each per cent of noise makes a search cut that much too deep.
 bool isEnough(const std::vector<double>& seconds) {
     const double total = std::reduce(seconds.begin(), seconds.end());
-    return seconds.size() >= 25 || (seconds.size() >= 9 && total >= 2) || (seconds.size() >= 3 && total >= 12);
+    return seconds.size() >= 25 || (seconds.size() >= 3 && total >= 12);
 }
 
 } // namespace
