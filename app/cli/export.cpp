@@ -86,14 +86,13 @@ private:
         // The export shares no stream with the original model.
         arguments.open.cacheBytes = 0;
         const auto subject = engine.openSubject(false);
-        const auto isNarrow = [](const auto& entry) { return entry.second.units < entry.second.whole; };
-        const bool isCut =
-            !subject.info().layout.removedHeads().empty() || std::ranges::any_of(subject.info().widths, isNarrow);
+        const bool isCut = !subject.info().layout.removedHeads().empty() || isAnyNarrowed(subject.info().widths);
         if (!arguments.off && !isCut && !isConverted(m_options.format))
             throw InputError(
                 "--off is required, unless heads were cut out of the model before. Name the heads to remove.");
         const auto mask = engine.withAblation(subject);
-        const MaskOrigin origin{.description = "Named on the command line.",
+        const MaskOrigin origin{.description = arguments.off ? "Named on the command line."
+                                                             : "None in this export, which changes only the format.",
                                 .lookedAt = m_isHeldOut ? TextSet() : textsOf(subject.info())};
         auto request = exportRequestFor(mask, origin, subject.set, engine.study().referenceTexts(mask.ablation()));
         if (m_isHeldOut && request.dataChoseMask)

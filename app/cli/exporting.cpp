@@ -25,7 +25,7 @@ Field& declareExportFolder(Fields& fields, ExportRequest& options) {
 
 void chooseFormat(ExportRequest& options, const Arguments& arguments, const WorkspaceHandle& set, const HeadMask& mask,
                   bool isForSpeed) {
-    if (!arguments.given.contains("--format") && (isForSpeed || mask.isShrunken()))
+    if (!arguments.given.contains("--format") && (isForSpeed || mask.isShrunken() || isAnyNarrowed(infoOf(set).widths)))
         options.format = fastFormatFor(set, mask);
 }
 

@@ -30,7 +30,7 @@ public:
             subject.second = nullptr;
         pose(engine, subject);
         checkRoom();
-        m_store = arguments.study.empty() ? keptRunOf(arguments) : arguments.study;
+        m_store = arguments.study.empty() ? keptRunOf(arguments, m_curve.plan.request.shapes) : arguments.study;
         // Only the first rank searches, but all must agree on the steps of a distillation.
         if (arguments.ranks->isFirst() || m_pruning.repeatsStoredRun)
             m_pruning.resume(storedStudy(engine));
@@ -105,6 +105,8 @@ private:
         auto& request = m_pruning.curve.plan.request;
         if (!arguments.given.contains("--shapes"))
             request.shapes = shapesOf(m_exporting.format);
+        else if (const auto needed = shapesOf(m_exporting.format); needed != Shapes::Any && needed != request.shapes)
+            throw InputError("--format ", shapesName(needed), " needs its own shapes. Leave out --shapes.");
         // llama.cpp spends its time on one token after another.
         if (request.shapes == Shapes::Gguf && request.aimsAtSpeed() && request.timed == TimedWork())
             request.timed = {1, 1};
@@ -191,7 +193,7 @@ private:
     }
 
     bool keepInOwnStudy(Engine& engine) {
-        m_store = keptRunOf(arguments);
+        m_store = keptRunOf(arguments, m_curve.plan.request.shapes);
         try {
             create_directories(m_store.parent_path());
             engine.saveStudy({m_store, studyOf(engine.study(), {.results = {m_pruning.clone()}})});

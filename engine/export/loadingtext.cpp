@@ -40,9 +40,7 @@ std::string loadingInOnnxRuntime(const CardFacts& facts) {
                   "batch = AutoTokenizer.from_pretrained(folder)([\"A text.\"], return_token_type_ids=True, "
                   "return_tensors=\"np\")\n",
                   output, " = session.run([\"", output,
-                  "\"], {item.name: batch[item.name] for item in session.get_inputs()})[0]\n```\n\n",
-                  "The figures below were measured in Headscope",
-                  facts.request.isInt8 ? "'s int8, which rounds as this graph does" : "", ".\n");
+                  "\"], {item.name: batch[item.name] for item in session.get_inputs()})[0]\n```\n");
 }
 
 } // namespace
@@ -74,8 +72,7 @@ std::string describeFormat(const CardFacts& facts) {
 std::string describeLoading(const CardFacts& facts) {
     const std::string title = "\n## Loading\n\n";
     if (facts.request.format == ExportFormat::Gguf)
-        return title + "```sh\nllama-cli --model model.gguf\nllama-quantize model.gguf model-q8.gguf Q8_0\n```\n\n"
-                       "The figures below were measured in Headscope.\n";
+        return title + "```sh\nllama-cli --model model.gguf\nllama-quantize model.gguf model-q8.gguf Q8_0\n```\n";
     return title +
            (facts.request.format == ExportFormat::Onnx ? loadingInOnnxRuntime(facts) : loadingInTransformers(facts));
 }

@@ -53,7 +53,9 @@ std::string describeWeights(const CardFacts& facts) {
     if (const auto& weights = mask.weights())
         return concat(
             weights->isTrained ? "Changed: " : "Output projections changed: ", markdownText(weights->description), ". ",
-            facts.check.fromRounded ? "They are rounded to the source's type." : "They are stored without rounding.");
+            facts.request.isInt8      ? "They are rounded to int8."
+            : facts.check.fromRounded ? "They are rounded to the source's type."
+                                      : "They are stored without rounding.");
     if (mask.count() > 0 && mask.ablation().kind == AblationKind::Mean)
         return "The source's, but for the output biases that took the means.";
     return "The source's. Nothing was refitted or trained in this export.";
@@ -70,9 +72,13 @@ std::string describeAblation(const HeadMask& mask) {
 std::string lead(const CardFacts& facts) {
     std::string text;
     if (const auto& sentence = facts.request.headline.sentence; !sentence.empty())
-        text += concat(
-            "**", markdownText(sentence), "**",
-            facts.check.fromRounded || facts.request.isInt8 ? " That is before the weights were rounded." : "", "\n\n");
+        text +=
+            concat("**", markdownText(sentence), "**",
+                   facts.check.fromRounded || facts.request.isInt8 ? " That is before the weights were rounded." : "",
+                   facts.request.format == ExportFormat::Compatible && facts.request.speed
+                       ? " These files keep the original shapes, and so gain no speed."
+                       : "",
+                   "\n\n");
     if (!facts.evaluation)
         return text;
     for (const auto& warning : {facts.info.oneClassWarning, facts.evaluation->labelWarning})
@@ -92,12 +98,12 @@ std::string summary(const CardFacts& facts) {
                " attention heads, exported by Headscope ", releaseNumber(), ".\n\n- **Source:** ",
                describeSource(facts.checkpoint), "\n- **Format:** ", describeFormat(facts), "\n- **Choice of heads:** ",
                request.origin.empty() ? "Not recorded." : markdownText(request.origin));
-    if (const auto cut = request.mask.cut(); cut.goesBeyondHeads()) {
-        text += concat("\n- **Feed-forward units left:** `", spellWidths(widthsAfter(cut, facts.info.widths)), '`');
-        if (!cut.removedLayers.empty())
-            text += concat("\n- **Layers removed:** `", spellLayers(cut.removedLayers),
-                           "`. Later ones move up in these files.");
-    }
+    const auto cut = request.mask.cut();
+    if (const auto widths = widthsAfter(cut, facts.info.widths); isAnyNarrowed(widths))
+        text += concat("\n- **Feed-forward units left:** `", spellWidths(widths), '`');
+    if (!cut.removedLayers.empty())
+        text += concat("\n- **Layers removed:** `", spellLayers(cut.removedLayers),
+                       "`. Later ones move up in these files.");
     if (request.mask.count() > 0)
         text += "\n- **Ablation:** " + describeAblation(request.mask);
     text += "\n- **Weights:** " + describeWeights(facts);

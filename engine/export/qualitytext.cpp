@@ -28,11 +28,20 @@ std::string describeFiles(const DataOptions& data) {
            (references.empty() ? "" : " against " + join(references, ", "));
 }
 
+const char* whatWasMeasured(const ExportRequest& request) {
+    if (request.isInt8)
+        return "in Headscope's int8, which rounds as this graph does";
+    return isConverted(request.format) ? "in Headscope, on the checkpoint from which this was converted"
+                                       : "on these files as reloaded";
+}
+
 /// What someone needs to repeat the figures.
 std::string describeSettings(const Evaluation& evaluation, const ExportRequest& request, const WorkspaceInfo& info) {
     const auto& open = info.request;
     std::vector<std::string> settings{concat(
         info.precision == Precision::Fp32 ? "arithmetic in " : "matrix products in ", precisionName(info.precision))};
+    if (request.isInt8)
+        settings.front() += " for the source";
     if (!open.prefix.empty())
         settings.push_back(concat("the prefix \"", markdownText(open.prefix), '"'));
     if (const auto& options = open.modelOptions; !options.targetLanguage.empty())
@@ -68,7 +77,7 @@ std::string describeQuality(const std::optional<Evaluation>& evaluation, const E
                             const WorkspaceInfo& info) {
     if (!evaluation || evaluation->estimates.empty())
         return "Quality was not measured. Test this model on your own data before you rely on it.\n";
-    auto text = concat("Measured on these files as reloaded, beside the source, on ", evaluation->total,
+    auto text = concat("Measured ", whatWasMeasured(request), ", beside the source, on ", evaluation->total,
                        " examples of ", describeFiles(info.request.data), ". ",
                        request.dataChoseMask
                            ? "**These examples are not held out: they had, or may have had, a part in choosing the "
@@ -84,8 +93,9 @@ std::string describeQuality(const std::optional<Evaluation>& evaluation, const E
             text += markdownText(caveat) + '\n';
     if (evaluation->total < fewestExamplesForInterval)
         text += concat("Intervals need at least ", fewestExamplesForInterval, " examples.\n");
-    if (!info.layout.removedHeads().empty())
-        text += "The source was pruned before, so the change is that of this export alone.\n";
+    if (!info.layout.removedHeads().empty() || isAnyNarrowed(info.widths))
+        text += "The source was pruned before, so the change is that of this export alone. That pruning may have used "
+                "these examples.\n";
     return text;
 }
 

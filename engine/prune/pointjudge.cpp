@@ -102,7 +102,7 @@ Steps PointJudge::publish(const std::vector<HeadMask>& masks, PruneUpdate& updat
     std::vector<Evaluation> results;
     co_yield measure(m_sets.summary.reportingSet, masks, m_request.metrics, results);
     MeasuredPairs measured;
-    if (m_request.maxDrop)
+    if (m_request.maxDrop || m_sets.summary.reportingSet->info().task->classifies)
         co_yield measurePairs(m_sets.summary.reportingSet, masks.front(), measured);
     auto& point = *update.point;
     point.evaluation = results.front();
@@ -124,9 +124,11 @@ Steps PointJudge::publish(const std::vector<HeadMask>& masks, PruneUpdate& updat
     m_publish(std::move(update));
 }
 
-/// In what the budget needs. The job computes them, and the runs then find them in the workspace.
+/// In what any budget needs. The job computes them, and the runs then find them in the workspace.
 Steps PointJudge::measurePairs(const std::shared_ptr<Workspace>& set, const HeadMask& mask, MeasuredPairs& measured) {
-    const auto metrics = set->info().hasAnswers ? m_budget.metrics() : std::vector(1, m_budget.metric);
+    const auto metrics = !m_request.maxDrop       ? m_request.metrics
+                         : set->info().hasAnswers ? m_budget.metrics()
+                                                  : std::vector(1, m_budget.metric);
     const std::vector masks(1, mask);
     co_yield measure(set, masks, metrics, measured.results);
     const PairedRuns::Options options{.mask = mask, .run = runOptionsFor(metrics, m_request.decoding, *set)};
@@ -148,9 +150,11 @@ std::string PointJudge::whatWasDone(const PrunePoint& point) const {
     if (const auto& speed = point.speed; speed && !point.mask().isEmpty()) {
         const double arithmetic = operationsAfter({}, *m_data->model(), speed->length) / speed->footprint.operations;
         const auto twoPlaces = [](double factor) { return concat(std::fixed, std::setprecision(2), factor); };
-        text = concat("at ", twoPlaces(speed->speedUp), " times the speed (batches of ", speed->batchSize, " at ",
-                      speed->length, speed->length == 1 ? " token" : " tokens",
-                      m_request.countsOperations ? "; by arithmetic " + twoPlaces(arithmetic) : "", "), ", text);
+        const auto timed = concat(twoPlaces(speed->speedUp), " times the speed (batches of ", speed->batchSize, " at ",
+                                  speed->length, speed->length == 1 ? " token" : " tokens", "), ");
+        text = concat(m_request.countsOperations ? concat("with ", twoPlaces(arithmetic), " times less arithmetic and ")
+                                                 : "",
+                      "at ", timed, text);
     }
     return point.distillation
                ? concat(text, ", after ", spellCount(point.distillation->steps), " steps of distillation")
@@ -177,7 +181,8 @@ Headline PointJudge::headlineOf(const PrunePoint& point, const std::vector<Outco
         concat(whatWasDone(point), ", ",
                spellFromTo(estimate, evaluation.total, file, m_request.off.empty() && m_request.locked.empty()));
     if (!m_request.maxDrop)
-        return {concat(capitalised(figures), ' ', spellChange(estimate), '.')};
+        return {concat(capitalised(figures), ' ', spellChange(estimate), '.',
+                       hasCollapsed(pairs) ? " The model now gives every example the same answer." : "")};
     const auto [verdict, reason] = judgeFigures(pairs, estimate);
     return {concat(capitalised(std::string(verdictName(verdict))), ": ", figures, ", ", reason, '.'), verdict,
             concat("Budget of ", m_budget.drop, " on ", excerpt(file), ": ", verdictName(verdict))};

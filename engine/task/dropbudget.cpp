@@ -94,6 +94,10 @@ bool seemToFlatter(const DropBudget& budget, const Pairs& selection, const Pairs
             2 * doubtOf(selection) < doubtOf(heldOut));
 }
 
+bool hasCollapsed(const Pairs& pairs) {
+    return hasOneAnswer(pairs, &OutcomePair::masked) && !hasOneAnswer(pairs, &OutcomePair::baseline);
+}
+
 Judgement judgeBudget(const DropBudget& budget, const Pairs& pairs, std::optional<Interval> shown) {
     const auto metric = budget.metric;
     auto bounds = boundDrop(metric, pairs);

@@ -41,6 +41,9 @@ inline constexpr double shareForFlatteringExamples = 2.0 / 3;
 bool seemToFlatter(const DropBudget& budget, const std::vector<OutcomePair>& selection,
                    const std::vector<OutcomePair>& heldOut);
 
+/// Whether a classifier gives every example the same answer, where the original does not.
+bool hasCollapsed(const std::vector<OutcomePair>& pairs);
+
 struct Judgement {
     Verdict verdict = Verdict::Unproven;
     /// Ends a sentence that has given the two figures.

@@ -60,6 +60,15 @@ private slots:
         QCOMPARE(fs::exists(stopped.json()["study"].text()), options.contains("--study"));
     }
 
+    void aSearchForAnotherFormatsShapesLeavesAKeptRun() {
+        const Scratch scratch;
+        const auto search = "prune --model distilbert --speedup 1.2 --speed-by operations --json --data " +
+                            manyRows(scratch, "rows.tsv", 60);
+        const fs::path kept = run(search).json()["study"].text();
+        QCOMPARE(run(search + " --format stock --out " + scratch.path("out").c_str()).status, 0);
+        QVERIFY(fs::exists(kept));
+    }
+
     void refittedWeightsWithoutAnExportAreKeptAndTheBareMaskHasItsOwnFigure() {
         const Scratch scratch;
         const auto second = manyRows(scratch, "rows.tsv", 60);

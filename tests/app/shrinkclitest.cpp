@@ -30,13 +30,45 @@ private slots:
         QCOMPARE(json["export"]["timing"]["length"].integer(), 9);
         QCOMPARE(json["export"]["format"].text(), "compact");
         QCOMPARE(json["export"]["parameters"].integer(), json["parameters"].integer());
-        VERIFY_CONTAINS(json["headline"].text().c_str(), "times the speed (batches of 3 at 9 tokens; by arithmetic 2.");
+        QVERIFY(json["headline"].text().starts_with("With 2."));
+        VERIFY_CONTAINS(json["headline"].text().c_str(), "times the speed (batches of 3 at 9 tokens)");
         VERIFY_CONTAINS(readFile(scratch.path("out/README.md")).c_str(), "In Headscope this model ran at");
         VERIFY_CONTAINS(readFile(scratch.path("curve.csv")).c_str(), "weights,speed_up,units_removed,layers_removed");
         const auto bench = run(QString("bench --json --against bert --batch 1 --length 9 --runs 1 --model ") +
                                scratch.path("out").c_str())
                                .json();
         QVERIFY(bench["baseline"]["operations"].number() >= 2 * bench["operations"].number());
+    }
+
+    void aModelThatHasOneAnswerLeftSaysSo() {
+        const Scratch scratch;
+        const auto saysSo = [&scratch](const QString& speedUp) {
+            const auto json =
+                run(shrinking("distilbert", "--speed-by operations --speedup " + speedUp, scratch)).json();
+            return json["headline"].text().ends_with("every example the same answer.");
+        };
+        QVERIFY(saysSo("100"));
+        QVERIFY(!saysSo("1.1"));
+    }
+
+    void aShrunkenModelStaysSmallWhenExportedAgainAndEachCardSaysWhatItsFilesDo() {
+        const Scratch scratch;
+        const auto first =
+            run(shrinking("bert", "--speedup 2 --speed-by operations --study @/a.headscope --out @/first", scratch))
+                .json();
+        const auto exported = [&scratch](const char* name, QString options) {
+            const auto answer = run("export --json " + options.replace("@", scratch.path().c_str()) + " --out " +
+                                    scratch.path(name).c_str());
+            return std::pair(answer.json(), QString(readFile(scratch.path(name) / "README.md").c_str()));
+        };
+        const auto [again, card] = exported("again", "--model @/first");
+        QCOMPARE(again["parameters"].integer(), first["parameters"].integer());
+        VERIFY_CONTAINS(card, "changes only the format");
+        VERIFY_CONTAINS(card, "Feed-forward units left");
+        VERIFY_CONTAINS(exported("zeros", "--study @/a.headscope --format compatible").second, "gain no speed");
+        const auto rounded = exported("int8", "--study @/a.headscope --format onnx --int8").second;
+        VERIFY_CONTAINS(rounded, "Measured in Headscope's int8");
+        QVERIFY(!rounded.contains("without rounding") && !rounded.contains("as reloaded"));
     }
 
     void aBudgetThatStopsShortOfTheSpeedSaysSo() {
@@ -50,17 +82,18 @@ private slots:
 
     void optionsThatContradictEachOtherAreRefused() {
         const Scratch scratch;
-        for (const auto& [options, cause] :
-             std::vector<std::pair<QString, QString>>{{"--speedup 2 --remove 50%", "--remove counts heads"},
-                                                      {"--parts units", "Give a budget"},
-                                                      {"--speedup 2 --parts neurons", "'neurons'"},
-                                                      {"--speedup 0.5", "above 1"},
-                                                      {"--remove 50% --batch 4", "--speedup"},
-                                                      {"--speedup 2 --distil 0", "above zero"},
-                                                      {"--speedup 2 --distil 1 --distil-steps 5", "either"},
-                                                      {"--speedup 2 --repeat", "--study"},
-                                                      {"--speedup 2 --format gguf --out @/out", "Llama"},
-                                                      {"--speedup 2 --int8 --out @/out", "Only ONNX"}}) {
+        for (const auto& [options, cause] : std::vector<std::pair<QString, QString>>{
+                 {"--speedup 2 --remove 50%", "--remove counts heads"},
+                 {"--parts units", "Give a budget"},
+                 {"--speedup 2 --parts neurons", "'neurons'"},
+                 {"--speedup 0.5", "above 1"},
+                 {"--remove 50% --batch 4", "--speedup"},
+                 {"--speedup 2 --distil 0", "above zero"},
+                 {"--speedup 2 --distil 1 --distil-steps 5", "either"},
+                 {"--speedup 2 --repeat", "--study"},
+                 {"--speedup 2 --format gguf --out @/out", "Llama"},
+                 {"--speedup 2 --shapes any --format stock --out @/out", "Leave out --shapes"},
+                 {"--speedup 2 --int8 --out @/out", "Only ONNX"}}) {
             const auto answer = run(shrinking("bert", options, scratch));
             QCOMPARE(answer.status, 2);
             VERIFY_CONTAINS(answer.errors, cause);

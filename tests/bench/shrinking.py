@@ -75,7 +75,7 @@ def distilled(run: Run) -> Figures:
 
 
 def stock(run: Run) -> Figures:
-    figures = summary(run.sst2("stock", "--speedup", 2, "--distil", 15, "--format", "stock"), "accuracy")
+    figures = summary(run.sst2("stock", "--speedup", 2, "--format", "stock"), "accuracy")
     return figures | in_transformers(run.folder / "stock", DISTILBERT, run.data / "sst2/dev.tsv")
 
 
@@ -160,8 +160,8 @@ ROWS: dict[str, Callable[[Run], Figures]] = {
     "stock": stock,
     "onnx": onnx,
     "embedder": embedder,
-    "t5-heads-german": lambda run: summary(run.t5("German", "--remove", "50%", "--distil", 15), "bleu"),
-    "t5-heads-french": lambda run: summary(run.t5("French", "--remove", "50%", "--distil", 15), "bleu"),
+    "t5-heads-german": lambda run: summary(run.t5("German", "--remove", "50%", "--distil-steps", 300), "bleu"),
+    "t5-heads-french": lambda run: summary(run.t5("French", "--remove", "50%", "--distil-steps", 300), "bleu"),
     "t5-speed": lambda run: summary(run.t5("German", "--speedup", 1.5, "--distil", 15), "bleu"),
     "gates": gates,
     "gguf": gguf,

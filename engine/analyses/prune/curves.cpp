@@ -30,7 +30,8 @@ std::string describeChoice(const PruningCurve& curve, const CurvePoint& point, b
     else if (!curve.isFinished)
         text += " The run was stopped here.";
     else if (request.speedUp && !request.maxDrop)
-        text += fmt::format(" The aim was a speed-up of {}.", *request.speedUp);
+        text += fmt::format(" The aim was a speed-up of {}{}.", *request.speedUp,
+                            request.countsOperations ? " in arithmetic" : "");
     else if (request.maxDrop)
         text += fmt::format(" The budget was to lose at most {} in {}.", *request.maxDrop,
                             metricTitle(request.metrics.front()));
