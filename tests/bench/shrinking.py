@@ -62,8 +62,8 @@ class Run:
 
 
 def summary(answer: Any, metric: str) -> Figures:
-    speed = answer.get("speed_up") or answer["export"]["timing"]["speed_up"]
-    return {"change": answer["delta"][metric], "speed-up": speed, "minutes": answer["minutes"]}
+    figures = {"change": answer["delta"][metric], "minutes": answer["minutes"]}
+    return figures | {"speed-up": answer["speed_up"]} if answer.get("speed_up") else figures
 
 
 def refitted(run: Run) -> Figures:
