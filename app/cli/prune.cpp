@@ -103,9 +103,10 @@ private:
 
     void adoptFormat() {
         auto& request = m_pruning.curve.plan.request;
+        const auto needed = shapesOf(m_exporting.format);
         if (!arguments.given.contains("--shapes"))
-            request.shapes = shapesOf(m_exporting.format);
-        else if (const auto needed = shapesOf(m_exporting.format); needed != Shapes::Any && needed != request.shapes)
+            request.shapes = needed;
+        else if (needed != Shapes::Any && needed != request.shapes)
             throw InputError("--format ", shapesName(needed), " needs its own shapes. Leave out --shapes.");
         // llama.cpp spends its time on one token after another.
         if (request.shapes == Shapes::Gguf && request.aimsAtSpeed() && request.timed == TimedWork())

@@ -51,12 +51,18 @@ class Run:
         sets = "--data", self.data / "sst2/train.first5000.tsv", "--eval-data", self.data / "sst2/dev.tsv"
         return self.prune(name, "--model", DISTILBERT, *sets, *words)
 
-    def t5(self, language: str, *words: object) -> Any:
-        """It learns from its own translations of one year's news, and is measured on the other's."""
+    def mnli_sentences(self) -> list[str]:
+        with (self.data / "mnli/train.subset.tsv").open(newline="") as file:
+            rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+        return sorted({row[column] for row in rows for column in ("sentence1", "sentence2")})
+
+    def t5(self, language: str, *words: object, text: Path | None = None) -> Any:
+        """It learns from its own translations of one year's news or of `text`, and is measured on the other year's."""
         years = {"German": ("2014.en-de", "2013.en-de", "de"), "French": ("2013.en-de", "2014.en-fr", "fr")}
         known, new, code = years[language]
         news = self.data / "wmt/newstest"
-        sets = "--data", f"{news}{known}.en", "--eval-data", f"{news}{new}.en", "--eval-ref", f"{news}{new}.{code}"
+        held_out = "--eval-data", f"{news}{new}.en", "--eval-ref", f"{news}{new}.{code}"
+        sets = "--data", text or f"{news}{known}.en", *held_out
         model = "--model", "google-t5/t5-small", "--prefix", f"translate English to {language}: "
         return self.prune(f"t5-{language}{words[0]}", *model, *sets, "--eval-limit", 1000, "--metrics", "bleu", *words)
 
@@ -100,14 +106,11 @@ def onnx_figures(run: Run, name: str) -> Figures:
 
 def embedder(run: Run) -> Figures:
     """STS-B's own training set is not among the test sets, so it learns from captions and from MNLI's sentences."""
-    with (run.data / "mnli/train.subset.tsv").open(newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    sentences = sorted({row[column] for row in rows for column in ("sentence1", "sentence2")})
     captions = (run.data / "multi30k/train.en").read_text().splitlines()[:3000]
     news = (run.data / "wmt/newstest2014.en-de.en").read_text().splitlines()
     sets = (
         "--data",
-        run.text_file("sentences.txt", sentences + captions + news),
+        run.text_file("sentences.txt", run.mnli_sentences() + captions + news),
         "--eval-data",
         run.data / "benchmarks/stsb/dev.open.tsv",
     )
@@ -115,6 +118,14 @@ def embedder(run: Run) -> Figures:
         "embedder", "--model", "sentence-transformers/all-MiniLM-L6-v2", *sets, "--speedup", 2, "--distil", 3
     )
     return summary(answer, "spearman")
+
+
+def t5_speed(run: Run) -> Figures:
+    """One year's news is too little for so many steps."""
+    files = [run.data / f"wmt/newstest2014.{pair}.en" for pair in ("en-de", "en-fr")]
+    news = sorted({line for file in files for line in file.read_text().splitlines()})
+    text = run.text_file("english.txt", news + run.mnli_sentences())
+    return summary(run.t5("German", "--speedup", 1.5, "--distil", 35, text=text), "bleu")
 
 
 def gates(run: Run) -> Figures:
@@ -130,8 +141,8 @@ def gates(run: Run) -> Figures:
         captions / "val.de",
     )
     model = "--model", "google-t5/t5-small", "--prefix", "translate English to German: "
-    options = "--keep", 10, "--from-refit", "--distil", "--batch-tokens", 1024, "--seed", run.seed, "--resume"
-    answer = run.answer("gates", "gates", *model, *sets, *options, "--out", run.folder / "gates")
+    options = "--keep", 10, "--from-refit", "--distil", "--steps", 500, "--batch-tokens", 1024, "--seed", run.seed
+    answer = run.answer("gates", "gates", *model, *sets, *options, "--out", run.folder / "gates", "--resume")
     return {"change": answer["levels"][-1]["against_control"]["delta"]["bleu"], "minutes": answer["minutes"]}
 
 
@@ -162,7 +173,7 @@ ROWS: dict[str, Callable[[Run], Figures]] = {
     "embedder": embedder,
     "t5-heads-german": lambda run: summary(run.t5("German", "--remove", "50%", "--distil-steps", 300), "bleu"),
     "t5-heads-french": lambda run: summary(run.t5("French", "--remove", "50%", "--distil-steps", 300), "bleu"),
-    "t5-speed": lambda run: summary(run.t5("German", "--speedup", 1.5, "--distil", 15), "bleu"),
+    "t5-speed": t5_speed,
     "gates": gates,
     "gguf": gguf,
 }
