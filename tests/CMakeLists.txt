@@ -32,13 +32,16 @@ foreach(source IN LISTS suites)
     get_filename_component(suite ${source} NAME_WE)
     add_test(NAME ${suite} COMMAND headscope-tests ${suite})
     # Suites run side by side, and OpenMP's threads wait for each other where they lack a core.
-    if(suite MATCHES "^(attention|fastpath|inference|randomuse|ranks|speed)test$")
+    if(suite MATCHES "^(attention|fastpath|inference|randomuse|ranks|realjobs|speed)test$")
         set_tests_properties(${suite} PROPERTIES PROCESSORS 2)
     else()
         set_tests_properties(${suite} PROPERTIES ENVIRONMENT OMP_NUM_THREADS=1)
     endif()
 endforeach()
 set_tests_properties(gputest publicdatatest randomusetest rankstest replaytest PROPERTIES LABELS second-tier)
+set_tests_properties(jobstest PROPERTIES LABELS jobs)
+set_tests_properties(realjobstest PROPERTIES LABELS "jobs;second-tier" TIMEOUT 2400
+    ENVIRONMENT QTEST_FUNCTION_TIMEOUT=1800000)
 
 add_test(NAME command-reference
     COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/interface/write_reference.py $<TARGET_FILE:headscope-cli> --check)

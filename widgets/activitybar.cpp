@@ -1,5 +1,6 @@
 #include "widgets/activitybar.h"
 
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QHBoxLayout>
@@ -17,7 +18,7 @@ ActivityBar::ActivityBar(QWidget* parent)
     m_cancel->setObjectName("cancel");
     connect(m_cancel, &QPushButton::clicked, this, &ActivityBar::cancelClicked);
     auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(8, 0, 4, 0);
+    layout->setContentsMargins(spacing::usual, 0, spacing::tight, 0);
     layout->addWidget(m_text, 1);
     layout->addWidget(m_bar);
     layout->addWidget(m_cancel);
@@ -25,7 +26,7 @@ ActivityBar::ActivityBar(QWidget* parent)
     setProgress(std::nullopt);
 }
 
-void ActivityBar::setProgress(const std::optional<Progress>& progress) {
+void ActivityBar::setProgress(const std::optional<Progress>& progress, const QString& wholeTime) {
     m_bar->setVisible(progress.has_value());
     m_cancel->setVisible(progress.has_value());
     if (!progress) {
@@ -35,7 +36,8 @@ void ActivityBar::setProgress(const std::optional<Progress>& progress) {
     }
     setFraction(m_bar, progress->done, progress->total);
     const auto amount = progress->total > 0 ? tr(": %1%").arg(100 * progress->done / progress->total) : "…";
-    m_text->setText(toQString(progress->activity) + amount + timeLeft(*progress));
+    m_text->setText(toQString(progress->activity) + amount +
+                    (wholeTime.isEmpty() ? timeLeft(*progress) : " · " + wholeTime));
 }
 
 QString ActivityBar::timeLeft(const Progress& progress) {

@@ -18,8 +18,9 @@ class ActivityBar : public QWidget {
 
 public:
     explicit ActivityBar(QWidget* parent = nullptr);
-    /// Nothing hides the bar's contents.
-    void setProgress(const std::optional<Progress>& progress);
+    /// Nothing hides the bar's contents. Work in stages gives `wholeTime`, since the end of a stage says nothing of
+    /// that.
+    void setProgress(const std::optional<Progress>& progress, const QString& wholeTime = {});
 
 signals:
     void cancelClicked();

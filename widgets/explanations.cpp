@@ -27,8 +27,8 @@ QString explanationOf(Metric metric) {
     case Metric::Chrf: return QObject::tr("Character n-grams shared with the references, from 0 to 100.");
     case Metric::Loss: return QObject::tr("Mean cross-entropy of the right answers, in nats. Lower is better.");
     case Metric::Perplexity: return QObject::tr("The exponential of the mean loss per token. Lower is better.");
-    case Metric::Agreement: return QObject::tr("The share of predictions that equal the dense model's, in percent.");
-    case Metric::Kl: return QObject::tr("How far the probabilities have moved from the dense model's, in nats.");
+    case Metric::Agreement: return QObject::tr("The share of predictions that equal the original model's, in percent.");
+    case Metric::Kl: return QObject::tr("How far the probabilities have moved from the original model's, in nats.");
     case Metric::AccuracyNorm:
         return QObject::tr("Accuracy when each choice's log-probability is divided by its characters.");
     case Metric::ExactMatch: return QObject::tr("The share of written answers that equal the file's, in percent.");
@@ -41,8 +41,8 @@ QString explanationOf(Metric metric) {
         return QObject::tr("The relevance of the first ten passages, weighed by rank, as a share of the best order's.");
     case Metric::Mrr:
         return QObject::tr("One over the rank of the first relevant passage, if it is among the first ten.");
-    case Metric::Cosine: return QObject::tr("The mean cosine between each embedding and the dense model's.");
-    case Metric::Shift: return QObject::tr("How far a score has moved from the dense model's, on average.");
+    case Metric::Cosine: return QObject::tr("The mean cosine between each embedding and the original model's.");
+    case Metric::Shift: return QObject::tr("How far a score has moved from the original model's, on average.");
     case Metric::LogitDifference: break;
     }
     return QObject::tr("By how much the model prefers the right answer to the wrong one, in logits.");

@@ -4,14 +4,31 @@
 #include <QDialogButtonBox>
 
 class QDialog;
+class QScrollArea;
 
 namespace headscope {
 
-/// These have no margins. Without a `spacing`, it is the style's.
-QHBoxLayout* rowIn(QWidget* parent, int spacing = -1);
-QVBoxLayout* columnIn(QWidget* parent, int spacing = -1);
-/// With the margins that all tabs share.
-QVBoxLayout* pageIn(QWidget* tab, int spacing = 4);
+/// Every gap and margin is one of these.
+namespace spacing {
+inline constexpr int tight = 4;
+inline constexpr int usual = 8;
+inline constexpr int wide = 16;
+} // namespace spacing
+
+/// These have no margins.
+QHBoxLayout* rowIn(QWidget* parent, int gap = spacing::usual);
+QVBoxLayout* columnIn(QWidget* parent, int gap = spacing::usual);
+/// A row that wraps where it lacks room.
+QLayout* flowIn(QWidget* parent);
+/// With the margins that all pages share.
+QVBoxLayout* pageIn(QWidget* page);
+/// It has no frame or colour of its own, and scrolls only up and down.
+QScrollArea* scrollerAround(QWidget* content, const QString& description);
+/// A thin line between two parts.
+QWidget* divider(Qt::Orientation orientation);
+/// A field after its muted title, as one widget.
+QWidget* titled(const QString& title, QWidget* field);
+
 /// They accept or reject it.
 QDialogButtonBox* buttonsOf(QDialog* dialog, QDialogButtonBox::StandardButtons standard);
 

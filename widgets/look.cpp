@@ -1,6 +1,8 @@
 #include "widgets/look.h"
 
 #include "engine/core/wording.h"
+#include "widgets/elidinglabel.h"
+#include "widgets/symbols.h"
 
 #include <QAbstractItemView>
 #include <QApplication>
@@ -9,16 +11,21 @@
 #include <QLineEdit>
 #include <QLocale>
 #include <QProgressBar>
+#include <QPushButton>
+#include <QToolButton>
 
 namespace headscope {
 
+bool isDark(const QPalette& palette) {
+    return palette.color(QPalette::Window).lightness() < 128;
+}
+
 QColor colourOf(Tone tone, const QPalette& palette) {
-    const bool isDark = palette.color(QPalette::Window).lightness() < 128;
     switch (tone) {
-    case Tone::Muted: return blend(palette.color(QPalette::WindowText), palette.color(QPalette::Window), 0.38F);
-    case Tone::Good: return isDark ? 0x5FD08A : 0x15753C;
-    case Tone::Bad: return isDark ? 0xFF8478 : 0xBE2A1D;
-    case Tone::Caution: return isDark ? 0xF0B650 : 0x955800;
+    case Tone::Muted: return blend(palette.color(QPalette::WindowText), palette.color(QPalette::Window), 0.34F);
+    case Tone::Good: return isDark(palette) ? 0x5FD08A : 0x15753C;
+    case Tone::Bad: return isDark(palette) ? 0xFF8478 : 0xBE2A1D;
+    case Tone::Caution: return isDark(palette) ? 0xF0B650 : 0x955800;
     case Tone::Plain: break;
     }
     return palette.color(QPalette::WindowText);
@@ -31,8 +38,10 @@ QColor blend(const QColor& from, const QColor& to, float share) {
 }
 
 QLabel* plainLabel(const QString& text, Tone tone) {
-    auto* label = new QLabel;
+    auto* label = new ElidingLabel;
     label->setTextFormat(Qt::PlainText);
+    // On a card it would otherwise take another role than the one that tones set.
+    label->setForegroundRole(QPalette::WindowText);
     label->setText(text);
     setTone(label, tone);
     return label;
@@ -45,6 +54,40 @@ QLabel* headingLabel(const QString& text, double scale) {
     font.setPointSizeF(font.pointSizeF() * scale);
     label->setFont(font);
     return label;
+}
+
+QLabel* lineLabel(const char* name, Tone tone, double scale) {
+    auto* label = scale > 1 ? headingLabel({}, scale) : plainLabel();
+    if (scale < 1) {
+        auto font = label->font();
+        font.setPointSizeF(font.pointSizeF() * scale);
+        label->setFont(font);
+    }
+    label->setObjectName(name);
+    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    label->setFixedHeight(label->fontMetrics().height());
+    setTone(label, tone);
+    return label;
+}
+
+QToolButton* quietButton(const char* name, const QString& text, const QString& symbolName) {
+    auto* button = new QToolButton;
+    button->setObjectName(name);
+    button->setText(text);
+    button->setAutoRaise(true);
+    if (!symbolName.isEmpty()) {
+        button->setIcon(symbol(symbolName));
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    }
+    return button;
+}
+
+QPushButton* pushButton(const char* name, const QString& text, const QString& toolTip) {
+    auto* button = new QPushButton(text);
+    button->setObjectName(name);
+    button->setToolTip(toolTip);
+    button->setAutoDefault(false);
+    return button;
 }
 
 void setTone(QLabel* label, Tone tone) {
@@ -108,7 +151,7 @@ void chooseOrAdd(QComboBox* box, int value, const QString& text) {
 QProgressBar* thinProgressBar() {
     auto* bar = new QProgressBar;
     bar->setTextVisible(false);
-    bar->setFixedHeight(5);
+    bar->setFixedHeight(3);
     bar->setStyleSheet("QProgressBar { border: none; background: palette(midlight); }"
                        "QProgressBar::chunk { background: palette(highlight); }");
     auto policy = bar->sizePolicy();

@@ -9,6 +9,8 @@ class QComboBox;
 class QLabel;
 class QPalette;
 class QProgressBar;
+class QPushButton;
+class QToolButton;
 class QWidget;
 
 /// The few colours, labels and spellings that all views share. Colours derive from the palette, light or dark.
@@ -16,6 +18,15 @@ namespace headscope {
 
 enum class Tone { Plain, Muted, Good, Bad, Caution };
 
+/// The sizes of type, as multiples of the system's.
+namespace typeScale {
+inline constexpr double small = 0.9;
+inline constexpr double title = 1.2;
+inline constexpr double figure = 1.6;
+inline constexpr double display = 2.4;
+} // namespace typeScale
+
+bool isDark(const QPalette& palette);
 QColor colourOf(Tone tone, const QPalette& palette);
 QColor blend(const QColor& from, const QColor& to, float share);
 
@@ -24,6 +35,11 @@ QComboBox* compactBox(const QString& name, const QString& description);
 /// A label that never reads its text as markup.
 QLabel* plainLabel(const QString& text = {}, Tone tone = Tone::Plain);
 QLabel* headingLabel(const QString& text, double scale = 1);
+/// One line that takes the width it is given, so that its text moves nothing.
+QLabel* lineLabel(const char* name, Tone tone = Tone::Plain, double scale = 1);
+/// A button without a frame, with a symbol before its text if it has one.
+QToolButton* quietButton(const char* name, const QString& text, const QString& symbolName = {});
+QPushButton* pushButton(const char* name, const QString& text, const QString& toolTip = {});
 void setTone(QLabel* label, Tone tone);
 /// After the application's palette has changed.
 void renewTone(QLabel* label);

@@ -1,35 +1,65 @@
 #include "widgets/messagebar.h"
 
+#include "widgets/controlnames.h"
+#include "widgets/layouts.h"
+
 #include <QAccessible>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QPushButton>
+#include <QToolButton>
 
 namespace headscope {
 
 MessageBar::MessageBar(QWidget* parent) : QFrame(parent), m_text(asParagraph(plainLabel())), m_offer(new QPushButton) {
-    auto* dismiss = new QPushButton(tr("Dismiss"));
-    dismiss->setObjectName("dismiss");
+    auto* dismiss = quietButton("dismiss", tr("Dismiss"), "close");
+    dismiss->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    dismiss->setToolTip(dismiss->text());
     m_offer->setObjectName("offer");
     connect(m_offer, &QPushButton::clicked, this, [this] {
         // A copy, since the action may replace the message.
         const auto action = m_action;
         action();
     });
-    connect(dismiss, &QPushButton::clicked, this, &QWidget::hide);
+    connect(dismiss, &QToolButton::clicked, this, &QWidget::hide);
     auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(12, 6, 12, 6);
+    layout->setContentsMargins(spacing::wide, spacing::usual, spacing::usual, spacing::usual);
     layout->addWidget(m_text, 1);
     layout->addWidget(m_offer, 0, Qt::AlignTop);
     layout->addWidget(dismiss, 0, Qt::AlignTop);
     hide();
 }
 
+void MessageBar::floatOver(QWidget* area) {
+    m_floats = true;
+    setParent(area);
+    area->installEventFilter(this);
+    hide();
+}
+
+bool MessageBar::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::Resize)
+        place();
+    return QFrame::eventFilter(watched, event);
+}
+
+void MessageBar::place() {
+    if (!m_floats)
+        return;
+    const auto room = parentWidget()->rect() - QMargins(spacing::usual, spacing::usual, spacing::usual, spacing::usual);
+    const int width = std::min(room.width(), fontMetrics().averageCharWidth() * (m_offer->isHidden() ? 92 : 120));
+    QRect place(0, 0, width, std::min(room.height(), layout()->totalHeightForWidth(width)));
+    place.moveBottomRight(room.bottomRight());
+    setGeometry(place);
+    raise();
+}
+
 void MessageBar::showMessage(const QString& text, Tone tone) {
     m_tone = tone;
-    m_text->setText(text);
+    m_text->setText(withControlNames(text));
     m_offer->hide();
+    place();
     show();
     update();
     QAccessibleEvent alert(m_text, QAccessible::Alert);
@@ -37,7 +67,13 @@ void MessageBar::showMessage(const QString& text, Tone tone) {
 }
 
 void MessageBar::paintEvent(QPaintEvent*) {
-    QPainter(this).fillRect(rect(), blend(palette().color(QPalette::Base), colourOf(m_tone, palette()), 0.16F));
+    QPainter painter(this);
+    const auto colour = colourOf(m_tone, palette());
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(m_floats ? QPen(colour) : QPen(Qt::NoPen));
+    painter.setBrush(blend(palette().color(QPalette::Base), colour, 0.14F));
+    const int radius = m_floats ? spacing::tight : 0;
+    painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), radius, radius);
 }
 
 void MessageBar::hideError() {
@@ -46,7 +82,7 @@ void MessageBar::hideError() {
 }
 
 void MessageBar::forbidDismissing() {
-    delete findChild<QPushButton*>("dismiss");
+    delete findChild<QToolButton*>("dismiss");
 }
 
 void MessageBar::offer(const QString& text, const QString& toolTip, std::function<void()> action) {
@@ -54,6 +90,7 @@ void MessageBar::offer(const QString& text, const QString& toolTip, std::functio
     m_offer->setText(text);
     m_offer->setToolTip("<p>" + toolTip.toHtmlEscaped() + "</p>");
     m_offer->show();
+    place();
 }
 
 void MessageBar::offerLabels(const LabelOffer& offer, std::function<void()> reopen) {

@@ -10,13 +10,15 @@ class QPushButton;
 
 namespace headscope {
 
-/// One message at the top of the window. It stays until dismissed or replaced, and never blocks anything.
+/// One message. It stays until dismissed or replaced, and never blocks anything.
 class MessageBar : public QFrame {
     Q_OBJECT
 
 public:
     explicit MessageBar(QWidget* parent = nullptr);
 
+    /// Lays it over the bottom right corner of `area`, where its coming and going moves nothing.
+    void floatOver(QWidget* area);
     void showMessage(const QString& text, Tone tone);
     /// Adds a button to the message that is showing.
     void offer(const QString& text, const QString& toolTip, std::function<void()> action);
@@ -28,9 +30,13 @@ public:
     QString text() const;
 
 protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
 
 private:
+    void place();
+
+    bool m_floats = false;
     Tone m_tone = Tone::Plain;
     QLabel* m_text;
     QPushButton* m_offer;

@@ -3,15 +3,14 @@
 #include <QWidget>
 
 class QLabel;
-class QProgressBar;
-class QPushButton;
 
 namespace headscope {
 
 class FigureSaver;
+class PageHeader;
 
-/// The column beside an analysis's plots: a button that starts or stops it, the time that it would take, Save, and
-/// what the plots show.
+/// The frame of an analysis's page: a header whose button starts or stops it, its controls, its plots once there is
+/// something in them, and what the plots rest on.
 class RunBox : public QWidget {
     Q_OBJECT
 
@@ -26,18 +25,18 @@ public:
         QString time;
         /// Why the plots are not final or not current.
         QString caveat;
+        /// Its first line is the finding.
         QString summary;
+        bool hasResults = false;
     };
 
     /// `verb` is the button's text while nothing is done.
     explicit RunBox(QString verb, QWidget* parent = nullptr);
 
+    /// It then fills the page.
+    void arrange(QWidget* page, QWidget* controls, QLayout* results);
     void setState(const State& state);
     FigureSaver* saver() const { return m_saver; }
-    /// Goes above the caveat.
-    void addLead(QWidget* widget);
-    /// Goes under the summary.
-    void addWidget(QWidget* widget);
 
 signals:
     void startRequested();
@@ -46,13 +45,13 @@ signals:
 private:
     QString m_verb;
     bool m_isRunning = false;
-    QPushButton* m_button;
+    PageHeader* m_header;
     QLabel* m_time;
     FigureSaver* m_saver;
-    QProgressBar* m_progress;
+    QWidget* m_results;
     QLabel* m_caveat;
     QLabel* m_summary;
-    QWidget* m_texts;
+    QLabel* m_prompt;
 };
 
 } // namespace headscope

@@ -1,11 +1,10 @@
 #include "widgets/theme.h"
 
+#include "widgets/flatstyle.h"
 #include "widgets/look.h"
 
 #include <QApplication>
 #include <QLabel>
-#include <QProxyStyle>
-#include <QStyleOption>
 #include <QToolTip>
 
 namespace headscope {
@@ -24,8 +23,8 @@ QPalette paletteOf(const Colours& colours) {
     }
     for (const auto role : {QPalette::Base, QPalette::ToolTipBase})
         palette.setColor(role, base);
-    for (const auto role : {QPalette::Highlight, QPalette::Link})
-        palette.setColor(role, accent);
+    palette.setColor(QPalette::Highlight, accent);
+    palette.setColor(QPalette::Link, isDark(palette) ? accent.lighter(150) : accent);
     palette.setColor(QPalette::Disabled, QPalette::Base, window);
     palette.setColor(QPalette::Disabled, QPalette::Light, window);
     palette.setColor(QPalette::AlternateBase, blend(base, ink, 0.04F));
@@ -36,30 +35,15 @@ QPalette paletteOf(const Colours& colours) {
     return palette;
 }
 
-/// Qt outlines a check box or a radio button in a darker shade of the window, which a dark theme cannot show.
-class OutlinedStyle : public QProxyStyle {
-public:
-    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
-                       const QWidget* widget) const override {
-        const auto* button = qstyleoption_cast<const QStyleOptionButton*>(option);
-        const bool isIndicator = element == PE_IndicatorCheckBox || element == PE_IndicatorRadioButton;
-        if (!button || !isIndicator || button->palette.window().color().lightness() >= 128)
-            return QProxyStyle::drawPrimitive(element, option, painter, widget);
-        auto outlined = *button;
-        outlined.palette.setColor(QPalette::Window, button->palette.windowText().color());
-        QProxyStyle::drawPrimitive(element, &outlined, painter, widget);
-    }
-};
-
 } // namespace
 
 void applyTheme(Theme theme) {
-    static const auto systemPalette = QApplication::palette();
-    if (!dynamic_cast<OutlinedStyle*>(QApplication::style()))
-        QApplication::setStyle(new OutlinedStyle);
-    const Colours light{0xF2F2F2, 0xFFFFFF, 0xF2F2F2, 0x111111, 0xB8B8B8, 0x2A75BB};
-    const Colours dark{0x2B2D31, 0x1E1F22, 0x3A3D43, 0xE6E7EA, 0x5A5E66, 0x3C82CF};
-    const auto palette = theme == Theme::System ? systemPalette : paletteOf(theme == Theme::Dark ? dark : light);
+    static const bool isSystemDark = isDark(QApplication::palette());
+    if (!dynamic_cast<FlatStyle*>(QApplication::style()))
+        QApplication::setStyle(new FlatStyle);
+    const Colours light{0xF5F6F8, 0xFFFFFF, 0xFFFFFF, 0x171B21, 0xC3C9D2, 0x1F66C7};
+    const Colours dark{0x22252A, 0x191B1F, 0x33373E, 0xE6E8EC, 0x4D535D, 0x2F6FD0};
+    const auto palette = paletteOf((theme == Theme::System ? isSystemDark : theme == Theme::Dark) ? dark : light);
     if (palette == QApplication::palette())
         return;
     QApplication::setPalette(palette);

@@ -13,6 +13,9 @@ qt_add_resources(headscope_gui resources
     FILES
         ${PROJECT_SOURCE_DIR}/resources/icons/headscope.svg
         ${samples})
+file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/images/*)
+qt_add_resources(headscope_gui manual BASE ${PROJECT_SOURCE_DIR} PREFIX /manual
+    FILES ${PROJECT_SOURCE_DIR}/README.md ${manual})
 
 add_executable(headscope main.cpp)
 target_link_libraries(headscope PRIVATE headscope_gui)

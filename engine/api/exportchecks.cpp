@@ -1,7 +1,6 @@
 #include "engine/api/exportchecks.h"
 
-#include "engine/analyses/prune/prune.h"
-#include "engine/analyses/speed/speed.h"
+#include "engine/analyses/prune/curves.h"
 #include "engine/export/exporter.h"
 #include "engine/export/exportshape.h"
 #include "engine/io/stagedfolder.h"
@@ -45,13 +44,7 @@ std::pair<WorkspaceHandle, ExportRequest> exportOf(const Study& study, const Nam
     if (const auto& info = infoOf(set); !info.examples.empty() && info.metricLike(study.metric) == study.metric)
         request.metrics = info.metricsAlongWith(study.metric);
     request.decoding = study.decoding;
-    for (const auto* timed : study.all<SpeedAnalysis>())
-        if (timed->subject.mask.cut() == named.mask.cut())
-            request.speed = timed->speeds.front();
-    for (const auto* pruning : study.all<PruneAnalysis>())
-        for (const auto& point : pruning->curve.points)
-            if (point.measured.speed && point.measured.cut == named.mask.cut())
-                request.speed = point.measured.speed;
+    request.speed = timingOf(study, named.mask);
     return {set, request};
 }
 

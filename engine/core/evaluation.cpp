@@ -22,8 +22,8 @@ const MetricFacts& factsOf(Metric metric) {
          {"perplexity", "Perplexity", 2, true},
          {"macro_f1", "Macro-F1", 2, false, 100},
          {"mcc", "MCC", 2, false, 200},
-         {"agreement", "Agreement with dense", 2, false, 100},
-         {"kl", "KL to dense", 4, true},
+         {"agreement", "Agreement with original", 2, false, 100},
+         {"kl", "KL to original", 4, true},
          {"logit_difference", "Logit difference", 3, false},
          {"accuracy_norm", "Normalised accuracy", 2, false, 100},
          {"exact_match", "Exact match", 2, false, 100},
@@ -32,8 +32,8 @@ const MetricFacts& factsOf(Metric metric) {
          {"spearman", "Spearman", 4, false, 1},
          {"ndcg_at_10", "nDCG@10", 4, false, 1},
          {"mrr_at_10", "MRR@10", 4, false, 1},
-         {"cosine", "Cosine to dense", 4, false, 1},
-         {"shift", "Shift from dense", 4, true}}};
+         {"cosine", "Cosine to original", 4, false, 1},
+         {"shift", "Shift from original", 4, true}}};
     return facts.at(static_cast<std::size_t>(metric));
 }
 

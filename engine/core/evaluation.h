@@ -38,7 +38,7 @@ inline constexpr std::array allMetrics{
 
 /// The spelling in flags and JSON keys, as in "macro_f1".
 std::string_view metricName(Metric metric);
-/// The spelling for people, as in "Macro-F1" or "KL to dense".
+/// The spelling for people, as in "Macro-F1" or "KL to original".
 std::string_view metricTitle(Metric metric);
 int metricDecimals(Metric metric);
 bool isLowerBetter(Metric metric);

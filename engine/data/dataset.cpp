@@ -99,7 +99,7 @@ public:
             if (!m_options.ignoresAnswers)
                 m_finder->requireNoOtherAnswers();
             dataset.hasAnswers = false;
-            dataset.notes.push_back(whyNoAnswers(isPlainText) + ", so figures compare with the dense model.");
+            dataset.notes.push_back(whyNoAnswers(isPlainText) + ", so figures compare with the original model.");
             used.answers.clear();
         }
         addExamples(dataset, table, used, m_options, m_task);
@@ -156,7 +156,7 @@ private:
         dataset.hasAnswers = layout->hasAnswers;
         if (options.ignoresAnswers && m_task->predictsNextToken)
             dataset.notes.emplace_back("The answers are part of this task, so --no-labels plays no part. To compare "
-                                       "with the dense model, give --metrics agreement,kl.");
+                                       "with the original model, give --metrics agreement,kl.");
         const std::size_t wanted = options.limit > 0 ? options.limit : file.table.rowCount();
         const bool hasShots = options.shots > 0 && takesShots();
         addExamples(dataset, file.table, *layout, hasShots ? file.table.rowCount() : wanted);

@@ -4,6 +4,7 @@
 #include "engine/export/checkpointplan.h"
 #include "engine/export/checkpointwriter.h"
 #include "engine/export/gguf/ggufmodel.h"
+#include "engine/export/loadingtext.h"
 #include "engine/export/measurement.h"
 #include "engine/export/modelcard.h"
 #include "engine/export/onnx/onnxmodel.h"
@@ -186,22 +187,23 @@ ExportReport exportCheckpoint(const std::shared_ptr<Workspace>& workspace, Expor
     if (isConverted(request.format))
         tensorBytes = convert(*reloaded, *workspace, request.format, context);
 
-    const auto card = spellModelCard({.request = request,
-                                      .info = workspace->info(),
-                                      .checkpoint = source.checkpoint,
-                                      .silent = stillSilentHeads(source, plan.variant(), request.mask),
-                                      .parameters = report.parameters,
-                                      .tensorBytes = tensorBytes,
-                                      .sourceTensorBytes = plan.sourceTensorBytes(),
-                                      .widensConfig = plan.widensConfig(),
-                                      .check = check,
-                                      .evaluation = report.evaluation,
-                                      .speed = report.speed,
-                                      .family = reloaded->architecture.family});
-    explainingFailure([&] { writeFileAtomically(staged / "README.md", card); });
+    const CardFacts facts{.request = request,
+                          .info = workspace->info(),
+                          .checkpoint = source.checkpoint,
+                          .silent = stillSilentHeads(source, plan.variant(), request.mask),
+                          .parameters = report.parameters,
+                          .tensorBytes = tensorBytes,
+                          .sourceTensorBytes = plan.sourceTensorBytes(),
+                          .widensConfig = plan.widensConfig(),
+                          .check = check,
+                          .evaluation = report.evaluation,
+                          .speed = report.speed,
+                          .family = reloaded->architecture.family};
+    explainingFailure([&] { writeFileAtomically(staged / "README.md", spellModelCard(facts)); });
     report.bytes = bytesIn(staged);
     context.cancellation.check();
     report.folder = folder.commit();
+    report.loadingCode = loadingCode(facts, fs::absolute(report.folder));
     return report;
 }
 

@@ -71,6 +71,8 @@ struct ExportReport {
     Headline headline;
     /// Likewise, unless it is compatible.
     std::optional<Speed> speed;
+    /// What the card gives first, with the folder filled in: Python, or for GGUF a shell's command.
+    std::string loadingCode;
 };
 
 } // namespace headscope

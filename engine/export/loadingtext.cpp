@@ -1,22 +1,38 @@
 #include "engine/export/loadingtext.h"
 
 #include "engine/core/errors.h"
+#include "engine/text/bytes.h"
+
+#include <nlohmann/json.hpp>
 
 namespace headscope {
 namespace {
 
-constexpr auto folderLine = "folder = \"path/to/this/folder\"\n";
+constexpr auto anyFolder = "path/to/this/folder";
+
+std::string folderLine(const std::filesystem::path& folder) {
+    // Python reads a JSON string as the same text.
+    return concat("folder = ", nlohmann::json(repairedUtf8(folder.string())).dump(), '\n');
+}
+
+const char* trustFor(const CardFacts& facts) {
+    return facts.request.format == ExportFormat::Compact ? ", trust_remote_code=True" : "";
+}
+
+std::string codeForTransformers(const CardFacts& facts, const std::filesystem::path& folder) {
+    const auto loader = facts.info.task->autoClass;
+    return concat("from transformers import ", loader, ", AutoTokenizer\n\n", folderLine(folder), "model = ", loader,
+                  ".from_pretrained(folder", trustFor(facts), ")\ntokenizer = AutoTokenizer.from_pretrained(folder)\n");
+}
 
 std::string loadingInTransformers(const CardFacts& facts) {
     const bool isCompact = facts.request.format == ExportFormat::Compact;
-    const auto* trust = isCompact ? ", trust_remote_code=True" : "";
-    const auto loader = facts.info.task->autoClass;
-    auto text = concat(
-        isCompact ? "Headscope opens this folder. Transformers 5 needs the `load_pruned.py` in it, and other "
-                    "runtimes cannot read the cut tensors."
-                  : "Stock Transformers and Headscope load this folder.",
-        "\n\n```python\nfrom transformers import ", loader, ", AutoTokenizer\n\n", folderLine, "model = ", loader,
-        ".from_pretrained(folder", trust, ")\ntokenizer = AutoTokenizer.from_pretrained(folder)\n```\n");
+    const auto* trust = trustFor(facts);
+    auto text =
+        concat(isCompact ? "Headscope opens this folder. Transformers 5 needs the `load_pruned.py` in it, and other "
+                           "runtimes cannot read the cut tensors."
+                         : "Stock Transformers and Headscope load this folder.",
+               "\n\n```python\n", codeForTransformers(facts, anyFolder), "```\n");
     if (facts.info.task->embeds)
         text += concat("\nWith its pooling:\n\n```python\nfrom sentence_transformers import SentenceTransformer\n\n"
                        "embedder = SentenceTransformer(folder",
@@ -33,14 +49,14 @@ std::string loadingInTransformers(const CardFacts& facts) {
     return text;
 }
 
-std::string loadingInOnnxRuntime(const CardFacts& facts) {
+std::string codeForOnnxRuntime(const CardFacts& facts, const std::filesystem::path& folder) {
     const auto* output = facts.info.task->embeds ? "sentence_embedding" : "logits";
-    return concat("```python\nimport onnxruntime\nfrom transformers import AutoTokenizer\n\n", folderLine,
+    return concat("import onnxruntime\nfrom transformers import AutoTokenizer\n\n", folderLine(folder),
                   "session = onnxruntime.InferenceSession(f\"{folder}/model.onnx\")\n"
                   "batch = AutoTokenizer.from_pretrained(folder)([\"A text.\"], return_token_type_ids=True, "
                   "return_tensors=\"np\")\n",
                   output, " = session.run([\"", output,
-                  "\"], {item.name: batch[item.name] for item in session.get_inputs()})[0]\n```\n");
+                  "\"], {item.name: batch[item.name] for item in session.get_inputs()})[0]\n");
 }
 
 } // namespace
@@ -73,8 +89,16 @@ std::string describeLoading(const CardFacts& facts) {
     const std::string title = "\n## Loading\n\n";
     if (facts.request.format == ExportFormat::Gguf)
         return title + "```sh\nllama-cli --model model.gguf\nllama-quantize model.gguf model-q8.gguf Q8_0\n```\n";
-    return title +
-           (facts.request.format == ExportFormat::Onnx ? loadingInOnnxRuntime(facts) : loadingInTransformers(facts));
+    return title + (facts.request.format == ExportFormat::Onnx
+                        ? concat("```python\n", codeForOnnxRuntime(facts, anyFolder), "```\n")
+                        : loadingInTransformers(facts));
+}
+
+std::string loadingCode(const CardFacts& facts, const std::filesystem::path& folder) {
+    if (facts.request.format == ExportFormat::Gguf)
+        return concat("llama-cli --model '", replaceAll((folder / "model.gguf").string(), "'", R"('\'')"), "'\n");
+    return facts.request.format == ExportFormat::Onnx ? codeForOnnxRuntime(facts, folder)
+                                                      : codeForTransformers(facts, folder);
 }
 
 } // namespace headscope

@@ -57,6 +57,24 @@ fs::path HubCache::tokenFile() {
     return path.empty() ? home() / "token" : path;
 }
 
+std::vector<std::string> HubCache::models() {
+    constexpr std::string_view prefix = "models--";
+    std::vector<std::string> ids;
+    std::error_code unreadable;
+    for (const auto& entry : fs::directory_iterator(cacheRoot(), unreadable)) {
+        const auto name = entry.path().filename().string();
+        if (!name.starts_with(prefix))
+            continue;
+        const auto id = replaceAll(name.substr(prefix.size()), "--", "/");
+        const HubCache cache(id);
+        if (const auto commit = cache.commitOf("main");
+            commit && fs::exists(cache.snapshot(*commit) / "config.json", unreadable))
+            ids.push_back(id);
+    }
+    std::ranges::sort(ids);
+    return ids;
+}
+
 fs::path HubCache::lockFile(const std::string& etag) const {
     return m_folder.parent_path() / ".locks" / m_folder.filename() / (etag + ".lock");
 }

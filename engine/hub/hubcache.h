@@ -24,6 +24,8 @@ public:
 
     /// Where huggingface_hub saves the user's token.
     static fs::path tokenFile();
+    /// The ids of the models whose main branch has a config in the cache, sorted.
+    static std::vector<std::string> models();
 
     fs::path snapshot(const std::string& commit) const { return m_folder / "snapshots" / commit; }
     fs::path blob(const std::string& etag) const { return m_folder / "blobs" / etag; }

@@ -114,7 +114,7 @@ private:
         if (m_dense->finished() >= needed)
             return true;
         m_dense->advanceTowards(needed, *m_dense, cancellation);
-        m_listener.progress({"Running the dense model", std::min(m_dense->finished(), needed), needed});
+        m_listener.progress({"Running the original model", std::min(m_dense->finished(), needed), needed});
         return false;
     }
 

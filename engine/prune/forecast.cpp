@@ -44,6 +44,12 @@ double examplesNeeded(const Workspace& data, const DropBudget& budget, std::opti
     return rare > 0 ? std::max(overall, DropScale{budget.classMetric()}.examplesFor(budget.drop) / rare) : overall;
 }
 
+double finestDropOf(const Workspace& data, const DropBudget& budget, int selection, std::optional<double> baseline) {
+    const double overall = scaleOf(data, budget.metric, baseline).finestDrop(selection);
+    const double rare = budget.rareShare;
+    return rare > 0 ? std::max(overall, DropScale{budget.classMetric()}.finestDrop(rare * selection)) : overall;
+}
+
 std::string forecastOf(const Workspace& data, const PruneRequest& request, const DropBudget& budget, int selection,
                        std::optional<double> baseline) {
     const auto scale = scaleOf(data, budget.metric, baseline);

@@ -13,6 +13,8 @@ DropBudget budgetOf(const Workspace& data, const PruneRequest& request);
 /// that is known.
 double examplesNeeded(const Workspace& data, const DropBudget& budget, std::optional<double> baseline = {});
 
+/// The smallest budget that so many selection examples could show to hold.
+double finestDropOf(const Workspace& data, const DropBudget& budget, int selection, std::optional<double> baseline);
 /// A few sentences on what so many selection examples can show, and on how large a file their `budget` needs.
 std::string forecastOf(const Workspace& data, const PruneRequest& request, const DropBudget& budget, int selection,
                        std::optional<double> baseline);

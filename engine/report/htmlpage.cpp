@@ -30,6 +30,9 @@ figure { display: inline-block; vertical-align: top; max-width: 100%; margin: 0.
 svg { max-width: 100%; height: auto; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: 0.6em; font-size: 85%; }
 summary { color: #555; cursor: pointer; }
+.tiles { font-size: 100%; margin: 1em 0; }
+.tiles td { background: #f1f4f8; border: 4px solid #fff; padding: 12px 16px; }
+.figure { font-size: 26px; font-weight: bold; }
 .scrolls { overflow-x: auto; }
 .warning { color: #be2a1d; font-weight: bold; }
 </style>
@@ -41,7 +44,16 @@ std::string element(std::string_view name, std::string_view text, std::string_vi
 
 } // namespace
 
-HtmlPage::HtmlPage(const std::string& title) : m_title(title), m_body(element("h1", title) + '\n') {}
+HtmlPage::HtmlPage(const std::string& title, bool isForPaper)
+    : m_title(title), m_body(element("h1", title) + '\n'), m_isForPaper(isForPaper) {}
+
+void HtmlPage::addTiles(const std::vector<Tile>& tiles) {
+    m_body += R"(<table class="tiles" width="100%"><tr>)";
+    for (const auto& [title, figure, basis] : tiles)
+        m_body += concat("<td width=\"", 100 / tiles.size(), "%\">", element("div", title),
+                         element("div", figure, " class=\"figure\""), element("div", basis), "</td>");
+    m_body += "</tr></table>\n";
+}
 
 void HtmlPage::addHeading(std::string_view text) {
     m_body += element("h2", text) + '\n';
@@ -56,7 +68,10 @@ void HtmlPage::addWarning(const std::string& text) {
 }
 
 void HtmlPage::addCommand(const std::string& command) {
-    m_body += command.empty() ? "" : "<details><summary>Command</summary>" + element("pre", command) + "</details>\n";
+    if (command.empty())
+        return;
+    const auto code = element("pre", command);
+    m_body += m_isForPaper ? code + '\n' : "<details><summary>Command</summary>" + code + "</details>\n";
 }
 
 void HtmlPage::addFacts(const std::vector<std::pair<std::string, std::string>>& facts) {
@@ -92,6 +107,8 @@ void HtmlPage::addView(const View& view) {
 }
 
 void HtmlPage::addNumbers(const CsvTable& table) {
+    if (m_isForPaper)
+        return;
     m_body += "<details><summary>Numbers</summary>";
     addTable(table);
     m_body += "</details>\n";

@@ -7,7 +7,17 @@ namespace headscope {
 /// One HTML page that needs no other file and runs no script. Every text that it is given stays text.
 class HtmlPage {
 public:
-    explicit HtmlPage(const std::string& title);
+    /// One figure of the verdict.
+    struct Tile {
+        std::string title;
+        std::string figure;
+        std::string basis;
+    };
+
+    /// On paper nothing can be unfolded, so such a page leaves out the numbers and shows the commands.
+    HtmlPage(const std::string& title, bool isForPaper);
+
+    void addTiles(const std::vector<Tile>& tiles);
 
     void addHeading(std::string_view text);
     /// These three pass over an empty text.
@@ -27,6 +37,7 @@ private:
 
     std::string m_title;
     std::string m_body;
+    bool m_isForPaper;
 };
 
 } // namespace headscope

@@ -5,6 +5,7 @@
 #include "engine/core/version.h"
 #include "engine/core/wording.h"
 #include "engine/report/htmlpage.h"
+#include "engine/report/verdict.h"
 #include "engine/study/command.h"
 #include "engine/study/maskuse.h"
 
@@ -44,7 +45,7 @@ void addSettings(HtmlPage& html, const Study& study) {
     auto signatures = metricSignatures(info);
     signatures.resize(2);
     std::error_code unreadable;
-    html.addHeading("Settings");
+
     html.addFacts(
         {{"Model", std::filesystem::exists(request.model, unreadable) ? bareModelName(request.model) : request.model},
          {"Revision", request.modelOptions.revision},
@@ -88,7 +89,7 @@ void addResult(HtmlPage& html, const Analysis& result, const Study& study) {
 }
 
 /// Of the first set, in the study's metric.
-void addMasks(HtmlPage& html, std::string_view heading, const std::vector<NamedMask>& masks, const Study& study) {
+void addMasks(HtmlPage& html, const std::vector<NamedMask>& masks, const Study& study) {
     const auto& info = infoOf(study.sets.front());
     CsvTable table{{"name", "heads off", "ablation", "weights", "caveat"}};
     EstimateRows figures{"name"};
@@ -105,10 +106,65 @@ void addMasks(HtmlPage& html, std::string_view heading, const std::vector<NamedM
             figures.rows.push_back(
                 {name, impact->evaluation->done, *estimateOf(impact->evaluation->estimates, study.metric)});
     }
-    html.addHeading(heading);
+
     html.addView({"", table});
     if (!figures.rows.empty())
         html.addView({std::string(metricTitle(study.metric)), figures});
+}
+
+void addCurrentMask(HtmlPage& html, const Study& study) {
+    const auto& info = infoOf(study.sets.front());
+    const auto& [name, mask, known] = study.history.at(study.currentEdit);
+    html.addFacts({{"Heads off", mask.count() == 0 ? "none" : mask.spelling(info.layout)},
+                   {"Ablation", mask.ablation().description()},
+                   {"Weights", weightsName(mask)},
+                   {"Origin", originAsEdited(known.get(), mask, info).description}});
+    for (const auto* impact : study.all<ImpactAnalysis>())
+        if (impact->subject.mask.computesSameAs(mask) && impact->subject.decoding == study.decoding)
+            addResult(html, *impact, study);
+}
+
+/// Those that a study keeps, and those of the current mask that would be missed.
+std::vector<const Analysis*> listedResults(const Study& study, const AnalysisKind& kind) {
+    const auto& mask = study.history.at(study.currentEdit).mask;
+    std::vector<const Analysis*> listed;
+    for (const auto& result : study.results) {
+        if (&result->kind() != &kind || kind.key.empty() || as<ImpactAnalysis>(*result))
+            continue;
+        const bool isMissed = !result->isComplete() && result->subject.mask.computesSameAs(mask) &&
+                              study.answerTo(*result) == result.get();
+        if (result->isWorthKeeping() || isMissed)
+            listed.push_back(result.get());
+    }
+    return listed;
+}
+
+struct ReportSection {
+    std::string heading;
+    std::function<void(HtmlPage&)> add;
+};
+
+std::vector<ReportSection> sectionsOf(const Study& study) {
+    std::vector<ReportSection> sections{{"The mask", [&study](HtmlPage& html) { addCurrentMask(html, study); }}};
+    if (!study.namedMasks.empty())
+        sections.push_back({"Named masks", [&study](HtmlPage& html) { addMasks(html, study.namedMasks, study); }});
+    if (study.history.size() > 1)
+        sections.push_back({"History", [&study](HtmlPage& html) { addMasks(html, study.history, study); }});
+    for (const auto& unasked : catalogue()) {
+        const auto results = listedResults(study, unasked->kind());
+        const auto add = [&study, results](HtmlPage& html) {
+            for (const auto* result : results) {
+                if (result->isWorthKeeping())
+                    addResult(html, *result, study);
+                else
+                    html.addWarning("Not listed, as the work had not ended. " + result->partialCaveat());
+            }
+        };
+        if (!results.empty())
+            sections.push_back({std::string(unasked->kind().title), add});
+    }
+    sections.push_back({"Settings", [&study](HtmlPage& html) { addSettings(html, study); }});
+    return sections;
 }
 
 } // namespace
@@ -124,53 +180,32 @@ std::string caveatOf(const Study& study) {
     return join(parts, " ");
 }
 
-std::string reportOf(const Study& study) {
+std::string reportOf(const Study& study, const ReportOptions& options) {
     const auto& info = infoOf(study.sets.front());
     const auto& [name, mask, known] = study.history.at(study.currentEdit);
-    const auto origin = originAsEdited(known.get(), mask, info);
-    HtmlPage html(bareModelName(info.request.model));
-    addHeadline(html, origin.headline);
+    HtmlPage html(bareModelName(info.request.model), options.isForPaper);
+    addHeadline(html, originAsEdited(known.get(), mask, info).headline);
     html.addWarning(caveatOf(study));
     if (const auto* review = labelReviewOf(study, study.sets.front()))
         html.addWarning(withoutFolders(review->labelWarning, study));
+    html.addTiles(verdictTilesOf(study));
     const auto now = std::time(nullptr);
     std::tm today{};
     localtime_r(&now, &today);
     html.addParagraph(fmt::format("A report by Headscope {}, of {:%F}.", releaseNumber(), today));
-    addSettings(html, study);
-
-    html.addHeading("The mask");
-    html.addFacts({{"Heads off", mask.count() == 0 ? "none" : mask.spelling(info.layout)},
-                   {"Ablation", mask.ablation().description()},
-                   {"Weights", weightsName(mask)},
-                   {"Origin", origin.description}});
-    for (const auto* impact : study.all<ImpactAnalysis>())
-        if (impact->subject.mask.computesSameAs(mask) && impact->subject.decoding == study.decoding)
-            addResult(html, *impact, study);
-    if (!study.namedMasks.empty())
-        addMasks(html, "Named masks", study.namedMasks, study);
-    if (study.history.size() > 1)
-        addMasks(html, "History", study.history, study);
-
-    for (const auto& unasked : catalogue()) {
-        const auto& kind = unasked->kind();
-        bool hasHeading = false;
-        for (const auto& result : study.results) {
-            if (&result->kind() != &kind || kind.key.empty() || as<ImpactAnalysis>(*result))
-                continue;
-            const bool isMissed = !result->isComplete() && result->subject.mask.computesSameAs(mask) &&
-                                  study.answerTo(*result) == result.get();
-            if (!result->isWorthKeeping() && !isMissed)
-                continue;
-            if (!std::exchange(hasHeading, true))
-                html.addHeading(kind.title);
-            if (result->isWorthKeeping())
-                addResult(html, *result, study);
-            else
-                html.addWarning("Not listed, as the work had not ended. " + result->partialCaveat());
+    for (const auto& [heading, add] : sectionsOf(study)) {
+        if (!options.leftOut.contains(heading)) {
+            html.addHeading(heading);
+            add(html);
         }
     }
     return html.text();
+}
+
+std::vector<std::string> reportSectionsOf(const Study& study) {
+    std::vector<std::string> headings;
+    std::ranges::transform(sectionsOf(study), std::back_inserter(headings), &ReportSection::heading);
+    return headings;
 }
 
 } // namespace headscope

@@ -4,9 +4,17 @@
 
 namespace headscope {
 
-/// One HTML page of the settings, the masks and every result that the study's file would hold. It names files without
-/// their folders. Safe on any thread.
-std::string reportOf(const Study& study);
+struct ReportOptions {
+    /// Of the study's sections.
+    std::set<std::string> leftOut;
+    bool isForPaper = false;
+};
+
+/// One HTML page of the verdict, the masks, every result that the study's file would hold, and the settings. It names
+/// files without their folders. Safe on any thread.
+std::string reportOf(const Study& study, const ReportOptions& options = {});
+/// The headings that follow the verdict.
+std::vector<std::string> reportSectionsOf(const Study& study);
 /// What holds for every figure of the first set, as that they are stale. Empty if nothing does.
 std::string caveatOf(const Study& study);
 

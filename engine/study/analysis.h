@@ -19,6 +19,8 @@ struct AnalysisKind {
     std::string_view command;
     std::string_view title;
     std::string_view summary;
+    /// What it answers, in a few words. Only one whose page in the window is made from its fields needs it.
+    std::string_view question;
     /// Options for the command's help.
     std::string_view example;
     /// Under a study's `results`. Empty: its file holds none.

@@ -109,7 +109,7 @@ void Inputs::declareData(Fields& fields, bool isRequired) {
     fields.count("--limit", data.limit, "Use the first N examples");
     fields.choice("--header", data.header, {{"yes", HeaderRow::Present}, {"no", HeaderRow::Absent}},
                   "Whether a table has one (default: detected)");
-    fields.flag("--no-labels", data.ignoresAnswers, "Read only the texts, and compare with the dense model");
+    fields.flag("--no-labels", data.ignoresAnswers, "Read only the texts, and compare with the original model");
     fields.choice("--task", data.task,
                   {{"text", DataTask::Text},
                    {"answers", DataTask::Answers},

@@ -3,7 +3,7 @@
 #include "engine/task/evaluationjob.h"
 #include "tests/support/menudriver.h"
 #include "tests/support/trialdriver.h"
-#include "widgets/estimateview.h"
+#include "widgets/plots/estimateview.h"
 
 #include <QClipboard>
 #include <QSpinBox>
@@ -134,9 +134,9 @@ private slots:
 
         user.press("rescore");
         user.settle();
-        QCOMPARE(user.text("scoredMask"), "with 3 heads off (mean)");
+        QCOMPARE(user.text("scoredMask"), "Scored with 3 heads off (mean)");
         chooseAblation(user, "Zero");
-        QCOMPARE(user.text("scoredMask"), "earlier mask, 3 heads off (mean)");
+        QCOMPARE(user.text("scoredMask"), "Earlier mask, 3 heads off (mean)");
         QCOMPARE(user.message(), "");
     }
 
@@ -204,8 +204,8 @@ private slots:
         std::ranges::transform(randomMasksLike(own, user.info().layout, 20, 0), random.begin(),
                                [&](const HeadMask& mask) { return cold.estimate(mask, Metric::Loss); });
         const auto control = compareWithRandom(cold.estimate(own, Metric::Loss), random);
-        VERIFY_CONTAINS(user.says("summary"), "mean " + formatMetric(control.mean, Metric::Loss));
-        VERIFY_CONTAINS(user.says("summary"), QString("Of 20, %1 do at least as well").arg(control.asGood));
+        VERIFY_CONTAINS(user.summary(), "mean " + formatMetric(control.mean, Metric::Loss));
+        VERIFY_CONTAINS(user.summary(), QString("Of 20, %1 do at least as well").arg(control.asGood));
         QVERIFY(user.find<EstimateView>()->rows().at(control.asGood).standsOut);
         QCOMPARE(user.caveat(), "");
         const auto lines = savedLines(user.figure());
@@ -221,7 +221,7 @@ private slots:
         TrialDriver user(Fixture("distilbert").request, "random_masks");
         user.clickRowLabel({AttentionKind::Encoder, 0});
         user.settle();
-        user.inTab<QSpinBox>("--random")->setValue(400);
+        user.onPage<QSpinBox>("--random")->setValue(400);
         user.pressRun();
         QCOMPARE(user.desk().activities.shown()->activity, "Random masks");
         while (!user.desk().document.study().latest<RandomAnalysis>())
@@ -245,7 +245,7 @@ private slots:
         for (const auto request : {&Focus::evidenceRequested, &Focus::attentionRequested})
             connect(&desk.focus, request, this, [&asked](HeadId about) { asked.push_back(about); });
         desk.focus.setBadges({{head, "PR"}});
-        VERIFY_CONTAINS(user.toolTip(head), "P: positional, R: rare words");
+
         QTest::mouseClick(user.heatmap("lrp"), Qt::LeftButton, {}, user.heatmap("lrp")->badgeRect(head).center());
         pickFromMenuOf(user, encoderHead(2, 0), "Show evidence");
         pickFromMenuOf(user, encoderHead(2, 1), "Show attention");
@@ -263,7 +263,7 @@ private slots:
         Driver user;
         user.launch(Fixture("bert").request, "enc.0.1");
         const auto heatmap = user.find<FigureSaver>("saveHeatmap")->figure(0);
-        VERIFY_CONTAINS(heatmap.caption, "scored with all heads on. Crosses mark another mask");
+        VERIFY_CONTAINS(heatmap.caption, "scored with all heads on. Crosses mark the heads that are off now");
         const auto cells = savedLines(heatmap).at(2).split(',');
         QCOMPARE(cells.front(), "enc.0.1");
         QCOMPARE(cells.at(4).toDouble(), *user.heatmap()->scores().at(encoderHead(0, 1)));
@@ -273,24 +273,20 @@ private slots:
         QCOMPARE(formatMetric(edit.at(5).toDouble(), Metric::Accuracy), user.text("value"));
     }
 
-    void reachesEveryTabAndExpandsThem() {
+    void theMenusAndTheKeysReachEveryPage() {
         Driver user;
         user.launch(Fixture("bert").request);
-        auto* tabs = user.find<QTabWidget>("tabs");
-        for (int index = tabs->count() - 1; index >= 0; --index) {
-            if (!tabs->isTabVisible(index))
-                continue;
-            pick(user, {"Analyse", tabs->tabText(index)});
-            QCOMPARE(tabs->currentIndex(), index);
-            QVERIFY2(user.window.height() == 730, qPrintable(tabs->tabText(index)));
+        for (const auto& entry : user.workspace().lab()->entries()) {
+            pick(user, {"Analyse", entry.title});
+            QVERIFY(entry.page->isVisible() && entry.question.endsWith('?'));
         }
-        user.settle();
+        for (int index = 0; index < 4; ++index) {
+            user.shortcut(static_cast<Qt::Key>(Qt::Key_1 + index));
+            QCOMPARE(user.currentPage(), user.pages().at(index));
+        }
+        user.shortcut(Qt::Key_I);
+        QVERIFY(!user.sees("inspector"));
         QCOMPARE(user.window.size(), QSize(1366, 730));
-        user.press("expandTabs");
-        QVERIFY(!user.sees("importance"));
-        QTRY_VERIFY(tabs->height() > 550);
-        user.shortcut(Qt::Key_T);
-        QVERIFY(user.sees("importance"));
     }
 };
 

@@ -1,7 +1,7 @@
-#include "app/gui/pages/attention/attentionlines.h"
-#include "app/gui/pages/attention/attentionview.h"
-#include "app/gui/pages/attention/headthumbnails.h"
-#include "app/gui/pages/attention/tokenlabel.h"
+#include "app/gui/controls/tokenlabel.h"
+#include "app/gui/pages/tryit/attentionlines.h"
+#include "app/gui/pages/tryit/attentionview.h"
+#include "app/gui/pages/tryit/headthumbnails.h"
 #include "tests/support/suite.h"
 
 #include <QRandomGenerator>

@@ -1,6 +1,6 @@
 #include "tests/support/suite.h"
 #include "tests/support/trialdriver.h"
-#include "widgets/heatmapview.h"
+#include "widgets/plots/heatmapview.h"
 
 namespace headscope::test {
 namespace {
@@ -62,7 +62,7 @@ private slots:
         QCOMPARE(differenceOf(user.savedNumbers(), user.commandNumbers(), {"dla", "embedding"}), "");
 
         const HeadId head{{AttentionKind::Decoder, 1}, 2};
-        auto* map = user.inTab<HeatmapView>();
+        auto* map = user.onPage<HeatmapView>();
         QVERIFY(map->scores().at(head) != 0);
         QTest::mouseClick(map, Qt::LeftButton, {}, map->cellRect(head).center());
         QCOMPARE(user.caveat(), "Of an earlier mask: all heads on.");

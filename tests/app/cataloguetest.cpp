@@ -118,9 +118,8 @@ private slots:
             if (reader.isStartElement() && reader.name() == u"h2")
                 headings << reader.readElementText();
         }
-        QCOMPARE(headings.join(", "),
-                 "Settings, The mask, Named masks, History, Random masks, Scores, Ablation, Roles, "
-                 "Sentences, Pruning, Training, Dynamics, Speed");
+        QCOMPARE(headings.join(", "), "The mask, Named masks, History, Random masks, Scores, Ablation, Roles, "
+                                      "Sentences, Pruning, Training, Dynamics, Speed, Settings");
         QVERIFY(!page.contains(fixtureFolder().parent_path().c_str()));
     }
 

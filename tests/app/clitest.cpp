@@ -112,7 +112,7 @@ private slots:
         const QString translation = "--model t5 --data t5.tsv --max-new-tokens 16";
         QVERIFY(metrics(translation + " --tokenize char")["bleu"].number() > metrics(translation)["bleu"].number());
         VERIFY_CONTAINS(run("eval --model bert --data bert.tsv --no-labels --off enc.0.0").output,
-                        "Agreement with dense");
+                        "Agreement with original");
         const auto swapped = run("eval --model bert --data bert.tsv --labels 1,2,0 --json");
         QCOMPARE(texts(swapped.json()["suggested_labels"]), (std::vector<std::string>{"0", "1", "2"}));
         VERIFY_CONTAINS(swapped.errors, "--labels 0,1,2");

@@ -1,11 +1,12 @@
 #include "engine/core/errors.h"
 #include "tests/support/suite.h"
-#include "widgets/figuresaver.h"
-#include "widgets/heatmapview.h"
+#include "widgets/figures/figurefile.h"
+#include "widgets/figures/figuresaver.h"
+#include "widgets/plots/heatmapview.h"
 
 #include <QFileDialog>
-#include <QMenu>
-#include <QMessageBox>
+#include <QLabel>
+#include <QPushButton>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
 
@@ -161,9 +162,35 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(InputError, saveFigure(view.figure(), m_folder.filePath("figure.jpg")));
 
         auto* saver = new FigureSaver([&view] { return view.figure(); }, &view);
-        saver->menu()->actions().front()->trigger();
-        emit saver->findChild<QFileDialog*>()->fileSelected(m_folder.filePath("missing/figure.png"));
-        VERIFY_CONTAINS(saver->findChild<QMessageBox*>()->text(), "missing/figure.png: No such file");
+        saver->click();
+        view.findChild<QPushButton*>("saveFigure")->click();
+        emit view.findChild<QFileDialog*>()->fileSelected(m_folder.filePath("missing/figure.png"));
+        VERIFY_CONTAINS(view.findChild<QLabel*>("figureStatus")->text(), "missing/figure.png: No such file");
+    }
+
+    void aStyleSetsTheSizeTheTypeAndTheColoursAndLeavesTheScreenAlone() {
+        SignedHeatmap view;
+        HeadScores scores;
+        for (int index = 0; index < 4; ++index)
+            scores.set(cell(1, index), index);
+        view.setScores(scores, "score");
+        view.setBadges({});
+        QTest::qWait(30);
+        const auto onScreen = view.grab().toImage();
+        auto image = imageOf(view.figure(), {{3.25, 2}, 7, {}, PaperScheme::Greys});
+        VERIFY_CLOSE(image.width(), 975, 2);
+        VERIFY_CLOSE(image.height(), 600, 2);
+        QVERIFY(image.allGray() && !imageOf(view.figure(), {}).allGray());
+        QCOMPARE(view.grab().toImage(), onScreen);
+
+        // The layer without scores is cropped, and of the words only the caveat stays.
+        saveFigure(view.labelled(), m_folder.filePath("figure.svg"), {{3.25, 2}, 7, "DejaVu Serif", {}, false});
+        const QString svg = contentOf(m_folder.filePath("figure.svg"));
+        for (const auto* part : {">enc.1<", "=Partial", "DejaVu Serif", "width=\"82.5"})
+            VERIFY_CONTAINS(svg, part);
+        QVERIFY(!svg.contains(">enc.0<") && !svg.contains("Sweep"));
+        saveFigure(view.figure(), m_folder.filePath("figure.svg"), {.rows = RowRange{0, 1}});
+        VERIFY_CONTAINS(contentOf(m_folder.filePath("figure.svg")), ">enc.0<");
     }
 };
 

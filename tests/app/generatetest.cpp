@@ -155,15 +155,15 @@ private slots:
     void bothRepliesStandSideBySideAndFollowEachClick() {
         Driver user;
         user.launch(Fixture("mistral").request);
-        user.showTab("Replies");
+        user.goTo("Try it");
         const auto replyIn = [&user](const char* name) { return user.find<QPlainTextEdit>(name)->toPlainText(); };
         const auto expected = [](const QString& options) {
             QTextDocument document(toQString(generated("mistral", "--json " + options).json()["output"].text()));
             return document.toPlainText();
         };
         user.find<QSpinBox>("replyLength")->setValue(12);
-        user.enter("replyPrompt", storyOpening);
-        user.press("sendPrompt");
+        user.enter("sentence", storyOpening);
+        user.press("run");
         QCOMPARE(user.text("editedReplyStatus"), "Writing…");
         QTRY_COMPARE(user.text("editedReplyStatus"), "12 tokens, cut off at the limit");
         QCOMPARE(replyIn("originalReply"), expected(""));
@@ -176,11 +176,12 @@ private slots:
         QVERIFY(replyIn("editedReply") != replyIn("originalReply"));
 
         user.find<QSpinBox>("replyLength")->setValue(4000);
-        user.press("sendPrompt");
+        user.press("run");
         QTRY_COMPARE(user.text("editedReplyStatus"), "Stopped before its end");
 
         user.launch(Fixture("bert").request);
-        QVERIFY(!user.sees("replyPrompt"));
+        user.goTo("Try it");
+        QVERIFY(!user.sees("replies"));
     }
 };
 

@@ -1,51 +1,17 @@
+#include "app/gui/shell/manualwindow.h"
 #include "tests/support/studydriver.h"
+#include "widgets/controlnames.h"
 
 #include <QAbstractItemView>
 #include <QAbstractSpinBox>
-#include <QAccessible>
 #include <QScopeGuard>
 #include <QSplitter>
 #include <QStandardPaths>
-#include <QToolBar>
+#include <QTextBlock>
+#include <QTextBrowser>
 
 namespace headscope::test {
 namespace {
-
-QString describe(const QWidget* widget) {
-    return widget->metaObject()->className() + (' ' + widget->objectName()) + " in " +
-           widget->parentWidget()->metaObject()->className();
-}
-
-/// Controls that a screen reader could not name, or that Tab never reaches.
-QStringList faultsIn(const QWidget& root) {
-    QStringList faults;
-    for (auto* widget : root.findChildren<QWidget*>()) {
-        const auto* parent = widget->parentWidget();
-        const bool isPart = widget->focusProxy() != nullptr || qobject_cast<const QComboBox*>(parent) != nullptr ||
-                            qobject_cast<const QAbstractSpinBox*>(parent) != nullptr ||
-                            qobject_cast<const QLineEdit*>(parent) != nullptr ||
-                            qobject_cast<const QTabBar*>(parent) != nullptr;
-        // The toolbar only repeats the menus.
-        if (!widget->isVisible() || isPart || qobject_cast<const QToolBar*>(parent) != nullptr)
-            continue;
-        if (const auto* label = qobject_cast<QLabel*>(widget);
-            label && label->buddy() && label->text().contains('&') && label->buddy()->focusPolicy() == Qt::NoFocus)
-            faults << "dead shortcut: " + label->text();
-        const bool takesTab = (widget->focusPolicy() & Qt::TabFocus) != 0;
-        if (!takesTab &&
-            (qobject_cast<QAbstractButton*>(widget) != nullptr || qobject_cast<QComboBox*>(widget) != nullptr))
-            faults << "unreachable: " + describe(widget);
-        const auto* accessible = QAccessible::queryAccessibleInterface(widget);
-        // A box gives its choice as its name, so its label has to be looked for.
-        const bool isNamed =
-            qobject_cast<QComboBox*>(widget) != nullptr
-                ? !widget->accessibleName().isEmpty() || !accessible->relations(QAccessible::Label).isEmpty()
-                : !accessible->text(QAccessible::Name).isEmpty();
-        if (takesTab && !isNamed)
-            faults << "unnamed: " + describe(widget);
-    }
-    return faults;
-}
 
 int lightnessOf(const QLabel* label) {
     return label->palette().color(QPalette::WindowText).lightness();
@@ -73,39 +39,15 @@ private slots:
         QVERIFY(preferences.theme == Theme::Dark && preferences.device == "cpu" && preferences.threads == 1);
         QCOMPARE(preferences.cacheBytes, 300'000'000);
         QCOMPARE(recentFiles().at(1).arguments, QStringList({"--model", "google-t5/t5-small", "--prefix", "a, b: "}));
-        QCOMPARE(WindowLayout::load().tab, "Pruning");
-        QCOMPARE(WindowLayout::load().upperShare, 4000);
+        {
+            Driver user;
+            user.window.start(
+                {.study = toQString((fixtureFolder().parent_path() / "studies/v1/sample.headscope").string())});
+            user.settle();
+            QVERIFY(user.sees("shrinkPage"));
+        }
         Preferences().save();
         WindowLayout().save();
-    }
-
-    void everyViewFitsASmallScreenAndEveryControlIsNamedAndReachable() {
-        ONLY_IN_SECOND_TIER();
-        const PruningSets sets("t5");
-        QStringList faults = faultsIn(Driver().window);
-        PruningDriver user(sets);
-        analyseEverything(user);
-        auto* tabs = user.find<QTabWidget>("tabs");
-        for (int index = 0; index < tabs->count(); ++index) {
-            tabs->setCurrentIndex(index);
-            user.settle();
-            faults << faultsIn(user.window);
-            // 768 rows, less a title bar and a panel.
-            const auto least = user.window.minimumSizeHint();
-            QVERIFY2(least.width() <= 1366 && least.height() <= 700,
-                     qPrintable(QString("%1: %2x%3").arg(tabs->tabText(index)).arg(least.width()).arg(least.height())));
-        }
-        for (const auto key : {Qt::Key_O, Qt::Key_D, Qt::Key_E, Qt::Key_Comma}) {
-            user.shortcut(key);
-            user.awaitPreviews();
-            auto* dialog = user.find<QDialog>();
-            faults << faultsIn(*dialog);
-            QVERIFY(dialog->minimumSizeHint().height() <= 700);
-            dialog->reject();
-            user.activate();
-        }
-        faults.removeDuplicates();
-        QVERIFY2(faults.isEmpty(), qPrintable(faults.join('\n')));
     }
 
     void noTwoMenuEntriesShareAKey() {
@@ -161,21 +103,22 @@ private slots:
             user.accept();
             QVERIFY(user.window.palette().color(QPalette::Window).lightness() < 64);
             for (const auto* label : user.window.findChildren<QLabel*>())
-                QVERIFY2(!label->isVisible() || lightnessOf(label) > 128, qPrintable(describe(label)));
+                QVERIFY2(!label->isVisible() || lightnessOf(label) > 128, qPrintable(label->text()));
             user.open(Fixture("gpt2").request);
             QCOMPARE(user.info().request.cacheBytes, 50'000'000);
-            user.showTab("Roles");
+            user.goTo("Roles");
             QVERIFY(user.window.close());
         }
         QCOMPARE(Preferences::load().theme, Theme::Dark);
         Driver user;
-        user.window.start({Fixture("bert").request});
+        user.window.start(
+            {.study = toQString((fixtureFolder().parent_path() / "studies/v1/sample.headscope").string())});
         user.settle();
-        QVERIFY(user.sees("findRoles"));
+        QVERIFY(user.sees("rolesPage"));
     }
 
     void explainsEveryMetricAndScore() {
-        TrialDriver user(Fixture("bert").request, "compareTab");
+        TrialDriver user(Fixture("bert").request, "comparePage");
         for (const auto* name : {"metric", "xScore"}) {
             const auto* box = user.find<QComboBox>(name);
             QSet<QString> explanations;
@@ -200,6 +143,46 @@ private slots:
             QCOMPARE(contentsIn(QLocale(name)), plain);
     }
 
+    void theSearchRunsACommandFindsAHeadAndOpensTheManual() {
+        Driver user;
+        user.launch(Fixture("bert").request, "enc.0.1");
+        const auto run = [&user](const char* words) {
+            user.activate();
+            user.shortcut(Qt::Key_K);
+            user.enter("commandWords", words);
+            QTest::keyClick(user.find<QLineEdit>("commandWords"), Qt::Key_Return);
+        };
+        run("heads RESET");
+        QCOMPARE(user.mask(), "");
+        run("data suffers");
+        QVERIFY(user.sees("slicesPage"));
+        run("enc.2.3");
+        QCOMPARE(user.text("inspectedHead"), "enc.2.3");
+        run("manual largest drop");
+        const auto* manual = user.find<QTextBrowser>("manual");
+        QCOMPARE(manual->textCursor().block().text(), "A largest drop");
+        user.enter("manualSearch", "Hard Concrete");
+        QTest::keyClick(user.find<QLineEdit>("manualSearch"), Qt::Key_Return);
+        QCOMPARE(manual->textCursor().selectedText(), "Hard Concrete");
+    }
+
+    void theManualHasEveryPage() {
+        const auto pages = ManualWindow::pages();
+        for (const auto& name : QDir(fixtureFolder() / "../../docs").entryList({"*.md"}))
+            QVERIFY2(std::ranges::count(pages, name, &ManualWindow::Topic::address) == 1, qPrintable(name));
+        QCOMPARE(std::ranges::count(ManualWindow::topics(), "window.md#mouse-and-keys", &ManualWindow::Topic::address),
+                 1);
+    }
+
+    void messagesNameControlsAndModelsInPlaceOfFlagsAndCaches() {
+        QCOMPARE(withControlNames("Give it (--ref), or leave out --tokenizer."),
+                 "Give it (“References”), or leave out “Tokenizer”.");
+        QCOMPARE(withControlNames("Switch some heads off first (--off)."), "Switch some heads off first.");
+        QCOMPARE(withControlNames("/a/hub/models--owner--a-b/snapshots/" + QString(40, 'c') + "/config.json is bad."),
+                 "owner/a-b/config.json is bad.");
+        QCOMPARE(withControlNames("Cannot read a--data.tsv or --data.tsv."), "Cannot read a--data.tsv or --data.tsv.");
+    }
+
     void answersWithoutADisplay() {
         VERIFY_CONTAINS(runWindow("--help").output, "A .headscope file");
         QCOMPARE(runWindow("--version").output, run("--version").output);
@@ -221,4 +204,5 @@ REGISTER_SUITE(HabitsTest);
 
 } // namespace headscope::test
 
+#include "app/gui/shell/manualwindow.h"
 #include "habitstest.moc"

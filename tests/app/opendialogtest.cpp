@@ -97,6 +97,48 @@ private slots:
         QVERIFY(request.precision == Precision::Int8);
     }
 
+    void offersTheTranslationBesideASourceAndItsPrefix() {
+        const Scratch scratch;
+        const auto model = scratch.copyModel("t5");
+        Scratch::patchJson(
+            model / "config.json",
+            R"({"task_specific_params": {"a": {"prefix": "translate English to French: "}, "b": {"prefix": "translate English to German: "}}})");
+        const auto reference = scratch.write("news.en-de.de", "Haus\n");
+        for (const auto* name : {"news.en-de.gz", "other.de"})
+            scratch.write(name, "No reference.\n");
+        Driver user;
+        user.press("goalAudit");
+        user.enter("model", model);
+        user.enter("data", scratch.write("news.en-de.en", "house\n"));
+        QCOMPARE(user.window.findChildren<QPushButton*>("offeredReference").size(), 1);
+        user.press("offeredReference");
+        user.awaitPreviews();
+        user.accept();
+        QCOMPARE(user.info().request.data.references, std::vector{reference});
+        QCOMPARE(user.info().request.prefix, "translate English to German: ");
+    }
+
+    void theWelcomePageListsTheModelsThatAreCached() {
+        const Scratch scratch;
+        const std::string commit(40, 'a');
+        for (const std::string folder : {"models--owner--tiny", "models--owner--unfinished", "datasets--owner--rows"}) {
+            fs::create_directories(scratch.path(folder) / "refs");
+            fs::create_directories(scratch.path(folder) / "snapshots" / commit);
+            scratch.write(folder + "/refs/main", commit);
+        }
+        fs::copy(fixtureFolder() / "bert", scratch.path("models--owner--tiny/snapshots") / commit);
+        qputenv("HF_HUB_CACHE", scratch.path().c_str());
+        const auto tidy = qScopeGuard([] { qunsetenv("HF_HUB_CACHE"); });
+        Driver user;
+        auto* list = user.find<QListWidget>("cachedModels");
+        QCOMPARE(list->count(), 1);
+        QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualItemRect(list->item(0)).center());
+        user.awaitPreviews();
+        user.accept();
+        QVERIFY2(user.desk().document.info(), qPrintable(user.message()));
+        QCOMPARE(user.info().request.model, "owner/tiny");
+    }
+
     void opensOnTheChosenDeviceAndNamesAnInexactPrecision() {
         Driver user;
         user.window.prefill(launchedWith({"--device", "cpu", "--precision", "bf16", "--cache", "7"}).request);
@@ -105,7 +147,7 @@ private slots:
         user.accept();
         QCOMPARE(user.info().request.device, "cpu");
         QCOMPARE(user.info().request.cacheBytes, 7'000'000);
-        VERIFY_CONTAINS(user.text("description"), "CPU · bf16");
+        QCOMPARE(user.find<QToolButton>("modelMenu")->text(), "bert · bf16");
     }
 
     void namesTheModelsTaskOrItsRefusal() {
@@ -158,14 +200,16 @@ private slots:
         const Scratch scratch;
         Driver user;
         fillIn(user, qPrintable(family), scratch.write("a.tsv", "text\tlabel\ttarget\nthe city\t1\tdie Stadt\n"));
-        QStringList seen{"prefix",     "sourceLanguage", "bleuTokenizer", "startToken", "references", "textColumn",
-                         "pairColumn", "answerColumn",   "wrongColumn",   "labels",     "revision"};
+        QStringList seen{"prefix",     "sourceLanguage", "bleuTokenizer", "startToken",  "references",
+                         "textColumn", "pairColumn",     "answerColumn",  "wrongColumn", "labels"};
         seen.removeIf([&](const QString& name) { return !user.sees(name); });
         QCOMPARE(seen.join(' '), shown);
 
+        const auto* revision = user.find<QDialog>()->findChild<QWidget*>("revision");
+        QVERIFY(!revision->isVisible());
         user.press("moreOptions");
         QTest::qWait(20);
-        QVERIFY(user.sees("revision"));
+        QVERIFY(revision->isVisible());
         QVERIFY(user.find<QDialog>()->width() <= 1366 && user.find<QDialog>()->height() <= 700);
     }
 
@@ -297,7 +341,7 @@ private slots:
         user.choose("targetLanguage", "deu_Latn");
         user.accept();
         QCOMPARE(user.info().request.modelOptions.targetLanguage, "deu_Latn");
-        VERIFY_CONTAINS(user.text("description"), "eng_Latn → deu_Latn");
+        VERIFY_CONTAINS(user.description(), "eng_Latn → deu_Latn");
     }
 
     void takesDroppedFilesOnEveryPage() {
@@ -306,7 +350,7 @@ private slots:
         const auto first = scratch.write("news.en-de.de", "die Stadt\n");
         const auto second = scratch.write("other.txt", "eine Stadt\n");
         Driver user;
-        drop(user, user.find<QPushButton>("open"), {fixtureFolder() / "marian/model.safetensors"});
+        drop(user, user.find<QAbstractButton>("open"), {fixtureFolder() / "marian/model.safetensors"});
         QCOMPARE(requestOf(user).model, modelNamed("marian"));
         drop(user, user.find<QLineEdit>("model"), {first, source});
         drop(user, user.find<QListWidget>("references")->viewport(), {second});
@@ -368,7 +412,7 @@ private slots:
         Driver user;
         fillIn(user, "gpt2", scratch.write("a.tsv", "prompt\tyes\tno\tcorrupted\nIt is in\tthe\ta\tIt is to\n"));
         user.choose("rightColumn", "yes");
-        VERIFY_CONTAINS(user.text("dataStatus"), "--wrong-column");
+        VERIFY_CONTAINS(user.text("dataStatus"), "“Wrong answer”");
         user.choose("wrongColumn", "no");
         QCOMPARE(previewHeader(user), "Prompt: prompt|Right: yes|Wrong: no|Corrupted: corrupted");
         VERIFY_CONTAINS(user.choices("startToken").front(), "do not read <|endoftext|>");

@@ -1,5 +1,4 @@
-#include "app/gui/pages/sentences/sentencemodel.h"
-#include "app/gui/shell/filemenu.h"
+#include "app/gui/pages/examples/sentencemodel.h"
 #include "app/gui/state/ablationchoice.h"
 #include "app/gui/state/desk.h"
 #include "engine/task/evaluationjob.h"
@@ -103,19 +102,23 @@ private:
         QObject::connect(&desk().document, &Document::restored, [this] { ++m_studiesOpened; });
         m_user->window.open(oneOf(m_models));
         QVERIFY(QTest::qWaitFor([this] { return desk().document.workspace() != nullptr; }, patience));
+        m_user->choose("pruneBudget", "Remove");
         m_user->window.findChild<QSpinBox*>("gateSteps")->setValue(10);
         m_user->window.findChild<QSpinBox*>("--random")->setValue(3);
         m_user->window.findChild<QSpinBox*>("batchTokens")->setValue(100);
     }
 
-    void pressInTab() {
-        auto* tab = m_user->find<QTabWidget>("tabs")->currentWidget();
+    void pressOnPage() {
+        auto* tab = m_user->currentPage();
         std::vector<QPushButton*> buttons;
-        for (const auto* name : {"run", "findRoles", "applyPoint", "applyLevel", "scoreSlice"})
+        for (const auto* name : {"run", "applyPoint", "applyLevel", "switchSelected"})
             std::ranges::copy_if(tab->findChildren<QPushButton*>(name), std::back_inserter(buttons),
                                  &QWidget::isVisible);
         if (!buttons.empty())
             oneOf(buttons)->click();
+        for (auto* dialog : m_user->window.findChildren<QDialog*>())
+            if (dialog->isVisible() && dialog->objectName() != "unsavedWork")
+                dialog->reject();
     }
 
     QString studyPath() { return toQString(m_scratch.path(concat(m_random.bounded(3), ".headscope")).string()); }
@@ -134,12 +137,9 @@ private:
          }},
         {"rescore", 5, [this] { desk().scores.rescore(); }},
         {"refit", 3, [this] { desk().refitter.refit(); }},
-        {"tab", 20,
-         [this] {
-             m_user->find<QTabWidget>("tabs")->setCurrentIndex(
-                 m_random.bounded(m_user->find<QTabWidget>("tabs")->count()));
-         }},
-        {"press", 20, [this] { pressInTab(); }},
+        {"page", 20, [this] { m_user->showPage(oneOf(m_user->pages())); }},
+        {"point", 10, [this] { desk().focus.setCurrentHead(oneOf(m_user->info().layout.heads())); }},
+        {"press", 20, [this] { pressOnPage(); }},
         {"name", 3, [this] { desk().document.nameMask(concat(m_random.bounded(2))); }},
         {"apply", 3, [this] { desk().document.applyNamedMask(concat(m_random.bounded(2))); }},
         {"switch model", 3, [this] { m_user->window.open(oneOf(m_models)); }},
@@ -147,7 +147,7 @@ private:
          [this] {
              auto request = dataRequestOf(desk().document.workspace());
              request.data.limit = 12;
-             desk().opener.openSecond(request);
+             desk().opener.addSet(request);
          }},
         {"swap", 2, [this] { desk().document.swapSets(); }},
         {"close second", 1, [this] { desk().opener.closeSecond(); }},
@@ -161,7 +161,7 @@ private:
              if (m_random.bounded(2) == 0)
                  QVERIFY(QTest::qWaitFor([this] { return !desk().opener.channel().isRunning(); }, patience));
          }},
-        {"report", 1, [this] { m_user->window.findChild<FileMenu*>()->exportReport(studyPath() + ".html"); }},
+        {"report", 1, [this] { m_user->desk().reports.write(studyPath() + ".html"); }},
         {"close", 1, [this] { restart(); }}};
 
     QRandomGenerator m_random;

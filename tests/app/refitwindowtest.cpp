@@ -31,7 +31,7 @@ private slots:
         const PruningSets sets;
         PruningDriver user(sets);
         QCOMPARE(user.text("weights"), "Weights: original");
-        const double original = user.cardValue();
+        const double original = user.shownQuality();
         user.prune();
         // The point was measured with zeros, whatever stood in before.
         pick(user, {"ablationKind", "Mean"});
@@ -39,7 +39,7 @@ private slots:
         user.clickPoint(0, 3);
         QVERIFY(user.desk().document.mask() == user.point(0, 3).mask());
         QVERIFY(!user.desk().impact.isEvaluating());
-        QCOMPARE(user.cardValue(), user.curves().at(0).points.at(3).y);
+        QCOMPARE(user.shownQuality(), user.curves().at(0).points.at(3).y);
         VERIFY_CLOSE(user.desk().impact.evaluation()->estimates.front().baseline, original, 1e-6);
         VERIFY_CONTAINS(user.text("weights"), "Weights: refitted on");
         QVERIFY(!user.sees("calibrationCaveat"));
@@ -61,28 +61,47 @@ private slots:
         PruningDriver user(sets);
         user.prune();
         user.applyPoint(0, 3);
-        const double refitted = user.cardValue();
+        const double refitted = user.shownQuality();
         const auto head = firstHeadOn(user);
         user.click(head);
         user.click(head);
         user.settle();
         QCOMPARE(user.text("weights"), "Weights: original again");
-        QVERIFY(std::abs(user.cardValue() - refitted) > 1e-4);
+        QVERIFY(std::abs(user.shownQuality() - refitted) > 1e-4);
 
         user.press("refit");
         VERIFY_CONTAINS(user.text("weights"), "Refitting");
         user.settle();
         VERIFY_CONTAINS(user.text("weights"), "Weights: refitted on");
-        VERIFY_CLOSE(user.cardValue(), refitted, 1e-4);
+        VERIFY_CLOSE(user.shownQuality(), refitted, 1e-4);
         QVERIFY(!user.sees("refit"));
 
         // A refit that a click overtakes is never applied.
-        pick(user, {"Prune", "Return to the original"});
-        pick(user, {"Prune", "Refit"});
+        pick(user, {"Shrink", "Return to the original"});
+        pick(user, {"Shrink", "Refit"});
         user.click(head);
         user.settle();
         QVERIFY(user.desk().document.mask().isOff(head));
         QVERIFY(!user.desk().document.mask().weights());
+    }
+
+    void aClickThatWouldDropRefittedWeightsAsksFirst() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        user.prune();
+        user.applyPoint(0, 3);
+        auto& document = user.desk().document;
+        const auto refitted = document.mask();
+        const auto head = firstHeadOn(user);
+        document.toggleHeads({head});
+        user.answer("dropsWeights", "Cancel");
+        QVERIFY(document.mask() == refitted);
+        document.toggleHeads({head});
+        user.answer("dropsWeights", "Switch and refit");
+        user.settle();
+        QVERIFY(document.mask().isOff(head) && document.mask().weights() &&
+                document.mask().weights() != refitted.weights());
+        QCOMPARE(user.text("stripWeights"), "Refitted weights");
     }
 
     void leavesOutTheCalibrationExamplesOrSaysThatItIncludesThem() {
@@ -90,25 +109,26 @@ private slots:
         user.prune();
         user.applyPoint(0, 2);
         QCOMPARE(user.text("calibrationCaveat"), "Leaves out the 24 examples that made this model");
+        QCOMPARE(user.text("stripCaveat"), user.text("calibrationCaveat"));
         QCOMPARE(user.desk().impact.evaluation()->total, 24);
         const auto history = user.find<FigureSaver>("saveHistory")->figure();
         VERIFY_CONTAINS(history.caveat, "made this model");
         VERIFY_CONTAINS(savedLines(history).back(), "refitted on");
         const auto isSaid = [&user] {
-            return std::ranges::any_of(user.find<QTabWidget>("tabs")->findChildren<QLabel*>(), [](const QLabel* label) {
+            return std::ranges::any_of(user.currentPage()->findChildren<QLabel*>(), [](const QLabel* label) {
                 return label->isVisible() &&
                        label->text().contains(QRegularExpression("Includes examples|Leaves out the"));
             });
         };
-        for (const auto* tab : {"Sentences", "Slices"}) {
-            user.showTab(tab);
+        for (const auto* tab : {"Examples", "Slices"}) {
+            user.goTo(tab);
             user.settle();
             QVERIFY2(isSaid(), tab);
         }
         user.click(firstHeadOn(user));
         user.settle();
         QCOMPARE(user.text("calibrationCaveat"), "Leaves out the 24 examples that made this model");
-        user.showTab("Sentences");
+        user.goTo("Examples");
         user.settle();
         VERIFY_CONTAINS(user.text("sentenceStatus"), "Includes examples that chose the heads");
         QVERIFY(isSaid());
@@ -152,7 +172,7 @@ private slots:
         VERIFY_CONTAINS(user.text("scoredMask"), "refitted");
 
         user.raise("random_masks");
-        user.inTab<QSpinBox>("--random")->setValue(2);
+        user.onPage<QSpinBox>("--random")->setValue(2);
         user.runToTheEnd();
         QCOMPARE(user.caveat(), "With the original weights, not the changed ones.");
         BlockingSession cold;
@@ -164,7 +184,7 @@ private slots:
                      cold.collect<Evaluation>(createEvaluationJob, workspace, request).back().estimates.front().value,
                      1e-5);
 
-        user.raise("ablationTab");
+        user.raise("sweep");
         user.choose("trialBase", "From this mask");
         VERIFY_CONTAINS(user.caveat(), "With the original weights");
     }
@@ -180,8 +200,8 @@ private slots:
 
         user.applyPoint(0, 2);
         QVERIFY(user.desk().document.mask().offHeads() == user.point(0, 2).mask().offHeads());
-        VERIFY_CLOSE(user.cardValue(), user.curves().at(0).points.at(2).y, 1e-4);
-        QCOMPARE(user.inTab<QPushButton>("applyPoint")->text(), "In use");
+        VERIFY_CLOSE(user.shownQuality(), user.curves().at(0).points.at(2).y, 1e-4);
+        QCOMPARE(user.onPage<QPushButton>("applyPoint")->text(), "In use");
         const std::weak_ptr weights = user.desk().document.mask().weights().value().overrides;
 
         // The engine's caches hold on to the last few weights that were measured.

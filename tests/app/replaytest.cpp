@@ -51,7 +51,7 @@ private slots:
         analyseEverything(user);
         user.desk().document.applyNamedMask("<b>one & only</b>");
         user.desk().scores.rescore();
-        user.raise("ablationTab");
+        user.raise("sweep");
         user.choose("trialMetric", "Loss");
         user.choose("trialSample", "Sample of 32");
         user.runToTheEnd();
@@ -60,6 +60,9 @@ private slots:
         QVERIFY(figures.size() > 18);
         std::map<QString, Config> answers;
         for (const auto& [name, figure] : figures) {
+            // The list, and a guess from the gradient, only gather what other figures have.
+            if (name == "heads" || (name == "effect" && figure.title.startsWith("Guessed")))
+                continue;
             QVERIFY2(!figure.command.isEmpty(), qPrintable(name));
             fs::remove_all(user.scratch.path("gates-run"));
             if (!answers.contains(figure.command))
@@ -67,9 +70,9 @@ private slots:
         }
         const auto answerFor = [&](const QString& name) { return answers.at(figures.at(name).command); };
         const auto cellOf = [](const Config& answer) { return answer["scores"]["enc"].items()[1].items()[2].number(); };
-        VERIFY_CLOSE(answerFor("history")["metrics"]["loss"].number(), user.cardValue(), 1e-5);
+        VERIFY_CLOSE(answerFor("history")["metrics"]["loss"].number(), user.shownQuality(), 1e-5);
         for (const auto& [name, kind] : {std::pair{"importance", ScoreKind::Importance}, {"lrp", ScoreKind::Relevance}})
-            VERIFY_CLOSE(cellOf(answerFor(name)), *user.desk().scores.map(kind)->scaled.at(encoderHead(1, 2)), 1e-4);
+            VERIFY_CLOSE(cellOf(answerFor(name)), *user.desk().scores.map(kind)->raw.at(encoderHead(1, 2)), 1e-4);
         VERIFY_CLOSE(cellOf(answerFor("ablation-loss")), numbers["ablation-loss"]["enc.1.2"]["delta_loss"].toDouble(),
                      1e-5);
         const auto& trials = user.desk().document.study().latest<RandomAnalysis>()->trials;
@@ -91,13 +94,14 @@ private slots:
         user.click(encoderHead(0, 1));
         user.settle();
         pick(user, {"Edit", "Copy the impact as command"});
-        VERIFY_CLOSE(replay(QApplication::clipboard()->text(), scratch)["metrics"]["loss"].number(), user.cardValue(),
-                     1e-5);
+        VERIFY_CLOSE(replay(QApplication::clipboard()->text(), scratch)["metrics"]["loss"].number(),
+                     user.shownQuality(), 1e-5);
         QVERIFY(!fs::exists(scratch.path("run")));
 
         user.desk().refitter.refit();
         user.settle();
-        pick(user, {"saveHistory", "Copy as command"});
+        user.press("saveHistory");
+        user.press("copyCommand");
         QVERIFY(QApplication::clipboard()->text().startsWith("# The window's weights are refitted on"));
     }
 
@@ -108,11 +112,13 @@ private slots:
         PruningDriver user(sets);
         analyseEverything(user);
         user.desk().focus.setCurrentHead(encoderHead(1, 0));
-        user.showTab("Roles");
-        pick(user, {"File", "Export report"});
-        chooseFile(user, sets.scratch.path("report.html"));
+        user.goTo("Roles");
+        pick(user, {"File", "Save a report"});
+        user.enter("reportFolder", sets.scratch.path());
+        user.enter("reportName", "report");
+        user.accept();
         QTRY_VERIFY(user.message().startsWith("The report is in"));
-        QVERIFY(user.sees("findRoles"));
+        QVERIFY(user.sees("rolesPage"));
 
         QXmlStreamReader page(QByteArray::fromStdString(readFile(sets.scratch.path("report.html"))));
         QString text;

@@ -2,7 +2,7 @@
 #include "engine/probe/trials.h"
 #include "engine/task/evaluationjob.h"
 #include "tests/support/menudriver.h"
-#include "widgets/estimateview.h"
+#include "widgets/plots/estimateview.h"
 
 #include <QScopeGuard>
 #include <QSignalSpy>
@@ -29,7 +29,7 @@ struct TwoSets {
     OpenRequest second = first;
 };
 
-void openSecond(Driver& user, const OpenRequest& request) {
+void addSet(Driver& user, const OpenRequest& request) {
     user.shortcut(Qt::Key_D);
     user.enter("data", request.data.path);
     if (user.sees("prefix"))
@@ -45,14 +45,14 @@ Estimate coldEstimate(const OpenRequest& request, const std::string& off, Metric
         .estimates.front();
 }
 
-/// The largest difference between the window's scores and those that the engine gives without a window.
+/// The largest relative difference between the window's scores and those that the engine gives without a window.
 double gapToColdScores(Driver& user, const OpenRequest& data, const ScoreRequest& request) {
     BlockingSession cold;
-    const auto expected = cold.collect<ScoreMap>(createScoreJob, cold.open(data), request).back().scaled;
+    const auto expected = cold.collect<ScoreMap>(createScoreJob, cold.open(data), request).back().raw;
     const auto& shown = user.heatmap(toQString(scoreName(request.kind)))->scores();
     double gap = 0;
     for (const auto& [head, score] : expected.values())
-        gap = std::max(gap, std::abs(score - shown.at(head).value_or(1e9)));
+        gap = std::max(gap, std::abs(1 - shown.at(head).value_or(1e9) / score));
     return gap;
 }
 
@@ -69,8 +69,8 @@ private slots:
         user.launch(sets.first, "enc.1.*");
         QVERIFY(!user.sees("confirm"));
         QVERIFY(!entryAt(user, {"Analyse", "Confirm"})->isEnabled());
-        openSecond(user, sets.second);
-        VERIFY_CONTAINS(user.text("description"), "second set: test.tsv");
+        addSet(user, sets.second);
+        VERIFY_CONTAINS(user.description(), "test.tsv (16)");
         user.choose("metric", "Loss");
         user.press("confirm");
         user.settle();
@@ -108,7 +108,7 @@ private slots:
         const TwoSets sets;
         Driver user;
         user.launch(sets.first);
-        openSecond(user, sets.second);
+        addSet(user, sets.second);
         user.click(encoderHead(0, 0));
         pick(user, {"File", "Swap"});
         user.settle();
@@ -117,19 +117,33 @@ private slots:
         VERIFY_CONTAINS(user.text("heldOutSet"), "it had a part in choosing the heads");
     }
 
+    void aFirstTestSetJoinsTheStudyThatIsOpen() {
+        const TwoSets sets;
+        Driver user;
+        user.launch({sets.first.model}, "enc.1.*");
+        const auto path = toQString(sets.scratch.path("a.headscope").string());
+        user.desk().keeper.save(path);
+        user.settle();
+        addSet(user, sets.first);
+        QCOMPARE(user.desk().keeper.path(), path);
+        QVERIFY(user.window.isWindowModified() && !user.desk().document.secondSet());
+        QCOMPARE(user.text("value"),
+                 formatMetric(coldEstimate(sets.first, "enc.1.*", Metric::Accuracy).value, Metric::Accuracy));
+    }
+
     void calibratesOnEitherSetAndSaysWhich() {
         const TwoSets sets;
         Driver user;
         user.launch(sets.first);
-        QVERIFY(!user.sees("scoredData"));
-        openSecond(user, sets.second);
+        QVERIFY(user.text("scoredData").isEmpty());
+        addSet(user, sets.second);
         QCOMPARE(user.text("scoredData"), "On dev.tsv");
         QVERIFY(gapToColdScores(user, sets.second, {}) > 1e-2);
 
         pick(user, {"scoreOptions", "test.tsv"});
         user.settle();
         QCOMPARE(user.text("scoredData"), "On test.tsv");
-        QVERIFY(gapToColdScores(user, sets.second, {}) < 1e-4);
+        QVERIFY(gapToColdScores(user, sets.second, {}) < 1e-3);
         pick(user, {"ablationKind", "Mean"});
         user.settle();
         user.press("confirm");
@@ -142,15 +156,15 @@ private slots:
 
         pick(user, {"File", "Close second"});
         user.settle();
-        QVERIFY(!user.sees("scoredData") && !user.sees("heldOutSet"));
-        QVERIFY(gapToColdScores(user, sets.first, {}) < 1e-4);
+        QVERIFY(user.text("scoredData").isEmpty() && !user.sees("heldOutSet"));
+        QVERIFY(gapToColdScores(user, sets.first, {}) < 1e-3);
     }
 
     void aFileIsNotHeldOutFromItselfOrFromItsReferenceSet() {
         const TwoSets sets;
         Driver user;
         const auto confirmOn = [&user](const OpenRequest& request) {
-            openSecond(user, request);
+            addSet(user, request);
             user.press("confirm");
             user.settle();
             return user.text("heldOutSet");
@@ -171,7 +185,7 @@ private slots:
         second.prefix = "the city: ";
         Driver user;
         user.launch(first, "enc.0.1");
-        openSecond(user, second);
+        addSet(user, second);
         user.choose("metric", "Loss");
         user.settle();
         const auto figureOfFirst = user.text("value");
@@ -196,7 +210,7 @@ private slots:
         const TwoSets sets;
         Driver user;
         user.launch(sets.first);
-        openSecond(user, sets.second);
+        addSet(user, sets.second);
         auto& desk = user.desk();
         desk.runner.ask(desk.latencies.question({}));
         user.settle();
@@ -209,7 +223,7 @@ private slots:
         const TwoSets sets;
         Driver user;
         user.launch(sets.first);
-        openSecond(user, sets.second);
+        addSet(user, sets.second);
         user.launch(Fixture("distilbert").request);
         pick(user, {"ablationKind", "Mean"});
         user.click(encoderHead(0, 0));
@@ -232,7 +246,7 @@ private slots:
         auto renamed = toQString(readFile(Fixture("distilbert").request.data.path));
         renamed.replace("\t0\n", "\tnay\n").replace("\t1\n", "\tyea\n");
         sets.second.data.path = sets.scratch.write("renamed.tsv", renamed.toStdString());
-        openSecond(user, sets.second);
+        addSet(user, sets.second);
         QVERIFY(!user.desk().document.secondSet());
         user.press("offer");
         user.settle();
@@ -240,9 +254,9 @@ private slots:
                  (std::vector<std::string>{"nay", "yea"}));
 
         sets.second.data.path = sets.scratch.path("missing.tsv");
-        openSecond(user, sets.second);
+        addSet(user, sets.second);
         VERIFY_CONTAINS(user.message(), "missing.tsv");
-        VERIFY_CONTAINS(user.text("description"), "renamed.tsv");
+        VERIFY_CONTAINS(user.description(), "renamed.tsv");
         QCOMPARE(user.text("value"), figure);
     }
 
@@ -251,7 +265,7 @@ private slots:
         Driver user;
         user.launch(sets.first, "enc.1.*");
         user.choose("metric", "Loss");
-        user.showTab("Slices");
+        user.goTo("Slices");
         user.choose("sliceKey", "genre");
         user.settle();
 
@@ -265,25 +279,28 @@ private slots:
         QCOMPARE(rows[0].name, "genre: <b>R&D</b>");
         VERIFY_CLOSE(rows[0].estimate->change(), coldEstimate(part, "enc.1.*", Metric::Loss).change(), 1e-5);
         QCOMPARE(rows[0].examples + rows[1].examples, rows[2].examples);
-        auto* tab = user.find<QWidget>("slicesTab");
+        auto* tab = user.find<QWidget>("slicesPage");
         QCOMPARE(savedLines(tab->findChild<FigureSaver*>()->figure()).size(),
                  1 + 3 * std::ssize(user.info().metricsAlongWith(Metric::Loss)));
         user.shortcut(Qt::Key_R);
         user.settle();
         QCOMPARE(rows[0].estimate->change(), 0);
         tab->findChild<QTableWidget*>()->selectRow(0);
-        user.press("scoreSlice");
+        user.press("run");
         user.settle();
         QCOMPARE(user.text("scoredData"), "On genre: <b>R&D</b>");
-        QVERIFY(gapToColdScores(user, part, {}) < 1e-4);
+        QVERIFY(gapToColdScores(user, part, {}) < 1e-3);
         QVERIFY(entryAt(user, {"scoreOptions", "By genre", "genre: <b>R&D</b>"})->isChecked());
         pick(user, {"scoreOptions", "The whole set"});
         user.settle();
         QVERIFY(gapToColdScores(user, part, {}) > 1e-2);
 
+        user.goTo("Slices");
         user.click(encoderHead(2, 2));
         QVERIFY(!rows[0].estimate);
         user.launch(Fixture("gpt2").request);
+        user.goTo("Slices");
+        QTest::qWait(20);
         user.settle();
         QVERIFY(rows.front().name.startsWith("length: ") && rows.front().estimate);
     }
@@ -294,7 +311,7 @@ private slots:
         const TwoSets sets;
         Driver user;
         user.launch(sets.first, "enc.1.*");
-        user.showTab("Slices");
+        user.goTo("Slices");
         user.choose("sliceKey", "genre");
         user.settle();
         const auto lightnessOf = [](const QImage& image) {
@@ -302,7 +319,7 @@ private slots:
         };
         const auto path = toQString(sets.scratch.path("plot.png").string());
         for (const auto* save :
-             {user.find<FigureSaver>("saveHistory"), user.find<QWidget>("slicesTab")->findChild<FigureSaver*>()}) {
+             {user.find<FigureSaver>("saveHistory"), user.find<QWidget>("slicesPage")->findChild<FigureSaver*>()}) {
             saveFigure(save->figure(), path);
             QVERIFY(lightnessOf(QImage(path)) > 220);
             QVERIFY(lightnessOf(save->figure().widget->grab().toImage()) < 100);
@@ -318,12 +335,12 @@ private slots:
         pick(user, {"Analyse", "Show AttnLRP"});
         user.settle();
         // Under the mask that the other scores have, so that they can be compared.
-        QVERIFY(user.sees("lrp") && gapToColdScores(user, request, {ScoreKind::AttnLrp}) < 1e-4);
+        QVERIFY(user.sees("lrp") && gapToColdScores(user, request, {ScoreKind::AttnLrp}) < 1e-3);
         VERIFY_CONTAINS(user.toolTip(encoderHead(1, 1)), "signed mean");
 
         user.launch(Fixture("bert").request);
         user.settle();
-        QVERIFY(gapToColdScores(user, Fixture("bert").request, {ScoreKind::AttnLrp}) < 1e-4);
+        QVERIFY(gapToColdScores(user, Fixture("bert").request, {ScoreKind::AttnLrp}) < 1e-3);
     }
 
     void offersImportancePerToken() {
@@ -333,7 +350,7 @@ private slots:
         QVERIFY(gapToColdScores(user, request, {.isPerToken = true}) > 1e-2);
         pick(user, {"scoreOptions", "Per token"});
         user.settle();
-        QVERIFY(gapToColdScores(user, request, {.isPerToken = true}) < 1e-4);
+        QVERIFY(gapToColdScores(user, request, {.isPerToken = true}) < 1e-3);
         VERIFY_CONTAINS(savedLines(user.find<FigureSaver>("saveHeatmap")->figure(0)).front(), "per-token");
     }
 };

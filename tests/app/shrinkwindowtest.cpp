@@ -8,7 +8,8 @@ namespace {
 /// The least that the window offers, which any machine reaches.
 void askForSpeed(PruningDriver& user) {
     user.choose("pruneBudget", "Make it faster");
-    user.inTab<QDoubleSpinBox>("pruneSpeedUp")->setValue(1.05);
+    user.onPage<QDoubleSpinBox>("pruneSpeedUp")->setValue(1.05);
+    user.press("pruneHasDrop");
     user.press("headsMayGo");
 }
 
@@ -24,7 +25,7 @@ private slots:
         const LayerId first{};
         QVERIFY(user.heatmap()->widthRect(first).isEmpty());
         askForSpeed(user);
-        user.inTab<QDoubleSpinBox>("pruneMinutes")->setValue(0.01);
+        user.onPage<QDoubleSpinBox>("pruneMinutes")->setValue(0.01);
         user.prune();
         QCOMPARE(user.plot()->content().xTitle, "measured speed-up");
         const int last = static_cast<int>(user.curves().at(0).points.size()) - 1;
@@ -43,11 +44,14 @@ private slots:
         QVERIFY(document.mask().isShrunken() && document.mask().count() == shrunken.count() + 1);
         user.click({first, 0});
         user.settle();
-        const double figure = user.cardValue();
+        const double figure = user.shownQuality();
 
         saveStudyAs(user, sets.scratch.path("a.headscope"));
         Driver later;
         openStudy(later, sets.scratch.path("a.headscope"));
+        later.goTo("Shrink");
+        QCOMPARE(later.find<QDoubleSpinBox>("pruneSpeedUp")->value(), 1.05);
+        QCOMPARE(later.find<QPushButton>("run")->text(), "Export…");
         QVERIFY(later.desk().document.mask().cut() == shrunken.cut() && !later.heatmap()->widthRect(first).isEmpty());
         VERIFY_CLOSE(later.desk().impact.evaluation()->estimates.front().value, figure, 1e-6);
         QVERIFY(ExportDialog(later.desk().document.workspace(), {later.desk().document.mask()}).request().format !=
@@ -78,10 +82,10 @@ private slots:
         run(QString("prune --model bert --data bert.tsv --metrics loss --speedup 1.3 --parts layers --speed-by "
                     "operations --study ") +
             study.c_str());
-        TrialDriver user(sets.reported, "ablationTab");
+        TrialDriver user(sets.reported, "sweep");
         openStudy(user, study);
         QVERIFY(!user.desk().document.mask().cut().removedLayers.empty());
-        user.raise("ablationTab");
+        user.raise("sweep");
         user.choose("trialBase", "From this mask");
         user.runToTheEnd();
         const auto* sweep = user.desk().document.study().latest<SweepAnalysis>();

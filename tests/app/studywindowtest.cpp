@@ -99,7 +99,7 @@ private slots:
             each->settle();
         }
         QCOMPARE(desk.document.mask().ablation().kind, AblationKind::Mean);
-        VERIFY_CLOSE(desk.impact.evaluation()->estimates.front().value, author.cardValue(), 1e-6);
+        VERIFY_CLOSE(desk.impact.evaluation()->estimates.front().value, author.shownQuality(), 1e-6);
     }
 
     void showsWhatTheCommandLineSaved() {
@@ -130,9 +130,9 @@ private slots:
         QCOMPARE(rows["random-masks"], 4 * std::ssize(user.info().usualMetrics()));
         QVERIFY(rows["roles"] > 0 && rows["training-loss"] > 0 &&
                 rows["pruning"] == 4 * std::ssize(user.info().usualMetrics()));
-        user.showTab("Random masks");
+        user.goTo("Random masks");
         QVERIFY(!user.find<AnalysisPage>("random_masks")->findChild<QPushButton*>("run")->isEnabled());
-        user.showTab("Pruning");
+        user.goTo("Shrink");
         user.choose("pruneExamples", "Default");
         auto& desk = user.desk();
         auto data = *desk.document.study().pruningData;
@@ -166,8 +166,8 @@ private slots:
         PruningDriver user(Fixture("bert").request);
         QVERIFY(user.window.close());
         user.window.show();
-        user.raise("trainingTab");
-        user.inTab<QSpinBox>("gateSteps")->setValue(1'000'000);
+        user.raise("trainingPage");
+        user.onPage<QSpinBox>("gateSteps")->setValue(1'000'000);
         user.pressRun();
         QVERIFY(!user.window.close());
         VERIFY_CONTAINS(user.find<QMessageBox>("unsavedWork")->text(), "stops what is running: Training");
@@ -233,7 +233,7 @@ private slots:
         const PruningSets sets;
         const auto path = sets.scratch.path("work.headscope");
         PruningDriver author(sets.reported);
-        author.raise("ablationTab");
+        author.raise("sweep");
         author.runToTheEnd();
         saveStudyAs(author, path);
         auto lines = toQString(readFile(sets.reported.data.path)).split('\n');
@@ -251,10 +251,10 @@ private slots:
     void aLaterSaveKeepsWhatAnEarlierOneWrote() {
         EditedFixture work;
         auto& user = work.user;
-        user.showTab("Roles");
+        user.goTo("Roles");
         for (const auto head : {encoderHead(1, 0), encoderHead(1, 1)}) {
             user.click(head);
-            user.press("findRoles");
+            user.press("run");
             user.settle();
             user.desk().keeper.save(toQString(work.path.string()));
             user.settle();

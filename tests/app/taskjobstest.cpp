@@ -1,4 +1,3 @@
-#include "app/gui/pages/impact/impactcard.h"
 #include "engine/core/strings.h"
 #include "tests/support/cli.h"
 #include "tests/support/studydriver.h"
@@ -196,8 +195,7 @@ private slots:
         openStudy(user, study.toStdString());
         for (const auto& file : {shard, shots}) {
             VERIFY_CONTAINS(run("report --study " + study + " --out " + file.c_str()).errors, "one of the inputs");
-            VERIFY_CONTAINS(refusalOf([&] { requireNoInput(user.find<QTabWidget>("tabs"), file.c_str()); }),
-                            "one of the inputs");
+            VERIFY_CONTAINS(refusalOf([&] { requireNoInput(user.currentPage(), file.c_str()); }), "one of the inputs");
         }
         QCOMPARE(readFile(shard), questions);
     }
@@ -249,9 +247,8 @@ private slots:
         const auto figure = formatMetric(row.figureOf("--off " + row.head), metric);
         QCOMPARE(user.text("value"), figure);
         const auto notes = user.message();
-        auto* tabs = user.find<QTabWidget>("tabs");
-        for (int index = 0; index < tabs->count(); ++index) {
-            tabs->setCurrentIndex(index);
+        for (auto* page : user.pages()) {
+            user.showPage(page);
             user.settle();
             QCOMPARE(user.message(), notes);
         }

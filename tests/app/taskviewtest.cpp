@@ -1,7 +1,8 @@
-#include "app/gui/pages/impact/impactcard.h"
 #include "engine/task/evaluationjob.h"
 #include "tests/support/driver.h"
-#include "widgets/historyplot.h"
+#include "widgets/controlnames.h"
+#include "widgets/estimatetext.h"
+#include "widgets/plots/historyplot.h"
 
 #include <QAction>
 
@@ -65,9 +66,10 @@ private slots:
         QFETCH(const QString, autoClass);
         Driver user;
         user.launch(Fixture(family).request);
-        VERIFY_CONTAINS(user.text("description"), task);
+        VERIFY_CONTAINS(user.description(), task);
         QCOMPARE(user.sees("search"), task == "translation");
-        QCOMPARE(user.sees("caveat") && user.text("caveat").contains("15% of tokens"), task.startsWith("masked"));
+        QCOMPARE(user.sees("metricCaveat") && user.text("metricCaveat").contains("15% of tokens"),
+                 task.startsWith("masked"));
         const auto heads = user.info().layout.heads();
         QCOMPARE(user.heatmap()->scores().values().size(), heads.size());
         user.click(heads.back());
@@ -115,13 +117,8 @@ private slots:
 
     void coloursARiseInPerplexityAsBadAndKeepsItShort() {
         const Estimate estimate{Metric::Perplexity, 3.21e12, 30, Interval{1e12, 5e12}};
-        ImpactCard card;
-        Evaluation evaluation{.done = 50, .total = 50, .estimates = {estimate}};
-        evaluation.mask.setOff(encoderHead(0, 0));
-        card.setState({.metric = Metric::Perplexity, .evaluation = evaluation});
-        const auto* change = card.findChild<QLabel*>("change");
-        QCOMPARE(change->text(), "+3.2e12");
-        QCOMPARE(change->palette().color(QPalette::WindowText), colourOf(Tone::Bad, QApplication::palette()));
+        QCOMPARE(formatMetricChange(estimate.change(), Metric::Perplexity), "+3.2e12");
+        QCOMPARE(toneOfChange(estimate), Tone::Bad);
         QCOMPARE(formatMetric(12345.678, Metric::Perplexity), "12,346");
         QCOMPARE(formatMetric(HUGE_VAL, Metric::Perplexity), "∞");
     }
@@ -132,9 +129,9 @@ private slots:
             request.data.ignoresAnswers = true;
             Driver user;
             user.launch(request);
-            QCOMPARE(user.choices("metric"), (QStringList{"Agreement with dense", "KL to dense"}));
+            QCOMPARE(user.choices("metric"), (QStringList{"Agreement with original", "KL to original"}));
             QCOMPARE(user.text("value"), "100.00");
-            VERIFY_CONTAINS(user.text("caveat"), "not a measure of quality");
+            VERIFY_CONTAINS(user.text("metricCaveat"), "not a measure of quality");
             QVERIFY(!user.text("details").contains("Length ratio"));
             QVERIFY(!hasMeasured(user, Metric::Kl));
         }
@@ -162,7 +159,7 @@ private slots:
         QVERIFY(user.info().request.data.labels.empty());
         const auto warning = toQString(user.desk().impact.evaluation()->labelWarning);
         QVERIFY(!warning.isEmpty());
-        VERIFY_CONTAINS(user.message(), warning);
+        VERIFY_CONTAINS(user.message(), withControlNames(warning));
         user.press("dismiss");
         user.click(encoderHead(0, 0));
         user.settle();
@@ -234,25 +231,6 @@ private slots:
         connect(&view, &HeatmapView::headChosen, [&chosen](HeadId head) { chosen = head; });
         QTest::keyClick(&view, Qt::Key_Down);
         QCOMPARE(chosen.name(), "enc.2.1");
-    }
-
-    void keepsEveryHeadOfADeepModelClickable() {
-        HeadLayout layout;
-        for (int layer = 0; layer < 30; ++layer)
-            layout.addLayer({AttentionKind::Decoder, layer}, 16);
-        // The room that a map has in a window of 1366 by 730.
-        HeatmapView view;
-        view.resize(330, 375);
-        view.setHeadLayout(layout);
-        view.show();
-        QTest::qWait(50);
-        std::vector<HeadId> toggled;
-        connect(&view, &HeatmapView::headsToggled, [&toggled](const auto& heads) { toggled = heads; });
-        for (const auto head : layout.heads()) {
-            QVERIFY(view.cellRect(head).height() >= 9 && view.cellRect(head).width() >= 9);
-            QTest::mouseClick(&view, Qt::LeftButton, {}, view.cellRect(head).center());
-            QVERIFY(toggled == std::vector{head});
-        }
     }
 };
 

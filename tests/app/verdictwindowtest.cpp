@@ -1,4 +1,3 @@
-#include "app/gui/shell/filemenu.h"
 #include "app/gui/state/desk.h"
 #include "engine/api/exportchecks.h"
 #include "tests/support/exportbench.h"
@@ -20,15 +19,15 @@ OpenRequest classifierOn(const QString& data) {
 
 void setLargestDrop(PruningDriver& user, double drop) {
     user.choose("metric", "Accuracy");
-    user.choose("pruneBudget", "Lose at most");
-    user.inTab<QDoubleSpinBox>("pruneDrop")->setValue(drop);
+    user.choose("pruneBudget", "As few heads");
+    user.onPage<QDoubleSpinBox>("pruneDrop")->setValue(drop);
 }
 
 QString writtenReport(Driver& user, const fs::path& path) {
-    auto* menu = user.window.findChild<FileMenu*>();
-    QSignalSpy written(menu, &FileMenu::reportWritten);
-    menu->exportReport(path.c_str());
-    return QTest::qWaitFor([&written] { return !written.empty(); }, 60'000) ? readFile(path).c_str() : "";
+    user.desk().reports.write(path.c_str());
+    return QTest::qWaitFor([&user] { return user.message().startsWith("The report is in"); }, patience)
+               ? readFile(path).c_str()
+               : "";
 }
 
 } // namespace
@@ -41,7 +40,7 @@ private slots:
         const Scratch scratch;
         PruningDriver user(classifierOn(manyRows(scratch, "rows.tsv", 600)));
         setLargestDrop(user, 25);
-        VERIFY_CONTAINS(user.text("pruningVerdict"), "The 200 examples that decide where to stop");
+        VERIFY_CONTAINS(user.text("budgetCheck"), "The 200 examples that decide where to stop");
         user.prune();
         const auto verdict = user.text("pruningVerdict");
         VERIFY_CONTAINS(verdict, "on 300 held-out examples");
@@ -49,7 +48,7 @@ private slots:
         user.settle();
         const auto point = user.desk().curves.shown().front()->points.back();
         const double figure = point.estimate(Metric::Accuracy)->value;
-        QCOMPARE(user.cardValue(), figure);
+        QCOMPARE(user.shownQuality(), figure);
         QCOMPARE(user.text("verdict"), "Budget of 25 on rows.tsv: " + verdict.section(':', 0, 0).toLower());
         QCOMPARE(user.window.height(), 730);
         user.choose("metric", "Macro");
@@ -63,7 +62,7 @@ private slots:
         auto [set, request] = exportOf(document.study(), document.currentEdit());
         request.folder = scratch.path("out");
         request.measures = true;
-        user.window.findChild<FileMenu*>()->exportCheckpoint(set, request);
+        user.desk().exports.start(set, request);
         user.settle();
         QVERIFY(user.message().startsWith(verdict));
         const auto card = cardOf({request.folder}).remove('\\');
@@ -73,14 +72,22 @@ private slots:
 
         const auto report = writtenReport(user, scratch.path("report.html"));
         VERIFY_CONTAINS(report.section("</h1>\n", 1).section('\n', 0, 0), verdict.toHtmlEscaped());
+        const auto firstScreen = report.section("<h2>", 0, 0);
+        for (const auto& part :
+             {QString("Accuracy, held out"), formatNumber(figure, 2), user.text("speed"), user.text("size")})
+            VERIFY_CONTAINS(firstScreen, part);
+        QVERIFY(!firstScreen.contains("enc.0."));
         VERIFY_CONTAINS(report, "that the mask damages most");
         VERIFY_CONTAINS(report, "--data rows.tsv");
         QVERIFY(!report.contains(scratch.path().parent_path().c_str()) && !report.contains(fixtureFolder().c_str()));
 
-        user.click(*point.mask().offHeads().begin());
+        const auto heads = user.info().layout.heads();
+        user.click(*std::ranges::find_if_not(heads, [&](HeadId head) { return point.mask().isOff(head); }));
         user.settle();
         QVERIFY(!user.sees("verdict") &&
                 exportOf(document.study(), document.currentEdit()).second.headline.sentence.empty());
+        VERIFY_CONTAINS(toQString(reportOf(document.study())).section("<h2>", 0, 0).section("</h1>", 1),
+                        "Accuracy, not held out");
     }
 
     void aStudyKeepsOnlyTheLastPointsWeightsAndFitsTheOthersAgain() {
@@ -93,11 +100,11 @@ private slots:
         saveStudyAs(user, scratch.path("a.headscope"));
         QCOMPARE(jsonOfStudy(scratch.path("a.headscope"))["weights"].size(), 1U);
         openStudy(user, scratch.path("a.headscope"));
-        user.raise("pruningTab");
+        user.raise("shrinkPage");
         user.applyPoint(0, 1);
         user.choose("metric", "Loss");
         user.settle();
-        VERIFY_CLOSE(user.cardValue(), loss, 1e-5);
+        VERIFY_CLOSE(user.shownQuality(), loss, 1e-5);
         QVERIFY(user.sees("verdict"));
     }
 
@@ -118,8 +125,8 @@ private slots:
         PruningDriver user(Fixture("distilbert").request);
         user.prune();
         user.press("applyPoint");
-        user.showTab("Roles");
-        user.press("findRoles");
+        user.goTo("Roles");
+        user.press("run");
         user.settle();
         const auto mask = user.desk().document.mask();
         QVERIFY(mask.weights());
@@ -135,11 +142,11 @@ private slots:
         const auto study = scratch.path("a.headscope");
         run(QString("heads --score ablation --model distilbert --data distilbert.tsv --heads enc.0.* --study ") +
             study.c_str());
-        TrialDriver user(Fixture("distilbert").request, "ablationTab");
+        TrialDriver user(Fixture("distilbert").request, "sweep");
         for (int time = 0; time < 2; ++time) {
             openStudy(user, study);
-            user.raise("ablationTab");
-            QCOMPARE(user.inTab<QLineEdit>("trialHeads")->text(), "enc.0.*");
+            user.raise("sweep");
+            QCOMPARE(user.onPage<QLineEdit>("trialHeads")->text(), "enc.0.*");
             for (const auto* label : user.window.findChildren<QLabel*>())
                 QVERIFY2(!label->isVisible() || !label->text().contains("Partial"), qPrintable(label->text()));
             user.shortcut(Qt::Key_S);

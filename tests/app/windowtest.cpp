@@ -1,10 +1,10 @@
 #include "app/gui/open/samples.h"
-#include "app/gui/shell/filemenu.h"
 #include "engine/data/dataset.h"
 #include "tests/support/driver.h"
 #include "tests/support/mockhub.h"
 
 #include <QClipboard>
+#include <QListWidget>
 #include <QMenu>
 
 namespace headscope::test {
@@ -251,8 +251,7 @@ private slots:
         auto user = std::make_unique<Driver>();
         user->window.open(longRequest(scratch), "enc.0.0");
         QTRY_VERIFY_WITH_TIMEOUT(user->window.desk().impact.evaluation(), patience);
-        user->window.findChild<FileMenu*>()->exportCheckpoint(user->desk().document.workspace(),
-                                                              {.folder = target.path("pruned")});
+        user->desk().exports.start(user->desk().document.workspace(), {.folder = target.path("pruned")});
         QVERIFY(user->window.desk().impact.isEvaluating());
         QElapsedTimer closing;
         closing.start();
@@ -282,7 +281,13 @@ private slots:
             QVERIFY(dataset.examples.size() >= 30);
             // The tests run offline, so the click gets as far as asking for the model.
             Driver user;
-            user.press(sample.fileName);
+            if (sample.goal == Goal::None) {
+                auto* list = user.find<QListWidget>("samples");
+                const auto row = list->visualItemRect(list->findItems(sample.title, Qt::MatchStartsWith).at(0));
+                QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, row.center());
+            } else {
+                user.press(sample.fileName);
+            }
             user.settle();
             VERIFY_CONTAINS(user.message(), "Cannot download " + toQString(sample.model));
         }

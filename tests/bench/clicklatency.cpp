@@ -4,7 +4,7 @@
 #include "app/gui/state/desk.h"
 #include "engine/core/shuffle.h"
 #include "tests/bench/workloads.h"
-#include "widgets/heatmapview.h"
+#include "widgets/plots/heatmapview.h"
 
 #include <QApplication>
 #include <QElapsedTimer>

@@ -1,7 +1,7 @@
 // Opens a model in the real window, clicks a head, and saves a picture once the figure is final.
 
 #include "app/gui/shell/mainwindow.h"
-#include "widgets/heatmapview.h"
+#include "widgets/plots/heatmapview.h"
 
 #include <QApplication>
 #include <QElapsedTimer>

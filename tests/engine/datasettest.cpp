@@ -306,7 +306,7 @@ private slots:
         addFile("all -1", "a.csv", "text,label\n\"Yes, good\",-1\n\"No, bad\",-1\n", "'label' holds no labels");
         addFile("plain text", "a.txt", "Yes, good\n\nNo, bad\n", "plain text without labels");
         addFile("typed CSV", "a.csv", "text\nYes, good\n\"No, bad\"\n", "read as one column");
-        addFile("JSON texts", "a.json", R"(["Yes, good", "No, bad"])", "dense model");
+        addFile("JSON texts", "a.json", R"(["Yes, good", "No, bad"])", "original model");
     }
     void readsDataWithoutLabels() { verifyFile(classifier, "Yes, good;No, bad;\n"); }
 

@@ -2,7 +2,8 @@
 
 #include "engine/io/files.h"
 #include "tests/support/driver.h"
-#include "widgets/figuresaver.h"
+#include "widgets/figures/figurefile.h"
+#include "widgets/figures/figuresaver.h"
 
 #include <QMenu>
 #include <QMenuBar>

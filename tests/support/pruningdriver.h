@@ -1,9 +1,10 @@
 #pragma once
 
+#include "app/gui/controls/pruningtext.h"
 #include "app/gui/state/desk.h"
 #include "tests/support/menudriver.h"
 #include "tests/support/trialdriver.h"
-#include "widgets/curveplot.h"
+#include "widgets/plots/curveplot.h"
 
 #include <QSpinBox>
 
@@ -25,11 +26,12 @@ struct PruningSets {
     DataRequest calibration;
 };
 
-/// The window at the Pruning tab, measuring the loss, which tells any two models apart.
+/// The window at the Shrink page, measuring the loss, which tells any two models apart.
 class PruningDriver : public TrialDriver {
 public:
-    explicit PruningDriver(const OpenRequest& request) : TrialDriver(request, "pruningTab") {
+    explicit PruningDriver(const OpenRequest& request) : TrialDriver(request, "shrinkPage") {
         choose("metric", "Loss");
+        choose("pruneBudget", "Remove");
         settle();
     }
     explicit PruningDriver(const PruningSets& sets) : PruningDriver(sets.reported) {
@@ -38,7 +40,7 @@ public:
         accept();
     }
 
-    CurvePlot* plot(const QString& name = "qualityPlot") { return inTab<CurvePlot>(name); }
+    CurvePlot* plot(const QString& name = "qualityPlot") { return plotOnPage<CurvePlot>(name); }
     const std::vector<CurvePlot::Curve>& curves() { return plot()->content().curves; }
     QStringList curveNames() {
         QStringList names;
@@ -51,13 +53,18 @@ public:
     /// Leaves only these ticked.
     void chooseMethods(const QStringList& names) {
         for (const auto method : pruneMethods)
-            if (const auto name = toQString(pruneMethodName(method));
-                entryAt(*this, {"pruneMethods", name})->isChecked() != names.contains(name))
-                pick(*this, {"pruneMethods", name});
+            if (const auto title = plainTitleOf(method); entryAt(*this, {"pruneMethods", title})->isChecked() !=
+                                                         names.contains(toQString(pruneMethodName(method))))
+                pick(*this, {"pruneMethods", title});
     }
-    void setShare(int percent) { inTab<QSpinBox>("pruneShare")->setValue(percent); }
+    void setShare(int percent) { onPage<QSpinBox>("pruneShare")->setValue(percent); }
+    /// Undoes the result, which would be the mask.
     void prune() {
-        pressRun();
+        const auto before = desk().document.mask();
+        runButton()->text() == "Export…" ? press("shrinkAgain") : pressRun();
+        settle();
+        if (desk().document.mask() != before)
+            desk().document.undoStack()->undo();
         settle();
     }
     /// Without waiting for the engine.
@@ -68,7 +75,7 @@ public:
         clickPoint(curve, index);
         settle();
     }
-    double cardValue() { return desk().impact.evaluation()->estimates.front().value; }
+    double shownQuality() { return desk().impact.evaluation()->estimates.front().value; }
 };
 
 } // namespace headscope::test

@@ -36,22 +36,21 @@ inline void analyseEverything(PruningDriver& user) {
     user.desk().document.nameMask("<b>one & only</b>");
     user.desk().document.changeAblation({});
     user.desk().document.toggleLocks({encoderHead(1, 0)});
-    user.raise("ablationTab");
-    user.choose("experiment", "All but one");
+    user.raise("allButOne");
     user.runToTheEnd();
-    user.choose("experiment", "Each head");
+    user.raise("sweep");
     user.runToTheEnd();
-    user.raise("compareTab");
+    user.raise("comparePage");
     user.runToTheEnd();
-    user.showTab("Roles");
-    user.press("findRoles");
+    user.goTo("Roles");
+    user.press("run");
     user.settle();
-    user.raise("trainingTab");
-    user.inTab<QLineEdit>("gateTargets")->setText("4");
-    user.inTab<QSpinBox>("gateSteps")->setValue(10);
+    user.raise("trainingPage");
+    user.onPage<QLineEdit>("gateTargets")->setText("4");
+    user.onPage<QSpinBox>("gateSteps")->setValue(10);
     user.window.findChild<QSpinBox*>("batchTokens")->setValue(200);
     user.runToTheEnd();
-    user.raise("pruningTab");
+    user.raise("shrinkPage");
     user.chooseMethods({"refit"});
     user.setShare(30);
     user.prune();
@@ -62,45 +61,33 @@ inline void analyseEverything(PruningDriver& user) {
     user.desk().curves.apply({user.desk().curves.shown().back()->id, 1});
     user.settle();
     user.raise("random_masks");
-    user.inTab<QSpinBox>("--random")->setValue(3);
+    user.onPage<QSpinBox>("--random")->setValue(3);
     user.runToTheEnd();
     if (user.desk().document.secondSet())
         user.desk().impact.confirm();
-    for (const auto* tab : {"Slices", "Sentences"}) {
-        user.showTab(tab);
+    for (const auto* tab : {"Slices", "Examples"}) {
+        user.goTo(tab);
         QTest::qWait(20);
         user.settle();
     }
 }
 
 inline void forEachFigureOf(const FigureSaver& saver, const std::function<void(const Figure&)>& use) {
-    for (int index = 0; saver.isEnabled() && index < saver.count(); ++index) {
-        if (const auto* entry = saver.menu()->actions().at(index); entry->menu() && !entry->isEnabled())
-            continue;
-        if (const auto figure = saver.figure(index); figure.plot || figure.paint || figure.numbers)
+    for (int index = 0; saver.isEnabled() && index < saver.count(); ++index)
+        if (const auto figure = saver.figure(index); figure.hasDrawing() || figure.numbers)
             use(figure);
-    }
 }
 
-/// Shows each tab in turn, and hands over every figure that the window could then save.
+/// Shows each page in turn, and hands over every figure that the window could then save.
 inline void forEachFigure(Driver& user, const std::function<void(const Figure&)>& use) {
-    auto* tabs = user.find<QTabWidget>("tabs");
-    const auto visit = [&](const QWidget* within) {
+    forEachFigureOf(*user.find<FigureSaver>("saveHistory"), use);
+    for (auto* page : user.pages()) {
+        user.showPage(page);
         QTest::qWait(20);
         user.settle();
-        for (const auto* saver : within->findChildren<FigureSaver*>())
-            if (saver->isVisible() && (within != &user.window || !tabs->isAncestorOf(saver)))
+        for (const auto* saver : page->findChildren<FigureSaver*>())
+            if (saver->isVisible())
                 forEachFigureOf(*saver, use);
-    };
-    visit(&user.window);
-    for (int index = 0; index < tabs->count(); ++index) {
-        tabs->setCurrentIndex(index);
-        visit(tabs->widget(index));
-        if (user.sees("experiment")) {
-            user.choose("experiment", "All but one");
-            visit(tabs->widget(index));
-            user.choose("experiment", "Each head");
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 #include "app/gui/state/desk.h"
 #include "tests/support/cli.h"
 #include "tests/support/driver.h"
-#include "widgets/figuresaver.h"
+#include "widgets/figures/figuresaver.h"
 
 namespace headscope::test {
 
@@ -39,34 +39,44 @@ inline QString differenceOf(const NamedCells& ours, const NamedCells& theirs, co
     return {};
 }
 
-/// The window with a fixture open, at the Ablation or the Compare tab.
+/// The window with a fixture open, at one page.
 class TrialDriver : public Driver {
 public:
-    TrialDriver(const OpenRequest& request, const QString& tabName) {
+    TrialDriver(const OpenRequest& request, const QString& pageName) {
         launch(request);
-        raise(tabName);
+        raise(pageName);
     }
 
-    void raise(const QString& tabName) {
-        m_tab = window.findChild<QWidget*>(tabName);
-        desk().focus.raiseTab(m_tab);
+    void raise(const QString& pageName) {
+        m_page = window.findChild<QWidget*>(pageName);
+        showPage(m_page);
         QTest::qWait(20);
     }
 
-    /// A visible widget of the tab.
+    /// A visible widget of the page, to which the user returns for it.
     template <typename Widget>
-    Widget* inTab(const QString& name = {}) {
-        for (auto* widget : m_tab->findChildren<Widget*>(name))
-            if (widget->isVisible())
-                return widget;
-        throw std::runtime_error("The tab shows no widget called " + name.toStdString());
+    Widget* onPage(const QString& name = {}) {
+        showPage(m_page);
+        if (auto* widget = visible<Widget>(name, m_page))
+            return widget;
+        throw std::runtime_error("The page shows no widget called " + name.toStdString());
     }
-    QString says(const QString& label) { return inTab<QLabel>(label)->text(); }
+    /// The same for a plot, which is hidden while it has nothing to show.
+    template <typename Plot>
+    Plot* plotOnPage(const QString& name = {}) {
+        showPage(m_page);
+        auto* plot = visible<Plot>(name, m_page);
+        return plot ? plot : m_page->findChild<Plot*>(name);
+    }
+
+    QString says(const QString& label) { return onPage<QLabel>(label)->text(); }
+    QString summary() { return says("finding") + '\n' + says("summary"); }
     QString caveat() {
-        const auto* label = inTab<QLabel>("summary")->parent()->findChild<QLabel*>("caveat");
-        return label->isVisible() ? label->text() : QString();
+        showPage(m_page);
+        const auto* label = visible<QLabel>("caveat", m_page);
+        return label ? label->text() : QString();
     }
-    QPushButton* runButton() { return inTab<QPushButton>("run"); }
+    QPushButton* runButton() { return onPage<QPushButton>("run"); }
     void pressRun() { QTest::mouseClick(runButton(), Qt::LeftButton); }
     void runToTheEnd() {
         pressRun();
@@ -79,12 +89,12 @@ public:
         QFile first(info().request.data.path);
         first.open(QIODevice::ReadOnly);
         const auto path = scratch.write("other.tsv", first.readAll().split('\n').first(37).join('\n').toStdString());
-        desk().opener.openSecond({{.path = path}, info().request.prefix});
+        desk().opener.addSet({{.path = path}, info().request.prefix});
         settle();
         return toQString(path.string());
     }
 
-    Figure figure(int index = 0) { return inTab<FigureSaver>()->figure(index); }
+    Figure figure(int index = 0) { return onPage<FigureSaver>()->figure(index); }
     NamedCells savedNumbers(int index = 0) {
         saveFigure(figure(index), toQString(scratch.path("window.csv").string()));
         return readCells(scratch.path("window.csv"));
@@ -105,7 +115,7 @@ public:
     Scratch scratch;
 
 private:
-    QWidget* m_tab = nullptr;
+    QWidget* m_page = nullptr;
 };
 
 } // namespace headscope::test

@@ -3,7 +3,6 @@
 #include "app/gui/controls/pathfield.h"
 #include "app/gui/state/paths.h"
 #include "engine/core/strings.h"
-#include "widgets/fieldrows.h"
 #include "widgets/inputguard.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -17,7 +16,7 @@
 namespace headscope {
 
 FieldForm::FieldForm(const Analysis& unasked, QWidget* parent) : QWidget(parent) {
-    auto* row = rowIn(this);
+    auto* row = flowIn(this);
     const auto defaults = unasked.clone();
     for (const auto fields = defaults->boundFields(); const auto& field : fields.all()) {
         if (field.title.empty())
@@ -27,12 +26,10 @@ FieldForm::FieldForm(const Analysis& unasked, QWidget* parent) : QWidget(parent)
         editor.widget->setObjectName(toQString(field.name));
         editor.widget->setAccessibleName(toQString(field.title));
         editor.widget->setToolTip(plainToolTip(toQString(field.help)));
-        auto* label = plainLabel(toQString(field.title), Tone::Muted);
-        attachLabel(label, editor.widget);
-        row->addWidget(label);
-        row->addWidget(editor.widget, qobject_cast<PathField*>(editor.widget) ? 1 : 0);
+        if (qobject_cast<PathField*>(editor.widget))
+            editor.widget->setMinimumWidth(fontMetrics().averageCharWidth() * 52);
+        row->addWidget(titled(toQString(field.title), editor.widget));
     }
-    row->addStretch();
 }
 
 FieldForm::Editor FieldForm::editorFor(const Field& field) {

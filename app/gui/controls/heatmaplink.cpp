@@ -1,7 +1,7 @@
 #include "app/gui/controls/heatmaplink.h"
 
-#include "widgets/heatmapview.h"
 #include "widgets/look.h"
+#include "widgets/plots/heatmapview.h"
 
 #include <QMenu>
 
@@ -13,6 +13,7 @@ void linkHeatmap(HeatmapView* view, Desk& desk) {
     QObject::connect(view, &HeatmapView::headsToggled, document, &Document::toggleHeads);
     QObject::connect(view, &HeatmapView::locksToggled, document, &Document::toggleLocks);
     QObject::connect(view, &HeatmapView::headChosen, focus, &Focus::setCurrentHead);
+    QObject::connect(view, &HeatmapView::headHovered, focus, &Focus::pointAt);
     QObject::connect(view, &HeatmapView::selectionEdited, focus, &Focus::setSelection);
     QObject::connect(view, &HeatmapView::badgeClicked, focus, &Focus::showEvidence);
     QObject::connect(focus, &Focus::currentHeadChanged, view, [=] { view->setCurrentHead(focus->currentHead()); });

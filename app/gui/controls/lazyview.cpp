@@ -2,6 +2,8 @@
 
 #include "engine/study/command.h"
 
+#include <QEvent>
+
 namespace headscope {
 
 LazyView::LazyView(Desk& desk, QWidget* parent) : QWidget(parent), m_desk(desk) {
@@ -21,9 +23,20 @@ void LazyView::follow(const AnalysisKind& kind) {
             refreshIfVisible();
     });
     connect(&m_desk.document, &Document::resultChanged, this, [this, &kind](const AnalysisKind* changed) {
-        if (changed == &kind && isVisible() && !m_gathering.isActive())
-            m_gathering.start();
+        if (changed == &kind)
+            refreshSoon();
     });
+}
+
+void LazyView::refreshSoon() {
+    if (isVisible() && !m_gathering.isActive())
+        m_gathering.start();
+}
+
+void LazyView::changeEvent(QEvent* event) {
+    // Items and images hold the colours that they were made with.
+    if (event->type() == QEvent::PaletteChange)
+        refreshSoon();
 }
 
 QString LazyView::commandFor(const Analysis& analysis) const {

@@ -17,7 +17,10 @@ protected:
     void refreshIfVisible();
     /// Refreshes it as analyses of this kind begin and end, and ten times a second at most as their results arrive.
     void follow(const AnalysisKind& kind);
+    /// Refreshes it soon, and once for all calls until then.
+    void refreshSoon();
     void showEvent(QShowEvent*) override { refreshIfVisible(); }
+    void changeEvent(QEvent* event) override;
 
     Desk& desk() const { return m_desk; }
     const Study& study() const { return m_desk.document.study(); }

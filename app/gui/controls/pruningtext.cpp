@@ -55,6 +55,22 @@ QString describeEstimate(const Estimate& estimate) {
                                    .arg(text, change, formatCount(fewestExamplesForInterval));
 }
 
+QString plainTitleOf(PruneMethod method) {
+    switch (method) {
+    case PruneMethod::Refit: return QObject::tr("Cut and refit");
+    case PruneMethod::Michel: return QObject::tr("Importance, scored once");
+    case PruneMethod::Iterative: return QObject::tr("Importance, scored anew");
+    case PruneMethod::Random: break;
+    }
+    return QObject::tr("Random order");
+}
+
+QString plainTitleOf(const PruningCurve& curve) {
+    const auto title = toQString(curve.title());
+    return curve.gates ? title.front().toUpper() + title.mid(1)
+                       : plainTitleOf(*curve.method()) + title.mid(std::ssize(curve.methodTitle()));
+}
+
 QString targetTitle(const GateTarget& target) {
     if (target.lambda)
         return QObject::tr("λ %1").arg(*target.lambda);
@@ -75,7 +91,7 @@ QString describeSavings(const WorkspaceHandle& workspace, const std::set<HeadId>
     const int length = typicalLength(infoOf(workspace));
     const auto whole = footprintOf(workspace, {}, length), least = footprintOf(workspace, mask, length);
     const auto saved = whole.fileBytes - least.fileBytes;
-    return QObject::tr("Removing heads can save at most\n%2 of %3 (%4), and %5 of the arithmetic at %6 tokens, "
+    return QObject::tr("Removing heads can save at most %2 of %3 (%4), and %5 of the arithmetic at %6 tokens, "
                        "with all %1 removable heads gone.")
         .arg(formatCount(mask.count()), formatBytes(saved), formatBytes(whole.fileBytes),
              formatShare(static_cast<double>(saved), static_cast<double>(whole.fileBytes)),
@@ -92,7 +108,7 @@ QStringList describePoint(const PruningCurve& curve, const CurvePoint& point, Me
                           const std::optional<Speed>& speed) {
     const auto& request = curve.plan.request;
     const int heads = headsOfKinds(request, infoOf(curve.plan.calibration).layout), off = point.mask().count();
-    const auto title = toQString(curve.title()) + (point.target ? ", " + targetTitle(*point.target) : QString());
+    const auto title = plainTitleOf(curve) + (point.target ? ", " + targetTitle(*point.target) : QString());
     QStringList lines{point.isOriginal() ? QObject::tr("The original model")
                       : request.aimsAtSpeed()
                           ? QObject::tr("%1: without %2")

@@ -7,6 +7,9 @@
 /// How pruning runs and their points are spelt.
 namespace headscope {
 
+/// In plain words, as in "Importance, scored once".
+QString plainTitleOf(PruneMethod method);
+QString plainTitleOf(const PruningCurve& curve);
 /// As in "keep 10", "λ 0.05" or "control".
 QString targetTitle(const GateTarget& target);
 

@@ -57,4 +57,8 @@ QComboBox* calibrationBox(Document& document, const QString& name, const QString
     return box;
 }
 
+QString noTestSet() {
+    return QObject::tr("This needs a test set. Add one at the top of the window.");
+}
+
 } // namespace headscope

@@ -12,6 +12,8 @@ QComboBox* sampleBox(Desk& desk);
 /// Lists the open test sets, keeps the choice if it can, and hides the box while there is only one. It emits nothing.
 void listSets(QComboBox* box, const Document& document);
 WorkspaceHandle chosenSet(const QComboBox* box, const Document& document);
+/// What a page says that cannot work without one.
+QString noTestSet();
 /// As in "t5-small on newstest2013.en".
 QString describeSet(const Document& document, const WorkspaceHandle& set);
 /// Shows and sets the data of pruning. `use` words what is done with it, as in "Calibrate on %1".

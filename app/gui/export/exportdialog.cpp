@@ -3,7 +3,9 @@
 #include "app/gui/controls/pathfield.h"
 #include "app/gui/controls/pruningtext.h"
 #include "app/gui/export/exportformatchoice.h"
+#include "app/gui/state/desk.h"
 #include "app/gui/state/paths.h"
+#include "engine/api/exportchecks.h"
 #include "engine/core/wording.h"
 #include "engine/export/exporttext.h"
 #include "widgets/fieldrows.h"
@@ -35,7 +37,7 @@ QString describeAblation(const HeadMask& mask) {
     if (!canHold(mask))
         return ExportDialog::tr(
                    "A checkpoint cannot hold %1 ablation, whose values differ for every input. Choose zero "
-                   "or mean ablation beside the impact figure, then export.")
+                   "or mean ablation in the inspector's Mask tab, then export.")
             .arg(toQString(ablationName(ablation.kind)));
     if (ablation.kind == AblationKind::Zero)
         return ExportDialog::tr("Zero: these heads add nothing.");
@@ -76,7 +78,7 @@ ExportDialog::ExportDialog(const WorkspaceHandle& workspace, ExportRequest reque
       m_measures(new QCheckBox(tr("&Measure the export on the open data"))),
       m_parent(new PathField("parent", QFileDialog::Directory, {})),
       m_name(new QLineEdit(shortModelName(infoOf(workspace).request.model) + "-pruned")) {
-    setWindowTitle(tr("Export pruned checkpoint"));
+    setWindowTitle(tr("Export the model"));
     m_parent->edit()->setAccessibleName(tr("Folder to export into"));
     setMinimumWidth(640);
     if (m_request.origin.empty() && m_request.mask.count() > 0)
@@ -178,6 +180,17 @@ ExportRequest ExportDialog::request() const {
     m_format->fill(request);
     request.measures = m_measures->isChecked();
     return request;
+}
+
+void showExportDialog(Desk& desk, QWidget* window) {
+    const auto [set, request] = exportOf(desk.document.study(), desk.document.currentEdit());
+    auto* dialog = new ExportDialog(set, request, window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QDialog::accepted, &desk.exports,
+                     [&desk, dialog, set = set] { desk.exports.start(set, dialog->request()); });
+    // It describes the model that was open when it appeared.
+    QObject::connect(&desk.document, &Document::opened, dialog, &QDialog::reject);
+    dialog->open();
 }
 
 QString describeExport(const ExportReport& report) {

@@ -12,6 +12,7 @@ namespace headscope {
 
 class ExportFormatChoice;
 class PathField;
+struct Desk;
 
 /// Asks where the pruned checkpoint goes and in what form, and says what it will and will not be.
 class ExportDialog : public QDialog {
@@ -37,6 +38,8 @@ private:
     QLineEdit* m_name;
 };
 
+/// For the current mask. It starts the export.
+void showExportDialog(Desk& desk, QWidget* window);
 /// For the message bar.
 QString describeExport(const ExportReport& report);
 

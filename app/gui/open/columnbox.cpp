@@ -19,7 +19,7 @@ ColumnBox::ColumnBox(const QString& name, Choice choice, QWidget* parent)
         m_choice = m_choices.at(index);
         emit changed();
     });
-    auto* layout = columnIn(this, 2);
+    auto* layout = columnIn(this, spacing::tight);
     layout->addWidget(m_title);
     layout->addWidget(m_box);
     refill();

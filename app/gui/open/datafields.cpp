@@ -4,9 +4,11 @@
 #include "app/gui/open/columnbox.h"
 #include "app/gui/open/filedrop.h"
 #include "app/gui/open/labeltable.h"
+#include "app/gui/open/parallelfiles.h"
 #include "app/gui/open/previewtable.h"
 #include "app/gui/open/referencelist.h"
 #include "app/gui/state/paths.h"
+#include "widgets/controlnames.h"
 #include "widgets/fieldrows.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -67,7 +69,7 @@ std::array<ColumnBox*, 6> DataFields::columnBoxes() const {
 
 QWidget* DataFields::createReadingRow(const DataOptions& previous) {
     m_pairColumn->setTitle(tr("Second text"));
-    m_answerColumn->offerNone(tr("None: compare with dense"));
+    m_answerColumn->offerNone(tr("None: compare with original"));
     m_rightColumn->setTitle(tr("Right answer"));
     m_rightColumn->offerNone(tr("None: score the text itself"));
     m_wrongColumn->setTitle(tr("Wrong answer"));
@@ -88,7 +90,7 @@ QWidget* DataFields::createReadingRow(const DataOptions& previous) {
     for (const auto& [title, box] : {std::pair{tr("First row"), m_header}, {tr("Encoding"), m_encoding}}) {
         box->setAccessibleName(title);
         auto* column = new QVBoxLayout;
-        column->setSpacing(2);
+        column->setSpacing(spacing::tight);
         column->addWidget(plainLabel(title, Tone::Muted));
         column->addWidget(box);
         row->addLayout(column);
@@ -136,6 +138,7 @@ void DataFields::showPreview(const std::optional<ModelPreview>& model, const Pre
     if (!preview.isPending && preview.result)
         m_takesAnswerFile = has(&TaskKind::predictsNextToken) && (lacksAnswers || (m_takesAnswerFile && hasReferences));
     m_form.setRowVisible(m_references, needsReferences || (hasReferences && takesReferences()));
+    m_references->offer(needsReferences ? translationsBeside(fromPath(toPath(m_path->text()))) : QStringList());
     m_reading->setVisible(!m_path->text().isEmpty());
     showColumns(data);
 
@@ -176,7 +179,7 @@ void DataFields::showColumns(const DataPreview& data) {
 
 void DataFields::showStatus(const Preview<DataPreview>& preview) {
     const auto say = [this](const QString& text, Tone tone) {
-        m_status->setText(text);
+        m_status->setText(withControlNames(text));
         setTone(m_status, tone);
     };
     const auto& data = preview.result;
@@ -185,7 +188,8 @@ void DataFields::showStatus(const Preview<DataPreview>& preview) {
     if (!preview.refusal.isEmpty())
         return say(preview.refusal, Tone::Bad);
     if (!data)
-        return say(tr("Without a test set you can look at attention and export, but not measure."), Tone::Muted);
+        return say(tr("Without a test set you can try texts, look at attention and export, but not measure."),
+                   Tone::Muted);
     if (!m_task && !data->rows.empty())
         return say(tr("How the file is read depends on the model."), Tone::Muted);
     if (!data->problem.empty())

@@ -49,7 +49,7 @@ DeviceFields::DeviceFields(const OpenRequest& previous, QWidget* parent)
     for (const auto& [title, field] :
          {std::pair<QString, QWidget*>{tr("Precision"), m_precision}, {tr("Cache"), m_cache}}) {
         field->setAccessibleName(title);
-        row->addSpacing(10);
+        row->addSpacing(spacing::usual);
         auto* label = plainLabel(title);
         label->setBuddy(field);
         row->addWidget(label);

@@ -1,7 +1,10 @@
 #include "app/gui/open/modelfields.h"
 
 #include "app/gui/controls/pathfield.h"
+#include "app/gui/open/parallelfiles.h"
 #include "app/gui/state/paths.h"
+#include "engine/hub/hubcache.h"
+#include "widgets/controlnames.h"
 #include "widgets/fieldrows.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -48,6 +51,10 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
       m_targetLanguage(languageBox("targetLanguage", previous.modelOptions.targetLanguage, tr("Target language"))),
       m_bleuTokenizer(new QComboBox), m_startToken(new QComboBox) {
     m_path->edit()->setText(fromPath(previous.model));
+    auto* cached = new QCompleter(toQStrings(HubCache::models()), m_path);
+    cached->setCaseSensitivity(Qt::CaseInsensitive);
+    cached->setFilterMode(Qt::MatchContains);
+    m_path->edit()->setCompleter(cached);
     m_status->setObjectName("modelStatus");
     m_languages->setFocusProxy(m_sourceLanguage);
     auto* languages = rowIn(m_languages);
@@ -88,7 +95,8 @@ void ModelFields::showPreview(const Preview<ModelPreview>& preview) {
     else if (model)
         m_status->setText(describe(*model));
     else
-        m_status->setText(isRefused ? preview.refusal : tr("You can also drop a model folder and data files here."));
+        m_status->setText(isRefused ? withControlNames(preview.refusal)
+                                    : tr("You can also drop a model folder and data files here."));
 
     if (model && !preview.isPending) {
         offerPrefixes(toQStrings(model->prefixes));
@@ -124,9 +132,19 @@ void ModelFields::offerPrefixes(const QStringList& prefixes) {
     const bool isLeftOver = prefixes.isEmpty() && !isPrefixedModel() && std::exchange(m_inheritedPrefix, {}) == prefix;
     if (isLeftOver || (m_prefix->findText(prefix) >= 0 && !prefixes.contains(prefix)))
         m_prefix->clearEditText();
+    m_prefixes = prefixes;
     setChoices(m_prefix, prefixes);
     m_prefix->lineEdit()->setPlaceholderText(prefixes.isEmpty() ? tr("None. A prefix is put before each text as given")
                                                                 : tr("This model expects one: pick it from the list"));
+}
+
+void ModelFields::suggestPrefix(const DataOptions& data) {
+    const auto prefix = data.references.empty()
+                            ? QString()
+                            : prefixFor(fromPath(data.path), fromPath(data.references.front()), m_prefixes);
+    const auto earlier = std::exchange(m_suggestedPrefix, prefix);
+    if (prefix != earlier && (m_prefix->currentText().isEmpty() || m_prefix->currentText() == earlier))
+        m_prefix->setEditText(prefix);
 }
 
 void ModelFields::fill(OpenRequest& request) const {

@@ -19,6 +19,8 @@ public:
 
     PathField* path() const { return m_path; }
     void showPreview(const Preview<ModelPreview>& preview);
+    /// Fills an empty prefix with the one for the languages in the files' names, once for each pair.
+    void suggestPrefix(const DataOptions& data);
     /// A hidden row counts as empty.
     void fill(OpenRequest& request) const;
 
@@ -32,6 +34,8 @@ private:
     std::string m_prefixedModel;
     /// That prefix, until another model turns out to take none.
     QString m_inheritedPrefix;
+    QStringList m_prefixes;
+    QString m_suggestedPrefix;
     PathField* m_path;
     QLabel* m_status;
     QComboBox* m_prefix;

@@ -1,16 +1,17 @@
 #include "app/gui/open/moreoptions.h"
 
 #include "app/gui/controls/pathfield.h"
+#include "app/gui/open/devicefields.h"
 #include "app/gui/open/filedrop.h"
 #include "app/gui/state/paths.h"
 #include "widgets/fieldrows.h"
+#include "widgets/fold.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QLabel>
 #include <QLineEdit>
 #include <QSpinBox>
-#include <QToolButton>
 
 namespace headscope {
 namespace {
@@ -27,7 +28,8 @@ QSpinBox* countBox(const char* name, int value, const QString& zero) {
 } // namespace
 
 MoreOptions::MoreOptions(const OpenRequest& previous, QBoxLayout& layout, QObject* parent)
-    : QObject(parent), m_maxLength(countBox("maxLength", previous.maxLength, tr("The model's limit"))),
+    : QObject(parent), m_device(new DeviceFields(previous)),
+      m_maxLength(countBox("maxLength", previous.maxLength, tr("The model's limit"))),
       m_limit(countBox("limit", previous.data.limit, tr("All"))),
       m_revision(new QLineEdit(toQString(previous.modelOptions.revision))),
       m_tokenizer(new PathField("tokenizer", QFileDialog::Directory, tr("The model's own; or a folder or a Hub id"))),
@@ -47,33 +49,24 @@ MoreOptions::MoreOptions(const OpenRequest& previous, QBoxLayout& layout, QObjec
     for (const auto& [title, field] :
          {std::pair<QString, QWidget*>{tr("First examples"), m_limit}, {tr("Revision"), m_revision}}) {
         field->setAccessibleName(title);
-        row->addSpacing(10);
+        row->addSpacing(spacing::usual);
         row->addWidget(plainLabel(title));
         row->addWidget(field);
     }
 
-    auto* toggle = new QToolButton;
-    toggle->setObjectName("moreOptions");
-    toggle->setText(tr("More &options"));
-    toggle->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    toggle->setAutoRaise(true);
     auto* rows = new FieldRows;
     rows->setContentsMargins({});
+    rows->addRow(tr("De&vice"), m_device);
     rows->addRow(tr("Max. &length"), numbers);
     rows->addRow(tr("Tokeni&zer"), m_tokenizer);
     rows->addRow(tr("B&ase model"), m_base);
     auto* folded = new QWidget;
     folded->setLayout(rows);
-    layout.addWidget(toggle);
-    layout.addWidget(folded);
-    const auto unfold = [toggle, folded](bool isOpen) {
-        toggle->setArrowType(isOpen ? Qt::DownArrow : Qt::RightArrow);
-        folded->setVisible(isOpen);
-    };
-    connect(toggle, &QToolButton::clicked, this, [toggle, unfold] { unfold(toggle->arrowType() == Qt::RightArrow); });
+    auto* fold = new Fold("moreOptions", tr("More &options"), folded);
+    layout.addWidget(fold);
     const auto& options = previous.modelOptions;
-    unfold(previous.maxLength > 0 || previous.data.limit > 0 || !options.revision.empty() ||
-           !options.tokenizer.empty() || !options.base.empty());
+    fold->setOpen(previous.precision || previous.maxLength > 0 || previous.data.limit > 0 ||
+                  !options.revision.empty() || !options.tokenizer.empty() || !options.base.empty());
 }
 
 void MoreOptions::acceptDrops() {
@@ -85,6 +78,7 @@ void MoreOptions::acceptDrops() {
 }
 
 void MoreOptions::fill(OpenRequest& request) const {
+    m_device->fill(request);
     request.maxLength = m_maxLength->value();
     request.data.limit = m_limit->value();
     request.modelOptions.revision = m_revision->text().trimmed().toStdString();

@@ -23,8 +23,7 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     auto* rows = new FieldRows;
     layout->addLayout(rows);
     m_model = new ModelFields(previous, *rows, this);
-    m_device = new DeviceFields(previous);
-    rows->addRow(tr("De&vice"), m_device);
+
     m_data = new DataFields(previous.data, *rows, *layout, this);
     m_task = new TaskFields(previous);
     layout->addWidget(m_task);
@@ -45,7 +44,7 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     connect(m_data, &DataFields::changed, this, &OpenDialog::askForPreviews);
     connect(m_task, &TaskFields::changed, this, &OpenDialog::askForPreviews);
     connect(m_more, &MoreOptions::changed, this, &OpenDialog::askForPreviews);
-    connect(&previewer, &Previewer::devicesFound, m_device, &DeviceFields::offer);
+    connect(&previewer, &Previewer::devicesFound, m_more->device(), &DeviceFields::offer);
     connect(&previewer, &Previewer::dataChanged, this, &OpenDialog::showPreviews);
     connect(&previewer, &Previewer::modelChanged, this, [this] {
         // The task decides how the data is read.
@@ -82,7 +81,7 @@ OpenRequest OpenDialog::request() const {
     auto request = m_previous;
     m_model->fill(request);
     m_data->fill(request.data);
-    m_device->fill(request);
+
     m_task->fill(request);
     m_more->fill(request);
     return request;
@@ -106,6 +105,7 @@ void OpenDialog::showPreviews() {
     m_model->showPreview(m_previewer.model());
     m_task->showFor(m_previewer.model().result ? m_previewer.model().result->task : nullptr);
     m_data->showPreview(m_previewer.model().result, m_previewer.data());
+    m_model->suggestPrefix(request().data);
 }
 
 } // namespace headscope

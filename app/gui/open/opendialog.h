@@ -7,7 +7,7 @@
 namespace headscope {
 
 class DataFields;
-class DeviceFields;
+
 class ModelFields;
 class MoreOptions;
 class TaskFields;
@@ -31,7 +31,7 @@ private:
     Previewer& m_previewer;
     ModelFields* m_model = nullptr;
     DataFields* m_data = nullptr;
-    DeviceFields* m_device;
+
     TaskFields* m_task = nullptr;
     MoreOptions* m_more = nullptr;
 };

@@ -1,6 +1,7 @@
 #include "app/gui/open/referencelist.h"
 
 #include "widgets/layouts.h"
+#include "widgets/look.h"
 
 #include <QFileDialog>
 #include <QListWidget>
@@ -10,7 +11,7 @@ namespace headscope {
 
 ReferenceList::ReferenceList(QWidget* parent)
     : QWidget(parent), m_list(new QListWidget), m_remove(new QPushButton(tr("Remove"))),
-      m_swap(new QPushButton(tr("Swap"))) {
+      m_swap(new QPushButton(tr("Swap"))), m_offers(new QWidget) {
     m_list->setObjectName("references");
     m_list->setToolTip(tr("Translations of a plain-text test set, line by line. Add or drop one file or several."));
     m_list->setTextElideMode(Qt::ElideLeft);
@@ -33,6 +34,8 @@ ReferenceList::ReferenceList(QWidget* parent)
 
     auto* layout = rowIn(this);
     layout->addWidget(m_list, 1);
+    rowIn(m_offers);
+    layout->addWidget(m_offers, 0, Qt::AlignTop);
     for (auto* button : {m_swap, m_remove, add}) {
         button->setAutoDefault(false);
         layout->addWidget(button, 0, Qt::AlignTop);
@@ -53,7 +56,26 @@ void ReferenceList::setPaths(QStringList paths) {
     m_list->addItems(paths);
     for (auto* button : {m_swap, m_remove})
         button->setEnabled(!paths.isEmpty());
+    showOffers();
     emit changed();
+}
+
+void ReferenceList::offer(const QStringList& candidates) {
+    constexpr int mostOffers = 2;
+    if (std::exchange(m_candidates, candidates) == candidates)
+        return;
+    qDeleteAll(m_offers->findChildren<QPushButton*>());
+    for (const auto& path : candidates.mid(0, mostOffers)) {
+        auto* button = pushButton("offeredReference", tr("Use %1").arg(menuText(QFileInfo(path).fileName())),
+                                  tr("This file lies beside the test set"));
+        connect(button, &QPushButton::clicked, this, [this, path] { addPaths({path}); });
+        m_offers->layout()->addWidget(button);
+    }
+    showOffers();
+}
+
+void ReferenceList::showOffers() {
+    m_offers->setVisible(m_list->count() == 0 && !m_candidates.isEmpty());
 }
 
 void ReferenceList::browse() {

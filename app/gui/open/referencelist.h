@@ -18,6 +18,9 @@ public:
     void setPaths(QStringList paths);
     void addPaths(const QStringList& more) { setPaths(paths() + more); }
 
+    /// While the list is empty, each of these has a button that adds it.
+    void offer(const QStringList& candidates);
+
 signals:
     void changed();
     /// The user says that this file is the source.
@@ -25,10 +28,13 @@ signals:
 
 private:
     void browse();
+    void showOffers();
 
     QListWidget* m_list;
     QPushButton* m_remove;
     QPushButton* m_swap;
+    QWidget* m_offers;
+    QStringList m_candidates;
 };
 
 } // namespace headscope

@@ -8,15 +8,13 @@ namespace headscope {
 
 class WorkspacePage;
 
-/// Reaches every tab, the actions that the tabs list as theirs (QWidget::addAction), and those of the upper half.
+/// Reaches each entry of the Lab, the actions that these list as theirs (QWidget::addAction), and those of the
+/// heatmaps.
 class AnalyseMenu : public QMenu {
     Q_OBJECT
 
 public:
     AnalyseMenu(Desk& desk, WorkspacePage& page, QWidget* parent = nullptr);
-
-private:
-    void addTabs(Desk& desk, WorkspacePage& page);
 };
 
 } // namespace headscope

@@ -3,6 +3,7 @@
 #include "app/gui/shell/filemenu.h"
 #include "app/gui/shell/namedmaskmenu.h"
 #include "widgets/look.h"
+#include "widgets/symbols.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -32,6 +33,10 @@ void EditMenu::addHistoryActions() {
     redo->setObjectName("redo");
     redo->setIconText(tr("Redo"));
     redo->setShortcuts({tr("Ctrl+Shift+Z"), tr("Ctrl+Y")});
+    undo->setIcon(symbol("undo"));
+    redo->setIcon(symbol("redo"));
+    for (auto* action : {undo, redo})
+        action->setIconVisibleInMenu(false);
     addActions({undo, redo});
     auto* reset = addAction(tr("Re&set: all heads on"), tr("Ctrl+R"), this,
                             [this] { m_desk.document.changeMask({}, tr("Reset")); });

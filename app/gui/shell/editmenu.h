@@ -13,7 +13,7 @@ class EditMenu : public QMenu {
 public:
     EditMenu(Desk& desk, QWidget* parent);
 
-    /// For the toolbar.
+    /// For the strip.
     const QList<QAction*>& mainActions() const { return m_mainActions; }
 
 signals:

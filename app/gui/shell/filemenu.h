@@ -4,7 +4,6 @@
 #include "app/gui/state/settings.h"
 
 #include <QMenu>
-#include <QThreadPool>
 
 namespace headscope {
 
@@ -20,36 +19,25 @@ class FileMenu : public QMenu {
 public:
     FileMenu(Desk& desk, StudyActions& studies, MessageBar& messages, QWidget* window);
 
-    /// Open, Save and Export.
-    const QList<QAction*>& mainActions() const { return m_mainActions; }
-    /// Once the sentences have been compared, it is written on another thread, which finishes before the menu is
-    /// destroyed.
-    void exportReport(const QString& path);
-    /// It is measured on `set`.
-    void exportCheckpoint(const WorkspaceHandle& set, const ExportRequest& request);
+    /// For the strip's menus.
+    const QList<QAction*>& modelActions() const { return m_modelActions; }
+    const QList<QAction*>& setActions() const { return m_setActions; }
+    const QList<QAction*>& shareActions() const { return m_shareActions; }
 
 signals:
     void openWanted();
     void sampleWanted(const headscope::Sample& sample);
     void recentFileWanted(const headscope::RecentFile& file);
-    void reportWritten(const QString& path);
 
 private:
     void addOpenActions(StudyActions& studies);
     void listRecentFiles(QMenu* menu);
-    void showExportDialog();
-    void askForReport();
-    void writeReports();
+    void addShareActions(MessageBar& messages, QWidget* window);
 
     Desk& m_desk;
-
-    QWidget* m_window;
-    MessageBar& m_messages;
-    RequestChannel& m_exporting;
-    QList<QAction*> m_mainActions;
-    /// Those that wait for the sentences.
-    QStringList m_reports;
-    QThreadPool m_writer;
+    QList<QAction*> m_modelActions;
+    QList<QAction*> m_setActions;
+    QList<QAction*> m_shareActions;
 };
 
 /// Names the action, and disables it until a model is open.

@@ -2,15 +2,21 @@
 
 #include "app/gui/open/filedrop.h"
 #include "app/gui/open/opendialog.h"
-#include "app/gui/pages/scores/heatmapsection.h"
+#include "app/gui/pages/heads/headspage.h"
+#include "app/gui/pages/heads/heatmapsection.h"
+#include "app/gui/pages/shrink/shrinkpage.h"
+#include "app/gui/pages/tryit/tryitpage.h"
 #include "app/gui/shell/analysemenu.h"
 #include "app/gui/shell/appicon.h"
 #include "app/gui/shell/editmenu.h"
 #include "app/gui/shell/filemenu.h"
+#include "app/gui/shell/helpmenu.h"
 #include "app/gui/shell/notesaction.h"
 #include "app/gui/shell/preferencesdialog.h"
-#include "app/gui/shell/prunemenu.h"
+#include "app/gui/shell/shrinkmenu.h"
+#include "app/gui/shell/statusstrip.h"
 #include "app/gui/shell/studyactions.h"
+#include "app/gui/shell/weightsquestion.h"
 #include "app/gui/shell/welcomepage.h"
 #include "app/gui/shell/workspacepage.h"
 #include "app/gui/state/paths.h"
@@ -18,20 +24,18 @@
 #include "engine/core/wording.h"
 #include "engine/report/report.h"
 #include "widgets/activitybar.h"
-#include "widgets/figuresaver.h"
+#include "widgets/figures/figuresaver.h"
 #include "widgets/inputguard.h"
+#include "widgets/layouts.h"
 #include "widgets/messagebar.h"
 #include "widgets/shortcutpriority.h"
 
 #include <QApplication>
 #include <QCloseEvent>
-#include <QLabel>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QScreen>
 #include <QStackedWidget>
 #include <QStatusBar>
-#include <QToolBar>
 #include <QVBoxLayout>
 
 namespace headscope {
@@ -57,57 +61,72 @@ QStringList inputsOf(const Study& study) {
 MainWindow::MainWindow(QWidget* parent)
     : QMainWindow(parent), m_desk(Preferences::load().threads), m_messages(new MessageBar), m_staleness(new MessageBar),
       m_pages(new QStackedWidget), m_welcome(new WelcomePage), m_workspace(new WorkspacePage(m_desk)),
-      m_toolBar(addToolBar(tr("Main"))), m_description(headingLabel({})), m_studies(new StudyActions(m_desk, this)) {
+      m_studies(new StudyActions(m_desk, this)) {
     setWindowTitle("Headscope");
     setWindowIcon(appIcon(128));
     resize(usualSize.boundedTo(screen()->availableSize() - roomForFrame));
     m_pages->addWidget(m_welcome);
     m_pages->addWidget(m_workspace);
     setCentralWidget(new QWidget);
-    auto* layout = new QVBoxLayout(centralWidget());
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(m_messages);
+    m_strip = createMenus();
+    m_strip->hide();
+    auto* layout = columnIn(centralWidget(), 0);
+    layout->addWidget(m_strip);
+    layout->addWidget(divider(Qt::Horizontal));
     layout->addWidget(m_staleness);
     layout->addWidget(m_pages, 1);
+    layout->addWidget(divider(Qt::Horizontal));
+    m_messages->setObjectName("messages");
+    m_messages->floatOver(centralWidget());
     m_staleness->setObjectName("staleness");
     m_staleness->forbidDismissing();
-
-    m_description->setObjectName("description");
-    m_description->setContentsMargins(8, 0, 8, 0);
-    m_description->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-    m_description->setMinimumWidth(1);
-    m_toolBar->addWidget(m_description);
-    m_toolBar->setMovable(false);
-    m_toolBar->toggleViewAction()->setVisible(false);
-    m_toolBar->hide();
-    createFileMenu();
-    createEditMenu();
-    createViewMenu();
-    menuBar()->addMenu(new AnalyseMenu(m_desk, *m_workspace, this));
-    menuBar()->addMenu(new PruneMenu(m_desk, *m_workspace, this));
-    createHelpMenu();
-    preferShortcuts(this, {tr("Ctrl+D"), tr("Ctrl+E")});
+    preferShortcuts(this, {tr("Ctrl+D"), tr("Ctrl+E"), tr("Ctrl+K")});
 
     auto* activity = new ActivityBar;
     statusBar()->addWidget(activity, 1);
     statusBar()->hide();
     for (auto* bar : {activity, m_welcome->activityBar()}) {
-        connect(&m_desk.activities, &Activities::changed, bar,
-                [this, bar] { bar->setProgress(m_desk.activities.shown()); });
+        connect(&m_desk.activities, &Activities::changed, bar, [this, bar] { showActivity(*bar); });
         connect(bar, &ActivityBar::cancelClicked, &m_desk.activities, &Activities::cancelShown);
     }
-    connect(m_welcome, &WelcomePage::openClicked, this, [this] { showOpenDialog(m_lastRequest); });
-    connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
-    connect(m_welcome, &WelcomePage::openStudyClicked, m_studies, &StudyActions::askToOpen);
-    connect(m_welcome, &WelcomePage::recentFileClicked, this, &MainWindow::openRecent);
+    followWelcome();
+    askBeforeDroppingWeights(m_desk, this);
     acceptFileDrops(this, [this](const QStringList& paths) { takeFiles(paths); });
     followDesk();
 }
 
+void MainWindow::followWelcome() {
+    connect(m_welcome, &WelcomePage::openClicked, this, [this](Goal goal, const QString& model) {
+        auto request = m_lastRequest;
+        if (!model.isEmpty())
+            request = {.model = model.toStdString(),
+                       .data = request.data,
+                       .device = request.device,
+                       .cacheBytes = request.cacheBytes};
+        showOpenDialog(request, goal);
+    });
+    connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
+    connect(m_welcome, &WelcomePage::openStudyClicked, m_studies, &StudyActions::askToOpen);
+    connect(m_welcome, &WelcomePage::recentFileClicked, this, &MainWindow::openRecent);
+}
+
+void MainWindow::showActivity(ActivityBar& bar) const {
+    const bool isInStages = m_desk.curves.running() || m_desk.refitter.refitting();
+    const auto whole = m_desk.curves.running() ? m_desk.pruningClock.describe() : tr("one of several stages");
+    bar.setProgress(m_desk.activities.shown(), isInStages ? whole : QString());
+}
+
 void MainWindow::followDesk() {
     connect(&m_desk.document, &Document::opened, this, &MainWindow::showWorkspace);
-    connect(&m_desk.document, &Document::secondSetChanged, this, &MainWindow::describeSets);
+    connect(&m_desk.document, &Document::secondSetChanged, this,
+            [this] { setInputFiles(this, inputsOf(m_desk.document.study())); });
+    connect(&m_desk.document, &Document::begun, this, &MainWindow::showFirstPage);
+    connect(&m_desk.document, &Document::restored, this, [this] {
+        if (!m_lastPage.isEmpty())
+            m_workspace->showPage(std::exchange(m_lastPage, {}));
+    });
+    connect(&m_desk.notices, &Notices::succeeded, this,
+            [this](const QString& message) { m_messages->showMessage(message, Tone::Good); });
     connect(&m_desk.keeper, &StudyKeeper::changed, this, &MainWindow::showTitle);
     connect(&m_desk.notices, &Notices::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
@@ -121,7 +140,7 @@ void MainWindow::followDesk() {
         m_messages->showMessage(message, Tone::Bad);
         auto request = m_lastRequest;
         request.data.labels = offer.labels;
-        m_messages->offerLabels(offer, [this, request, off = m_lastOff] { confirmAndOpen(request, off); });
+        m_messages->offerLabels(offer, [this, request, off = m_lastOff] { confirmAndOpen(request, off, m_goal); });
     });
 }
 
@@ -139,7 +158,8 @@ void MainWindow::open(const OpenRequest& request, const QString& off) {
     m_desk.opener.open(request, off);
 }
 
-void MainWindow::confirmAndOpen(const OpenRequest& request, const QString& off) {
+void MainWindow::confirmAndOpen(const OpenRequest& request, const QString& off, Goal goal) {
+    m_goal = goal;
     m_lastRequest = request;
     m_studies->confirmLeaving([this, request, off] { open(request, off); });
 }
@@ -156,7 +176,7 @@ void MainWindow::start(const LaunchOptions& options) {
     setWindowState(Qt::WindowNoState);
     resize(size().boundedTo(screen()->availableSize() - roomForFrame));
     setWindowState(fillsScreen ? Qt::WindowMaximized : Qt::WindowNoState);
-    m_workspace->restoreLayout(layout);
+    m_lastPage = layout.page;
     show();
     prefill(options.request);
     if (!options.study.isEmpty())
@@ -175,73 +195,53 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         });
         return;
     }
-    WindowLayout layout{saveGeometry()};
-    m_workspace->fillLayout(layout);
-    layout.save();
+    WindowLayout{saveGeometry(), m_desk.document.info() ? m_workspace->currentKey() : m_lastPage}.save();
 }
 
-void MainWindow::createFileMenu() {
-    auto* menu = new FileMenu(m_desk, *m_studies, *m_messages, this);
-    menuBar()->addMenu(menu);
-    m_toolBar->addActions(menu->mainActions());
-    connect(menu, &FileMenu::openWanted, this, [this] { showOpenDialog(m_lastRequest); });
-    connect(menu, &FileMenu::sampleWanted, this, &MainWindow::openSample);
-    connect(menu, &FileMenu::recentFileWanted, this, &MainWindow::openRecent);
+QWidget* MainWindow::createMenus() {
+    auto* file = new FileMenu(m_desk, *m_studies, *m_messages, this);
+    connect(file, &FileMenu::openWanted, this, [this] { showOpenDialog(m_lastRequest); });
+    connect(file, &FileMenu::sampleWanted, this, &MainWindow::openSample);
+    connect(file, &FileMenu::recentFileWanted, this, &MainWindow::openRecent);
+    auto* edit = new EditMenu(m_desk, this);
+    connect(edit, &EditMenu::preferencesWanted, this, &MainWindow::showPreferences);
+    auto* view = createViewMenu();
+    auto* notes = new NotesAction(m_desk, *m_messages, this);
+    view->addAction(notes);
+    connect(notes, &NotesAction::reopeningWanted, this,
+            [this](const OpenRequest& request) { confirmAndOpen(request); });
+    auto* help = new HelpMenu(m_desk, this);
+    for (auto* menu : std::initializer_list<QMenu*>{file, edit, view, new AnalyseMenu(m_desk, *m_workspace, this),
+                                                    new ShrinkMenu(m_desk, *m_workspace, this), help})
+        menuBar()->addMenu(menu);
+    return new StatusStrip(m_desk, {file->modelActions(), file->setActions() + QList<QAction*>{notes},
+                                    edit->mainActions() + QList{help->searchAction()}, file->shareActions()});
 }
 
-void MainWindow::createEditMenu() {
-    auto* menu = new EditMenu(m_desk, this);
-    menuBar()->addMenu(menu);
-    m_toolBar->addSeparator();
-    m_toolBar->addActions(menu->mainActions());
-    connect(menu, &EditMenu::preferencesWanted, this, &MainWindow::showPreferences);
-}
-
-void MainWindow::createViewMenu() {
+QMenu* MainWindow::createViewMenu() {
     constexpr double step = 1.5;
-    auto* menu = menuBar()->addMenu(tr("&View"));
-    auto* heatmaps = m_workspace->heatmaps();
+    auto* menu = new QMenu(tr("&View"), this);
+    for (auto* action : m_workspace->pageActions())
+        menu->addAction(needingWorkspace(m_desk, action, "showPage"));
+    menu->addAction(needingWorkspace(m_desk, m_workspace->inspectorAction(), "showInspector"));
+    menu->addSeparator();
+    auto* heatmaps = m_workspace->heads()->heatmaps();
     needingWorkspace(m_desk,
-                     menu->addAction(tr("Zoom &in"), QKeySequence::ZoomIn, this, [heatmaps] { heatmaps->zoom(step); }),
+                     menu->addAction(tr("&Zoom in"), QKeySequence::ZoomIn, this, [heatmaps] { heatmaps->zoom(step); }),
                      "zoomIn");
     needingWorkspace(
         m_desk, menu->addAction(tr("Zoom &out"), QKeySequence::ZoomOut, this, [heatmaps] { heatmaps->zoom(1 / step); }),
         "zoomOut");
     needingWorkspace(m_desk, menu->addAction(tr("&All heads"), tr("Ctrl+0"), heatmaps, &HeatmapSection::resetZoom),
                      "resetZoom");
-    menu->addAction(needingWorkspace(m_desk, m_workspace->expandAction(), "expandTabsAction"));
     menu->addSeparator();
-    auto* notes = new NotesAction(m_desk, *m_messages, this);
-    menu->addAction(notes);
-    m_toolBar->insertAction(m_toolBar->actions().at(1), notes);
-    connect(notes, &NotesAction::reopeningWanted, this,
-            [this](const OpenRequest& request) { confirmAndOpen(request); });
+    return menu;
 }
 
-void MainWindow::createHelpMenu() {
-    auto* menu = menuBar()->addMenu(tr("&Help"));
-    menu->addAction(tr("&Mouse and keys"), QKeySequence::HelpContents, this, [this] {
-        m_messages->showMessage(
-            tr("Click a head to switch it off or on, a row's label for its layer, or drag over a range. "
-               "With Shift or Ctrl, these select instead. Right-click to show a head's attention without switching it. "
-               "Arrow keys move and Space "
-               "switches; L locks a head against pruning, and Shift+L its layer. Ctrl+wheel zooms a map; the wheel and "
-               "Shift+wheel scroll it."),
-            Tone::Muted);
-    });
-    menu->addAction(tr("&About Headscope"), this, [this] {
-        QMessageBox::about(this, tr("About Headscope"),
-                           tr("Headscope %1\n\nSee which attention heads of a Transformer matter, and remove the rest. "
-                              "After Michel et al. (2019) and Voita et al. (2019).\n\nFree software under the GNU GPL, "
-                              "version 3 or later. Built with Qt, QCustomPlot, LibTorch and SentencePiece.")
-                               .arg(QApplication::applicationVersion()));
-    });
-}
-
-OpenDialog* MainWindow::showOpenDialog(const OpenRequest& start) {
+OpenDialog* MainWindow::showOpenDialog(const OpenRequest& start, Goal goal) {
     auto* dialog = new OpenDialog(start, m_desk.previewer, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] { confirmAndOpen(dialog->request()); });
+    connect(dialog, &QDialog::accepted, this, [this, dialog, goal] { confirmAndOpen(dialog->request(), {}, goal); });
     dialog->open();
     return dialog;
 }
@@ -287,7 +287,7 @@ void MainWindow::openSample(const Sample& sample) {
         request.device = m_lastRequest.device;
         request.precision = m_lastRequest.precision;
         request.cacheBytes = m_lastRequest.cacheBytes;
-        confirmAndOpen(request);
+        confirmAndOpen(request, {}, sample.goal);
     } catch (const std::runtime_error& error) {
         m_messages->showMessage(error.what(), Tone::Bad);
     }
@@ -298,8 +298,7 @@ void MainWindow::showWorkspace() {
     // A swap has changed the first set since the last request.
     m_lastRequest = info.request;
     m_pages->setCurrentWidget(m_workspace);
-    m_workspace->heatmaps()->setFocus();
-    m_toolBar->show();
+    m_strip->show();
     statusBar()->show();
     showTitle();
 
@@ -321,18 +320,15 @@ void MainWindow::showTitle() {
     setWindowModified(keeper.isModified());
 }
 
-void MainWindow::describeSets() {
-    setInputFiles(this, inputsOf(m_desk.document.study()));
-    const auto& info = *m_desk.document.info();
-    auto text = toQString(spellWorkspace(info));
-    QStringList paths{fromPath(info.folder), fromPath(info.request.data.path)};
-    if (const auto& second = m_desk.document.secondSet()) {
-        text += tr(" · second set: %1 (%2)")
-                    .arg(m_desk.document.nameOf(second), formatCount(std::ssize(infoOf(second).examples)));
-        paths << fromPath(infoOf(second).request.data.path);
-    }
-    m_description->setText(text);
-    m_description->setToolTip(plainToolTip(paths.join('\n')));
+void MainWindow::showFirstPage() {
+    const auto goal = std::exchange(m_goal, Goal::None);
+    m_lastPage.clear();
+    if (goal == Goal::Faster)
+        m_workspace->showPage(m_workspace->shrink());
+    else if (goal == Goal::Chat || !m_desk.document.hasData())
+        m_workspace->showPage(m_workspace->tryIt());
+    else
+        m_workspace->showPage(m_workspace->heads());
 }
 
 } // namespace headscope

@@ -1,23 +1,22 @@
 #pragma once
 
 #include "app/gui/open/launchoptions.h"
+#include "app/gui/open/samples.h"
 #include "app/gui/state/desk.h"
 #include "app/gui/state/settings.h"
 
 #include <QMainWindow>
 
-class QLabel;
 class QStackedWidget;
-class QToolBar;
 
 namespace headscope {
 
+class ActivityBar;
 class MessageBar;
 class OpenDialog;
 class StudyActions;
 class WelcomePage;
 class WorkspacePage;
-struct Sample;
 
 class MainWindow : public QMainWindow {
     Q_OBJECT
@@ -39,12 +38,12 @@ protected:
 
 private:
     void followDesk();
-    void createFileMenu();
-    void createEditMenu();
-    void createViewMenu();
-    void createHelpMenu();
-    void confirmAndOpen(const OpenRequest& request, const QString& off = {});
-    OpenDialog* showOpenDialog(const OpenRequest& start);
+    /// Returns the strip, which repeats some of their actions.
+    QWidget* createMenus();
+    QMenu* createViewMenu();
+    void followWelcome();
+    void confirmAndOpen(const OpenRequest& request, const QString& off = {}, Goal goal = Goal::None);
+    OpenDialog* showOpenDialog(const OpenRequest& start, Goal goal = Goal::None);
     void showPreferences();
     void takeFiles(const QStringList& paths);
     void openSample(const Sample& sample);
@@ -52,20 +51,24 @@ private:
     void showWorkspace();
 
     void showTitle();
-    void describeSets();
+    void showFirstPage();
+    void showActivity(ActivityBar& bar) const;
 
     Desk m_desk;
     /// Refills the Open dialog, so that a failed attempt need not be typed again.
     OpenRequest m_lastRequest;
     QString m_lastOff;
+    /// Of what is being opened.
+    Goal m_goal = Goal::None;
+    /// Where the last start left off, for the first study that opens.
+    QString m_lastPage;
     bool m_mayClose = false;
     MessageBar* m_messages;
     MessageBar* m_staleness;
     QStackedWidget* m_pages;
     WelcomePage* m_welcome;
     WorkspacePage* m_workspace;
-    QToolBar* m_toolBar;
-    QLabel* m_description;
+    QWidget* m_strip = nullptr;
     StudyActions* m_studies;
 };
 

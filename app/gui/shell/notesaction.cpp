@@ -1,5 +1,6 @@
 #include "app/gui/shell/notesaction.h"
 
+#include "widgets/controlnames.h"
 #include "widgets/messagebar.h"
 
 namespace headscope {
@@ -23,7 +24,7 @@ void NotesAction::takeLabelReview() {
     const auto* review = labelReviewOf(m_desk.document.study(), m_desk.document.workspace());
     if (!review || toQString(review->labelWarning) == m_labelWarning)
         return;
-    const bool isShowing = !m_labelWarning.isEmpty() && m_messages.text().startsWith(m_labelWarning);
+    const bool isShowing = !m_labelWarning.isEmpty() && m_messages.text().startsWith(withControlNames(m_labelWarning));
     m_labelWarning = toQString(review->labelWarning);
     m_betterLabels = review->betterLabels;
     countNotes();
@@ -41,7 +42,7 @@ QStringList NotesAction::notes() const {
 
 void NotesAction::countNotes() {
     setVisible(!notes().isEmpty());
-    setIconText(tr("Notes (%1)").arg(notes().size()));
+    setText(tr("&Notes on this model and test set (%1)").arg(notes().size()));
 }
 
 void NotesAction::showNotes() {

@@ -13,18 +13,16 @@
 
 namespace headscope {
 
-QFileDialog* fileDialog(QWidget* window, const QString& title, const QString& kind, const QString& suffix) {
-    auto* dialog = new QFileDialog(window, title, {}, QString("%1 (*.%2)").arg(kind, suffix));
+namespace {
+
+QFileDialog* studyDialog(QWidget* window, const QString& title) {
+    auto* dialog = new QFileDialog(window, title, {}, StudyActions::tr("Headscope studies (*.headscope)"));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setDefaultSuffix(suffix);
+    dialog->setDefaultSuffix("headscope");
     return dialog;
 }
 
-QString suggestedPath(const Desk& desk, const QString& suffix) {
-    if (const QFileInfo study(desk.keeper.path()); !study.fileName().isEmpty())
-        return study.dir().filePath(study.completeBaseName() + '.' + suffix);
-    return QDir::current().filePath(shortModelName(desk.document.info()->request.model) + '.' + suffix);
-}
+} // namespace
 
 StudyActions::StudyActions(Desk& desk, QWidget* window) : QObject(window), m_desk(desk), m_window(window) {
     connect(&keeper(), &StudyKeeper::inputMissing, this, &StudyActions::askForPlace);
@@ -70,7 +68,7 @@ void StudyActions::confirmAndOpen(const QString& path) {
 }
 
 void StudyActions::askToOpen() {
-    auto* dialog = fileDialog(m_window, tr("Open a study"), tr("Headscope studies"), "headscope");
+    auto* dialog = studyDialog(m_window, tr("Open a study"));
     dialog->setFileMode(QFileDialog::ExistingFile);
     connect(dialog, &QFileDialog::fileSelected, this, &StudyActions::confirmAndOpen);
     dialog->open();
@@ -114,9 +112,9 @@ void StudyActions::save(const std::function<void()>& then) {
 }
 
 void StudyActions::saveAs(const std::function<void()>& then) {
-    auto* dialog = fileDialog(m_window, tr("Save the study"), tr("Headscope studies"), "headscope");
+    auto* dialog = studyDialog(m_window, tr("Save the study"));
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->selectFile(suggestedPath(m_desk, "headscope"));
+    dialog->selectFile(keeper().suggestedPath("headscope"));
     connect(dialog, &QFileDialog::fileSelected, this, [this, then](const QString& path) { saveTo(path, then); });
     connect(&m_desk.document, &Document::opened, dialog, &QDialog::reject);
     dialog->open();

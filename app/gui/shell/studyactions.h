@@ -2,7 +2,6 @@
 
 #include "app/gui/state/desk.h"
 
-class QFileDialog;
 class QMessageBox;
 
 namespace headscope {
@@ -47,10 +46,5 @@ private:
     bool m_hasActedSince = false;
     bool m_wasWorking = false;
 };
-
-/// A dialog that deletes itself, for one file with this suffix. The caller opens it.
-QFileDialog* fileDialog(QWidget* window, const QString& title, const QString& kind, const QString& suffix);
-/// Beside the study, or else in the working folder, and named after the study or the model.
-QString suggestedPath(const Desk& desk, const QString& suffix);
 
 } // namespace headscope

@@ -1,123 +1,123 @@
 #include "app/gui/shell/workspacepage.h"
 
-#include "app/gui/pages/ablation/ablationtab.h"
-#include "app/gui/pages/attention/attentiontab.h"
-#include "app/gui/pages/compare/comparetab.h"
-#include "app/gui/pages/dynamics/dynamicstab.h"
-#include "app/gui/pages/gates/trainingtab.h"
-#include "app/gui/pages/generic/analysispage.h"
-#include "app/gui/pages/impact/impactsection.h"
-#include "app/gui/pages/prune/pruningtab.h"
-#include "app/gui/pages/replies/repliestab.h"
-#include "app/gui/pages/roles/rolestab.h"
-#include "app/gui/pages/scores/heatmapsection.h"
-#include "app/gui/pages/sentences/sentencestab.h"
-#include "app/gui/pages/slices/slicestab.h"
-#include "app/gui/state/paths.h"
-#include "app/gui/state/settings.h"
-#include "engine/analyses/allbutone/allbutone.h"
-#include "engine/analyses/attention/attention.h"
-#include "engine/analyses/catalogue.h"
-#include "engine/analyses/contrasts/contrasts.h"
-#include "engine/analyses/dynamics/dynamics.h"
-#include "engine/analyses/random/random.h"
-#include "engine/analyses/roles/roles.h"
+#include "app/gui/pages/examples/examplespage.h"
+#include "app/gui/pages/heads/headspage.h"
+#include "app/gui/pages/impact/historylist.h"
+#include "app/gui/pages/impact/maskpanel.h"
+#include "app/gui/pages/inspector/headinspector.h"
+#include "app/gui/pages/shrink/shrinkpage.h"
+#include "app/gui/pages/tryit/tryitpage.h"
+#include "app/gui/shell/labpage.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
+#include "widgets/symbols.h"
 
-#include <QAction>
-#include <QSplitter>
+#include <QActionGroup>
+#include <QScrollArea>
+#include <QStackedWidget>
+#include <QTabBar>
 #include <QTabWidget>
 #include <QToolButton>
 
 namespace headscope {
 
 WorkspacePage::WorkspacePage(Desk& desk, QWidget* parent)
-    : QWidget(parent), m_heatmaps(new HeatmapSection(desk)), m_tabs(new QTabWidget),
-      m_expand(new QAction(tr("E&xpand the tabs"), this)), m_upperHalf(new QWidget) {
-    auto* divider = new QFrame;
-    divider->setFrameStyle(QFrame::VLine | QFrame::Plain);
-    divider->setForegroundRole(QPalette::Midlight);
-    auto* row = rowIn(m_upperHalf, 12);
-    row->addWidget(m_heatmaps, 1);
-    row->addWidget(divider);
-    row->addWidget(new ImpactSection(desk));
+    : QWidget(parent), m_heads(new HeadsPage(desk)), m_tryIt(new TryItPage(desk)), m_shrink(new ShrinkPage(desk)),
+      m_lab(new LabPage(desk)), m_rail(new QVBoxLayout), m_pages(new QStackedWidget), m_actions(new QActionGroup(this)),
+      m_showsInspector(new QAction(tr("&Inspector"), this)), m_inspectorTabs(new QTabWidget) {
+    m_pages->setObjectName("pages");
+    m_rail->setContentsMargins(spacing::tight, spacing::usual, spacing::tight, spacing::usual);
+    m_rail->setSpacing(spacing::tight);
+    addPage("Heads", tr("Heads"), "heads", m_heads);
+    addPage("Attention", tr("Try it"), "chat", m_tryIt);
+    addPage("Sentences", tr("Examples"), "list", new ExamplesPage(desk));
+    addPage("Pruning", tr("Shrink"), "shrink", m_shrink);
+    addPage("Lab", tr("Lab"), "lab", m_lab);
+    m_rail->addStretch();
+    m_actions->actions().front()->setChecked(true);
 
-    createTabs(desk);
-    connect(m_expand, &QAction::toggled, m_upperHalf, &QWidget::setHidden);
-
-    auto* splitter = new QSplitter(Qt::Vertical);
-    splitter->setChildrenCollapsible(false);
-    splitter->setHandleWidth(6);
-    splitter->addWidget(m_upperHalf);
-    splitter->addWidget(m_tabs);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins(12, 8, 12, 2);
-    layout->addWidget(splitter);
-
-    // A model with few layers leaves more room to the tabs, and a deep one needs it for its rows.
-    connect(&desk.document, &Document::opened, this, [this, &desk, splitter] {
-        const auto rows = desk.document.info()->layout.layers().size();
-        const int share = m_chosenShare > 0 ? m_chosenShare : rows > 20 ? 7200 : rows > 8 ? 6000 : 5200;
-        splitter->setSizes({share, 10000 - share});
-    });
-    connect(splitter, &QSplitter::splitterMoved, this, [this, splitter] {
-        const auto sizes = splitter->sizes();
-        m_chosenShare = 10000 * sizes[0] / std::max(1, sizes[0] + sizes[1]);
-    });
+    auto* inspector = createInspector(desk);
+    m_showsInspector->setCheckable(true);
+    m_showsInspector->setChecked(true);
+    m_showsInspector->setShortcut(tr("Ctrl+I"));
+    connect(m_showsInspector, &QAction::toggled, inspector, &QWidget::setVisible);
+    auto* layout = rowIn(this, 0);
+    layout->addLayout(m_rail);
+    layout->addWidget(divider(Qt::Vertical));
+    layout->addWidget(m_pages, 1);
+    layout->addWidget(inspector);
+    connect(&desk.focus, &Focus::pageRequested, this, qOverload<QWidget*>(&WorkspacePage::showPage));
 }
 
-void WorkspacePage::restoreLayout(const WindowLayout& layout) {
-    m_chosenShare = layout.upperShare;
-    for (int index = 0; index < m_tabs->count(); ++index)
-        if (m_tabs->tabText(index) == layout.tab)
-            m_tabs->setCurrentIndex(index);
+void WorkspacePage::addPage(const QString& key, const QString& title, const QString& symbolName, QWidget* page) {
+    auto* action = m_actions->addAction(symbol(symbolName), title);
+    action->setData(key);
+    action->setCheckable(true);
+    action->setIconVisibleInMenu(false);
+    action->setShortcut(tr("Ctrl+%1").arg(m_pages->addWidget(page) + 1));
+    action->setToolTip(tr("%1 (%2)").arg(title, action->shortcut().toString()));
+    connect(action, &QAction::triggered, this, [this, page] { showPage(page); });
+    auto* button = new QToolButton;
+    button->setObjectName(title);
+    button->setDefaultAction(action);
+    button->setAutoRaise(true);
+    button->setToolButtonStyle(Qt::ToolButtonTextUnderIcon);
+    button->setIconSize({24, 24});
+    button->setFixedSize(fontMetrics().horizontalAdvance(tr("Examples")) + spacing::wide,
+                         button->sizeHint().height() + spacing::usual);
+    m_rail->addWidget(button);
 }
 
-void WorkspacePage::fillLayout(WindowLayout& layout) const {
-    layout.upperShare = m_chosenShare;
-    layout.tab = m_tabs->tabText(m_tabs->currentIndex());
+QWidget* WorkspacePage::createInspector(Desk& desk) {
+    m_inspectorTabs->setObjectName("inspectorTabs");
+    m_inspectorTabs->setDocumentMode(true);
+    m_inspectorTabs->tabBar()->setExpanding(true);
+    m_inspectorTabs->tabBar()->setAccessibleName(tr("Inspector"));
+    for (const auto& [title, panel] :
+         {std::pair<QString, QWidget*>{tr("Head"), new HeadInspector(desk)}, {tr("Mask"), new MaskPanel(desk)}}) {
+        panel->setContentsMargins(0, spacing::usual, 0, 0);
+        m_inspectorTabs->addTab(scrollerAround(panel, title), title);
+    }
+    auto* column = new QVBoxLayout;
+    column->setContentsMargins(spacing::usual, spacing::usual, spacing::usual, spacing::usual);
+    column->setSpacing(spacing::usual);
+    column->addWidget(m_inspectorTabs, 1);
+    column->addWidget(new HistoryList(desk));
+    auto* inspector = new QWidget;
+    inspector->setObjectName("inspector");
+    inspector->setFixedWidth(fontMetrics().averageCharWidth() * 42);
+    auto* row = rowIn(inspector, 0);
+    row->addWidget(divider(Qt::Vertical));
+    row->addLayout(column, 1);
+    return inspector;
 }
 
-void WorkspacePage::createTabs(Desk& desk) {
-    m_tabs->addTab(new SentencesTab(desk), tr("Sentences"));
-    m_tabs->addTab(new AttentionTab(desk), tr("Attention"));
-    const int replies = m_tabs->addTab(new RepliesTab(desk), tr("Replies"));
-    connect(&desk.document, &Document::opened, this,
-            [this, &desk, replies] { m_tabs->setTabVisible(replies, desk.document.info()->task->predictsNextToken); });
+QList<QAction*> WorkspacePage::pageActions() const {
+    return m_actions->actions();
+}
 
-    m_tabs->addTab(new AblationTab(desk), tr("Ablation"));
-    m_tabs->addTab(new CompareTab(desk), tr("Compare"));
-    m_tabs->addTab(new RolesTab(desk), tr("Roles"));
-    m_tabs->addTab(new SlicesTab(desk), tr("Slices"));
-    m_tabs->addTab(new AnalysisPage(desk, std::make_shared<RandomAnalysis>()), tr("Random masks"));
-    m_tabs->addTab(new PruningTab(desk), tr("Pruning"));
-    m_tabs->addTab(new TrainingTab(desk), tr("Training"));
-    m_tabs->addTab(new DynamicsTab(desk), tr("Dynamics"));
-    const std::set haveAPlace{
-        &ImpactAnalysis::description,    &ScoreAnalysis::description,     &SentenceAnalysis::description,
-        &ContrastAnalysis::description,  &AttentionAnalysis::description, &SweepAnalysis::description,
-        &AllButOneAnalysis::description, &RoleAnalysis::description,      &RandomAnalysis::description,
-        &PruneAnalysis::description,     &SpeedAnalysis::description,     &GateAnalysis::description,
-        &DynamicsAnalysis::description,  &GenerateAnalysis::description};
-    for (const auto& unasked : catalogue())
-        if (!haveAPlace.contains(&unasked->kind()))
-            m_tabs->addTab(new AnalysisPage(desk, unasked), toQString(unasked->kind().title));
-    // Plots and muted text are made for the window's colour, which the pane does not have.
-    for (int index = 0; index < m_tabs->count(); ++index)
-        m_tabs->widget(index)->setAutoFillBackground(true);
+void WorkspacePage::showPage(QWidget* page) {
+    m_pages->setCurrentWidget(m_lab->choose(page) ? m_lab : page);
+    m_actions->actions().at(m_pages->currentIndex())->setChecked(true);
+    m_pages->currentWidget()->setFocus();
+}
 
-    m_tabs->setObjectName("tabs");
-    connect(&desk.focus, &Focus::tabRequested, m_tabs, &QTabWidget::setCurrentWidget);
-    m_expand->setCheckable(true);
-    m_expand->setShortcut(tr("Ctrl+T"));
-    m_expand->setIconText(tr("Expand"));
-    m_expand->setToolTip(tr("Give the tabs the whole window (Ctrl+T)"));
-    auto* expand = new QToolButton;
-    expand->setObjectName("expandTabs");
-    expand->setDefaultAction(m_expand);
-    expand->setAutoRaise(true);
-    m_tabs->setCornerWidget(expand);
+void WorkspacePage::showPage(const QString& key) {
+    const auto actions = m_actions->actions();
+    if (const auto entry = std::ranges::find(m_lab->entries(), key, &LabPage::Entry::key);
+        entry != m_lab->entries().end())
+        return showPage(entry->page);
+    const auto action = std::ranges::find(actions, key, &QAction::data);
+    showPage(m_pages->widget(action == actions.end() ? 0 : static_cast<int>(action - actions.begin())));
+}
+
+QString WorkspacePage::currentKey() const {
+    return m_pages->currentWidget() == m_lab ? m_lab->current().key : m_actions->checkedAction()->data().toString();
+}
+
+void WorkspacePage::showMaskPanel() {
+    m_showsInspector->setChecked(true);
+    m_inspectorTabs->setCurrentIndex(1);
 }
 
 } // namespace headscope

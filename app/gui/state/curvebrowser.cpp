@@ -26,6 +26,7 @@ CurveBrowser::CurveBrowser(Document& document, Runner& runner, Refitter& refitte
       m_reloading(activities.addChannel(Activities::Work::Requested)) {
     for (const auto outdating : {&Document::maskChanged, &Document::secondSetChanged})
         connect(&document, outdating, &m_reloading, &RequestChannel::cancel);
+    connect(&document, &Document::maskChanged, this, [this] { m_awaited.reset(); });
     connect(&document, &Document::pruningDataChanged, this, &CurveBrowser::changed);
     connect(&document, &Document::resultChanged, this, [this](const AnalysisKind* kind) {
         if (kind != &PruneAnalysis::description)
@@ -37,8 +38,10 @@ CurveBrowser::CurveBrowser(Document& document, Runner& runner, Refitter& refitte
     connect(&runner, &Runner::changed, this, [this](const AnalysisKind* kind) {
         if (kind == &GateAnalysis::description && !m_runner.queueOf(*kind).empty())
             m_reloading.cancel();
-        if (kind == &PruneAnalysis::description)
-            emit changed();
+        if (kind != &PruneAnalysis::description)
+            return;
+        applyResult();
+        emit changed();
     });
 }
 
@@ -49,6 +52,17 @@ void CurveBrowser::start(const std::vector<PruningPlan>& plans) {
         pruning.isForBrowsing = true;
         m_runner.ask(pruning);
     }
+    m_awaited = plans.size() == 1 && running() ? std::optional(running()->id) : std::nullopt;
+}
+
+void CurveBrowser::applyResult() {
+    if (running() || !m_awaited)
+        return;
+    const int awaited = *std::exchange(m_awaited, std::nullopt);
+    for (const auto* curve : shown())
+        if (curve->id == awaited && curve->isFinished && curve->points.size() > 1 &&
+            curve->method() != PruneMethod::Random)
+            return apply({awaited, static_cast<int>(curve->points.size()) - 1});
 }
 
 void CurveBrowser::clear() {

@@ -13,6 +13,7 @@ class CurveBrowser : public QObject {
 public:
     CurveBrowser(Document& document, Runner& runner, Refitter& refitter, Activities& activities, Notices& notices);
 
+    /// The result of a single plan becomes the mask, unless the user has changed that meanwhile.
     void start(const std::vector<PruningPlan>& plans);
     /// Those that wait too.
     void stop() { m_runner.stopAll(PruneAnalysis::description); }
@@ -43,6 +44,7 @@ signals:
 
 private:
     std::optional<CurvePlace> placeOf(const GatesRequest& run, const GateTarget& target) const;
+    void applyResult();
     void reload(GatePlan plan, const GateTarget& target);
 
     Document& m_document;
@@ -51,6 +53,8 @@ private:
     Notices& m_notices;
     RequestChannel& m_reloading;
     CurvePlace m_current;
+    /// The curve whose last point is to be applied.
+    std::optional<int> m_awaited;
 };
 
 } // namespace headscope

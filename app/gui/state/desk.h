@@ -1,12 +1,18 @@
 #pragma once
 
 #include "app/gui/state/ablationchoice.h"
+#include "app/gui/state/exampleblame.h"
+#include "app/gui/state/exports.h"
 #include "app/gui/state/focus.h"
+#include "app/gui/state/headeffects.h"
+#include "app/gui/state/headglimpse.h"
 #include "app/gui/state/latencytimer.h"
 #include "app/gui/state/liveimpact.h"
 #include "app/gui/state/livescores.h"
 #include "app/gui/state/livesentences.h"
 #include "app/gui/state/previewer.h"
+#include "app/gui/state/pruningclock.h"
+#include "app/gui/state/reportwriter.h"
 #include "app/gui/state/studykeeper.h"
 #include "app/gui/state/trialtimer.h"
 #include "app/gui/state/weightbudget.h"
@@ -37,6 +43,12 @@ struct Desk {
     CurveBrowser curves{document, runner, refitter, activities, notices};
     LatencyTimer latencies{document, runner, curves, refitter};
     TrialTimer trialTimer{document, runner, activities};
+    PruningClock pruningClock{curves};
+    HeadEffects effects{document, focus, runner, scores};
+    HeadGlimpse glimpse{document, focus, runner, activities};
+    ExampleBlame blame{document, focus, runner, activities};
+    Exports exports{document, runner, activities, notices};
+    ReportWriter reports{document, runner, sentences, notices};
 };
 
 } // namespace headscope

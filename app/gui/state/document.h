@@ -30,6 +30,8 @@ public:
     QString nameOf(const WorkspaceHandle& set) const;
     /// Begins a new study. The same model keeps its masks, as far as they still hold.
     void begin(const WorkspaceHandle& workspace);
+    /// Gives a study without data its first set, and stays that study.
+    void addFirstSet(const WorkspaceHandle& workspace);
     void restore(Study study);
     void swapSets();
     /// Null closes it.
@@ -45,6 +47,10 @@ public:
     /// Takes the heads from `mask`, and keeps the current kind of ablation.
     void changeMask(const HeadMask& mask, const QString& description);
     void changeAblation(const Ablation& ablation);
+    /// As changeMask(), for a click: if that would drop changed weights, the guard is given the step to take or leave.
+    void editMask(const HeadMask& mask, const QString& description);
+    using WeightsGuard = std::function<void(const std::function<void()>& edit)>;
+    void guardWeights(WeightsGuard guard) { m_weightsGuard = std::move(guard); }
     void toggleHeads(const std::vector<HeadId>& heads);
     /// Reports a misspelt mask.
     void setMaskFromText(const QString& text, const QString& description);
@@ -83,7 +89,7 @@ signals:
     /// Also after the two sets are swapped. The signals below it follow, but for resultChanged().
     void opened();
     void secondSetChanged();
-    /// One of these two, unless the sets were swapped.
+    /// One of these two, unless the study goes on with its sets swapped, or with its first data.
     void begun();
     void restored();
     void locksChanged();
@@ -102,7 +108,9 @@ signals:
     void computed();
 
 private:
-    enum class Arrival { Begun, Restored, Swapped };
+    enum class Arrival { Begun, Restored, Continued };
+
+    void takeFirstSet(const WorkspaceHandle& workspace, Arrival arrival);
 
     void adopt(Study study, Arrival arrival);
 
@@ -111,6 +119,7 @@ private:
     /// The masks live in the study; this supplies the position among them, and the menu's texts.
     QUndoStack m_undoStack;
     bool m_isReplacingHistory = false;
+    WeightsGuard m_weightsGuard;
 };
 
 } // namespace headscope

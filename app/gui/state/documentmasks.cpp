@@ -42,11 +42,16 @@ void Document::changeAblation(const Ablation& ablation) {
     pushMask(std::move(changed), tr("Use %1 ablation").arg(toQString(ablationName(ablation.kind))));
 }
 
+void Document::editMask(const HeadMask& mask, const QString& description) {
+    const auto edit = [this, mask, description] { changeMask(mask, description); };
+    m_weightsGuard&& this->mask().weights() && !mask.weights() ? m_weightsGuard(edit) : edit();
+}
+
 void Document::toggleHeads(const std::vector<HeadId>& heads) {
     auto toggled = mask();
     toggled.toggle(heads);
     const auto what = heads.size() == 1 ? toQString(heads.front().name()) : tr("%1 heads").arg(heads.size());
-    changeMask(toggled, (toggled.count() > mask().count() ? tr("Switch off %1") : tr("Switch on %1")).arg(what));
+    editMask(toggled, (toggled.count() > mask().count() ? tr("Switch off %1") : tr("Switch on %1")).arg(what));
 }
 
 void Document::setMaskFromText(const QString& text, const QString& description) {

@@ -72,6 +72,15 @@ QString Document::nameOf(const WorkspaceHandle& set) const {
 }
 
 void Document::begin(const WorkspaceHandle& workspace) {
+    takeFirstSet(workspace, Arrival::Begun);
+}
+
+void Document::addFirstSet(const WorkspaceHandle& workspace) {
+    takeFirstSet(workspace, Arrival::Continued);
+    emit computed();
+}
+
+void Document::takeFirstSet(const WorkspaceHandle& workspace, Arrival arrival) {
     const auto& next = infoOf(workspace);
     Study study{.sets = {workspace},
                 .metric = next.availableMetrics().front(),
@@ -92,7 +101,7 @@ void Document::begin(const WorkspaceHandle& workspace) {
                 study.put(moved);
     }
     study.scoring = {study.history[study.currentEdit].mask, scoring().sample, scoring().isPerToken};
-    adopt(std::move(study), Arrival::Begun);
+    adopt(std::move(study), arrival);
     if (!losses.isEmpty())
         emit m_notices.noted(losses.join('\n'));
 }
@@ -116,7 +125,7 @@ void Document::swapSets() {
     study.scoring = {scoring().mask, scoring().sample, scoring().isPerToken};
     fallBackToZero(study.scoring->mask, next, true);
     study.pruningData = pruningChoicesOf(study).front();
-    adopt(std::move(study), Arrival::Swapped);
+    adopt(std::move(study), Arrival::Continued);
     if (!losses.isEmpty())
         emit m_notices.noted(losses.join('\n'));
     emit worked();

@@ -5,6 +5,10 @@
 namespace headscope {
 
 Focus::Focus(const Document& document) {
+    // Longer than the pointer takes to cross a cell on its way to the inspector.
+    m_rest.setInterval(450);
+    m_rest.setSingleShot(true);
+    connect(&m_rest, &QTimer::timeout, this, [this] { setCurrentHead(inspectedHead()); });
     connect(&document, &Document::opened, this, [this, &document] { followModel(*document.info()); });
     connect(&document, &Document::restored, this, [this, &document] { restore(document.study()); });
     // By then the maps have the new layout.
@@ -13,6 +17,8 @@ Focus::Focus(const Document& document) {
 }
 
 void Focus::followModel(const WorkspaceInfo& info) {
+    m_pointedHead.reset();
+    m_rest.stop();
     m_badges.clear();
     m_currentExample = 0;
     const auto heads = info.layout.heads();
@@ -38,7 +44,16 @@ void Focus::setTrialSample(int size) {
 
 void Focus::setCurrentHead(HeadId head) {
     m_currentHead = head;
+    m_pointedHead.reset();
+    m_rest.stop();
     emit currentHeadChanged();
+    emit inspectedHeadChanged();
+}
+
+void Focus::pointAt(std::optional<HeadId> head) {
+    m_pointedHead = head;
+    head ? m_rest.start() : m_rest.stop();
+    emit inspectedHeadChanged();
 }
 
 void Focus::setSelection(std::set<HeadId> heads) {

@@ -4,6 +4,7 @@
 #include "engine/core/headlayout.h"
 
 #include <QObject>
+#include <QTimer>
 
 class QWidget;
 
@@ -18,6 +19,10 @@ public:
 
     HeadId currentHead() const { return m_currentHead; }
     void setCurrentHead(HeadId head);
+    /// The one under the pointer, or else the current one. Where the pointer rests, its head becomes current.
+    HeadId inspectedHead() const { return m_pointedHead.value_or(m_currentHead); }
+    void pointAt(std::optional<HeadId> head);
+
     /// The heads that all heatmaps and scatters highlight.
     const std::set<HeadId>& selection() const { return m_selection; }
     void setSelection(std::set<HeadId> heads);
@@ -31,14 +36,15 @@ public:
     int trialSample() const { return m_trialSample; }
     void setTrialSample(int size);
 
-    /// These make the head or the example current, and ask for its view. The tab that answers calls raiseTab(this).
+    /// These make the head or the example current, and ask for its view. The page that answers calls showPage(this).
     void showAttention(HeadId head);
     void showEvidence(HeadId head);
     void showExample(int index);
-    void raiseTab(QWidget* tab) { emit tabRequested(tab); }
+    void showPage(QWidget* page) { emit pageRequested(page); }
 
 signals:
     void currentHeadChanged();
+    void inspectedHeadChanged();
     void selectionChanged();
     void badgesChanged();
     void currentExampleChanged();
@@ -46,7 +52,7 @@ signals:
     void attentionRequested(headscope::HeadId head);
     void evidenceRequested(headscope::HeadId head);
     void exampleRequested(int index);
-    void tabRequested(QWidget* tab);
+    void pageRequested(QWidget* page);
 
 private:
     void followModel(const WorkspaceInfo& info);
@@ -54,6 +60,8 @@ private:
 
     std::pair<std::filesystem::path, std::vector<HeadId>> m_model;
     HeadId m_currentHead;
+    std::optional<HeadId> m_pointedHead;
+    QTimer m_rest;
     std::set<HeadId> m_selection;
     std::map<HeadId, QString> m_badges;
     int m_currentExample = 0;

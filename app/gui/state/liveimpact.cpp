@@ -81,7 +81,7 @@ void LiveImpact::evaluate() {
     emit changed();
 }
 
-/// A translator's card tells of its outputs, so a trial that made none cannot serve.
+/// A translator's impact tells of its outputs, so a trial that made none cannot serve.
 void LiveImpact::recallFromSweeps(const ImpactAnalysis& question) {
     const auto& wanted = question.subject;
     for (const auto* sweep : m_document.study().all<SweepAnalysis>()) {

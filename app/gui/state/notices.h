@@ -21,6 +21,7 @@ signals:
     void movedOn();
     /// Something that the user should know, and that is no failure.
     void noted(const QString& message);
+    void succeeded(const QString& message);
 };
 
 } // namespace headscope

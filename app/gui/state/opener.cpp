@@ -33,10 +33,10 @@ void Opener::begin(const WorkspaceHandle& workspace, const QString& off) {
     if (!off.isEmpty())
         m_document.setMaskFromText(off, tr("Switch off %1").arg(off));
     if (second && infoOf(second).folder == infoOf(workspace).folder && m_document.hasData())
-        openSecond(dataRequestOf(second));
+        addSet(dataRequestOf(second));
 }
 
-void Opener::openSecond(const DataRequest& request) {
+void Opener::addSet(const DataRequest& request) {
     m_lastSecondRequest = request;
     m_openingSecond.start<WorkspaceHandle>(
         "Opening " + request.data.path.filename().string(),
@@ -44,6 +44,8 @@ void Opener::openSecond(const DataRequest& request) {
             return m_runner.session().openData(m_document.workspace(), request, std::move(listener));
         },
         [this](const WorkspaceHandle& set) {
+            if (!m_document.hasData())
+                return m_document.addFirstSet(set);
             m_document.setSecondSet(set);
             emit secondOpened();
         });

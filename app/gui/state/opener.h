@@ -20,14 +20,15 @@ public:
     void guardLeaving(LeavingGuard guard) { m_leavingGuard = std::move(guard); }
     void leave(const std::function<void()>& replace) { m_leavingGuard ? m_leavingGuard(replace) : replace(); }
 
-    void openSecond(const DataRequest& request);
+    /// It becomes the first set of a study that has no data, and otherwise the second.
+    void addSet(const DataRequest& request);
     void closeSecond();
     /// What was last asked for, whether it opened or not.
     const std::optional<DataRequest>& lastSecondRequest() const { return m_lastSecondRequest; }
 
 signals:
-    /// Has the window ask the user for a second set.
-    void secondFileWanted();
+    /// Has the window ask the user for a set to add.
+    void setWanted();
     void secondOpened();
     /// It may open with the offer's labels.
     void secondLabelsRefused(const QString& message, const headscope::LabelOffer& offer);

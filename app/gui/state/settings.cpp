@@ -85,15 +85,13 @@ void clearRecentFiles() {
 
 WindowLayout WindowLayout::load() {
     const SettingsFile settings;
-    return {settings.value("window/geometry").toByteArray(),
-            std::clamp(settings.value("window/upper_share").toInt(), 0, 9000), settings.value("window/tab").toString()};
+    return {settings.value("window/geometry").toByteArray(), settings.value("window/tab").toString()};
 }
 
 void WindowLayout::save() const {
     SettingsFile settings;
     settings.set("window/geometry", geometry);
-    settings.set("window/upper_share", upperShare);
-    settings.set("window/tab", tab);
+    settings.set("window/tab", page);
 }
 
 } // namespace headscope

@@ -35,9 +35,8 @@ void clearRecentFiles();
 
 struct WindowLayout {
     QByteArray geometry;
-    /// The heatmaps' part of the height, in ten thousandths. Zero: as suits the model.
-    int upperShare = 0;
-    QString tab;
+    /// The page on which a study opens.
+    QString page;
 
     static WindowLayout load();
     void save() const;

@@ -59,6 +59,12 @@ bool StudyKeeper::hasChangedOnDisk() const {
     return QFileInfo::exists(m_path) && timeOf(m_path) != m_fileTime;
 }
 
+QString StudyKeeper::suggestedPath(const QString& suffix) const {
+    if (const QFileInfo study(m_path); !study.fileName().isEmpty())
+        return study.dir().filePath(study.completeBaseName() + '.' + suffix);
+    return QDir::current().filePath(shortModelName(m_document.info()->request.model) + '.' + suffix);
+}
+
 Study StudyKeeper::snapshot() {
     emit m_document.saving();
     auto study = m_document.study();

@@ -21,6 +21,8 @@ public:
 
     /// Empty until the study is saved.
     const QString& path() const { return m_path; }
+    /// Beside the study, or else in the working folder, and named after the study or the model.
+    QString suggestedPath(const QString& suffix) const;
     bool isModified() const { return m_revision != m_savedRevision; }
     /// Whether something else has written the file since it was opened or saved.
     bool hasChangedOnDisk() const;

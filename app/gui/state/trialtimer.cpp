@@ -62,6 +62,16 @@ QString TrialTimer::describe(const std::vector<SweepAnalysis>& sweeps) {
     return seconds && isKnown ? describeDuration(*seconds) : QString();
 }
 
+std::optional<double> TrialTimer::secondsFor(SweepAnalysis sweep, bool mayTime) {
+    if (mayTime)
+        describe({sweep});
+    const auto missing = sweep.missingHeads();
+    sweep.heads = {missing.begin(), missing.end()};
+    const auto timing =
+        std::ranges::find_if(m_timings, [&sweep](const Timing& one) { return one.sweep.answers(sweep); });
+    return timing == m_timings.end() ? std::nullopt : timing->seconds;
+}
+
 void TrialTimer::timeNext() {
     if (!m_next || m_channel.isRunning())
         return;

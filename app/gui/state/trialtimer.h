@@ -18,6 +18,9 @@ public:
     /// latest call's sweeps are timed.
     QString describe(const std::vector<SweepAnalysis>& sweeps);
 
+    /// The same for one sweep, as a number. It sets the engine to find out only if `mayTime`.
+    std::optional<double> secondsFor(SweepAnalysis sweep, bool mayTime);
+
 signals:
     void changed();
 

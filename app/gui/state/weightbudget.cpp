@@ -41,8 +41,9 @@ void WeightBudget::trimHistory() {
         held -= oldest->bytes;
         m_document.releaseWeights(*oldest);
     }
-    emit m_notices.noted(tr("To save memory, earlier edits have returned to the original weights. After an undo, "
-                            "\"Refit for this mask\" fits them again, and the Training tab reloads trained ones."));
+    emit m_notices.noted(
+        tr("To save memory, earlier edits have returned to the original weights. After an undo, "
+           "\"Refit for this mask\" fits them again, and Train gates, in the Lab, reloads trained ones."));
 }
 
 /// The newest weights stay whatever they take, since they may be the result.

@@ -150,6 +150,7 @@ const AnalysisKind AttributionAnalysis::description{
     .command = "heads",
     .title = "Attribution",
     .summary = "Find what each head adds directly to the right answer's logit less the wrong one's",
+    .question = "Which heads write the answer?",
     .key = "attributions"};
 
 void AttributionAnalysis::fields(Fields& fields) {

@@ -95,7 +95,7 @@ CsvTable DynamicsAnalysis::table() const {
 std::vector<View> DynamicsAnalysis::views() const {
     const auto& last = curves.back();
     const auto metric = metricTitle(last.points.front().estimates.front().metric);
-    Chart chart{"% of the heads removed", concat("% of the dense ", metric)};
+    Chart chart{"% of the heads removed", concat("% of the unpruned ", metric)};
     CsvTable table{{"", "dense"}};
     for (const auto& point : last.points | std::views::drop(1))
         table.front().emplace_back(fmt::format("{:.0f}%", 100 * last.shareOf(point)));
@@ -111,7 +111,7 @@ std::vector<View> DynamicsAnalysis::views() const {
         }
     }
     return {{"Pruning curves through training", chart},
-            {concat("Each checkpoint's dense ", metric, ", and the share of it that is left once heads are removed"),
+            {concat("Each checkpoint's unpruned ", metric, ", and the share of it that is left once heads are removed"),
              table}};
 }
 

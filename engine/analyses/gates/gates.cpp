@@ -103,7 +103,7 @@ void GateAnalysis::fields(Fields& fields) {
     declareTargets(fields, "--lambda", "The weight of the L0 penalty; a run for each", plan.targets,
                    &GateTarget::lambda, [](const std::string& text) { return numberSpelt(text, "--lambda"); });
     fields.flag("--control", showsControl,
-                "Export the control too, and list it as a level. It is the dense model, trained for as long");
+                "Export the control too, and list it as a level. It is the original model, trained for as long");
     fields.flag("--no-control", skipsControl,
                 "Train no control. Figures then mix what pruning costs with what training gains");
     fields.choice("--mode", mode, gateModes, gateModeName,

@@ -1,5 +1,7 @@
 #include "engine/analyses/prune/curves.h"
 
+#include "engine/analyses/prune/prune.h"
+#include "engine/analyses/speed/speed.h"
 #include "engine/core/strings.h"
 #include "engine/core/wording.h"
 #include "engine/prune/datasplit.h"
@@ -78,6 +80,24 @@ std::string forecastOf(const PruningPlan& plan, std::optional<double> baseline) 
     const auto& data = *plan.calibration;
     return forecastOf(data, plan.request, budgetOf(data, plan.request), expectedSelection(data, plan.request),
                       baseline);
+}
+
+double finestDropOf(const PruningPlan& plan, std::optional<double> baseline) {
+    const auto& data = *plan.calibration;
+    return finestDropOf(data, budgetOf(data, plan.request), expectedSelection(data, plan.request), baseline);
+}
+
+std::optional<Speed> timingOf(const Study& study, const HeadMask& mask) {
+    const auto cut = mask.cut();
+    std::optional<Speed> speed;
+    for (const auto* timed : study.all<SpeedAnalysis>())
+        if (timed->subject.mask.cut() == cut && !timed->speeds.empty())
+            speed = timed->speeds.front();
+    for (const auto* pruning : study.all<PruneAnalysis>())
+        for (const auto& point : pruning->curve.points)
+            if (point.measured.speed && point.measured.cut == cut)
+                speed = point.measured.speed;
+    return speed;
 }
 
 } // namespace headscope

@@ -14,6 +14,7 @@ const AnalysisKind RandomAnalysis::description{
     .command = "eval",
     .title = "Random masks",
     .summary = "Compare the mask with random ones that have as many heads off, and the same kind of ablation",
+    .question = "Are these heads special, or would any do?",
     .key = "random_masks",
     .needs = {.decoding = true}};
 

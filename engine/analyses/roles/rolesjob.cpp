@@ -208,7 +208,7 @@ private:
             if (std::ranges::count(report.scores, role, &RoleScore::role) == 0)
                 report.untested.emplace(role, whyUntested(role, report, workspace().info().layout));
         if (m_translated > 0)
-            report.notes.push_back(concat("Without references, the decoder read the dense model's translations of ",
+            report.notes.push_back(concat("Without references, the decoder read the original model's translations of ",
                                           m_translated, " of the ", report.sentences, " sentences."));
         m_listener.result(std::move(report));
     }

@@ -103,7 +103,7 @@ std::string ScoreAnalysis::summary() const {
 std::vector<Caveat> ScoreAnalysis::caveats() const {
     std::vector<Caveat> caveats;
     if (!subject.info().hasAnswers && !subject.info().task->makesNumbers())
-        caveats.push_back({"The dense model's own outputs stand in for the missing labels or references."});
+        caveats.push_back({"The original model's own outputs stand in for the missing labels or references."});
     if (map->total < map->available)
         caveats.push_back(
             {fmt::format("Scored on a seeded sample of {} of {} {}; {} changes that.", map->total, map->available,

@@ -63,6 +63,8 @@ std::vector<int> arrange(const SentenceTable& table, const SentenceQuery& query,
     std::vector<int> examples;
     for (int example = 0; example < table.size(); ++example) {
         cancellation.check();
+        if (!query.within.empty() && !std::ranges::binary_search(query.within, example))
+            continue;
         if (passes(table.row(example), query.filter) && (part.empty() || mentions(table, example, part)))
             examples.push_back(example);
     }

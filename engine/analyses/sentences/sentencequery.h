@@ -17,6 +17,8 @@ struct SentenceQuery {
     SentenceFilter filter = SentenceFilter::All;
     SentenceField sortField = SentenceField::Damage;
     bool isDescending = true;
+    /// Only these examples, which ascend. Empty: all.
+    std::vector<int> within;
     bool operator==(const SentenceQuery&) const = default;
 };
 

@@ -21,7 +21,7 @@ std::optional<Layout> findTaggedWords(const LayoutSearch& search) {
     if (options.ignoresAnswers)
         tags.reset();
     if (!tags)
-        notes.emplace_back("The words have no tags, so figures compare with the dense model.");
+        notes.emplace_back("The words have no tags, so figures compare with the original model.");
     const auto read = [&own = search.table, words, tags](Example& example, std::size_t row) -> std::string_view {
         const auto listIn = [&](std::size_t column) {
             auto values = own.values(row, column);

@@ -3,10 +3,10 @@
 #include "app/gui/controls/setboxes.h"
 #include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
-#include "widgets/figuresaver.h"
+#include "widgets/figures/figuresaver.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
-#include "widgets/pointplot.h"
+#include "widgets/plots/pointplot.h"
 #include "widgets/runbox.h"
 #include "widgets/texttable.h"
 
@@ -14,22 +14,24 @@
 
 namespace headscope {
 
-SurvivorView::SurvivorView(Desk& desk, TrialControls& controls, QWidget* parent)
-    : LazyView(desk, parent), m_controls(controls),
+SurvivorView::SurvivorView(Desk& desk, QWidget* parent)
+    : LazyView(desk, parent), m_controls(new TrialControls(desk, Experiment::SoleSurvivor)),
       m_table(new TextTable("survivors", tr("Each layer's best sole survivor"))), m_plot(new PointPlot),
       m_box(new RunBox(tr("Run"))), m_apply(new QPushButton(tr("Apply the row as the mask"))) {
     setObjectName("allButOne");
     m_plot->setAccessibleName(tr("Cost of keeping one head, by layer"));
     m_apply->setObjectName("applySurvivor");
-    m_box->addWidget(m_apply);
-    auto* layout = rowIn(this, 12);
-    layout->addWidget(m_table);
-    layout->addWidget(m_plot, 1);
-    layout->addWidget(m_box);
+
+    m_table->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    auto* results = new QVBoxLayout;
+    results->addWidget(m_plot, 1);
+    results->addWidget(m_table, 1);
+    results->addWidget(m_apply, 0, Qt::AlignRight);
+    m_box->arrange(this, m_controls, results);
     m_box->saver()->addFigure(tr("Cost by layer"), [this] { return figure(); });
 
-    connect(m_box, &RunBox::startRequested, this, [this] { this->desk().runner.ask(m_controls.allButOne()); });
-    connect(m_box, &RunBox::stopRequested, this, [this] { this->desk().runner.stop(m_controls.allButOne()); });
+    connect(m_box, &RunBox::startRequested, this, [this] { this->desk().runner.ask(m_controls->allButOne()); });
+    connect(m_box, &RunBox::stopRequested, this, [this] { this->desk().runner.stop(m_controls->allButOne()); });
     connect(m_apply, &QPushButton::clicked, this, &SurvivorView::apply);
     connect(m_table, &QTableWidget::cellDoubleClicked, this, &SurvivorView::apply);
     connect(m_table, &QTableWidget::itemSelectionChanged, this,
@@ -38,13 +40,13 @@ SurvivorView::SurvivorView(Desk& desk, TrialControls& controls, QWidget* parent)
             [this](int row) { this->desk().focus.setCurrentHead(survivorAt(row)); });
     connect(m_plot, &PointPlot::selectionEdited, &desk.focus, &Focus::setSelection);
     connect(m_plot, &PointPlot::headChosen, this, [this](HeadId head) {
-        const auto survivors = m_controls.allButOne().survivors();
+        const auto survivors = m_controls->allButOne().survivors();
         m_table->selectRow(static_cast<int>(std::ranges::find(survivors, head) - survivors.begin()));
         this->desk().focus.setCurrentHead(head);
     });
     for (const auto signal : {&Focus::selectionChanged, &Focus::currentHeadChanged})
         connect(&desk.focus, signal, this, &SurvivorView::refreshIfVisible);
-    connect(&controls, &TrialControls::changed, this, &SurvivorView::refreshIfVisible);
+    connect(m_controls, &TrialControls::changed, this, &SurvivorView::refreshIfVisible);
     connect(&desk.trialTimer, &TrialTimer::changed, this, &SurvivorView::refreshIfVisible);
     follow(SweepAnalysis::description);
 }
@@ -71,17 +73,17 @@ void SurvivorView::apply() {
     if (m_table->selectedItems().empty())
         return;
     const auto head = survivorAt(m_table->selectedItems().front()->row());
-    desk().document.changeMask(maskKeepingOnly(head, desk().document.info()->layout, m_controls.sweep().subject.mask),
+    desk().document.changeMask(maskKeepingOnly(head, desk().document.info()->layout, m_controls->sweep().subject.mask),
                                tr("Keep only %1").arg(toQString(head.name())));
 }
 
 void SurvivorView::refresh() {
-    const auto analysis = m_controls.allButOne();
+    const auto analysis = m_controls->allButOne();
     const auto rows = rowsOf(analysis);
     showTable(analysis);
     showPlot(analysis);
 
-    RunBox::State state{.caveat = m_controls.problem()};
+    RunBox::State state{.caveat = m_controls->problem()};
     if (state.caveat.isEmpty()) {
         const auto [done, total, unit] = analysis.extent();
         const bool isRunning = desk().runner.isAsked(analysis);
@@ -91,9 +93,8 @@ void SurvivorView::refresh() {
         const auto lead = rows.empty() ? tr("Tries each head as the only one in its layer.") : describeWorst(rows);
         state = {isRunning, done < total, done, total, time, caveat(analysis), lead + "\n" + describeBasis(analysis)};
     }
+    state.hasResults = !rows.empty();
     m_box->setState(state);
-    m_box->saver()->setEnabled(!rows.empty());
-    m_apply->setVisible(!rows.empty());
     m_apply->setEnabled(!m_table->selectedItems().empty());
 }
 
@@ -146,7 +147,7 @@ QString SurvivorView::caveat(const AllButOneAnalysis& analysis) const {
     if (const auto& second = analysis.subject.second)
         if (const auto reason = whyNotHeldOut(study(), second, analysis.subject.mask.ablation()); !reason.empty())
             parts << tr("The other set is not truly held out: %1.").arg(toQString(reason));
-    return (parts << m_controls.baseCaveat()).join(' ').trimmed();
+    return (parts << m_controls->baseCaveat()).join(' ').trimmed();
 }
 
 QString SurvivorView::describeBasis(const AllButOneAnalysis& analysis) const {
@@ -171,7 +172,7 @@ QString SurvivorView::describeWorst(const std::vector<Row>& rows) {
 
 Figure SurvivorView::figure() {
     refresh();
-    const auto analysis = m_controls.allButOne();
+    const auto analysis = m_controls->allButOne();
     auto figure = m_plot->figure();
     figure.name = "all-but-one";
     figure.title = tr("All but one: %1").arg(describeSet(desk().document, analysis.subject.set));

@@ -2,7 +2,7 @@
 
 #include "app/gui/controls/lazyview.h"
 #include "app/gui/pages/ablation/trialcontrols.h"
-#include "widgets/figure.h"
+#include "widgets/figures/figure.h"
 
 class QPushButton;
 
@@ -17,7 +17,7 @@ class SurvivorView : public LazyView {
     Q_OBJECT
 
 public:
-    SurvivorView(Desk& desk, TrialControls& controls, QWidget* parent = nullptr);
+    explicit SurvivorView(Desk& desk, QWidget* parent = nullptr);
 
 private:
     struct Row {
@@ -30,7 +30,7 @@ private:
     };
 
     static std::vector<Row> rowsOf(const AllButOneAnalysis& analysis);
-    HeadId survivorAt(int row) const { return m_controls.allButOne().survivors().at(row); }
+    HeadId survivorAt(int row) const { return m_controls->allButOne().survivors().at(row); }
     void apply();
     void refresh() override;
     void showTable(const AllButOneAnalysis& analysis);
@@ -40,7 +40,7 @@ private:
     static QString describeWorst(const std::vector<Row>& rows);
     Figure figure();
 
-    TrialControls& m_controls;
+    TrialControls* m_controls;
     TextTable* m_table;
     PointPlot* m_plot;
     RunBox* m_box;

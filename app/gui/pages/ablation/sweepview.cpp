@@ -3,11 +3,11 @@
 #include "app/gui/controls/heatmaplink.h"
 #include "app/gui/controls/setboxes.h"
 #include "widgets/estimatetext.h"
-#include "widgets/figuresaver.h"
-#include "widgets/heatmapview.h"
-#include "widgets/histogramplot.h"
+#include "widgets/figures/figuresaver.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
+#include "widgets/plots/heatmapview.h"
+#include "widgets/plots/histogramplot.h"
 #include "widgets/runbox.h"
 
 #include <QCheckBox>
@@ -27,23 +27,24 @@ double usualSize(const HeadScores& changes) {
 
 } // namespace
 
-SweepView::SweepView(Desk& desk, TrialControls& controls, QWidget* parent)
-    : LazyView(desk, parent), m_controls(controls), m_heatmap(new HeatmapView(Qt::RightEdge)),
-      m_histogram(new HistogramPlot), m_box(new RunBox(tr("Run"))), m_clips(new QCheckBox(tr("Clip the colours"))) {
+SweepView::SweepView(Desk& desk, QWidget* parent)
+    : LazyView(desk, parent), m_controls(new TrialControls(desk, Experiment::HeadOff)),
+      m_heatmap(new HeatmapView(Qt::RightEdge)), m_histogram(new HistogramPlot), m_box(new RunBox(tr("Run"))),
+      m_clips(new QCheckBox(tr("Clip the colours"))) {
     setObjectName("sweep");
     m_heatmap->setAccessibleName(tr("Change with each head off alone"));
     m_heatmap->setMinimumSize(200, 110);
     m_clips->setObjectName("clipColours");
     m_clips->setToolTip(tr("Ends the scale below the largest tenth of the changes, so that the others show"));
-    m_box->addWidget(m_clips);
-    auto* layout = rowIn(this, 12);
-    layout->addWidget(m_heatmap, 1);
-    layout->addWidget(m_histogram, 1);
-    layout->addWidget(m_box);
+    m_controls->layout()->addWidget(m_clips);
+    auto* plots = new QHBoxLayout;
+    plots->addWidget(m_heatmap, 1);
+    plots->addWidget(m_histogram, 1);
+    m_box->arrange(this, m_controls, plots);
 
     m_box->saver()->addFigure(tr("Heatmap"), [this] {
         auto figure = labelled(m_heatmap->figure(), "ablation");
-        figure.numbers = [this] { return m_controls.sweep().table(); };
+        figure.numbers = [this] { return m_controls->sweep().table(); };
         if (!this->desk().document.mask().isEmpty())
             figure.caption += "\n" + tr("× off in the current mask");
         return figure;
@@ -54,26 +55,26 @@ SweepView::SweepView(Desk& desk, TrialControls& controls, QWidget* parent)
         figure.numbers = [this] { return m_histogram->numbers(); };
         return figure;
     });
-    connect(m_box, &RunBox::startRequested, this, [this] { this->desk().runner.ask(m_controls.sweep()); });
-    connect(m_box, &RunBox::stopRequested, this, [this] { this->desk().runner.stop(m_controls.sweep()); });
+    connect(m_box, &RunBox::startRequested, this, [this] { this->desk().runner.ask(m_controls->sweep()); });
+    connect(m_box, &RunBox::stopRequested, this, [this] { this->desk().runner.stop(m_controls->sweep()); });
     connect(m_clips, &QCheckBox::toggled, this, &SweepView::refreshIfVisible);
     follow(SweepAnalysis::description);
     connect(&desk.trialTimer, &TrialTimer::changed, this, &SweepView::refreshIfVisible);
-    connect(&controls, &TrialControls::changed, this, &SweepView::refreshIfVisible);
+    connect(m_controls, &TrialControls::changed, this, &SweepView::refreshIfVisible);
     linkHeatmap(m_heatmap, desk);
     connect(m_heatmap, &HeatmapView::headHovered, m_heatmap, &HeatmapView::setHoveredHead);
     m_heatmap->setDescriber([this](HeadId head) { return describe(head); });
 }
 
 HeadEstimates SweepView::estimatesOf(const SweepAnalysis& sweep) const {
-    return sweep.estimates(sweep.metrics.front(), m_controls.sliceIndex());
+    return sweep.estimates(sweep.metrics.front(), m_controls->sliceIndex());
 }
 
 void SweepView::refresh() {
-    const auto sweep = m_controls.sweep();
+    const auto sweep = m_controls->sweep();
     showChanges(sweep);
     const auto [done, total, unit] = sweep.extent();
-    RunBox::State state{.caveat = m_controls.problem()};
+    RunBox::State state{.caveat = m_controls->problem()};
     if (state.caveat.isEmpty()) {
         const auto lead = done > 0 ? describeSignificance(sweep, true)
                                    : tr("Switches each head off alone and measures the %1. Heads: %2.")
@@ -86,9 +87,9 @@ void SweepView::refresh() {
                  caveat(sweep),
                  lead + "\n" + describeBasis(sweep)};
     }
+    state.hasResults = !m_heatmap->scores().values().empty();
     m_box->setState(state);
-    m_box->saver()->setEnabled(!m_heatmap->scores().values().empty());
-    m_clips->setVisible(m_box->saver()->isEnabled());
+    m_clips->setEnabled(state.hasResults);
 }
 
 void SweepView::showChanges(const SweepAnalysis& sweep) {
@@ -112,17 +113,17 @@ void SweepView::showChanges(const SweepAnalysis& sweep) {
 }
 
 QString SweepView::caveat(const SweepAnalysis& sweep) const {
-    return (toQString(sweep.trials.empty() ? "" : sweep.partialCaveat()) + ' ' + m_controls.baseCaveat()).trimmed();
+    return (toQString(sweep.trials.empty() ? "" : sweep.partialCaveat()) + ' ' + m_controls->baseCaveat()).trimmed();
 }
 
 QString SweepView::describeSignificance(const SweepAnalysis& sweep, bool namesMarks) const {
-    return toQString(sweep.significance(sweep.metrics.front(), m_controls.sliceIndex(), namesMarks ? " (○ or ●)" : "",
+    return toQString(sweep.significance(sweep.metrics.front(), m_controls->sliceIndex(), namesMarks ? " (○ or ●)" : "",
                                         namesMarks ? " (●)" : ""));
 }
 
 QString SweepView::describeBasis(const SweepAnalysis& sweep) const {
     auto text = toQString(sweep.basis());
-    if (const auto* slice = m_controls.slice())
+    if (const auto* slice = m_controls->slice())
         text += tr("; of them only “%1” (%2 in the set)")
                     .arg(toQString(slice->name), formatCount(std::ssize(slice->examples)));
     text += "; " + toQString(sweep.conditions());
@@ -133,7 +134,7 @@ QString SweepView::describeBasis(const SweepAnalysis& sweep) const {
 
 QString SweepView::describe(HeadId head) const {
     const auto name = toQString(head.name());
-    const auto sweep = m_controls.sweep();
+    const auto sweep = m_controls->sweep();
     const auto estimates = estimatesOf(sweep);
     const auto summary = summariseSweep(estimates, static_cast<int>(sweep.extent().total));
     const auto found = estimates.find(head);
@@ -148,7 +149,7 @@ QString SweepView::describe(HeadId head) const {
 
 Figure SweepView::labelled(Figure figure, const QString& name) {
     refresh();
-    const auto sweep = m_controls.sweep();
+    const auto sweep = m_controls->sweep();
     figure.name = name + "-" + toQString(metricName(sweep.metrics.front()));
     figure.title = tr("Each head off alone: %1").arg(describeSet(desk().document, sweep.subject.set));
     figure.caption = describeBasis(sweep) + "\n" + describeSignificance(sweep, figure.widget == m_heatmap);

@@ -2,7 +2,7 @@
 
 #include "app/gui/controls/lazyview.h"
 #include "app/gui/pages/ablation/trialcontrols.h"
-#include "widgets/figure.h"
+#include "widgets/figures/figure.h"
 
 class QCheckBox;
 
@@ -17,7 +17,7 @@ class SweepView : public LazyView {
     Q_OBJECT
 
 public:
-    SweepView(Desk& desk, TrialControls& controls, QWidget* parent = nullptr);
+    explicit SweepView(Desk& desk, QWidget* parent = nullptr);
 
 private:
     void refresh() override;
@@ -29,7 +29,7 @@ private:
     /// Of the slice that is shown.
     HeadEstimates estimatesOf(const SweepAnalysis& sweep) const;
     Figure labelled(Figure figure, const QString& name);
-    TrialControls& m_controls;
+    TrialControls* m_controls;
     HeatmapView* m_heatmap;
     HistogramPlot* m_histogram;
     RunBox* m_box;

@@ -2,6 +2,7 @@
 
 #include "app/gui/controls/setboxes.h"
 #include "app/gui/state/paths.h"
+#include "engine/analyses/sentences/examplecosts.h"
 #include "engine/core/errors.h"
 #include "widgets/explanations.h"
 #include "widgets/layouts.h"
@@ -35,9 +36,9 @@ void listMetrics(QComboBox* box, const WorkspaceInfo& info, const QString& patte
 
 } // namespace
 
-TrialControls::TrialControls(Desk& desk, QWidget* parent)
-    : QWidget(parent), m_desk(desk), m_experiment(compactBox("experiment", tr("Experiment"))),
-      m_set(compactBox("trialSet", tr("Test set"))), m_metric(compactBox("trialMetric", tr("Metric"))),
+TrialControls::TrialControls(Desk& desk, Experiment experiment, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_experiment(experiment), m_set(compactBox("trialSet", tr("Test set"))),
+      m_metric(compactBox("trialMetric", tr("Metric"))),
       m_base(compactBox("trialBase", tr("What the trials start from and are compared with"))), m_heads(new QLineEdit),
       m_useSelection(new QToolButton), m_sliceKey(compactBox("trialSliceKey", tr("Figures for parts of the set"))),
       m_slice(compactBox("trialSlice", tr("The part that is shown"))),
@@ -45,7 +46,7 @@ TrialControls::TrialControls(Desk& desk, QWidget* parent)
     createBoxes();
     // Only the user's choices count: activated() is silent while the lists are rebuilt.
     connect(m_set, &QComboBox::activated, this, &TrialControls::listChoices);
-    connect(m_experiment, &QComboBox::activated, this, &TrialControls::showWhatApplies);
+
     connect(m_sliceKey, &QComboBox::activated, this, &TrialControls::listSlices);
     connect(m_sliceKey, &QComboBox::activated, this, &TrialControls::sliceWhatIsDone);
     for (const auto* box : {m_metric, m_base, m_slice, m_test})
@@ -75,7 +76,7 @@ TrialControls::TrialControls(Desk& desk, QWidget* parent)
 }
 
 void TrialControls::createBoxes() {
-    m_experiment->addItems({tr("Each head off alone"), tr("All but one in a layer")});
+
     m_base->addItems({tr("From the original"), tr("From this mask")});
     m_heads->setObjectName("trialHeads");
     m_heads->setAccessibleName(tr("Heads to try"));
@@ -88,20 +89,21 @@ void TrialControls::createBoxes() {
     m_useSelection->setText(tr("Use selection"));
     m_useSelection->setToolTip(tr("Select heads on any heatmap with Shift or Ctrl and a click or a drag"));
 
-    auto* row = rowIn(this);
-    for (auto* box : {m_experiment, m_set, m_metric, sampleBox(m_desk), m_base})
+    auto* row = flowIn(this);
+    for (auto* box : {m_set, m_metric, sampleBox(m_desk), m_base})
         row->addWidget(box);
     row->addWidget(m_heads);
     row->addWidget(m_useSelection);
     for (auto* box : {m_sliceKey, m_slice, m_test})
         row->addWidget(box);
-    row->addStretch();
 }
 
 void TrialControls::listChoices() {
     listSets(m_set, m_desk.document);
     const auto& info = infoOf(chosenSet(m_set, m_desk.document));
-    const auto metric = m_metric->count() > 0 ? chosenMetric(m_metric) : m_desk.document.metric();
+    const auto metric = m_metric->count() > 0                 ? chosenMetric(m_metric)
+                        : m_experiment == Experiment::HeadOff ? sensitiveMetricOf(info)
+                                                              : m_desk.document.metric();
     listMetrics(m_metric, info, "%1", static_cast<int>(metric));
     m_test->clear();
     if (otherSet()) {
@@ -128,7 +130,7 @@ void TrialControls::listSlices() {
 }
 
 void TrialControls::showWhatApplies() {
-    const bool isSweep = experiment() == Experiment::HeadOff;
+    const bool isSweep = m_experiment == Experiment::HeadOff;
     m_sliceKey->setVisible(isSweep);
     m_slice->setVisible(isSweep && !m_slices.empty());
     m_test->setVisible(!isSweep && m_test->count() > 0);
@@ -174,28 +176,29 @@ void TrialControls::raiseShown() const {
             });
     };
     raise(sweep());
-    if (const auto test = allButOne().test; test && experiment() == Experiment::SoleSurvivor)
+    if (const auto test = allButOne().test; test && m_experiment == Experiment::SoleSurvivor)
         raise(*test);
 }
 
 void TrialControls::showLatest() {
     const auto& document = m_desk.document;
     m_currentMask = document.mask().asBase();
-    const auto sweeps = document.study().all<SweepAnalysis>();
+    auto sweeps = document.study().all<SweepAnalysis>();
+    const bool isLatest = !sweeps.empty() && sweeps.back()->experiment == m_experiment;
+    std::erase_if(sweeps, [this](const SweepAnalysis* sweep) { return sweep->experiment != m_experiment; });
     if (sweeps.empty())
         return;
     const auto* latest = sweeps.back();
     // The held-out test of the survivors follows the trials that chose them.
     if (const auto* before = sweeps.size() > 1 ? sweeps[sweeps.size() - 2] : latest;
-        latest->experiment == Experiment::SoleSurvivor && before->experiment == latest->experiment &&
-        before->subject.set != latest->subject.set)
+        m_experiment == Experiment::SoleSurvivor && before->subject.set != latest->subject.set)
         latest = before;
     m_set->setCurrentIndex(latest->subject.set == document.workspace() ? 0 : 1);
     listChoices();
     choose(m_metric, static_cast<int>(latest->metrics.front()));
     choose(m_test, static_cast<int>(sweeps.back()->metrics.front()));
     choose(m_sliceKey, toQString(latest->sliceKey));
-    m_experiment->setCurrentIndex(latest->experiment == Experiment::HeadOff ? 0 : 1);
+
     if (!latest->subject.mask.isEmpty()) {
         m_earlierMask = latest->subject.mask;
         m_base->addItem(tr("From an earlier mask"));
@@ -203,11 +206,8 @@ void TrialControls::showLatest() {
     }
     listSlices();
     m_heads->setText(toQString(HeadMask(latest->heads).spelling(document.info()->layout)));
-    m_desk.focus.setTrialSample(latest->sample);
-}
-
-Experiment TrialControls::experiment() const {
-    return m_experiment->currentIndex() == 0 ? Experiment::HeadOff : Experiment::SoleSurvivor;
+    if (isLatest)
+        m_desk.focus.setTrialSample(latest->sample);
 }
 
 bool TrialControls::isBaseEarlierMask() const {
@@ -234,7 +234,7 @@ std::set<HeadId> TrialControls::typedHeads() const {
 
 QString TrialControls::problem() const {
     if (!m_desk.document.hasData())
-        return tr("Open a test set to measure on.");
+        return noTestSet();
     try {
         const auto typed = typedHeads();
         const auto isTried = [&, mask = base()](HeadId head) {
@@ -251,7 +251,7 @@ QString TrialControls::problem() const {
 SweepAnalysis TrialControls::sweep() const {
     SweepAnalysis sweep;
     sweep.subject = {chosenSet(m_set, m_desk.document), base(), m_desk.document.decoding()};
-    sweep.experiment = experiment();
+    sweep.experiment = m_experiment;
     sweep.metrics = {chosenMetric(m_metric)};
     sweep.addsFreeMetrics = true;
     sweep.sample = m_desk.focus.trialSample();
@@ -264,7 +264,7 @@ SweepAnalysis TrialControls::sweep() const {
 }
 
 std::optional<int> TrialControls::sliceIndex() const {
-    const bool isSliced = experiment() == Experiment::HeadOff && m_slice->count() > 0;
+    const bool isSliced = m_experiment == Experiment::HeadOff && m_slice->count() > 0;
     return isSliced ? std::optional(m_slice->currentIndex()) : std::nullopt;
 }
 
@@ -286,7 +286,7 @@ AllButOneAnalysis TrialControls::allButOne() const {
         survivors.subject.second = otherSet();
         survivors.choiceMetrics = std::exchange(survivors.metrics, {chosenMetric(m_test)});
     }
-    if (problem().isEmpty() && experiment() == Experiment::SoleSurvivor)
+    if (problem().isEmpty() && m_experiment == Experiment::SoleSurvivor)
         survivors.resume(m_desk.document.study());
     return survivors;
 }

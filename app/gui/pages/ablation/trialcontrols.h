@@ -11,14 +11,12 @@ class QToolButton;
 
 namespace headscope {
 
-/// The row of the Ablation tab that says what to measure.
+/// The row that says what a sweep of one experiment measures.
 class TrialControls : public QWidget {
     Q_OBJECT
 
 public:
-    TrialControls(Desk& desk, QWidget* parent = nullptr);
-
-    Experiment experiment() const;
+    TrialControls(Desk& desk, Experiment experiment, QWidget* parent = nullptr);
 
     /// These two need an open workspace, and have the trials that the study has for them. They say nothing while there
     /// is a problem().
@@ -51,7 +49,7 @@ private:
     WorkspaceHandle otherSet() const;
 
     Desk& m_desk;
-    QComboBox* m_experiment;
+    Experiment m_experiment;
     QComboBox* m_set;
     QComboBox* m_metric;
     QComboBox* m_base;

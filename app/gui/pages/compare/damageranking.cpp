@@ -20,7 +20,7 @@ DamageRanking::DamageRanking(QWidget* parent)
     m_title->setObjectName("rankingTitle");
     m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_table->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Expanding);
-    auto* layout = columnIn(this, 3);
+    auto* layout = columnIn(this, spacing::tight);
     layout->addWidget(m_title);
     layout->addWidget(m_table, 1);
     setMinimumWidth(fontMetrics().averageCharWidth() * 46);

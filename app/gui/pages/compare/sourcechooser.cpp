@@ -13,7 +13,7 @@ namespace headscope {
 SourceChooser::SourceChooser(Desk& desk, const QString& axis, QWidget* parent)
     : QWidget(parent), m_desk(desk), m_score(compactBox(axis + "Score", tr("Score on the %1 axis").arg(axis))),
       m_set(compactBox(axis + "Set", tr("Test set on the %1 axis").arg(axis))) {
-    auto* row = rowIn(this, 4);
+    auto* row = rowIn(this, spacing::tight);
     row->addWidget(plainLabel(axis, Tone::Muted));
     row->addWidget(m_score);
     row->addWidget(m_set);

@@ -15,7 +15,7 @@ QString describe(const CheckpointCurve& curve, const Evaluation& point) {
     const auto& estimate = point.estimates.front();
     const auto title = toQString(curve.title());
     if (point.mask.isEmpty())
-        return QObject::tr("%1, dense: %2 %3")
+        return QObject::tr("%1, unpruned: %2 %3")
             .arg(title, toQString(metricTitle(estimate.metric)), formatMetric(estimate.value, estimate.metric));
     return QObject::tr("%1, %2 of %3 heads removed: %4")
         .arg(title, formatCount(point.mask.count()), formatCount(curve.heads), describeEstimate(estimate));
@@ -27,7 +27,7 @@ CurvePlot::Content dynamicsContent(const std::vector<CheckpointCurve>& curves, i
     const auto metric = curves.front().points.front().estimates.front().metric;
     const auto title = toQString(metricTitle(metric));
     CurvePlot::Content content{.xTitle = QObject::tr("% of the heads removed"),
-                               .yTitle = (isLowerBetter(metric) ? QObject::tr("dense %1, as % of the pruned")
+                               .yTitle = (isLowerBetter(metric) ? QObject::tr("unpruned %1, as % of the pruned")
                                                                 : QObject::tr("% of that checkpoint's %1"))
                                              .arg(title),
                                .reference = 100};

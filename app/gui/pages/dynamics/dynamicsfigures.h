@@ -2,7 +2,7 @@
 
 #include "engine/analyses/dynamics/dynamicsjob.h"
 #include "engine/train/training.h"
-#include "widgets/curveplot.h"
+#include "widgets/plots/curveplot.h"
 
 /// The pruning curves of a run's checkpoints as a plot.
 namespace headscope {

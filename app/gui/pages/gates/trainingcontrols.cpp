@@ -71,7 +71,7 @@ TrainingControls::TrainingControls(Desk& desk, QWidget* parent)
     m_targets->setToolTip(tr("One number, or several with commas between them. Each is a run of its own."));
     m_targets->setMaximumWidth(fontMetrics().averageCharWidth() * 18);
     m_control->setObjectName("gateControl");
-    m_control->setToolTip(tr("Also trains the dense model for as long, since adapting to the data can hide what "
+    m_control->setToolTip(tr("Also trains the original model for as long, since adapting to the data can hide what "
                              "pruning costs"));
     m_control->setChecked(true);
     m_steps->setObjectName("gateSteps");
@@ -86,14 +86,13 @@ TrainingControls::TrainingControls(Desk& desk, QWidget* parent)
     auto* more = new QPushButton(tr("More…"));
     more->setObjectName("trainingSettings");
 
-    auto* row = rowIn(this);
+    auto* row = flowIn(this);
     for (auto* part : std::initializer_list<QWidget*>{
              m_mode, m_kinds, m_targetKind, m_targets, m_control, m_steps,
              calibrationBox(desk.document, "gateData", tr("Training data. The figures are of other examples."),
                             tr("Train on %1")),
              open, more})
         row->addWidget(part);
-    row->addStretch();
 
     for (const auto* box : {m_mode, m_kinds, m_targetKind})
         connect(box, &QComboBox::activated, this, &TrainingControls::showChoices);
@@ -102,7 +101,7 @@ TrainingControls::TrainingControls(Desk& desk, QWidget* parent)
     connect(m_control, &QCheckBox::toggled, this, &TrainingControls::changed);
     connect(m_steps, &QSpinBox::valueChanged, this, &TrainingControls::changed);
     connect(m_settings, &TrainingSettings::changed, this, &TrainingControls::changed);
-    connect(open, &QPushButton::clicked, &desk.opener, &Opener::secondFileWanted);
+    connect(open, &QPushButton::clicked, &desk.opener, &Opener::setWanted);
     connect(more, &QPushButton::clicked, m_settings, &QDialog::open);
     connect(&desk.document, &Document::opened, this, &TrainingControls::followModel);
     connect(&desk.document, &Document::pruningDataChanged, this, &TrainingControls::changed);
@@ -158,7 +157,7 @@ std::vector<GateTarget> TrainingControls::targets() const {
 
 GateAnalysis TrainingControls::question() const {
     if (!m_desk.document.hasData())
-        throw InputError("No data to train on. Add some with File > Open.");
+        throw InputError(noTestSet().toStdString());
     const auto& study = m_desk.document.study();
     GatePlan plan{pruningPlanOf(study), {.mode = mode(), .kinds = chosenKinds(m_kinds)}, targets()};
     const auto& info = infoOf(plan.curve.calibration);

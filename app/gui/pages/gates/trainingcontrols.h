@@ -13,7 +13,7 @@ namespace headscope {
 
 class TrainingSettings;
 
-/// The row of the Training tab that says what to train: mode, levels, length and data.
+/// The row that says what to train: mode, levels, length and data.
 class TrainingControls : public QWidget {
     Q_OBJECT
 

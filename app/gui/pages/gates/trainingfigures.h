@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/analyses/gates/gates.h"
-#include "widgets/curveplot.h"
+#include "widgets/plots/curveplot.h"
 
 /// Gates runs as plots and as numbers.
 namespace headscope {

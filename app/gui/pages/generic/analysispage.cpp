@@ -1,12 +1,13 @@
 #include "app/gui/pages/generic/analysispage.h"
 
 #include "app/gui/controls/fieldform.h"
+#include "app/gui/controls/setboxes.h"
 #include "app/gui/pages/generic/viewpane.h"
 #include "engine/core/errors.h"
 #include "engine/core/wording.h"
 #include "engine/study/maskuse.h"
 #include "widgets/estimatetext.h"
-#include "widgets/figuresaver.h"
+#include "widgets/figures/figuresaver.h"
 #include "widgets/layouts.h"
 #include "widgets/runbox.h"
 
@@ -19,13 +20,7 @@ AnalysisPage::AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, 
       m_box(new RunBox(tr("Run"))), m_views(new QHBoxLayout) {
     const auto& kind = m_unasked->kind();
     setObjectName(toQString(kind.key));
-    auto* body = new QHBoxLayout;
-    body->setSpacing(12);
-    body->addLayout(m_views, 1);
-    body->addWidget(m_box, 0, Qt::AlignRight);
-    auto* layout = pageIn(this);
-    layout->addWidget(m_form);
-    layout->addLayout(body, 1);
+    m_box->arrange(this, m_form, m_views);
 
     connect(addAction(tr("Run: %1").arg(toQString(kind.title))), &QAction::triggered, this, &AnalysisPage::run);
     connect(m_box, &RunBox::startRequested, this, &AnalysisPage::run);
@@ -45,7 +40,7 @@ std::shared_ptr<Analysis> AnalysisPage::question() const {
     const auto& document = desk().document;
     const auto& needs = m_unasked->kind().needs;
     if (needs.data == Needs::Use::Required && !document.hasData())
-        throw InputError("No test set. Add one with File > Open.");
+        throw InputError(noTestSet().toStdString());
     auto question = m_unasked->clone();
     question->subject = {document.workspace(), document.mask(),
                          needs.decoding ? document.decoding() : DecodingOptions(),
@@ -88,7 +83,7 @@ QStringList AnalysisPage::doubtsAbout(const Analysis& shown, const Analysis* que
 }
 
 void AnalysisPage::run() {
-    desk().focus.raiseTab(this);
+    desk().focus.showPage(this);
     try {
         const auto asked = question();
         if (const auto* known = study().answerTo(*asked); !known || !known->isComplete())
@@ -123,6 +118,7 @@ void AnalysisPage::refresh() {
     }
     state.caveat = caveats.join(' ');
     state.summary = summary.join('\n').trimmed();
+    state.hasResults = shown != nullptr;
     m_box->setState(state);
     showViews(shown);
 }
@@ -141,9 +137,8 @@ void AnalysisPage::showViews(const Analysis* shown) {
         m_panes[index]->setView(views[index], shown->isComplete());
         m_views->setStretch(static_cast<int>(index), std::holds_alternative<CsvTable>(views[index].content) ? 0 : 1);
         if (saver->count() < std::ssize(views))
-            saver->addFigure(menuText(toQString(views[index].title)), [this, index] { return figure(index); });
+            saver->addFigure(toQString(views[index].title), [this, index] { return figure(index); });
     }
-    saver->setEnabled(!views.empty());
 }
 
 Figure AnalysisPage::figure(std::size_t view) {

@@ -1,11 +1,11 @@
 #include "app/gui/pages/generic/viewpane.h"
 
 #include "app/gui/controls/heatmaplink.h"
-#include "widgets/curveplot.h"
 #include "widgets/estimatetext.h"
-#include "widgets/estimateview.h"
-#include "widgets/heatmapview.h"
 #include "widgets/layouts.h"
+#include "widgets/plots/curveplot.h"
+#include "widgets/plots/estimateview.h"
+#include "widgets/plots/heatmapview.h"
 #include "widgets/texttable.h"
 
 #include <QLabel>
@@ -14,7 +14,7 @@ namespace headscope {
 
 ViewPane::ViewPane(Desk& desk, QWidget* parent) : QWidget(parent), m_desk(desk), m_title(plainLabel({}, Tone::Muted)) {
     m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    auto* layout = columnIn(this, 2);
+    auto* layout = columnIn(this, spacing::tight);
     layout->addWidget(m_title);
 }
 

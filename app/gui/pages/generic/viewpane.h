@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/state/desk.h"
-#include "widgets/figure.h"
+#include "widgets/figures/figure.h"
 
 #include <QWidget>
 

@@ -16,7 +16,7 @@ HeldOutSection::HeldOutSection(Desk& desk, QWidget* parent)
     m_figure->setObjectName("heldOutFigure");
     m_status->setObjectName("heldOutStatus");
     m_confirm->setObjectName("confirm");
-    auto* layout = columnIn(this, 1);
+    auto* layout = columnIn(this, 0);
     for (auto* part : std::initializer_list<QWidget*>{m_set, m_figure, m_status, m_confirm})
         layout->addWidget(part);
     hide();

@@ -2,6 +2,7 @@
 
 #include "app/gui/controls/pruningtext.h"
 #include "engine/core/wording.h"
+#include "widgets/layouts.h"
 #include "widgets/look.h"
 
 #include <QGridLayout>
@@ -19,14 +20,11 @@ WeightsSection::WeightsSection(Desk& desk, QWidget* parent)
     m_caveat->setObjectName("calibrationCaveat");
     m_caveat->setToolTip(tr("Examples that chose the heads or fitted the weights would flatter these figures."));
     m_refit->setObjectName("refit");
-    auto* layout = new QGridLayout(this);
-    layout->setContentsMargins({});
-    layout->setVerticalSpacing(0);
-    layout->addWidget(asParagraph(m_verdict), 0, 0, 1, 2);
-    layout->addWidget(m_weights, 1, 0);
-    layout->addWidget(m_refit, 1, 1);
-    layout->addWidget(m_caveat, 2, 0, 1, 2);
-    layout->setColumnStretch(0, 1);
+    auto* layout = columnIn(this, spacing::tight);
+    layout->addWidget(asParagraph(m_verdict));
+    layout->addWidget(m_weights);
+    layout->addWidget(m_refit);
+    layout->addWidget(m_caveat);
 
     auto* refitter = &desk.refitter;
     connect(m_refit, &QPushButton::clicked, refitter, [refitter] { refitter->refit(); });

@@ -9,7 +9,7 @@ class QPushButton;
 
 namespace headscope {
 
-/// Names the weights that the impact card measures, and offers a refit where an edit has dropped one.
+/// Names the weights that the strip measures, and offers a refit where an edit has dropped one.
 class WeightsSection : public QWidget {
     Q_OBJECT
 

@@ -7,7 +7,7 @@
 #include "app/gui/state/desk.h"
 #include "app/gui/state/paths.h"
 #include "engine/study/command.h"
-#include "widgets/figuresaver.h"
+#include "widgets/figures/figuresaver.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
 
@@ -37,11 +37,15 @@ RoleResults::RoleResults(Desk& desk, QWidget* parent)
       m_heading(headingLabel({})), m_saver(new FigureSaver), m_bars(new RoleBars), m_examples(new RoleExamples) {
     m_examples->setObjectName("roleExamples");
     addWidget(createTable());
-    addWidget(createPlot());
-    addWidget(m_examples);
+    auto* evidence = new QWidget;
+    auto* column = columnIn(evidence);
+    column->addWidget(createPlot(), 1);
+    column->addWidget(m_examples, 1);
+    addWidget(evidence);
+    m_saver->setEnabled(false);
     setChildrenCollapsible(false);
-    setHandleWidth(12);
-    setSizes({3200, 2800, 4000});
+    setHandleWidth(spacing::usual);
+    setSizes({4800, 5200});
     connect(&desk.focus, &Focus::currentHeadChanged, this, [this] { showEvidence(); });
     connect(&desk.focus, &Focus::evidenceRequested, this, [this] { showEvidence(); });
 }
@@ -73,7 +77,7 @@ QWidget* RoleResults::createTable() {
     connect(m_showsAll, &QCheckBox::toggled, this, &RoleResults::fillTable);
 
     auto* pane = new QWidget;
-    auto* layout = columnIn(pane, 2);
+    auto* layout = columnIn(pane, spacing::tight);
     layout->addWidget(m_table);
     layout->addWidget(m_showsAll, 0, Qt::AlignLeft);
     return pane;
@@ -94,12 +98,9 @@ QWidget* RoleResults::createPlot() {
                         testsWhere(m_report, [](const auto&) { return true; }));
     });
 
-    auto* top = new QHBoxLayout;
-    top->addWidget(m_heading, 1);
-    top->addWidget(m_saver, 0, Qt::AlignTop);
     auto* pane = new QWidget;
     auto* layout = columnIn(pane, 0);
-    layout->addLayout(top);
+    layout->addWidget(m_heading);
     layout->addWidget(m_bars, 1);
     return pane;
 }

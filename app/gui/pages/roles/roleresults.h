@@ -27,6 +27,8 @@ public:
 
     /// Null: there is none.
     void setReport(std::shared_ptr<const RoleReport> report);
+    /// For the page to place.
+    FigureSaver* saver() const { return m_saver; }
 
 private:
     QWidget* createTable();

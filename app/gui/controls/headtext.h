@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/gui/state/headeffects.h"
+
+#include <QString>
+
+namespace headscope {
+
+/// As in "Induction" or "Rare-word".
+QString roleTitle(Role role);
+QString describeRoles(const std::set<Role>& roles);
+/// Always with three digits, so that a column lines up. An effect has its sign too.
+QString formatScore(double score);
+QString formatEffect(double change);
+/// As in "loss" or "logit difference", for within a sentence.
+QString nameInSentence(Metric metric);
+
+} // namespace headscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "app/gui/controls/lazyview.h"
+#include "engine/analyses/generate/generate.h"
+
+class QCheckBox;
+class QLabel;
+class QLineEdit;
+
+class QSpinBox;
+
+namespace headscope {
+
+class ReplyPane;
+
+/// What the original and the edited model say to a typed text, side by side. It follows the mask.
+class RepliesView : public LazyView {
+    Q_OBJECT
+
+public:
+    explicit RepliesView(Desk& desk, QWidget* parent = nullptr);
+
+    /// With the controls as they are now. An empty prompt clears the replies.
+    void ask(const std::string& prompt);
+    bool isWriting() const;
+    void stop();
+    /// Whether the two replies differ; unset until both have ended.
+    std::optional<bool> differ() const { return m_differ; }
+
+signals:
+    void changed();
+
+private:
+    void refresh() override;
+    void hideEvent(QHideEvent*) override;
+    GenerateAnalysis question() const;
+
+    QCheckBox* m_chat;
+    QLineEdit* m_system;
+    QCheckBox* m_samples;
+    QSpinBox* m_draw;
+    QSpinBox* m_length;
+    QCheckBox* m_showsTokens;
+    ReplyPane* m_before;
+    ReplyPane* m_after;
+    QLabel* m_notes;
+    /// Unset until the user has sent a text.
+    std::optional<GenerateAnalysis> m_asked;
+    /// The question has changed since it was last started. One that was stopped, or failed, is not tried again unasked.
+    bool m_isDue = false;
+    std::optional<bool> m_differ;
+};
+
+} // namespace headscope
