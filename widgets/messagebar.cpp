@@ -57,6 +57,7 @@ void MessageBar::place() {
 
 void MessageBar::showMessage(const QString& text, Tone tone) {
     m_tone = tone;
+    m_mayBeLeft = tone == Tone::Good;
     m_text->setText(withControlNames(text));
     m_offer->hide();
     place();
@@ -78,6 +79,11 @@ void MessageBar::paintEvent(QPaintEvent*) {
 
 void MessageBar::hideError() {
     if (m_tone == Tone::Bad)
+        hide();
+}
+
+void MessageBar::leave() {
+    if (m_mayBeLeft)
         hide();
 }
 

@@ -10,7 +10,7 @@ class QPushButton;
 
 namespace headscope {
 
-/// One message. It stays until dismissed or replaced, and never blocks anything.
+/// One message. It stays until dismissed, replaced or left behind, and never blocks anything.
 class MessageBar : public QFrame {
     Q_OBJECT
 
@@ -24,6 +24,9 @@ public:
     void offer(const QString& text, const QString& toolTip, std::function<void()> action);
     void offerLabels(const LabelOffer& offer, std::function<void()> reopen);
     void hideError();
+    /// The message that is showing may go once the user has left the page on which it came.
+    void allowLeaving() { m_mayBeLeft = true; }
+    void leave();
     /// For a message that holds until its cause is gone.
     void forbidDismissing();
     /// Empty while hidden.
@@ -37,6 +40,7 @@ private:
     void place();
 
     bool m_floats = false;
+    bool m_mayBeLeft = false;
     Tone m_tone = Tone::Plain;
     QLabel* m_text;
     QPushButton* m_offer;

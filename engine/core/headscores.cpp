@@ -25,6 +25,12 @@ std::string_view scoreName(ScoreKind kind) {
     return names.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view scoreTitle(ScoreKind kind) {
+    constexpr std::array<std::string_view, allScoreKinds.size()> titles{"Importance", "LRP relevance", "Confidence",
+                                                                        "AttnLRP"};
+    return titles.at(static_cast<std::size_t>(kind));
+}
+
 HeadScores scaledScores(const HeadScores& raw, ScoreKind kind) {
     using Norm = HeadScores::Norm;
     return kind == ScoreKind::Confidence

@@ -31,6 +31,8 @@ inline constexpr std::array allScoreKinds{ScoreKind::Importance, ScoreKind::Rele
 
 /// "importance", "lrp", "attnlrp" or "confidence".
 std::string_view scoreName(ScoreKind kind);
+/// As in "LRP relevance".
+std::string_view scoreTitle(ScoreKind kind);
 /// As ScoreMap::scaled.
 HeadScores scaledScores(const HeadScores& raw, ScoreKind kind);
 /// For files: "raw", "layer_norm" or "layer_share".

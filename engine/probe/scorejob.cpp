@@ -60,7 +60,7 @@ private:
         m_sums.signedScore += sums.signedScore;
         m_scored += items.size();
         m_map.done += std::ssize(items);
-        m_listener.progress({"Scoring " + std::string(scoreName(m_request.kind)), m_map.done, std::ssize(m_items)});
+        m_listener.progress({"Scoring: " + std::string(scoreTitle(m_request.kind)), m_map.done, std::ssize(m_items)});
     }
 
     /// Relevance divides by small sums, and no score is taken in int8.

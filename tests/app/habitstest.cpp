@@ -204,5 +204,4 @@ REGISTER_SUITE(HabitsTest);
 
 } // namespace headscope::test
 
-#include "app/gui/shell/manualwindow.h"
 #include "habitstest.moc"

@@ -33,6 +33,17 @@ class HeadsPageTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void goodNewsGoesWithItsPageAndAnErrorStays() {
+        HeadsUser user;
+        emit user.desk().notices.succeeded("Saved.");
+        QCOMPARE(user.message(), "Saved.");
+        user.press("Examples");
+        QCOMPARE(user.message(), "");
+        emit user.desk().notices.failed("Lost.");
+        user.press("Heads");
+        QCOMPARE(user.message(), "Lost.");
+    }
+
     void measureAllRanksByTheCommandsLossAndShowsItWithItsSign() {
         HeadsUser user(Fixture("marian").request);
         QTRY_VERIFY_WITH_TIMEOUT(user.runButton()->text().startsWith("Measure all ("), patience);
@@ -73,7 +84,7 @@ private slots:
         QCOMPARE(user.find<QPushButton>("switchSelected")->text(), "Switch on 6");
         user.choose("headFilter", "Syntactic");
         user.settle();
-        QTRY_VERIFY(user.text("headListStatus").contains("needs parsed sentences"));
+        QTRY_VERIFY(user.text("headListEmptiness").contains("needs parsed sentences"));
         QVERIFY(!user.find<QPushButton>("switchSelected")->isEnabled());
     }
 

@@ -47,7 +47,7 @@ public:
                                : (evaluation->isComplete() ? "" : "≈ ") +
                                      formatMetric(evaluation->estimates.front().value, desk().document.metric());
         if (const auto shown = m_user->text("value"); evaluation ? shown != value : shown != "…" && shown != "n/a")
-            return "the card shows " + shown;
+            return "the strip shows " + shown;
         for (const auto kind : allScoreKinds)
             if (const auto* map = desk().scores.map(kind);
                 map && !map->mask.computesSameAs(desk().document.scoring().mask))
@@ -59,7 +59,7 @@ public:
         return m_user->sees("staleness") || m_failures.contains("study") ? "a study failed: " + m_failures : QString();
     }
 
-    /// Of the card's final figure from that of a workspace with nothing cached.
+    /// Of the strip's final figure from that of a workspace with nothing cached.
     double errorOnceSettled() {
         m_user->settle();
         desk().impact.evaluate();
@@ -109,10 +109,10 @@ private:
     }
 
     void pressOnPage() {
-        auto* tab = m_user->currentPage();
+        auto* page = m_user->currentPage();
         std::vector<QPushButton*> buttons;
         for (const auto* name : {"run", "applyPoint", "applyLevel", "switchSelected"})
-            std::ranges::copy_if(tab->findChildren<QPushButton*>(name), std::back_inserter(buttons),
+            std::ranges::copy_if(page->findChildren<QPushButton*>(name), std::back_inserter(buttons),
                                  &QWidget::isVisible);
         if (!buttons.empty())
             oneOf(buttons)->click();

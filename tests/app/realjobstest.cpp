@@ -47,5 +47,4 @@ REGISTER_SUITE(RealJobsTest);
 
 } // namespace headscope::test
 
-#include "engine/analyses/prune/curves.h"
 #include "realjobstest.moc"

@@ -1,5 +1,7 @@
 #include "app/gui/controls/pruningtext.h"
+#include "engine/analyses/prune/prune.h"
 #include "engine/analyses/prune/prunejob.h"
+#include "engine/report/report.h"
 #include "tests/support/manyrows.h"
 #include "tests/support/pruningdriver.h"
 
@@ -120,6 +122,26 @@ private slots:
         QVERIFY(!user.curves().front().isFinal);
         QCOMPARE(user.caveat(), "Partial: Importance, scored once (stopped).");
         VERIFY_CONTAINS(savedLines(user.figure()).back(), "Partial");
+    }
+
+    void theSetsCanBeSwappedBeforeARunsFirstPoint() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        auto& document = user.desk().document;
+        std::shared_ptr<PruneAnalysis> begun;
+        connect(&document, &Document::resultChanged, this, [&] {
+            if (const auto* pruning = document.study().latest<PruneAnalysis>(); pruning && !begun)
+                begun = std::make_shared<PruneAnalysis>(*pruning);
+        });
+        user.prune();
+        document.disconnect(this);
+        QVERIFY(begun && begun->curve.points.empty());
+        user.desk().curves.clear();
+        document.put(begun);
+        document.swapSets();
+        user.settle();
+        QCOMPARE(user.info().request.data.path, sets.calibration.data.path);
+        VERIFY_CONTAINS(toQString(reportOf(document.study())), "The original model, on 16 examples");
     }
 
     void neverMixesCurvesOfOtherExamplesOrMetrics() {

@@ -131,6 +131,8 @@ void MainWindow::followDesk() {
     connect(&m_desk.notices, &Notices::failed, this,
             [this](const QString& message) { m_messages->showMessage(message, Tone::Bad); });
     connect(&m_desk.notices, &Notices::movedOn, m_messages, &MessageBar::hideError);
+    for (const auto* page : m_workspace->pageActions())
+        connect(page, &QAction::triggered, m_messages, &MessageBar::leave);
     // What every figure that is saved says first.
     connect(&m_desk.impact, &LiveImpact::changed, this,
             [this] { setWindowCaveat(this, toQString(caveatOf(m_desk.document.study()))); });

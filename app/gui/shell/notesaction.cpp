@@ -52,6 +52,8 @@ void NotesAction::showNotes() {
         return;
     }
     m_messages.showMessage(notes().join('\n'), Tone::Caution);
+    if (m_labelWarning.isEmpty())
+        m_messages.allowLeaving();
     if (!m_betterLabels)
         return;
     auto request = m_desk.document.info()->request;

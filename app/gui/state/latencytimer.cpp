@@ -18,7 +18,8 @@ LatencyTimer::LatencyTimer(Document& document, Runner& runner, const CurveBrowse
         const auto* last = m_document.study().latest<SpeedAnalysis>();
         m_workload = last ? Workload{last->request.batchSizes.front(), last->request.length}
                           : Workload{m_workload.batchSize, typicalLength(*m_document.info())};
-        if (const auto* pruning = m_document.study().latest<PruneAnalysis>(); pruning && !last)
+        if (const auto* pruning = m_document.study().latest<PruneAnalysis>();
+            pruning && !last && !pruning->curve.points.empty())
             if (const auto& speed = pruning->curve.points.back().measured.speed)
                 m_workload = {speed->batchSize, speed->length};
         m_isWaiting = false;

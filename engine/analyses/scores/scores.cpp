@@ -177,12 +177,6 @@ void ScoreAnalysis::present(Study& study) const {
         choice.sample = std::min(choice.sample, static_cast<int>(map->total));
 }
 
-std::string_view scoreTitle(ScoreKind kind) {
-    constexpr std::array<std::string_view, allScoreKinds.size()> titles{"Importance", "LRP relevance", "Confidence",
-                                                                        "AttnLRP"};
-    return titles.at(static_cast<std::size_t>(kind));
-}
-
 std::string scaleTitle(const ScoreMap& map, bool isRaw) {
     switch (map.kind) {
     case ScoreKind::Importance:

@@ -39,8 +39,6 @@ private:
     bool scoresTheSame(const ScoreAnalysis& other) const;
 };
 
-/// As in "LRP relevance".
-std::string_view scoreTitle(ScoreKind kind);
 /// What its values are, as in "mean largest weight".
 std::string scaleTitle(const ScoreMap& map, bool isRaw);
 

@@ -18,7 +18,8 @@ namespace headscope {
 HeadList::HeadList(Desk& desk, QWidget* parent)
     : LazyView(desk, parent), m_model(new HeadTableModel(desk, this)), m_table(new QTableView),
       m_filter(compactBox("headFilter", tr("Which heads to list and select"))),
-      m_switch(pushButton("switchSelected", {})), m_status(asParagraph(plainLabel({}, Tone::Muted))) {
+      m_switch(pushButton("switchSelected", {})), m_status(asParagraph(plainLabel({}, Tone::Muted))),
+      m_emptiness(asParagraph(plainLabel({}, Tone::Muted))) {
     createFilter();
     createTable();
     m_switch->setFixedWidth(fontMetrics().horizontalAdvance(tr("Switch off 1,000")) + 2 * spacing::usual);
@@ -27,6 +28,9 @@ HeadList::HeadList(Desk& desk, QWidget* parent)
     m_status->setAlignment(Qt::AlignTop);
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_status->setFixedHeight(2 * fontMetrics().lineSpacing());
+    m_emptiness->setObjectName("headListEmptiness");
+    m_emptiness->setAlignment(Qt::AlignCenter);
+    pageIn(m_table->viewport())->addWidget(m_emptiness);
     auto* row = new QHBoxLayout;
     row->addWidget(m_filter, 1);
     row->addWidget(m_switch);
@@ -190,16 +194,11 @@ void HeadList::showStatus() {
                            .arg(selection.empty() ? QString() : formatCount(std::ssize(selection))))
                           .trimmed());
     m_switch->setEnabled(!selection.empty());
-    const auto& filter = m_model->filter();
     const int column = m_model->rankedBy();
-    const bool awaitsRoles = filter.kind == HeadFilter::Kind::WithRole && m_model->rowCount() == 0;
-    if (awaitsRoles && desk().effects.isFindingRoles())
-        m_status->setText(tr("Testing what each head does…"));
-    else if (awaitsRoles && filter.role == Role::Syntactic)
-        m_status->setText(tr("None found. This test needs parsed sentences: give them in the Lab, under Roles."));
-    else if (awaitsRoles)
-        m_status->setText(desk().effects.roles() ? tr("No head has this role.")
-                                                 : tr("Stopped. Choose the filter again."));
+    m_emptiness->setText(m_model->rowCount() == 0 ? explainEmptiness() : QString());
+    m_emptiness->setVisible(m_model->rowCount() == 0);
+    if (m_model->rowCount() == 0)
+        m_status->clear();
     else if (!m_model->hasValues(column))
         m_status->setText(document.hasData() ? tr("Not ranked yet.") : tr("Ranking needs a test set."));
     else if (m_model->isPartial(column))
@@ -207,7 +206,18 @@ void HeadList::showStatus() {
     else
         m_status->setText(tr("Ranked across all layers by %1. Click a heading for another order.")
                               .arg(m_model->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString()));
-    setTone(m_status, awaitsRoles || m_model->isPartial(column) ? Tone::Caution : Tone::Muted);
+    setTone(m_status, m_model->isPartial(column) ? Tone::Caution : Tone::Muted);
+}
+
+QString HeadList::explainEmptiness() const {
+    const auto& filter = m_model->filter();
+    if (filter.kind != HeadFilter::Kind::WithRole)
+        return filter.kind == HeadFilter::Kind::Off ? tr("No head is off.") : tr("Not ranked yet.");
+    if (desk().effects.isFindingRoles())
+        return tr("Testing what each head does. They appear here once that has ended.");
+    if (filter.role == Role::Syntactic)
+        return tr("None found. This test needs parsed sentences: give them in the Lab, under Roles.");
+    return desk().effects.roles() ? tr("No head has this role.") : tr("Stopped. Choose the filter again.");
 }
 
 /// Shows the columns that fit whole, and first of all those that explain the order and the filter.

@@ -31,6 +31,7 @@ private:
     void followRows();
     void showSelection();
     void showStatus();
+    QString explainEmptiness() const;
     void fitColumns();
     bool eventFilter(QObject* watched, QEvent* event) override;
 
@@ -39,6 +40,7 @@ private:
     QComboBox* m_filter;
     QPushButton* m_switch;
     QLabel* m_status;
+    QLabel* m_emptiness;
     std::vector<HeadFilter> m_filters;
     /// What the filter selected last, so that a selection by hand stays until the filter finds other heads.
     std::set<HeadId> m_filtered;
