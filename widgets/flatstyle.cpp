@@ -77,6 +77,12 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
         QProxyStyle::drawPrimitive(header->sortIndicator == QStyleOptionHeader::SortUp ? PE_IndicatorArrowDown
                                                                                        : PE_IndicatorArrowUp,
                                    option, painter, widget);
+    } else if (element == PE_Frame && widget && widget->windowType() == Qt::Popup) {
+        // Fusion's outline is lost on a dark theme, and with it the edge of a list that lies over other fields.
+        painter->save();
+        painter->setPen(accent);
+        painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
+        painter->restore();
     } else if (element != PE_FrameFocusRect || !qobject_cast<const QPushButton*>(widget)) {
         QProxyStyle::drawPrimitive(element, option, painter, widget);
     }
@@ -93,6 +99,11 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
         auto label = *qstyleoption_cast<const QStyleOptionToolButton*>(option);
         label.rect.adjust(0, 0, -menuArrowWidth, 0);
         QProxyStyle::drawControl(element, &label, painter, widget);
+    } else if (element == CE_TabBarTabShape) {
+        const bool isChosen = option->state.testFlag(State_Selected);
+        const auto line = option->rect.adjusted(0, option->rect.height() - (isChosen ? 3 : 1), 0, 0);
+        painter->fillRect(line,
+                          option->palette.color(QPalette::Active, isChosen ? QPalette::Highlight : QPalette::Mid));
     } else if (element == CE_HeaderSection || element == CE_HeaderEmptyArea) {
         painter->fillRect(option->rect, option->palette.base());
         if (option->state.testFlag(State_Horizontal))

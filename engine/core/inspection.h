@@ -19,6 +19,8 @@ struct InspectionRequest {
     std::optional<std::string> corrupted;
     /// Records the original model's attention too.
     bool wantsAttentionBefore = false;
+    /// The text has been through a chat template, so neither the prefix nor a special token is added.
+    bool isBare = false;
 };
 
 /// One head's attention weights, a row per query. Copies share the weights.

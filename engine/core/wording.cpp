@@ -48,7 +48,8 @@ std::string spellCut(const Cut& cut, const WorkspaceInfo& info) {
     for (const auto& [layer, width] : info.widths)
         units += width.units;
     if (cut.goesBeyondHeads())
-        parts.push_back(concat(spellCount(unitsRemovedBy(cut, info.widths)), " of ", spellCount(units), " units"));
+        parts.push_back(
+            concat(spellCount(unitsRemovedBy(cut, info.widths)), " of ", spellCount(units), " feed-forward units"));
     if (!cut.removedLayers.empty())
         parts.push_back(concat(cut.removedLayers.size(), " of ", info.widths.size(), " layers"));
     return spellList(parts);

@@ -107,7 +107,7 @@ std::string describe(const DataSplit& split, const Workspace& data, int repeats,
                            " give the figures"));
     auto text = concat(split.isOneFile ? nameOf(data) + " is split at random: " : "", join(parts, "; "), ".");
     if (repeats > 0)
-        text += concat(" Left out of ", nameOf(data), " because the same text serves elsewhere: ", repeats, ".");
+        text += concat(" Repeated texts (", repeats, ") are left out of ", nameOf(data), ".");
     return text;
 }
 

@@ -77,8 +77,9 @@ Steps PointJudge::settleBudget() {
     m_doExamplesFlatter = seemToFlatter(m_budget, original.pairs, heldOut.pairs);
     if (m_doExamplesFlatter) {
         m_selectionBudget.drop *= shareForFlatteringExamples;
-        m_sets.summary.description += " The model finds these examples so easy that they may have trained it, and "
-                                      "flatter it, so the stop allows them two thirds of the budget.";
+        m_sets.summary.description +=
+            " The examples that decide where to stop are easier for the model than the held-out ones, as if it was "
+            "trained on them. To be safe, they may lose only two thirds of the budget.";
     }
     const double baseline = headscope::measure(m_budget.metric, original.pairs).baseline;
     m_sets.summary.forecast = forecastOf(*m_data, m_request, m_selectionBudget, m_sets.summary.selection, baseline);

@@ -42,6 +42,20 @@ std::string element(std::string_view name, std::string_view text, std::string_vi
     return concat('<', name, attributes, '>', escapedForXml(text), "</", name, ">");
 }
 
+/// Columns of sentences share most of the width, which a page of paper would otherwise give to each alike.
+std::string widthOf(const CsvTable& table, std::size_t column) {
+    constexpr std::size_t longestWord = 40;
+    constexpr int sentencesShare = 60;
+    const auto hasSentences = [&table](std::size_t own) {
+        return std::ranges::any_of(
+            table, [own](const CsvRow& row) { return own < row.size() && row[own].shown().size() > longestWord; });
+    };
+    if (!hasSentences(column))
+        return {};
+    const auto sharers = std::ranges::count_if(std::views::iota(0UL, table.front().size()), hasSentences);
+    return concat(" width=\"", sentencesShare / static_cast<int>(sharers), "%\"");
+}
+
 } // namespace
 
 HtmlPage::HtmlPage(const std::string& title, bool isForPaper)
@@ -87,8 +101,10 @@ void HtmlPage::addTable(const CsvTable& table) {
     for (const auto& row : table | std::views::take(mostRows + 1)) {
         m_body += "<tr>";
         for (const auto& cell : row)
-            m_body +=
-                element(&row == table.data() ? "th" : "td", cell.shown(), cell.isNumber() ? " class=\"number\"" : "");
+            m_body += &row == table.data()
+                          ? element("th", m_isForPaper ? replaceAll(cell.shown(), "_", " ") : cell.shown(),
+                                    widthOf(table, &cell - row.data()))
+                          : element("td", cell.shown(), cell.isNumber() ? " class=\"number\"" : "");
         m_body += "</tr>\n";
     }
     m_body += "</table></div>\n";

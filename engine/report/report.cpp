@@ -2,6 +2,7 @@
 
 #include "engine/analyses/catalogue.h"
 #include "engine/analyses/evaluate/evaluate.h"
+#include "engine/analyses/prune/prune.h"
 #include "engine/core/version.h"
 #include "engine/core/wording.h"
 #include "engine/report/htmlpage.h"
@@ -160,8 +161,11 @@ std::vector<ReportSection> sectionsOf(const Study& study) {
                     html.addWarning("Not listed, as the work had not ended. " + result->partialCaveat());
             }
         };
+        // What backs the verdict comes right after it.
+        const bool leads =
+            as<PruneAnalysis>(*unasked) != nullptr && study.history.at(study.currentEdit).origin != nullptr;
         if (!results.empty())
-            sections.push_back({std::string(unasked->kind().title), add});
+            sections.insert(leads ? sections.begin() : sections.end(), {std::string(unasked->kind().title), add});
     }
     sections.push_back({"Settings", [&study](HtmlPage& html) { addSettings(html, study); }});
     return sections;

@@ -105,7 +105,7 @@ Judgement judgeBudget(const DropBudget& budget, const Pairs& pairs, std::optiona
         bounds.most = std::max(bounds.most, isLowerBetter(metric) ? shown->high : -shown->low);
     const auto limit = concat("the budget of ", budget.drop);
     if (isBeyond(bounds.estimate, budget))
-        return {Verdict::Missed, concat("a loss of ", spellFigure(bounds.estimate, metric), " against ", limit)};
+        return {Verdict::Missed, concat("a drop of ", spellFigure(bounds.estimate, metric), " against ", limit)};
     if (budget.allowsAScoreOfZero(measure(metric, pairs).baseline))
         return {Verdict::Unproven, "but even a model that scores 0 would be within " + limit};
     auto byClass = budget.classes.empty() ? std::nullopt : judgeClasses(budget, pairs);
@@ -115,13 +115,13 @@ Judgement judgeBudget(const DropBudget& budget, const Pairs& pairs, std::optiona
         return *byClass;
     if (isBeyond(bounds.most, budget))
         return {Verdict::Unproven,
-                concat("but so few cannot rule out a loss of ", spellFigure(bounds.most, metric), ", against ", limit)};
+                concat("but so few cannot rule out a drop of ", spellFigure(bounds.most, metric), ", against ", limit)};
     if (byClass)
         return *byClass;
     if (const auto metrics = budget.metrics();
         metrics.size() > 1 && isBeyond(boundDrop(metrics[1], pairs).most, budget))
         return {Verdict::Unproven, "but the labels are in doubt, and the answers change by more than " + limit};
-    const auto bound = concat("and with 95% confidence the loss is at most ",
+    const auto bound = concat("and with 95% confidence the drop is at most ",
                               spellFigure(std::max(0.0, bounds.most), metric), ", within ", limit);
     if (!budget.absentClasses.empty())
         return {Verdict::Unproven,

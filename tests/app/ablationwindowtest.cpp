@@ -263,7 +263,8 @@ private slots:
         Driver user;
         user.launch(Fixture("bert").request, "enc.0.1");
         const auto heatmap = user.find<FigureSaver>("saveHeatmap")->figure(0);
-        VERIFY_CONTAINS(heatmap.caption, "scored with all heads on. Crosses mark the heads that are off now");
+        VERIFY_CONTAINS(heatmap.caption,
+                        "scored with all heads on. Crosses mark the heads that were then switched off");
         const auto cells = savedLines(heatmap).at(2).split(',');
         QCOMPARE(cells.front(), "enc.0.1");
         QCOMPARE(cells.at(4).toDouble(), *user.heatmap()->scores().at(encoderHead(0, 1)));

@@ -118,8 +118,8 @@ private slots:
             if (reader.isStartElement() && reader.name() == u"h2")
                 headings << reader.readElementText();
         }
-        QCOMPARE(headings.join(", "), "The mask, Named masks, History, Random masks, Scores, Ablation, Roles, "
-                                      "Sentences, Pruning, Training, Dynamics, Speed, Settings");
+        QCOMPARE(headings.join(", "), "Pruning, The mask, Named masks, History, Random masks, Scores, Ablation, Roles, "
+                                      "Sentences, Training, Dynamics, Speed, Settings");
         QVERIFY(!page.contains(fixtureFolder().parent_path().c_str()));
     }
 

@@ -202,7 +202,7 @@ private slots:
         QTest::keyClick(&driver.view(), Qt::Key_Return);
         driver.settle();
         const auto blame = *desk.blame.result();
-        QCOMPARE(driver.text("attentionTitle"), toQString(blame.heads.front().head.name()) + ", after");
+        QCOMPARE(driver.text("attentionTitle"), toQString(blame.heads.front().head.name()) + ", edited");
 
         driver.goTo("Examples");
         const auto all = desk.document.mask();

@@ -14,7 +14,8 @@ namespace headscope::test {
 namespace {
 
 struct ShownDialog : ExportDialog {
-    ShownDialog(const ExportBench& bench, const ExportRequest& request) : ExportDialog(bench.workspace, request) {
+    ShownDialog(const ExportBench& bench, const ExportRequest& request)
+        : ExportDialog(bench.workspace, request, QDir::homePath()) {
         findChild<QLineEdit*>("parent")->setText(bench.scratch.path().c_str());
         show();
     }
@@ -92,7 +93,7 @@ private slots:
     void measuresOnlyWhatIsOpenAndPassesOnTheOrigin() {
         ExportBench bench("bert");
         const ShownDialog dialog(bench, {.mask = bench.awkwardMask(), .origin = "By refit.", .dataChoseMask = false});
-        VERIFY_CONTAINS(dialog.text("measuring"), "held out");
+        VERIFY_CONTAINS(dialog.text("measuring"), "had no part in making it");
         QVERIFY(dialog.request().measures && !dialog.request().dataChoseMask);
         QCOMPARE(dialog.request().origin, "By refit.");
         dialog.button("measures")->click();

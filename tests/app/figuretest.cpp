@@ -2,6 +2,7 @@
 #include "tests/support/suite.h"
 #include "widgets/figures/figurefile.h"
 #include "widgets/figures/figuresaver.h"
+#include "widgets/figures/htmlpdf.h"
 #include "widgets/plots/heatmapview.h"
 
 #include <QFileDialog>
@@ -134,6 +135,20 @@ private slots:
         QVERIFY2(!svg.hasError(), qPrintable(svg.errorString()));
         for (const auto* part : {"<b>Sweep</b> & more", "=Partial", "enc.1", "layer", "head", "change in BLEU", "PS"})
             VERIFY_CONTAINS(words.join('|'), part);
+    }
+
+    void aPagesDrawingsKeepTheirShapeOnPaper() {
+        const QString drawing = R"(<svg width="600" height="200"><rect width="600" height="200"/></svg>)";
+        QVERIFY(pdfOf(drawing.repeated(5)).contains("/Count 1\n"));
+        QVERIFY(pdfOf(drawing.repeated(7)).contains("/Count 2\n"));
+    }
+
+    void headingsThatMoveToTheNextPageLoseNoDrawing() {
+        QString html;
+        for (int section = 0; section < 20; ++section)
+            html += QString(R"(<h2>%1</h2><svg width="600" height="%2"></svg>)").arg(section).arg(300 + section) +
+                    (section % 6 == 0 ? "<table><tr><td>1</td></tr></table>" : "");
+        QCOMPARE(pdfOf(html).count("/Subtype /Image"), 20);
     }
 
     void pdfIsOnePageWithEmbeddedFonts() {

@@ -1,4 +1,5 @@
-#include "engine/analyses/generate/replyjob.h"
+#include "engine/analyses/generate/generate.h"
+#include "engine/analyses/attention/attention.h"
 #include "engine/core/strings.h"
 #include "engine/model/search/nexttoken.h"
 #include "tests/support/cli.h"
@@ -135,6 +136,49 @@ private slots:
                  generated("qwen2", "--json").json()["ids"].integers());
     }
 
+    void aChatGoesOnFromTheOriginalsRepliesAndItsAttentionCoversThem() {
+        const Scratch scratch;
+        const auto model =
+            chatModel(scratch, "{% for m in messages %}<|im_start|>{{ m.role }} {{ m.content }}<|im_end|>{% endfor %}");
+        const auto replyTo = [&model](const QStringList& options) {
+            return toQString(run(QStringList{"generate", "--model", model, "--max-new-tokens", "6", "--json"} + options)
+                                 .json()["output"]
+                                 .text());
+        };
+        Driver user;
+        user.launch({.model = model.toStdString()});
+        user.find<QSpinBox>("replyLength")->setValue(6);
+        const auto latest = [&user] { return *user.desk().document.study().latest<GenerateAnalysis>(); };
+        for (const auto* text : {"Hello, you", storyOpening}) {
+            user.enter("sentence", text);
+            user.press("run");
+            QTRY_VERIFY(user.text("finding").startsWith("No head is off"));
+        }
+        const auto first = replyTo({"--text", "Hello, you"});
+        const auto read = "<|im_start|>user Hello, you<|im_end|><|im_start|>assistant " + first +
+                          "<|im_end|><|im_start|>user " + storyOpening + "<|im_end|>";
+        QCOMPARE(toQString(latest().before.prompt), read);
+        const auto second = toQString(latest().before.text);
+        QCOMPARE(second, replyTo({"--text", read}));
+        QCOMPARE(second, replyTo({"--turn", "Hello, you", "--turn", first, "--text", storyOpening}));
+        const auto& attention = *user.desk().document.study().latest<AttentionAnalysis>();
+        QVERIFY(attention.request.isBare && toQString(attention.request.text) == read + second);
+        VERIFY_CONTAINS(user.text("chatHistory"), "You: Hello, you");
+
+        user.press("newChat");
+        QTRY_VERIFY(latest().turns.empty() && latest().before.isFinished);
+        QCOMPARE(toQString(latest().before.text), replyTo({"--text", storyOpening}));
+        QVERIFY(!user.sees("chatHistory"));
+    }
+
+    void aBareTextGetsNoStartToken() {
+        const auto tokensOf = [](const QString& options) {
+            return run("attention --model llama --text city --json " + options).json()["tokens"].items().size();
+        };
+        QCOMPARE(tokensOf("--bare") + 1, tokensOf(""));
+        VERIFY_CONTAINS(run("attention --model bert --text city --bare").errors, "causal language model");
+    }
+
     void whatCannotBeWrittenIsRefusedWithTheCause() {
         const Scratch scratch;
         const auto model = chatModel(scratch, "{% include 'other' %}");
@@ -142,6 +186,8 @@ private slots:
                  {generated("t5"), "Only a causal language model"},
                  {generated("gpt2", "--chat yes"), "has no chat template"},
                  {generated("gpt2", "--system Hi"), "needs a chat template"},
+                 {generated("gpt2", "--turn Hi --turn Ho"), "need a chat template"},
+                 {generated("gpt2", "--turn Hi"), "needs the model's answer"},
                  {generated("gpt2", "--top-p 2"), "--top-p"},
                  {generated("gpt2", "--max-length 4"), "leaves no room"},
                  {generated("gpt2", "--off dec.0.0 --ablation patch"), "--corrupted"},

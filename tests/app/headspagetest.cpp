@@ -1,9 +1,11 @@
+#include "app/gui/pages/heads/headlist.h"
 #include "app/gui/pages/heads/headtablemodel.h"
 #include "tests/support/studydriver.h"
 
 #include <QListWidget>
 #include <QTableView>
 #include <QTreeWidget>
+#include <qcustomplot.h>
 
 namespace headscope::test {
 namespace {
@@ -33,6 +35,25 @@ class HeadsPageTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void measuresOnlyTheSelectedHeadsAndDrawsThemAsBars() {
+        HeadsUser user;
+        user.choose("headFilter", "The top 5");
+        const auto selected = user.desk().focus.selection();
+        QTRY_VERIFY(user.runButton()->text().startsWith("Measure 5"));
+        user.pressRun();
+        user.settle();
+        const auto& measured = user.desk().effects.measured().estimates;
+        QVERIFY(std::ranges::equal(measured | std::views::keys, selected));
+        QTRY_VERIFY(user.runButton()->text().startsWith("Measure the rest"));
+
+        const auto figure = user.window.findChild<HeadList*>()->figure();
+        const auto bars = qobject_cast<QCPBars*>(figure.plot->plottable())->data();
+        QCOMPARE(bars->size(), 5);
+        for (int row = 0; row < 5; ++row)
+            QCOMPARE(bars->at(row)->value,
+                     user.desk().scores.map(ScoreKind::Importance)->raw.at(user.list().headAt(row)).value());
+    }
+
     void goodNewsGoesWithItsPageAndAnErrorStays() {
         HeadsUser user;
         emit user.desk().notices.succeeded("Saved.");

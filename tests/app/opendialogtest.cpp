@@ -253,7 +253,7 @@ private slots:
 
         user.enter("data", scratch.write("two.tsv", "text\tother\tlabel\nc\td\t0\n"));
         QVERIFY(user.find<PreviewTable>()->isEnabled());
-        QCOMPARE(previewHeader(user), "Text: text|other|Label: label");
+        QCOMPARE(previewHeader(user), "Text|other|Label");
     }
 
     void readsWithTheChosenHeaderAndEncoding() {
@@ -414,7 +414,7 @@ private slots:
         user.choose("rightColumn", "yes");
         VERIFY_CONTAINS(user.text("dataStatus"), "“Wrong answer”");
         user.choose("wrongColumn", "no");
-        QCOMPARE(previewHeader(user), "Prompt: prompt|Right: yes|Wrong: no|Corrupted: corrupted");
+        QCOMPARE(previewHeader(user), "Prompt|Right: yes|Wrong: no|Corrupted");
         VERIFY_CONTAINS(user.choices("startToken").front(), "do not read <|endoftext|>");
         user.choose("startToken", "Read <|endoftext|>");
         user.accept();

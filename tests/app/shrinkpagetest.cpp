@@ -324,7 +324,7 @@ private slots:
         TrialDriver user(request, "shrinkPage");
         auto* drop = user.onPage<QDoubleSpinBox>("pruneDrop");
         const double suggested = drop->value();
-        QVERIFY(user.says("budgetCheck").startsWith("The data can resolve") && !user.sees("allowDrop"));
+        QVERIFY(user.says("budgetCheck").startsWith("There is enough data") && !user.sees("allowDrop"));
         drop->setValue(1);
         VERIFY_CONTAINS(user.says("budgetCheck"), "Too few examples");
         user.press("allowDrop");

@@ -54,8 +54,9 @@ private slots:
         QCOMPARE(later.find<QPushButton>("run")->text(), "Export…");
         QVERIFY(later.desk().document.mask().cut() == shrunken.cut() && !later.heatmap()->widthRect(first).isEmpty());
         VERIFY_CLOSE(later.desk().impact.evaluation()->estimates.front().value, figure, 1e-6);
-        QVERIFY(ExportDialog(later.desk().document.workspace(), {later.desk().document.mask()}).request().format !=
-                ExportFormat::Compatible);
+        QVERIFY(ExportDialog(later.desk().document.workspace(), {later.desk().document.mask()}, QDir::homePath())
+                    .request()
+                    .format != ExportFormat::Compatible);
     }
 
     void aPointWhoseWeightsWereLetGoIsRefittedToTheSameModel() {

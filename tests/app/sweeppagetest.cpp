@@ -51,6 +51,9 @@ private slots:
         const int raw = qRound(json["significant"]["raw"].number());
         const int corrected = qRound(json["significant"]["corrected"].number());
         QVERIFY(raw > 0);
+        const auto costliest = *std::ranges::max_element(user.sweep()->scores().values(), {},
+                                                         [](const auto& entry) { return entry.second; });
+        VERIFY_CONTAINS(user.summary(), "The absence of " + toQString(costliest.first.name()) + " costs most");
         VERIFY_CONTAINS(user.summary(), QString("p < 0.01: %1 of 12 heads").arg(raw));
         VERIFY_CONTAINS(user.summary(), QString("Hochberg: %1 ").arg(corrected));
         QCOMPARE(std::ssize(user.sweep()->significance()), raw);

@@ -76,7 +76,7 @@ private slots:
         QTest::keyClicks(field, "city");
         QTest::keyClick(field, Qt::Key_Return);
         user.settle();
-        QCOMPARE(user.desk().document.study().latest<AttentionAnalysis>()->request.text, "old\ncity");
+        VERIFY_CONTAINS(toQString(user.desk().document.study().latest<AttentionAnalysis>()->request.text), "old\ncity");
         QVERIFY(user.find<AttentionView>()->height() > 250);
     }
 
@@ -119,7 +119,7 @@ private slots:
             const auto head = user.info().layout.heads(layer).back();
             thumbnails->setCurrentHead(head);
             QTest::mouseClick(thumbnails, Qt::LeftButton, {}, thumbnails->cellRect(head).center().toPoint());
-            QCOMPARE(user.text("attentionTitle"), toQString(head.name()) + ", after");
+            QCOMPARE(user.text("attentionTitle"), toQString(head.name()) + ", edited");
             const auto& expected = user.inspection().attention.at(head);
             QVERIFY(std::ranges::equal(user.matrix()->grid().map.weights(), expected.weights()));
         }
@@ -190,7 +190,7 @@ private slots:
         QVERIFY(!desk.runner.isRunning("attention"));
         desk.focus.showAttention(encoderHead(2, 1));
         user.settle();
-        QCOMPARE(user.text("attentionTitle"), "enc.2.1, after");
+        QCOMPARE(user.text("attentionTitle"), "enc.2.1, edited");
         QCOMPARE(user.inspection().mask.count(), 1);
         QCOMPARE(user.text("examplePosition"), "Example 4 of 48");
 

@@ -40,7 +40,7 @@ private slots:
         const Scratch scratch;
         PruningDriver user(classifierOn(manyRows(scratch, "rows.tsv", 600)));
         setLargestDrop(user, 25);
-        VERIFY_CONTAINS(user.text("budgetCheck"), "The 200 examples that decide where to stop");
+        VERIFY_CONTAINS(user.find<QLabel>("budgetCheck")->toolTip(), "The 200 examples that decide where to stop");
         user.prune();
         const auto verdict = user.text("pruningVerdict");
         VERIFY_CONTAINS(verdict, "on 300 held-out examples");
@@ -64,7 +64,7 @@ private slots:
         request.measures = true;
         user.desk().exports.start(set, request);
         user.settle();
-        QVERIFY(user.message().startsWith(verdict));
+        QVERIFY(user.message().endsWith(verdict));
         const auto card = cardOf({request.folder}).remove('\\');
         for (const auto& part : {verdict, "| Accuracy | " + QString::number(figure, 'f', 2),
                                  QString("They were held out"), QString("times the source's speed")})

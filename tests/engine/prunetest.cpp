@@ -299,7 +299,7 @@ private slots:
 
         bench.prune({.share = 0.1, .evaluation = bench.heldOut}, bench.whole);
         QCOMPARE((std::array{bench.split.calibration, bench.split.reporting}), (std::array{36, 12}));
-        VERIFY_CONTAINS(QString::fromStdString(bench.split.description), "serves elsewhere: 12");
+        VERIFY_CONTAINS(QString::fromStdString(bench.split.description), "Repeated texts (12) are left out");
         VERIFY_CONTAINS(refusalOf([&] { bench.prune({.share = 0.1, .evaluation = bench.whole}, bench.heldOut); }),
                         "no example to calibrate on");
     }

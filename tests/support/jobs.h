@@ -110,7 +110,7 @@ public:
         VERIFY_CLOSE(desk().blame.result()->damage, *table.table().row(table.exampleAt(0))->damage, 1e-6);
         click("blamedAttention");
         rest();
-        QCOMPARE(text("attentionTitle"), culprit + ", after");
+        QCOMPARE(text("attentionTitle"), culprit + ", original");
         QVERIFY(text("before") != text("after"));
 
         click("Heads");

@@ -179,6 +179,7 @@ FigureStyle FigureDialog::figureStyle() const {
 }
 
 void FigureDialog::showFigure() {
+    m_status->clear();
     const auto shown = figure();
     for (const auto& [box, row] : {std::pair{m_firstRow, shown.usedRows.first}, {m_lastRow, shown.usedRows.last}}) {
         setChoices(box, shown.rows);

@@ -203,9 +203,16 @@ void CurvePlot::addLabels() {
         const QSizeF text(metrics.horizontalAdvance(point->label) + labelGap, metrics.height());
         if (const auto corner = claimRoom(pixelOf(*point), text, area, taken)) {
             auto* label = addText(plot(), point->label);
-            label->setPadding({labelGap, labelGap, labelGap, labelGap});
+            // On a ground of its own, so that no whisker strikes it through.
+            label->setBrush(palette().window());
+            label->setPadding({1, 0, 1, 0});
             label->setPositionAlignment(*corner);
-            label->position->setCoords(point->x, point->y);
+            auto* anchor = new QCPItemTracer(plot());
+            anchor->setStyle(QCPItemTracer::tsNone);
+            anchor->position->setCoords(point->x, point->y);
+            label->position->setParentAnchor(anchor->position);
+            label->position->setCoords(corner->testFlag(Qt::AlignLeft) ? labelGap : -labelGap,
+                                       corner->testFlag(Qt::AlignTop) ? labelGap : -labelGap);
         }
     }
 }

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int colourLevels = 256;
 constexpr int smallestLabelPixels = 9;
+constexpr int mostScaleNumbers = 4;
 constexpr double fewestVisibleCells = 2;
 
 constexpr int mostVectorCells = 128 * 128;
@@ -87,7 +88,7 @@ GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
     m_scale->setType(isBelow ? QCPAxis::atBottom : QCPAxis::atRight);
     m_scale->setBarWidth(8);
     m_scale->setMinimumMargins({});
-    m_scale->axis()->ticker()->setTickCount(4);
+    m_scale->axis()->ticker()->setTickCount(mostScaleNumbers);
     m_plot->plotLayout()->addElement(isBelow ? 1 : 0, isBelow ? 0 : 1, m_scale);
     m_plot->plotLayout()->setRowSpacing(2);
     m_scale->setLayer("axes");
@@ -100,7 +101,7 @@ GridPlot::GridPlot(Qt::Edge scaleEdge, QWidget* parent)
     connect(m_plot, &QCustomPlot::afterLayout, this, [this] {
         const bool columnsChanged = placeTicks(m_plot->xAxis, m_columns, cellArea().width() / m_view.width());
         const bool rowsChanged = placeTicks(m_plot->yAxis, m_rows, cellArea().height() / m_view.height());
-        if (columnsChanged || rowsChanged)
+        if (const bool scaleChanged = fitScale(); scaleChanged || columnsChanged || rowsChanged)
             for (const auto phase :
                  {QCPLayoutElement::upPreparation, QCPLayoutElement::upMargins, QCPLayoutElement::upLayout})
                 m_plot->plotLayout()->update(phase);
@@ -174,6 +175,24 @@ bool GridPlot::placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double 
     ticker->setTicks(shown);
     axis->setTickLabelFont(font);
     axis->setTickLabels(!shown.isEmpty());
+    return hasChanged;
+}
+
+/// Under a narrow map the scale gets fewer numbers and narrower letters, as a change in height would move the cells.
+bool GridPlot::fitScale() {
+    auto* axis = m_scale->axis();
+    if (axis->orientation() != Qt::Horizontal)
+        return false;
+    const int count = std::clamp(cellArea().width() / QFontMetrics(axis->tickLabelFont()).horizontalAdvance("−0.000"),
+                                 1, mostScaleNumbers);
+    auto font = axis->labelFont();
+    font.setStretch(QFont::Unstretched);
+    const int room = 2 * (m_plot->viewport().right() - cellArea().center().x());
+    const int needed = std::max(1, QFontMetrics(font).horizontalAdvance(axis->label()));
+    font.setStretch(std::clamp<int>(97 * room / needed, QFont::ExtraCondensed, QFont::Unstretched));
+    const bool hasChanged = count != axis->ticker()->tickCount() || font != axis->labelFont();
+    axis->ticker()->setTickCount(count);
+    axis->setLabelFont(font);
     return hasChanged;
 }
 

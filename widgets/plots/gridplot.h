@@ -86,6 +86,7 @@ private:
     void showScale(double low, double high, const QString& title, const QColor& numbers);
     void coverOverflow(QPainter& painter) const;
     bool placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double pixelsPerCell);
+    bool fitScale();
 
     QCustomPlot* m_plot;
     QCPColorScale* m_scale;

@@ -71,6 +71,9 @@ void HeatmapView::drawCells(QPainter& painter) {
     for (const auto& [head, significance] : m_significance)
         if (isVisible(head))
             drawSignificance(painter, head, significance);
+    for (const auto head : m_selection)
+        if (isVisible(head) && !isOnPaper(this))
+            outline(painter, cellRect(head), {selectionColour(), 2});
     for (const auto& [head, letters] : m_badges)
         if (isVisible(head))
             drawBadge(painter, head, letters);
@@ -80,9 +83,7 @@ void HeatmapView::drawCells(QPainter& painter) {
         if (isVisible(head))
             drawPadlock(painter, head);
     const auto ink = colourOf(Tone::Plain, palette());
-    for (const auto head : m_selection)
-        if (isVisible(head))
-            outline(painter, cellRect(head), {selectionColour(), 2});
+
     if (m_hovered && isVisible(*m_hovered))
         outline(painter, cellRect(*m_hovered), {ink, 1});
     if (isVisible(m_current)) {
@@ -122,14 +123,15 @@ void HeatmapView::drawCell(QPainter& painter, HeadId head) const {
         painter.fillRect(rect, colour);
         return;
     }
-    painter.fillRect(rect, blend(colour, background, isOnPaper(this) && m_isSigned ? 0 : 0.78F));
+    // A figure's reader needs the value more than the state.
+    painter.fillRect(rect, isOnPaper(this) ? colour : blend(colour, background, 0.78F));
     const double side = std::min(rect.width(), rect.height());
     // In a deep model's thin rows the cross fills the cell.
     const double arm = std::max(side * 0.27, std::min(3.5, side * 0.4));
     const auto centre = QRectF(rect).center();
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen({ink, 1.6, Qt::SolidLine, Qt::RoundCap});
+    painter.setPen({isOnPaper(this) ? inkOn(colour) : ink, 1.6, Qt::SolidLine, Qt::RoundCap});
     painter.drawLine(centre + QPointF(-arm, -arm), centre + QPointF(arm, arm));
     painter.drawLine(centre + QPointF(-arm, arm), centre + QPointF(arm, -arm));
     painter.restore();
@@ -139,7 +141,8 @@ void HeatmapView::drawSignificance(QPainter& painter, HeadId head, Significance 
     const QRectF cell = cellRect(head);
     const auto score = m_scores.at(head);
     const bool isOff = m_mask.isOff(head);
-    const auto ink = score && !isOff ? inkOn(colourOfValue(*score)) : colourOf(Tone::Plain, palette());
+    const auto ink =
+        score && (!isOff || isOnPaper(this)) ? inkOn(colourOfValue(*score)) : colourOf(Tone::Plain, palette());
     const double radius = std::clamp(std::min(cell.width(), cell.height()) * 0.2, 2.0, 5.0);
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);

@@ -11,6 +11,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QRegularExpression>
 #include <QSpinBox>
 
 namespace headscope {
@@ -59,7 +60,8 @@ FieldForm::Editor FieldForm::editorFor(const Field& field) {
     if (field.kind == Kind::Input || field.kind == Kind::Folder) {
         auto* path = new PathField(toQString(field.name),
                                    field.kind == Kind::Input ? QFileDialog::ExistingFile : QFileDialog::Directory,
-                                   toQString(field.help));
+                                   toQString(field.help).section(QRegularExpression(R"([,;]| \()"), 0, 0));
+        path->edit()->setMinimumWidth(fontMetrics().horizontalAdvance(path->edit()->placeholderText()) + spacing::wide);
         const auto text = [path] { return fromPath(toPath(path->text())); };
         connect(path->edit(), &QLineEdit::textChanged, this, [this, path, text] {
             setInputFiles(path, {text()});

@@ -1,5 +1,6 @@
 #include "app/gui/controls/headtext.h"
 
+#include "engine/core/wording.h"
 #include "widgets/look.h"
 
 #include <QRegularExpression>
@@ -34,6 +35,24 @@ QString formatEffect(double change) {
 QString nameInSentence(Metric metric) {
     const auto title = toQString(metricTitle(metric));
     return title.at(1).isLower() ? title.front().toLower() + title.mid(1) : title;
+}
+
+QString describeSubject(const WorkspaceInfo& info) {
+    auto subject = concat(bareModelName(info.request.model), " on ", dataName(info));
+    if (const auto& options = info.request.modelOptions; !options.targetLanguage.empty())
+        subject += concat(", ", options.sourceLanguage, " → ", options.targetLanguage);
+    return toQString(info.precision == Precision::Fp32 ? subject
+                                                       : concat(subject, ", in ", precisionName(info.precision)));
+}
+
+QString explanationOf(Role role) {
+    switch (role) {
+    case Role::Positional: return QObject::tr("These attend to a fixed offset.");
+    case Role::Syntactic: return QObject::tr("These follow a relation of the parse.");
+    case Role::RareWord: return QObject::tr("These attend to the rarest tokens.");
+    case Role::Induction: break;
+    }
+    return QObject::tr("In a repeat, these attend to what came next before.");
 }
 
 } // namespace headscope

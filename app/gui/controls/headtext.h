@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/state/headeffects.h"
+#include "engine/core/workspaceinfo.h"
 
 #include <QString>
 
@@ -14,5 +15,11 @@ QString formatScore(double score);
 QString formatEffect(double change);
 /// As in "loss" or "logit difference", for within a sentence.
 QString nameInSentence(Metric metric);
+
+/// For a caption, as in "t5-small on news.en".
+QString describeSubject(const WorkspaceInfo& info);
+
+/// What heads of that role do.
+QString explanationOf(Role role);
 
 } // namespace headscope

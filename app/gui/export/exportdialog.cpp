@@ -13,6 +13,7 @@
 #include "widgets/look.h"
 
 #include <QCheckBox>
+#include <QFileInfo>
 #include <QGridLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -73,12 +74,14 @@ void addRow(QGridLayout& form, const QString& title, QWidget* field) {
 
 } // namespace
 
-ExportDialog::ExportDialog(const WorkspaceHandle& workspace, ExportRequest request, QWidget* parent)
+ExportDialog::ExportDialog(const WorkspaceHandle& workspace, ExportRequest request, const QString& startFolder,
+                           QWidget* parent)
     : QDialog(parent), m_request(std::move(request)), m_format(new ExportFormatChoice(workspace, m_request.mask)),
       m_measures(new QCheckBox(tr("&Measure the export on the open data"))),
       m_parent(new PathField("parent", QFileDialog::Directory, {})),
       m_name(new QLineEdit(shortModelName(infoOf(workspace).request.model) + "-pruned")) {
     setWindowTitle(tr("Export the model"));
+    m_parent->edit()->setText(startFolder);
     m_parent->edit()->setAccessibleName(tr("Folder to export into"));
     setMinimumWidth(640);
     if (m_request.origin.empty() && m_request.mask.count() > 0)
@@ -129,7 +132,7 @@ void ExportDialog::addMeasuringRows(QGridLayout& form, const WorkspaceInfo& info
             .arg(formatCount(std::ssize(info.examples) - overlapOf(info, m_request.leftOut).leftOut()),
                  fromPath(info.request.data.path.filename())) +
         (m_request.dataChoseMask ? tr("They may have had a part in making this mask, and the card says so.")
-                                 : tr("The card calls them held out."));
+                                 : tr("They had no part in making it."));
     auto* note = paragraph("measuring", {}, Tone::Muted);
     addRow(form, {}, note);
     const auto describe = [note, measured](bool measures) {
@@ -140,12 +143,12 @@ void ExportDialog::addMeasuringRows(QGridLayout& form, const WorkspaceInfo& info
 }
 
 void ExportDialog::addTargetRows(QGridLayout& form) {
-    m_parent->edit()->setText(QDir::homePath());
     m_name->setObjectName("name");
     auto* buttons = buttonsOf(this, QDialogButtonBox::Cancel);
     auto* accept = buttons->addButton(tr("Export"), QDialogButtonBox::AcceptRole);
     accept->setObjectName("export");
     auto* problem = paragraph("exportProblem", {}, Tone::Bad);
+    problem->setMinimumHeight(3 * fontMetrics().lineSpacing());
     const auto validate = [this, accept, problem, isHeld = canHold(m_request.mask)] {
         const auto target = fromPath(folder());
         const bool isNamed = !m_name->text().trimmed().isEmpty();
@@ -184,7 +187,7 @@ ExportRequest ExportDialog::request() const {
 
 void showExportDialog(Desk& desk, QWidget* window) {
     const auto [set, request] = exportOf(desk.document.study(), desk.document.currentEdit());
-    auto* dialog = new ExportDialog(set, request, window);
+    auto* dialog = new ExportDialog(set, request, QFileInfo(desk.keeper.suggestedPath({})).path(), window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(dialog, &QDialog::accepted, &desk.exports,
                      [&desk, dialog, set = set] { desk.exports.start(set, dialog->request()); });
@@ -200,8 +203,8 @@ QString describeExport(const ExportReport& report) {
                          toQString(spellBytes(report.bytes)), formatCount(report.parameters),
                          QString::number(report.maxLogitDifference, 'g', 2));
     if (!report.headline.sentence.empty())
-        return toQString(report.headline.sentence) + ' ' + text +
-               ExportDialog::tr("Its README.md says how to load it.");
+        return text + ExportDialog::tr("Its README.md says how to load it.") + '\n' +
+               toQString(report.headline.sentence);
     if (!report.evaluation || report.evaluation->estimates.empty())
         return text + ExportDialog::tr("Its README.md says how to load it.");
     const auto& estimate = report.evaluation->estimates.front();

@@ -21,7 +21,8 @@ class ExportDialog : public QDialog {
 public:
     /// `request` holds what the dialog does not ask: the mask, its origin (if empty, chosen by hand), whether the open
     /// data chose it, the metrics and the search.
-    ExportDialog(const WorkspaceHandle& workspace, ExportRequest request, QWidget* parent = nullptr);
+    ExportDialog(const WorkspaceHandle& workspace, ExportRequest request, const QString& startFolder,
+                 QWidget* parent = nullptr);
     ExportRequest request() const;
 
 private:

@@ -16,9 +16,16 @@
 namespace headscope {
 namespace {
 
-QString describeFormat(ExportFormat format, const WorkspaceInfo& info) {
+QString describeFormat(ExportFormat format, ExportFormat fastest, const WorkspaceInfo& info) {
+    if (format == ExportFormat::Stock && fastest == ExportFormat::Compact)
+        return toQString(whatLoads(format)) +
+               ExportFormatChoice::tr(" Its layers are padded to one shape, so it is slower than Compact. Shrink's "
+                                      "More options can keep to such shapes.");
     if (format != ExportFormat::Compatible)
-        return toQString(whatLoads(format));
+        return toQString(whatLoads(format)) +
+               (format == fastest || (format == ExportFormat::Compact && fastest == ExportFormat::Stock)
+                    ? ExportFormatChoice::tr(" It keeps all the speed that was gained.")
+                    : QString());
     const auto loading =
         ExportFormatChoice::tr("Loads in stock Transformers with %1. ").arg(toQString(info.task->autoClass));
     if (info.layout.removedHeads().empty())
@@ -37,8 +44,8 @@ ExportRequest requestIn(ExportFormat format, bool rounds, ExportRequest request)
 } // namespace
 
 ExportFormatChoice::ExportFormatChoice(const WorkspaceHandle& workspace, const HeadMask& mask, QWidget* parent)
-    : QWidget(parent), m_workspace(workspace), m_formats(new QButtonGroup(this)),
-      m_description(asParagraph(plainLabel({}, Tone::Muted))),
+    : QWidget(parent), m_workspace(workspace), m_fastest(fastFormatFor(workspace, mask)),
+      m_formats(new QButtonGroup(this)), m_description(asParagraph(plainLabel({}, Tone::Muted))),
       m_keepsType(new QCheckBox(tr("&Round the changed weights to the source's half precision"))),
       m_int8(new QCheckBox(tr("Quantise to int&8"))), m_size(asParagraph(plainLabel(tr("Working out the size…")))) {
     auto* row = new QHBoxLayout;
@@ -55,7 +62,7 @@ ExportFormatChoice::ExportFormatChoice(const WorkspaceHandle& workspace, const H
         row->addWidget(button);
     }
     row->addStretch();
-    m_formats->button(static_cast<int>(fastFormatFor(workspace, mask)))->setChecked(true);
+    m_formats->button(static_cast<int>(m_fastest))->setChecked(true);
 
     m_description->setObjectName("formatDescription");
     m_keepsType->setObjectName("keepsType");
@@ -66,8 +73,20 @@ ExportFormatChoice::ExportFormatChoice(const WorkspaceHandle& workspace, const H
     m_size->setObjectName("exportSize");
     auto* layout = columnIn(this);
     layout->addLayout(row);
-    for (auto* part : std::initializer_list<QWidget*>{m_description, m_keepsType, m_int8, m_size})
-        layout->addWidget(part);
+    // Each format takes the same room, so that choosing one moves nothing.
+    m_description->setMinimumHeight(3 * fontMetrics().lineSpacing());
+    m_description->setAlignment(Qt::AlignTop);
+    auto* options = new QHBoxLayout;
+    options->addWidget(m_keepsType);
+    options->addWidget(m_int8);
+    options->addStretch();
+    options->addSpacerItem(new QSpacerItem(0, m_int8->sizeHint().height(), QSizePolicy::Fixed, QSizePolicy::Fixed));
+    auto policy = m_size->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    m_size->setSizePolicy(policy);
+    layout->addWidget(m_description);
+    layout->addWidget(m_size);
+    layout->addLayout(options);
     connect(m_formats, &QButtonGroup::idToggled, this, &ExportFormatChoice::showChoice);
     for (const auto* check : {m_keepsType, m_int8})
         connect(check, &QCheckBox::toggled, this, &ExportFormatChoice::showChoice);
@@ -132,7 +151,7 @@ void ExportFormatChoice::showChoice() {
     const bool isOnnx = format() == ExportFormat::Onnx;
     const bool typeMatters =
         !isOnnx && !m_sizes.empty() && m_sizes.at({format(), false}).bytes != m_sizes.at({format(), true}).bytes;
-    m_description->setText(describeFormat(format(), info));
+    m_description->setText(describeFormat(format(), m_fastest, info));
     m_int8->setVisible(isOnnx);
     m_keepsType->setVisible(typeMatters);
     m_size->setVisible(refusal().isEmpty());

@@ -41,6 +41,7 @@ private:
     void showChoice();
 
     WorkspaceHandle m_workspace;
+    ExportFormat m_fastest;
     Sizes m_sizes;
     QButtonGroup* m_formats;
     QLabel* m_description;

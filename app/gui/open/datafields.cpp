@@ -24,7 +24,8 @@ constexpr std::array headerRows{HeaderRow::Detect, HeaderRow::Present, HeaderRow
 
 } // namespace
 
-DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout& below, QObject* parent)
+DataFields::DataFields(const QString& title, const DataOptions& previous, FieldRows& form, QBoxLayout& below,
+                       QObject* parent)
     : QObject(parent), m_form(form),
       m_path(new PathField("data", QFileDialog::ExistingFile,
                            tr("A table or text file, a folder, or a Hub data set as owner/name:split"))),
@@ -44,7 +45,7 @@ DataFields::DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout&
     m_status->setObjectName("dataStatus");
     m_reading = createReadingRow(previous);
 
-    form.addRow(tr("&Test set"), m_path);
+    form.addRow(title, m_path);
     form.addRow(tr("&References"), m_references);
     below.addWidget(m_reading);
     auto* tables = new QHBoxLayout;

@@ -22,7 +22,7 @@ class DataFields : public QObject {
 
 public:
     /// The files' rows go into `form`, and the preview into `below`.
-    DataFields(const DataOptions& previous, FieldRows& form, QBoxLayout& below, QObject* parent);
+    DataFields(const QString& title, const DataOptions& previous, FieldRows& form, QBoxLayout& below, QObject* parent);
 
     void setFiles(const QString& data, const QStringList& references);
     /// A file dropped on the references joins them.

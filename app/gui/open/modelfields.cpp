@@ -9,6 +9,7 @@
 #include "widgets/layouts.h"
 #include "widgets/look.h"
 
+#include <QAbstractItemView>
 #include <QComboBox>
 #include <QCompleter>
 #include <QLabel>
@@ -66,7 +67,7 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
     const std::array<QString, bleuTokenizers.size()> uses{tr("sacreBLEU's default"),
                                                           tr("splits at any script's punctuation"), tr("for Chinese"),
                                                           tr("by character, for Japanese, Thai and the like")};
-    m_bleuTokenizer->addItem(tr("By the references' script"));
+    m_bleuTokenizer->addItem(tr("Automatic: to suit the references' language"));
     for (std::size_t index = 0; index < uses.size(); ++index) {
         m_bleuTokenizer->addItem(toQString(bleuTokenizerName(bleuTokenizers[index])) + ": " + uses[index]);
         if (bleuTokenizers[index] == previous.bleuTokenizer)
@@ -86,9 +87,11 @@ ModelFields::ModelFields(const OpenRequest& previous, FieldRows& form, QObject* 
     form.addRow(tr("&Start token"), m_startToken);
 }
 
-void ModelFields::showPreview(const Preview<ModelPreview>& preview) {
+void ModelFields::showPreview(const Preview<ModelPreview>& preview, bool hasData) {
     const auto& model = preview.result;
-    const bool isRefused = !preview.isPending && !preview.refusal.isEmpty();
+    // The beginning of a listed name is no mistake.
+    const bool isRefused =
+        !preview.isPending && !preview.refusal.isEmpty() && !m_path->edit()->completer()->popup()->isVisible();
     setTone(m_status, isRefused ? Tone::Bad : model && !preview.isPending ? Tone::Good : Tone::Muted);
     if (preview.isPending)
         m_status->setText(tr("Looking at the model…"));
@@ -111,6 +114,8 @@ void ModelFields::showPreview(const Preview<ModelPreview>& preview) {
     m_form.setRowVisible(m_languages, model ? !model->languages.empty() : hasLanguage);
     m_form.setRowVisible(m_bleuTokenizer, model ? translates : m_bleuTokenizer->currentIndex() > 0);
     offerStartToken(model);
+    if (!hasData && m_startToken->currentIndex() == 0)
+        m_form.setRowVisible(m_startToken, false);
 }
 
 void ModelFields::offerStartToken(const std::optional<ModelPreview>& model) {
@@ -144,7 +149,7 @@ void ModelFields::suggestPrefix(const DataOptions& data) {
                             : prefixFor(fromPath(data.path), fromPath(data.references.front()), m_prefixes);
     const auto earlier = std::exchange(m_suggestedPrefix, prefix);
     if (prefix != earlier && (m_prefix->currentText().isEmpty() || m_prefix->currentText() == earlier))
-        m_prefix->setEditText(prefix);
+        m_prefix->setCurrentIndex(m_prefix->findText(prefix));
 }
 
 void ModelFields::fill(OpenRequest& request) const {

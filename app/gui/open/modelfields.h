@@ -18,7 +18,7 @@ public:
     ModelFields(const OpenRequest& previous, FieldRows& form, QObject* parent);
 
     PathField* path() const { return m_path; }
-    void showPreview(const Preview<ModelPreview>& preview);
+    void showPreview(const Preview<ModelPreview>& preview, bool hasData);
     /// Fills an empty prefix with the one for the languages in the files' names, once for each pair.
     void suggestPrefix(const DataOptions& data);
     /// A hidden row counts as empty.

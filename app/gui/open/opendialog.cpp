@@ -24,7 +24,7 @@ OpenDialog::OpenDialog(const OpenRequest& previous, Previewer& previewer, QWidge
     layout->addLayout(rows);
     m_model = new ModelFields(previous, *rows, this);
 
-    m_data = new DataFields(previous.data, *rows, *layout, this);
+    m_data = new DataFields(tr("&Test set"), previous.data, *rows, *layout, this);
     m_task = new TaskFields(previous);
     layout->addWidget(m_task);
     m_more = new MoreOptions(previous, *layout, this);
@@ -102,8 +102,11 @@ void OpenDialog::askForPreviews() {
 }
 
 void OpenDialog::showPreviews() {
-    m_model->showPreview(m_previewer.model());
+    const bool hasData = !request().data.path.empty();
+    m_model->showPreview(m_previewer.model(), hasData);
     m_task->showFor(m_previewer.model().result ? m_previewer.model().result->task : nullptr);
+    if (!hasData)
+        m_task->hide();
     m_data->showPreview(m_previewer.model().result, m_previewer.data());
     m_model->suggestPrefix(request().data);
 }

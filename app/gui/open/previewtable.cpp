@@ -59,7 +59,9 @@ void PreviewTable::showRows(const DataPreview& data, Task task, bool hasReferenc
     for (int column = 0; column < columnCount(); ++column) {
         const auto role = task ? roleOf(hasReferenceFiles ? std::min(column, 1) : column, data, task) : QString();
         const auto name = toQString(data.columns[column]).simplified().left(longestCell);
-        auto* header = new QTableWidgetItem(role.isEmpty() ? name : tr("%1: %2").arg(role, name));
+        auto* header = new QTableWidgetItem(role.isEmpty()                     ? name
+                                            : role.toLower() == name.toLower() ? role
+                                                                               : tr("%1: %2").arg(role, name));
         header->setFont(role.isEmpty() ? font() : bold);
         setHorizontalHeaderItem(column, header);
         for (int row = 0; row < rowCount(); ++row) {

@@ -4,6 +4,7 @@
 #include "app/gui/open/filedrop.h"
 #include "app/gui/open/parallelfiles.h"
 #include "app/gui/state/paths.h"
+#include "engine/core/wording.h"
 #include "widgets/fieldrows.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -31,7 +32,12 @@ SetDialog::SetDialog(const WorkspaceInfo& info, const DataRequest& previous, Pre
     auto* layout = new QVBoxLayout(this);
     auto* rows = new FieldRows;
     layout->addLayout(rows);
-    m_data = new DataFields(previous.data, *rows, *layout, this);
+    m_data = new DataFields(info.examples.empty() ? tr("&Test set") : tr("Da&ta"), previous.data, *rows, *layout, this);
+    if (!info.examples.empty())
+        layout->insertWidget(
+            0, asParagraph(plainLabel(
+                   tr("Training data, say, to guide the cuts or to check a mask. Quality is still measured on %1.")
+                       .arg(toQString(dataName(info))))));
     rows->addRow(tr("&Prefix"), m_prefix);
     rows->setRowVisible(m_prefix, info.task->hasReferences || !previous.prefix.empty());
     rows->addRow(tr("&Source language"), m_sourceLanguage);

@@ -24,9 +24,8 @@ bool servesFor(DataTask wanted, Task task) {
 
 TaskFields::TaskFields(const OpenRequest& previous, QWidget* parent)
     : QWidget(parent), m_measure(new QComboBox), m_shots(new QSpinBox),
-      m_shotsFrom(new PathField("shotsFrom", QFileDialog::ExistingFile, tr("From the test set"))),
-      m_chat(new QComboBox), m_system(new QLineEdit(toQString(previous.chat.system.value_or("")))),
-      m_prompting(new QWidget) {
+      m_shotsFrom(new PathField("shotsFrom", QFileDialog::ExistingFile, tr("Test set"))), m_chat(new QComboBox),
+      m_system(new QLineEdit(toQString(previous.chat.system.value_or("")))), m_prompting(new QWidget) {
     m_measure->setObjectName("measure");
     // In the order of DataTask.
     m_measure->addItems({tr("By the columns"), tr("All of each text"), tr("The answers"), tr("The last word"),

@@ -21,7 +21,7 @@ AnalyseMenu::AnalyseMenu(Desk& desk, WorkspacePage& page, QWidget* parent) : QMe
     auto* confirm = addAction(tr("Confirm on &held-out data"), &desk.impact, &LiveImpact::confirm);
     connect(confirm, &QAction::triggered, &page, &WorkspacePage::showMaskPanel);
     addSeparator();
-    auto* measure = addAction(tr("&Measure all heads"), &desk.effects, &HeadEffects::measureAll);
+    auto* measure = addAction(tr("&Measure the selected heads, or all"), &desk.effects, &HeadEffects::measure);
     auto* attnLrp = addAction(tr("Show Attn&LRP beside LRP"), page.heads()->heatmaps(), &HeatmapSection::showAllScores);
     addMenu(new ScoreMenu(desk, this));
     auto* rescore = addAction(tr("R&escore under this mask"), &desk.scores, &LiveScores::rescore);

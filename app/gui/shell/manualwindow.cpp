@@ -5,12 +5,14 @@
 #include <QDesktopServices>
 #include <QDir>
 #include <QFile>
+#include <QGuiApplication>
 #include <QLineEdit>
 #include <QListWidget>
 #include <QRegularExpression>
 #include <QScreen>
 #include <QTextBlock>
 #include <QTextBrowser>
+#include <QTextTable>
 
 namespace headscope {
 namespace {
@@ -25,7 +27,7 @@ QString anchorOf(const QString& heading) {
     return heading.toLower().remove(QRegularExpression(R"([^\w -])")).replace(' ', '-');
 }
 
-/// Qt leaves pictures at their size and paragraphs without room between them.
+/// Qt leaves pictures at their size, and paragraphs and cells without room between them.
 void fitToWindow(QTextDocument& document, int width) {
     QTextCursor cursor(&document);
     cursor.beginEditBlock();
@@ -43,6 +45,16 @@ void fitToWindow(QTextDocument& document, int width) {
                 document.addResource(QTextDocument::ImageResource, image.name(),
                                      picture.scaledToWidth(std::min(width, picture.width()), Qt::SmoothTransformation));
             }
+        }
+    }
+    for (auto* frame : document.rootFrame()->childFrames()) {
+        if (auto* table = qobject_cast<QTextTable*>(frame)) {
+            auto format = table->format();
+            format.setBorderCollapse(true);
+            format.setBorderBrush(QGuiApplication::palette().mid());
+            format.setBorderStyle(QTextFrameFormat::BorderStyle_Solid);
+            format.setCellPadding(spacing::tight);
+            table->setFormat(format);
         }
     }
     cursor.endEditBlock();

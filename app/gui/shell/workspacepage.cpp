@@ -97,6 +97,9 @@ QList<QAction*> WorkspacePage::pageActions() const {
 }
 
 void WorkspacePage::showPage(QWidget* page) {
+    // Shrink is about the whole model, and the other pages about heads.
+    if ((page == m_shrink) != (m_pages->currentWidget() == m_shrink))
+        m_inspectorTabs->setCurrentIndex(page == m_shrink ? 1 : 0);
     m_pages->setCurrentWidget(m_lab->choose(page) ? m_lab : page);
     m_actions->actions().at(m_pages->currentIndex())->setChecked(true);
     m_pages->currentWidget()->setFocus();

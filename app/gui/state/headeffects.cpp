@@ -83,8 +83,23 @@ const Effects& HeadEffects::measured() const {
     return m_measured.emplace(std::move(effects));
 }
 
-void HeadEffects::measureAll() {
-    const auto asked = sweep();
+SweepAnalysis HeadEffects::nextSweep() const {
+    const auto all = sweep();
+    const auto of = [&all](const std::set<HeadId>& heads) {
+        auto some = all;
+        some.heads = heads;
+        std::erase_if(some.trials, [&](const auto& trial) { return !heads.empty() && !heads.contains(trial.first); });
+        return some;
+    };
+    if (auto asked = of(m_askedHeads); m_runner.isAsked(asked))
+        return asked;
+    auto selected = of(m_focus.selection());
+    return m_runner.isAsked(all) || selected.isComplete() ? all : selected;
+}
+
+void HeadEffects::measure() {
+    const auto asked = nextSweep();
+    m_askedHeads = asked.heads;
     // So that the Lab shows this sweep too.
     m_focus.setTrialSample(asked.sample);
     m_runner.ask(asked);

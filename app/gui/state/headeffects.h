@@ -35,7 +35,9 @@ public:
     const Effects& measured() const;
     /// From the original model, in the sensitive metric: the one that has come furthest, or else one on a sample.
     SweepAnalysis sweep() const;
-    void measureAll();
+    /// Of the selected heads while any of them is unmeasured, and otherwise of all.
+    SweepAnalysis nextSweep() const;
+    void measure();
 
     /// Null until roles have been looked for.
     const std::map<HeadId, std::set<Role>>* roles() const;
@@ -49,6 +51,7 @@ signals:
 private:
     void forget();
 
+    std::set<HeadId> m_askedHeads;
     Document& m_document;
     Focus& m_focus;
     Runner& m_runner;

@@ -31,6 +31,8 @@ ScoreAnalysis LiveScores::question(ScoreKind kind) const {
                       .targetPositions = sample > 0 ? sample : std::max(ScoringChoice().sample, examples),
                       .isPerToken = isPerToken && kind == ScoreKind::Importance,
                       .slice = slice};
+    // A report then has the maps as the window first shows them.
+    scores.isRaw = true;
     return scores;
 }
 

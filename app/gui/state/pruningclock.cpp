@@ -6,6 +6,8 @@
 namespace headscope {
 namespace {
 
+constexpr double leastWorthSaying = 5;
+
 double secondsOn(const QElapsedTimer& clock) {
     return static_cast<double>(clock.elapsed()) / 1000;
 }
@@ -28,8 +30,8 @@ void PruningClock::follow() {
         m_arrivals.try_emplace(static_cast<int>(curve->points.size()), secondsOn(m_clock));
 }
 
-/// The steps to come take as long as those so far, and distillation as long as it is told to. A search for speed times
-/// several shapes in its last step.
+/// The steps to come take as long as those so far, and distillation as long as it is told to. A search for speed weighs
+/// all parts in its first step, which so counts twice, and times several shapes in its last.
 std::optional<double> PruningClock::secondsLeft(const PruningCurve& curve, int steps) const {
     if (m_arrivals.size() < 2)
         return std::nullopt;
@@ -38,8 +40,24 @@ std::optional<double> PruningClock::secondsLeft(const PruningCurve& curve, int s
     const auto& distil = curve.plan.request.distil;
     const int cutsLeft = std::max(0, steps - (count - 1) - (distil.isWanted() ? 1 : 0));
     const double cuts = cutsLeft + (cutsLeft > 0 && curve.plan.request.aimsAtSpeed() ? 0.5 : 0);
-    return time + cuts * (time - firstTime) / (count - firstCount) + 60 * distil.minutes.value_or(0) -
-           secondsOn(m_clock);
+    const int cutsDone = count - firstCount + (firstCount == 1 && curve.plan.request.aimsAtSpeed() ? 1 : 0);
+    return time + cuts * (time - firstTime) / cutsDone + 60 * distil.minutes.value_or(0) - secondsOn(m_clock);
+}
+
+/// Before any step has ended. Each measures as the original was measured, and may take twice that again for its cut.
+QString PruningClock::describeRange(const PruningCurve& curve, int steps) const {
+    if (!m_arrivals.contains(1))
+        return tr("measuring the original tells the time left");
+    const auto after = [&](double share) {
+        return m_arrivals.at(1) * (1 + share * (steps + 1)) + 60 * curve.plan.request.distil.minutes.value_or(0) -
+               secondsOn(m_clock);
+    };
+    if (after(3) < leastWorthSaying)
+        return tr("the time left is known after this step");
+    const auto longest = QString::fromStdString(spellDuration(after(3)));
+    return after(1) < leastWorthSaying
+               ? tr("perhaps up to %1 left").arg(longest)
+               : tr("perhaps %1 to %2 left").arg(QString::fromStdString(spellDuration(after(1))), longest);
 }
 
 QString PruningClock::describe() const {
@@ -51,15 +69,14 @@ QString PruningClock::describe() const {
     const int steps = plannedPoints(curve->plan.request, curve->layout());
     const auto spent = spell(secondsOn(m_clock));
     const auto left = secondsLeft(*curve, steps);
-    constexpr double leastWorthSaying = 5;
+
     if (step > steps || (step == steps && left && *left < leastWorthSaying))
         return (curve->plan.request.maxDrop ? tr("%1 so far, with at most a few shorter steps to go")
                                             : tr("%1 so far, in its last step"))
             .arg(spent);
     return tr("Step %1 of %2, %3 so far, %4")
         .arg(QString::number(step), QString::number(steps), spent,
-             left ? tr("about %1 left").arg(spell(std::max(*left, leastWorthSaying)))
-                  : tr("the time left is known after this step"));
+             left ? tr("about %1 left").arg(spell(std::max(*left, leastWorthSaying))) : describeRange(*curve, steps));
 }
 
 } // namespace headscope

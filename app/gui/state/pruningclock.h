@@ -16,6 +16,7 @@ public:
 
 private:
     void follow();
+    QString describeRange(const PruningCurve& curve, int steps) const;
     std::optional<double> secondsLeft(const PruningCurve& curve, int steps) const;
 
     const CurveBrowser& m_curves;

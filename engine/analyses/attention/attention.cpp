@@ -55,6 +55,8 @@ void AttentionAnalysis::fields(Fields& fields) {
     fields.text("--text", request.text, "The input").required();
     fields.text("--pair", request.pair, "A classifier's second text");
     fields.text("--corrupted", request.corrupted, "The prompt that --ablation patch takes heads' outputs from");
+    fields.flag("--bare", request.isBare,
+                "Add no prefix or special token, as to a text with a chat template's markers");
     fields.heads("--heads", heads, "Show only these heads");
     fields.flag("--words", grid.mergesWords, "Merge subwords: sum over a key's, average over a query's");
     fields.flag("--hide-special", grid.hidesSpecial, "Leave out special tokens and the prefix");

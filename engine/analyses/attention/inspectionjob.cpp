@@ -61,10 +61,22 @@ private:
         return State::Running;
     }
 
+    Encoding encodeBare() const {
+        if (!workspace().info().task->predictsNextToken || m_request.corrupted)
+            throw InputError("--bare is for a causal language model, without patching.");
+        const auto& encoder = workspace().encoder();
+        auto text = encoder.encodeBare(m_request.text);
+        if (text.ids.empty() || text.size() > encoder.maxTokens())
+            throw InputError("The text has ", text.size(), " tokens, and this model reads from 1 to ",
+                             encoder.maxTokens(), ".");
+        return text;
+    }
+
     void encodeSource() {
         const auto& encoder = workspace().encoder();
         encoder.requireTargetLanguage();
-        m_example = encoder.encodeTyped(m_request.text, m_request.pair);
+        m_example = m_request.isBare ? EncodedExample{.source = encodeBare()}
+                                     : encoder.encodeTyped(m_request.text, m_request.pair);
         if (m_example.source.wasTruncated)
             m_result.notes.push_back(concat("The text is cut to the limit of ", encoder.maxTokens(), " tokens."));
         if (workspace().info().task->predictsNextToken) {

@@ -39,6 +39,11 @@ const AnalysisKind GenerateAnalysis::description{
 
 void GenerateAnalysis::fields(Fields& fields) {
     fields.text("--text", prompt, "The prompt").required();
+    auto& turn = fields.value("--turn", "TEXT",
+                              "An earlier message. Repeat it: the user's, then the model's, and so on", {}, {});
+    turn.set = [this](const Texts& texts) { turns = texts; };
+    turn.get = [this] { return turns; };
+    turn.isList = true;
     declareChat(fields, chat, "if there is one");
     fields.text("--corrupted", corrupted, "The prompt that --ablation patch takes heads' outputs from");
     fields.flag("--do-sample", samples, "Draw tokens, by --seed and the checkpoint's settings (default: greedy)");
@@ -55,6 +60,8 @@ void GenerateAnalysis::takeInputs(const Inputs& inputs) {
         throw InputError("--temperature takes a number from 0.");
     if (sampling.topP && (!(*sampling.topP > 0) || *sampling.topP > 1))
         throw InputError("--top-p takes a number above 0 and up to 1.");
+    if (turns.size() % 2 != 0)
+        throw InputError("Each --turn of the user needs the model's answer after it. The last message is --text.");
     if (inputs.decoding.beam > 1)
         throw InputError("A reply is written greedily or drawn. Leave out --beam.");
 }
@@ -77,7 +84,7 @@ void GenerateAnalysis::resume(const Study& study) {
 }
 
 Steps GenerateAnalysis::run(Context& context) {
-    ReplyRequest request{prompt, chat, corrupted, {}, subject.decoding.maxNewTokens};
+    ReplyRequest request{prompt, chat, corrupted, {}, subject.decoding.maxNewTokens, {}, turns};
     if (isSampled())
         (request.sampling = sampling)->seed = scrambled(subject.info().request.seed) + draw;
     const bool isMasked = !subject.mask.isEmpty();

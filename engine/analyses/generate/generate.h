@@ -11,6 +11,7 @@ public:
     static const AnalysisKind description;
 
     std::string prompt;
+    std::vector<std::string> turns;
     ChatOptions chat;
     std::optional<std::string> corrupted;
     /// Any of the settings asks for it too.

@@ -30,8 +30,17 @@ private:
         return m_reply.isFinished ? State::Finished : State::Running;
     }
 
+    std::vector<Message> conversationUpTo(const std::string& text) const {
+        std::vector<Message> messages;
+        messages.reserve(m_request.turns.size() + 1);
+        for (const auto& turn : m_request.turns)
+            messages.push_back({messages.size() % 2 == 0 ? "user" : "assistant", turn});
+        messages.push_back({"user", text});
+        return messages;
+    }
+
     Encoding promptOf(const ChatFormat& chat, const std::string& text) const {
-        auto prompt = chat.encode(std::array{Message{"user", text}}, true);
+        auto prompt = chat.encode(conversationUpTo(text), true);
         const auto limit = workspace().encoder().maxTokens();
         if (prompt.ids.empty())
             throw InputError("This model cannot go on from an empty text. Give it at least one word.");
@@ -45,6 +54,8 @@ private:
         const auto& encoder = workspace().encoder();
         const bool isTemplated = showsChatTemplate(encoder.checkpoint(), m_request.text);
         const ChatFormat chat(encoder, m_request.chat, !isTemplated);
+        if (!m_request.turns.empty() && !chat.usesTemplate())
+            throw InputError("Earlier turns need a chat template. Without one, put them into the text.");
         auto prompt = promptOf(chat, m_request.text);
         if (!m_request.mask.isEmpty() && m_request.mask.ablation().kind == AblationKind::Patch) {
             if (m_request.corrupted)
@@ -56,7 +67,10 @@ private:
         m_writer.emplace(Variant(workspace().model(), m_request.mask),
                          Continuations::Options{m_request.maxNewTokens, m_request.sampling, 1, prompt.size(),
                                                 workspace().budget().decodedTokensPerStep()});
-        m_reply = {.promptTokens = prompt.size(), .usesTemplate = chat.usesTemplate()};
+        m_reply = {.promptTokens = prompt.size(),
+                   .usesTemplate = chat.usesTemplate(),
+                   .prompt =
+                       chat.usesTemplate() ? chat.render(conversationUpTo(m_request.text), true) : m_request.text};
         if (isTemplated && !chat.usesTemplate())
             m_reply.notes.emplace_back(
                 "The text has markers of the chat template already, so it is read as it is (--chat).");

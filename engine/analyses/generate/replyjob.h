@@ -19,6 +19,8 @@ struct ReplyRequest {
     int maxNewTokens = 0;
     /// Unset: greedy.
     std::optional<Sampling> sampling;
+    /// What came before the text: the user's message and the model's, in turns.
+    std::vector<std::string> turns;
 };
 
 /// What a language model has written so far.
@@ -32,6 +34,8 @@ struct Reply {
     bool wasCapped = false;
     int promptTokens = 0;
     bool usesTemplate = false;
+    /// What it goes on from: the text, or what the template made of the conversation.
+    std::string prompt;
     /// From its first token to its last.
     double seconds = 0;
     std::vector<std::string> notes;

@@ -1,5 +1,6 @@
 #include "app/gui/pages/ablation/sweepview.h"
 
+#include "app/gui/controls/headtext.h"
 #include "app/gui/controls/heatmaplink.h"
 #include "app/gui/controls/setboxes.h"
 #include "widgets/estimatetext.h"
@@ -76,7 +77,7 @@ void SweepView::refresh() {
     const auto [done, total, unit] = sweep.extent();
     RunBox::State state{.caveat = m_controls->problem()};
     if (state.caveat.isEmpty()) {
-        const auto lead = done > 0 ? describeSignificance(sweep, true)
+        const auto lead = done > 0 ? describeCostliest(sweep) + describeSignificance(sweep, true)
                                    : tr("Switches each head off alone and measures the %1. Heads: %2.")
                                          .arg(changeTitle(sweep.metrics.front()), formatCount(total));
         state = {desk().runner.isAsked(sweep),
@@ -114,6 +115,17 @@ void SweepView::showChanges(const SweepAnalysis& sweep) {
 
 QString SweepView::caveat(const SweepAnalysis& sweep) const {
     return (toQString(sweep.trials.empty() ? "" : sweep.partialCaveat()) + ' ' + m_controls->baseCaveat()).trimmed();
+}
+
+QString SweepView::describeCostliest(const SweepAnalysis& sweep) const {
+    const auto estimates = estimatesOf(sweep);
+    const auto metric = sweep.metrics.front();
+    const auto harm = [metric](const auto& entry) { return (isLowerBetter(metric) ? 1 : -1) * entry.second.change(); };
+    const auto worst = std::ranges::max_element(estimates, {}, harm);
+    if (worst == estimates.end() || harm(*worst) <= 0)
+        return {};
+    return tr("The absence of %1 costs most: %2 in %3. ")
+        .arg(toQString(worst->first.name()), formatMetric(harm(*worst), metric), nameInSentence(metric));
 }
 
 QString SweepView::describeSignificance(const SweepAnalysis& sweep, bool namesMarks) const {

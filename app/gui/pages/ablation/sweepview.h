@@ -23,6 +23,7 @@ private:
     void refresh() override;
     void showChanges(const SweepAnalysis& sweep);
     QString caveat(const SweepAnalysis& sweep) const;
+    QString describeCostliest(const SweepAnalysis& sweep) const;
     QString describeSignificance(const SweepAnalysis& sweep, bool namesMarks) const;
     QString describeBasis(const SweepAnalysis& sweep) const;
     QString describe(HeadId head) const;

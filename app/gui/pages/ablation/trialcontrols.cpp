@@ -76,7 +76,6 @@ TrialControls::TrialControls(Desk& desk, Experiment experiment, QWidget* parent)
 }
 
 void TrialControls::createBoxes() {
-
     m_base->addItems({tr("From the original"), tr("From this mask")});
     m_heads->setObjectName("trialHeads");
     m_heads->setAccessibleName(tr("Heads to try"));

@@ -51,7 +51,7 @@ void BlamePanel::refresh() {
         for (const auto& [head, alone, repaired] : blame->heads | std::views::take(listedHeads))
             rows << QStringList{toQString(head.name()), formatDamage(alone, info), formatDamage(repaired, info)};
     const QSignalBlocker notTheUser(m_table);
-    m_table->setRows({tr("Head"), tr("Damage alone"), tr("Undone if on")}, rows);
+    m_table->setRows({tr("Head"), tr("Alone, it costs"), tr("Back on, it mends")}, rows);
     m_table->horizontalHeaderItem(1)->setToolTip(tr("The damage with only this head off"));
     m_table->horizontalHeaderItem(2)->setToolTip(
         tr("How much of the mask's damage goes if only this head is switched on again"));

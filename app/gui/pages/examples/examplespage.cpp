@@ -212,9 +212,9 @@ void ExamplesPage::offerSlices() {
 
 void ExamplesPage::followWorst() {
     const auto& table = m_model->table();
-    if (!m_hasPicked && isVisible() && table.compares() && table.isComplete() && m_model->isSettled() &&
+    if (!m_hasPicked && isVisible() && table.compares() && table.done() > 0 && m_model->isSettled() &&
         m_model->rowCount() > 0) {
-        m_hasPicked = true;
+        m_hasPicked = table.isComplete();
         m_desk.focus.setCurrentExample(m_model->exampleAt(0));
     }
 }
@@ -285,8 +285,8 @@ void ExamplesPage::showHeader() {
         (flips(table.info()) ? tr("With %1, %2 of %3 answers flip.") : tr("With %1, %2 of %3 outputs change."))
             .arg(describeMask(m_desk.document.mask()), formatCount(table.changed()), formatCount(table.done()));
     if (table.isComplete())
-        m_header->setFinding(count +
-                             tr(" Pick a row and press Find the head, or double-click it for that head's attention."));
+        m_header->setFinding(count + tr(" Pick a row and press Find the head. A double click also opens the attention "
+                                        "of the head that it finds."));
     else
         m_header->setFinding(tr("So far: %1").arg(count), Tone::Caution);
 }

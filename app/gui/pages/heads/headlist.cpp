@@ -3,6 +3,7 @@
 #include "app/gui/controls/headtext.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
+#include "widgets/plots/rankplot.h"
 
 #include <QComboBox>
 #include <QHeaderView>
@@ -19,7 +20,8 @@ HeadList::HeadList(Desk& desk, QWidget* parent)
     : LazyView(desk, parent), m_model(new HeadTableModel(desk, this)), m_table(new QTableView),
       m_filter(compactBox("headFilter", tr("Which heads to list and select"))),
       m_switch(pushButton("switchSelected", {})), m_status(asParagraph(plainLabel({}, Tone::Muted))),
-      m_emptiness(asParagraph(plainLabel({}, Tone::Muted))) {
+      m_emptiness(asParagraph(plainLabel({}, Tone::Muted))), m_bars(new RankPlot(this)) {
+    m_bars->hide();
     createFilter();
     createTable();
     m_switch->setFixedWidth(fontMetrics().horizontalAdvance(tr("Switch off 1,000")) + 2 * spacing::usual);
@@ -69,7 +71,7 @@ void HeadList::createFilter() {
         m_filter->addItem(title);
         m_filters.push_back(filter);
     };
-    add(tr("All heads"), {});
+    add(tr("Filter: all heads"), {});
     for (const int count : {5, 10, 20})
         add(tr("The top %1").arg(count), {Kind::Top, count});
     for (const int percent : {20, 50})
@@ -77,6 +79,7 @@ void HeadList::createFilter() {
     for (const auto role : allRoles)
         add(tr("%1 heads").arg(roleTitle(role)), {Kind::WithRole, 0, role});
     add(tr("Those that are off"), {Kind::Off});
+    m_filter->setMaximumWidth(QWIDGETSIZE_MAX);
     m_filter->setMaxVisibleItems(m_filter->count());
     connect(m_filter, &QComboBox::activated, this, &HeadList::applyFilter);
 }
@@ -199,13 +202,14 @@ void HeadList::showStatus() {
     m_emptiness->setVisible(m_model->rowCount() == 0);
     if (m_model->rowCount() == 0)
         m_status->clear();
+    else if (m_model->filter().kind == HeadFilter::Kind::WithRole)
+        m_status->setText(explanationOf(m_model->filter().role) + tr(" A badge opens the evidence."));
     else if (!m_model->hasValues(column))
         m_status->setText(document.hasData() ? tr("Not ranked yet.") : tr("Ranking needs a test set."));
     else if (m_model->isPartial(column))
         m_status->setText(tr("The scores are partial, so this order may still change."));
     else
-        m_status->setText(tr("Ranked across all layers by %1. Click a heading for another order.")
-                              .arg(m_model->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString()));
+        m_status->setText(tr("Ranked by %1. Click a heading for another order.").arg(m_model->quantityAt(column)));
     setTone(m_status, m_model->isPartial(column) ? Tone::Caution : Tone::Muted);
 }
 
@@ -245,13 +249,29 @@ void HeadList::fitColumns() {
 }
 
 Figure HeadList::figure() const {
-    bool isPartial = false;
-    for (int column = 0; column < HeadTableModel::ColumnCount; ++column)
-        isPartial = isPartial || m_model->isPartial(column);
-    return {.name = "heads",
-            .title = tr("Heads by rank"),
-            .caveat = isPartial ? tr("Some scores are partial") : QString(),
-            .numbers = [this] { return numbers(); }};
+    constexpr int mostBars = 20, barHeight = 18, axisHeight = 60;
+    const int column = m_model->rankedBy();
+    RankPlot::Bars bars;
+    for (int row = 0; row < m_model->rowCount() && std::ssize(bars) < mostBars; ++row)
+        if (const auto value = m_model->valueAt(m_model->headAt(row), column))
+            bars.emplace_back(toQString(m_model->headAt(row).name()), *value);
+    m_bars->setBars(bars, m_model->quantityAt(column));
+    auto figure = bars.empty() ? Figure() : m_bars->figure();
+    figure.name = "heads";
+    figure.title = tr("Heads by rank");
+    figure.caption =
+        tr("%1. %2 of its %3 heads, by %4.")
+            .arg(describeSubject(*desk().document.info()), formatCount(std::ssize(bars)),
+                 formatCount(std::ssize(desk().document.info()->layout.heads())), m_model->quantityAt(column));
+    figure.size.setHeight(static_cast<int>(bars.size()) * barHeight + axisHeight);
+    // Its numbers have every column.
+    for (int other = 0; other < HeadTableModel::ColumnCount; ++other)
+        if (m_model->isPartial(other) && other != HeadTableModel::Effect)
+            figure.caveat = tr("Some scores are partial");
+    if (column == HeadTableModel::Effect && m_model->isPartial(column))
+        figure.caveat = tr("Not every head is measured");
+    figure.numbers = [this] { return numbers(); };
+    return figure;
 }
 
 CsvTable HeadList::numbers() const {

@@ -11,6 +11,8 @@ class QTableView;
 
 namespace headscope {
 
+class RankPlot;
+
 /// The ranked heads, under a filter that selects what it lists, and a button that switches the selection.
 class HeadList : public LazyView {
     Q_OBJECT
@@ -41,6 +43,8 @@ private:
     QPushButton* m_switch;
     QLabel* m_status;
     QLabel* m_emptiness;
+    /// Only for figures.
+    RankPlot* m_bars;
     std::vector<HeadFilter> m_filters;
     /// What the filter selected last, so that a selection by hand stays until the filter finds other heads.
     std::set<HeadId> m_filtered;

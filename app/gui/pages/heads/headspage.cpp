@@ -70,16 +70,17 @@ HeadsPage::HeadsPage(Desk& desk, QWidget* parent)
     connect(&desk.effects, &HeadEffects::changed, this, &HeadsPage::refreshSoon);
     connect(&desk.trialTimer, &TrialTimer::changed, this, &HeadsPage::refreshSoon);
     connect(&desk.runner, &Runner::changed, this, &HeadsPage::refreshSoon);
+    connect(&desk.focus, &Focus::selectionChanged, this, &HeadsPage::refreshSoon);
     follow(SweepAnalysis::description);
 }
 
 void HeadsPage::measureOrStop() {
     if (!desk().document.hasData())
         emit desk().opener.setWanted();
-    else if (const auto sweep = desk().effects.sweep(); desk().runner.isAsked(sweep))
+    else if (const auto sweep = desk().effects.nextSweep(); desk().runner.isAsked(sweep))
         desk().runner.stop(sweep);
     else if (!sweep.isComplete())
-        desk().effects.measureAll();
+        desk().effects.measure();
 }
 
 void HeadsPage::refresh() {
@@ -101,7 +102,7 @@ void HeadsPage::showFinding() {
                      nameLargest(measured.changes, [&](HeadId head) { return measured.harmOf(head); }),
                      formatCount(std::ssize(measured.significant)), formatCount(total)));
     const auto advice = done > 0 ? tr("%1 of %2 heads are measured.").arg(formatCount(done), formatCount(total))
-                                 : tr("Measure all checks that estimate.");
+                                 : tr("That is an estimate: measure all heads, or only those that you select.");
     const auto hint = tr("Click a head on a map to switch it off.");
     if (!importance || !importance->isComplete() || importance->raw.values().empty())
         return m_header->setFinding((desk().scores.isScoring(ScoreKind::Importance)
@@ -120,7 +121,7 @@ void HeadsPage::showButton() {
     m_header->setProgress(false);
     if (!desk().document.hasData())
         return button->setText(tr("Add a test set…"));
-    const auto sweep = desk().effects.sweep();
+    const auto sweep = desk().effects.nextSweep();
     const auto [done, total, unit] = sweep.extent();
     button->setToolTip(tr("Switches each head off alone, and measures the %1 on %2")
                            .arg(nameInSentence(sweep.metrics.front()), toQString(sweep.basis())));
@@ -130,7 +131,10 @@ void HeadsPage::showButton() {
     button->setEnabled(done < total);
     // Timing takes the engine, which clicks and the maps need first.
     const auto seconds = done < total ? desk().trialTimer.secondsFor(sweep, !desk().activities.shown()) : std::nullopt;
-    const auto verb = done == total ? tr("All measured") : done > 0 ? tr("Measure the rest") : tr("Measure all");
+    const auto verb = done == total          ? tr("All measured")
+                      : !sweep.heads.empty() ? tr("Measure %1").arg(formatCount(total))
+                      : done > 0             ? tr("Measure the rest")
+                                             : tr("Measure all");
     button->setText(seconds ? tr("%1 (%2)").arg(verb, toQString(spellDuration(*seconds))) : verb);
 }
 

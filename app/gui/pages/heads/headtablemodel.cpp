@@ -115,12 +115,25 @@ int HeadTableModel::rowOf(HeadId head) const {
     return row == m_rows.end() ? -1 : static_cast<int>(row - m_rows.begin());
 }
 
+std::optional<double> HeadTableModel::valueAt(HeadId head, int column) const {
+    return (column == Effect ? m_effects.changes : m_values.at(column)).at(head);
+}
+
+QString HeadTableModel::quantityAt(int column) const {
+    if (const auto kind = scoreIn(column))
+        return toQString(scoreTitle(*kind));
+    if (column != Effect)
+        return tr("number of roles");
+    return (m_effects.estimates.empty() ? tr("guessed change in %1 if off") : tr("change in %1 if off"))
+        .arg(nameInSentence(m_effects.metric));
+}
+
 QString HeadTableModel::textAt(HeadId head, int column) const {
     if (column == Head)
         return toQString(head.name());
     if (column == Roles)
         return m_roles.contains(head) ? describeRoles(m_roles.at(head)) : QString();
-    const auto value = (column == Effect ? m_effects.changes : m_values.at(column)).at(head);
+    const auto value = valueAt(head, column);
     return !value ? QString() : column == Effect ? formatEffect(*value) : formatScore(*value);
 }
 
@@ -153,7 +166,9 @@ QString HeadTableModel::explanationAt(int column) const {
         return explanationOf(*kind);
     if (column == Effect)
         return (m_effects.estimates.empty()
-                    ? tr("The change in %1 with only this head off, guessed from the gradient. Red is worse.")
+                    ? tr("The change in %1 with only this head off, guessed from the gradient. Red is worse. "
+                         "Gains and losses cancel here, while Importance adds their sizes, so only measuring settles a "
+                         "head.")
                     : tr("The measured change in %1 with only this head off. Red is worse, and bold is significant."))
             .arg(nameInSentence(m_effects.metric));
     return column == Head ? tr("A head is on while its box is ticked.") : tr("What the head does");
@@ -164,9 +179,10 @@ QVariant HeadTableModel::headerData(int section, Qt::Orientation orientation, in
         return role == Qt::DisplayRole && section < rowCount() && m_rows[section].rank > 0
                    ? QVariant(m_rows[section].rank)
                    : QVariant();
-    const QStringList titles{tr("Head"),   tr("Importance"), m_effects.estimates.empty() ? tr("Guess") : tr("Measured"),
-                             tr("Roles"),  tr("LRP"),        tr("Confidence"),
-                             tr("AttnLRP")};
+    const QStringList titles{
+        tr("Head"),   tr("Importance"), m_effects.estimates.empty() ? tr("Guess if off") : tr("If off"),
+        tr("Roles"),  tr("LRP"),        tr("Confidence"),
+        tr("AttnLRP")};
     switch (role) {
     case Qt::DisplayRole: return (isPartial(section) ? "≈ " : "") + titles.value(section);
     case Qt::ToolTipRole: return explanationAt(section);

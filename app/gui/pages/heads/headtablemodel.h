@@ -35,6 +35,9 @@ public:
     bool hasValues(int column) const { return column == Head || !m_values.at(column).values().empty(); }
     /// The score by which the heads are ranked, whatever their order.
     Column rankedBy() const { return m_rankedBy; }
+    std::optional<double> valueAt(HeadId head, int column) const;
+    /// For an axis, as in "Importance".
+    QString quantityAt(int column) const;
     /// Whether its values may still change.
     bool isPartial(int column) const { return m_isPartial.at(column); }
 

@@ -71,7 +71,7 @@ Figure HeatmapSection::figureOf(ScoreKind kind) const {
     const auto* scores = m_desk.scores.find(kind);
     if (!scores)
         return {};
-    auto figure = m_panels.at(kind)->figure(toQString(spellWorkspace(infoOf(m_desk.document.scoredSet()))));
+    auto figure = m_panels.at(kind)->figure(describeSubject(infoOf(m_desk.document.scoredSet())));
     auto shown = *scores;
     shown.isRaw = m_scaling->currentIndex() == AcrossLayers;
     figure.command = toQString(commandOf(shown, m_desk.document.study()));
@@ -80,7 +80,7 @@ Figure HeatmapSection::figureOf(ScoreKind kind) const {
 
 Figure HeatmapSection::figureOfAll() const {
     Figure all{.name = "scores", .title = tr("Importance, LRP relevance and confidence of each head")};
-    const auto subject = toQString(spellWorkspace(infoOf(m_desk.document.scoredSet()))) + '.';
+    const auto subject = describeSubject(infoOf(m_desk.document.scoredSet())) + '.';
     QStringList captions{subject}, caveats, commands;
     for (const auto kind : {ScoreKind::Importance, ScoreKind::Relevance, ScoreKind::Confidence}) {
         const auto panel = figureOf(kind);
@@ -183,8 +183,11 @@ void HeatmapSection::showChosenScores() {
 }
 
 void HeatmapSection::showWorkspace() {
-    if (m_desk.document.info()->layout.widestLayer() > mostHeadsForThreeMaps && m_shown->currentIndex() < EffectsAlone)
-        m_shown->setCurrentIndex(FirstSingle);
+    // Without scores, more maps would only repeat the first.
+    const bool needsOneMap =
+        m_desk.document.info()->layout.widestLayer() > mostHeadsForThreeMaps || !m_desk.document.hasData();
+    if (std::exchange(m_neededOneMap, needsOneMap) != needsOneMap)
+        m_shown->setCurrentIndex(needsOneMap ? FirstSingle : AllButAttnLrp);
     m_save->setEnabled(m_desk.document.hasData());
     const auto removed = std::ssize(m_desk.document.info()->layout.removedHeads());
     m_removed->setText(removed == 0 ? QString()

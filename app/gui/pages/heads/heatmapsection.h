@@ -62,6 +62,7 @@ private:
     QPushButton* m_rescore;
     QLabel* m_removed;
     FigureSaver* m_save;
+    bool m_neededOneMap = false;
 };
 
 } // namespace headscope

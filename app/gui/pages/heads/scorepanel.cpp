@@ -104,7 +104,7 @@ Figure ScorePanel::figure(const QString& subject) const {
     if (!m_state.currentMask.isEmpty())
         figure.caption += map->mask.computesSameAs(m_state.currentMask)
                               ? tr(" Crosses mark those heads.")
-                              : tr(" Crosses mark the heads that are off now.");
+                              : tr(" Crosses mark the heads that were then switched off.");
     return figure;
 }
 

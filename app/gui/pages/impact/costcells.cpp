@@ -108,7 +108,7 @@ void CostCells::refresh() {
                                         : tr("Size, %1%")
                                               .arg(formatNumber(100 * static_cast<double>(left.fileBytes) /
                                                                     static_cast<double>(m_whole.fileBytes),
-                                                                0)));
+                                                                1)));
     m_size->setToolTip(tr("Of the weights, as an export would have them: %1.\nThe original has %2.")
                            .arg(describeFootprint(left), describeFootprint(m_whole)));
 }

@@ -104,7 +104,7 @@ QWidget* HeadInspector::createEvidence() {
     auto* heading = new QHBoxLayout;
     heading->addWidget(headingLabel(tr("Attention")), 1);
     heading->addWidget(m_openAttention);
-    auto* hurtTitle = headingLabel(tr("Hurt most without it"));
+    auto* hurtTitle = headingLabel(tr("Hurt most, of a sample"));
     hurtTitle->setToolTip(tr("Of a sample of up to %1 examples, with only this head off").arg(HeadGlimpse::sample));
     auto* evidence = new QWidget;
     auto* layout = columnIn(evidence, spacing::tight);

@@ -77,8 +77,9 @@ void RolesPage::showRoles() {
         return;
     }
     const auto staleness = describeStaleness(*roles, document.mask());
-    m_header->setFinding(withControlNames(staleness + ' ' + toQString(roles->counts())).trimmed() + '.',
-                         staleness.isEmpty() ? Tone::Plain : Tone::Caution);
+    m_header->setFinding(
+        tr("%1 Heads with each role: %2.").arg(withControlNames(staleness), toQString(roles->counts())).trimmed(),
+        staleness.isEmpty() ? Tone::Plain : Tone::Caution);
     QStringList parts{toQString(roles->sources())}, caveats;
     if (roles->subject.set != document.workspace())
         parts << tr("These roles were found with the test set %1.").arg(document.nameOf(roles->subject.set));

@@ -45,7 +45,7 @@ void BudgetField::followData() {
     // A number that was meant for one metric means nothing in another.
     if (std::exchange(m_metric, metric) != metric) {
         m_isChosen = false;
-        setSuffix(tr(" in %1").arg(toQString(metricTitle(metric))));
+        setSuffix((metricSpan(metric) == 100 ? tr(" %1 points") : tr(" in %1")).arg(toQString(metricTitle(metric))));
         setSingleStep(usualDrop(metric) < 1 ? 0.01 : 0.5);
     }
     m_knowsBaseline = baseline().has_value();

@@ -18,6 +18,8 @@ public:
     /// These need data. What the data can show of this budget, in a few sentences.
     QString forecast() const;
     bool isResolvable() const;
+    /// By the user, and not a suggestion.
+    bool isChosen() const { return m_isChosen; }
     double suggestion() const;
 
 private:

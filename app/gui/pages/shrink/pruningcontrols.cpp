@@ -65,7 +65,7 @@ PruningControls::PruningControls(Desk& desk, QWidget* parent)
                               tr("Calibrate on %1"))),
       m_examples(compactBox("pruneExamples", tr("How many examples to calibrate on"))),
       m_open(pushButton(
-          "openCalibration", tr("Add more data…"),
+          "openCalibration", tr("Add training data…"),
           tr("Opens a second file, such as the training set, to guide the cuts. The test set then only judges."))),
       m_data(asParagraph(plainLabel({}, Tone::Muted))), m_check(asParagraph(plainLabel())),
       m_allow(pushButton("allowDrop", {})), m_savings(asParagraph(plainLabel({}, Tone::Muted))) {
@@ -230,9 +230,12 @@ void PruningControls::showCheck() {
     m_allow->setVisible(isTooFine);
     if (!checks)
         return;
-    m_check->setText(
-        (isTooFine ? tr("Too few examples for this budget. %1") : tr("The data can resolve this budget. %1"))
-            .arg(m_drop->forecast()));
+    // With enough data, the figures behind that are only of interest on demand.
+    m_check->setText(isTooFine            ? tr("Too few examples for this budget. %1").arg(m_drop->forecast())
+                     : m_drop->isChosen() ? tr("There is enough data for this budget.")
+                                          : tr("There is enough data for this budget, which is suggested to suit it. "
+                                               "More data allows a smaller one."));
+    m_check->setToolTip(plainToolTip(m_drop->forecast()));
     setTone(m_check, isTooFine ? Tone::Caution : Tone::Plain);
     m_allow->setText(tr("Allow a loss of %1").arg(m_drop->suggestion()));
 }

@@ -22,9 +22,9 @@ std::string AttentionChoice::name() const {
 }
 
 QString AttentionChoice::title() const {
-    return whose == Whose::After    ? QObject::tr("after")
-           : whose == Whose::Before ? QObject::tr("before")
-                                    : QObject::tr("after − before");
+    return whose == Whose::After    ? QObject::tr("edited")
+           : whose == Whose::Before ? QObject::tr("original")
+                                    : QObject::tr("edited − original");
 }
 
 QString AttentionChoice::caption(const HeadMask& mask) const {

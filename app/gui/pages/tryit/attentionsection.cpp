@@ -4,6 +4,7 @@
 #include "app/gui/pages/tryit/headthumbnails.h"
 #include "app/gui/pages/tryit/thumbnailpanel.h"
 #include "app/gui/state/paths.h"
+#include "engine/analyses/generate/replyjob.h"
 #include "engine/study/command.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -41,14 +42,15 @@ AttentionSection::AttentionSection(Desk& desk, AttentionInput* input, QWidget* p
     : QWidget(parent), m_desk(desk), m_input(input),
       m_head(choiceBox("attentionHead", tr("Head whose attention is shown"), {})),
       m_style(choiceBox("attentionStyle", tr("How the head is drawn"), {tr("Matrix"), tr("Lines")})),
-      m_comparison(choiceBox("attentionComparison", tr("The masked model's attention, the original's, or both"),
-                             {tr("After the mask"), tr("Before the mask"), tr("Side by side"), tr("Difference")})),
+      m_comparison(choiceBox("attentionComparison", tr("The edited model's attention, the original's, or both"),
+                             {tr("Edited model"), tr("Original model"), tr("Side by side"), tr("Difference")})),
       m_words(checkBox("mergeWords", tr("Words"), tr("Merge subwords: sum over a key's, average over a query's"))),
       m_hidesSpecial(checkBox("hideSpecial", tr("Hide special"),
                               tr("Leave out special tokens and the task prefix, without renormalising"))),
       m_overview(new ThumbnailPanel), m_beforePane(new AttentionPane), m_mainPane(new AttentionPane),
       m_views(new QSplitter),
-      m_prompt(plainLabel(tr("The attention of every head on your text appears here."), Tone::Muted)) {
+      m_prompt(plainLabel(tr("The attention of every head on your text appears here."), Tone::Muted)),
+      m_about(lineLabel("attendedText", Tone::Muted)) {
     m_beforePane->setObjectName("beforePane");
     m_mainPane->setObjectName("mainPane");
     m_mainPane->linkTo(m_beforePane);
@@ -79,7 +81,7 @@ QLayout* AttentionSection::createControls() {
     row->addWidget(headingLabel(tr("Attention of")));
     for (auto* control : std::initializer_list<QWidget*>{m_head, m_style, m_comparison, m_words, m_hidesSpecial})
         row->addWidget(control);
-    row->addStretch();
+    row->addWidget(m_about, 1);
     connect(m_head, &QComboBox::activated, this,
             [this](int index) { m_desk.focus.setCurrentHead(m_desk.document.info()->layout.heads().at(index)); });
     connect(m_style, &QComboBox::activated, this, &AttentionSection::showHead);
@@ -117,7 +119,7 @@ AttentionChoice AttentionSection::mainChoice() const {
 AttentionAnalysis AttentionSection::question() const {
     AttentionAnalysis attention;
     attention.subject = m_desk.document.subject();
-    attention.request = *m_input->sentence();
+    attention.request = m_passage.value_or(*m_input->sentence());
     attention.request.wantsReadableTokens = true;
     attention.request.wantsAttentionBefore = comparison() != Comparison::After;
     if (attention.subject.mask.ablation().kind != AblationKind::Patch)
@@ -156,8 +158,21 @@ void AttentionSection::showWorkspace() {
     m_input->reset();
 }
 
-void AttentionSection::run() {
+void AttentionSection::setPassage(const Reply* reply) {
+    const auto text = reply ? reply->prompt + reply->text : std::string();
+    if (text == (m_passage ? m_passage->text : std::string()))
+        return;
+    m_passage = reply ? std::optional(InspectionRequest{.text = text, .isBare = reply->usesTemplate}) : std::nullopt;
+    m_about->setText(reply ? tr("With the original's reply") : QString());
+    run();
+}
 
+void AttentionSection::showOriginal() {
+    m_comparison->setCurrentIndex(static_cast<int>(Comparison::Before));
+    run();
+}
+
+void AttentionSection::run() {
     if (m_input->sentence() && isVisible())
         m_desk.runner.keepUp(attentionSlot, question());
     else

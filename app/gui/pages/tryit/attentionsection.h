@@ -14,7 +14,7 @@ class QSplitter;
 namespace headscope {
 
 class AttentionInput;
-
+struct Reply;
 class ThumbnailPanel;
 
 /// Runs the input's text while it can be seen, and shows all heads in small and one head in full.
@@ -27,6 +27,9 @@ public:
     /// Of the text as it stands, under the mask. Null while there is none.
     const Inspection* current() const { return isCurrent() ? inspection().get() : nullptr; }
     bool isRunning() const;
+    /// In place of the input's text: what a language model has read and written.
+    void setPassage(const Reply* reply);
+    void showOriginal();
 
 signals:
     void changed();
@@ -76,6 +79,8 @@ private:
     QBoxLayout* m_panes = nullptr;
     QSplitter* m_views;
     QLabel* m_prompt;
+    QLabel* m_about;
+    std::optional<InspectionRequest> m_passage;
 };
 
 } // namespace headscope

@@ -57,8 +57,9 @@ RepliesView::RepliesView(Desk& desk, QWidget* parent)
     layout->addLayout(options);
     layout->addWidget(m_notes);
 
-    const auto askAgain = [this] { ask(m_asked ? std::string(m_asked->prompt) : ""); };
+    const auto askAgain = [this] { ask(prompt(), m_asked && isChatting() ? m_asked->turns : Texts()); };
     connect(m_system, &QLineEdit::returnPressed, this, askAgain);
+    connect(m_chat, &QCheckBox::clicked, this, &RepliesView::modeChanged);
     for (auto* box : {m_chat, m_samples})
         connect(box, &QCheckBox::clicked, this, askAgain);
     for (auto* box : {m_draw, m_length}) {
@@ -70,7 +71,10 @@ RepliesView::RepliesView(Desk& desk, QWidget* parent)
         m_isDue = true;
         refreshIfVisible();
     });
-    connect(&desk.document, &Document::leaving, this, [this] { m_asked.reset(); });
+    connect(&desk.document, &Document::leaving, this, [this] {
+        m_asked.reset();
+        m_original = {};
+    });
     connect(&desk.document, &Document::opened, this, [this, &desk] {
         m_chat->setEnabled(desk.document.info()->hasChatTemplate);
         m_chat->setChecked(m_chat->isEnabled());
@@ -93,7 +97,12 @@ void RepliesView::hideEvent(QHideEvent*) {
     }
 }
 
-void RepliesView::ask(const std::string& prompt) {
+bool RepliesView::isChatting() const {
+    return m_chat->isChecked();
+}
+
+void RepliesView::ask(const std::string& prompt, const std::vector<std::string>& turns) {
+    m_original = {};
     if (prompt.empty()) {
         m_asked.reset();
         stop();
@@ -101,6 +110,7 @@ void RepliesView::ask(const std::string& prompt) {
     }
     m_asked.emplace();
     m_asked->prompt = prompt;
+    m_asked->turns = turns;
     m_asked->chat.usesTemplate = m_chat->isChecked();
     if (m_chat->isChecked() && !m_system->text().isEmpty())
         m_asked->chat.system = m_system->text().toStdString();
@@ -142,6 +152,7 @@ void RepliesView::refresh() {
     m_before->showReply(tr("Original"), shown.before, shown.after, showsTokens, pending);
     m_after->showReply(editedTitle(mask), shown.after, shown.before, showsTokens, pending);
 
+    m_original = shown.before;
     m_system->setEnabled(m_chat->isChecked());
     m_draw->setVisible(m_samples->isChecked());
     m_notes->setText(withControlNames(toQStrings(shown.before.notes).join(' ')));

@@ -21,7 +21,12 @@ public:
     explicit RepliesView(Desk& desk, QWidget* parent = nullptr);
 
     /// With the controls as they are now. An empty prompt clears the replies.
-    void ask(const std::string& prompt);
+    void ask(const std::string& prompt, const std::vector<std::string>& turns = {});
+    /// Null until it has ended.
+    const Reply* originalReply() const { return m_original.isFinished ? &m_original : nullptr; }
+    /// Empty if nothing is asked.
+    std::string prompt() const { return m_asked ? m_asked->prompt : std::string(); }
+    bool isChatting() const;
     bool isWriting() const;
     void stop();
     /// Whether the two replies differ; unset until both have ended.
@@ -29,6 +34,8 @@ public:
 
 signals:
     void changed();
+    /// The user has switched the chat template on or off.
+    void modeChanged();
 
 private:
     void refresh() override;
@@ -49,6 +56,7 @@ private:
     /// The question has changed since it was last started. One that was stopped, or failed, is not tried again unasked.
     bool m_isDue = false;
     std::optional<bool> m_differ;
+    Reply m_original;
 };
 
 } // namespace headscope

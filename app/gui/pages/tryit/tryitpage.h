@@ -12,6 +12,7 @@ namespace headscope {
 class AttentionInput;
 class AttentionOutputs;
 class AttentionSection;
+class ChatHistory;
 class PageHeader;
 class RepliesView;
 
@@ -24,12 +25,15 @@ public:
 
 private:
     void followModel();
+    void followText();
+    void showReplies();
     bool showsReplies() const;
     void showOutputs();
     void showHeader();
 
     Desk& m_desk;
     PageHeader* m_header;
+    ChatHistory* m_chat;
     AttentionInput* m_input;
     QTabBar* m_kind;
     RepliesView* m_replies;
