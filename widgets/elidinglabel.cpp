@@ -9,7 +9,7 @@
 namespace headscope {
 
 int ElidingLabel::textFlags() const {
-    return alignment().toInt() | (wordWrap() ? Qt::TextWordWrap : 0);
+    return static_cast<int>(alignment().toInt()) | (wordWrap() ? Qt::TextWordWrap : 0);
 }
 
 bool ElidingLabel::fits(const QString& words) const {

@@ -1,6 +1,7 @@
 #include "engine/export/loadingtext.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/strings.h"
 #include "engine/text/bytes.h"
 
 #include <nlohmann/json.hpp>

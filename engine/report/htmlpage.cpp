@@ -1,10 +1,12 @@
 #include "engine/report/htmlpage.h"
 
 #include "engine/core/errors.h"
+#include "engine/core/strings.h"
 #include "engine/core/wording.h"
 #include "engine/report/drawings.h"
 
 #include <ranges>
+#include <span>
 
 namespace headscope {
 namespace {
@@ -42,18 +44,50 @@ std::string element(std::string_view name, std::string_view text, std::string_vi
     return concat('<', name, attributes, '>', escapedForXml(text), "</", name, ">");
 }
 
-/// Columns of sentences share most of the width, which a page of paper would otherwise give to each alike.
-std::string widthOf(const CsvTable& table, std::size_t column) {
-    constexpr std::size_t longestWord = 40;
-    constexpr int sentencesShare = 60;
-    const auto hasSentences = [&table](std::size_t own) {
-        return std::ranges::any_of(
-            table, [own](const CsvRow& row) { return own < row.size() && row[own].shown().size() > longestWord; });
-    };
-    if (!hasSentences(column))
+std::string cellOf(const CsvCell& cell) {
+    return element("td", cell.shown(), cell.isNumber() ? " class=\"number\"" : "");
+}
+
+std::string tableForScreen(std::span<const CsvRow> rows) {
+    std::string html = "<div class=\"scrolls\"><table>\n";
+    for (const auto& row : rows) {
+        html += "<tr>";
+        for (const auto& cell : row)
+            html += &row == rows.data() ? element("th", cell.shown()) : cellOf(cell);
+        html += "</tr>\n";
+    }
+    return html + "</table></div>\n";
+}
+
+/// Paper cannot scroll, so each sentence gets a line of its own under its row, and many columns get smaller type.
+std::string tableForPaper(std::span<const CsvRow> rows) {
+    constexpr std::size_t longestWord = 40, mostRoomyColumns = 8;
+    if (rows.empty())
         return {};
-    const auto sharers = std::ranges::count_if(std::views::iota(0UL, table.front().size()), hasSentences);
-    return concat(" width=\"", sentencesShare / static_cast<int>(sharers), "%\"");
+    std::vector<std::size_t> columns, sentences;
+    for (std::size_t column = 0; column < rows.front().size(); ++column) {
+        const auto isLong = [column](const CsvRow& row) {
+            return column < row.size() && row[column].shown().size() > longestWord;
+        };
+        (column > 0 && std::ranges::any_of(rows, isLong) ? sentences : columns).push_back(column);
+    }
+    const auto titleOf = [&rows](std::size_t column) { return replaceAll(rows.front()[column].shown(), "_", " "); };
+    auto html = concat("<table", columns.size() > mostRoomyColumns ? " class=\"dense\"" : "",
+                       sentences.empty() ? "" : " width=\"100%\"", "><thead><tr>");
+    for (const auto column : columns)
+        html += element("th", titleOf(column));
+    html += "</tr></thead>\n";
+    for (const auto& row : rows.subspan(1)) {
+        html += sentences.empty() ? "<tr>" : "<tr bgcolor=\"#f1f4f8\">";
+        for (const auto column : columns)
+            html += column < row.size() ? cellOf(row[column]) : "<td></td>";
+        html += "</tr>\n";
+        for (const auto column : sentences)
+            if (const auto text = column < row.size() ? row[column].shown() : ""; !text.empty())
+                html += concat("<tr><td class=\"sentence\" colspan=\"", columns.size(), "\">",
+                               element("b", titleOf(column) + ": "), escapedForXml(text), "</td></tr>\n");
+    }
+    return html + "</table>\n";
 }
 
 } // namespace
@@ -97,17 +131,8 @@ void HtmlPage::addFacts(const std::vector<std::pair<std::string, std::string>>& 
 }
 
 void HtmlPage::addTable(const CsvTable& table) {
-    m_body += "<div class=\"scrolls\"><table>\n";
-    for (const auto& row : table | std::views::take(mostRows + 1)) {
-        m_body += "<tr>";
-        for (const auto& cell : row)
-            m_body += &row == table.data()
-                          ? element("th", m_isForPaper ? replaceAll(cell.shown(), "_", " ") : cell.shown(),
-                                    widthOf(table, &cell - row.data()))
-                          : element("td", cell.shown(), cell.isNumber() ? " class=\"number\"" : "");
-        m_body += "</tr>\n";
-    }
-    m_body += "</table></div>\n";
+    const auto rows = std::span(table).first(std::min<std::size_t>(table.size(), mostRows + 1));
+    m_body += m_isForPaper ? tableForPaper(rows) : tableForScreen(rows);
     if (table.size() > mostRows + 1)
         addParagraph(concat("These are the first ", spellCount(mostRows), " of ", spellCount(std::ssize(table) - 1),
                             " rows. The command's --csv saves them all."));

@@ -74,10 +74,21 @@ void addHeadline(HtmlPage& html, const Headline& headline) {
         html.addWarning(headline.sentence);
 }
 
+/// Whether the report has opened with it, and there with what the choice of that point does to it.
+bool isOpening(const Headline& headline, const Study& study) {
+    const auto& [name, mask, known] = study.history.at(study.currentEdit);
+    const auto figuresIn = [](const Headline& own) {
+        return replaceAll(own.sentence, " held-out examples", " examples");
+    };
+    return figuresIn(originAsEdited(known.get(), mask, infoOf(study.sets.front())).headline)
+               .find(figuresIn(headline)) != std::string::npos;
+}
+
 void addResult(HtmlPage& html, const Analysis& result, const Study& study) {
     const auto& subject = result.subject;
     html.addWarning(result.partialCaveat());
-    addHeadline(html, result.headline());
+    if (!isOpening(result.headline(), study))
+        addHeadline(html, result.headline());
     if (const auto* edit = subject.set ? study.editOf(subject.mask) : nullptr)
         html.addWarning(calibrationCaveat(*edit, subject.set, subject.leftOut));
     for (const auto& view : result.views())

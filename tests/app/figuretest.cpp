@@ -1,4 +1,5 @@
 #include "engine/core/errors.h"
+#include "engine/report/htmlpage.h"
 #include "tests/support/suite.h"
 #include "widgets/figures/figurefile.h"
 #include "widgets/figures/figuresaver.h"
@@ -9,6 +10,8 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QTemporaryDir>
+#include <QTextBlock>
+#include <QTextTable>
 #include <QXmlStreamReader>
 
 namespace headscope::test {
@@ -149,6 +152,18 @@ private slots:
             html += QString(R"(<h2>%1</h2><svg width="600" height="%2"></svg>)").arg(section).arg(300 + section) +
                     (section % 6 == 0 ? "<table><tr><td>1</td></tr></table>" : "");
         QCOMPARE(pdfOf(html).count("/Subtype /Image"), 20);
+    }
+
+    void onPaperASentenceHasALineOfItsOwn() {
+        const auto sentence = std::string(50, 'a') + "<b>";
+        HtmlPage page("Report", true);
+        page.addView({"", CsvTable{{"example", "text", "label_before"}, {1, sentence, "POSITIVE"}}});
+        QTextDocument document;
+        document.setHtml(toQString(page.text()));
+        const auto* table = qobject_cast<QTextTable*>(document.rootFrame()->childFrames().at(0));
+        QCOMPARE(table->cellAt(0, 1).firstCursorPosition().block().text(), "label before");
+        QCOMPARE(table->cellAt(2, 0).columnSpan(), 2);
+        QCOMPARE(table->cellAt(2, 0).firstCursorPosition().block().text(), toQString("text: " + sentence));
     }
 
     void pdfIsOnePageWithEmbeddedFonts() {

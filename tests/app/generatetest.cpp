@@ -164,6 +164,7 @@ private slots:
         const auto& attention = *user.desk().document.study().latest<AttentionAnalysis>();
         QVERIFY(attention.request.isBare && toQString(attention.request.text) == read + second);
         VERIFY_CONTAINS(user.text("chatHistory"), "You: Hello, you");
+        QCOMPARE(user.find<QPlainTextEdit>("sentence")->textCursor().selectedText(), storyOpening);
 
         user.press("newChat");
         QTRY_VERIFY(latest().turns.empty() && latest().before.isFinished);

@@ -2,6 +2,7 @@
 #include "app/gui/pages/heads/headtablemodel.h"
 #include "tests/support/studydriver.h"
 
+#include <QDoubleSpinBox>
 #include <QListWidget>
 #include <QTableView>
 #include <QTreeWidget>
@@ -100,6 +101,7 @@ private slots:
         QVERIFY(user.list().headAt(0) == heads.front());
         QCOMPARE(user.list().headerData(0, Qt::Vertical, Qt::DisplayRole).toInt(), 12);
         user.choose("headFilter", "The bottom 50%");
+        QCOMPARE(user.text("inspectedHead"), toQString(heads.front().name()));
         user.press("switchSelected");
         QVERIFY(user.desk().document.mask().offHeads() == std::set(heads.begin(), heads.begin() + 6));
         QCOMPARE(user.find<QPushButton>("switchSelected")->text(), "Switch on 6");
@@ -150,6 +152,18 @@ private slots:
         }
     }
 
+    void afterCancelTheInspectorStartsNothingUntilAnotherHeadIsChosen() {
+        HeadsUser user;
+        const auto heads = user.info().layout.heads();
+        user.desk().focus.setCurrentHead(heads[1]);
+        user.pressRun();
+        user.desk().activities.cancelShown();
+        QTest::qWait(900);
+        QVERIFY(!user.desk().glimpse.isComparing() && !user.desk().glimpse.hurtBy(heads[1]));
+        user.desk().focus.setCurrentHead(heads[2]);
+        QTRY_VERIFY_WITH_TIMEOUT(user.desk().glimpse.hurtBy(heads[2]), patience);
+    }
+
     void aClickInTheHistoryReturnsToThatStep() {
         HeadsUser user;
         for (const auto head : {encoderHead(0, 1), encoderHead(1, 2)}) {
@@ -177,6 +191,26 @@ private slots:
                  formatNumber(user.desk().latencies.speedOf(user.desk().document.mask())->speedUp, 2) + "×");
         user.click(encoderHead(0, 0));
         QCOMPARE(user.text("speedBasis"), "Speed, not timed");
+    }
+
+    void aFigureSaysWhenSomeLabelsDoNotFit() {
+        HeadsUser user;
+        user.press("saveHeatmap");
+        QTRY_VERIFY(!user.find<QLabel>("figurePreview")->pixmap().isNull());
+        QCOMPARE(user.text("figureStatus"), "");
+        user.find<QDoubleSpinBox>("figurePoints")->setValue(24);
+        user.find<QDoubleSpinBox>("figureHeight")->setValue(1);
+        QTRY_VERIFY(user.text("figureStatus").startsWith("Only some labels fit"));
+        user.choose("figurePaper", "A slide");
+        QTRY_COMPARE(user.text("figureStatus"), "");
+    }
+
+    void theWelcomePageComesBackOverAnOpenModel() {
+        HeadsUser user;
+        user.window.findChild<QAction*>("welcomeAgain")->trigger();
+        user.find<QDialog>()->findChild<QAbstractButton*>("goalAudit")->click();
+        QTRY_VERIFY(user.sees("model") && !user.sees("goalAudit"));
+        QVERIFY(user.desk().document.hasData());
     }
 
     void theThreeMapsAreOneFigure() {

@@ -141,7 +141,7 @@ private slots:
         const PruningSets sets;
         PruningDriver user(sets);
         user.prune();
-        QCOMPARE(user.find<QPushButton>("confirm")->text(), "Confirm on held-out data");
+        QCOMPARE(user.find<QPushButton>("confirm")->text(), "Confirm on the second set");
         user.applyPoint(0, 2);
         QCOMPARE(user.find<QPushButton>("confirm")->text(), "Measure on the second set");
         user.press("confirm");

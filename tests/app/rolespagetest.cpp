@@ -2,6 +2,7 @@
 #include "tests/support/driver.h"
 #include "tests/support/parses.h"
 #include "tests/support/plantedmodel.h"
+#include "widgets/figures/figurefile.h"
 #include "widgets/figures/figuresaver.h"
 
 #include <QTextBlock>

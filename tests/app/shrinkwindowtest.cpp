@@ -1,5 +1,7 @@
 #include "app/gui/export/exportdialog.h"
+#include "app/gui/pages/shrink/pruningcontrols.h"
 #include "engine/analyses/sweep/sweep.h"
+#include "tests/support/menudriver.h"
 #include "tests/support/studydriver.h"
 
 namespace headscope::test {
@@ -57,6 +59,38 @@ private slots:
         QVERIFY(ExportDialog(later.desk().document.workspace(), {later.desk().document.mask()}, QDir::homePath())
                     .request()
                     .format != ExportFormat::Compatible);
+    }
+
+    void aStoppedRunsPointCanBeExportedAndItsReportOpensWithWhatIsMissing() {
+        const PruningSets sets;
+        PruningDriver user(sets);
+        askForSpeed(user);
+        user.onPage<QDoubleSpinBox>("pruneSpeedUp")->setValue(2);
+        // Counted, so that the search takes the same steps on any machine.
+        auto plans = user.find<PruningControls>()->plans();
+        plans.front().request.countsOperations = true;
+        auto* curves = &user.desk().curves;
+        const auto stopping = connect(curves, &CurveBrowser::changed, this, [&] {
+            if (curves->running() && curves->running()->points.size() == 2)
+                user.pressRun();
+        });
+        curves->start(plans);
+        user.settle();
+        disconnect(stopping);
+        QCOMPARE(user.plot()->content().goal, 2);
+        VERIFY_CONTAINS(user.says("finding"), "do not count as held out");
+        user.press("applyPoint");
+        user.settle();
+        QTRY_COMPARE(user.runButton()->text(), "Export…");
+
+        pick(user, {"share", "Save a report"});
+        user.enter("reportFolder", sets.scratch.path());
+        user.enter("reportName", "report");
+        user.accept();
+        QTRY_VERIFY_WITH_TIMEOUT(user.message().endsWith("report.html."), patience);
+        const auto page = toQString(readFile(sets.scratch.path("report.html")));
+        VERIFY_CONTAINS(page.section("<h2>", 0, 0), "<p>The run was stopped short of the speed-up of 2");
+        QVERIFY(page.contains("not held out") && !page.contains("held-out examples of"));
     }
 
     void aPointWhoseWeightsWereLetGoIsRefittedToTheSameModel() {

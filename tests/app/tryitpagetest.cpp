@@ -6,6 +6,7 @@
 #include "engine/analyses/attention/attention.h"
 #include "engine/io/files.h"
 #include "tests/support/driver.h"
+#include "widgets/figures/figurefile.h"
 #include "widgets/figures/figuresaver.h"
 
 #include <QTabBar>

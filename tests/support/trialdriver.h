@@ -3,6 +3,7 @@
 #include "app/gui/state/desk.h"
 #include "tests/support/cli.h"
 #include "tests/support/driver.h"
+#include "widgets/figures/figurefile.h"
 #include "widgets/figures/figuresaver.h"
 
 namespace headscope::test {

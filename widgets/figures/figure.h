@@ -42,6 +42,8 @@ struct Figure {
     QCustomPlot* plot = nullptr;
     std::function<void(QPainter&, QSizeF)> paint;
     std::function<CsvTable()> numbers;
+    /// Whether some labels found no room when it was last drawn.
+    std::function<bool()> leftOutLabels;
     /// What computes it on the command line. May be empty.
     QString command;
     /// The names of the rows to which it can be cropped, and those that it has unless others are chosen.

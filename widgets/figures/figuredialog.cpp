@@ -221,6 +221,11 @@ void FigureDialog::showPreview() {
     else
         m_preview->setPixmap(QPixmap::fromImage(image));
     m_caption->setPlainText(captionOf(shown));
+    const auto advice = tr("Only some labels fit. Choose a larger size or smaller type, or first zoom in on the plot.");
+    if (m_status->text().isEmpty() || m_status->text() == advice) {
+        m_status->setText(shown.leftOutLabels && shown.leftOutLabels() ? advice : QString());
+        setTone(m_status, Tone::Caution);
+    }
 }
 
 void FigureDialog::askForFile(const QString& suffix) {

@@ -68,7 +68,7 @@ QCPItemLine* addLine(QCustomPlot* plot, const QPointF& from, const QPointF& to, 
 
 /// The caps show where each ends when several curves' whiskers lie on one line.
 void addWhisker(QCustomPlot* plot, const QPointF& from, const QPointF& to, QColor colour) {
-    colour.setAlpha(140);
+    colour.setAlpha(190);
     auto* line = addLine(plot, from, to, {colour, 1.2});
     line->setHead({QCPLineEnding::esBar, 6});
     line->setTail(line->head());
@@ -88,6 +88,8 @@ void CurvePlot::fill() {
     arrangeAxes();
     if (m_content.budget && hasPoints())
         addBudget();
+    if (m_content.goal && hasPoints())
+        addGoal();
     if (m_content.reference) {
         const auto span = plot()->xAxis->range();
         addLine(plot(), {span.lower, *m_content.reference}, {span.upper, *m_content.reference},
@@ -121,6 +123,8 @@ void CurvePlot::arrangeAxes() {
     }
     if (!xs.empty() && m_content.xEnd)
         xs.push_back(*m_content.xEnd);
+    if (!xs.empty() && m_content.goal)
+        xs.push_back(*m_content.goal);
     if (!ys.empty() && m_content.budget)
         ys.push_back(*m_content.budget);
     if (!ys.empty() && m_content.yIsCount)
@@ -181,6 +185,16 @@ void CurvePlot::addBudget() {
     name->setPadding({labelGap, 2, 0, 2});
     name->setPositionAlignment(Qt::AlignLeft | (isFloor ? Qt::AlignBottom : Qt::AlignTop));
     name->position->setCoords(span.lower, *m_content.budget);
+}
+
+void CurvePlot::addGoal() {
+    const auto span = plot()->yAxis->range();
+    addLine(plot(), {*m_content.goal, span.lower}, {*m_content.goal, span.upper},
+            {colourOf(Tone::Muted, palette()), 1, Qt::DashLine});
+    auto* name = addText(plot(), tr("goal"));
+    name->setPadding({0, 2, labelGap, 2});
+    name->setPositionAlignment(Qt::AlignRight | Qt::AlignTop);
+    name->position->setCoords(*m_content.goal, span.upper);
 }
 
 void CurvePlot::addLabels() {

@@ -56,6 +56,8 @@ public:
         std::optional<double> reference;
         /// The worst level that a budget allows. The reference's side of it is shaded.
         std::optional<double> budget;
+        /// The x that is aimed at.
+        std::optional<double> goal;
         /// On paper there always is one.
         bool hasLegend = true;
         /// Shown while there is no point.
@@ -95,6 +97,7 @@ private:
     void arrangeAxes();
     void addCurve(const Curve& curve);
     void addBudget();
+    void addGoal();
     void addLabels();
     void addMarks();
     std::vector<Place> places() const;

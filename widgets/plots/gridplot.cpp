@@ -136,7 +136,11 @@ void GridPlot::coverOverflow(QPainter& painter) const {
 }
 
 Figure GridPlot::figure() {
-    return {.size = paperSize(), .widget = this, .plot = m_plot, .numbers = [this] { return numbers(); }};
+    return {.size = paperSize(),
+            .widget = this,
+            .plot = m_plot,
+            .numbers = [this] { return numbers(); },
+            .leftOutLabels = [this] { return m_thinnedOnPaper.toInt() != 0; }};
 }
 
 std::function<void()> GridPlot::cropTo(const QRectF& cells) {
@@ -160,8 +164,11 @@ QSize GridPlot::paperSize() const {
 
 /// Shrinks the labels to fit, and below the smallest legible size leaves some out. True if anything changed.
 bool GridPlot::placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double pixelsPerCell) {
-    const bool areSideBySide = axis->orientation() == Qt::Horizontal && axis->tickLabelRotation() == 0;
-    const double room = pixelsPerCell / (areSideBySide ? 1.5 : 1.05);
+    constexpr double stacked = 1.05, slanted = 1.4, sideBySide = 1.65;
+    const bool isSlanted = axis->tickLabelRotation() != 0;
+    const double room = pixelsPerCell / (axis->orientation() == Qt::Vertical ? stacked
+                                         : isSlanted                         ? slanted
+                                                                             : sideBySide);
     auto font = axis->tickLabelFont();
     const int usualPixels = std::max(smallestLabelPixels, QFontInfo(axis->labelFont()).pixelSize());
     font.setPixelSize(std::clamp(static_cast<int>(room), smallestLabelPixels, usualPixels));
@@ -169,6 +176,13 @@ bool GridPlot::placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double 
     QMap<double, QString> shown;
     for (std::size_t tick = 0; tick < ticks.size(); tick += std::max<std::size_t>(stride, 1))
         shown.insert(ticks[tick].position, ticks[tick].label);
+
+    // Where some labels are left out, a mark shows which cell each of the others names.
+    const bool isThinned = stride > 1 && ticks.size() > 1;
+    axis->setTickPen(isThinned ? axis->tickLabelColor() : QColor(Qt::transparent));
+    axis->setTickLength(0, 2);
+    if (isOnPaper(this))
+        m_thinnedOnPaper.setFlag(axis->orientation(), isThinned);
 
     auto ticker = axis->ticker().staticCast<QCPAxisTickerText>();
     const bool hasChanged = shown != ticker->ticks() || font != axis->tickLabelFont();

@@ -93,6 +93,7 @@ private:
     CellLayer* m_cells;
     std::pair<ColourMap, PaperScheme> m_colourMap{ColourMap::Sequential, PaperScheme::Colour};
     bool m_isCropped = false;
+    Qt::Orientations m_thinnedOnPaper;
     std::vector<QRgb> m_colours;
     QString m_columnsTitle;
     QString m_rowsTitle;

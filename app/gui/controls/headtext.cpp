@@ -52,7 +52,7 @@ QString explanationOf(Role role) {
     case Role::RareWord: return QObject::tr("These attend to the rarest tokens.");
     case Role::Induction: break;
     }
-    return QObject::tr("In a repeat, these attend to what came next before.");
+    return QObject::tr("Where a token recurs, these look at what followed it.");
 }
 
 } // namespace headscope

@@ -24,7 +24,7 @@ SetDialog::SetDialog(const WorkspaceInfo& info, const DataRequest& previous, Pre
       m_sourceLanguage(editableBox("sourceLanguage", toQString(previous.sourceLanguage), tr("As the first set's"))),
       m_targetLanguage(editableBox("targetLanguage", toQString(previous.targetLanguage), tr("As the first set's"))),
       m_limit(new QSpinBox) {
-    setWindowTitle(info.examples.empty() ? tr("Add a test set") : tr("Add a second set"));
+    setWindowTitle(info.examples.empty() ? tr("Add a test set") : tr("Add training data, or another second set"));
     m_limit->setObjectName("limit");
     m_limit->setRange(0, std::numeric_limits<int>::max());
     m_limit->setSpecialValueText(tr("All"));

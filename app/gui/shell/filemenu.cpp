@@ -79,6 +79,7 @@ void FileMenu::addShareActions(MessageBar& messages, QWidget* window) {
 }
 
 void FileMenu::addOpenActions(StudyActions& studies) {
+    needingWorkspace(m_desk, addAction(tr("Welcome pa&ge…"), this, &FileMenu::welcomeWanted), "welcomeAgain");
     addAction(tr("&Open…"), QKeySequence::Open, this, &FileMenu::openWanted);
     addAction(tr("Open s&tudy…"), tr("Ctrl+Shift+O"), &studies, &StudyActions::askToOpen);
     auto* recent = addMenu(tr("Open &recent"));

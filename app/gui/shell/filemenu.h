@@ -25,6 +25,7 @@ public:
     const QList<QAction*>& shareActions() const { return m_shareActions; }
 
 signals:
+    void welcomeWanted();
     void openWanted();
     void sampleWanted(const headscope::Sample& sample);
     void recentFileWanted(const headscope::RecentFile& file);

@@ -32,6 +32,7 @@
 
 #include <QApplication>
 #include <QCloseEvent>
+#include <QDialog>
 #include <QMenuBar>
 #include <QScreen>
 #include <QStackedWidget>
@@ -89,14 +90,14 @@ MainWindow::MainWindow(QWidget* parent)
         connect(&m_desk.activities, &Activities::changed, bar, [this, bar] { showActivity(*bar); });
         connect(bar, &ActivityBar::cancelClicked, &m_desk.activities, &Activities::cancelShown);
     }
-    followWelcome();
+    follow(m_welcome);
     askBeforeDroppingWeights(m_desk, this);
     acceptFileDrops(this, [this](const QStringList& paths) { takeFiles(paths); });
     followDesk();
 }
 
-void MainWindow::followWelcome() {
-    connect(m_welcome, &WelcomePage::openClicked, this, [this](Goal goal, const QString& model) {
+void MainWindow::follow(WelcomePage* welcome) {
+    connect(welcome, &WelcomePage::openClicked, this, [this](Goal goal, const QString& model) {
         auto request = m_lastRequest;
         if (!model.isEmpty())
             request = {.model = model.toStdString(),
@@ -105,9 +106,27 @@ void MainWindow::followWelcome() {
                        .cacheBytes = request.cacheBytes};
         showOpenDialog(request, goal);
     });
-    connect(m_welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
-    connect(m_welcome, &WelcomePage::openStudyClicked, m_studies, &StudyActions::askToOpen);
-    connect(m_welcome, &WelcomePage::recentFileClicked, this, &MainWindow::openRecent);
+    connect(welcome, &WelcomePage::sampleClicked, this, &MainWindow::openSample);
+    connect(welcome, &WelcomePage::openStudyClicked, m_studies, &StudyActions::askToOpen);
+    connect(welcome, &WelcomePage::recentFileClicked, this, &MainWindow::openRecent);
+}
+
+/// Over the open model, which stays until another is chosen.
+void MainWindow::showWelcomeAgain() {
+    auto* dialog = new QDialog(this);
+    dialog->setWindowTitle(tr("Welcome page"));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    auto* welcome = new WelcomePage;
+    auto* layout = new QVBoxLayout(dialog);
+    layout->addWidget(welcome, 1);
+    layout->addWidget(buttonsOf(dialog, QDialogButtonBox::Cancel));
+    connect(welcome, &WelcomePage::openClicked, dialog, &QDialog::accept);
+    connect(welcome, &WelcomePage::sampleClicked, dialog, &QDialog::accept);
+    connect(welcome, &WelcomePage::openStudyClicked, dialog, &QDialog::accept);
+    connect(welcome, &WelcomePage::recentFileClicked, dialog, &QDialog::accept);
+    follow(welcome);
+    dialog->resize(size() * 0.9);
+    dialog->open();
 }
 
 void MainWindow::showActivity(ActivityBar& bar) const {
@@ -202,6 +221,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 
 QWidget* MainWindow::createMenus() {
     auto* file = new FileMenu(m_desk, *m_studies, *m_messages, this);
+    connect(file, &FileMenu::welcomeWanted, this, &MainWindow::showWelcomeAgain);
     connect(file, &FileMenu::openWanted, this, [this] { showOpenDialog(m_lastRequest); });
     connect(file, &FileMenu::sampleWanted, this, &MainWindow::openSample);
     connect(file, &FileMenu::recentFileWanted, this, &MainWindow::openRecent);

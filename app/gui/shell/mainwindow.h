@@ -41,7 +41,8 @@ private:
     /// Returns the strip, which repeats some of their actions.
     QWidget* createMenus();
     QMenu* createViewMenu();
-    void followWelcome();
+    void follow(WelcomePage* welcome);
+    void showWelcomeAgain();
     void confirmAndOpen(const OpenRequest& request, const QString& off = {}, Goal goal = Goal::None);
     OpenDialog* showOpenDialog(const OpenRequest& start, Goal goal = Goal::None);
     void showPreferences();

@@ -38,6 +38,7 @@ void Activities::cancelShown() {
     if (m_running.empty())
         return;
     const auto [channel, work] = m_running.back();
+    emit cancelled();
     if (work == Work::Saving || work == Work::Exporting)
         return channel->requestStop();
     for (const auto& other : std::vector(m_running))

@@ -40,6 +40,8 @@ public:
 
 signals:
     void changed();
+    /// By the user.
+    void cancelled();
 
 private:
     using Running = std::pair<RequestChannel*, Work>;

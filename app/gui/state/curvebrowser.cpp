@@ -130,7 +130,9 @@ void CurveBrowser::apply(CurvePlace place) {
     if (isApplied(picked, point))
         return m_refitter.cancel();
     const auto description =
-        tr("Apply %1, %2").arg(toQString(picked.methodTitle()), describeMask(point.mask().withOriginalWeights()));
+        point.measured.cut.goesBeyondHeads() && point.speedUp()
+            ? tr("Shrink to %1× the speed").arg(formatNumber(*point.speedUp(), 2))
+            : tr("Apply %1, %2").arg(toQString(picked.methodTitle()), describeMask(point.mask().withOriginalWeights()));
     const auto origin = originOf(picked, point, isPicked(picked, point));
     auto plan = picked.plan;
     if (point.weights.empty() || point.mask().weights())

@@ -14,7 +14,7 @@ HeadGlimpse::HeadGlimpse(const Document& document, const Focus& focus, Runner& r
         // A pruning times its models, which other work would disturb.
         if (!m_activities.requested())
             fetchAttention();
-        if (!m_activities.shown())
+        if (!m_activities.shown() && !m_isHeldBack)
             fetchExamples();
     });
     connect(&document, &Document::leaving, this, &HeadGlimpse::forgetAttention);
@@ -25,13 +25,20 @@ HeadGlimpse::HeadGlimpse(const Document& document, const Focus& focus, Runner& r
     });
     connect(&focus, &Focus::currentExampleChanged, this, &HeadGlimpse::forgetAttention);
     connect(&focus, &Focus::currentExampleChanged, this, &HeadGlimpse::changed);
+    connect(&activities, &Activities::cancelled, this, [this] {
+        m_isHeldBack = true;
+        emit changed();
+    });
     connect(&focus, &Focus::currentHeadChanged, this, [this] {
+        m_isHeldBack = false;
         m_comparing.cancel();
         m_delay.start();
     });
     connect(&activities, &Activities::changed, this, [this] {
-        if (m_activities.shown())
+        if (m_activities.shown() && m_comparing.isRunning()) {
             m_comparing.cancel();
+            emit changed();
+        }
         if (!m_delay.isActive())
             m_delay.start();
     });
@@ -62,6 +69,7 @@ void HeadGlimpse::forgetExamples() {
     m_comparing.cancel();
     m_hurt.clear();
     m_lacksExamples = false;
+    m_isHeldBack = false;
     m_delay.start();
 }
 
@@ -101,6 +109,7 @@ void HeadGlimpse::fetchExamples() {
             m_hurt[head] = std::move(hurt);
             emit changed();
         });
+    emit changed();
 }
 
 } // namespace headscope

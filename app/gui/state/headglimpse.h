@@ -29,6 +29,10 @@ public:
     /// Whether the examples could not be compared.
     bool lacksExamples() const { return m_lacksExamples; }
 
+    bool isComparing() const { return m_comparing.isRunning(); }
+    /// Whoever cancels wants a quiet machine, so nothing is compared until they turn to another head.
+    bool isHeldBack() const { return m_isHeldBack; }
+
 signals:
     void changed();
 
@@ -48,6 +52,7 @@ private:
     bool m_isWatched = false;
     bool m_lacksAttention = false;
     bool m_lacksExamples = false;
+    bool m_isHeldBack = false;
     std::optional<Inspection> m_inspection;
     std::map<HeadId, std::vector<HurtExample>> m_hurt;
     Ablation m_ablation;

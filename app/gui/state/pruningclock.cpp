@@ -47,7 +47,7 @@ std::optional<double> PruningClock::secondsLeft(const PruningCurve& curve, int s
 /// Before any step has ended. Each measures as the original was measured, and may take twice that again for its cut.
 QString PruningClock::describeRange(const PruningCurve& curve, int steps) const {
     if (!m_arrivals.contains(1))
-        return tr("measuring the original tells the time left");
+        return tr("the time left is not known yet");
     const auto after = [&](double share) {
         return m_arrivals.at(1) * (1 + share * (steps + 1)) + 60 * curve.plan.request.distil.minutes.value_or(0) -
                secondsOn(m_clock);

@@ -67,9 +67,16 @@ MaskOrigin originOf(const PruningCurve& curve, const CurvePoint& point, bool was
         origin.calibratedOn = used;
     if (!point.weights.empty())
         origin.fittedOn = used;
-    if (auto& sentence = origin.headline.sentence; wasPicked && !sentence.empty())
-        sentence =
-            replaceAll(sentence, " held-out examples", " examples") + " It was picked with these figures in sight.";
+    auto& sentence = origin.headline.sentence;
+    if (wasPicked && !sentence.empty())
+        sentence = replaceAll(sentence, " held-out examples", " examples") +
+                   " This point was chosen by looking at these figures, so they do not count as held out.";
+    if (!curve.isFinished && !point.target && !sentence.empty())
+        sentence = concat("The run was stopped",
+                          request.speedUp && point.speedUp() < request.speedUp
+                              ? concat(" short of the speed-up of ", *request.speedUp, " that was asked for. ")
+                              : " early. ",
+                          sentence);
     // Heads that are named or locked may have been picked with the reported figures in sight.
     if (wasPicked || !request.off.empty() || !request.locked.empty())
         origin.lookedAt = textsOf(infoOf(curve.plan.data().reported()));

@@ -114,7 +114,8 @@ std::string RoleAnalysis::counts() const {
 }
 
 std::string RoleAnalysis::sources() const {
-    auto text = fmt::format("Tested on {} sentences, ", spellCount(report->sentences));
+    auto text = report->sentences > 0 ? fmt::format("Tested on {} sentences, ", spellCount(report->sentences))
+                                      : "Tested on repeated random tokens, ";
     if (!report->untested.contains(Role::Syntactic))
         text += fmt::format("{} parses from {}, margin {}{}, ", spellCount(report->parsedSentences),
                             request.conllu.filename().string(), request.margin.percent,

@@ -106,7 +106,7 @@ std::vector<Caveat> ScoreAnalysis::caveats() const {
         caveats.push_back({"The original model's own outputs stand in for the missing labels or references."});
     if (map->total < map->available)
         caveats.push_back(
-            {fmt::format("Scored on a seeded sample of {} of {} {}; {} changes that.", map->total, map->available,
+            {fmt::format("The sample, {} of {} {}, is seeded. {} changes its size.", map->total, map->available,
                          map->unit, map->unit == "examples" ? "--sample" : "--positions")});
     return caveats;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/analyses/sentences/sentencejob.h"
 #include "engine/task/pairedruns.h"
+#include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
 namespace headscope {

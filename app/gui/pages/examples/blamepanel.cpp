@@ -52,6 +52,7 @@ void BlamePanel::refresh() {
             rows << QStringList{toQString(head.name()), formatDamage(alone, info), formatDamage(repaired, info)};
     const QSignalBlocker notTheUser(m_table);
     m_table->setRows({tr("Head"), tr("Alone, it costs"), tr("Back on, it mends")}, rows);
+    m_table->horizontalHeaderItem(0)->setToolTip(tr("Ranked by the mean of the two figures"));
     m_table->horizontalHeaderItem(1)->setToolTip(tr("The damage with only this head off"));
     m_table->horizontalHeaderItem(2)->setToolTip(
         tr("How much of the mask's damage goes if only this head is switched on again"));
@@ -79,8 +80,11 @@ QString BlamePanel::describe() const {
         return tr("These heads do example %1 no damage.").arg(example) + weights;
     const auto culprit = desk().blame.culprit();
     const auto damage = formatDamage(blame->damage, *desk().document.info());
+    const auto& first = blame->heads.front();
+    const auto how = first.alone < first.repaired / 2 ? tr(" It needs the other heads off to do that.") : QString();
     return (culprit ? tr("%1 has the largest part in example %2's damage of %3.")
-                          .arg(toQString(culprit->name()), example, damage)
+                              .arg(toQString(culprit->name()), example, damage) +
+                          how
                     : tr("No head alone explains example %1's damage of %2.").arg(example, damage)) +
            weights;
 }

@@ -163,7 +163,10 @@ void HeadList::followRows() {
         std::set<HeadId> listed;
         for (int row = 0; row < m_model->rowCount(); ++row)
             listed.insert(m_model->headAt(row));
-        if (std::exchange(m_filtered, listed) != listed)
+        const auto before = std::exchange(m_filtered, listed);
+        if (before.empty() && !listed.empty())
+            desk().focus.setCurrentHead(m_model->headAt(0));
+        if (before != listed)
             desk().focus.setSelection(listed);
     }
     fitColumns();

@@ -134,7 +134,11 @@ QString HeadTableModel::textAt(HeadId head, int column) const {
     if (column == Roles)
         return m_roles.contains(head) ? describeRoles(m_roles.at(head)) : QString();
     const auto value = valueAt(head, column);
-    return !value ? QString() : column == Effect ? formatEffect(*value) : formatScore(*value);
+    if (!value || column != Effect)
+        return value ? formatScore(*value) : QString();
+    // The same decimals in every row, and three digits for the largest.
+    const double magnitude = m_largestHarm > 0 ? std::floor(std::log10(m_largestHarm)) : 0;
+    return formatChange(*value, static_cast<int>(std::clamp(2 - magnitude, 0.0, 8.0)));
 }
 
 QVariant HeadTableModel::data(const QModelIndex& index, int role) const {
@@ -179,10 +183,10 @@ QVariant HeadTableModel::headerData(int section, Qt::Orientation orientation, in
         return role == Qt::DisplayRole && section < rowCount() && m_rows[section].rank > 0
                    ? QVariant(m_rows[section].rank)
                    : QVariant();
-    const QStringList titles{
-        tr("Head"),   tr("Importance"), m_effects.estimates.empty() ? tr("Guess if off") : tr("If off"),
-        tr("Roles"),  tr("LRP"),        tr("Confidence"),
-        tr("AttnLRP")};
+    const auto effect = (m_effects.estimates.empty() ? tr("Guess if off\n(%1)") : tr("If off\n(%1)"))
+                            .arg(nameInSentence(m_effects.metric));
+    const QStringList titles{tr("Head"), tr("Importance"), effect,       tr("Roles"),
+                             tr("LRP"),  tr("Confidence"), tr("AttnLRP")};
     switch (role) {
     case Qt::DisplayRole: return (isPartial(section) ? "≈ " : "") + titles.value(section);
     case Qt::ToolTipRole: return explanationAt(section);

@@ -104,7 +104,7 @@ Figure HeatmapSection::figureOfAll() const {
 
 void HeatmapSection::showChoicesOfStudy() {
     const int sample = m_desk.document.scoring().sample;
-    chooseOrAdd(m_sample, sample, tr("%1 examples").arg(formatCount(sample)));
+    chooseOrAdd(m_sample, sample, tr("Up to %1 examples").arg(formatCount(sample)));
     if (m_desk.scores.map(ScoreKind::AttnLrp) && m_shown->currentIndex() == AllButAttnLrp)
         showAllScores();
 }
@@ -119,7 +119,7 @@ QLayout* HeatmapSection::createControls() {
                              "importance and the relevances are normalised in each, as in the papers."));
     connect(m_scaling, &QComboBox::currentIndexChanged, this, &HeatmapSection::refreshAll);
     for (const int size : {ScoringChoice().sample, 1024, 4096})
-        m_sample->addItem(tr("%1 examples").arg(formatCount(size)), size);
+        m_sample->addItem(tr("Up to %1 examples").arg(formatCount(size)), size);
     m_sample->addItem(tr("All examples"), 0);
     connect(m_sample, &QComboBox::currentIndexChanged, this,
             [this] { m_desk.scores.setSample(m_sample->currentData().toInt()); });
@@ -253,7 +253,9 @@ QString HeatmapSection::describe(HeadId head) const {
                          .arg(infoOf(m_desk.document.scoredSet()).hasContrasts() ? tr("logit difference") : tr("loss"),
                               formatChange(*guess, 4));
     if (const auto* roles = m_desk.effects.roles(); roles && roles->contains(head))
-        lines << tr("%1. Click the badge for the evidence.").arg(describeRoles(roles->at(head)));
+        lines
+            << tr("%1. Click the badge for the evidence. A “?” says that heads before it were switched after the test.")
+                   .arg(describeRoles(roles->at(head)));
     return lines.join('\n');
 }
 

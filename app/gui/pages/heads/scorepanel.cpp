@@ -100,7 +100,9 @@ Figure ScorePanel::figure(const QString& subject) const {
         return figure;
     if (!map->slice.empty())
         figure.caption += tr(" Slice %1.").arg(toQString(map->slice));
-    figure.caption += tr(" %1, scored with %2.").arg(m_sample->text(), describeMaskInFull(map->mask));
+    figure.caption += map->isComplete()
+                          ? tr(" %1, scored with %2.").arg(m_sample->text(), describeMaskInFull(map->mask))
+                          : tr(" Scored with %1.").arg(describeMaskInFull(map->mask));
     if (!m_state.currentMask.isEmpty())
         figure.caption += map->mask.computesSameAs(m_state.currentMask)
                               ? tr(" Crosses mark those heads.")

@@ -40,7 +40,7 @@ void HeldOutSection::refresh() {
     m_figure->setVisible(evaluation.has_value());
     m_status->setVisible(evaluation || isConfirming);
     m_confirm->setVisible(!isConfirming && (!evaluation || !evaluation->isComplete()));
-    m_confirm->setText(reason.isEmpty() ? tr("Confirm on held-out data") : tr("Measure on the second set"));
+    m_confirm->setText(reason.isEmpty() ? tr("Confirm on the second set") : tr("Measure on the second set"));
     m_confirm->setToolTip(plainToolTip(tr("Measure this mask on %1").arg(name)));
     if (evaluation)
         return showFigure(*evaluation);

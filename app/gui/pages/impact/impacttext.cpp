@@ -13,7 +13,7 @@ QString unitOf(Metric metric) {
     case Metric::ExactMatch:
     case Metric::EntityF1:
     case Metric::MacroF1:
-    case Metric::Agreement: return "%";
+    case Metric::Agreement: return QObject::tr("in percent");
     case Metric::Mcc: return "× 100";
     case Metric::Loss:
     case Metric::Kl: return QObject::tr("nats, lower is better");

@@ -104,7 +104,7 @@ QWidget* HeadInspector::createEvidence() {
     auto* heading = new QHBoxLayout;
     heading->addWidget(headingLabel(tr("Attention")), 1);
     heading->addWidget(m_openAttention);
-    auto* hurtTitle = headingLabel(tr("Hurt most, of a sample"));
+    auto* hurtTitle = headingLabel(tr("Examples that miss it most"));
     hurtTitle->setToolTip(tr("Of a sample of up to %1 examples, with only this head off").arg(HeadGlimpse::sample));
     auto* evidence = new QWidget;
     auto* layout = columnIn(evidence, spacing::tight);
@@ -169,13 +169,14 @@ void HeadInspector::showEffect(HeadId head) {
                                ? tr("%1, with its 95% interval: %2\nOn %3")
                                      .arg(changeTitle(measured.metric), describeChange(found->second), measured.basis)
                                : QString());
-    if (!isMeasured)
+    // The list ranks by importance too, until every head is measured.
+    if (!isMeasured || measured.extent.done < measured.extent.total)
         return;
     HeadScores harms;
     for (const auto& [other, estimate] : measured.estimates)
         harms.set(other, measured.harmOf(other).value_or(0));
     m_rank->setText(
-        tr("Rank %1 of %2 measured")
+        tr("Rank %1 of %2 by measured effect")
             .arg(formatCount(rankAmong(harms, *harms.at(head))), formatCount(std::ssize(measured.estimates))));
 }
 
@@ -217,11 +218,14 @@ void HeadInspector::showHurtExamples(HeadId head) {
         if (example == desk().focus.currentExample())
             m_hurt->setCurrentRow(row);
     }
+    const auto& glimpse = desk().glimpse;
+    const bool isDue = head == desk().focus.currentHead() && !glimpse.isHeldBack();
     if (count == 0)
-        m_hurt->item(0)->setText(hurt                                 ? tr("No example gets worse.")
-                                 : desk().glimpse.lacksExamples()     ? tr("They could not be compared.")
-                                 : head == desk().focus.currentHead() ? tr("Found when other work is done…")
-                                                                      : tr("Rest on the head to find out."));
+        m_hurt->item(0)->setText(hurt                      ? tr("No example gets worse.")
+                                 : glimpse.lacksExamples() ? tr("They could not be compared.")
+                                 : !isDue                  ? tr("Rest on a head to find out.")
+                                 : glimpse.isComparing()   ? tr("Comparing examples…")
+                                                           : tr("Found when other work is done…"));
 }
 
 } // namespace headscope

@@ -27,7 +27,7 @@ CurvePlot::Curve styleOf(const Desk& desk, const PruningCurve& curve, bool isOne
     const int shape = kinds.empty() ? 0 : kinds.size() > 1 ? 4 : 1 + static_cast<int>(*kinds.begin());
     CurvePlot::Curve style{curve.id, titleWithStatus(desk, curve), {}, shape, curve.isFinished};
     if (request.aimsAtSpeed())
-        style.colour = 2 + static_cast<int>(request.shapes);
+        style.colour = (isOneMethod ? 0 : 2) + static_cast<int>(request.shapes);
     else if (isOneMethod)
         style.colour = shape;
     else if (curve.method() != PruneMethod::Random)
@@ -139,6 +139,8 @@ CurvePlot::Content curveContent(const Desk& desk, CurveAxis axis) {
         const double baseline = curve.points.front().estimate(metric)->baseline;
         if (const auto drop = curve.plan.request.maxDrop; drop && curve.plan.request.metrics.front() == metric)
             content.budget = baseline + (isLowerBetter(metric) ? *drop : -*drop);
+        if (isBySpeedUp)
+            content.goal = curve.plan.request.speedUp;
     }
     const bool isOneMethod = std::ranges::all_of(
         curves, [&curves](const PruningCurve* curve) { return curve->methodTitle() == curves.front()->methodTitle(); });
@@ -183,7 +185,7 @@ QString curveCaveat(const Desk& desk, CurveAxis axis) {
     if (auto sizes = shown | std::views::transform(reportedOn) | std::views::filter(std::identity());
         std::ranges::adjacent_find(sizes, std::not_equal_to()) != sizes.end())
         parts << QObject::tr("The curves are measured on different examples.");
-    if (axis == CurveAxis::Latency || showsSpeedUp(desk)) {
+    if (axis == CurveAxis::Latency || (showsSpeedUp(desk) && !desk.curves.running())) {
         const auto& latencies = desk.latencies;
         if (const auto untimed = std::ssize(latencies.untimed()); untimed > 0)
             parts << QObject::tr("Points not timed: %1.").arg(formatCount(untimed));

@@ -68,11 +68,12 @@ const PruningCurve* ShrinkPage::curveOfGoal() const {
         return nullptr;
     const auto& curve = desk().curves.curve(place->curve);
     const auto isItsPlan = [&curve](PruningPlan plan) {
-        // A run settles the batch that it is timed on.
+        // The page has no say in how speed is measured.
         plan.request.timed = curve.plan.request.timed;
+        plan.request.countsOperations = curve.plan.request.countsOperations;
         return curve.follows(plan);
     };
-    return curve.isFinished && std::ranges::any_of(m_controls->plans(), isItsPlan) ? &curve : nullptr;
+    return std::ranges::any_of(m_controls->plans(), isItsPlan) ? &curve : nullptr;
 }
 
 bool ShrinkPage::isResultInUse() const {
@@ -130,8 +131,13 @@ void ShrinkPage::showFinding(Step step) {
         return m_header->setFinding(withControlNames(problem), Tone::Caution);
     const auto* curve = curveOfGoal();
     if (const auto place = desk().curves.current(); place && !desk().curves.curve(place->curve).isFinished)
-        return m_header->setFinding(tr("The run was stopped. With the same goal, Shrink goes on from its last step."),
-                                    Tone::Caution);
+        return m_header->setFinding(
+            step == Step::Shrink
+                ? tr("The run was stopped. With the same goal, Shrink goes on from its last step. You can "
+                     "also use a point as it is, but its figures then do not count as held out.")
+                : tr("A point of the stopped run is in use, and its figures do not count as held out. "
+                     "“Shrink again” goes on from the last step."),
+            Tone::Caution);
     if (!curve)
         return m_header->setFinding(
             tr("Set a goal and press Shrink. The original stays as it is, and the result becomes the model in use."));
@@ -152,7 +158,9 @@ void ShrinkPage::showFinding(Step step) {
                           ? tr("It is exported to %1.").arg(fromPath(desk().exports.last()->folder))
                       : step == Step::AwaitExport ? tr("It is being written, reloaded and checked.")
                                                   : tr("The result is in use on every page, and ready to export.");
-    m_header->setFinding(shortfall + next, shortfall.isEmpty() ? Tone::Plain : Tone::Caution);
+    const bool isPicked = step != Step::Shrink && &desk().curves.point(*desk().curves.current()) != &last;
+    const auto picked = isPicked ? tr(" You chose it by its figures, so they do not count as held out.") : QString();
+    m_header->setFinding(shortfall + next + picked, shortfall.isEmpty() ? Tone::Plain : Tone::Caution);
 }
 
 } // namespace headscope

@@ -11,8 +11,12 @@
 namespace headscope {
 
 SpeedControls::SpeedControls(QWidget* parent)
-    : QWidget(parent), m_shapes(compactBox("pruneShapes", tr("The shapes to keep to"))), m_minutes(new QDoubleSpinBox) {
-    m_shapes->addItems({tr("Any shape"), tr("Shapes for plain Transformers"), tr("Shapes for llama.cpp (GGUF)")});
+    : QWidget(parent),
+      m_shapes(compactBox("pruneShapes",
+                          tr("Which layer sizes may result: any, or only those that a runtime loads as they are"))),
+      m_minutes(new QDoubleSpinBox) {
+    m_shapes->addItems(
+        {tr("Layers of any shape"), tr("Shapes for plain Transformers"), tr("Shapes for llama.cpp (GGUF)")});
     m_shapes->setMaximumWidth(QWIDGETSIZE_MAX);
     m_minutes->setObjectName("pruneMinutes");
     m_minutes->setAccessibleName(tr("Minutes of distillation"));

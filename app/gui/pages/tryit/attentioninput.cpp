@@ -143,6 +143,10 @@ void AttentionInput::submit() {
     emit submitted();
 }
 
+void AttentionInput::selectText() {
+    m_text->selectAll();
+}
+
 void AttentionInput::showPosition() {
     const auto index = m_desk.focus.currentExample();
     const auto count = std::ssize(m_desk.document.info()->examples);

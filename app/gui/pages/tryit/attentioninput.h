@@ -25,6 +25,8 @@ public:
     void showCurrentExample();
     /// Takes the fields as they are, as Enter does.
     void submit();
+    /// So that what is typed next replaces it.
+    void selectText();
 
     /// The texts of the last example or the last Enter; nothing before either.
     const std::optional<InspectionRequest>& sentence() const { return m_sentence; }

@@ -5,6 +5,7 @@
 #include "app/gui/pages/tryit/thumbnailpanel.h"
 #include "app/gui/state/paths.h"
 #include "engine/analyses/generate/replyjob.h"
+#include "engine/core/strings.h"
 #include "engine/study/command.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -198,9 +199,11 @@ void AttentionSection::showAll() {
 
 Figure AttentionSection::wordsFor(const QString& subject, const AttentionChoice& choice) const {
     const auto model = shortModelName(m_desk.document.info()->request.model);
+    const auto& asked = m_desk.document.study().latest<AttentionAnalysis>()->request;
+    const auto text = tr("“%1”").arg(toQString(excerpt(asked.text)).simplified());
     return {.name = QStringList{"attention", subject, toQString(choice.name())}.join('-'),
             .title = tr("Attention of %1, %2").arg(subject, choice.title()),
-            .caption = model + " · " + choice.caption(inspection()->mask),
+            .caption = QStringList{model, text, choice.caption(inspection()->mask)}.join(" · "),
             .caveat = caveat(),
             .command = command(subject, choice)};
 }

@@ -60,6 +60,8 @@ TryItPage::TryItPage(Desk& desk, QWidget* parent)
     connect(m_input, &AttentionInput::submitted, this, [this] {
         if (m_desk.document.info()->task->predictsNextToken)
             m_replies->ask(m_input->sentence()->text, m_chat->turns());
+        if (showsReplies() && m_replies->isChatting())
+            m_input->selectText();
     });
     connect(m_chat, &ChatHistory::restarted, this, [this] { m_replies->ask(m_replies->prompt()); });
     connect(m_replies, &RepliesView::modeChanged, m_chat, &ChatHistory::clear);
@@ -126,6 +128,9 @@ void TryItPage::showHeader() {
                                        : std::nullopt;
     const auto& mask = m_desk.document.mask();
     const auto what = showsReplies() ? tr("reply") : toQString(m_desk.document.info()->task->outputTitle).toLower();
+    const auto goesOn = showsReplies() && m_replies->isChatting()
+                            ? tr(" Type on to continue the chat: both models then read the original's reply.")
+                            : QString();
     if (m_replies->isWriting() || m_attention->isRunning())
         m_header->setFinding(tr("Running…"), Tone::Muted);
     else if (!differ || m_input->isEdited())
@@ -134,11 +139,12 @@ void TryItPage::showHeader() {
         m_header->setFinding(
             tr("No head is off, so both sides agree. Switch some off on the Heads page, one by one or with its filter, "
                "and come back.") +
-            (showsReplies() && m_replies->isChatting() ? tr(" Another text continues the chat.") : QString()));
+            goesOn);
     else
         m_header->setFinding(
             (*differ ? tr("With %1, the %2 changes where it is shaded.") : tr("With %1, the %2 stays the same."))
-                .arg(describeMask(mask), what));
+                .arg(describeMask(mask), what) +
+            goesOn);
 }
 
 } // namespace headscope
