@@ -152,13 +152,21 @@ private slots:
         }
     }
 
-    void afterCancelTheInspectorStartsNothingUntilAnotherHeadIsChosen() {
+    void afterCancelNothingStartsUntilAnotherHeadIsChosen() {
         HeadsUser user;
         const auto heads = user.info().layout.heads();
         user.desk().focus.setCurrentHead(heads[1]);
         user.pressRun();
-        user.desk().activities.cancelShown();
+        while (user.desk().activities.shown())
+            user.desk().activities.cancelShown();
+        std::string started;
+        const QObject watcher;
+        connect(&user.desk().activities, &Activities::changed, &watcher,
+                [&] { started += user.desk().activities.shown().value_or(Progress()).activity; });
+        // A sweep of other heads, whose time is not known yet.
+        user.desk().focus.setSelection({heads[3], heads[4]});
         QTest::qWait(900);
+        QCOMPARE(toQString(started), "");
         QVERIFY(!user.desk().glimpse.isComparing() && !user.desk().glimpse.hurtBy(heads[1]));
         user.desk().focus.setCurrentHead(heads[2]);
         QTRY_VERIFY_WITH_TIMEOUT(user.desk().glimpse.hurtBy(heads[2]), patience);

@@ -21,6 +21,7 @@ void Activities::watch(RequestChannel& channel, Work work) {
             std::erase(m_running, running);
         } else if (std::ranges::count(m_running, running) == 0) {
             m_running.push_back(running);
+            m_isHeldBack = false;
             std::ranges::stable_sort(m_running, {},
                                      [](const Running& one) { return std::max(one.second, Work::Requested); });
             if (running.second >= Work::Requested)
@@ -38,12 +39,17 @@ void Activities::cancelShown() {
     if (m_running.empty())
         return;
     const auto [channel, work] = m_running.back();
-    emit cancelled();
+    m_isHeldBack = true;
     if (work == Work::Saving || work == Work::Exporting)
         return channel->requestStop();
     for (const auto& other : std::vector(m_running))
         if (other.first == channel || (work == Work::Automatic && other.second == work))
             other.first->cancel();
+}
+
+void Activities::resume() {
+    if (std::exchange(m_isHeldBack, false))
+        emit changed();
 }
 
 std::optional<Progress> Activities::requested() const {

@@ -38,10 +38,14 @@ public:
     /// An export, or else the latest running work that the user has asked for.
     std::optional<Progress> requested() const;
 
+    /// Whoever cancels wants a quiet machine, so extras wait until other work starts or resume() is called.
+    bool isHeldBack() const { return m_isHeldBack; }
+    void resume();
+    /// Whether work that only adds a detail, such as a time estimate, may start.
+    bool hasRoomForExtras() const { return m_running.empty() && !m_isHeldBack; }
+
 signals:
     void changed();
-    /// By the user.
-    void cancelled();
 
 private:
     using Running = std::pair<RequestChannel*, Work>;
@@ -51,6 +55,7 @@ private:
     std::list<RequestChannel> m_channels;
     /// What shows is last.
     std::vector<Running> m_running;
+    bool m_isHeldBack = false;
 };
 
 } // namespace headscope

@@ -4,7 +4,7 @@
 
 namespace headscope {
 
-HeadGlimpse::HeadGlimpse(const Document& document, const Focus& focus, Runner& runner, const Activities& activities)
+HeadGlimpse::HeadGlimpse(const Document& document, const Focus& focus, Runner& runner, Activities& activities)
     : m_document(document), m_focus(focus), m_runner(runner), m_activities(activities) {
     m_delay.setSingleShot(true);
     m_delay.setInterval(300);
@@ -14,7 +14,7 @@ HeadGlimpse::HeadGlimpse(const Document& document, const Focus& focus, Runner& r
         // A pruning times its models, which other work would disturb.
         if (!m_activities.requested())
             fetchAttention();
-        if (!m_activities.shown() && !m_isHeldBack)
+        if (m_activities.hasRoomForExtras())
             fetchExamples();
     });
     connect(&document, &Document::leaving, this, &HeadGlimpse::forgetAttention);
@@ -25,17 +25,13 @@ HeadGlimpse::HeadGlimpse(const Document& document, const Focus& focus, Runner& r
     });
     connect(&focus, &Focus::currentExampleChanged, this, &HeadGlimpse::forgetAttention);
     connect(&focus, &Focus::currentExampleChanged, this, &HeadGlimpse::changed);
-    connect(&activities, &Activities::cancelled, this, [this] {
-        m_isHeldBack = true;
-        emit changed();
-    });
+    connect(&focus, &Focus::currentHeadChanged, &activities, &Activities::resume);
     connect(&focus, &Focus::currentHeadChanged, this, [this] {
-        m_isHeldBack = false;
         m_comparing.cancel();
         m_delay.start();
     });
     connect(&activities, &Activities::changed, this, [this] {
-        if (m_activities.shown() && m_comparing.isRunning()) {
+        if (m_activities.isHeldBack() || (m_activities.shown() && m_comparing.isRunning())) {
             m_comparing.cancel();
             emit changed();
         }
@@ -69,7 +65,6 @@ void HeadGlimpse::forgetExamples() {
     m_comparing.cancel();
     m_hurt.clear();
     m_lacksExamples = false;
-    m_isHeldBack = false;
     m_delay.start();
 }
 

@@ -17,7 +17,7 @@ class HeadGlimpse : public QObject {
 public:
     static constexpr int sample = 128;
 
-    HeadGlimpse(const Document& document, const Focus& focus, Runner& runner, const Activities& activities);
+    HeadGlimpse(const Document& document, const Focus& focus, Runner& runner, Activities& activities);
 
     /// Nothing is fetched while nobody looks.
     void setWatched(bool isWatched);
@@ -30,8 +30,6 @@ public:
     bool lacksExamples() const { return m_lacksExamples; }
 
     bool isComparing() const { return m_comparing.isRunning(); }
-    /// Whoever cancels wants a quiet machine, so nothing is compared until they turn to another head.
-    bool isHeldBack() const { return m_isHeldBack; }
 
 signals:
     void changed();
@@ -52,7 +50,6 @@ private:
     bool m_isWatched = false;
     bool m_lacksAttention = false;
     bool m_lacksExamples = false;
-    bool m_isHeldBack = false;
     std::optional<Inspection> m_inspection;
     std::map<HeadId, std::vector<HurtExample>> m_hurt;
     Ablation m_ablation;

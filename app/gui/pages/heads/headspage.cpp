@@ -130,7 +130,8 @@ void HeadsPage::showButton() {
         return button->setText(tr("Stop measuring"));
     button->setEnabled(done < total);
     // Timing takes the engine, which clicks and the maps need first.
-    const auto seconds = done < total ? desk().trialTimer.secondsFor(sweep, !desk().activities.shown()) : std::nullopt;
+    const auto seconds =
+        done < total ? desk().trialTimer.secondsFor(sweep, desk().activities.hasRoomForExtras()) : std::nullopt;
     const auto verb = done == total          ? tr("All measured")
                       : !sweep.heads.empty() ? tr("Measure %1").arg(formatCount(total))
                       : done > 0             ? tr("Measure the rest")

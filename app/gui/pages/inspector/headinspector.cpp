@@ -219,7 +219,7 @@ void HeadInspector::showHurtExamples(HeadId head) {
             m_hurt->setCurrentRow(row);
     }
     const auto& glimpse = desk().glimpse;
-    const bool isDue = head == desk().focus.currentHead() && !glimpse.isHeldBack();
+    const bool isDue = head == desk().focus.currentHead() && !desk().activities.isHeldBack();
     if (count == 0)
         m_hurt->item(0)->setText(hurt                      ? tr("No example gets worse.")
                                  : glimpse.lacksExamples() ? tr("They could not be compared.")
