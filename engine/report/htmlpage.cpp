@@ -27,7 +27,7 @@ figcaption { font-weight: bold; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #ccc; }
 table { border-collapse: collapse; font-size: 90%; }
 th, td { padding: 2px 10px 2px 0; text-align: left; vertical-align: top; border-bottom: 1px solid #e4e4e4; }
-td.number { text-align: right; font-variant-numeric: tabular-nums; }
+td.number, th.number { text-align: right; font-variant-numeric: tabular-nums; }
 figure { display: inline-block; vertical-align: top; max-width: 100%; margin: 0.8em 1.2em 0.8em 0; }
 svg { max-width: 100%; height: auto; }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; background: #f4f4f4; padding: 0.6em; font-size: 85%; }
@@ -48,12 +48,18 @@ std::string cellOf(const CsvCell& cell) {
     return element("td", cell.shown(), cell.isNumber() ? " class=\"number\"" : "");
 }
 
+/// Aligned as its column is.
+std::string headingOf(std::span<const CsvRow> rows, std::size_t column, std::string_view title) {
+    const auto hasNumber = [column](const CsvRow& row) { return column < row.size() && row[column].isNumber(); };
+    return element("th", title, std::ranges::any_of(rows, hasNumber) ? " class=\"number\"" : "");
+}
+
 std::string tableForScreen(std::span<const CsvRow> rows) {
     std::string html = "<div class=\"scrolls\"><table>\n";
     for (const auto& row : rows) {
         html += "<tr>";
-        for (const auto& cell : row)
-            html += &row == rows.data() ? element("th", cell.shown()) : cellOf(cell);
+        for (std::size_t column = 0; column < row.size(); ++column)
+            html += &row == rows.data() ? headingOf(rows, column, row[column].shown()) : cellOf(row[column]);
         html += "</tr>\n";
     }
     return html + "</table></div>\n";
@@ -75,7 +81,7 @@ std::string tableForPaper(std::span<const CsvRow> rows) {
     auto html = concat("<table", columns.size() > mostRoomyColumns ? " class=\"dense\"" : "",
                        sentences.empty() ? "" : " width=\"100%\"", "><thead><tr>");
     for (const auto column : columns)
-        html += element("th", titleOf(column));
+        html += headingOf(rows, column, titleOf(column));
     html += "</tr></thead>\n";
     for (const auto& row : rows.subspan(1)) {
         html += sentences.empty() ? "<tr>" : "<tr bgcolor=\"#f1f4f8\">";

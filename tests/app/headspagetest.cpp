@@ -172,6 +172,19 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(user.desk().glimpse.hurtBy(heads[2]), patience);
     }
 
+    void theSignedEffectHasItsColumnOnASmallScreen() {
+        const Scratch scratch;
+        HeadsUser user({Fixture("gpt2").request.model, {contrastFile(scratch)}});
+        user.window.resize(1366, 749);
+        user.settle();
+        QTRY_VERIFY(!user.table().isColumnHidden(HeadTableModel::Effect));
+        QCOMPARE(user.list().headerData(HeadTableModel::Effect, Qt::Horizontal, Qt::DisplayRole).toString(),
+                 "Guess if off\n(logit)");
+        for (const int column : {HeadTableModel::Head, HeadTableModel::Effect})
+            QVERIFY(user.table().columnWidth(column) >=
+                    static_cast<QAbstractItemView&>(user.table()).sizeHintForColumn(column));
+    }
+
     void aClickInTheHistoryReturnsToThatStep() {
         HeadsUser user;
         for (const auto head : {encoderHead(0, 1), encoderHead(1, 2)}) {

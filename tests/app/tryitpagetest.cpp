@@ -243,6 +243,16 @@ private slots:
             QVERIFY2(!run.glyphIndexes().contains(0U), "A font is missing; packaging/setup.sh installs it.");
     }
 
+    void twoDozenTokensAreAllLabelledInAPapersColumn() {
+        Explorer user({Fixture("bert").request.model});
+        user.enterSentence(QString("old city ").repeated(11).toStdString());
+        QCOMPARE(user.matrix()->keyLabels().size(), 24);
+        QTest::mouseClick(user.find<QWidget>("mainPane")->findChild<FigureSaver*>(), Qt::LeftButton);
+        QTRY_VERIFY(!user.find<QLabel>("figurePreview")->pixmap().isNull());
+        QCOMPARE(user.find<QComboBox>("figurePaper")->currentText(), "A paper's column");
+        QCOMPARE(user.text("figureStatus"), "");
+    }
+
     void savesEveryViewInEveryFormat() {
         const Scratch scratch;
         Explorer user({Fixture("bert").request.model}, "enc.0.1");

@@ -27,7 +27,7 @@ body { font-size: 12px; } h1 { font-size: 20px; } p { white-space: pre-line; mar
 pre { font-size: 8px; white-space: pre-wrap; color: #555; }
 table { border-collapse: collapse; margin: 6px 0; }
 td, th { font-size: 9px; padding: 2px 5px; text-align: left; border-bottom: 1px solid #e4e4e4; }
-td.number { text-align: right; }
+td.number, th.number { text-align: right; }
 table.dense td, table.dense th { font-size: 8px; padding: 2px 3px; } table.dense td.sentence { font-size: 9px; }
 table.tiles td { font-size: 11px; background: #f1f4f8; border: 4px solid #fff; padding: 10px; }
 .figure { font-size: 24px; font-weight: bold; } .warning { color: #be2a1d; font-weight: bold; }

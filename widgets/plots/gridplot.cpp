@@ -15,6 +15,7 @@ namespace {
 
 constexpr int colourLevels = 256;
 constexpr int smallestLabelPixels = 9;
+constexpr double slantDegrees = -50;
 constexpr int mostScaleNumbers = 4;
 constexpr double fewestVisibleCells = 2;
 
@@ -165,10 +166,14 @@ QSize GridPlot::paperSize() const {
 /// Shrinks the labels to fit, and below the smallest legible size leaves some out. True if anything changed.
 bool GridPlot::placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double pixelsPerCell) {
     constexpr double stacked = 1.05, slanted = 1.4, sideBySide = 1.65;
-    const bool isSlanted = axis->tickLabelRotation() != 0;
-    const double room = pixelsPerCell / (axis->orientation() == Qt::Vertical ? stacked
-                                         : isSlanted                         ? slanted
-                                                                             : sideBySide);
+    const double turnBefore = axis->tickLabelRotation();
+    double room = pixelsPerCell / (axis->orientation() == Qt::Vertical ? stacked : sideBySide);
+    if (turnBefore != 0) {
+        // Upright labels are harder to read, but more of them fit.
+        const bool maySlant = pixelsPerCell / slanted >= smallestLabelPixels;
+        axis->setTickLabelRotation(maySlant ? slantDegrees : -90);
+        room = pixelsPerCell / (maySlant ? slanted : stacked);
+    }
     auto font = axis->tickLabelFont();
     const int usualPixels = std::max(smallestLabelPixels, QFontInfo(axis->labelFont()).pixelSize());
     font.setPixelSize(std::clamp(static_cast<int>(room), smallestLabelPixels, usualPixels));
@@ -185,7 +190,8 @@ bool GridPlot::placeTicks(QCPAxis* axis, const std::vector<Tick>& ticks, double 
         m_thinnedOnPaper.setFlag(axis->orientation(), isThinned);
 
     auto ticker = axis->ticker().staticCast<QCPAxisTickerText>();
-    const bool hasChanged = shown != ticker->ticks() || font != axis->tickLabelFont();
+    const bool hasChanged =
+        shown != ticker->ticks() || font != axis->tickLabelFont() || turnBefore != axis->tickLabelRotation();
     ticker->setTicks(shown);
     axis->setTickLabelFont(font);
     axis->setTickLabels(!shown.isEmpty());
@@ -220,7 +226,7 @@ void GridPlot::setGrid(const QSizeF& size, std::vector<Tick> columns, std::vecto
 }
 
 void GridPlot::slantColumnLabels() {
-    m_plot->xAxis->setTickLabelRotation(-50);
+    m_plot->xAxis->setTickLabelRotation(slantDegrees);
 }
 
 void GridPlot::setAxisTitles(const QString& columns, const QString& rows) {

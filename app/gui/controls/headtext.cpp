@@ -37,6 +37,10 @@ QString nameInSentence(Metric metric) {
     return title.at(1).isLower() ? title.front().toLower() + title.mid(1) : title;
 }
 
+QString briefNameOf(Metric metric) {
+    return nameInSentence(metric).section(' ', 0, 0);
+}
+
 QString describeSubject(const WorkspaceInfo& info) {
     auto subject = concat(bareModelName(info.request.model), " on ", dataName(info));
     if (const auto& options = info.request.modelOptions; !options.targetLanguage.empty())

@@ -15,6 +15,8 @@ QString formatScore(double score);
 QString formatEffect(double change);
 /// As in "loss" or "logit difference", for within a sentence.
 QString nameInSentence(Metric metric);
+/// As in "logit", for a narrow column.
+QString briefNameOf(Metric metric);
 
 /// For a caption, as in "t5-small on news.en".
 QString describeSubject(const WorkspaceInfo& info);

@@ -230,11 +230,15 @@ QString HeadList::explainEmptiness() const {
 /// Shows the columns that fit whole, and first of all those that explain the order and the filter.
 void HeadList::fitColumns() {
     using enum HeadTableModel::Column;
-    const auto widthOf = [this](int column) {
+    QString longestName;
+    for (int row = 0; row < m_model->rowCount(); ++row)
+        if (const auto name = toQString(m_model->headAt(row).name()); name.size() > longestName.size())
+            longestName = name;
+    const auto widthOf = [&](int column) {
         const auto heading = m_model->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
         const int room =
             column == Head || column == m_model->rankedBy() ? spacing::wide + spacing::usual : spacing::usual;
-        return room + fontMetrics().size(0, column == Head ? "cross.00.00" : heading + "\n−0.000000").width();
+        return room + fontMetrics().size(0, column == Head ? longestName + ' ' : heading + "\n−0.000000").width();
     };
     const auto explained = m_model->filter().kind == HeadFilter::Kind::WithRole ? Roles : Head;
     std::set<int> shown;

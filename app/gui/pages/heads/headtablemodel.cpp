@@ -184,7 +184,7 @@ QVariant HeadTableModel::headerData(int section, Qt::Orientation orientation, in
                    ? QVariant(m_rows[section].rank)
                    : QVariant();
     const auto effect = (m_effects.estimates.empty() ? tr("Guess if off\n(%1)") : tr("If off\n(%1)"))
-                            .arg(nameInSentence(m_effects.metric));
+                            .arg(briefNameOf(m_effects.metric));
     const QStringList titles{tr("Head"), tr("Importance"), effect,       tr("Roles"),
                              tr("LRP"),  tr("Confidence"), tr("AttnLRP")};
     switch (role) {

@@ -157,7 +157,7 @@ void HeadInspector::showScores(HeadId head) {
 void HeadInspector::showEffect(HeadId head) {
     const auto spell = [head](const Effects& effects) {
         const auto change = effects.changes.at(head);
-        return change ? nameInSentence(effects.metric).section(' ', 0, 0) + ' ' + formatEffect(*change) : "–";
+        return change ? briefNameOf(effects.metric) + ' ' + formatEffect(*change) : "–";
     };
     const auto& measured = desk().effects.measured();
     m_guess->setText(spell(desk().effects.guessed()));
