@@ -216,6 +216,8 @@ private slots:
         user.enterSentence("a city");
         VERIFY_CONTAINS(user.text("after"), "%");
         QCOMPARE(user.text("after"), user.text("before"));
+        QCOMPARE(user.text("finding"), "With 4 heads off, the likeliest answer stays the same.");
+        QCOMPARE(user.text("stripWeights"), "Ablation: patch");
     }
 
     void keepsMarkupAsText() {

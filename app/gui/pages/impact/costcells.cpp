@@ -45,8 +45,11 @@ void MaskCell::refresh() {
                 : mask.isShrunken()         ? tr("Shrunken, with new weights")
                 : mask.weights()->isTrained ? tr("Trained weights")
                                             : tr("Refitted weights");
-    if (const auto kind = mask.ablation().kind; kind != AblationKind::Zero)
-        text = tr("%1 · %2 ablation").arg(text, toQString(ablationName(kind)));
+    // The cell has room for one of the two in full, and the original weights go without saying.
+    if (const auto kind = mask.ablation().kind; kind != AblationKind::Zero) {
+        const auto ablation = tr("Ablation: %1").arg(toQString(ablationName(kind)));
+        text = isRefitting || areBack || mask.weights() ? ablation + " · " + text : ablation;
+    }
     m_weights->setText(text);
     setTone(m_weights, isRefitting || areBack ? Tone::Caution : Tone::Muted);
     setToolTip(

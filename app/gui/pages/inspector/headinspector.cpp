@@ -176,7 +176,7 @@ void HeadInspector::showEffect(HeadId head) {
     for (const auto& [other, estimate] : measured.estimates)
         harms.set(other, measured.harmOf(other).value_or(0));
     m_rank->setText(
-        tr("Rank %1 of %2 by measured effect")
+        tr("Rank %1 of %2 by measured harm")
             .arg(formatCount(rankAmong(harms, *harms.at(head))), formatCount(std::ssize(measured.estimates))));
 }
 

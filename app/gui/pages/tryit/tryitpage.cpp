@@ -127,7 +127,9 @@ void TryItPage::showHeader() {
                         : inspection   ? std::optional(inspection->before.text != inspection->after.text)
                                        : std::nullopt;
     const auto& mask = m_desk.document.mask();
-    const auto what = showsReplies() ? tr("reply") : toQString(m_desk.document.info()->task->outputTitle).toLower();
+    // Probabilities move even where their order does not.
+    const bool hasProbabilities = inspection && !inspection->before.probabilities.empty();
+    const auto what = showsReplies() ? tr("reply") : hasProbabilities ? tr("likeliest answer") : tr("output");
     const auto goesOn = showsReplies() && m_replies->isChatting()
                             ? tr(" Type on to continue the chat: both models then read the original's reply.")
                             : QString();
