@@ -334,6 +334,19 @@ private slots:
         QVERIFY(drop->value() < suggested);
     }
 
+    void aBudgetThatFollowsNewDataIsStillCalledSuggested() {
+        const Scratch scratch;
+        auto request = Fixture("distilbert").request;
+        request.data.path = manyRows(scratch, "rows.tsv", 300).toStdString();
+        TrialDriver user(request, "shrinkPage");
+        const auto* drop = user.onPage<QDoubleSpinBox>("pruneDrop");
+        const double suggested = drop->value();
+        user.desk().opener.addSet({{.path = manyRows(scratch, "more.tsv", 1500).toStdString()}, request.prefix});
+        user.settle();
+        QVERIFY(drop->value() != suggested);
+        VERIFY_CONTAINS(user.says("budgetCheck"), "suggested");
+    }
+
     void theResultIsNotAppliedOverAnEditMadeMeanwhile() {
         PruningDriver user(Fixture("distilbert").request);
         user.pressRun();

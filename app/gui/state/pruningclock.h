@@ -6,6 +6,18 @@
 
 namespace headscope {
 
+/// When a curve first had so many points, in seconds from the start of its run.
+using PointArrivals = std::map<int, double>;
+
+struct TimeLeft {
+    double seconds = 0;
+    /// The step in hand is the first or the slowest, so there is no telling how much more it will be.
+    bool isLeast = false;
+};
+
+/// Nothing before the first point.
+std::optional<TimeLeft> timeLeftOf(const PruneRequest& request, int steps, const PointArrivals& arrivals, double now);
+
 /// Tells the time of a whole pruning run, whose stages each report only their own.
 class PruningClock : public QObject {
 public:
@@ -16,14 +28,11 @@ public:
 
 private:
     void follow();
-    QString describeRange(const PruningCurve& curve, int steps) const;
-    std::optional<double> secondsLeft(const PruningCurve& curve, int steps) const;
 
     const CurveBrowser& m_curves;
     int m_curve = -1;
     QElapsedTimer m_clock;
-    /// When the curve first had so many points, in seconds.
-    std::map<int, double> m_arrivals;
+    PointArrivals m_arrivals;
 };
 
 } // namespace headscope

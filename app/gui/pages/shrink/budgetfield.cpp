@@ -4,6 +4,8 @@
 #include "engine/analyses/prune/curves.h"
 #include "widgets/look.h"
 
+#include <QScopedValueRollback>
+
 namespace headscope {
 namespace {
 
@@ -26,7 +28,7 @@ BudgetField::BudgetField(Desk& desk, QWidget* parent) : QDoubleSpinBox(parent), 
     setLocale(QLocale::c());
     setDecimals(2);
     setRange(0, 999);
-    connect(this, &QDoubleSpinBox::valueChanged, this, [this] { m_isChosen = true; });
+    connect(this, &QDoubleSpinBox::valueChanged, this, [this] { m_isChosen = !m_isSuggesting; });
     connect(&desk.document, &Document::opened, this, [this] { m_isChosen = m_knowsBaseline = false; });
     connect(&desk.document, &Document::pruningDataChanged, this, &BudgetField::followData);
     connect(&desk.impact, &LiveImpact::changed, this, [this] {
@@ -51,8 +53,8 @@ void BudgetField::followData() {
     m_knowsBaseline = baseline().has_value();
     if (m_isChosen || !m_desk.document.hasData())
         return;
+    const QScopedValueRollback suggesting(m_isSuggesting, true);
     setValue(suggestion());
-    m_isChosen = false;
 }
 
 PruningPlan BudgetField::plan() const {

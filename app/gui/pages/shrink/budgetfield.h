@@ -31,6 +31,7 @@ private:
     /// What the drop is counted in.
     std::optional<Metric> m_metric;
     bool m_isChosen = false;
+    bool m_isSuggesting = false;
     bool m_knowsBaseline = false;
 };
 
