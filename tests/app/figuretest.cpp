@@ -4,6 +4,7 @@
 #include "widgets/figures/figurefile.h"
 #include "widgets/figures/figuresaver.h"
 #include "widgets/figures/htmlpdf.h"
+#include "widgets/look.h"
 #include "widgets/plots/heatmapview.h"
 
 #include <QFileDialog>
