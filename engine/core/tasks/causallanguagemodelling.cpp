@@ -8,7 +8,6 @@ Task causalLanguageModelling() {
                                .autoClass = "AutoModelForCausalLM",
                                .classEndings = {"ForCausalLM", "LMHeadModel", "CAUSAL_LM"},
                                .predictsNextToken = true,
-                               .outputTitle = "Likeliest next tokens",
                                .textColumns = classification()->textColumns,
                                .usualMetrics = {Metric::Perplexity, Metric::Loss}};
     return &kind;

@@ -8,7 +8,6 @@ Task classification() {
                                .autoClass = "AutoModelForSequenceClassification",
                                .classEndings = {"ForSequenceClassification", "SEQ_CLS"},
                                .classifies = true,
-                               .outputTitle = "Label",
                                .hasLabels = true,
                                .takesPairs = true,
                                .textColumns = {"sentence", "text", "review", "tweet", "input", "content", "inputtext",

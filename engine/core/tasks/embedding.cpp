@@ -8,7 +8,6 @@ Task embedding() {
                                .autoClass = "AutoModel",
                                .classEndings = {"Model", "FEATURE_EXTRACTION"},
                                .embeds = true,
-                               .outputTitle = "Cosine",
                                .takesPairs = true,
                                .textColumns = classification()->textColumns,
                                .answerColumns = regression()->answerColumns,

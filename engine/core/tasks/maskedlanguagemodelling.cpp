@@ -8,7 +8,6 @@ Task maskedLanguageModelling() {
                                .autoClass = "AutoModelForMaskedLM",
                                .classEndings = {"ForMaskedLM", "ForPreTraining"},
                                .fillsMasks = true,
-                               .outputTitle = "Tokens for the masks",
                                .textColumns = classification()->textColumns,
                                .usualMetrics = {Metric::Accuracy, Metric::Perplexity, Metric::Loss}};
     return &kind;

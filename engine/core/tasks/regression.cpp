@@ -8,7 +8,6 @@ Task regression() {
                                .autoClass = "AutoModelForSequenceClassification",
                                .classEndings = classification()->classEndings,
                                .scores = true,
-                               .outputTitle = "Score",
                                .takesPairs = true,
                                .textColumns = classification()->textColumns,
                                .answerColumns = {"score", "similarityscore", "relatednessscore", "similarity",

@@ -8,7 +8,6 @@ Task tagging() {
                                .autoClass = "AutoModelForTokenClassification",
                                .classEndings = {"ForTokenClassification", "TOKEN_CLS"},
                                .tags = true,
-                               .outputTitle = "Tags",
                                .textColumns = classification()->textColumns,
                                .usualMetrics = {Metric::EntityF1, Metric::Accuracy, Metric::Loss}};
     return &kind;

@@ -28,8 +28,6 @@ struct TaskKind {
     bool decodes = false;
     bool predictsNextToken = false;
     bool fillsMasks = false;
-    /// Over the output for one example.
-    std::string_view outputTitle;
 
     // What its data holds.
     bool hasLabels = false;

@@ -10,7 +10,6 @@ Task translation() {
         // BART's generator is its embedding, so even its bare model generates.
         .classEndings = {"ForConditionalGeneration", "MTModel", "T5WithLMHeadModel", "BartModel", "SEQ_2_SEQ_LM"},
         .decodes = true,
-        .outputTitle = "Translation",
         .hasReferences = true,
         .textColumns = {"source", "src", "sourcetext", "sourcesentence", "text", "sentence", "input", "inputtext",
                         "inputs", "article", "document", "dialogue"},
