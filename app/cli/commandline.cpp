@@ -74,6 +74,9 @@ std::shared_ptr<Command> chosenVariant(const CommandEntry& entry, const GivenOpt
     for (const auto fields = fieldsOf(*chosen); const auto& [option, values] : given)
         if (!fields.find(option) && owners.contains(option))
             throw InputError(option, " belongs to ", name, ' ', join(owners.at(option), ", "), ".");
+    for (const auto fields = fieldsOf(*chosen); const auto& field : fields.all())
+        if (field.isRequired && !given.contains(field.name))
+            throw InputError(field.name, " is required.");
     return chosen;
 }
 

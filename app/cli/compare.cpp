@@ -70,8 +70,8 @@ public:
         HeadScores x, y;
         CsvTable table{headColumns({m_names[0], m_names[1] + (m_names[0] == m_names[1] ? " (y)" : "")})};
         Json json{{"x", m_names[0]}, {"y", m_names[1]}, {"scale", m_isScaled ? "per_layer" : "raw"}};
-        for (const auto named = m_layout.heads().empty() ? HeadMask() : HeadMask::parse(m_heads, m_layout);
-             const auto head : named.offHeads()) {
+        for (const auto named = m_layout.heads().empty() ? std::set<HeadId>() : HeadMask::wholeHeads(m_heads, m_layout);
+             const auto head : named) {
             if (!m_values[0].at(head) || !m_values[1].at(head))
                 continue;
             x.set(head, m_values[0].values().at(head));
@@ -126,7 +126,7 @@ private:
         for (const int axis : {0, 1}) {
             auto& sweep = sweeps[axis];
             sweep.subject = {sets[axis], subject.mask, subject.decoding};
-            sweep.heads = HeadMask::parse(m_heads, m_layout).offHeads();
+            sweep.heads = HeadMask::wholeHeads(m_heads, m_layout);
             sweep.prepare();
             if (!sources[axis].isAblation)
                 continue;

@@ -106,6 +106,21 @@ SelfTestCase patching(const fs::path& fixtures, const fs::path& scratch) {
     return test;
 }
 
+void addCircuits(std::vector<SelfTestCase>& cases, const fs::path& fixtures, const fs::path& scratch) {
+    const auto data = scratch / "swapped.tsv";
+    saveText(data, "prompt\tcorrupted\tright\twrong\n"
+                   "We saw the man and a dog in\tWe saw the dog and a man in\tthe\ta\n"
+                   "She gave my book to her at\tShe gave her book to my at\ta\tthe\n");
+    for (const char* name : {"gpt2", "gemma3", "olmo2"}) {
+        for (const char* command :
+             {"heads --score dla", "lens", "eval --off dec.0.1@-1,dec.1.*@to --ablation patch", "patch-map",
+              "paths --to dec.1.*:kv", "circuit --size 3 --verify 3", "behaviours", "head --head dec.1.1"}) {
+            cases.push_back(TinyModel(fixtures, name)(command));
+            cases.back().arguments.insert(cases.back().arguments.end(), {"--data", data});
+        }
+    }
+}
+
 void addTraining(std::vector<SelfTestCase>& cases, const fs::path& fixtures) {
     for (const char* command : {"train --width 32 --feed-forward 64 --layers 1 --heads 4 --vocabulary-size 120 "
                                 "--batch-tokens 400 --epochs 2 --precision fp32 --metrics loss --out @run",
@@ -144,6 +159,7 @@ std::vector<SelfTestCase> exactCases(const fs::path& fixtures, const fs::path& s
         cases.push_back(translator(command));
     addEveryTask(cases, fixtures);
     cases.push_back(patching(fixtures, scratch));
+    addCircuits(cases, fixtures, scratch);
     addTraining(cases, fixtures);
     return cases;
 }

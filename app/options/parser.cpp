@@ -30,6 +30,7 @@ void Syntax::add(const Fields& more) {
             for (const auto& choice : field.choices)
                 if (std::ranges::count(known->choices, choice) == 0)
                     known->choices.push_back(choice);
+            known->isRequired = known->isRequired && field.isRequired;
             continue;
         }
         if (const auto usual = field.get(); !usual.empty() && !field.isRequired && !field.isSpeltOut)

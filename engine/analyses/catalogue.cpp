@@ -3,11 +3,17 @@
 #include "engine/analyses/allbutone/allbutone.h"
 #include "engine/analyses/attention/attention.h"
 #include "engine/analyses/attribution/attribution.h"
+#include "engine/analyses/behaviours/behaviours.h"
+#include "engine/analyses/circuit/circuit.h"
 #include "engine/analyses/contrasts/contrasts.h"
 #include "engine/analyses/dynamics/dynamics.h"
 #include "engine/analyses/evaluate/evaluate.h"
 #include "engine/analyses/gates/gates.h"
 #include "engine/analyses/generate/generate.h"
+#include "engine/analyses/headpage/headpage.h"
+#include "engine/analyses/lens/lens.h"
+#include "engine/analyses/patchmap/patchmap.h"
+#include "engine/analyses/paths/paths.h"
 #include "engine/analyses/prune/prune.h"
 #include "engine/analyses/random/random.h"
 #include "engine/analyses/roles/roles.h"
@@ -27,7 +33,10 @@ const Catalogue& catalogue() {
         std::make_shared<AttentionAnalysis>(),   std::make_shared<GenerateAnalysis>(),
         std::make_shared<PruneAnalysis>(),       std::make_shared<GateAnalysis>(),
         std::make_shared<DynamicsAnalysis>(),    std::make_shared<SpeedAnalysis>(),
-        std::make_shared<AttributionAnalysis>(),
+        std::make_shared<AttributionAnalysis>(), std::make_shared<LensAnalysis>(),
+        std::make_shared<PatchMapAnalysis>(),    std::make_shared<PathAnalysis>(),
+        std::make_shared<CircuitAnalysis>(),     std::make_shared<BehaviourAnalysis>(),
+        std::make_shared<HeadPageAnalysis>(),
     };
     return all;
 }

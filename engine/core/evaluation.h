@@ -120,6 +120,8 @@ struct Evaluation {
     std::vector<SliceFigures> slices;
     /// Examples of the set that had a part in making the model, and count neither as done nor in the total.
     int leftOut = 0;
+    /// Counts the examples that lack a position of the mask's.
+    std::string placeWarning;
 
     bool isComplete() const { return done == total; }
 };

@@ -178,7 +178,7 @@ Field& Fields::kinds(std::set<AttentionKind>& target, const std::string& help) {
 Field& Fields::heads(const std::string& name, std::set<HeadId>& target, const std::string& help) {
     const auto set = [layout = m_layout, &target](const std::string& text) {
         if (layout)
-            target = HeadMask::parse(text, *layout).offHeads();
+            target = HeadMask::wholeHeads(text, *layout);
     };
     auto& field = value(name, "HEADS", help + ", spelt as for --off", set,
                         [layout = m_layout, &target] { return layout ? HeadMask(target).spelling(*layout) : ""; });

@@ -15,6 +15,8 @@ using Texts = std::vector<std::string>;
 /// Options by their names, as in "--beam", with their values as typed.
 using GivenOptions = std::map<std::string, Texts>;
 
+struct WorkspaceInfo;
+
 /// One option, bound to the member that holds it. Parsers, help, forms and copied commands all work from this.
 struct Field {
     enum class Kind { Flag, Text, Input, Folder, Output, Count, Number, Choice, Heads };
@@ -41,8 +43,12 @@ struct Field {
     std::string title;
     /// Where the form starts, if not at the member's default.
     std::string windowValue;
-    /// What the form calls a count that is unset. Empty: it must be set there.
+    /// What the form calls a count or a text that is unset. Empty: a count must be set there.
     std::string unsetTitle;
+    /// A word is all that the form need make room for.
+    bool isShort = false;
+    /// If set, the form has it only for these models.
+    std::function<bool(const WorkspaceInfo&)> suits;
 
     Field& required(bool isNeeded = true) {
         isRequired = isNeeded;

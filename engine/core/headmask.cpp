@@ -49,24 +49,51 @@ std::vector<HeadId> headsNamed(const std::string& name, const HeadLayout& layout
 
 HeadMask HeadMask::parse(std::string_view text, const HeadLayout& layout) {
     HeadMask mask;
-    for (const auto& item : split(replaceAll(std::string(text), "\n", ","), ','))
-        if (const auto name = trimmed(item); !name.empty())
-            for (const auto head : headsNamed(name, layout))
-                mask.setOff(head);
+    for (const auto& item : listedItems(text)) {
+        const auto at = item.find('@');
+        const auto places = at == std::string::npos ? PlaceSet() : PlaceSet{Place::parse(item.substr(at + 1))};
+        for (const auto head : headsNamed(trimmed(item.substr(0, at)), layout)) {
+            if (!places.empty() && head.layer.kind != layout.layers().front().kind)
+                throw InputError("'", excerpt(item), "': only heads that read the input have positions in it, and ",
+                                 head.name(), " reads what the model writes.");
+            mask.setOffAt(head, places);
+        }
+    }
     return mask;
+}
+
+std::set<HeadId> HeadMask::wholeHeads(std::string_view text, const HeadLayout& layout) {
+    const auto mask = parse(text, layout);
+    if (text.find('@') != std::string_view::npos)
+        throw InputError("'", excerpt(text), "': name whole heads here, without @ and a position.");
+    return mask.offHeads();
+}
+
+std::string HeadMask::nameOf(HeadId head) const {
+    std::vector<std::string> names;
+    for (const auto& place : placesOf(head))
+        names.push_back(head.name() + '@' + place.spelling());
+    return names.empty() ? head.name() : join(names, ",");
+}
+
+void HeadMask::requireWholeHeads(std::string_view work) const {
+    if (!m_places.empty())
+        throw InputError(work, " takes whole heads out, and ", nameOf(m_places.begin()->first),
+                         " is off only at some positions. Switch it on, or off everywhere.");
 }
 
 std::string HeadMask::spelling(const HeadLayout& layout) const {
     std::vector<std::string> names;
     for (const auto layer : layout.layers()) {
         const auto heads = layout.heads(layer);
-        if (!heads.empty() && areAllOff(heads)) {
+        const auto hasPlaces = [this](HeadId head) { return m_places.contains(head); };
+        if (!heads.empty() && areAllOff(heads) && std::ranges::none_of(heads, hasPlaces)) {
             names.push_back(layer.name() + ".*");
             continue;
         }
         for (const auto head : heads)
             if (isOff(head))
-                names.push_back(head.name());
+                names.push_back(nameOf(head));
     }
     return join(names, ",");
 }
@@ -91,6 +118,7 @@ HeadMask HeadMask::withOriginalWeights() const {
 Cut HeadMask::cut() const {
     auto whole = isShrunken() ? *m_weights->cut : Cut();
     whole.heads = m_off;
+    std::erase_if(whole.heads, [this](HeadId head) { return m_places.contains(head); });
     return whole;
 }
 
@@ -101,6 +129,16 @@ void HeadMask::setOff(HeadId head, bool off) {
         m_off.insert(head);
     else
         m_off.erase(head);
+    m_places.erase(head);
+}
+
+void HeadMask::setOffAt(HeadId head, const PlaceSet& places) {
+    const bool isEverywhere = places.empty() || (isOff(head) && !m_places.contains(head));
+    auto all = placesOf(head);
+    all.insert(places.begin(), places.end());
+    setOff(head);
+    if (!isEverywhere)
+        m_places[head] = std::move(all);
 }
 
 void HeadMask::toggle(const std::vector<HeadId>& heads) {

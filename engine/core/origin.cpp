@@ -5,7 +5,7 @@ namespace headscope {
 MaskOrigin originAsEdited(const MaskOrigin* known, const HeadMask& mask, const WorkspaceInfo& inSight) {
     auto origin = known ? *known : MaskOrigin();
     origin.headline = origin.headlineOf(mask);
-    if (origin.heads == mask.offHeads())
+    if (origin.heads == mask.offHeads() && mask.places().empty())
         return origin;
     const std::string chosen = "The heads were chosen by hand.";
     const std::string edited = " The mask was then edited by hand.";

@@ -23,7 +23,8 @@ struct MaskOrigin {
     TextSet usedFor(const HeadMask& mask) const { return mask.weights() ? calibratedOn + fittedOn : calibratedOn; }
     /// None once the mask has been edited.
     Headline headlineOf(const HeadMask& mask) const {
-        const bool isAsMade = mask.offHeads() == heads && mask.ablation().kind == AblationKind::Zero &&
+        const bool isAsMade = mask.offHeads() == heads && mask.places().empty() &&
+                              mask.ablation().kind == AblationKind::Zero &&
                               mask.weights().has_value() != fittedOn.isEmpty();
         return isAsMade ? headline : Headline();
     }

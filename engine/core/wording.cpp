@@ -27,7 +27,9 @@ std::string spellDuration(double seconds) {
 std::string spellMask(const HeadMask& mask) {
     if (mask.isEmpty())
         return "all heads on";
-    const auto heads = spellCount(mask.count()) + (mask.count() == 1 ? " head off" : " heads off");
+    auto heads = spellCount(mask.count()) + (mask.count() == 1 ? " head off" : " heads off");
+    if (const auto placed = std::ssize(mask.places()); placed > 0)
+        heads += placed == mask.count() ? " at some positions" : concat(" (", placed, " at some positions)");
     return heads + (mask.isShrunken() ? ", shrunken" : "") +
            (!mask.weights()             ? ""
             : mask.weights()->isTrained ? ", trained"

@@ -20,6 +20,9 @@ std::vector<const Attention*> gatedAttentions(const Variant& variant) {
 
 void requireExportableAblation(const Variant& variant) {
     const auto kind = variant.ablation().kind;
+    if (!variant.places().empty())
+        throw InputError("A checkpoint cannot hold ", variant.places().begin()->first.name(),
+                         ", which is off only at some positions. Switch it on, or off everywhere.");
     if (kind == AblationKind::Resample || kind == AblationKind::Patch)
         throw InputError("A checkpoint cannot hold ", ablationName(kind), " ablation, whose values differ for every ",
                          "input. Export with zero or mean ablation.");

@@ -58,6 +58,8 @@ BranchTrace openBranch(const Tensor& x, const Norm& norm, const Pass& pass) {
 /// `weights` is the branch's Attention or FeedForward.
 template <typename Weights>
 Tensor closeBranch(BranchTrace branch, const Weights& weights, const Pass& pass) {
+    if (pass.edits && pass.edits->hidden)
+        pass.edits->hidden(branch);
     Tensor sum;
     if (pass.tape || pass.dropout || weights.outputNorm.weight.defined()) {
         branch.output = pass.rules.normalise(weights.outputNorm, weights.output.forward(branch.hidden));
@@ -75,35 +77,42 @@ DistanceInputs projectDistances(const Attention& attention, const AttentionPlan:
     return {parts.select(1, 0).transpose(0, 1), parts.select(1, 1).transpose(0, 1), options.rowOfDistance};
 }
 
+AttentionInputs splitIntoHeads(const Attention& attention, const Tensor& projected, const Tensor& keyValues,
+                               const Pass& pass) {
+    const bool isCross = attention.id.kind == AttentionKind::Cross;
+    // Split, not sliced: the gradient of a slice is as wide as the whole.
+    auto parts = isCross
+                     ? keyValues.chunk(2, 1)
+                     : projected.split_with_sizes({attention.queryWidth, attention.keyWidth, attention.keyWidth}, 1);
+    if (isCross)
+        parts.insert(parts.begin(), projected);
+    return {pass.rules.normaliseByHead(attention.queryNorm, parts[0]),
+            pass.rules.normaliseByHead(attention.keyNorm, parts[1]),
+            parts[2],
+            std::ssize(attention.heads),
+            attention.scale,
+            attention.keyValueOfHead,
+            attention.biasRowOfHead,
+            attention.hasEqualGroups,
+            attention.softCap};
+}
+
 AttentionInputs project(const Attention& attention, const Tensor& input, const BlockContext& context,
                         const AttentionPlan& plan, const Pass& pass) {
     const auto projected = attention.input.forward(input);
     const auto [kind, layer] = attention.id;
-    // Split, not sliced: the gradient of a slice is as wide as the whole.
-    auto parts = kind == AttentionKind::Cross
-                     ? context.memory->source[layer].chunk(2, 1)
-                     : projected.split_with_sizes({attention.queryWidth, attention.keyWidth, attention.keyWidth}, 1);
-    if (kind == AttentionKind::Cross)
-        parts.insert(parts.begin(), projected);
-    AttentionInputs inputs{pass.rules.normaliseByHead(attention.queryNorm, parts[0]),
-                           pass.rules.normaliseByHead(attention.keyNorm, parts[1]),
-                           parts[2],
-                           std::ssize(attention.heads),
-                           attention.scale,
-                           attention.keyValueOfHead,
-                           attention.biasRowOfHead,
-                           attention.hasEqualGroups,
-                           attention.softCap};
+    auto inputs = splitIntoHeads(attention, projected,
+                                 kind == AttentionKind::Cross ? context.memory->source[layer] : Tensor(), pass);
     if (plan.options().distances.defined())
         inputs.distances = projectDistances(attention, plan.options());
     if (kind == AttentionKind::Cross || !context.toCache)
         return inputs;
+    const bool isAsProjected = !attention.keyNorm.weight.defined() && !plan.options().cosines.defined();
     inputs = inputs.rotated(plan);
     const auto& cache = context.memory->written[layer];
-    context.toCache->apply(inputs.key.is_same(parts[1]) ? projected.slice(1, attention.queryWidth)
-                                                        : at::cat({inputs.key, inputs.value}, 1),
-                           cache);
-    parts = cache.chunk(2, 1);
+    context.toCache->apply(
+        isAsProjected ? projected.slice(1, attention.queryWidth) : at::cat({inputs.key, inputs.value}, 1), cache);
+    const auto parts = cache.chunk(2, 1);
     inputs.key = parts[0];
     inputs.value = parts[1];
     return inputs;
@@ -181,6 +190,23 @@ Tensor normaliseSum(const Tensor& sum, const Norm& norm, const Pass& pass) {
     return normComesFirst(pass) ? sum : pass.rules.normalise(norm, sum);
 }
 
+AttentionInputs projectHeads(const Attention& attention, const Tensor& input, const Tensor& keyValues,
+                             const Pass& pass) {
+    return splitIntoHeads(attention, attention.input.forward(input), keyValues, pass);
+}
+
+void applyGates(BranchTrace& branch, const BlockContext& context, const Pass& pass) {
+    const auto& attention = *branch.attention;
+    if (!pass.variant.featureGates(attention.id).defined())
+        return;
+    auto& gates = branch.gates = context.standIns->gatesOf(attention, pass.variant, context.keptRows);
+    if (context.laneOfRow.defined())
+        gates = gates.index_select(0, context.laneOfRow);
+    branch.hidden = branch.hidden * gates;
+    if (const auto standIn = context.standIns->of(attention.id, context.keptRows); standIn.defined())
+        branch.hidden = branch.hidden + standIn.to(branch.hidden.scalar_type()) * (1 - gates);
+}
+
 BranchTrace openAttention(const Attention& attention, const Tensor& x, const BlockContext& context, const Pass& pass) {
     auto branch = openBranch(x, attention.norm, pass);
     branch.attention = &attention;
@@ -197,17 +223,13 @@ BranchTrace openAttention(const Attention& attention, const Tensor& x, const Blo
         const auto& selfPlan = attention.isLocal ? context.localPlan : context.selfPlan;
         branch.plan = attention.id.kind == AttentionKind::Cross ? context.crossPlan : selfPlan;
         branch.projected = project(attention, branch.input, context, *branch.plan, pass);
+        if (pass.edits && pass.edits->projected)
+            pass.edits->projected(branch);
         branch.hidden = pass.rules.attend(branch.projected, *branch.plan);
     }
     if (known)
         *known = branch.hidden;
-    if (auto gates = pass.variant.featureGates(attention.id); gates.defined()) {
-        if (context.laneOfRow.defined())
-            gates = gates.index_select(0, context.laneOfRow);
-        branch.hidden = branch.hidden * gates;
-        if (const auto standIn = context.standIns->of(attention.id, context.keptRows); standIn.defined())
-            branch.hidden = branch.hidden + standIn.to(branch.hidden.scalar_type()) * (1 - gates);
-    }
+    applyGates(branch, context, pass);
     return branch;
 }
 

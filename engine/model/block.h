@@ -35,6 +35,11 @@ Tensor embed(const Stack& stack, const TokenBatch& batch, const Pass& pass, cons
 /// input: [tokens, width], all sentences packed.
 Tensor runBlock(const Block& block, const Tensor& input, const BlockContext& context, const Pass& pass);
 
+/// Queries from a branch's input, and keys and values from that or, in cross-attention, from `keyValues`.
+AttentionInputs projectHeads(const Attention& attention, const Tensor& input, const Tensor& keyValues,
+                             const Pass& pass);
+/// Shuts out of `hidden` the heads that are off, and puts their stand-ins in.
+void applyGates(BranchTrace& branch, const BlockContext& context, const Pass& pass);
 /// These two run a branch up to its output projection.
 BranchTrace openAttention(const Attention& attention, const Tensor& x, const BlockContext& context, const Pass& pass);
 BranchTrace openFeedForward(const FeedForward& feedForward, const Tensor& x, const Tensor& blockInput,

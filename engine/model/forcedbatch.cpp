@@ -2,6 +2,7 @@
 
 #include "engine/core/hashing.h"
 #include "engine/model/pooling.h"
+#include "engine/text/placefinder.h"
 
 #include <numeric>
 
@@ -9,6 +10,7 @@ namespace headscope {
 namespace {
 
 Encoding leadingPart(Encoding encoding, std::int64_t tokens) {
+    encoding.prompt = std::make_shared<const Prompt>(promptOf(encoding));
     for (auto* values : {&encoding.ids, &encoding.segments, &encoding.corruptedIds})
         values->resize(std::min(tokens, std::ssize(*values)));
     return encoding;

@@ -3,6 +3,7 @@
 #include "engine/hub/checkpoint.h"
 #include "engine/model/layers.h"
 #include "engine/model/search/generationconfig.h"
+#include "engine/text/tokenizer.h"
 
 namespace headscope {
 
@@ -67,6 +68,8 @@ struct StoredSize {
 struct Model {
     Checkpoint checkpoint;
     Architecture architecture;
+    /// Finds the words at which a mask applies. Only a workspace's model has it.
+    std::optional<Tokenizer> tokenizer;
     Precision precision = Precision::Fp32;
     /// Of the residual stream and of what is computed from it. Only a GPU keeps it in half precision.
     at::ScalarType streamType = at::kFloat;

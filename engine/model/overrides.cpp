@@ -90,6 +90,7 @@ std::shared_ptr<const Model> Overrides::appliedTo(const Model& model) const {
         const bool isWide = model.streamType == at::kFloat && model.precision != Precision::Int8;
         auto changed = std::make_shared<Model>(*(isWide ? widened(m_trained) : m_trained));
         changed->generation = model.generation;
+        changed->tokenizer = model.tokenizer;
         return changed;
     }
     const auto projected = projectedOnto(model);

@@ -18,12 +18,22 @@ struct BranchTrace {
     Tensor output;
     AttentionInputs projected;
     std::shared_ptr<const AttentionPlan> plan;
+    /// What the heads' features were multiplied by. Undefined if all were 1.
+    Tensor gates;
 
     bool hasHeads() const { return attention != nullptr && !attention->heads.empty(); }
 };
 
 /// Every branch of a pass, in order. Analyses read it, so the forward code knows none of them.
 using Tape = std::vector<BranchTrace>;
+
+/// Changes that an analysis makes to branches as they run. Either may be unset.
+struct Edits {
+    /// May change `projected`, before the heads attend.
+    std::function<void(BranchTrace&)> projected;
+    /// May change `hidden`, after any gates.
+    std::function<void(BranchTrace&)> hidden;
+};
 
 /// What varies from one run of the model to the next.
 struct Pass {
@@ -40,6 +50,7 @@ struct Pass {
     bool tapesEveryToken = true;
     /// An analysis keeps only each layer's input, and runs the layer again when it needs its tape.
     bool recomputesLayers = false;
+    const Edits* edits = nullptr;
 };
 
 } // namespace headscope

@@ -3,11 +3,14 @@
 #include "engine/core/errors.h"
 #include "engine/model/replacements.h"
 #include "engine/model/transformer.h"
+#include "engine/text/placefinder.h"
 
 namespace headscope {
 
 StandIns::StandIns(const TokenBatch& batch, LayerId first, const Pass& pass)
     : m_replacements(pass.variant.ablation().replacements.get()) {
+    if (first.kind == pass.variant.model().architecture.inputKind())
+        m_placedRows = rowsAt(pass.variant.places(), batch, pass.variant.model());
     if (m_replacements)
         m_donorRows = m_replacements->rowsFor(batch.spans, first.kind);
     else if (pass.variant.ablation().kind == AblationKind::Patch)
@@ -46,6 +49,43 @@ Tensor StandIns::of(LayerId layer, const Tensor& keptRows) const {
         return m_replacements->outputs(layer, kept(m_donorRows));
     const auto patch = m_patches.find(layer);
     return patch == m_patches.end() ? Tensor() : kept(patch->second);
+}
+
+Tensor StandIns::gatesOf(const Attention& attention, const Variant& variant, const Tensor& keptRows) const {
+    const auto usual = variant.featureGates(attention.id);
+    Tensor byToken;
+    for (std::int64_t index = 0; index < std::ssize(attention.heads) && !m_placedRows.empty(); ++index) {
+        const auto placed = m_placedRows.find(attention.heads[index]);
+        if (placed == m_placedRows.end())
+            continue;
+        const auto rows = keptRows.defined() ? placed->second.index_select(0, keptRows) : placed->second;
+        if (!byToken.defined())
+            byToken = usual.repeat({rows.size(0), 1});
+        byToken.unflatten(1, {std::ssize(attention.heads), -1}).select(1, index).copy_(rows.logical_not());
+    }
+    return byToken.defined() ? byToken : usual;
+}
+
+std::map<HeadId, Tensor> rowsAt(const std::map<HeadId, PlaceSet>& places, const TokenBatch& batch, const Model& model) {
+    std::map<Place, std::vector<std::int64_t>> marks;
+    for (const auto& [head, own] : places)
+        for (const auto& place : own)
+            marks[place].resize(batch.ids.size());
+    for (std::size_t sentence = 0; sentence < batch.spans.size() && !marks.empty(); ++sentence) {
+        PlaceFinder finder(model.tokenizer.value(), batch.promptOf(sentence));
+        for (const auto& span = batch.spans[sentence]; auto& [place, isThere] : marks)
+            for (const auto position : finder.positionsOf(place))
+                if (position < span.queries)
+                    isThere[span.firstQuery + position] = 1;
+    }
+    std::map<HeadId, Tensor> rows;
+    for (const auto& [head, own] : places) {
+        for (const auto& place : own) {
+            const auto isThere = indexTensor(marks.at(place), model.device()).to(at::kBool).unsqueeze(1);
+            rows[head] = rows.contains(head) ? rows[head].logical_or(isThere) : isThere;
+        }
+    }
+    return rows;
 }
 
 } // namespace headscope

@@ -13,12 +13,14 @@ void TokenBatch::add(std::span<const TokenId> tokens, std::int64_t firstPosition
         positions.push_back(firstPosition++);
     }
     segments.resize(ids.size());
+    prompts.emplace_back();
 }
 
 void TokenBatch::add(const Encoding& encoding) {
     add(encoding.ids);
     spans.back().sourceKey = encoding.key.value_or(hashOf(encoding.ids));
     spans.back().lane = encoding.lane;
+    prompts.back() = encoding.prompt;
     corruptedIds.insert(corruptedIds.end(), encoding.corruptedIds.begin(), encoding.corruptedIds.end());
     std::ranges::copy(encoding.segments, segments.begin() + spans.back().firstQuery);
 }
@@ -28,6 +30,11 @@ void TokenBatch::addShifted(TokenId start, std::span<const TokenId> target) {
     shifted.insert(shifted.begin(), start);
     shifted.pop_back();
     add(shifted);
+}
+
+Prompt TokenBatch::promptOf(std::size_t sentence) const {
+    const auto first = ids.begin() + spans[sentence].firstQuery;
+    return prompts[sentence] ? *prompts[sentence] : Prompt{{first, first + spans[sentence].queries}};
 }
 
 std::vector<std::int64_t> TokenBatch::firstRows() const {

@@ -55,7 +55,8 @@ Tensor runStack(const Stack& stack, const TokenBatch& batch, BlockContext contex
 
 bool poolsEarly(const Pass& pass) {
     // Training's masks and gates have a row for each token.
-    return !(pass.tape && pass.tapesEveryToken) && !pass.dropout && canPoolEarly(pass.variant.model().architecture);
+    return !(pass.tape && pass.tapesEveryToken) && !pass.dropout && !pass.edits &&
+           canPoolEarly(pass.variant.model().architecture);
 }
 
 Tensor encode(const TokenBatch& batch, const Pass& pass, const StackOptions& options) {

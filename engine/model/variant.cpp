@@ -44,7 +44,15 @@ Variant::Variant(std::shared_ptr<const Model> model, std::map<HeadId, float> gat
 
 Variant::Variant(std::shared_ptr<const Model> model, const HeadMask& mask)
     : Variant(std::move(model), closedGates(mask), mask.ablation(),
-              mask.weights() ? mask.weights()->overrides : nullptr) {}
+              mask.weights() ? mask.weights()->overrides : nullptr) {
+    m_places = mask.places();
+}
+
+Variant Variant::widened() const {
+    Variant wide(headscope::widened(m_original), m_gates, m_ablation, m_overrides);
+    wide.m_places = m_places;
+    return wide;
+}
 
 Variant Variant::forTraining(std::shared_ptr<const Model> model, std::map<LayerId, Tensor> featureGates) {
     Variant variant(std::move(model));
@@ -86,6 +94,10 @@ std::string Variant::keyUpstreamOf(LayerId layer) const {
     for (const auto& [head, gate] : m_gates)
         if (place(head.layer) < place(layer))
             gates += concat(' ', head.name(), '=', std::hexfloat, gate);
+    for (const auto& [head, places] : m_places)
+        if (place(head.layer) < place(layer))
+            for (const auto& one : places)
+                gates += concat(' ', head.name(), '@', one.spelling());
     if (!gates.empty())
         gates +=
             concat(' ', ablationName(m_ablation.kind), m_ablation.replacements ? m_ablation.replacements->serial() : 0);

@@ -25,12 +25,14 @@ public:
     bool isOriginal() const { return m_gates.empty() && !m_overrides; }
     Variant original() const { return Variant(m_original); }
     /// On the widened model.
-    Variant widened() const { return {headscope::widened(m_original), m_gates, m_ablation, m_overrides}; }
+    Variant widened() const;
     /// Zero for the original.
     const Ablation& ablation() const { return m_ablation; }
     bool hasLanes() const { return m_hasLanes; }
     /// The gate of each of the layer's head features, with lanes in a row for each; undefined if all are 1.
     Tensor featureGates(LayerId layer) const;
+    /// The heads whose gates are closed only at some positions.
+    const std::map<HeadId, PlaceSet>& places() const { return m_places; }
 
     /// Equal for variants that compute the same.
     std::string key() const;
@@ -42,6 +44,7 @@ private:
     std::shared_ptr<const Overrides> m_overrides;
     std::shared_ptr<const Model> m_model;
     std::map<HeadId, float> m_gates;
+    std::map<HeadId, PlaceSet> m_places;
     Ablation m_ablation;
     std::map<LayerId, Tensor> m_featureGates;
     bool m_hasLanes = false;

@@ -110,9 +110,8 @@ private:
     }
 
     /// What stands in for a head that is off is a constant, and like a bias it takes no relevance.
-    Tensor liveHidden(const BranchTrace& branch) const {
-        const auto gates = branch.attention ? m_pass.variant.featureGates(branch.attention->id) : Tensor();
-        return gates.defined() ? branch.hidden * (gates != 0) : branch.hidden;
+    static Tensor liveHidden(const BranchTrace& branch) {
+        return branch.gates.defined() ? branch.hidden * (branch.gates != 0) : branch.hidden;
     }
 
     Tensor throughBranch(const BranchTrace& branch, const Tensor& relevance, const Sentences& sentences) {

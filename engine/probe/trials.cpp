@@ -52,7 +52,13 @@ std::map<LayerId, HeadId> bestSurvivors(const HeadEstimates& estimates) {
 }
 
 std::vector<HeadMask> randomMasksLike(const HeadMask& mask, const HeadLayout& layout, int count, std::uint64_t seed) {
-    const auto heads = layout.heads();
+    auto heads = layout.heads();
+    // Only the heads that read the input have positions.
+    const auto readsOutput = [input = layout.layers().front().kind](HeadId head) { return head.layer.kind != input; };
+    if (!mask.places().empty())
+        std::erase_if(heads, readsOutput);
+    if (!mask.places().empty() && std::ranges::any_of(mask.offHeads(), readsOutput))
+        throw InputError("Random masks cannot match one that has both positions and heads of the decoder.");
     std::mt19937_64 seeds(seed);
     std::set<std::set<HeadId>> seen{mask.offHeads()};
     std::vector<HeadMask> masks;
@@ -61,8 +67,8 @@ std::vector<HeadMask> randomMasksLike(const HeadMask& mask, const HeadLayout& la
         HeadMask random;
         random.setAblation(mask.ablation());
         const auto order = shuffledIndices(static_cast<int>(heads.size()), seeds());
-        for (int drawn = 0; drawn < mask.count(); ++drawn)
-            random.setOff(heads.at(order.at(drawn)));
+        for (int drawn = 0; const auto head : mask.offHeads())
+            random.setOffAt(heads.at(order.at(drawn++)), mask.placesOf(head));
         repeats = seen.insert(random.offHeads()).second ? 0 : repeats + 1;
         if (repeats == 0)
             masks.push_back(std::move(random));

@@ -2,22 +2,19 @@
 
 #include "engine/core/strings.h"
 #include "engine/core/wording.h"
+#include "engine/report/svgparts.h"
 #include "engine/text/bytes.h"
 
 #include <cmath>
 #include <fmt/format.h>
 
 namespace headscope {
+namespace svg {
 namespace {
 
 /// Okabe and Ito's, which the colour-blind can tell apart.
 constexpr std::array seriesColours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
 constexpr double plotLeft = 70, plotWidth = 440, plotHeight = 240;
-
-std::string label(double x, double y, std::string_view anchor, std::string_view text, std::string_view more = {}) {
-    return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" {}>{}</text>)", x, y, anchor, more,
-                       escapedForXml(text));
-}
 
 std::string line(double x1, double y1, double x2, double y2, std::string_view colour) {
     return fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" stroke="{}"/>)", x1, y1, x2, y2, colour);
@@ -25,13 +22,6 @@ std::string line(double x1, double y1, double x2, double y2, std::string_view co
 
 std::string dot(double x, double y, std::string_view colour) {
     return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3" fill="{}"/>)", x, y, colour);
-}
-
-std::string framed(const View& view, double width, double height, const std::string& parts) {
-    return fmt::format(
-               R"(<svg role="img" aria-label="{2}" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-size="11">{3}</svg>)",
-               width, height, escapedForXml(view.title), parts) +
-           '\n';
 }
 
 /// A range of values, and round ones within it.
@@ -54,18 +44,18 @@ struct Axis {
             ticks.push_back((std::ceil(low / step) + index) * step + 0.0);
         return ticks;
     }
+    /// Of an axis of logarithms.
+    std::vector<double> powersOfTen() const {
+        std::vector<double> powers;
+        for (int index = 0; std::ceil(low) + index <= high; ++index)
+            powers.push_back(std::pow(10, std::ceil(low) + index));
+        return powers;
+    }
 };
 
-/// From white to blue, or below zero to red.
-std::string shade(double share) {
-    const auto end = share < 0 ? std::array{178, 24, 43} : std::array{33, 102, 172};
-    const auto mix = [share](int channel) {
-        return std::lround(255 + (channel - 255) * std::min(1.0, std::abs(share)));
-    };
-    return fmt::format("#{:02x}{:02x}{:02x}", mix(end[0]), mix(end[1]), mix(end[2]));
-}
+} // namespace
 
-std::string drawing(const View& view, const HeadMap& map) {
+static std::string drawing(const View& view, const HeadMap& map) {
     constexpr int cell = 22;
     Axis sizes{0, 0};
     for (const auto& [head, value] : map.values.values())
@@ -83,34 +73,34 @@ std::string drawing(const View& view, const HeadMap& map) {
                 R"(<rect x="{0}" y="{1}" width="{2}" height="{2}" fill="{3}" stroke="#ddd"><title>{4}: {5}</title></rect>)",
                 left, top, cell, value ? shade(share) : "#eee", head.name(), spellShort(value));
             if (map.mask.isOff(head) || map.marks.contains(head))
-                parts += label(left + cell / 2.0, top + 15, "middle", map.mask.isOff(head) ? "×" : map.marks.at(head),
+                parts += label(left + cell / 2.0, top + 15, "middle",
+                               map.mask.places().contains(head) ? "/"
+                               : map.mask.isOff(head)           ? "×"
+                                                                : map.marks.at(head),
                                std::abs(share) > 0.6 ? "fill=\"#fff\"" : "");
         }
         top += cell;
     }
-    for (int step = 0; step <= 20; ++step)
-        parts += fmt::format(R"(<rect x="{}" y="{}" width="6" height="10" fill="{}"/>)", plotLeft + 6 * step, top + 8,
-                             shade(map.isSigned ? step / 10.0 - 1 : step / 20.0));
-    parts += label(plotLeft - 5, top + 17, "end", spellShort(map.isSigned ? -sizes.high : 0)) +
-             label(plotLeft + 131, top + 17, "start", spellShort(sizes.high)) + label(5, top + 34, "start", map.scale);
-    return framed(view, std::max(290.0, plotLeft + cell * map.layout.widestLayer() + 2), top + 40, parts);
+    return framed(view, std::max(290.0, plotLeft + cell * map.layout.widestLayer() + 2), top + 40,
+                  parts + colourScale(plotLeft, top, sizes.high, map.isSigned, map.scale));
 }
 
-std::string drawing(const View& view, const Chart& chart) {
+static std::string drawing(const View& view, const Chart& chart) {
+    const auto scaled = [&chart](double value) { return chart.isXLogarithmic ? std::log10(value) : value; };
     Axis x, y;
     for (const auto& series : chart.series) {
         for (const auto& point : series.points) {
-            x.include(point.x);
+            x.include(scaled(point.x));
             for (const double value : {point.y, point.range.value_or(Interval{point.y, point.y}).low,
                                        point.range.value_or(Interval{point.y, point.y}).high})
                 y.include(value);
         }
     }
-    const auto across = [&x](double value) { return plotLeft + plotWidth * x.place(value); };
+    const auto across = [&](double value) { return plotLeft + plotWidth * x.place(scaled(value)); };
     const auto down = [&y](double value) { return plotHeight * (1 - y.place(value)); };
     auto parts = label(plotLeft + plotWidth / 2, plotHeight + 32, "middle", chart.xTitle) +
                  label(-plotHeight / 2, 12, "middle", chart.yTitle, "transform=\"rotate(-90)\"");
-    for (const double tick : x.ticks())
+    for (const double tick : chart.isXLogarithmic ? x.powersOfTen() : x.ticks())
         parts += line(across(tick), 0, across(tick), plotHeight, "#e4e4e4") +
                  label(across(tick), plotHeight + 14, "middle", fmt::format("{:g}", tick));
     for (const double tick : y.ticks())
@@ -138,7 +128,7 @@ std::string drawing(const View& view, const Chart& chart) {
 }
 
 /// Changes with their intervals, where several rows have one metric.
-std::string drawing(const View& view, const EstimateRows& estimates) {
+static std::string drawing(const View& view, const EstimateRows& estimates) {
     constexpr double left = 190, rowHeight = 16;
     std::set<Metric> metrics;
     Axis x{0, 0};
@@ -163,7 +153,7 @@ std::string drawing(const View& view, const EstimateRows& estimates) {
     for (const auto& [name, examples, estimate, standsOut] : estimates.rows) {
         const auto* colour = seriesColours.at(standsOut ? 1 : 0);
         y += rowHeight;
-        parts += label(left - 5, y + 4, "end", name.size() > 30 ? std::string(leadingBytes(name, 28)) + "…" : name);
+        parts += label(left - 5, y + 4, "end", shortened(name, 30));
         if (estimate && std::isfinite(estimate->change()))
             parts += dot(across(estimate->change()), y, colour) +
                      (estimate->interval
@@ -173,14 +163,14 @@ std::string drawing(const View& view, const EstimateRows& estimates) {
     return framed(view, left + plotWidth + 20, bottom + 40, parts);
 }
 
-std::string drawing(const View&, const CsvTable&) {
+static std::string drawing(const View&, const CsvTable&) {
     return {};
 }
 
-} // namespace
+} // namespace svg
 
 std::string svgOf(const View& view) {
-    return std::visit([&view](const auto& content) { return drawing(view, content); }, view.content);
+    return std::visit([&view](const auto& content) { return svg::drawing(view, content); }, view.content);
 }
 
 std::string escapedForXml(std::string_view text) {

@@ -136,6 +136,13 @@ void addCurrentMask(HtmlPage& html, const Study& study) {
             addResult(html, *impact, study);
 }
 
+void addNotes(HtmlPage& html, const Study& study) {
+    std::vector<std::pair<std::string, std::string>> notes;
+    for (const auto& [head, note] : study.notes)
+        notes.emplace_back(head.name(), note);
+    html.addFacts(notes);
+}
+
 /// Those that a study keeps, and those of the current mask that would be missed.
 std::vector<const Analysis*> listedResults(const Study& study, const AnalysisKind& kind) {
     const auto& mask = study.history.at(study.currentEdit).mask;
@@ -160,6 +167,8 @@ std::vector<ReportSection> sectionsOf(const Study& study) {
     std::vector<ReportSection> sections{{"The mask", [&study](HtmlPage& html) { addCurrentMask(html, study); }}};
     if (!study.namedMasks.empty())
         sections.push_back({"Named masks", [&study](HtmlPage& html) { addMasks(html, study.namedMasks, study); }});
+    if (!study.notes.empty())
+        sections.push_back({"Notes on heads", [&study](HtmlPage& html) { addNotes(html, study); }});
     if (study.history.size() > 1)
         sections.push_back({"History", [&study](HtmlPage& html) { addMasks(html, study.history, study); }});
     for (const auto& unasked : catalogue()) {

@@ -17,7 +17,7 @@ Job::State Context::step(const Cancellation& cancellation) {
 
 Job::Urgency Context::urgency() const {
     // Between jobs there is next to nothing to do, and the next may be urgent.
-    return m_job ? m_job->urgency() : Urgency::Immediate;
+    return m_job ? m_job->urgency() : m_takesTurns ? Urgency::Background : Urgency::Immediate;
 }
 
 void Context::interrupt() {
@@ -63,6 +63,13 @@ Steps Context::runTrials(WorkspaceHandle set, TrialsRequest request, std::functi
         take({missing[trial.index], std::move(trial.evaluation)});
     });
     co_yield std::move(trials);
+}
+
+Steps::Pause Context::report(const char* stage) const {
+    const auto extent = m_current->extent();
+    m_listener.progress({stage, extent.done, extent.total});
+    publish(*m_current);
+    return Steps::pause;
 }
 
 void Context::note(const std::string& text) const {

@@ -52,6 +52,14 @@ public:
     void note(const std::string& text) const;
     Pace pace() const { return m_pace; }
 
+    // For an analysis that runs the model in its own steps.
+    /// From now on they take turns with other work.
+    void takeTurns() { m_takesTurns = true; }
+    /// The present step's.
+    const Cancellation& cancellation() const { return m_cancellation; }
+    /// Publishes how far it has come, and ends the step: `co_yield context.report("Patching")`.
+    Steps::Pause report(const char* stage) const;
+
 private:
     Steps stepsOfJob();
 
@@ -61,6 +69,7 @@ private:
     Listener<std::shared_ptr<Analysis>> m_listener;
     Companions m_companions;
     Cancellation m_cancellation;
+    bool m_takesTurns = false;
     std::unique_ptr<Job> m_job;
     Steps m_steps = include(*m_analysis);
 };

@@ -14,6 +14,7 @@ void transfer(const Archive& archive, LayerId& layer);
 void transfer(const Archive& archive, Cut& cut);
 void transfer(const Archive& archive, Ablation& ablation);
 void transfer(const Archive& archive, AblationRequest& request);
+void transfer(const Archive& archive, Place& place);
 void transfer(const Archive& archive, HeadMask& mask);
 void transfer(const Archive& archive, DecodingOptions& decoding);
 void transfer(const Archive& archive, DataRequest& request);

@@ -57,7 +57,8 @@ void Inputs::declareStartToken(Fields& fields) {
 }
 
 void Inputs::declareOff(Fields& fields) {
-    auto& field = fields.text("--off", off, "Heads to switch off, as in enc.0.3,cross.5.*");
+    auto& field =
+        fields.text("--off", off, "Heads to switch off, as in enc.0.3,cross.5.*, or only at a position: dec.5.5@-1");
     field.placeholder = "HEADS";
     field.isList = true;
 }

@@ -20,7 +20,7 @@ OrderedJson toJson(const Ablation& ablation) {
 OrderedJson namesOf(const HeadMask& mask) {
     auto names = OrderedJson::array();
     for (const auto head : mask.offHeads())
-        names.push_back(head.name());
+        names.push_back(mask.nameOf(head));
     return names;
 }
 

@@ -66,6 +66,8 @@ struct Study {
     std::vector<NamedMask> namedMasks;
     std::set<HeadId> locked;
     std::set<HeadId> selection;
+    /// The user's own words.
+    std::map<HeadId, std::string> notes;
     std::optional<HeadId> currentHead;
     /// Of the first set.
     int currentExample = 0;

@@ -111,6 +111,8 @@ void transfer(const Archive& archive, Study& study) {
     archive("metric", study.metric)("decoding", study.decoding)("stale", study.staleness);
     archive("history", study.history)("current_edit", study.currentEdit)("named_masks", study.namedMasks);
     archive("locked", study.locked)("selection", study.selection);
+    if (archive.mayHave("notes"))
+        archive("notes", study.notes);
     archive("current_head", study.currentHead)("current_example", study.currentExample);
     archive("scoring", study.scoring)("pruning_data", study.pruningData)("references", study.references);
     archive.require(study.currentEdit >= 0 && study.currentEdit < std::ssize(study.history) &&

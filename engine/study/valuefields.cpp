@@ -123,14 +123,23 @@ void transfer(const Archive& archive, AblationRequest& request) {
     archive("kind", request.kind)("examples", request.examples);
 }
 
+void transfer(const Archive& archive, Place& place) {
+    auto spelling = place.spelling();
+    transfer(archive, spelling);
+    place = Place::parse(spelling);
+}
+
 void transfer(const Archive& archive, HeadMask& mask) {
     auto off = mask.offHeads();
     auto ablation = mask.ablation();
     auto weights = mask.weights();
     archive("off", off)("ablation", ablation);
     archive.context().attachments->transferWeights(archive.field("weights"), weights);
+    auto places = mask.places();
+    if (archive.isReading() ? archive.mayHave("places") : !places.empty())
+        archive("places", places);
     for (const auto head : off)
-        mask.setOff(head);
+        mask.setOffAt(head, places[head]);
     mask.setAblation(std::move(ablation));
     if (weights)
         mask.setWeights(std::move(*weights));
@@ -182,6 +191,8 @@ void transfer(const Archive& archive, Evaluation& evaluation) {
     archive("label_warning", evaluation.labelWarning)("better_labels", evaluation.betterLabels);
     if (archive.isAtLeast(2))
         archive("left_out", evaluation.leftOut);
+    if (!evaluation.mask.places().empty())
+        archive("place_warning", evaluation.placeWarning);
     archive.require(!evaluation.estimates.empty(), "have an estimate");
     archive.require(evaluation.done > 0 && evaluation.done <= evaluation.total, "be done on some of its examples");
 }

@@ -26,6 +26,31 @@ CsvTable gridCells(const HeadMap& map) {
     return table;
 }
 
+/// With each cell's text, or else its value.
+CsvTable gridCells(const Grid& grid) {
+    CsvTable table{{grid.rowTitle}};
+    table.front().insert(table.front().end(), grid.columns.begin(), grid.columns.end());
+    for (const auto& [name, cells] : grid.rows)
+        for (auto& row = table.emplace_back(CsvRow{name}); const auto& [value, text, mask] : cells)
+            row.emplace_back(!text.empty() ? text : value ? fmt::format("{:.3f}", *value) : "n/a");
+    return table;
+}
+
+/// Each with its query between brackets, and the key that it looks at most between braces.
+std::string marked(const Excerpts& excerpts) {
+    std::string text;
+    for (auto excerpt : excerpts) {
+        auto& key = (excerpt.keys.empty() ? excerpt.queries : excerpt.keys)[excerpt.peak.key];
+        key = '{' + key + '}';
+        auto& query = excerpt.queries[excerpt.peak.query];
+        query = '[' + query + ']';
+        text += fmt::format(
+            "{:.2f}  {}\n", excerpt.peak.weight,
+            oneLine(join(excerpt.keys, " ") + (excerpt.keys.empty() ? "" : "  |  ") + join(excerpt.queries, " ")));
+    }
+    return text + "The token in [] looks at the one in {}, with that weight.\n";
+}
+
 /// The first column to the left, and the others to the right.
 std::string aligned(const CsvTable& table) {
     std::vector<std::size_t> widths;
@@ -82,6 +107,16 @@ std::string toText(const View& view) {
         return title + aligned(gridCells(*map)) + '\n';
     if (const auto* estimates = std::get_if<EstimateRows>(&view.content))
         return title + aligned(estimates->cells()) + '\n';
+    if (const auto* grid = std::get_if<Grid>(&view.content))
+        return title + aligned(gridCells(*grid)) + '\n';
+    if (const auto* excerpts = std::get_if<Excerpts>(&view.content))
+        return title + marked(*excerpts) + '\n';
+    if (const auto* bars = std::get_if<Bars>(&view.content)) {
+        CsvTable cells{{"", bars->scale}};
+        for (const auto& [name, value] : bars->bars)
+            cells.push_back({name, fmt::format("{:.3f}", value)});
+        return title + aligned(cells) + '\n';
+    }
     const auto* table = std::get_if<CsvTable>(&view.content);
     return table ? title + aligned(*table) + '\n' : "";
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "engine/core/circuit.h"
 #include "engine/core/csv.h"
 #include "engine/core/headscores.h"
+#include "engine/core/pictures.h"
 
 #include <variant>
 
@@ -55,11 +57,14 @@ struct Chart {
     std::string xTitle;
     std::string yTitle;
     std::vector<Series> series;
+    bool isXLogarithmic = false;
 };
 
 struct View {
     std::string title;
-    std::variant<HeadMap, EstimateRows, Chart, CsvTable> content;
+    std::variant<HeadMap, EstimateRows, Chart, CsvTable, Grid, Bars, Circuit, Excerpts> content;
+    /// The window shows those of one tab at a time.
+    std::string tab;
 };
 
 /// For a terminal.

@@ -77,7 +77,9 @@ using Both = std::array<Value, 2>;
 
 class ContrastEncoder {
 public:
-    ContrastEncoder(const InputEncoder& encoder, Task task) : m_encoder(encoder), m_isMasked(task->fillsMasks) {}
+    /// With `hasOneAnswer`, the contrast gives the right one twice.
+    ContrastEncoder(const InputEncoder& encoder, Task task, bool hasOneAnswer = false)
+        : m_encoder(encoder), m_isMasked(task->fillsMasks), m_hasOneAnswer(hasOneAnswer) {}
 
     Both<EncodedExample> encode(const std::string& prompt, const Contrast& contrast) {
         const auto [before, after] = splitAtAnswer(prompt);
@@ -93,7 +95,7 @@ public:
             tail = std::min(tail, m_isMasked ? tokensAfter(answered[side], wholes[side]) : 0);
         }
         tail = std::min(tail, sharedStart(std::views::reverse(wholes[0].ids), std::views::reverse(wholes[1].ids)));
-        if (wholes[0].ids == wholes[1].ids)
+        if (wholes[0].ids == wholes[1].ids && !m_hasOneAnswer)
             throw Unusable("both answers give the same tokens");
         if (start + tail >= std::min(wholes[0].size(), wholes[1].size()))
             throw Unusable("an answer gives no token");
@@ -101,7 +103,14 @@ public:
             throw Unusable("no token comes before the answer (--start-token adds one)");
         if (start < std::ssize(stem))
             remarks.emplace(mergeRemark);
-        return {predicting(std::move(wholes[0]), start, tail), predicting(std::move(wholes[1]), start, tail)};
+        Both<EncodedExample> sides{predicting(std::move(wholes[0]), start, tail),
+                                   predicting(std::move(wholes[1]), start, tail)};
+        for (auto& side : sides) {
+            const auto& ids = side.source.ids;
+            side.source.prompt = std::make_shared<const Prompt>(
+                Prompt{{ids.begin(), m_isMasked ? ids.end() : ids.begin() + start}, contrast.right, contrast.wrong});
+        }
+        return sides;
     }
 
     std::set<std::string> remarks;
@@ -188,6 +197,7 @@ private:
 
     const InputEncoder& m_encoder;
     bool m_isMasked;
+    bool m_hasOneAnswer;
     std::int64_t m_closingTokens = countClosingTokens();
 };
 
@@ -233,6 +243,19 @@ EncodedRow encodeContrast(const Example& example, const InputEncoder& encoder, T
         return {std::move(encoded), std::move(remarks)};
     } catch (const Unusable& reason) {
         return {std::nullopt, {concat("Rows left out because ", reason.what())}};
+    }
+}
+
+EncodedExample encodeTypedContrast(const std::string& prompt, const Contrast& contrast, const InputEncoder& encoder) {
+    const Contrast both{contrast.right, contrast.wrong.empty() ? contrast.right : contrast.wrong};
+    try {
+        ContrastEncoder own(encoder, encoder.architecture().task, contrast.wrong.empty());
+        auto sides = own.encode(prompt, both);
+        if (contrast.corrupted)
+            addCorruption(sides, own.encode(*contrast.corrupted, both));
+        return contrast.wrong.empty() ? std::move(sides[0]) : combined(std::move(sides), own.remarks);
+    } catch (const Unusable& reason) {
+        throw InputError("This prompt and its answers cannot be used, because ", reason.what(), '.');
     }
 }
 

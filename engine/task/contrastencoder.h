@@ -8,5 +8,7 @@ namespace headscope {
 
 /// Tokenises the prompt together with each answer, and finds the answers' tokens in the results.
 EncodedRow encodeContrast(const Example& example, const InputEncoder& encoder, Task task);
+/// The same for a typed prompt, whose wrong answer may be empty. Throws InputError where a row would be left out.
+EncodedExample encodeTypedContrast(const std::string& prompt, const Contrast& contrast, const InputEncoder& encoder);
 
 } // namespace headscope

@@ -1,6 +1,7 @@
 #include "engine/task/evaluationjob.h"
 
 #include "engine/task/pairedruns.h"
+#include "engine/task/placecheck.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
@@ -47,6 +48,10 @@ private:
     void start() {
         if (m_request.metrics.empty())
             m_request.metrics = workspace().info().usualMetrics();
+        std::vector<const Encoding*> sources;
+        for (const auto& example : workspace().corpus())
+            sources.push_back(&example.source);
+        m_placeWarning = checkPlaces(sources, m_request.mask, workspace().encoder().tokenizer());
         const auto options = runOptionsFor(m_request.metrics, m_request.decoding, workspace());
         const auto focus = m_request.isOnlyMask ? &StreamCache::focusOnPair : &StreamCache::focusOn;
         (workspace().streams().*focus)(Variant(workspace().model(), m_request.mask), Variant(workspace().model()));
@@ -68,6 +73,7 @@ private:
         }
         if (const auto& info = workspace().info(); info.task->classifies && info.hasAnswers)
             reviewLabels(workspace().labels(), original, m_runs->isComplete(), evaluation);
+        evaluation.placeWarning = m_placeWarning;
         m_published = m_runs->done();
         m_listener.result(std::move(evaluation));
     }
@@ -75,6 +81,7 @@ private:
     EvaluationRequest m_request;
     Listener<Evaluation> m_listener;
     std::unique_ptr<PairedRuns> m_runs;
+    std::string m_placeWarning;
     int m_published = 0;
 };
 

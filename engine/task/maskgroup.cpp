@@ -18,7 +18,7 @@ std::unique_ptr<MaskGroup> MaskGroup::create(Workspace& workspace, std::span<con
 
     std::vector<HeadMask> group;
     for (const auto& mask : masks.first(std::min<std::size_t>(lanes, masks.size()))) {
-        if (mask.isEmpty() || mask.weights() || mask.ablation() != masks.front().ablation() ||
+        if (mask.isEmpty() || mask.weights() || !mask.places().empty() || mask.ablation() != masks.front().ablation() ||
             workspace.runFor(Variant(workspace.model(), mask), options)->finished() >= examples)
             break;
         group.push_back(mask);

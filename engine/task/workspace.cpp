@@ -184,6 +184,7 @@ Workspace::Workspace(const OpenRequest& request, Pace pace, const Cancellation& 
     for (const auto& file : checkpointFiles(checkpoint))
         m_fileTimes.push_back(fs::last_write_time(file));
     auto model = loadModel(checkpoint, m_info.device, request.precision, cancellation, progress);
+    model->tokenizer = m_encoder->tokenizer();
     if (const auto language = m_encoder->tokenizer().targetLanguageToken())
         model->generation.forcedFirst = {*language};
     adoptModel(std::move(model), pace, cancellation, progress);

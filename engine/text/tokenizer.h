@@ -4,10 +4,19 @@
 
 #include <limits>
 #include <map>
+#include <memory>
 
 namespace headscope {
 
 enum class Side { Source, Target };
+
+/// What positions are counted in, and whose words they name.
+struct Prompt {
+    TokenIds ids;
+    /// A contrast's answers.
+    std::string right;
+    std::string wrong;
+};
 
 /// A model's input: the text's tokens within the tokenizer's frame.
 struct Encoding {
@@ -22,6 +31,8 @@ struct Encoding {
     std::optional<std::uint64_t> key;
     /// Which mask applies to it, where several run side by side.
     int lane = 0;
+    /// Null if it is all of `ids`.
+    std::shared_ptr<const Prompt> prompt;
 
     int size() const { return static_cast<int>(ids.size()); }
 };

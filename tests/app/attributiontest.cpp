@@ -47,11 +47,11 @@ private slots:
                          1e-4);
     }
 
-    void whatHasNoTwoLogitsIsRefused() {
-        const Scratch scratch;
-        VERIFY_CONTAINS(runOn("bert", "bert.tsv", "heads --score dla").errors, "needs a causal language model");
-        const auto nested = scratch.write("b.tsv", "prompt\tright\twrong\nIt is\tthe\ta\nIt is in\tthe\tthe city\n");
-        VERIFY_CONTAINS(runOn("gpt2", nested, "heads --score dla").errors, "b.tsv, line 3: one answer's tokens begin");
+    void itAloneAmongTheScoresNeedsNoTestSet() {
+        QCOMPARE(run("heads --score dla --model gpt2 --text Hello --json").json()["examples"].integer(), 1);
+        const auto refused = run("heads --score importance --model gpt2");
+        QCOMPARE(refused.status, 2);
+        VERIFY_CONTAINS(refused.errors, "--data is required");
     }
 
     void itHasAPageWhoseMapSwitchesHeadsOff() {
@@ -69,8 +69,8 @@ private slots:
         user.runToTheEnd();
         QCOMPARE(map->scores().at(head), 0);
 
-        user.launch(Fixture("bert").request);
-        VERIFY_CONTAINS(user.caveat(), "needs a causal language model");
+        user.launch(Fixture("t5").request);
+        VERIFY_CONTAINS(user.caveat(), "needs a typed prompt");
         QVERIFY(!map->isVisible() && !user.runButton()->isEnabled());
     }
 };

@@ -41,6 +41,9 @@ struct PosedAnalysis {
             given.erase("--remove");
         if (question->command() == "prune")
             given = {{"--remove", {"50%"}}, {"--step", {"25%"}}};
+        if (question->boundFields().find("--corrupted") && question->boundFields().find("--right"))
+            given = {};
+        given["--head"] = {"dec.1.2"};
         question->boundFields().set(given);
         question->takeInputs({.open = request, .decoding = {.maxNewTokens = 8}});
         question->prepare();

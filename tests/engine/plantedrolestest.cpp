@@ -101,7 +101,7 @@ void addLookingAt(RareWordCounter& counter, const std::vector<std::int64_t>& ids
     counter.add(passage, pattern.heads());
 }
 
-RoleScore inductionWith(float weight, int shift) {
+InductionCounter inductionCount(float weight, int shift) {
     constexpr int period = 20;
     auto passage = framed(1 + 2 * period, true);
     passage.isCounted.back() = true;
@@ -110,7 +110,14 @@ RoleScore inductionWith(float weight, int shift) {
         pattern.plant(query, query - period + shift, weight);
     InductionCounter counter;
     counter.add(passage, period, pattern.heads());
-    return reportOf(counter).scores.at(0);
+    return counter;
+}
+
+/// `alone` is what the head does without the other induction heads.
+RoleScore inductionWith(float weight, int shift, std::optional<float> alone = {}) {
+    RoleReport report;
+    inductionCount(weight, shift).addTo(report, inductionCount(alone.value_or(weight), shift));
+    return report.scores.at(0);
 }
 
 } // namespace
@@ -251,6 +258,9 @@ private slots:
         VERIFY_CLOSE(found.leftOut.value(), 0.59, 1e-6);
         QVERIFY(found.hasRole && found.examples.at(0).isHit());
         QVERIFY(!inductionWith(0.39F, 1).hasRole);
+        const auto follower = inductionWith(0.6F, 1, 0.1F);
+        QVERIFY(!follower.hasRole && follower.score > 0.59);
+        QCOMPARE(follower.detail, "only follows earlier induction heads");
         // A head that finds the copy itself is no induction head.
         QCOMPARE(inductionWith(1, 0).score, 0.0);
     }

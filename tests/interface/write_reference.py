@@ -19,6 +19,10 @@ CONTRASTS = [
     {"prompt": "The old bridge will be", "right": " closed", "wrong": " open"},
     {"prompt": "She opened the", "right": " window", "wrong": " room"},
 ]
+SWAPPED = [
+    {"prompt": "She gave my book to her at", "corrupted": "She gave her book to my at", "right": "a", "wrong": "the"},
+    {"prompt": "It is cold but not wet in", "corrupted": "It is wet but not cold in", "right": "the", "wrong": "a"},
+]
 PLACEHOLDERS = {r"(enc|dec|cross)\.\d+\.\d+": "HEAD", "enc|dec|cross": "KIND", r"[+-]?\d+": "N"}
 ESTIMATES = ", ".join(f"`{key}` {{`METRIC`}}" for key in ("metrics", "baseline", "delta", "interval", "p_value"))
 # An option of so many commands is described once.
@@ -82,6 +86,7 @@ def outputs_of(program, metrics):
         os.environ["XDG_STATE_HOME"] = folder
         table = Path(folder) / "table.csv"
         (Path(folder) / "contrasts.json").write_text(json.dumps(CONTRASTS))
+        (Path(folder) / "swapped.json").write_text(json.dumps(SWAPPED))
         for line in released + (HERE / "unreleased.txt").read_text().splitlines():
             words = shlex.split(line.replace("$DIR", folder))
             score = f" with `--score {words[words.index('--score') + 1]}`" if "--score" in words else ""

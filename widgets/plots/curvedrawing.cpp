@@ -132,6 +132,7 @@ void CurvePlot::arrangeAxes() {
     plot()->xAxis->setLabel(m_content.xTitle);
     plot()->yAxis->setLabel(m_content.yTitle);
     plot()->yAxis->setScaleType(m_content.isLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
+    plot()->xAxis->setScaleType(m_content.isXLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
     showRange(plot()->xAxis, xs);
     showRange(plot()->yAxis, ys);
     // Within a few decades, ticks at powers of ten would be too few to read.
@@ -141,7 +142,9 @@ void CurvePlot::arrangeAxes() {
                                                            : m_content.yIsCount ? new CountTicker
                                                                                 : new QCPAxisTicker));
     plot()->yAxis->ticker()->setTickCount(4);
-    plot()->xAxis->setTicker(QSharedPointer<QCPAxisTicker>(m_content.xIsCount ? new CountTicker : new QCPAxisTicker));
+    plot()->xAxis->setTicker(QSharedPointer<QCPAxisTicker>(m_content.isXLogarithmic ? new QCPAxisTickerLog
+                                                           : m_content.xIsCount     ? new CountTicker
+                                                                                    : new QCPAxisTicker));
     plot()->xAxis->ticker()->setTickCount(isOnPaper(this) || width() >= narrowPixels ? 5 : 3);
     for (auto* axis : {plot()->xAxis, plot()->yAxis}) {
         axis->grid()->setZeroLinePen(Qt::NoPen);

@@ -46,6 +46,8 @@ public:
         QString xTitle;
         QString yTitle;
         bool isLogarithmic = false;
+        /// Every x must then be above zero.
+        bool isXLogarithmic = false;
         /// Ticks on the x axis are then whole numbers.
         bool xIsCount = false;
         /// The y axis then starts at zero too.

@@ -10,10 +10,6 @@ namespace {
 
 constexpr int smallestBadgePixels = 7;
 
-QColor inkOn(const QColor& colour) {
-    return qGray(colour.rgb()) < 128 ? Qt::white : Qt::black;
-}
-
 } // namespace
 
 QSize HeatmapView::paperSize() const {
@@ -132,7 +128,9 @@ void HeatmapView::drawCell(QPainter& painter, HeadId head) const {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen({isOnPaper(this) ? inkOn(colour) : ink, 1.6, Qt::SolidLine, Qt::RoundCap});
-    painter.drawLine(centre + QPointF(-arm, -arm), centre + QPointF(arm, arm));
+    // Half a cross for a head that is off only at some positions.
+    if (!m_mask.places().contains(head))
+        painter.drawLine(centre + QPointF(-arm, -arm), centre + QPointF(arm, arm));
     painter.drawLine(centre + QPointF(-arm, arm), centre + QPointF(arm, -arm));
     painter.restore();
 }

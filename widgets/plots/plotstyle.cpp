@@ -25,6 +25,10 @@ void styleAxis(QCPAxis* axis, const QPalette& palette) {
     axis->grid()->setVisible(false);
 }
 
+QColor inkOn(const QColor& colour) {
+    return qGray(colour.rgb()) < 128 ? Qt::white : Qt::black;
+}
+
 QColor currentHeadColour() {
     return 0xFF6A2B;
 }

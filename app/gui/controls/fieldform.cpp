@@ -29,7 +29,10 @@ FieldForm::FieldForm(const Analysis& unasked, QWidget* parent) : QWidget(parent)
         editor.widget->setToolTip(plainToolTip(toQString(field.help)));
         if (qobject_cast<PathField*>(editor.widget))
             editor.widget->setMinimumWidth(fontMetrics().averageCharWidth() * 52);
-        row->addWidget(titled(toQString(field.title), editor.widget));
+        auto* entry = titled(toQString(field.title), editor.widget);
+        row->addWidget(entry);
+        if (field.suits)
+            m_conditional[field.name] = {entry, field.suits};
     }
 }
 
@@ -70,17 +73,28 @@ FieldForm::Editor FieldForm::editorFor(const Field& field) {
         return {path, text, [path](const QString& name) { path->edit()->setText(name); }};
     }
     auto* line = new QLineEdit;
-    line->setMaximumWidth(fontMetrics().averageCharWidth() * (field.kind == Kind::Number ? 10 : 40));
+    line->setFixedWidth(fontMetrics().averageCharWidth() * (field.kind == Kind::Number || field.isShort ? 11
+                                                            : field.placeholder == "TEXT"               ? 50
+                                                                                                        : 26));
+    line->setPlaceholderText(toQString(field.unsetTitle));
     connect(line, &QLineEdit::textChanged, this, &FieldForm::changed);
+    connect(line, &QLineEdit::returnPressed, this, &FieldForm::submitted);
+    line->setMaxLength(std::numeric_limits<int>::max());
     return {line, [line] { return line->text(); }, [line](const QString& text) { line->setText(text); }};
 }
 
 void FieldForm::fill(Analysis& question) const {
     GivenOptions given;
     for (const auto& [option, editor] : m_editors)
-        if (const auto text = editor.text(); !text.isEmpty())
+        if (const auto text = editor.text();
+            !text.isEmpty() && (!m_conditional.contains(option) || !m_conditional.at(option).first->isHidden()))
             given[option] = {text.toStdString()};
     question.boundFields().set(given);
+}
+
+void FieldForm::suit(const WorkspaceInfo& info) {
+    for (const auto& [option, entry] : m_conditional)
+        entry.first->setVisible(entry.second(info));
 }
 
 void FieldForm::showOptionsOf(const Analysis& result) {

@@ -15,11 +15,15 @@ public:
 
     /// Throws InputError.
     void fill(Analysis& question) const;
+    /// Hides the options that are not for this model.
+    void suit(const WorkspaceInfo& info);
     void showOptionsOf(const Analysis& result);
     void setText(const std::string& option, const QString& text) { m_editors.at(option).setText(text); }
 
 signals:
     void changed();
+    /// Enter was pressed in a text.
+    void submitted();
 
 private:
     /// An empty text leaves the option unset.
@@ -32,6 +36,8 @@ private:
     Editor editorFor(const Field& field);
 
     std::map<std::string, Editor> m_editors;
+    /// With their titles, and as Field::suits.
+    std::map<std::string, std::pair<QWidget*, std::function<bool(const WorkspaceInfo&)>>> m_conditional;
 };
 
 } // namespace headscope

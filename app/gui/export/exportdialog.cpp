@@ -24,7 +24,7 @@ namespace {
 
 bool canHold(const HeadMask& mask) {
     const auto kind = mask.ablation().kind;
-    return mask.isEmpty() || kind == AblationKind::Zero || kind == AblationKind::Mean;
+    return mask.isEmpty() || (mask.places().empty() && (kind == AblationKind::Zero || kind == AblationKind::Mean));
 }
 
 QString listFirstHeads(const HeadMask& mask, const HeadLayout& layout) {
@@ -35,6 +35,9 @@ QString listFirstHeads(const HeadMask& mask, const HeadLayout& layout) {
 
 QString describeAblation(const HeadMask& mask) {
     const auto& ablation = mask.ablation();
+    if (!mask.places().empty())
+        return ExportDialog::tr("A checkpoint cannot hold heads that are off only at some positions. Switch them on, "
+                                "or off everywhere, then export.");
     if (!canHold(mask))
         return ExportDialog::tr(
                    "A checkpoint cannot hold %1 ablation, whose values differ for every input. Choose zero "

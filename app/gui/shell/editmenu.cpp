@@ -62,8 +62,9 @@ void EditMenu::copyMask() {
 }
 
 void EditMenu::pasteMask() {
-    static const QRegularExpression flagAndQuotes(R"(^\s*--off[\s=]|["'])");
-    const auto text = QApplication::clipboard()->text().remove(flagAndQuotes);
+    static const QRegularExpression flagAndQuotes(R"(^\s*(?:--off[\s=]\s*)?(["']?)(.*)\1\s*$)",
+                                                  QRegularExpression::DotMatchesEverythingOption);
+    const auto text = flagAndQuotes.match(QApplication::clipboard()->text()).captured(2);
     if (text.trimmed().isEmpty())
         emit m_desk.notices.failed(tr("The clipboard holds no mask. Copy one such as enc.0.3,enc.2.* first."));
     else

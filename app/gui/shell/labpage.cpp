@@ -6,6 +6,7 @@
 #include "app/gui/pages/dynamics/dynamicspage.h"
 #include "app/gui/pages/gates/trainingpage.h"
 #include "app/gui/pages/generic/analysispage.h"
+#include "app/gui/pages/generic/headpage.h"
 #include "app/gui/pages/roles/rolespage.h"
 #include "app/gui/pages/slices/slicespage.h"
 #include "engine/analyses/allbutone/allbutone.h"
@@ -14,6 +15,7 @@
 #include "engine/analyses/contrasts/contrasts.h"
 #include "engine/analyses/dynamics/dynamics.h"
 #include "engine/analyses/generate/generate.h"
+#include "engine/analyses/headpage/headpage.h"
 #include "engine/analyses/roles/roles.h"
 #include "widgets/layouts.h"
 #include "widgets/pageheader.h"
@@ -96,7 +98,7 @@ void LabPage::addCatalogue(Desk& desk) {
     for (const auto& unasked : catalogue())
         if (const auto& kind = unasked->kind(); !haveAPlace.contains(&kind))
             add({toQString(kind.title), toQString(kind.title), toQString(kind.question),
-                 new AnalysisPage(desk, unasked)});
+                 as<HeadPageAnalysis>(*unasked) ? new HeadPage(desk) : new AnalysisPage(desk, unasked)});
 }
 
 void LabPage::add(Entry entry) {

@@ -39,6 +39,14 @@ void Document::toggleLocks(const std::vector<HeadId>& heads) {
     emit worked();
 }
 
+void Document::setNote(HeadId head, const std::string& note) {
+    if (note.empty())
+        m_study.notes.erase(head);
+    else
+        m_study.notes[head] = note;
+    emit worked();
+}
+
 void Document::setScoring(ScoringChoice choice) {
     m_study.scoring = std::move(choice);
     emit scoringChanged();

@@ -51,6 +51,8 @@ public:
     void editMask(const HeadMask& mask, const QString& description);
     using WeightsGuard = std::function<void(const std::function<void()>& edit)>;
     void guardWeights(WeightsGuard guard) { m_weightsGuard = std::move(guard); }
+    /// The same, with the mask's own ablation.
+    void applyMask(const HeadMask& mask, const QString& description);
     void toggleHeads(const std::vector<HeadId>& heads);
     /// Reports a misspelt mask.
     void setMaskFromText(const QString& text, const QString& description);
@@ -70,6 +72,8 @@ public:
     void setBeam(int beam);
     /// Locks the heads against pruning, or unlocks them if all are locked already.
     void toggleLocks(const std::vector<HeadId>& heads);
+    /// An empty one is dropped.
+    void setNote(HeadId head, const std::string& note);
     const ScoringChoice& scoring() const { return *m_study.scoring; }
     void setScoring(ScoringChoice choice);
     void setPruningData(PruningData data);

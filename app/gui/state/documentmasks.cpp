@@ -47,6 +47,13 @@ void Document::editMask(const HeadMask& mask, const QString& description) {
     m_weightsGuard&& this->mask().weights() && !mask.weights() ? m_weightsGuard(edit) : edit();
 }
 
+void Document::applyMask(const HeadMask& mask, const QString& description) {
+    const auto edit = [this, mask, description] {
+        pushMask(mask, description, originAfterHandEdit(currentEdit().origin, *info()));
+    };
+    m_weightsGuard&& this->mask().weights() && !mask.weights() ? m_weightsGuard(edit) : edit();
+}
+
 void Document::toggleHeads(const std::vector<HeadId>& heads) {
     auto toggled = mask();
     toggled.toggle(heads);

@@ -95,6 +95,7 @@ void Document::takeFirstSet(const WorkspaceHandle& workspace, Arrival arrival) {
         study.currentEdit = m_study.currentEdit;
         study.namedMasks = m_study.namedMasks;
         study.locked = m_study.locked;
+        study.notes = m_study.notes;
         losses = carryMasksOver(study, keepsWeights, false);
         for (const auto& result : m_study.results)
             if (const auto moved = result->clone(); keepsWeights && moved->moveTo(workspace))

@@ -40,6 +40,8 @@ public:
     void showAttention(HeadId head);
     void showEvidence(HeadId head);
     void showExample(int index);
+    /// The page of the question's kind takes its options, and runs it.
+    void pose(const Analysis& question) { emit questionPosed(question); }
     void showPage(QWidget* page) { emit pageRequested(page); }
 
 signals:
@@ -52,6 +54,7 @@ signals:
     void attentionRequested(headscope::HeadId head);
     void evidenceRequested(headscope::HeadId head);
     void exampleRequested(int index);
+    void questionPosed(const headscope::Analysis& question);
     void pageRequested(QWidget* page);
 
 private:

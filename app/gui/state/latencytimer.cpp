@@ -33,7 +33,7 @@ void LatencyTimer::setWorkload(Workload workload) {
 
 SpeedAnalysis LatencyTimer::question(const HeadMask& mask) const {
     SpeedAnalysis timing;
-    timing.subject = {m_document.workspace(), HeadMask(mask.offHeads())};
+    timing.subject = {m_document.workspace(), HeadMask(mask.cut().heads)};
     timing.request.batchSizes = {m_workload.batchSize};
     timing.request.length = m_workload.length;
     return timing;

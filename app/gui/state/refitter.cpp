@@ -15,7 +15,8 @@ Refitter::Refitter(Document& document, Runner& runner, Activities& activities)
 }
 
 bool Refitter::canRefit() const {
-    return m_document.hasData() && m_document.mask().count() > 0 && !m_document.mask().weights();
+    return m_document.hasData() && m_document.mask().count() > 0 && !m_document.mask().weights() &&
+           m_document.mask().places().empty();
 }
 
 void Refitter::refit() {

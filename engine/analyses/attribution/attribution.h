@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/circuit/promptchoice.h"
 #include "engine/study/analysis.h"
 
 namespace headscope {
@@ -9,26 +10,27 @@ struct LogitParts {
     HeadScores heads;
     /// By their names in JSON and CSV: the other parts, and the `logit_difference` that all add up to.
     std::map<std::string, double> rest;
-    /// These are means over the prompts that are done.
-    int done = 0;
-    int total = 1;
 };
 
-/// Direct logit attribution (Elhage et al. 2021), for a causal language model's prompt contrasts.
+/// Direct logit attribution (Elhage et al. 2021).
 class AttributionAnalysis : public AnalysisOf<AttributionAnalysis> {
 public:
     static const AnalysisKind description;
 
-    int sample = 0;
+    PromptChoice prompts;
+    PromptFacts facts;
+    /// Means over the prompts that are done.
     LogitParts parts;
+    int done = 0;
 
     void fields(Fields& fields) override;
     void prepare() override;
     Steps run(Context& context) override;
-    Extent extent() const override { return {parts.done, parts.total, "prompts"}; }
+    Extent extent() const override { return {done, std::max(1, facts.count), "prompts"}; }
     CsvTable table() const override;
     std::vector<View> views() const override;
     std::string summary() const override;
+    std::vector<Caveat> caveats() const override { return {{facts.warning, true}}; }
     nlohmann::ordered_json json() const override;
     void transfer(const Archive& archive) override;
 };

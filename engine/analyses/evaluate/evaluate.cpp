@@ -112,7 +112,7 @@ std::string ImpactAnalysis::summary() const {
 }
 
 std::vector<Caveat> ImpactAnalysis::caveats() const {
-    std::vector<Caveat> caveats{{evaluation->labelWarning, true}};
+    std::vector<Caveat> caveats{{evaluation->labelWarning, true}, {evaluation->placeWarning, true}};
     if (subject.mask.isEmpty() && std::ranges::all_of(metrics, comparesWithDense))
         caveats.push_back({"No head is off (--off), so the original model is compared with itself."});
     if (!subject.mask.isEmpty() && evaluation->total < fewestExamplesForInterval)

@@ -144,6 +144,7 @@ void GateAnalysis::prepare() {
     // Kinds that the default mode cannot gate call for the one that can.
     const bool gatesMore = !request.kinds.empty() && request.kinds != std::set{AttentionKind::Encoder};
     request.mode = mode.value_or(gatesMore ? GateMode::All : defaultGateMode(layout));
+    subject.mask.requireWholeHeads("Training gates");
     request.off = subject.mask.offHeads();
     request.evaluation = subject.second;
     request.training.decoding = subject.decoding;

@@ -90,6 +90,7 @@ private:
         // The next token may complete a character.
         for (constexpr std::string_view unknown = "\uFFFD"; !written.isFinished && m_reply.text.ends_with(unknown);)
             m_reply.text.resize(m_reply.text.size() - unknown.size());
+        m_reply.ends.resize(m_reply.ids.size(), m_reply.text.size());
         m_reply.isFinished = written.isFinished;
         m_reply.wasCapped = written.wasCapped;
         m_listener.result(m_reply);

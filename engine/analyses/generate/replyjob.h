@@ -30,6 +30,8 @@ struct Reply {
     std::vector<std::int64_t> ids;
     /// The same, for people to read.
     std::vector<std::string> tokens;
+    /// How many bytes the text had after each.
+    std::vector<std::size_t> ends;
     bool isFinished = false;
     bool wasCapped = false;
     int promptTokens = 0;

@@ -85,6 +85,7 @@ void PruneAnalysis::prepare() {
     auto& request = curve.plan.request;
     curve.plan.calibration = subject.set;
     request.evaluation = subject.second;
+    subject.mask.requireWholeHeads("Pruning");
     request.off = subject.mask.offHeads();
     request.decoding = subject.decoding;
     if (request.metrics.empty())

@@ -203,7 +203,17 @@ void InductionCounter::add(const Passage& passage, int period, const std::vector
     }
 }
 
-void InductionCounter::addTo(RoleReport& report) const {
+std::set<HeadId> InductionCounter::matchingHeads() const {
+    std::set<HeadId> heads;
+    for (const auto& [head, tally] : m_tallies)
+        if (exceedsThreshold(
+                {.score = share(tally.attention, tally.queries), .threshold = threshold, .cases = tally.queries}))
+            heads.insert(head);
+    return heads;
+}
+
+void InductionCounter::addTo(RoleReport& report, const InductionCounter& alone) const {
+    const auto independent = alone.matchingHeads();
     for (const auto& [head, tally] : m_tallies) {
         RoleScore test{.head = head,
                        .role = Role::Induction,
@@ -214,7 +224,9 @@ void InductionCounter::addTo(RoleReport& report) const {
                        .cases = tally.queries,
                        .leftOut = share(tally.leftOut, tally.queries),
                        .examples = tally.examples};
-        test.hasRole = exceedsThreshold(test);
+        test.hasRole = exceedsThreshold(test) && independent.contains(head);
+        if (exceedsThreshold(test) && !test.hasRole)
+            test.detail = "only follows earlier induction heads";
         report.scores.push_back(std::move(test));
     }
 }

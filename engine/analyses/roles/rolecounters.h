@@ -120,7 +120,11 @@ public:
 
     /// The passage ends in `period` different tokens, twice.
     void add(const Passage& passage, int period, const std::vector<HeadWeights>& heads);
-    void addTo(RoleReport& report) const;
+    /// Those above the threshold.
+    std::set<HeadId> matchingHeads() const;
+    /// `alone` has counted again with those heads' outputs zeroed. A head that fails there only follows what earlier
+    /// ones predict, as a name mover does, and has no role.
+    void addTo(RoleReport& report, const InductionCounter& alone) const;
 
 private:
     struct Tally {

@@ -17,6 +17,8 @@ struct Counters {
     SyntaxCounter syntax;
     RareWordCounter rareWords;
     InductionCounter induction;
+    /// The same without the heads that pass it.
+    InductionCounter inductionAlone;
 };
 
 std::string whyUntested(Role role, const RoleReport& report, const HeadLayout& layout) {
@@ -60,11 +62,25 @@ private:
         } else if (m_done < inputs().size()) {
             runBatch(cancellation);
             m_listener.progress({"Finding roles", static_cast<std::int64_t>(m_done), std::ssize(inputs())});
+        } else if (!m_silenced) {
+            repeatInduction();
         } else {
             publish();
             return State::Finished;
         }
         return State::Running;
+    }
+
+    void repeatInduction() {
+        m_silenced = m_counters->induction.matchingHeads();
+        std::erase_if(inputs(), [this](const RoleInput& input) { return input.period == 0 || m_silenced->empty(); });
+        m_done = 0;
+    }
+
+    void silence(BranchTrace& branch) const {
+        for (std::int64_t index = 0; branch.attention && index < std::ssize(branch.attention->heads); ++index)
+            if (m_silenced->contains(branch.attention->heads[index]))
+                branch.hidden.unflatten(1, {std::ssize(branch.attention->heads), -1}).select(1, index).zero_();
     }
 
     const Model& model() const { return *workspace().model(); }
@@ -140,7 +156,9 @@ private:
         }
         const Variant variant(workspace().model(), m_request.mask);
         SelfAttentionRows rows;
-        watchBranches(sources, targets, {variant, cancellation},
+        const Edits silencing{.hidden = [this](BranchTrace& branch) { silence(branch); }};
+        watchBranches(sources, targets,
+                      {.variant = variant, .cancellation = cancellation, .edits = m_silenced ? &silencing : nullptr},
                       [&rows](const BranchTrace& branch) { rows.add(branch); });
         // On a copy, so that a step that fails can be repeated.
         auto counters = *m_counters;
@@ -191,7 +209,7 @@ private:
         if (input.parse && side == Side::Source)
             counters.syntax.add(passage, *input.parse, input.wordOfToken, heads);
         if (input.period > 0 && passage.isCausal)
-            counters.induction.add(passage, input.period, heads);
+            (m_silenced ? counters.inductionAlone : counters.induction).add(passage, input.period, heads);
     }
 
     void publish() const {
@@ -199,7 +217,7 @@ private:
         m_counters->positions.addTo(report);
         m_counters->syntax.addTo(report);
         m_counters->rareWords.addTo(report);
-        m_counters->induction.addTo(report);
+        m_counters->induction.addTo(report, m_counters->inductionAlone);
         std::ranges::stable_sort(report.scores, {}, &RoleScore::head);
         for (std::size_t index = 1; index < report.scores.size(); ++index)
             if (auto& test = report.scores[index]; !test.leftOut && test.head == report.scores[index - 1].head)
@@ -221,6 +239,8 @@ private:
     std::size_t m_done = 0;
     /// Set once the inputs are ready.
     std::optional<Counters> m_counters;
+    /// Set for the second round of the induction test.
+    std::optional<std::set<HeadId>> m_silenced;
 };
 
 } // namespace

@@ -81,7 +81,8 @@ private:
         const auto all = m_request.mask.withOriginalWeights();
         m_masks = {all};
         for (const auto head : all.offHeads()) {
-            m_masks.emplace_back(std::set{head}).setAblation(all.ablation());
+            m_masks.emplace_back().setOffAt(head, all.placesOf(head));
+            m_masks.back().setAblation(all.ablation());
             m_masks.emplace_back(all).setOff(head, false);
         }
     }

@@ -76,6 +76,7 @@ void SpeedAnalysis::fields(Fields& fields) {
 void SpeedAnalysis::prepare() {
     if (share == 0)
         throw InputError("--remove takes a share above 0%. Without it, the model is timed as it is.");
+    subject.mask.requireWholeHeads("Timing");
     // Refitted weights have the shapes of the original ones, and so their speed.
     subject.mask = share > 0 ? lastHeads(subject.info().layout, share) : HeadMask(subject.mask.offHeads());
 }

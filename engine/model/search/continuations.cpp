@@ -5,6 +5,7 @@
 #include "engine/model/predictions.h"
 #include "engine/model/runtime/devices.h"
 #include "engine/model/search/nexttoken.h"
+#include "engine/text/placefinder.h"
 
 namespace headscope {
 namespace {
@@ -48,6 +49,7 @@ std::int64_t Continuations::bytesPerSlot(const Model& model, const Options& opti
 
 void Continuations::add(int number, Encoding prompt) {
     prompt.key = prompt.key.value_or(hashOf(prompt.ids));
+    prompt.prompt = std::make_shared<const Prompt>(promptOf(prompt));
     const auto tokens = prompt.size();
     m_waiting.push_back({number, std::move(prompt), tokens});
 }
@@ -66,8 +68,9 @@ bool Continuations::prepareWeights() {
 
 Tensor Continuations::feed(TokenBatch& batch, const Cancellation& cancellation) {
     const Pass pass{m_variant, cancellation};
-    // The corrupted prompt would need a cache of its own, so patching reads everything again.
-    if (m_variant.ablation().kind == AblationKind::Patch) {
+    // The corrupted prompt would need a cache of its own, and places are found in a whole text, so these read
+    // everything again.
+    if (m_variant.ablation().kind == AblationKind::Patch || !m_variant.places().empty()) {
         for (const auto& [slot, sentence] : m_running)
             batch.add(sentence.text);
         return encode(batch, pass);

@@ -228,7 +228,7 @@ HeadMask TrialControls::base() const {
 }
 
 std::set<HeadId> TrialControls::typedHeads() const {
-    return HeadMask::parse(m_heads->text().trimmed().toStdString(), m_desk.document.info()->layout).offHeads();
+    return HeadMask::wholeHeads(m_heads->text().trimmed().toStdString(), m_desk.document.info()->layout);
 }
 
 QString TrialControls::problem() const {

@@ -12,28 +12,72 @@
 #include "widgets/runbox.h"
 
 #include <QAction>
+#include <QTabBar>
 
 namespace headscope {
 
 AnalysisPage::AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, QWidget* parent)
     : LazyView(desk, parent), m_unasked(std::move(unasked)), m_form(new FieldForm(*m_unasked)),
-      m_box(new RunBox(tr("Run"))), m_views(new QHBoxLayout) {
+      m_box(new RunBox(tr("Run"))), m_tabs(new QTabBar), m_views(new QHBoxLayout) {
     const auto& kind = m_unasked->kind();
     setObjectName(toQString(kind.key));
-    m_box->arrange(this, m_form, m_views);
+    m_tabs->setObjectName("viewTabs");
+    m_tabs->setAccessibleName(tr("What to show"));
+    m_tabs->setDrawBase(false);
+    m_tabs->setExpanding(false);
+    auto* controls = new QWidget;
+    m_controls = columnIn(controls);
+    m_controls->addWidget(m_form);
+    auto* results = new QVBoxLayout;
+    results->addWidget(m_tabs);
+    results->addLayout(m_views, 1);
+    m_box->arrange(this, controls, results);
 
     connect(addAction(tr("Run: %1").arg(toQString(kind.title))), &QAction::triggered, this, &AnalysisPage::run);
     connect(m_box, &RunBox::startRequested, this, &AnalysisPage::run);
     connect(m_box, &RunBox::stopRequested, this, [&desk, &kind] { desk.runner.stopAll(kind); });
-    connect(m_form, &FieldForm::changed, this, &AnalysisPage::refreshIfVisible);
+    connect(m_form, &FieldForm::changed, this, [this] {
+        m_furtherOptions.clear();
+        refreshIfVisible();
+    });
+    connect(m_form, &FieldForm::submitted, this, &AnalysisPage::run);
+    connect(m_tabs, &QTabBar::currentChanged, this, &AnalysisPage::refreshIfVisible);
+    connect(&desk.focus, &Focus::questionPosed, this, [this](const Analysis& posed) {
+        if (&posed.kind() != &m_unasked->kind())
+            return;
+        this->desk().runner.stopAll(posed.kind());
+        showOptionsOf(posed);
+        run();
+    });
+    connect(&desk.document, &Document::opened, this, [this, &desk] { m_form->suit(*desk.document.info()); });
     for (const auto signal : {&Document::maskChanged, &Document::metricChanged, &Document::decodingChanged})
         connect(&desk.document, signal, this, &AnalysisPage::refreshIfVisible);
-    connect(&desk.document, &Document::leaving, this, [this] { m_question = nullptr; });
+    connect(&desk.document, &Document::leaving, this, [this] {
+        m_question = nullptr;
+        m_furtherOptions.clear();
+    });
     connect(&desk.document, &Document::restored, this, [this] {
         if (const auto* latest = shownFor(nullptr))
-            m_form->showOptionsOf(*latest);
+            showOptionsOf(*latest);
     });
     follow(kind);
+}
+
+void AnalysisPage::addControl(QWidget* control) {
+    m_controls->addWidget(control);
+}
+
+void AnalysisPage::showOptionsOf(const Analysis& question) {
+    {
+        const QSignalBlocker notTheUser(m_form);
+        m_form->showOptionsOf(question);
+    }
+    m_furtherOptions.clear();
+    const auto copy = question.clone();
+    for (const auto fields = copy->boundFields(); const auto& field : fields.all())
+        if (field.title.empty() && !field.get().empty())
+            m_furtherOptions[field.name] = field.get();
+    refreshIfVisible();
 }
 
 std::shared_ptr<Analysis> AnalysisPage::question() const {
@@ -45,6 +89,7 @@ std::shared_ptr<Analysis> AnalysisPage::question() const {
     question->subject = {document.workspace(), document.mask(),
                          needs.decoding ? document.decoding() : DecodingOptions(),
                          needs.secondSet ? document.secondSet() : nullptr};
+    question->boundFields().set(m_furtherOptions);
     const Texts metric{std::string(metricName(document.metric()))};
     question->boundFields().set({{"--metric", metric}, {"--metrics", metric}});
     m_form->fill(*question);
@@ -123,22 +168,42 @@ void AnalysisPage::refresh() {
     showViews(shown);
 }
 
+void AnalysisPage::showTabs(const QStringList& titles) {
+    const QSignalBlocker notTheUser(m_tabs);
+    const auto chosen = m_tabs->tabText(m_tabs->currentIndex());
+    while (m_tabs->count() > titles.size())
+        m_tabs->removeTab(m_tabs->count() - 1);
+    for (int tab = 0; tab < titles.size(); ++tab)
+        tab < m_tabs->count() ? m_tabs->setTabText(tab, titles[tab]) : void(m_tabs->addTab(titles[tab]));
+    m_tabs->setCurrentIndex(std::max(0, static_cast<int>(titles.indexOf(chosen))));
+    m_tabs->setVisible(titles.size() > 1);
+}
+
 void AnalysisPage::showViews(const Analysis* shown) {
     const auto views = shown ? shown->views() : std::vector<View>();
-    auto* saver = m_box->saver();
-    if (saver->count() != std::ssize(views))
-        saver->clear();
+    std::vector<std::pair<int, QString>> figures;
+    QStringList tabs;
+    for (const auto& view : views)
+        tabs << toQString(view.tab);
+    tabs.removeDuplicates();
+    showTabs(tabs);
     while (m_panes.size() < views.size())
         m_views->addWidget(m_panes.emplace_back(new ViewPane(desk())));
     for (std::size_t index = 0; index < m_panes.size(); ++index) {
-        m_panes[index]->setVisible(index < views.size());
-        if (index >= views.size())
+        const bool isShown =
+            index < views.size() && toQString(views[index].tab) == m_tabs->tabText(m_tabs->currentIndex());
+        m_panes[index]->setVisible(isShown);
+        if (!isShown)
             continue;
         m_panes[index]->setView(views[index], shown->isComplete());
         m_views->setStretch(static_cast<int>(index), std::holds_alternative<CsvTable>(views[index].content) ? 0 : 1);
-        if (saver->count() < std::ssize(views))
-            saver->addFigure(toQString(views[index].title), [this, index] { return figure(index); });
+        figures.emplace_back(index, toQString(views[index].title));
     }
+    if (std::exchange(m_figures, figures) == figures)
+        return;
+    m_box->saver()->clear();
+    for (const auto& [view, title] : figures)
+        m_box->saver()->addFigure(title, [this, index = view] { return figure(index); });
 }
 
 Figure AnalysisPage::figure(std::size_t view) {

@@ -3,6 +3,7 @@
 #include "app/gui/controls/lazyview.h"
 
 class QBoxLayout;
+class QTabBar;
 
 namespace headscope {
 
@@ -18,6 +19,15 @@ class AnalysisPage : public LazyView {
 public:
     AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, QWidget* parent = nullptr);
 
+protected:
+    void refresh() override;
+    /// Under the form.
+    void addControl(QWidget* control);
+    /// Those that the form lacks hold until the user edits it.
+    void showOptionsOf(const Analysis& question);
+    /// What refresh() last found. Null if the form asks nothing that can be answered.
+    const Analysis* lastQuestion() const { return m_question.get(); }
+
 private:
     /// On the first set, under the mask, in the window's metric. Throws InputError.
     std::shared_ptr<Analysis> question() const;
@@ -26,16 +36,20 @@ private:
     /// Why it is not final or not current.
     QStringList doubtsAbout(const Analysis& shown, const Analysis* question) const;
     void run();
-    void refresh() override;
+    void showTabs(const QStringList& titles);
     void showViews(const Analysis* shown);
     Figure figure(std::size_t view);
 
     std::shared_ptr<const Analysis> m_unasked;
     FieldForm* m_form;
     RunBox* m_box;
+    QBoxLayout* m_controls = nullptr;
+    QTabBar* m_tabs;
     QBoxLayout* m_views;
+    GivenOptions m_furtherOptions;
     std::vector<ViewPane*> m_panes;
-    /// What refresh() last found, for figures.
+    /// The views that can be saved, by index and title.
+    std::vector<std::pair<int, QString>> m_figures;
     std::shared_ptr<const Analysis> m_question;
 };
 

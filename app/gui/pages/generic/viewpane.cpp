@@ -3,23 +3,39 @@
 #include "app/gui/controls/heatmaplink.h"
 #include "widgets/estimatetext.h"
 #include "widgets/layouts.h"
+#include "widgets/plots/circuitview.h"
 #include "widgets/plots/curveplot.h"
 #include "widgets/plots/estimateview.h"
+#include "widgets/plots/excerptview.h"
+#include "widgets/plots/gridview.h"
 #include "widgets/plots/heatmapview.h"
+#include "widgets/plots/rankplot.h"
 #include "widgets/texttable.h"
 
 #include <QLabel>
+#include <QPushButton>
+#include <QScrollArea>
 
 namespace headscope {
 
-ViewPane::ViewPane(Desk& desk, QWidget* parent) : QWidget(parent), m_desk(desk), m_title(plainLabel({}, Tone::Muted)) {
+ViewPane::ViewPane(Desk& desk, QWidget* parent)
+    : QWidget(parent), m_desk(desk), m_title(plainLabel({}, Tone::Muted)),
+      m_apply(pushButton("applyCircuit", tr("Apply as mask"), tr("Patches every head outside the circuit"))) {
     m_title->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     auto* layout = columnIn(this, spacing::tight);
-    layout->addWidget(m_title);
+    auto* heading = new QHBoxLayout;
+    heading->addWidget(m_title, 1);
+    heading->addWidget(m_apply);
+    layout->addLayout(heading);
+    connect(m_apply, &QPushButton::clicked, this,
+            [this] { m_desk.document.applyMask(*m_circuit->circuit().mask, tr("Keep only the circuit")); });
 }
 
 void ViewPane::setView(const View& view, bool isFinal) {
     m_title->setText(toQString(view.title));
+    m_title->setToolTip(plainToolTip(m_title->text()));
+    const auto* circuit = std::get_if<Circuit>(&view.content);
+    m_apply->setVisible(circuit && circuit->mask && m_desk.document.info()->hasCorruptedPrompts());
     auto* next = std::visit([&](const auto& content) { return draw(content, isFinal); }, view.content);
     next->setAccessibleName(m_title->text());
     if (next == m_shown)
@@ -40,7 +56,7 @@ QWidget* ViewPane::draw(const HeadMap& map, bool /*isFinal*/) {
         linkHeatmap(m_heatmap, m_desk);
     }
     m_heatmap->setScores(map.values, toQString(map.scale),
-                         map.isSigned ? ColourMap::RedAboveZero : ColourMap::Sequential);
+                         map.isSigned ? ColourMap::RedBelowZero : ColourMap::Sequential);
     return m_heatmap;
 }
 
@@ -62,7 +78,8 @@ QWidget* ViewPane::draw(const EstimateRows& estimates, bool /*isFinal*/) {
 QWidget* ViewPane::draw(const Chart& chart, bool isFinal) {
     if (!m_plot)
         m_plot = new CurvePlot(this);
-    CurvePlot::Content content{.xTitle = toQString(chart.xTitle), .yTitle = toQString(chart.yTitle)};
+    CurvePlot::Content content{
+        .xTitle = toQString(chart.xTitle), .yTitle = toQString(chart.yTitle), .isXLogarithmic = chart.isXLogarithmic};
     for (const auto& [name, points] : chart.series) {
         const auto index = static_cast<int>(content.curves.size());
         auto& curve = content.curves.emplace_back(CurvePlot::Curve{index, toQString(name), index, index, isFinal});
@@ -85,11 +102,67 @@ QWidget* ViewPane::draw(const CsvTable& table, bool /*isFinal*/) {
     return m_table;
 }
 
+QWidget* ViewPane::draw(const Grid& grid, bool /*isFinal*/) {
+    if (!m_grid) {
+        m_grid = new GridView(this);
+        connect(m_grid, &GridView::maskPicked, this, &ViewPane::togglePlace);
+    }
+    m_grid->setCells(grid);
+    return m_grid;
+}
+
+void ViewPane::togglePlace(const std::string& spelling) {
+    auto mask = m_desk.document.mask();
+    const auto picked = HeadMask::parse(spelling, m_desk.document.info()->layout);
+    const auto& [head, places] = *picked.places().begin();
+    auto own = mask.placesOf(head);
+    const bool isOffThere = own.erase(*places.begin()) > 0 || (own.empty() && mask.isOff(head));
+    if (isOffThere)
+        mask.setOff(head, false);
+    if (!isOffThere || !own.empty())
+        mask.setOffAt(head, isOffThere ? own : places);
+    m_desk.document.editMask(
+        mask, (isOffThere ? tr("Switch on %1") : tr("Switch off %1")).arg(menuText(toQString(spelling))));
+}
+
+QWidget* ViewPane::draw(const Bars& bars, bool /*isFinal*/) {
+    if (!m_bars)
+        m_bars = new RankPlot(this);
+    RankPlot::Bars named;
+    for (const auto& [name, value] : bars.bars)
+        named.emplace_back(toQString(name), value);
+    m_bars->setBars(named, toQString(bars.scale));
+    return m_bars;
+}
+
+QWidget* ViewPane::draw(const Circuit& circuit, bool /*isFinal*/) {
+    if (auto* document = &m_desk.document; !m_circuit) {
+        m_circuit = new CircuitView(this);
+        connect(m_circuit, &CircuitView::headToggled, document,
+                [document](HeadId head) { document->toggleHeads({head}); });
+        connect(m_circuit, &CircuitView::headHovered, &m_desk.focus, &Focus::pointAt);
+    }
+    m_circuit->setCircuit(circuit);
+    m_circuit->setHeadMask(m_desk.document.mask());
+    return m_circuit;
+}
+
+QWidget* ViewPane::draw(const Excerpts& excerpts, bool /*isFinal*/) {
+    if (!m_excerpts)
+        m_excerptScroller = scrollerAround(m_excerpts = new ExcerptView, tr("Texts, with attention under the pointer"));
+    m_excerpts->setExcerpts(excerpts);
+    return m_excerptScroller;
+}
+
 Figure ViewPane::figure() const {
-    auto figure = m_shown == m_heatmap     ? m_heatmap->figure()
-                  : m_shown == m_estimates ? m_estimates->figure()
-                  : m_shown == m_plot      ? m_plot->figure()
-                                           : Figure();
+    auto figure = m_shown == m_heatmap           ? m_heatmap->figure()
+                  : m_shown == m_grid            ? m_grid->figure()
+                  : m_shown == m_bars            ? m_bars->figure()
+                  : m_shown == m_circuit         ? m_circuit->figure()
+                  : m_shown == m_excerptScroller ? m_excerpts->figure()
+                  : m_shown == m_estimates       ? m_estimates->figure()
+                  : m_shown == m_plot            ? m_plot->figure()
+                                                 : Figure();
     figure.title = m_title->text();
     return figure;
 }

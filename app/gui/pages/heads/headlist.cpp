@@ -49,6 +49,7 @@ HeadList::HeadList(Desk& desk, QWidget* parent)
         connect(&desk.focus, signal, this, &HeadList::showSelection);
     connect(&desk.scores, &LiveScores::changed, this, &HeadList::refreshSoon);
     connect(&desk.effects, &HeadEffects::changed, this, &HeadList::refreshSoon);
+    follow(BehaviourAnalysis::description);
     connect(&desk.document, &Document::maskChanged, this, [this] {
         m_table->viewport()->update();
         showStatus();
@@ -78,6 +79,9 @@ void HeadList::createFilter() {
         add(tr("The bottom %1%").arg(percent), {Kind::BottomShare, percent});
     for (const auto role : allRoles)
         add(tr("%1 heads").arg(roleTitle(role)), {Kind::WithRole, 0, role});
+    for (const auto behaviour : allBehaviours)
+        add(tr("Top 10 by %1").arg(QString(wordsFor(behaviour).title).toLower()),
+            {.kind = Kind::Top, .amount = 10, .behaviour = behaviour});
     add(tr("Those that are off"), {Kind::Off});
     m_filter->setMaximumWidth(QWIDGETSIZE_MAX);
     m_filter->setMaxVisibleItems(m_filter->count());
@@ -145,6 +149,13 @@ void HeadList::applyFilter() {
     const auto filter = m_filters.at(m_filter->currentIndex());
     if (filter.kind == HeadFilter::Kind::WithRole && !desk().effects.roles() && !desk().effects.isFindingRoles())
         desk().effects.findRoles();
+    if (filter.behaviour) {
+        BehaviourAnalysis behaviours;
+        behaviours.subject = {desk().document.workspace()};
+        if (const auto* known = study().find(behaviours); !known || !known->isComplete())
+            desk().runner.ask(behaviours);
+        rankBy(HeadTableModel::columnOf(*filter.behaviour));
+    }
     m_filtered.clear();
     desk().focus.setSelection({});
     m_model->setFilter(filter);
@@ -218,6 +229,10 @@ void HeadList::showStatus() {
 
 QString HeadList::explainEmptiness() const {
     const auto& filter = m_model->filter();
+    if (const auto* found = study().latest<BehaviourAnalysis>(); filter.behaviour)
+        return !desk().runner.queueOf(BehaviourAnalysis::description).empty() ? tr("Scoring the heads' behaviours…")
+               : found && found->isComplete()                                 ? toQString(found->notes.back())
+                                                                              : tr("Stopped. Choose the filter again.");
     if (filter.kind != HeadFilter::Kind::WithRole)
         return filter.kind == HeadFilter::Kind::Off ? tr("No head is off.") : tr("Not ranked yet.");
     if (desk().effects.isFindingRoles())
@@ -243,8 +258,10 @@ void HeadList::fitColumns() {
     const auto explained = m_model->filter().kind == HeadFilter::Kind::WithRole ? Roles : Head;
     std::set<int> shown;
     int left = m_table->viewport()->width();
-    for (const int column :
-         {Head, m_model->rankedBy(), explained, Effect, Importance, Roles, Relevance, Confidence, AttnLrp})
+    std::vector columns{Head,  m_model->rankedBy(), explained,  Effect, Importance,
+                        Roles, Relevance,           Confidence, AttnLrp};
+    std::ranges::transform(allBehaviours, std::back_inserter(columns), HeadTableModel::columnOf);
+    for (const int column : columns)
         if ((m_model->hasValues(column) || column == m_model->rankedBy()) &&
             (shown.size() < 2 || widthOf(column) <= left) && shown.insert(column).second)
             left -= widthOf(column);
@@ -288,6 +305,8 @@ CsvTable HeadList::numbers() const {
                                 "measured_" + std::string(metricName(measured.metric))})};
     for (const auto kind : allScoreKinds)
         table.front().emplace_back(std::string(scoreName(kind)));
+    for (const auto behaviour : allBehaviours)
+        table.front().emplace_back(wordsFor(behaviour).name);
     for (int row = 0; row < m_model->rowCount(); ++row) {
         const auto head = m_model->headAt(row);
         const auto rank = m_model->headerData(row, Qt::Vertical, Qt::DisplayRole);
@@ -296,6 +315,8 @@ CsvTable HeadList::numbers() const {
                                                         guessed.changes.at(head), measured.changes.at(head)}));
         for (const auto kind : allScoreKinds)
             cells.emplace_back(desk().scores.map(kind) ? desk().scores.map(kind)->raw.at(head) : std::nullopt);
+        for (const auto behaviour : allBehaviours)
+            cells.emplace_back(m_model->valueAt(head, HeadTableModel::columnOf(behaviour)));
     }
     return table;
 }

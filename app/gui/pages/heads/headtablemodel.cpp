@@ -20,6 +20,12 @@ std::optional<ScoreKind> scoreIn(int column) {
     }
 }
 
+const BehaviourWords* behaviourIn(int column) {
+    return column < HeadTableModel::FirstBehaviour
+               ? nullptr
+               : &wordsFor(allBehaviours.at(column - HeadTableModel::FirstBehaviour));
+}
+
 } // namespace
 
 void HeadTableModel::refresh() {
@@ -30,6 +36,10 @@ void HeadTableModel::refresh() {
         m_values.at(column) = map ? map->raw : HeadScores();
         m_isPartial.at(column) = map && !map->isComplete();
     }
+    for (const auto* found : m_desk.document.study().all<BehaviourAnalysis>())
+        for (const auto behaviour : allBehaviours)
+            if (!found->of(behaviour).values().empty())
+                m_values.at(columnOf(behaviour)) = found->of(behaviour);
     const auto& measured = m_desk.effects.measured();
     m_effects = measured.estimates.empty() ? m_desk.effects.guessed() : measured;
     m_isPartial[Effect] =
@@ -122,6 +132,8 @@ std::optional<double> HeadTableModel::valueAt(HeadId head, int column) const {
 QString HeadTableModel::quantityAt(int column) const {
     if (const auto kind = scoreIn(column))
         return toQString(scoreTitle(*kind));
+    if (const auto* words = behaviourIn(column))
+        return tr("%1 score").arg(QString(words->title).toLower());
     if (column != Effect)
         return tr("number of roles");
     return (m_effects.estimates.empty() ? tr("guessed change in %1 if off") : tr("change in %1 if off"))
@@ -168,6 +180,8 @@ QVariant HeadTableModel::data(const QModelIndex& index, int role) const {
 QString HeadTableModel::explanationAt(int column) const {
     if (const auto kind = scoreIn(column))
         return explanationOf(*kind);
+    if (const auto* words = behaviourIn(column))
+        return tr("%1, with all heads on").arg(words->meaning);
     if (column == Effect)
         return (m_effects.estimates.empty()
                     ? tr("The change in %1 with only this head off, guessed from the gradient. Red is worse. "
@@ -188,7 +202,9 @@ QVariant HeadTableModel::headerData(int section, Qt::Orientation orientation, in
     const QStringList titles{tr("Head"), tr("Importance"), effect,       tr("Roles"),
                              tr("LRP"),  tr("Confidence"), tr("AttnLRP")};
     switch (role) {
-    case Qt::DisplayRole: return (isPartial(section) ? "≈ " : "") + titles.value(section);
+    case Qt::DisplayRole:
+        return (isPartial(section) ? "≈ " : "") +
+               (behaviourIn(section) ? QString(behaviourIn(section)->title).replace(' ', '\n') : titles.value(section));
     case Qt::ToolTipRole: return explanationAt(section);
     case Qt::InitialSortOrderRole: return section == Head ? Qt::AscendingOrder : Qt::DescendingOrder;
     default: return {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/state/desk.h"
+#include "engine/analyses/behaviours/behaviours.h"
 
 #include <QAbstractTableModel>
 
@@ -14,6 +15,8 @@ struct HeadFilter {
     /// A number of heads, or a percentage of them.
     int amount = 0;
     Role role = Role::Induction;
+    /// If set, the heads are first ranked by it.
+    std::optional<Behaviour> behaviour;
 };
 
 /// The heads in order of one score, with a box that says whether each is on. A row's header is its rank among all.
@@ -21,7 +24,20 @@ class HeadTableModel : public QAbstractTableModel {
     Q_OBJECT
 
 public:
-    enum Column { Head, Importance, Effect, Roles, Relevance, Confidence, AttnLrp, ColumnCount };
+    enum Column {
+        Head,
+        Importance,
+        Effect,
+        Roles,
+        Relevance,
+        Confidence,
+        AttnLrp,
+        FirstBehaviour,
+        ColumnCount = FirstBehaviour + allBehaviours.size()
+    };
+    static Column columnOf(Behaviour behaviour) {
+        return static_cast<Column>(FirstBehaviour + static_cast<int>(behaviour));
+    }
 
     HeadTableModel(Desk& desk, QObject* parent) : QAbstractTableModel(parent), m_desk(desk) {}
 

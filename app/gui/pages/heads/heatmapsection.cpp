@@ -231,6 +231,8 @@ QString HeatmapSection::describe(HeadId head) const {
     if (!m_desk.document.info()->layout.contains(head))
         return tr("%1 was removed from this checkpoint, and cannot be switched on.").arg(toQString(head.name()));
     QStringList lines{toQString(head.name()) + (m_desk.document.mask().isOff(head) ? tr(" (off)") : QString())};
+    if (const auto& mask = m_desk.document.mask(); mask.places().contains(head))
+        lines << tr("Only at some positions: %1").arg(toQString(mask.nameOf(head)));
     if (m_desk.document.study().locked.contains(head))
         lines << tr("Locked: pruning keeps it");
     for (const auto kind : allScoreKinds) {

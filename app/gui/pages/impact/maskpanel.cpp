@@ -13,17 +13,32 @@
 
 #include <QComboBox>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPushButton>
 
 namespace headscope {
 
 MaskPanel::MaskPanel(Desk& desk, QWidget* parent)
-    : LazyView(desk, parent), m_ablation((new AblationMenu(desk))->createButton("ablationKind", {})),
+    : LazyView(desk, parent), m_spelling(new QLineEdit),
+      m_ablation((new AblationMenu(desk))->createButton("ablationKind", {})),
       m_search(compactBox("search", tr("Search"))), m_searchRow(titled(tr("Search"), m_search)),
       m_ablationNote(asParagraph(plainLabel())), m_unit(asParagraph(plainLabel({}, Tone::Muted))),
       m_caveat(asParagraph(plainLabel())), m_details(asParagraph(plainLabel())), m_history(new HistoryPlot),
       m_completeHistory(pushButton("completeHistory", tr("Measure the other edits"),
                                    tr("Some edits have no point, because they were not measured in this metric."))) {
+    m_spelling->setObjectName("maskText");
+    m_spelling->setAccessibleName(tr("Heads off"));
+    m_spelling->setMaxLength(std::numeric_limits<int>::max());
+    m_spelling->setPlaceholderText(tr("None"));
+    m_spelling->setToolTip(
+        plainToolTip(tr("Type heads and press Enter. After an @ a head is off only there: at a token's "
+                        "index, as in dec.5.5@-1, or at a word, as in @John#2 or @{wrong}#2.")));
+    connect(m_spelling, &QLineEdit::returnPressed, this,
+            [this, &desk] { desk.document.setMaskFromText(m_spelling->text(), tr("Type a mask")); });
+    connect(&desk.document, &Document::maskChanged, this, [this, &desk] {
+        m_spelling->setText(toQString(desk.document.mask().spelling(desk.document.info()->layout)));
+        m_spelling->setCursorPosition(0);
+    });
     m_ablation->setToolTip(tr("The kind of ablation: what stands in for a head that is off"));
     m_ablation->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     m_ablationNote->setObjectName("ablationNote");
@@ -42,9 +57,9 @@ MaskPanel::MaskPanel(Desk& desk, QWidget* parent)
     save->setObjectName("saveHistory");
     m_history->setMinimumHeight(7 * fontMetrics().lineSpacing());
     auto* layout = columnIn(this, spacing::tight);
-    for (auto* part : std::initializer_list<QWidget*>{titled(tr("In place of a head"), m_ablation), m_ablationNote,
-                                                      m_searchRow, new WeightsSection(desk), m_unit, m_caveat,
-                                                      m_details, new HeldOutSection(desk)})
+    for (auto* part : std::initializer_list<QWidget*>{
+             titled(tr("Heads off"), m_spelling), titled(tr("In place of a head"), m_ablation), m_ablationNote,
+             m_searchRow, new WeightsSection(desk), m_unit, m_caveat, m_details, new HeldOutSection(desk)})
         layout->addWidget(part);
     layout->addWidget(m_history, 1);
     layout->addWidget(m_completeHistory);
@@ -60,8 +75,9 @@ void MaskPanel::refresh() {
     chooseOrAdd(m_search, document.decoding().beam, tr("Beam %1").arg(document.decoding().beam));
     const auto unit = unitOf(document.metric());
     m_unit->setText(unit.isEmpty() ? unit : toQString(metricTitle(document.metric())) + ": " + unit);
-    m_caveat->setText(caveatOn(document.metric(), info));
-    setTone(m_caveat, info.hasAnswers ? Tone::Muted : Tone::Caution);
+    const auto lacking = evaluation ? toQString(evaluation->placeWarning) : QString();
+    m_caveat->setText((caveatOn(document.metric(), info) + ' ' + lacking).trimmed());
+    setTone(m_caveat, info.hasAnswers && lacking.isEmpty() ? Tone::Muted : Tone::Caution);
     m_details->setText(evaluation ? describeDetails(*evaluation, info.task) : QString());
     const bool isComplete = evaluation && evaluation->isComplete();
     setTone(m_details, isComplete ? Tone::Plain : Tone::Muted);

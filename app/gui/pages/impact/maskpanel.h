@@ -5,6 +5,7 @@
 
 class QComboBox;
 class QLabel;
+class QLineEdit;
 class QPushButton;
 class QToolButton;
 
@@ -26,6 +27,7 @@ private:
     Figure historyFigure() const;
     CsvTable historyNumbers() const;
 
+    QLineEdit* m_spelling;
     QToolButton* m_ablation;
     QComboBox* m_search;
     QWidget* m_searchRow;

@@ -97,6 +97,8 @@ void QualityCell::showStatus(const std::optional<Evaluation>& evaluation) {
     QStringList caveats{m_desk.impact.caveat()};
     if (hasData && comparesWithDense(m_desk.document.metric()))
         caveats << tr("Likeness to the original, not quality");
+    if (evaluation && !evaluation->placeWarning.empty())
+        caveats << tr("Some examples lack the position");
     caveats.removeAll(QString());
     m_caveat->setText(caveats.join(" · "));
 }

@@ -2,6 +2,7 @@
 
 #include "app/gui/controls/headtext.h"
 #include "app/gui/pages/inspector/attentionglimpse.h"
+#include "engine/analyses/headpage/headpage.h"
 #include "widgets/estimatetext.h"
 #include "widgets/explanations.h"
 #include "widgets/layouts.h"
@@ -28,13 +29,23 @@ int rankAmong(const HeadScores& scores, double value) {
 HeadInspector::HeadInspector(Desk& desk, QWidget* parent)
     : LazyView(desk, parent), m_name(lineLabel("inspectedHead", Tone::Plain, typeScale::title)),
       m_switch(pushButton("switchHead", tr("Switch off"))), m_lock(quietButton("lockHead", tr("Lock"), "lock")),
-      m_rank(lineLabel("headRank", Tone::Muted)), m_guess(lineLabel("headGuess")),
-      m_measured(lineLabel("headMeasured")), m_roles(lineLabel("headRoles")),
+      m_rank(lineLabel("headRank", Tone::Muted)), m_openPage(quietButton("openHeadPage", tr("Page"))),
+      m_guess(lineLabel("headGuess")), m_measured(lineLabel("headMeasured")), m_roles(lineLabel("headRoles")),
       m_openAttention(quietButton("openAttention", tr("Enlarge"))), m_attention(new AttentionGlimpse),
       m_hurt(new QListWidget) {
     auto* layout = columnIn(this, spacing::tight);
     layout->addLayout(createHeading());
-    layout->addWidget(m_rank);
+    auto* ranking = new QHBoxLayout;
+    ranking->addWidget(m_rank, 1);
+    ranking->addWidget(m_openPage);
+    layout->addLayout(ranking);
+    m_openPage->setToolTip(tr("Open this head's page: its texts, scores and edges, and your note"));
+    connect(m_openPage, &QToolButton::clicked, this, [&desk] {
+        HeadPageAnalysis page;
+        page.subject = desk.document.subject();
+        page.heads = {desk.focus.inspectedHead()};
+        desk.focus.pose(page);
+    });
     layout->addLayout(createFacts());
     m_evidence = createEvidence();
     layout->addWidget(m_evidence, 1);
@@ -129,6 +140,7 @@ void HeadInspector::refresh() {
     m_lock->setChecked(study().locked.contains(head));
     m_switch->setEnabled(exists);
     m_lock->setEnabled(exists);
+    m_openPage->setEnabled(exists && document.hasData());
     m_evidence->setVisible(exists && document.hasData());
     showScores(head);
     showEffect(head);

@@ -34,6 +34,7 @@ private:
     QPushButton* m_switch;
     QToolButton* m_lock;
     QLabel* m_rank;
+    QToolButton* m_openPage;
     std::map<ScoreKind, QLabel*> m_scores;
     QLabel* m_guess;
     QLabel* m_measured;

@@ -2,6 +2,7 @@
 
 #include "app/gui/pages/tryit/attentionoutputs.h"
 #include "app/gui/pages/tryit/replypane.h"
+#include "engine/analyses/attribution/attribution.h"
 #include "widgets/controlnames.h"
 #include "widgets/layouts.h"
 #include "widgets/look.h"
@@ -66,6 +67,8 @@ RepliesView::RepliesView(Desk& desk, QWidget* parent)
         box->setKeyboardTracking(false);
         connect(box, &QSpinBox::valueChanged, this, askAgain);
     }
+    for (auto* pane : {m_before, m_after})
+        connect(pane, &ReplyPane::tokensPicked, this, &RepliesView::explain);
     connect(m_showsTokens, &QCheckBox::toggled, this, &RepliesView::refreshIfVisible);
     connect(&desk.document, &Document::maskChanged, this, [this] {
         m_isDue = true;
@@ -133,6 +136,15 @@ GenerateAnalysis RepliesView::question() const {
     return asked;
 }
 
+void RepliesView::explain(const std::vector<std::int64_t>& ids) {
+    AttributionAnalysis attribution;
+    attribution.prompts = {.text = m_read.prompt,
+                           .corrupted = question().corrupted.value_or(""),
+                           .reply = ids,
+                           .isBare = m_read.usesTemplate};
+    desk().focus.pose(attribution);
+}
+
 void RepliesView::refresh() {
     GenerateAnalysis shown;
     if (m_asked) {
@@ -153,6 +165,7 @@ void RepliesView::refresh() {
     m_after->showReply(editedTitle(mask), shown.after, shown.before, showsTokens, pending);
 
     m_original = shown.before;
+    m_read = shown.before.ids.empty() ? shown.after : shown.before;
     m_system->setEnabled(m_chat->isChecked());
     m_draw->setVisible(m_samples->isChecked());
     m_notes->setText(withControlNames(toQStrings(shown.before.notes).join(' ')));

@@ -41,6 +41,8 @@ private:
     void refresh() override;
     void hideEvent(QHideEvent*) override;
     GenerateAnalysis question() const;
+    /// Has the heads scored for the last of these tokens of a reply.
+    void explain(const std::vector<std::int64_t>& ids);
 
     QCheckBox* m_chat;
     QLineEdit* m_system;
@@ -57,6 +59,8 @@ private:
     bool m_isDue = false;
     std::optional<bool> m_differ;
     Reply m_original;
+    /// Either reply, for the prompt that both have read.
+    Reply m_read;
 };
 
 } // namespace headscope

@@ -4,6 +4,7 @@
 #include "widgets/layouts.h"
 #include "widgets/look.h"
 
+#include <QKeyEvent>
 #include <QLabel>
 #include <QPlainTextEdit>
 
@@ -14,6 +15,9 @@ ReplyPane::ReplyPane(const QString& name, QWidget* parent)
     m_text->setObjectName(name);
     m_text->setReadOnly(true);
     m_text->setTabChangesFocus(true);
+    m_text->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    m_text->installEventFilter(this);
+    m_text->viewport()->installEventFilter(this);
     m_text->setMinimumHeight(2 * fontMetrics().lineSpacing());
     m_status->setObjectName(name + "Status");
     for (auto* label : {m_title, m_status})
@@ -31,6 +35,9 @@ void ReplyPane::showReply(const QString& title, const Reply& reply, const Reply&
         return toQString(showsTokens ? join(own.tokens, " ") : own.text);
     };
     setTitle(title);
+    m_reply = reply;
+    m_showsTokens = showsTokens;
+    m_text->viewport()->setCursor(reply.ids.empty() ? Qt::IBeamCursor : Qt::PointingHandCursor);
     const auto text = textOf(reply);
     // Appending keeps the selection and the place to which the user has scrolled.
     if (const auto shown = m_text->toPlainText(); !shown.isEmpty() && text.startsWith(shown)) {
@@ -51,6 +58,7 @@ void ReplyPane::showReply(const QString& title, const Reply& reply, const Reply&
     m_status->setText(!reply.isFinished ? pending
                       : reply.wasCapped ? tr("%1, cut off at the limit").arg(count)
                                         : count);
+    m_text->setToolTip(reply.ids.empty() ? QString() : tr("Click a token to see which heads wrote it."));
     setTone(m_status, reply.isFinished && !reply.wasCapped ? Tone::Muted : Tone::Caution);
 }
 
@@ -70,6 +78,34 @@ void ReplyPane::showOutput(const QString& title, const std::vector<DiffPart>& pa
         marks << mark(from, to, markTone);
     m_text->setExtraSelections(marks);
     m_status->hide();
+}
+
+std::optional<std::size_t> ReplyPane::tokenAt(int position) const {
+    const auto bytes = static_cast<std::size_t>(m_text->toPlainText().left(position).toUtf8().size());
+    for (std::size_t token = 0, end = 0; token < m_reply.ends.size(); ++token) {
+        end = m_showsTokens ? end + m_reply.tokens[token].size() + 1 : m_reply.ends[token];
+        if (bytes < end)
+            return token;
+    }
+    return std::nullopt;
+}
+
+bool ReplyPane::eventFilter(QObject* watched, QEvent* event) {
+    std::optional<std::size_t> token;
+    if (const auto* click = static_cast<QMouseEvent*>(event);
+        event->type() == QEvent::MouseButtonRelease && watched == m_text->viewport() &&
+        click->button() == Qt::LeftButton && !m_text->textCursor().hasSelection()) {
+        // The cursor goes to the nearer side of a character, and beside the text to a line's end.
+        const auto cursor = m_text->cursorForPosition(click->pos());
+        const auto edge = m_text->cursorRect(cursor);
+        if (const int reach = fontMetrics().height(); edge.adjusted(-reach, 0, reach, 0).contains(click->pos()))
+            token = tokenAt(std::max(0, cursor.position() - (click->pos().x() < edge.x() ? 1 : 0)));
+    } else if (event->type() == QEvent::KeyPress && static_cast<QKeyEvent*>(event)->key() == Qt::Key_Return) {
+        token = tokenAt(m_text->textCursor().position());
+    }
+    if (token)
+        emit tokensPicked({m_reply.ids.begin(), m_reply.ids.begin() + static_cast<std::ptrdiff_t>(*token) + 1});
+    return false;
 }
 
 void ReplyPane::setTitle(const QString& title) {

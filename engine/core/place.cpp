@@ -1,0 +1,60 @@
+#include "engine/core/place.h"
+
+#include "engine/core/errors.h"
+#include "engine/core/strings.h"
+
+namespace headscope {
+
+Place Place::parse(std::string_view text) {
+    auto word = trimmed(text);
+    if (const auto index = parseInteger(word))
+        return {Kind::Index, *index};
+    Place place{Kind::Word};
+    bool isSound = true;
+    if (const auto mark = word.rfind('#'); mark != std::string::npos && mark > 0 && !word.ends_with('"')) {
+        place.number = parseInteger(word.substr(mark + 1)).value_or(0);
+        isSound = place.number > 0;
+        word.resize(mark);
+    }
+    if (word == "{right}" || word == "{wrong}")
+        place.kind = word == "{right}" ? Kind::Right : Kind::Wrong;
+    else if (word.size() > 2 && word.starts_with('"') && word.ends_with('"'))
+        place.word = word.substr(1, word.size() - 2);
+    else if (!word.empty() && word.find_first_of("{\"") == std::string::npos)
+        place.word = word;
+    else
+        isSound = false;
+    if (!isSound)
+        throw InputError("'", excerpt(text), "' is not a position. Write a token's index, as in 3 or -1, or a word ",
+                         "and its occurrence, as in John#2. {right} and {wrong} stand for each row's answers.");
+    return place;
+}
+
+std::string Place::spelling() const {
+    if (kind == Kind::Index)
+        return std::to_string(number);
+    const bool isPlain = !parseInteger(word) && word.find_first_of(",#{\"") == std::string::npos;
+    const auto name = kind == Kind::Right   ? "{right}"
+                      : kind == Kind::Wrong ? "{wrong}"
+                      : isPlain             ? word
+                                            : '"' + word + '"';
+    return number > 0 ? concat(name, '#', number) : name;
+}
+
+std::vector<std::string> listedItems(std::string_view text) {
+    std::vector<std::string> items;
+    for (std::size_t start = 0, at = 0; start < text.size(); ++at) {
+        if (at < text.size() && text[at] == '"') {
+            // The word has a character at least, which may be a quotation mark itself.
+            if (const auto closing = text.find('"', at + 2); closing != std::string_view::npos)
+                at = closing;
+        } else if (at == text.size() || text[at] == ',' || text[at] == '\n') {
+            if (auto item = trimmed(text.substr(start, at - start)); !item.empty())
+                items.push_back(std::move(item));
+            start = at + 1;
+        }
+    }
+    return items;
+}
+
+} // namespace headscope
