@@ -25,6 +25,7 @@ const QHash<QString, QString>& controlOfFlag() {
                                                   {"--wrong", "Wrong"},
                                                   {"--written", "Written so far"},
                                                   {"--at", "Positions"},
+                                                  {"--steps", "Steps"},
                                                   {"--labels", "Label in the data"},
                                                   {"--no-labels", "None: compare with original"},
                                                   {"--header", "First row"},

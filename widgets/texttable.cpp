@@ -29,7 +29,11 @@ void TextTable::setRows(const QStringList& headings, const QList<QStringList>& r
     setRowCount(static_cast<int>(rows.size()));
     setHorizontalHeaderLabels(headings);
     for (int column = 0; column < columnCount(); ++column) {
-        const auto alignment = Qt::AlignVCenter | (column == 0 ? Qt::AlignLeft : Qt::AlignRight);
+        const auto isPhrase = [column](const QStringList& row) {
+            return row.value(column).count(' ') > 0 && row[column].front().isLetter();
+        };
+        const bool isText = column == 0 || (!rows.empty() && std::ranges::all_of(rows, isPhrase));
+        const auto alignment = Qt::AlignVCenter | (isText ? Qt::AlignLeft : Qt::AlignRight);
         horizontalHeaderItem(column)->setTextAlignment(alignment);
         for (int row = 0; row < rowCount(); ++row) {
             auto* cell = new QTableWidgetItem(rows[row].value(column));

@@ -9,7 +9,8 @@ class TextTable : public QTableWidget {
 public:
     TextTable(const QString& name, const QString& description, QWidget* parent = nullptr);
 
-    /// The first column is aligned left, and the others, being numbers, right. The picked row stays.
+    /// The first column and any of phrases are aligned left, and the others, being numbers, right. The picked row
+    /// stays.
     void setRows(const QStringList& headings, const QList<QStringList>& rows);
     /// Wide enough for its columns.
     QSize sizeHint() const override;

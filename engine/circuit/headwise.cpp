@@ -58,7 +58,8 @@ Tensor projectCopies(const Attention& attention, const Tensor& denseWeights, Inl
     const auto blocks =
         isQuery || !attention.keyValueOfHead.defined() ? heads : attention.keyValueOfHead.index_select(0, heads);
     const auto norm = isQuery ? attention.queryNorm : inlet == Inlet::Key ? attention.keyNorm : Norm();
-    const auto inputs = attention.norm.forward(copies);
+    const auto inputs = copies.requires_grad() ? attention.norm.forward(copies)
+                                               : attention.norm.forward(copies.flatten(0, 1)).view(copies.sizes());
     // A norm over all heads together needs all of them from each copy.
     if (norm.weight.defined() && norm.weight.size(0) != size)
         return norm.forward(inputs.matmul(weights) + bias)

@@ -4,8 +4,7 @@
 #include "engine/probe/gradients.h"
 
 #include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/zeros.h>
+#include <ATen/ops/embedding_bag.h>
 
 namespace headscope {
 namespace {
@@ -38,16 +37,17 @@ public:
     }
     /// [receivers, tokens, width]: what each reads, where the corrupted pass has that stream.
     Tensor streamsOf(const std::vector<int>& receivers, const Tensor& corrupted) const {
-        const auto kept = at::zeros({std::ssize(receivers), m_filled});
-        for (auto* row = kept.mutable_data_ptr<float>(); const int receiver : receivers) {
+        std::vector<std::int64_t> rows, starts;
+        for (const int receiver : receivers) {
+            starts.push_back(std::ssize(rows));
             for (const int sender : m_sendersOf[receiver])
                 if (m_rowOfSender[sender] >= 0)
-                    row[m_rowOfSender[sender]] = 1;
-            row += m_filled;
+                    rows.push_back(m_rowOfSender[sender]);
         }
-        return corrupted.flatten()
-            .addmm(sentTo(corrupted.device(), kept), m_rows.narrow(0, 0, m_filled))
-            .unflatten(1, corrupted.sizes());
+        // It sums lists of rows, at a cost in proportion to the edges that are kept.
+        const auto sums =
+            at::embedding_bag(m_rows, indexTensor(rows, m_rows.device()), indexTensor(starts, m_rows.device()));
+        return std::get<0>(sums).unflatten(1, corrupted.sizes()).add_(corrupted);
     }
 
 private:
@@ -109,10 +109,10 @@ Tensor WiredPasses::differencesOf(const Tensor& stream) const {
 
 Tensor WiredPasses::changes() const {
     const auto embedding = m_runs.corrupted.tape.front().residual - m_runs.clean.tape.front().residual;
-    auto rows = embedding.new_empty({std::ssize(m_wiring.senders), embedding.numel()});
+    auto rows = embedding.new_empty({std::ssize(m_wiring.senders), embedding.size(0), embedding.size(1)});
     std::int64_t filled = 0;
     const auto add = [&](const Tensor& senders) {
-        rows.narrow(0, filled, senders.size(0)).copy_(senders.flatten(1));
+        rows.narrow(0, filled, senders.size(0)).copy_(senders);
         filled += senders.size(0);
     };
     add(embedding.unsqueeze(0));
@@ -162,7 +162,8 @@ Tensor WiredPasses::estimates(double share) {
         const auto reach = m_wiring.reaches[receiver];
         scores.narrow(0, receiver, gradient.size(0))
             .narrow(1, 0, reach)
-            .copy_(gradient.flatten(1).mm(m_changes.narrow(0, 0, reach).t()));
+            // Token by token, as BLAS is slow on one product that is so long and thin.
+            .copy_(gradient.transpose(0, 1).bmm(m_changes.narrow(0, 0, reach).permute({1, 2, 0})).sum(0));
         receiver += gradient.size(0);
     }
     return scores;

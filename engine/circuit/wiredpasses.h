@@ -26,7 +26,7 @@ private:
     /// The gated heads, from their queries, keys and values.
     Tensor attend(const Attention& attention, const AttentionInputs& inputs) const;
     Tensor differencesOf(const Tensor& stream) const;
-    /// [senders, tokens * width]: corrupted outputs less clean ones.
+    /// [senders, tokens, width]: corrupted outputs less clean ones.
     Tensor changes() const;
 
     const Wiring& m_wiring;

@@ -10,7 +10,7 @@ double Grid::largest() const {
     for (const auto& row : rows)
         for (const auto& cell : row.cells)
             largest = std::max(largest, std::abs(cell.value.value_or(0)));
-    return largest > 0 ? largest : 1;
+    return limit > 0 ? limit : largest > 0 ? largest : 1;
 }
 
 std::vector<double> Excerpt::weightsFrom(int query) const {

@@ -29,7 +29,10 @@ struct Grid {
     std::vector<std::string> columns;
     std::vector<Row> rows;
 
-    /// Of the values' sizes, and above zero.
+    /// If above zero, the colours end there.
+    double limit = 0;
+
+    /// The limit, or else that of the values' sizes. Above zero.
     double largest() const;
 };
 

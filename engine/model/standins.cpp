@@ -2,28 +2,33 @@
 
 #include "engine/core/errors.h"
 #include "engine/model/replacements.h"
-#include "engine/model/transformer.h"
 #include "engine/text/placefinder.h"
 
 namespace headscope {
 
-StandIns::StandIns(const TokenBatch& batch, LayerId first, const Pass& pass)
+StandIns::StandIns(const TokenBatch& batch, LayerId first, const Pass& pass, const CorruptedHeads& store)
     : m_replacements(pass.variant.ablation().replacements.get()) {
     if (first.kind == pass.variant.model().architecture.inputKind())
         m_placedRows = rowsAt(pass.variant.places(), batch, pass.variant.model());
     if (m_replacements)
         m_donorRows = m_replacements->rowsFor(batch.spans, first.kind);
     else if (pass.variant.ablation().kind == AblationKind::Patch)
-        runCorruptedPrompts(batch, first, pass);
+        runCorruptedPrompts(batch, first, pass, store);
 }
 
-void StandIns::runCorruptedPrompts(const TokenBatch& batch, LayerId first, const Pass& pass) {
+void StandIns::runCorruptedPrompts(const TokenBatch& batch, LayerId first, const Pass& pass,
+                                   const CorruptedHeads& store) {
     if (batch.corruptedIds.empty() || batch.corruptedIds.size() != batch.ids.size())
         throw InputError("Patching takes each head's output from a corrupted prompt, and this input has none. Use a ",
                          "language model's prompt contrasts with a 'corrupted' column, or another kind of ablation.");
-    int end = pass.variant.model().architecture.stackOf(first.kind).layers;
-    while (end > first.index && !pass.variant.featureGates({first.kind, end - 1}).defined())
-        --end;
+    const int layers = pass.variant.model().architecture.stackOf(first.kind).layers;
+    int end = first.index;
+    for (auto layer = first; layer.index < layers; ++layer.index) {
+        if (!pass.variant.featureGates(layer).defined())
+            continue;
+        m_patches[layer] = store.find ? store.find(layer.index) : Tensor();
+        end = m_patches[layer].defined() ? end : layer.index + 1;
+    }
     if (end == first.index)
         return;
     auto corrupted = batch;
@@ -33,9 +38,12 @@ void StandIns::runCorruptedPrompts(const TokenBatch& batch, LayerId first, const
     StackOptions options;
     options.endLayer = end;
     options.onStream = [&](const Stream&) {
-        for (const auto& branch : tape)
-            if (branch.hasHeads() && pass.variant.featureGates(branch.attention->id).defined())
+        for (const auto& branch : tape) {
+            if (branch.hasHeads() && store.keep)
+                store.keep(branch.attention->id.index, branch.hidden);
+            if (branch.hasHeads() && m_patches.contains(branch.attention->id))
                 m_patches[branch.attention->id] = branch.hidden;
+        }
         tape.clear();
     };
     encode(corrupted, {original, pass.cancellation, &tape}, options);

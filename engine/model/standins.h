@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/model/pass.h"
-#include "engine/model/tokenbatch.h"
+#include "engine/model/transformer.h"
 
 namespace headscope {
 
@@ -9,7 +8,7 @@ namespace headscope {
 class StandIns {
 public:
     /// `first` is the first layer that will run. Throws InputError where patching has no corrupted prompts.
-    StandIns(const TokenBatch& batch, LayerId first, const Pass& pass);
+    StandIns(const TokenBatch& batch, LayerId first, const Pass& pass, const CorruptedHeads& store = {});
 
     /// The layer's outputs, a row per token or one for all; undefined for zeros. `keptRows` chooses tokens if defined.
     Tensor of(LayerId layer, const Tensor& keptRows) const;
@@ -17,7 +16,7 @@ public:
     Tensor gatesOf(const Attention& attention, const Variant& variant, const Tensor& keptRows) const;
 
 private:
-    void runCorruptedPrompts(const TokenBatch& batch, LayerId first, const Pass& pass);
+    void runCorruptedPrompts(const TokenBatch& batch, LayerId first, const Pass& pass, const CorruptedHeads& store);
 
     const Replacements* m_replacements;
     Tensor m_donorRows;

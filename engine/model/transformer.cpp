@@ -62,7 +62,7 @@ bool poolsEarly(const Pass& pass) {
 Tensor encode(const TokenBatch& batch, const Pass& pass, const StackOptions& options) {
     const auto& model = pass.variant.model();
     const auto kind = model.architecture.inputKind();
-    const StandIns standIns(batch, {kind, options.resumeFrom.layer}, pass);
+    const StandIns standIns(batch, {kind, options.resumeFrom.layer}, pass, options.corruptedHeads);
     auto context = selfAttentionContext(model, kind, batch, batch.spans);
     context.standIns = &standIns;
     context.laneOfRow = lanesOf(batch.spans, pass);

@@ -13,6 +13,13 @@ struct Stream {
     Tensor heads;
 };
 
+/// A store of what each layer's heads put out on a batch's corrupted prompts. Unset: there is none.
+struct CorruptedHeads {
+    /// Undefined if it lacks them.
+    std::function<Tensor(int layer)> find;
+    std::function<void(int layer, const Tensor& heads)> keep;
+};
+
 struct StackOptions {
     /// Skips the layers before this stream's, and with its heads that layer's attention. No tape or KV cache is filled
     /// for what is skipped.
@@ -25,6 +32,8 @@ struct StackOptions {
     std::function<void(int layer, const Tensor& heads)> onHeads;
     /// If defined, the tokens in place of the batch's: the device has them before the host does.
     Tensor ids;
+    /// Spares patching its run on the corrupted prompts.
+    CorruptedHeads corruptedHeads;
 };
 
 /// Runs the stack that reads the input: the encoder, or a decoder that stands alone. The result is [tokens, width],

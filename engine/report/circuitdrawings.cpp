@@ -71,8 +71,8 @@ std::string drawing(const View& view, const Circuit& circuit) {
         parts += fmt::format(
             R"(<path d="M{0:.1f} {1:.1f}C{4:.1f} {1:.1f} {4:.1f} {3:.1f} {2:.1f} {3:.1f}" fill="none" )"
             R"(stroke="{5}" stroke-width="{6:.1f}" stroke-opacity="{7:.2f}"{8}><title>{9}: {10:+.3f}</title></path>)",
-            x1, y1, x2, y2, (x1 + x2) / 2, shade(std::copysign(1, edge.effect())), 0.6 + 5 * strength,
-            0.1 + 0.9 * std::sqrt(strength),
+            x1, y1, x2, y2, (x1 + x2) / 2, shade(std::copysign(1, edge.effect())), 0.4 + 5 * std::sqrt(strength),
+            0.25 + 0.75 * std::sqrt(strength),
             inlet == Inlet::Query ? R"( stroke-dasharray="8 4")"
             : inlet == Inlet::Key ? R"( stroke-dasharray="2 4")"
                                   : "",

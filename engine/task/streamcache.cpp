@@ -31,8 +31,14 @@ StackOptions StreamCache::resume(Key batch, AttentionKind kind, const Variant& v
 }
 
 Tensor StreamCache::encode(int batchId, const TokenBatch& batch, const Pass& pass) {
-    return headscope::encode(batch, pass,
-                             resume({.batchId = batchId}, pass.variant.model().architecture.inputKind(), pass.variant));
+    const auto kind = pass.variant.model().architecture.inputKind();
+    auto options = resume({.batchId = batchId}, kind, pass.variant);
+    const auto corruptedAt = [&](int layer) {
+        return Key{true, batchId, pass.variant.original().keyUpstreamOf({kind, layer}), hashOf(batch.corruptedIds)};
+    };
+    options.corruptedHeads = {[&](int layer) { return find(corruptedAt(layer)); },
+                              [&](int layer, const Tensor& heads) { store(corruptedAt(layer), heads); }};
+    return headscope::encode(batch, pass, options);
 }
 
 Tensor StreamCache::states(int batchId, const ForcedBatch& batch, const Tensor& encoded, const Pass& pass) {

@@ -32,7 +32,7 @@ private:
         bool isHeads = false;
         int batchId = 0;
         std::string upstream;
-        /// A hash of what a decoder read, which may be a reference or a translation.
+        /// A hash of what a decoder read, which may be a reference or a translation, or of the corrupted prompts.
         std::uint64_t targets = 0;
         auto operator<=>(const Key&) const = default;
     };

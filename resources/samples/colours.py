@@ -10,9 +10,9 @@ import random
 THINGS = "bag boat book box car chair coat cup door hat lamp pen ring shirt table wall"
 COLOURS = "black blue brown green orange pink purple red white yellow"
 TEMPLATES = (
-    "The {0} is {3}, the {1} is {4} and the {2} is {5}. The color of the {asked} is",
+    "The {0} is {3}. The {1} is {4}. The {2} is {5}. Remember, the {asked} is",
+    "The {0} was {3}, the {1} was {4} and the {2} was {5}. As I said, the {asked} was",
     "I saw a {0} that was {3}, a {1} that was {4} and a {2} that was {5}. So the {asked} was",
-    "We painted the {0} {3}, the {1} {4} and the {2} {5}. Now the {asked} is",
 )
 
 

@@ -124,19 +124,19 @@ private slots:
         const auto reply = user.desk().document.study().latest<GenerateAnalysis>()->before;
         auto* pane = user.find<QPlainTextEdit>("originalReply");
         auto cursor = pane->textCursor();
-        cursor.setPosition(static_cast<int>(toQString(reply.text.substr(0, reply.ends.at(2))).size()));
+        cursor.setPosition(static_cast<int>(toQString(reply.text.substr(0, reply.ends.at(1))).size()));
         QTest::mouseClick(pane->viewport(), Qt::LeftButton, {}, pane->cursorRect(cursor).center() - QPoint(2, 0));
         user.settle();
         QCOMPARE(user.currentPage()->objectName(), "attributions");
         const auto& study = user.desk().document.study();
         const auto* found = study.latest<AttributionAnalysis>();
-        QCOMPARE(found->prompts.reply, std::vector(reply.ids.begin(), reply.ids.begin() + 3));
+        QCOMPARE(found->prompts.reply, std::vector(reply.ids.begin(), reply.ids.begin() + 2));
         QVERIFY(found->isComplete() && !user.sees("caveat"));
         // The lens of the same options shows that this is the very step at which the token was chosen.
         auto command = toQString(commandOf(*found, study)).replace(" heads ", " lens ").remove("--score dla");
         const auto rows = runShell(command + " --json", fixtureFolder()).json()["rows"].items();
         QCOMPARE(rows.back()["rank"].integer(), 1);
-        QCOMPARE(rows.back()["position"].integer(), reply.promptTokens + 1);
+        QCOMPARE(rows.back()["position"].integer(), reply.promptTokens);
         VERIFY_CLOSE(rows.back()["logit_difference"].number(), found->parts.rest.at("logit_difference"), 1e-4);
     }
 

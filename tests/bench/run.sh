@@ -13,6 +13,7 @@ if [[ ${1-} == patching ]]; then
     # Without the rest of what it lists, which would bring an older Transformers.
     install_wheels reference TransformerLens --no-deps 'transformer-lens==4.5.*' beartype einops fancy-einsum jaxtyping \
         typeguard wadler-lindig
+    export TQDM_DISABLE=1
 fi
 if [[ ${1-} == patching || ${1-} == generation || ${1-} == shrinking ]]; then
     [[ ! -d $deps/llama-cpp ]] || export HEADSCOPE_LLAMA_CPP=${HEADSCOPE_LLAMA_CPP:-$deps/llama-cpp}

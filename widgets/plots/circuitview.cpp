@@ -79,8 +79,8 @@ QPainterPath CircuitView::pathOf(const Edge& edge, const QSizeF& area) const {
 QPen CircuitView::penOf(Inlet inlet, double share) const {
     const bool dark = isDark(palette());
     QColor colour(share < 0 ? (dark ? 0xF0806A : 0xB2182B) : (dark ? 0x6BAED6 : 0x2166AC));
-    colour.setAlphaF(static_cast<float>(0.2 + 0.8 * std::sqrt(std::abs(share))));
-    QPen pen(colour, 1 + 5 * std::abs(share), Qt::SolidLine, Qt::FlatCap);
+    colour.setAlphaF(static_cast<float>(0.25 + 0.75 * std::sqrt(std::abs(share))));
+    QPen pen(colour, 0.4 + 5 * std::sqrt(std::abs(share)), Qt::SolidLine, Qt::FlatCap);
     if (inlet == Inlet::Query || inlet == Inlet::Key)
         pen.setDashPattern({(inlet == Inlet::Query ? 9 : 2) / pen.widthF(), 4 / pen.widthF()});
     return pen;

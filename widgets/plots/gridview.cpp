@@ -44,6 +44,7 @@ void GridView::drawCells(QPainter& painter) {
             const auto& cell = m_grid.rows[row].cells[column];
             const auto rect = cellRect(row, column).adjusted(0, 0, -1, -1);
             const auto colour = cell.value ? QColor(colourOfValue(*cell.value)) : empty;
+            painter.fillRect(rect.adjusted(0, 0, 1, 1), blend(palette().color(QPalette::Window), empty, 0.4F));
             painter.fillRect(rect, colour);
             painter.setPen(inkOn(colour));
             if (rect.height() >= smallestPixels && rect.width() >= 3 * smallestPixels)

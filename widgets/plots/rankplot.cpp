@@ -23,6 +23,7 @@ void RankPlot::fill() {
     }
     plot()->yAxis->setTicker(names);
     plot()->yAxis->grid()->setPen(Qt::NoPen);
+    plot()->yAxis->grid()->setZeroLinePen(Qt::NoPen);
     plot()->yAxis->setRangeReversed(true);
     plot()->yAxis->setRange(-0.6, static_cast<double>(m_bars.size()) - 0.4);
     plot()->xAxis->setRange(values);

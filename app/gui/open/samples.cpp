@@ -32,6 +32,7 @@ std::vector<Sample> samples() {
          "google-t5/t5-small", "english-german.tsv", "translate English to German: ", Goal::Audit},
         {QObject::tr("Perplexity"), QObject::tr("Lines of English · GPT-2, 551 MB"), gpt2, "english.txt"},
         {QObject::tr("A circuit"), QObject::tr("Indirect objects · GPT-2, 551 MB"), gpt2, "indirect-objects.tsv"},
+        {QObject::tr("Another circuit"), QObject::tr("Recalling colours · SmolLM2, 272 MB"), smolLm, "colours.tsv"},
         {QObject::tr("Chat"), QObject::tr("Conversations and replies · SmolLM2, 272 MB"), smolLm, "conversations.jsonl",
          "", Goal::Chat},
         {QObject::tr("Multiple choice"), QObject::tr("Science questions · SmolLM2, 272 MB"), smolLm, "questions.jsonl"},

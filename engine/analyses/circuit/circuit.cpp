@@ -11,6 +11,7 @@ namespace headscope {
 namespace {
 
 constexpr int fewestHeldOutPrompts = 10;
+constexpr double mostOfTheEffect = 0.8;
 
 std::optional<double> shareOfGap(double value, double none, double all) {
     constexpr double smallestGap = 1e-3;
@@ -83,7 +84,8 @@ void CircuitAnalysis::fields(Fields& fields) {
     prompts.declareTyped(fields);
     prompts.declareSample(fields);
     fields.count("--size", size, "The circuit takes the best edges, until it has N heads", 1, 1000).inWindow("Heads");
-    fields.count("--steps", steps, "Of integrated gradients; 0 takes the clean prompt's gradient alone", 0, 1000);
+    fields.count("--steps", steps, "Of integrated gradients; 0 takes the clean prompt's gradient alone", 0, 1000)
+        .inWindow("Steps");
     fields.count("--verify", verified, "Patch the N best edges, each alone", 0, 10'000);
     fields.count("--random", randomCircuits, "Random circuits of each size", 0, 100);
     fields.flag("--rank-only", onlyRanks, "Rank on all the prompts, and test nothing");
@@ -149,12 +151,18 @@ std::string CircuitAnalysis::summary() const {
     Texts names;
     for (const auto head : circuit().heads())
         names.push_back(head.name());
-    auto finding =
-        concat(spellCount(circuitEdges), " of ", spellCount(allEdges), " edges join ", names.size(), " heads");
-    if (faithfulness) {
-        const auto own = std::ranges::find(faithfulness->sizes, circuitEdges, &CircuitSize::edges);
-        finding += concat(". With all else patched, these edges keep ", asPercent(faithfulness->ofEdges(own->best)),
-                          " of the effect, and these heads ", asPercent(faithfulness->ofHeads()));
+    auto finding = concat(names.size(), " heads have the strongest ", spellCount(circuitEdges), " of ",
+                          spellCount(allEdges), " edges");
+    if (faithfulness && faithfulness->ofEdges(0)) {
+        const auto& sizes = faithfulness->sizes;
+        const auto shareWith = [this](const CircuitSize& own) { return *faithfulness->ofEdges(own.best); };
+        const auto enough =
+            std::ranges::find_if(sizes, [&](const auto& own) { return shareWith(own) >= mostOfTheEffect; });
+        finding += concat(". With all else patched, these heads keep ", asPercent(faithfulness->ofHeads()),
+                          " of the effect, and those edges alone ",
+                          asPercent(shareWith(*std::ranges::find(sizes, circuitEdges, &CircuitSize::edges))));
+        if (enough != sizes.end() && enough->edges > circuitEdges)
+            finding += concat("; the best ", spellCount(enough->edges), " keep ", asPercent(shareWith(*enough)));
     }
     return fmt::format(
         "{}.\nAblation: patch, from the corrupted prompt. Changes in {}, on {}, with {}; {} rank the edges. "

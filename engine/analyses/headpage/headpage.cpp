@@ -199,7 +199,7 @@ std::vector<View> HeadPageAnalysis::views() const {
         return {};
     CsvTable facts{{"figure", "value", "remark"}}, strongest{{"edge", "estimated", "patched"}};
     for (const auto& [name, value, remark] : allFacts())
-        facts.push_back({name, value ? fmt::format("{:.3f}", *value) : "", remark});
+        facts.push_back({replaceAll(name, "_", " "), value ? fmt::format("{:.3f}", *value) : "", remark});
     for (const auto& edge : edges)
         strongest.push_back({edge.name(), fmt::format("{:+.3f}", edge.estimate),
                              edge.measured ? fmt::format("{:+.3f}", *edge.measured) : ""});

@@ -125,6 +125,8 @@ std::vector<View> LensAnalysis::views() const {
         for (const auto& reading : row)
             cells.push_back({reading.difference, reading.top});
         const auto& [top, probability, difference, rank] = row.at(answerColumn);
+        // Where an answer itself is read, the first layers would outshine all else.
+        grid.limit = std::max(grid.limit, std::abs(difference));
         atAnswer.push_back({depth, top, fmt::format("{:.3f}", probability), fmt::format("{:+.4f}", difference), rank});
         chart.series.front().points.push_back({static_cast<double>(depth++), difference});
     }

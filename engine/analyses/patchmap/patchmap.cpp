@@ -39,20 +39,22 @@ void describePlaces(PatchMapAnalysis& map, const Cases& cases, const Workspace& 
     for (auto index = -std::min(longest, mostUsualPlaces); map.asked.empty() && index < 0; ++index)
         map.places.push_back({Place::Kind::Index, static_cast<int>(index)});
     const auto& tokenizer = workspace.encoder().tokenizer();
-    std::vector<std::set<TokenIds>> found(map.places.size());
+    std::vector<std::vector<TokenIds>> found(map.places.size());
     map.lacking.assign(map.places.size(), 0);
     for (const auto& one : cases.all) {
         PlaceFinder finder(tokenizer, promptOf(*one.source));
         for (std::size_t place = 0; place < map.places.size(); ++place) {
             auto ids = finder.positionsOf(map.places[place]);
             std::ranges::transform(ids, ids.begin(), [&one](std::int64_t at) { return one.source->ids[at]; });
-            ids.empty() ? void(++map.lacking[place]) : void(found[place].insert(ids));
+            ids.empty() ? void(++map.lacking[place]) : void(found[place].push_back(ids));
         }
     }
     map.tokens.clear();
-    for (const auto& spellings : found)
-        map.tokens.push_back(spellings.size() == 1 ? join(tokenizer.shownPieces(*spellings.begin(), Side::Source), "")
-                                                   : "");
+    for (const auto& all : found) {
+        const auto first = all.empty() ? "" : join(tokenizer.shownPieces(all.front(), Side::Source), "");
+        map.tokens.push_back(std::ranges::adjacent_find(all, std::not_equal_to()) == all.end() ? first
+                                                                                               : '(' + first + ')');
+    }
 }
 
 /// One layer's heads on one batch of cases, in as many steps as that takes.
@@ -130,7 +132,7 @@ void PatchMapAnalysis::fields(Fields& fields) {
     fields
         .value("--at", "POSITIONS", "As after the @ in --off, between commas (default: the last 32 tokens)", setPlaces,
                spellPlaces)
-        .inWindow("Positions", "", "All, or as in {wrong}#2,-1");
+        .inWindow("Positions", "", "All, or as in John#2,-1");
     fields.heads("--heads", heads, "Patch only these").inWindow("Heads", "", "All").isShort = true;
 }
 
@@ -235,9 +237,10 @@ std::string PatchMapAnalysis::summary() const {
     for (const auto ranked = ranking(); const auto& [head, place] : ranked | std::views::take(3))
         leaders.push_back(fmt::format("{}@{} ({:+.3f})", head.name(), places[place].spelling(),
                                       cells.at(head)[place].effect().value_or(0)));
-    return concat("The largest effects: ", spellList(leaders),
-                  ".\nAblation: patch, from the corrupted prompt. Changes in ", facts.measure, ", on ", facts.source,
-                  ", with ", spellMaskInFull(subject.mask), ". Negative positions count from the end of each prompt.");
+    return concat(
+        "The largest effects: ", spellList(leaders), ".\nAblation: patch, from the corrupted prompt. Changes in ",
+        facts.measure, ", on ", facts.source, ", with ", spellMaskInFull(subject.mask),
+        ". Negative positions count from the end of each prompt, and a token in parentheses differs between them.");
 }
 
 std::vector<Caveat> PatchMapAnalysis::caveats() const {

@@ -69,10 +69,10 @@ void PathAnalysis::fields(Fields& fields) {
         .inWindow("From", "", "Every head")
         .placeholder = "HEADS";
     fields.text("--to", to, "Heads with their inputs, as in dec.9.9:q,dec.8.*:kv, or logits")
-        .inWindow("To", "", "logits, or as in dec.9.9:q")
+        .inWindow("To", "", "logits")
         .placeholder = "RECEIVERS";
     fields.flag("--hold-mlps", holdsFeedForwards, "Feed-forwards pass nothing on either, which leaves the direct edges")
-        .inWindow("Hold feed-forwards");
+        .inWindow("Direct");
 }
 
 HeadMask PathAnalysis::senders() const {
