@@ -7,13 +7,17 @@ namespace headscope {
 
 Place Place::parse(std::string_view text) {
     auto word = trimmed(text);
+    const bool isSpared = word.size() > 1 && word.starts_with('^');
+    word.erase(0, isSpared ? 1 : 0);
     if (const auto index = parseInteger(word))
-        return {Kind::Index, *index};
-    Place place{Kind::Word};
+        return {.kind = Kind::Index, .number = *index, .isSpared = isSpared};
+    Place place{.kind = Kind::Word, .isSpared = isSpared};
     bool isSound = true;
     if (const auto mark = word.rfind('#'); mark != std::string::npos && mark > 0 && !word.ends_with('"')) {
-        place.number = parseInteger(word.substr(mark + 1)).value_or(0);
-        isSound = place.number > 0;
+        const auto numbers = split(word.substr(mark + 1), '+');
+        place.number = parseInteger(numbers.front()).value_or(0);
+        place.after = numbers.size() > 1 ? parseInteger(numbers.back()).value_or(-1) : 0;
+        isSound = place.number > 0 && place.after >= 0 && numbers.size() <= 2;
         word.resize(mark);
     }
     if (word == "{right}" || word == "{wrong}")
@@ -31,14 +35,15 @@ Place Place::parse(std::string_view text) {
 }
 
 std::string Place::spelling() const {
+    const auto* sign = isSpared ? "^" : "";
     if (kind == Kind::Index)
-        return std::to_string(number);
-    const bool isPlain = !parseInteger(word) && word.find_first_of(",#{\"") == std::string::npos;
+        return concat(sign, number);
+    const bool isPlain = !parseInteger(word) && word.find_first_of(",#^{\"") == std::string::npos;
     const auto name = kind == Kind::Right   ? "{right}"
                       : kind == Kind::Wrong ? "{wrong}"
                       : isPlain             ? word
                                             : '"' + word + '"';
-    return number > 0 ? concat(name, '#', number) : name;
+    return concat(sign, name, number > 0 ? concat('#', number) : "", after > 0 ? concat('+', after) : "");
 }
 
 std::vector<std::string> listedItems(std::string_view text) {

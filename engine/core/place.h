@@ -22,8 +22,12 @@ struct Place {
     /// A token from 0, or from the end if negative. For a word, its occurrence from 1, or 0 for every one.
     int number = 0;
     std::string word;
+    /// Above zero: the token so far after the word's last.
+    int after = 0;
+    /// In a mask: everywhere but here, and at the head's other spared places.
+    bool isSpared = false;
 
-    /// Reads 10, -1, John, John#2, "12" or {wrong}#2. Throws InputError.
+    /// Reads 10, -1, John, John#2, John#1+1, "12" or {wrong}#2, and any of them after a ^. Throws InputError.
     static Place parse(std::string_view text);
     std::string spelling() const;
     auto operator<=>(const Place&) const = default;

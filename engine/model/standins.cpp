@@ -75,7 +75,7 @@ Tensor StandIns::gatesOf(const Attention& attention, const Variant& variant, con
 }
 
 std::map<HeadId, Tensor> rowsAt(const std::map<HeadId, PlaceSet>& places, const TokenBatch& batch, const Model& model) {
-    std::map<Place, std::vector<std::int64_t>> marks;
+    std::map<Place, std::vector<bool>> marks;
     for (const auto& [head, own] : places)
         for (const auto& place : own)
             marks[place].resize(batch.ids.size());
@@ -84,14 +84,20 @@ std::map<HeadId, Tensor> rowsAt(const std::map<HeadId, PlaceSet>& places, const 
         for (const auto& span = batch.spans[sentence]; auto& [place, isThere] : marks)
             for (const auto position : finder.positionsOf(place))
                 if (position < span.queries)
-                    isThere[span.firstQuery + position] = 1;
+                    isThere[span.firstQuery + position] = true;
     }
     std::map<HeadId, Tensor> rows;
     for (const auto& [head, own] : places) {
-        for (const auto& place : own) {
-            const auto isThere = indexTensor(marks.at(place), model.device()).to(at::kBool).unsqueeze(1);
-            rows[head] = rows.contains(head) ? rows[head].logical_or(isThere) : isThere;
+        const bool sparesSome = std::ranges::any_of(own, &Place::isSpared);
+        std::vector<std::int64_t> isOff(batch.ids.size());
+        for (std::size_t row = 0; row < isOff.size(); ++row) {
+            const auto has = [&](bool isSpared) {
+                return std::ranges::any_of(
+                    own, [&](const Place& place) { return place.isSpared == isSpared && marks.at(place)[row]; });
+            };
+            isOff[row] = has(false) || (sparesSome && !has(true)) ? 1 : 0;
         }
+        rows[head] = indexTensor(isOff, model.device()).to(at::kBool).unsqueeze(1);
     }
     return rows;
 }

@@ -25,7 +25,7 @@ private:
     std::map<HeadId, Tensor> m_placedRows;
 };
 
-/// For each head, [tokens, 1]: whether the token is at one of its places.
+/// For each head, [tokens, 1]: whether its places switch it off at the token.
 std::map<HeadId, Tensor> rowsAt(const std::map<HeadId, PlaceSet>& places, const TokenBatch& batch, const Model& model);
 
 } // namespace headscope

@@ -19,9 +19,10 @@ std::string checkPlaces(const std::vector<const Encoding*>& sources, const HeadM
     std::vector<std::string> sentences;
     for (const auto& [place, count] : lacking)
         if (count > 0)
-            sentences.push_back(concat(spellCount(count), " of ", spellCount(std::ssize(sources)),
-                                       " examples lack the position @", place.spelling(),
-                                       ", so it has no effect on them."));
+            sentences.push_back(
+                concat(spellCount(count), " of ", spellCount(std::ssize(sources)), " examples lack the position @",
+                       place.spelling(),
+                       place.isSpared ? ", so nothing is spared in them." : ", so it has no effect on them."));
     return join(sentences, " ");
 }
 

@@ -37,8 +37,9 @@ std::vector<std::int64_t> PlaceFinder::positionsOf(const Place& place) {
         const auto found = std::ranges::search(std::ranges::subrange(next, m_words.end()), wanted, {}, &Word::text);
         if (found.empty())
             return positions;
-        if (place.number == 0 || place.number == occurrence)
-            for (int at = found.front().firstToken; at < found.back().firstToken + found.back().tokens; ++at)
+        const std::int64_t last = found.back().firstToken + found.back().tokens - 1 + std::int64_t{place.after};
+        if ((place.number == 0 || place.number == occurrence) && last < size)
+            for (auto at = place.after > 0 ? last : found.front().firstToken; at <= last; ++at)
                 positions.push_back(at);
         next = found.end();
     }

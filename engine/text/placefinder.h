@@ -12,7 +12,7 @@ public:
     PlaceFinder(const Tokenizer& tokenizer, Prompt prompt, Side side = Side::Source)
         : m_tokenizer(&tokenizer), m_prompt(std::move(prompt)), m_side(side) {}
 
-    /// In order, and of a word all its tokens. Empty if the prompt lacks the place.
+    /// In order, and of a word all its tokens. Empty if the prompt lacks the place. Whether it is spared plays no part.
     std::vector<std::int64_t> positionsOf(const Place& place);
 
 private:

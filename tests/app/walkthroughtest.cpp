@@ -36,7 +36,7 @@ private slots:
                                     << "model=$fixtures/distilbert\ntrain=train.tsv\ndev=dev.tsv\n"
                                        "goal='--speedup 2 --speed-by operations'";
         QTest::newRow("claim") << "test-a-claim.md"
-                               << "model=$fixtures/gpt2\ndata=contrasts.tsv\nhead=dec.1.2\nlayers='dec.1.*'";
+                               << "model=$fixtures/gpt2\ndata=contrasts.tsv\nhead=dec.0.2\nreceivers=dec.1.1:q";
     }
     void itsCommandsRunAndLeaveAStudy() {
         QFETCH(const QString, page);

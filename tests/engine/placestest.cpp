@@ -19,11 +19,13 @@ class PlacesTest : public QObject {
 private slots:
     void aMaskIsSpeltAsItIsRead() {
         const CircuitBench bench("gpt2");
-        for (const auto* text : {"dec.0.1@-1", "dec.0.1@3,dec.0.1@John#2,dec.1.*", quotedWords,
-                                 "dec.0.1@{right},dec.0.1@{wrong}#2", "dec.0.0,dec.0.1,dec.0.2,dec.0.3@0"})
+        for (const auto* text :
+             {"dec.0.1@-1", "dec.0.1@3,dec.0.1@John#2,dec.1.*", quotedWords, "dec.0.1@{right},dec.0.1@{wrong}#2",
+              "dec.0.1@^-1,dec.0.2@^John#1+1", "dec.0.0,dec.0.1,dec.0.2,dec.0.3@0"})
             QCOMPARE(bench.mask(text).spelling(bench.layout()), text);
         QCOMPARE(bench.mask("dec.0.1@3, dec.0.1, dec.0.1@4").spelling(bench.layout()), "dec.0.1");
-        for (const auto* text : {"dec.0.1@", "dec.0.1@John#0", "dec.0.1@John#x", "dec.0.1@{subject}"})
+        for (const auto* text :
+             {"dec.0.1@", "dec.0.1@John#0", "dec.0.1@John#x", "dec.0.1@John#", "dec.0.1@John#1+", "dec.0.1@{subject}"})
             VERIFY_CONTAINS(refusalOf([&] { bench.mask(text); }), "is not a position");
         VERIFY_CONTAINS(refusalOf([&] { HeadMask::wholeHeads("dec.0.1@3", bench.layout()); }), "name whole heads");
         VERIFY_CONTAINS(refusalOf([] { CircuitBench("t5").mask("cross.0.1@3"); }), "reads what the model writes");
@@ -50,7 +52,8 @@ private slots:
         QVERIFY(finder.positionsOf(Place::parse("Anna#2")).front() > finder.positionsOf(Place::parse("and")).back());
         QCOMPARE(textAt("{right}"), "annabel");
         QCOMPARE(textAt("\",\""), ",");
-        for (const auto* missing : {"Anna#3", "Ann", "{wrong}", "99", "-99"})
+        QCOMPARE(textAt("Annabel#1+1"), ",");
+        for (const auto* missing : {"Anna#3", "go#1+9", "Ann", "{wrong}", "99", "-99"})
             QVERIFY2(finder.positionsOf(Place::parse(missing)).empty(), missing);
     }
 
@@ -71,6 +74,9 @@ private slots:
         const auto whole = divergenceWith(heads), first = divergenceWith(heads + "@0"),
                    second = divergenceWith(heads + "@1");
         VERIFY_CLOSE(divergenceWith(everywhere).value, whole.value, 1e-5);
+        QCOMPARE(divergenceWith(concat(heads, "@^0,", heads, "@0")).value, divergenceWith(everywhere).value);
+        const auto rest = everywhere.substr(everywhere.find(heads + "@2,"));
+        QCOMPARE(divergenceWith(concat(heads, "@^0,", heads, "@^1")).value, divergenceWith(rest).value);
         QCOMPARE((std::set{whole.value, whole.baseline, first.value, second.value}).size(), 4U);
         for (const auto* score : {"importance", "lrp", "attnlrp"})
             QVERIFY(bench

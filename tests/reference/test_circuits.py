@@ -197,7 +197,11 @@ class KnownValues(Case):
         heads = [f"{layer}.{head}" for layer in range(12) for head in range(12)]
         kept = f"{MOVERS} {OTHERS_OF_WANG}".split()
         options = [*GPT2, "--data", SAMPLES / "indirect-objects.tsv", "--limit", "100", "--ablation", "patch"]
-        for off, expected in (([head for head in heads if head not in kept], 1.6188), (heads, 0.1303)):
+        outside = [head for head in heads if head not in kept]
+        places = dict.fromkeys(("5.5", "5.8", "5.9", "6.9", "0.1", "0.10", "3.0"), "{wrong}#2")
+        places |= dict.fromkeys(("2.2", "4.11"), "{wrong}#1+1")
+        elsewhere = [f"{head}@^{places.get(head, -1)}" for head in kept]
+        for off, expected in ((outside, 1.6188), (outside + elsewhere, 1.5349), (heads, 0.1303)):
             found = cli("eval", *options, "--off", ",".join("dec." + head for head in off))
             self.close(found["metrics"], {"logit_difference": expected})
 

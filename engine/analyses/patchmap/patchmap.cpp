@@ -123,6 +123,8 @@ void PatchMapAnalysis::fields(Fields& fields) {
     const auto setPlaces = [this](const std::string& text) {
         asked.clear();
         std::ranges::transform(listedItems(text), std::back_inserter(asked), Place::parse);
+        if (std::ranges::any_of(asked, &Place::isSpared))
+            throw InputError("--at names the positions to patch, so none can be spared with ^.");
     };
     const auto spellPlaces = [this] {
         Texts names(asked.size());
