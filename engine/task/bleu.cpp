@@ -31,14 +31,18 @@ BleuCounts countBleu(const std::string& hypothesis, const std::vector<std::strin
     counts.values[1] = std::ssize(*std::ranges::min_element(wanted, {}, [&output](const std::u32string& reference) {
         return std::pair(std::abs(std::ssize(reference) - std::ssize(output)), reference.size());
     }));
+    const auto ownWindows = windowsOf(output, highestOrder);
+    std::vector<Ngrams> wantedWindows(wanted.size());
+    std::ranges::transform(wanted, wantedWindows.begin(),
+                           [](const std::u32string& reference) { return windowsOf(reference, highestOrder); });
     for (std::size_t order = 1; order <= highestOrder; ++order) {
         Ngrams allowed;
-        for (const auto& reference : wanted) {
+        for (const auto& reference : wantedWindows) {
             Ngrams merged;
             std::ranges::set_union(allowed, ngramsOf(reference, order), std::back_inserter(merged));
             allowed = std::move(merged);
         }
-        const auto produced = ngramsOf(output, order);
+        const auto produced = ngramsOf(ownWindows, order);
         counts.values[2 * order] = countMatches(produced, allowed);
         counts.values[2 * order + 1] = std::ssize(produced);
     }

@@ -19,9 +19,11 @@ std::u32string withoutSpaces(const std::string& sentence) {
 
 ChrfCounts countAgainst(const std::u32string& output, const std::u32string& reference) {
     ChrfCounts counts;
+    const auto ownWindows = windowsOf(output, highestCharacterOrder),
+               wantedWindows = windowsOf(reference, highestCharacterOrder);
     for (std::size_t order = 0; order < highestCharacterOrder; ++order) {
-        const auto produced = ngramsOf(output, order + 1);
-        const auto wanted = ngramsOf(reference, order + 1);
+        const auto produced = ngramsOf(ownWindows, order + 1);
+        const auto wanted = ngramsOf(wantedWindows, order + 1);
         counts.values[3 * order] = wanted.empty() ? 0 : std::ssize(produced);
         counts.values[3 * order + 1] = std::ssize(wanted);
         counts.values[3 * order + 2] = countMatches(produced, wanted);
