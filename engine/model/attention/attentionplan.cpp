@@ -5,6 +5,7 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <numeric>
+#include <torch/csrc/autograd/custom_function.h>
 
 namespace headscope {
 namespace {
@@ -53,6 +54,10 @@ public:
         }
         if (movesKeys)
             layout.keyRows = at::cat(keyRows);
+        if (std::ranges::all_of(m_spans, [](const auto& span) {
+                return span.firstKey == span.firstQuery && span.keys == span.queries;
+            }))
+            layout.paddedKeyRows = layout.paddedRows;
         return layout;
     }
 
@@ -155,13 +160,40 @@ private:
     bool m_masksPairs = false;
 };
 
-std::vector<Tensor> byBucket(const Tensor& packed, const Tensor& rows, const std::vector<Bucket>& buckets,
-                             std::int64_t Bucket::*length, std::int64_t size) {
+/// From packed rows to padded ones, or back. Padding has no gradient, so each row's is only copied. index_select would
+/// sum them, with atomic additions that a GPU is slow at.
+struct Repacking : torch::autograd::Function<Repacking> {
+    using Context = torch::autograd::AutogradContext;
+    using Tensors = torch::autograd::variable_list;
+
+    /// Without `packedRows`, it packs.
+    static Tensor forward(Context* context, const Tensor& rows, const Tensor* paddedRows, const Tensor* packedRows) {
+        context->saved_data["padded"] = *paddedRows;
+        context->saved_data["count"] = packedRows ? 0 : rows.size(0);
+        return rows.index_select(0, packedRows ? *packedRows : *paddedRows);
+    }
+
+    static Tensors backward(Context* context, const Tensors& gradients) {
+        const auto& gradient = gradients[0];
+        const auto padded = context->saved_data["padded"].toTensor();
+        const auto count = context->saved_data["count"].toInt();
+        return {count == 0 ? gradient.index_select(0, padded)
+                           : gradient.new_zeros({count, gradient.size(1)}).index_copy_(0, padded, gradient),
+                {},
+                {}};
+    }
+};
+
+/// `paddedRows` is the reverse of `rows`, if they have one.
+std::vector<Tensor> byBucket(const Tensor& packed, const Tensor& rows, const Tensor& paddedRows,
+                             const std::vector<Bucket>& buckets, std::int64_t Bucket::*length, std::int64_t size) {
     std::vector<std::int64_t> counts;
     counts.reserve(buckets.size() + 1);
     for (const auto& bucket : buckets)
         counts.push_back(std::ssize(bucket.spans) * bucket.*length);
-    const auto padded = rows.defined() ? packed.index_select(0, rows) : packed;
+    const auto padded = !rows.defined()                                  ? packed
+                        : paddedRows.defined() && packed.requires_grad() ? Repacking::apply(packed, &paddedRows, &rows)
+                                                                         : packed.index_select(0, rows);
     // A KV cache has more rows than are read.
     if (const auto rest = padded.size(0) - std::reduce(counts.begin(), counts.end()); rest > 0)
         counts.push_back(rest);
@@ -178,18 +210,21 @@ std::vector<Tensor> byBucket(const Tensor& packed, const Tensor& rows, const std
 } // namespace
 
 std::vector<Tensor> AttentionPlan::Layout::queriesOf(const Tensor& packed, std::int64_t size) const {
-    return byBucket(packed, queryRows, buckets, &Bucket::queries, size);
+    return byBucket(packed, queryRows, paddedRows, buckets, &Bucket::queries, size);
 }
 
 std::vector<Tensor> AttentionPlan::Layout::keysOf(const Tensor& packed, std::int64_t size) const {
-    return byBucket(packed, keyRows, buckets, &Bucket::keys, size);
+    return byBucket(packed, keyRows, paddedKeyRows, buckets, &Bucket::keys, size);
 }
 
 Tensor AttentionPlan::Layout::packed(std::vector<Tensor> parts) const {
     for (auto& part : parts)
         part = part.transpose(1, 2).flatten(2).flatten(0, 1);
     const auto padded = parts.size() == 1 ? parts.front() : at::cat(parts);
-    return paddedRows.defined() ? padded.index_select(0, paddedRows) : padded;
+    if (!paddedRows.defined())
+        return padded;
+    return padded.requires_grad() ? Repacking::apply(padded, &paddedRows, static_cast<const Tensor*>(nullptr))
+                                  : padded.index_select(0, paddedRows);
 }
 
 const AttentionPlan::Layout& AttentionPlan::layout(Purpose purpose, const Tensor& like) const {

@@ -51,6 +51,8 @@ public:
         Tensor queryRows;
         Tensor keyRows;
         Tensor paddedRows;
+        /// The same, where the keys are the queries' own rows.
+        Tensor paddedKeyRows;
 
         /// From [rows, heads * size], for each bucket [spans, heads, positions, size].
         std::vector<Tensor> queriesOf(const Tensor& packed, std::int64_t size) const;
