@@ -2,6 +2,7 @@
 
 #include "app/cli/messages.h"
 #include "engine/core/wording.h"
+#include "engine/task/placecheck.h"
 
 #include <iostream>
 #include <utility>
@@ -28,6 +29,9 @@ void AnalysisCommand::pose(Engine& engine, const Subject& subject) {
         if (field.kind == Field::Kind::Heads && arguments.given.contains(field.name))
             field.set(arguments.given.at(field.name));
     m_analysis->prepare();
+    // The others may read a typed text, and check what they read.
+    if (m_analysis->kind().needs.data == Needs::Use::Required)
+        printWarning(checkPlaces(*subject.set, subject.mask));
     if (arguments.ablation.kind != AblationKind::Zero)
         m_analysis->subject.mask = engine.withAblation(m_analysis->subject);
     m_analysis->resume(engine.study());

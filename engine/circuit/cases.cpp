@@ -5,6 +5,7 @@
 #include "engine/task/contrastencoder.h"
 #include "engine/task/placecheck.h"
 #include "engine/task/workspace.h"
+#include "engine/text/bytes.h"
 
 namespace headscope {
 namespace {
@@ -39,13 +40,12 @@ public:
         if (m_choice.use == Use::Patching && (m_choice.corrupted.empty() || m_choice.wrong.empty()))
             throw InputError("To patch a typed prompt, give its corrupted twin (--corrupted) and both answers (--right "
                              "and --wrong).");
-        if (m_choice.right.empty() && !m_choice.wrong.empty())
+        if (m_choice.right.empty() && !m_choice.wrong.empty() && m_choice.reply.empty())
             throw InputError("A wrong answer (--wrong) needs a right one (--right).");
-        if (!m_choice.reply.empty() || m_choice.isBare)
-            return withReply();
-        const auto typed = !task->predictsOwnText() ? withOwnOutputs()
-                           : m_choice.right.empty() ? withoutAnswer()
-                                                    : withAnswers();
+        const auto typed = !m_choice.reply.empty() || m_choice.isBare ? withReply()
+                           : !task->predictsOwnText()                 ? withOwnOutputs()
+                           : m_choice.right.empty()                   ? withoutAnswer()
+                                                                      : withAnswers();
         if (typed.wrong && typed.right == typed.wrong)
             throw InputError("Both answers are the same, so there is no difference to explain.");
         return typed;
@@ -68,8 +68,8 @@ private:
 
     Case withReply() const {
         if (!m_model.architecture.task->predictsNextToken || !m_choice.right.empty() || m_choice.reply.empty())
-            throw InputError("--reply, with or without --bare, gives a causal language model's answer in place of "
-                             "--right.");
+            throw InputError("The last of a reply's tokens (--reply) is a causal language model's right answer. Give "
+                             "either those or an answer (--right).");
         for (const auto id : m_choice.reply)
             if (id >= std::min<std::int64_t>(m_model.architecture.outputCount(),
                                              m_encoder.tokenizer().vocabulary(Side::Target).size()))
@@ -82,7 +82,27 @@ private:
                 ids->insert(ids->end(), m_choice.reply.begin(), m_choice.reply.end() - 1);
         source.segments.resize(source.ids.size());
         source.isContent.resize(source.ids.size(), true);
-        return {std::make_shared<const Encoding>(whole(source)), {}, source.size() - 1, m_choice.reply.back()};
+        return {std::make_shared<const Encoding>(whole(source)),
+                {},
+                source.size() - 1,
+                m_choice.reply.back(),
+                wrongAfterReply()};
+    }
+
+    /// It begins a word if the right answer does.
+    std::optional<TokenId> wrongAfterReply() const {
+        if (m_choice.wrong.empty())
+            return std::nullopt;
+        const auto& tokenizer = m_encoder.tokenizer();
+        const bool beginsWord =
+            m_choice.wrong.starts_with(' ') ||
+            tokenizer.shownPieces({m_choice.reply.back()}, Side::Target).front().starts_with(spaceMark);
+        // After a line break no tokenizer takes the answer for the start of a text, or joins it to what came before.
+        const std::string before = beginsWord ? "a" : "a\n";
+        auto ids = m_encoder.encodeBare(before + (beginsWord ? " " : "") + trimmed(m_choice.wrong)).ids;
+        ids.erase(ids.begin(), std::ranges::mismatch(ids, m_encoder.encodeBare(before).ids).in1);
+        requireOneToken(ids, m_choice.wrong, tokenizer);
+        return ids.front();
     }
 
     Case withoutAnswer() const {
@@ -207,19 +227,34 @@ Cases casesOfSet(const Workspace& workspace, int sample) {
     return cases;
 }
 
+Cases typedCase(const Workspace& workspace, const PromptChoice& choice) {
+    const auto typed = TypedPrompt(workspace, choice).encode();
+    auto source = concat("the prompt “", excerpt(choice.text), "”");
+    if (!choice.reply.empty())
+        source = concat("token ", choice.reply.size(), " of a reply to ", source);
+    return {{typed}, {1, source, measureOf(typed, workspace)}};
+}
+
+const char* precisionRemark(const WorkspaceInfo& info) {
+    return info.precision == Precision::Int8 ? ", computed in fp32 and not in int8" : "";
+}
+
 } // namespace
 
 Cases casesOf(const Workspace& workspace, const PromptChoice& choice, std::string_view method) {
     requireLogits(workspace.model()->architecture, method);
-    if (choice.isTyped()) {
-        const auto typed = TypedPrompt(workspace, choice).encode();
-        return {{typed}, {1, concat("the prompt “", excerpt(choice.text), "”"), measureOf(typed, workspace)}};
+    if (!choice.isTyped()) {
+        if (!(choice.right + choice.wrong + choice.corrupted + choice.written).empty() || !choice.reply.empty() ||
+            choice.isBare)
+            throw InputError("Answers and a corrupted prompt belong to a typed prompt. Give one (--text).");
+        requireAnswers(workspace.info(), choice.use, method);
     }
-    if (!(choice.right + choice.wrong + choice.corrupted + choice.written).empty() || !choice.reply.empty() ||
-        choice.isBare)
-        throw InputError("Answers and a corrupted prompt belong to a typed prompt. Give one (--text).");
-    requireAnswers(workspace.info(), choice.use, method);
-    return casesOfSet(workspace, choice.sample);
+    auto cases = choice.isTyped() ? typedCase(workspace, choice) : casesOfSet(workspace, choice.sample);
+    const auto isUnchanged = [](const Case& one) { return one.source->ids == one.source->corruptedIds; };
+    if (choice.use == Use::Patching && std::ranges::all_of(cases.all, isUnchanged))
+        throw InputError("The corrupted prompt has the same tokens as the prompt, so patching would change nothing.");
+    cases.facts.source += precisionRemark(workspace.info());
+    return cases;
 }
 
 Cases caseOfExample(const Workspace& workspace, int index, std::string_view method) {
@@ -233,7 +268,9 @@ Cases caseOfExample(const Workspace& workspace, int index, std::string_view meth
     if (!own)
         throw InputError(dataName(info), ", line ", info.examples[index].line,
                          ": an answer has several tokens, and so no one logit. Choose another example.");
-    return {{*own}, {1, concat("example ", index + 1, " of ", dataName(info)), measureOf(*own, workspace)}};
+    return {
+        {*own},
+        {1, concat("example ", index + 1, " of ", dataName(info), precisionRemark(info)), measureOf(*own, workspace)}};
 }
 
 void warnOfPlaces(PromptFacts& facts, const Cases& cases, const HeadMask& mask, const Workspace& workspace) {

@@ -29,14 +29,20 @@ void PromptChoice::declareTyped(Fields& fields) {
         for (const auto& id : ids)
             reply.push_back(countSpelt(id, "--reply", 0, std::numeric_limits<int>::max()));
     };
-    fields.list("--reply", "IDS", "Tokens that follow the text, as generate lists them. The last is the right answer",
-                setReply, [this] {
-                    Texts ids;
-                    for (const auto id : reply)
-                        ids.push_back(std::to_string(id));
-                    return ids;
-                });
-    fields.flag("--bare", isBare, "With --reply: add no token to the text, which has been through a chat template");
+    fields
+        .list("--reply", "IDS", "Tokens that follow the text, as generate lists them. The last is the right answer",
+              setReply,
+              [this] {
+                  Texts ids;
+                  for (const auto id : reply)
+                      ids.push_back(std::to_string(id));
+                  return ids;
+              })
+        .inWindow("Reply's tokens")
+        .isOnlyShownIfSet = true;
+    fields.flag("--bare", isBare, "With --reply: add no token to the text, which has been through a chat template")
+        .inWindow("Templated")
+        .isOnlyShownIfSet = true;
 }
 
 void PromptChoice::declareSample(Fields& fields) {

@@ -60,7 +60,7 @@ struct Circuit {
 
     /// The strongest first.
     std::vector<Edge> edges;
-    /// Patches every head outside it. Unset if the test set has nothing to patch from.
+    /// Patches every head outside it. Unset where no mask can say that.
     std::optional<HeadMask> mask;
 
     /// In the order of their strongest edges.

@@ -47,6 +47,8 @@ struct Field {
     std::string unsetTitle;
     /// A word is all that the form need make room for.
     bool isShort = false;
+    /// The form has it only once a question that is put there has set it.
+    bool isOnlyShownIfSet = false;
     /// If set, the form has it only for these models.
     std::function<bool(const WorkspaceInfo&)> suits;
 

@@ -133,12 +133,24 @@ void HeadMask::setOff(HeadId head, bool off) {
 }
 
 void HeadMask::setOffAt(HeadId head, const PlaceSet& places) {
-    const bool isEverywhere = places.empty() || (isOff(head) && !m_places.contains(head));
+    const bool isEverywhere = places.empty() || isOffEverywhere(head);
     auto all = placesOf(head);
     all.insert(places.begin(), places.end());
     setOff(head);
     if (!isEverywhere)
         m_places[head] = std::move(all);
+}
+
+void HeadMask::toggleAt(HeadId head, const Place& place) {
+    auto spared = place;
+    spared.isSpared = true;
+    auto own = placesOf(head);
+    const bool sparesSome = isOffEverywhere(head) || std::ranges::any_of(own, &Place::isSpared);
+    if (const auto& mark = sparesSome ? spared : place; own.erase(mark) == 0)
+        own.insert(mark);
+    setOff(head, false);
+    if (sparesSome || !own.empty())
+        setOffAt(head, own);
 }
 
 void HeadMask::toggle(const std::vector<HeadId>& heads) {

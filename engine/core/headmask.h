@@ -25,10 +25,13 @@ public:
 
     /// At some positions at least.
     bool isOff(HeadId head) const { return m_off.contains(head); }
+    bool isOffEverywhere(HeadId head) const { return isOff(head) && !m_places.contains(head); }
     /// A change returns to the original weights. A shrunken model stays, unless the head is one that was cut from it.
     void setOff(HeadId head, bool off = true);
     /// Only there, and wherever else it is off already. No places stand for all.
     void setOffAt(HeadId head, const PlaceSet& places);
+    /// Switches it off at that one place, or on there if it is off, and leaves the others.
+    void toggleAt(HeadId head, const Place& place);
     /// Switches the heads off, or on if all are off already.
     void toggle(const std::vector<HeadId>& heads);
 

@@ -30,7 +30,8 @@ Place Place::parse(std::string_view text) {
         isSound = false;
     if (!isSound)
         throw InputError("'", excerpt(text), "' is not a position. Write a token's index, as in 3 or -1, or a word ",
-                         "and its occurrence, as in John#2. {right} and {wrong} stand for each row's answers.");
+                         "and its occurrence, as in John#2, or John#2+1 for the token after it. {right} and {wrong} "
+                         "stand for each row's answers.");
     return place;
 }
 

@@ -61,7 +61,7 @@ void HeadSums::merge(Ranks& ranks, const HeadLayout& layout, const Cancellation&
 HeadScores HeadSums::means(const HeadMask& mask) const {
     HeadScores scores;
     for (const auto& [head, sum] : m_sums)
-        if (const double weight = m_weights.at(head.layer); weight > 0 && !mask.isOff(head))
+        if (const double weight = m_weights.at(head.layer); weight > 0 && !mask.isOffEverywhere(head))
             scores.set(head, sum / weight);
     return scores;
 }

@@ -110,7 +110,10 @@ std::vector<Tensor> TracedBatch::addGateGradients(const Tape& branches, const Te
             continue;
         // A gate's gradient is the head's output times the gradient at that output.
         const auto heads = std::ssize(branch.attention->heads);
-        auto values = (branch.hidden.detach() * gradients[next++]).unflatten(1, {heads, -1}).sum(2, false, at::kFloat);
+        // What stands in at the positions where it is off is no output of the head's.
+        const auto live =
+            branch.gates.defined() ? branch.hidden.detach() * (branch.gates != 0) : branch.hidden.detach();
+        auto values = (live * gradients[next++]).unflatten(1, {heads, -1}).sum(2, false, at::kFloat);
         // Where only the pooled tokens ran, the others have no effect.
         if (const auto& tokens = queriesOf(branch.attention->id.kind); values.size(0) < std::ssize(tokens.ids))
             values = values.new_zeros({std::ssize(tokens.ids), heads})

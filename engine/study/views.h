@@ -65,6 +65,8 @@ struct View {
     std::variant<HeadMap, EstimateRows, Chart, CsvTable, Grid, Bars, Circuit, Excerpts> content;
     /// The window shows those of one tab at a time.
     std::string tab;
+    /// Its own, if the result's table lacks them.
+    std::optional<CsvTable> numbers;
 };
 
 /// For a terminal.

@@ -15,6 +15,22 @@
 namespace headscope {
 namespace {
 
+/// In each sentence, the prompt is what comes before the last answer.
+void markPrompts(EncodedExample& example) {
+    const auto mark = [](Encoding& source, const std::vector<std::int64_t>& positions) {
+        const auto start = std::adjacent_find(positions.rbegin(), positions.rend(),
+                                              [](auto later, auto earlier) { return later != earlier + 1; });
+        if (!positions.empty())
+            source.prompt = std::make_shared<const Prompt>(
+                Prompt{{source.ids.begin(),
+                        source.ids.begin() + (start == positions.rend() ? positions.front() : *start) + 1}});
+    };
+    mark(example.source, example.positions);
+    for (auto& other : example.others)
+        if (other.source)
+            mark(*other.source, other.positions);
+}
+
 /// Counts the examples to which something happened.
 class Tally {
 public:
@@ -80,6 +96,9 @@ private:
                                            : encodeContrast(example, m_encoder, task);
             for (const auto& remark : row.remarks)
                 remarks[remark].add(example);
+            // A minimal pair and a conversation that is scored whole are no prompts, and a contrast has marked its own.
+            if (row.example && !example.contrast && m_info.request.data.task != DataTask::Text)
+                markPrompts(*row.example);
             return row.example ? std::vector{std::move(*row.example)} : std::vector<EncodedExample>();
         }
         if (task->makesNumbers())

@@ -48,10 +48,7 @@ private:
     void start() {
         if (m_request.metrics.empty())
             m_request.metrics = workspace().info().usualMetrics();
-        std::vector<const Encoding*> sources;
-        for (const auto& example : workspace().corpus())
-            sources.push_back(&example.source);
-        m_placeWarning = checkPlaces(sources, m_request.mask, workspace().encoder().tokenizer());
+        m_placeWarning = checkPlaces(workspace(), m_request.mask);
         const auto options = runOptionsFor(m_request.metrics, m_request.decoding, workspace());
         const auto focus = m_request.isOnlyMask ? &StreamCache::focusOnPair : &StreamCache::focusOn;
         (workspace().streams().*focus)(Variant(workspace().model(), m_request.mask), Variant(workspace().model()));

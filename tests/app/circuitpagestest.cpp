@@ -118,7 +118,7 @@ private slots:
         const Scratch scratch;
         fs::copy(fixtureFolder() / "tasks/qwen2-chat", scratch.path("chat"));
         Scratch::patchJson(scratch.path("chat/generation_config.json"), R"({"repetition_penalty": 1})");
-        user.launch({scratch.path("chat")});
+        user.launch({scratch.path("chat")}, "dec.0.*");
         user.goTo("Try it");
         user.typeSentence("What is the capital of Italy?");
         const auto reply = user.desk().document.study().latest<GenerateAnalysis>()->before;
@@ -131,7 +131,8 @@ private slots:
         const auto& study = user.desk().document.study();
         const auto* found = study.latest<AttributionAnalysis>();
         QCOMPARE(found->prompts.reply, std::vector(reply.ids.begin(), reply.ids.begin() + 2));
-        QVERIFY(found->isComplete() && !user.sees("caveat"));
+        QVERIFY(found->isComplete() && found->subject.mask.isEmpty() && user.sees("--reply"));
+        VERIFY_CONTAINS(user.text("caveat"), "Of the original model");
         // The lens of the same options shows that this is the very step at which the token was chosen.
         auto command = toQString(commandOf(*found, study)).replace(" heads ", " lens ").remove("--score dla");
         const auto rows = runShell(command + " --json", fixtureFolder()).json()["rows"].items();

@@ -153,6 +153,7 @@ private slots:
         QVERIFY(found.circuit().heads() == ranked.circuit().heads() && !ranked.faithfulness);
         const auto mask = *found.circuit().mask;
         QCOMPARE(mask.count() + found.circuit().heads().size(), bench.layout().heads().size());
+        QVERIFY(!bench.ask<CircuitAnalysis>({}, bench.mask("dec.0.1", AblationKind::Zero)).circuit().mask);
         // All four prompts less the two that ranked.
         const auto onRanking =
             bench.ask<AttributionAnalysis>({{"--sample", "2"}}, mask).parts.rest.at("logit_difference");
@@ -223,6 +224,7 @@ private slots:
             bench.ask<PathAnalysis>(typed + TypedOptions{{"--from", head.name() + '@' + place},
                                                          {"--to", hasTwoStacks ? "cross.*:kv" : "logits"}});
         QVERIFY(path.together.mean() != 0);
+        VERIFY_CONTAINS(toQString(path.summary()), toQString(head.name() + '@' + place));
         VERIFY_CLOSE(map.cells.at(head).front().sum, path.together.mean(), 1e-5);
         if (const HeadId last{layers.back(), 2}; infoOf(bench.set).task->decodes)
             VERIFY_CLOSE(map.cells.at(last).front().sum,
@@ -241,6 +243,11 @@ private slots:
         VERIFY_CONTAINS(pathsWith({{"--corrupted", "We saw the man in"}}), "another number of tokens");
         VERIFY_CONTAINS(pathsWith({{"--right", "the old city"}}), "has no one logit");
         VERIFY_CONTAINS(pathsWith({{"--wrong", "the"}}), "both answers give the same tokens");
+        VERIFY_CONTAINS(pathsWith({{"--corrupted", typed.at("--text")}}), "would change nothing");
+        VERIFY_CONTAINS(refusalOf([&] {
+                            t5.ask<PatchMapAnalysis>(typedFor(t5) + TypedOptions{{"--at", "zebra"}});
+                        }),
+                        "No prompt has");
         VERIFY_CONTAINS(pathsWith({{"--corrupted", ""}}), "give its corrupted twin");
         VERIFY_CONTAINS(pathsWith({{"--text", ""}}), "belong to a typed prompt");
         VERIFY_CONTAINS(pathsWith({{"--from", "dec.1.0"}, {"--to", "dec.1.1:q"}}), "no direct path");
@@ -275,6 +282,31 @@ private slots:
         VERIFY_CONTAINS(toQString(mixed.caveats().front().text), "1 (the first on line 3)");
         open("It is in\tthe\tthe city\n");
         VERIFY_CONTAINS(refusalOf([&] { bench.ask<AttributionAnalysis>(); }), "Every row of a.tsv");
+    }
+
+    void aHeadsPageTakesOverOnlyWhatRestsOnEnough() {
+        CircuitBench bench("gpt2");
+        const auto fresh = bench.ask<HeadPageAnalysis>({{"--head", "dec.1.1"}});
+        Study study;
+        study.put(bench.ask<AttributionAnalysis>({{"--sample", "1"}}).clone());
+        study.put(bench.ask<CircuitAnalysis>({{"--steps", "0"}}).clone());
+        study.put(bench.ask<CircuitAnalysis>({{"--sample", "1"}}).clone());
+        QCOMPARE(toCsv(bench.ask<HeadPageAnalysis>({{"--head", "dec.1.1"}}, {}, study).table()), toCsv(fresh.table()));
+        study.put(bench.ask<CircuitAnalysis>().clone());
+        QCOMPARE(bench.ask<HeadPageAnalysis>({{"--head", "dec.1.1"}}, {}, study).edgePrompts, 2);
+    }
+
+    void aRepliesTokenIsSetAgainstATypedOne() {
+        for (const auto* family : {"gpt2", "llama"}) {
+            CircuitBench bench(family);
+            const auto ids = Tokenizer::load(Fixture(family).request.model)->encode("We saw in the").ids;
+            const auto replied = bench.ask<AttributionAnalysis>(
+                {{"--text", "We saw"}, {"--reply", concat(ids[ids.size() - 2], ',', ids.back())}, {"--wrong", "a"}});
+            QCOMPARE(
+                toCsv(replied.table()),
+                toCsv(bench.ask<AttributionAnalysis>({{"--text", "We saw in"}, {"--right", "the"}, {"--wrong", "a"}})
+                          .table()));
+        }
     }
 
     void behavioursAndTheHeadsPageFindPlantedHeads() {

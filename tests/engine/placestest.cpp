@@ -2,6 +2,7 @@
 #include "engine/analyses/prune/prune.h"
 #include "engine/analyses/random/random.h"
 #include "engine/analyses/scores/scores.h"
+#include "engine/analyses/sweep/sweep.h"
 #include "engine/text/placefinder.h"
 #include "tests/support/circuitbench.h"
 #include "tests/support/studybench.h"
@@ -106,6 +107,55 @@ private slots:
         QCOMPARE(replyWith(fromTheEnd), replyWith(byIndex));
         QVERIFY(replyWith(fromTheEnd) != replyWith({}));
         QCOMPARE(replyWith(bench.mask("dec.0.*@zebra", AblationKind::Zero)), replyWith({}));
+    }
+
+    void inQuestionsAndConversationsTheEndIsBeforeTheAnswer_data() {
+        QTest::addColumn<QString>("data");
+        for (const auto* data : {"messages.jsonl", "completions.jsonl", "arc.jsonl"})
+            QTest::newRow(data) << data;
+    }
+    void inQuestionsAndConversationsTheEndIsBeforeTheAnswer() {
+        QFETCH(const QString, data);
+        CircuitBench bench("gpt2");
+        const auto divergenceWith = [&bench](const char* off) {
+            return *bench.ask<ImpactAnalysis>({{"--metrics", "kl"}}, bench.mask(off, AblationKind::Zero)).evaluation;
+        };
+        bench.set = bench.engine.open({fixtureFolder() / "tasks/qwen2-chat",
+                                       {.path = fixtureFolder() / "tasks" / data.toStdString(), .limit = 4}});
+        // The last layer's output at a position changes that position's prediction alone.
+        const auto last = concat(bench.layout().layers().back().name(), ".*@");
+        QVERIFY(divergenceWith((last + "-1").c_str()).estimates.front().value > 1e-5);
+        QVERIFY(divergenceWith((last + "-2").c_str()).estimates.front().value < 1e-7);
+        bench.set = bench.engine.open(Fixture("gpt2").request);
+        VERIFY_CONTAINS(toQString(divergenceWith("dec.0.1@-1").placeWarning), "@-1 has no effect");
+    }
+
+    void aHeadThatIsOnElsewhereKeepsItsScoresAndItsTrial() {
+        CircuitBench bench("gpt2");
+        const HeadId head{{AttentionKind::Decoder, 0}, 1};
+        // Both prompts begin alike, so this changes nothing.
+        const auto mask = bench.mask("dec.0.1@0");
+        const auto sweep = bench.ask<SweepAnalysis>({{"--heads", "dec.0.1"}}, mask);
+        VERIFY_CLOSE(sweep.trials.at(head)->estimates.front().value, bench.logitDifference(bench.mask("dec.0.1")),
+                     1e-5);
+        for (const auto kind : {ScoreKind::Importance, ScoreKind::Confidence})
+            VERIFY_CLOSE(bench.engine.score(bench.set, kind, "dec.0.1@zebra").raw.at(head).value(),
+                         bench.engine.score(bench.set, kind, "").raw.at(head).value(), 1e-5);
+        const auto reply =
+            bench.ask<GenerateAnalysis>({{"--text", "It is"}}, bench.mask("dec.0.1@zebra", AblationKind::Zero));
+        VERIFY_CONTAINS(toQString(reply.caveats().front().text), "lacks the position @zebra");
+    }
+
+    void aClickAtAPlaceChangesThatPlaceAlone() {
+        const CircuitBench bench("gpt2");
+        for (const auto& [before, after] :
+             {std::pair{"", "dec.0.1@3"}, {"dec.0.1", "dec.0.1@^3"}, {"dec.0.1@2", "dec.0.1@2,dec.0.1@3"}}) {
+            auto mask = bench.mask(before);
+            for (const auto* expected : {after, before}) {
+                mask.toggleAt({{AttentionKind::Decoder, 0}, 1}, Place::parse("3"));
+                QCOMPARE(mask.spelling(bench.layout()), expected);
+            }
+        }
     }
 
     void rowsThatLackItAreCountedAndAStudyKeepsBoth() {

@@ -107,6 +107,11 @@ def page_of(program):
     commands = dict(entries_of(output_of(program, "--help"), "Subcommands"))
     helps = {name: output_of(program, name, "--help") for name in commands}
     options = {name: entries_of(text, "Options")[1:] for name, text in helps.items()}
+    needs_data = {name for name, own in options.items() if any(usage == "--data PATH REQUIRED" for usage, _ in own)}
+    options = {
+        name: [(usage.replace("--data PATH REQUIRED", "--data PATH"), meaning) for usage, meaning in own]
+        for name, own in options.items()
+    }
     counts = Counter(option for own in options.values() for option in own)
     shared = [option for option, count in counts.items() if count >= SHARED_BY]
     metrics = set(re.search(r", of: (.*)", helps["eval"])[1].split(", "))
@@ -121,7 +126,7 @@ def page_of(program):
         taken = [f"`{option[0].split()[0]}`" for option in shared if option in options[name]]
         others = [f"`{option[0].split()[0]}`" for option in shared if option not in options[name]]
         listed = ", ".join(taken) if len(taken) <= len(others) else "all but " + ", ".join(others) if others else "all"
-        parts.append(f"Shared options: {listed}.\n")
+        parts.append(f"Shared options: {listed}.{' It needs `--data`.' if name in needs_data else ''}\n")
         for score, (shape, headers) in outputs[name].items():
             parts.append(f"JSON{score}: {spelt(shape).replace(ESTIMATES, 'ESTIMATES')}.\n")
             parts += [

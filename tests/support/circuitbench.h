@@ -2,6 +2,7 @@
 
 #include "engine/analyses/evaluate/evaluate.h"
 #include "engine/study/context.h"
+#include "engine/study/study.h"
 #include "tests/support/fixture.h"
 
 namespace headscope::test {
@@ -39,12 +40,14 @@ struct CircuitBench {
     }
 
     template <typename Wanted>
-    Wanted ask(const std::map<std::string, std::string>& options = {}, const HeadMask& mask = {}) {
+    Wanted ask(const std::map<std::string, std::string>& options = {}, const HeadMask& mask = {},
+               const Study& known = {}) {
         Wanted question;
         question.subject = {set, mask};
         for (const auto& [name, value] : options)
             question.boundFields().set({{name, {value}}});
         question.prepare();
+        question.resume(known);
         return *as<Wanted>(
             *engine.collect<std::shared_ptr<Analysis>>(&Session::run, std::cref<Analysis>(question), Companions())
                  .back());

@@ -26,6 +26,8 @@ void GridView::setCells(Grid grid) {
     // Otherwise the zoom stays.
     if (const QSizeF size(static_cast<double>(columns.size()), static_cast<double>(rows.size())); !isSameShape)
         setGrid(size, std::move(columns), std::move(rows));
+    constexpr int pixelsForText = 12, pixelsForLabels = 70;
+    setMinimumHeight(hasTexts() ? pixelsForText * static_cast<int>(m_grid.rows.size()) + pixelsForLabels : 0);
     setAxisTitles(toQString(m_grid.columnTitle), toQString(m_grid.rowTitle));
     setScale(-m_grid.largest(), m_grid.largest(), toQString(m_grid.scale));
 }
@@ -55,8 +57,7 @@ void GridView::drawCells(QPainter& painter) {
 }
 
 QSize GridView::paperSize() const {
-    const bool hasTexts = !m_grid.rows.empty() && !m_grid.columns.empty() && !m_grid.rows[0].cells[0].text.empty();
-    return {qRound(std::clamp(view().width() * (hasTexts ? 60 : 28), 240.0, 1000.0)) + 170,
+    return {qRound(std::clamp(view().width() * (hasTexts() ? 60 : 28), 240.0, 1000.0)) + 170,
             qRound(std::clamp(view().height() * 18, 120.0, 900.0)) + 110};
 }
 
@@ -78,6 +79,13 @@ QString GridView::toolTipAt(const QPoint& pixel) const {
                       mask.empty() ? QString() : tr("Click to switch it off there.")};
     lines.removeAll(QString());
     return lines.join('\n');
+}
+
+void GridView::wheelEvent(QWheelEvent* event) {
+    const auto before = view();
+    GridPlot::wheelEvent(event);
+    // What does not move the cells scrolls the page.
+    event->setAccepted(view() != before);
 }
 
 void GridView::mouseReleaseEvent(QMouseEvent* event) {

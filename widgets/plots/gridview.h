@@ -26,8 +26,12 @@ protected:
     QSize paperSize() const override;
     QString toolTipAt(const QPoint& pixel) const override;
     void mouseReleaseEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
 
 private:
+    bool hasTexts() const {
+        return !m_grid.rows.empty() && !m_grid.columns.empty() && !m_grid.rows[0].cells[0].text.empty();
+    }
     std::optional<QPoint> cellAt(const QPointF& pixel) const;
 
     Grid m_grid;

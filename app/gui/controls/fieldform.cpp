@@ -31,6 +31,8 @@ FieldForm::FieldForm(const Analysis& unasked, QWidget* parent) : QWidget(parent)
             editor.widget->setMinimumWidth(fontMetrics().averageCharWidth() * 52);
         auto* entry = titled(toQString(field.title), editor.widget);
         row->addWidget(entry);
+        if (field.isOnlyShownIfSet)
+            (m_rare[field.name] = entry)->hide();
         if (field.suits)
             m_conditional[field.name] = {entry, field.suits};
     }
@@ -101,6 +103,8 @@ void FieldForm::showOptionsOf(const Analysis& result) {
     auto values = result.clone()->boundFields().values();
     for (const auto& [option, editor] : m_editors)
         editor.setText(toQString(join(values[option], ",")));
+    for (const auto& [option, entry] : m_rare)
+        entry->setVisible(!values[option].empty());
 }
 
 } // namespace headscope

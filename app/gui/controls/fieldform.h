@@ -36,6 +36,8 @@ private:
     Editor editorFor(const Field& field);
 
     std::map<std::string, Editor> m_editors;
+    /// As Field::isOnlyShownIfSet, with their titles.
+    std::map<std::string, QWidget*> m_rare;
     /// With their titles, and as Field::suits.
     std::map<std::string, std::pair<QWidget*, std::function<bool(const WorkspaceInfo&)>>> m_conditional;
 };

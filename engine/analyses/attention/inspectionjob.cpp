@@ -4,6 +4,7 @@
 #include "engine/model/search/search.h"
 #include "engine/task/kinds/numbers.h"
 #include "engine/task/kinds/tags.h"
+#include "engine/task/placecheck.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
@@ -79,6 +80,8 @@ private:
                                      : encoder.encodeTyped(m_request.text, m_request.pair);
         if (m_example.source.wasTruncated)
             m_result.notes.push_back(concat("The text is cut to the limit of ", encoder.maxTokens(), " tokens."));
+        if (const auto lack = checkPlaces({&m_example.source}, m_request.mask, encoder.tokenizer()); !lack.empty())
+            m_result.notes.push_back(lack);
         if (workspace().info().task->predictsNextToken) {
             // Only the token after the text is predicted, so the target is a placeholder.
             m_example.target = {0};

@@ -58,6 +58,7 @@ Steps AttributionAnalysis::run(Context& context) {
         const Pass pass{variant, context.cancellation()};
         chooseAnswer(cases, workspace, pass);
         facts = cases.facts;
+        facts.measure += variant.model().architecture.output.softCap ? ", before the model's cap on logits" : "";
         auto sums = attribute({variant.model(), batch}, pass, meanUnembedding);
         const int before = std::exchange(done, done + static_cast<int>(batch.size()));
         for (const auto& [head, sum] : sums.heads.values())

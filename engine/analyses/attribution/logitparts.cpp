@@ -112,7 +112,7 @@ private:
             return;
         const auto parts = branch.hidden * pulledThrough(attention.output.weight, own);
         for (std::size_t index = 0;
-             const float sum : finiteValues(parts.unflatten(1, {std::ssize(attention.heads), -1}).sum({0, 2})))
+             const float sum : finiteValues(parts.unflatten(1, {std::ssize(attention.heads), -1}).sum(2).sum(0)))
             m_sums.heads.set(attention.heads[index++], sum);
     }
 

@@ -35,6 +35,16 @@ std::optional<Chart::Point> randomPoint(const Faithfulness& found, const Circuit
     return point;
 }
 
+CsvTable curveTable(const std::optional<Faithfulness>& found) {
+    CsvTable table{{"edges", "choice", "logit_difference", "faithfulness", "prompts", "ablation"}};
+    for (const auto& [edges, best, random] : found ? found->sizes : std::vector<CircuitSize>()) {
+        table.push_back({edges, "best", best, found->ofEdges(best), found->prompts, "patch"});
+        for (const double difference : random)
+            table.push_back({edges, "random", difference, found->ofEdges(difference), found->prompts, "patch"});
+    }
+    return table;
+}
+
 void addCurve(std::vector<View>& views, const Faithfulness& found) {
     Chart chart{"edges kept", "faithfulness", {{"Best edges"}, {"Random edges"}}, true};
     CsvTable table{{"edges", "best", "random"}};
@@ -48,8 +58,8 @@ void addCurve(std::vector<View>& views, const Faithfulness& found) {
         table.push_back({size.edges, asPercent(best), random ? asPercent(random->y) : ""});
     }
     views.push_back({concat("Faithfulness on ", found.prompts, " held-out prompts, with all other edges patched"),
-                     chart, "Faithfulness"});
-    views.push_back({"Faithfulness, by patching", table, "Faithfulness"});
+                     chart, "Faithfulness", curveTable(found)});
+    views.push_back({"Faithfulness, by patching", table, "Faithfulness", curveTable(found)});
 }
 
 } // namespace
@@ -89,6 +99,7 @@ void CircuitAnalysis::fields(Fields& fields) {
     fields.count("--verify", verified, "Patch the N best edges, each alone", 0, 10'000);
     fields.count("--random", randomCircuits, "Random circuits of each size", 0, 100);
     fields.flag("--rank-only", onlyRanks, "Rank on all the prompts, and test nothing");
+    fields.path("--curve-csv", curveFile, "Write the faithfulness of each size as CSV", Field::Kind::Output);
 }
 
 void CircuitAnalysis::prepare() {
@@ -102,7 +113,9 @@ Steps CircuitAnalysis::run(Context& context) {
 Circuit CircuitAnalysis::circuit() const {
     Circuit found{{edges->begin(), edges->begin() + circuitEdges}};
     // On a typed prompt it has been tested on nothing that the mask would be measured on.
-    if (found.edges.empty() || prompts.isTyped())
+    // And a mask has one kind of ablation, so it cannot keep heads that are off in another way.
+    if (found.edges.empty() || prompts.isTyped() ||
+        (!subject.mask.isEmpty() && subject.mask.ablation().kind != AblationKind::Patch))
         return found;
     const auto inside = found.heads();
     auto& mask = found.mask.emplace(subject.mask.withOriginalWeights());
@@ -125,7 +138,7 @@ std::vector<View> CircuitAnalysis::views() const {
     constexpr int fewestListed = 20, mostListed = 100;
     const auto found = circuit();
     std::vector<View> views{{concat("The main ", found.mainEdges().size(), " of its ", spellCount(circuitEdges),
-                                    " edges, by the effect of patching each"),
+                                    " edges, by the estimated or measured effect of patching"),
                              found, "Graph"}};
     CsvTable strongest{{"edge", "estimated", "patched"}};
     for (const auto& edge : *edges | std::views::take(std::clamp(verified, fewestListed, mostListed)))
@@ -178,7 +191,7 @@ std::vector<Caveat> CircuitAnalysis::caveats() const {
     if (!isComplete())
         return caveats;
     if (!faithfulness)
-        caveats.push_back({"No prompt was held out, so the circuit is untested.", !onlyRanks});
+        caveats.push_back({"No prompt was held out, so the circuit is untested.", true});
     else if (!faithfulness->ofEdges(0))
         caveats.push_back(
             {"The corrupted prompts give the clean ones' logit difference, so there is nothing to explain.", true});
@@ -223,7 +236,15 @@ OrderedJson CircuitAnalysis::json() const {
     return json;
 }
 
+std::map<std::filesystem::path, std::string> CircuitAnalysis::files(const std::filesystem::path& csv) const {
+    auto files = Analysis::files(csv);
+    if (!curveFile.empty())
+        files[curveFile] = toCsv(curveTable(faithfulness));
+    return files;
+}
+
 void CircuitAnalysis::transfer(const Archive& archive) {
+    curveFile.clear();
     Analysis::transfer(archive);
     archive("prompts", facts)("ranking_prompts", rankingPrompts)("all_edges", allEdges)("edges", edges);
     archive("circuit_edges", circuitEdges)("embedding_estimate", embeddingEstimate)("whole_change", wholeChange);

@@ -38,6 +38,7 @@ public:
     int verified = 20;
     int randomCircuits = 3;
     bool onlyRanks = false;
+    std::filesystem::path curveFile;
 
     PromptFacts facts;
     int rankingPrompts = 0;
@@ -65,6 +66,7 @@ public:
     std::string summary() const override;
     std::vector<Caveat> caveats() const override;
     nlohmann::ordered_json json() const override;
+    std::map<std::filesystem::path, std::string> files(const std::filesystem::path& csv) const override;
     void transfer(const Archive& archive) override;
 };
 

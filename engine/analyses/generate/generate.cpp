@@ -135,8 +135,8 @@ std::string GenerateAnalysis::summary() const {
 
 std::vector<Caveat> GenerateAnalysis::caveats() const {
     std::vector<Caveat> caveats;
-    caveats.reserve(before.notes.size());
-    for (const auto& note : before.notes)
+    caveats.reserve(notes().size());
+    for (const auto& note : notes())
         caveats.push_back({note});
     if (before.wasCapped || after.wasCapped)
         caveats.push_back({"A reply was cut off at the limit on tokens (--max-new-tokens)."});

@@ -22,6 +22,9 @@ public:
     Reply before;
     Reply after;
 
+    /// The masked model's reply has all of the original's, and its own.
+    const std::vector<std::string>& notes() const { return after.notes.empty() ? before.notes : after.notes; }
+
     void fields(Fields& fields) override;
     void takeInputs(const Inputs& inputs) override;
     void prepare() override;

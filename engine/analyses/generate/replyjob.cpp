@@ -4,6 +4,7 @@
 #include "engine/core/strings.h"
 #include "engine/model/search/continuations.h"
 #include "engine/task/chatformat.h"
+#include "engine/task/placecheck.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
@@ -76,6 +77,8 @@ private:
                 "The text has markers of the chat template already, so it is read as it is (--chat).");
         if (const auto& ignored = m_writer->rules().ignored; !ignored.empty())
             m_reply.notes.push_back("Generation settings that are not applied: " + join(ignored, ", ") + ".");
+        if (const auto lack = checkPlaces({&prompt}, m_request.mask, encoder.tokenizer()); !lack.empty())
+            m_reply.notes.push_back(lack);
         m_writer->add(0, std::move(prompt));
     }
 

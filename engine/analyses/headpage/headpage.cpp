@@ -20,14 +20,23 @@ constexpr int headPageStages = 6;
 constexpr int promptsForEdges = 32;
 constexpr std::size_t shownEdges = 8;
 
-/// Whether it speaks of the original model on the set's own prompts.
-bool isGeneral(const Analysis& result, const WorkspaceHandle& set) {
+/// Whether it speaks of the original model on the set's own prompts, and rests on no less than the page would compute.
+bool canServe(const Analysis& result, const HeadPageAnalysis& page) {
     const auto* attribution = as<AttributionAnalysis>(result);
     const auto* circuit = as<CircuitAnalysis>(result);
-    const bool isWanted = attribution ? !attribution->prompts.isTyped()
-                          : circuit   ? !circuit->prompts.isTyped()
-                                      : as<BehaviourAnalysis>(result) || as<RoleAnalysis>(result);
-    return isWanted && result.isComplete() && result.subject.set == set && result.subject.mask.isEmpty();
+    const auto* roles = as<RoleAnalysis>(result);
+    const auto takes = [](int sample, int wanted) { return sample == 0 || sample >= wanted; };
+    const bool isWanted =
+        attribution ? !attribution->prompts.isTyped() && takes(attribution->prompts.sample, page.sample)
+        : circuit   ? !circuit->prompts.isTyped() && circuit->steps >= CircuitAnalysis().steps &&
+                        takes(circuit->prompts.sample, circuit->onlyRanks ? promptsForEdges : 2 * promptsForEdges)
+        : roles ? takes(roles->request.sentences, page.sample)
+                : as<BehaviourAnalysis>(result) != nullptr;
+    return isWanted && result.isComplete() && result.subject.set == page.subject.set && result.subject.mask.isEmpty();
+}
+
+std::string doubtsOf(const PromptFacts& facts) {
+    return facts.warning.empty() ? "" : ". " + facts.warning;
 }
 
 std::string rolesOf(HeadId head, const RoleReport& report) {
@@ -88,7 +97,7 @@ void HeadPageAnalysis::prepare() {
 
 void HeadPageAnalysis::resume(const Study& study) {
     for (const auto& result : study.results | std::views::reverse)
-        if (isGeneral(*result, subject.set))
+        if (canServe(*result, *this))
             m_known.push_back(result);
 }
 
@@ -136,29 +145,33 @@ Steps HeadPageAnalysis::run(Context& context) {
     co_yield obtain(part, "direct logit", context);
     if (const auto* found = part ? as<AttributionAnalysis>(*part) : nullptr)
         findings.push_back({"direct logit", found->parts.heads.at(head()),
-                            fmt::format("Its part in a mean of {:+.3f}", found->parts.rest.at("logit_difference"))});
+                            fmt::format("Its part in {:+.3f}, on {}{}", found->parts.rest.at("logit_difference"),
+                                        found->facts.source, doubtsOf(found->facts))});
 
     part = std::make_shared<BehaviourAnalysis>();
     co_yield obtain(part, "behaviours", context);
     for (const auto behaviour : allBehaviours)
-        if (const auto score = as<BehaviourAnalysis>(*part)->of(behaviour).at(head()))
+        if (const auto score = part ? as<BehaviourAnalysis>(*part)->of(behaviour).at(head()) : std::nullopt)
             findings.push_back({asciiLower(wordsFor(behaviour).title), score, wordsFor(behaviour).meaning});
 
     auto roles = std::make_shared<RoleAnalysis>();
     roles->request.sentences = sample;
     part = roles;
     co_yield obtain(part, "roles", context);
-    findings.push_back({"roles", std::nullopt, rolesOf(head(), *as<RoleAnalysis>(*part)->report)});
+    if (part)
+        findings.push_back({"roles", std::nullopt, rolesOf(head(), *as<RoleAnalysis>(*part)->report)});
 
     auto circuit = std::make_shared<CircuitAnalysis>();
     circuit->prompts.sample = promptsForEdges;
     circuit->onlyRanks = true;
     part = circuit;
     co_yield obtain(part, "edges", context);
-    if (const auto* found = part ? as<CircuitAnalysis>(*part) : nullptr)
+    if (const auto* found = part ? as<CircuitAnalysis>(*part) : nullptr) {
+        edgePrompts = found->rankingPrompts;
         std::ranges::copy_if(*found->edges, std::back_inserter(edges), [this](const Edge& edge) {
             return edge.touches({Node::Kind::Head, head()});
         });
+    }
     edges.resize(std::min(edges.size(), shownEdges));
     m_known.clear();
     stagesDone = headPageStages;
@@ -172,6 +185,8 @@ std::vector<HeadFact> HeadPageAnalysis::allFacts() const {
     auto facts = findings;
     if (habits)
         facts.insert(facts.end(), habits->facts.begin(), habits->facts.end());
+    if (note)
+        facts.push_back({"note", std::nullopt, *note});
     return facts;
 }
 
@@ -181,7 +196,7 @@ CsvTable HeadPageAnalysis::table() const {
         table.push_back({name, "fact", value, remark});
     for (const auto& edge : edges)
         table.push_back({edge.sender.name() + '>' + edge.receiver.name(), "edge", edge.effect(),
-                         edge.measured ? "patched" : "estimate of patching"});
+                         concat(edge.measured ? "patched" : "estimate of patching", ", on ", edgePrompts, " prompts")});
     for (const auto& [part, bars] : {std::pair{"distance", &habits->distances},
                                      {"peak", &habits->peaks},
                                      {"query_token", &habits->queryTokens},
@@ -207,7 +222,7 @@ std::vector<View> HeadPageAnalysis::views() const {
                              habits->excerpts, "Texts"},
                             {"Scores and effect", facts, "Scores"}};
     if (!edges.empty())
-        views.push_back({"Its strongest edges, by the change in logit difference when patched", strongest, "Edges"});
+        views.push_back({concat("Its strongest edges when patched, on ", edgePrompts, " prompts"), strongest, "Edges"});
     if (!habits->distances.bars.empty())
         views.push_back({"How far it looks", habits->distances, "Distance"});
     views.push_back({"Each query's largest weight that is not parked", habits->peaks, "Distance"});
@@ -222,7 +237,7 @@ std::string HeadPageAnalysis::summary() const {
                          : fmt::format(": {} {:+.3g} when off ({} ablation)", findings.front().name,
                                        findings.front().value.value_or(0), ablationName(subject.mask.ablation().kind));
     const auto all = std::ssize(subject.info().examples);
-    return concat(head().name(), replaceAll(effect, "_", " "), ".\nWith all heads on, on ",
+    return concat(head().name(), replaceAll(effect, "_", " "), ".\nWith all heads on. Its attention and effect are on ",
                   spellSample(std::min<std::int64_t>(sample, all), all), " of ", dataName(subject.info()),
                   ". Attention on a causal model's first position and on special tokens counts as parked.");
 }
@@ -237,7 +252,7 @@ void HeadPageAnalysis::transfer(const Archive& archive) {
     // The study has it, and the user may have changed it there.
     note.reset();
     Analysis::transfer(archive);
-    archive("habits", habits)("findings", findings)("edges", edges);
+    archive("habits", habits)("findings", findings)("edges", edges)("edge_prompts", edgePrompts);
     archive.require(habits && heads.size() == 1, "describe one head");
     stagesDone = headPageStages;
 }

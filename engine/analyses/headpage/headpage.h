@@ -40,6 +40,7 @@ public:
     /// From ablation and from the other analyses.
     std::vector<HeadFact> findings;
     std::vector<Edge> edges;
+    int edgePrompts = 0;
     int stagesDone = 0;
 
     HeadId head() const { return *heads.begin(); }

@@ -72,7 +72,8 @@ void LensAnalysis::fields(Fields& fields) {
     prompts.declareTyped(fields);
     fields.count("--example", example, "Without --text, read the test set's Nth").inWindow("Example").suits =
         [](const WorkspaceInfo& info) { return !info.examples.empty(); };
-    fields.count("--positions", positions, "Read at most N positions, up to the answer's", 1, 256);
+    fields.count("--positions", positions, "Read at most N positions, up to the answer's", 1, 256)
+        .inWindow("Last positions", "14");
 }
 
 void LensAnalysis::prepare() {

@@ -41,7 +41,10 @@ void describePlaces(PatchMapAnalysis& map, const Cases& cases, const Workspace& 
     const auto& tokenizer = workspace.encoder().tokenizer();
     std::vector<std::vector<TokenIds>> found(map.places.size());
     map.lacking.assign(map.places.size(), 0);
-    for (const auto& one : cases.all) {
+    // The longest has every index, so the tokens that are shown make one text.
+    auto longestFirst = cases.all;
+    std::ranges::stable_sort(longestFirst, std::greater(), [](const Case& one) { return one.source->size(); });
+    for (const auto& one : longestFirst) {
         PlaceFinder finder(tokenizer, promptOf(*one.source));
         for (std::size_t place = 0; place < map.places.size(); ++place) {
             auto ids = finder.positionsOf(map.places[place]);
@@ -143,8 +146,7 @@ void PatchMapAnalysis::prepare() {
     facts = cases.facts;
     cells.clear();
     for (const auto head : subject.info().layout.heads())
-        if ((heads.empty() || heads.contains(head)) &&
-            (!subject.mask.isOff(head) || subject.mask.places().contains(head)))
+        if ((heads.empty() || heads.contains(head)) && !subject.mask.isOffEverywhere(head))
             cells[head] = {};
     if (cells.empty())
         throw InputError("All of these heads are off, so none is left to patch.");
@@ -156,7 +158,12 @@ Steps PatchMapAnalysis::run(Context& context) {
     const auto cases = casesOf(workspace, prompts, patchMapMethod);
     describePlaces(*this, cases, workspace);
     warnOfPlaces(facts, cases, subject.mask, workspace);
-    if (std::ranges::min(lacking) == facts.count && !workspace.info().task->decodes)
+    const CaseBatch all(*workspace.model(), cases.all);
+    const auto isPlaced = [&](AttentionKind kind) {
+        const auto positions = positionsIn(all, kind, places);
+        return !std::ranges::all_of(positions | std::views::join, &std::vector<std::int64_t>::empty);
+    };
+    if (!isPlaced(cells.begin()->first.layer.kind) && !isPlaced(cells.rbegin()->first.layer.kind))
         throw InputError("No prompt has any of these positions (--at).");
     std::set<LayerId> layers;
     for (auto& [head, own] : cells) {
@@ -195,7 +202,7 @@ std::vector<std::pair<HeadId, std::size_t>> PatchMapAnalysis::ranking() const {
     const auto sizeOf = [](const PatchedPlace& cell) { return std::abs(cell.effect().value_or(0)); };
     std::vector<std::pair<HeadId, std::size_t>> ranked;
     for (const auto& [head, own] : cells)
-        if (!own.empty())
+        if (std::ranges::any_of(own, &PatchedPlace::prompts))
             ranked.emplace_back(head, std::ranges::max_element(own, {}, sizeOf) - own.begin());
     std::ranges::stable_sort(ranked, std::greater(),
                              [&](const auto& entry) { return sizeOf(cells.at(entry.first)[entry.second]); });

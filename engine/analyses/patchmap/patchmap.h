@@ -25,7 +25,7 @@ public:
     std::set<HeadId> heads;
     PromptFacts facts;
     std::vector<Place> places;
-    /// For each place, the first prompt's token, in parentheses unless all agree, and how many prompts lack it.
+    /// For each place, the longest prompt's token, in parentheses unless all agree, and how many prompts lack it.
     Texts tokens;
     std::vector<int> lacking;
     std::map<HeadId, std::vector<PatchedPlace>> cells;

@@ -79,14 +79,14 @@ HeadMask PathAnalysis::senders() const {
     const auto& layout = subject.info().layout;
     const auto receivers = parseReceivers(to, layout);
     for (const auto& receiver : receivers)
-        if (const auto head = receiver.node.head; subject.mask.isOff(head) && !subject.mask.places().contains(head))
+        if (const auto head = receiver.node.head; subject.mask.isOffEverywhere(head))
             throw InputError("The receiver ", head.name(), " is off, so nothing that reaches it has an effect.");
     auto named = HeadMask::parse(from.empty() ? "*" : from, layout);
     const auto heads = named.offHeads();
     // A star stands for those of its heads that can serve.
     const bool isExact = !from.empty() && from.find('*') == std::string::npos;
     for (const auto head : heads) {
-        const bool isOff = subject.mask.isOff(head) && !subject.mask.places().contains(head);
+        const bool isOff = subject.mask.isOffEverywhere(head);
         if (!isOff && canReach(head.layer, receivers, layout))
             continue;
         if (isExact)
@@ -144,9 +144,10 @@ HeadScores PathAnalysis::effects() const {
 }
 
 CsvTable PathAnalysis::table() const {
-    CsvTable table{headColumns({"effect", "standard_error", "prompts", "receivers", "ablation", "together"})};
+    CsvTable table{headColumns({"effect", "standard_error", "prompts", "receivers", "ablation", "together", "sender"})};
+    const auto named = senders();
     for (const auto& [head, effect] : alone)
-        table.push_back(headRow(head, cellsOf(effect) + CsvRow{to, "patch", together.mean()}));
+        table.push_back(headRow(head, cellsOf(effect) + CsvRow{to, "patch", together.mean(), named.nameOf(head)}));
     return table;
 }
 
@@ -161,10 +162,10 @@ std::vector<View> PathAnalysis::views() const {
         strongest.push_back({name, fmt::format("{:+.4f}", effect.mean()), error ? fmt::format("{:.4f}", *error) : ""});
     };
     add("all together", together);
-    for (const auto& [head, effect] : ranked | std::views::take(listed))
-        add(head.name(), alone.at(head));
-    return {{concat("Each head's path to ", to, ", patched"),
-             HeadMap{scores, subject.info().layout, subject.mask, "change in logit difference", true}},
+    for (const auto named = senders(); const auto& [head, effect] : ranked | std::views::take(listed))
+        add(named.nameOf(head), alone.at(head));
+    return {{concat(from.empty() ? "Each head's path" : "Each path from " + excerpt(from), " to ", to, ", patched"),
+             HeadMap{scores, subject.info().layout, subject.mask, "logit change", true}},
             {"The strongest senders", strongest}};
 }
 
@@ -172,8 +173,9 @@ std::string PathAnalysis::summary() const {
     return fmt::format(
         "Patching {} to {} changes the logit difference of {:.3f} by {:+.3f}.\nAblation: patch, from the "
         "corrupted prompt. Means of {}, on {}, with {}. {}",
-        alone.size() == 1 ? "the path from " + alone.begin()->first.name()
-                          : concat("the paths from all ", alone.size(), " senders"),
+        alone.size() == 1
+            ? "the path from " + senders().nameOf(alone.begin()->first)
+            : concat("the paths from all ", alone.size(), " senders", from.empty() ? "" : " (" + excerpt(from) + ')'),
         to, clean.mean(), together.mean(), facts.measure, facts.source, spellMaskInFull(subject.mask),
         holdsFeedForwards ? "Other heads and feed-forwards are held."
                           : "Other heads are held, and feed-forwards react.");
@@ -181,6 +183,8 @@ std::string PathAnalysis::summary() const {
 
 OrderedJson PathAnalysis::json() const {
     return {{"examples", facts.count},
+            {"senders", senders().spelling(subject.info().layout)},
+            {"receivers", to},
             {"patched_from", "corrupted"},
             {"logit_difference", clean.mean()},
             {"effect", together.mean()},
@@ -191,6 +195,8 @@ OrderedJson PathAnalysis::json() const {
 void PathAnalysis::transfer(const Archive& archive) {
     Analysis::transfer(archive);
     archive("prompts", facts)("alone", alone)("together", together)("clean", clean);
+    // It throws for options that no run could have had, as the figures would later.
+    senders();
 }
 
 } // namespace headscope

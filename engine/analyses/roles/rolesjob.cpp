@@ -6,6 +6,7 @@
 #include "engine/core/errors.h"
 #include "engine/model/search/search.h"
 #include "engine/probe/tracedbatch.h"
+#include "engine/task/placecheck.h"
 #include "engine/task/workspace.h"
 #include "engine/task/workspacejob.h"
 
@@ -31,7 +32,7 @@ std::string whyUntested(Role role, const RoleReport& report, const HeadLayout& l
     const auto isTested = [&](HeadId head) {
         const bool readsInput = head.layer.kind == layout.layers().front().kind;
         const bool decodes = head.layer.kind == AttentionKind::Decoder;
-        return !report.request.mask.isOff(head) &&
+        return !report.request.mask.isOffEverywhere(head) &&
                (role == Role::Induction ? decodes : readsInput || (decodes && role == Role::Positional));
     };
     if (std::ranges::none_of(layout.heads(), isTested))
@@ -194,7 +195,8 @@ private:
 
     void count(const RoleInput& input, Side side, std::vector<HeadWeights> heads, Counters& counters,
                const Cancellation& cancellation) const {
-        std::erase_if(heads, [this](const HeadWeights& weights) { return m_request.mask.isOff(weights.head); });
+        std::erase_if(heads,
+                      [this](const HeadWeights& weights) { return m_request.mask.isOffEverywhere(weights.head); });
         // A long text's rows are computed as they are read.
         for (auto& head : heads)
             head.row = [row = std::move(head.row), &cancellation](int query) {
@@ -225,6 +227,8 @@ private:
         for (const auto role : allRoles)
             if (std::ranges::count(report.scores, role, &RoleScore::role) == 0)
                 report.untested.emplace(role, whyUntested(role, report, workspace().info().layout));
+        if (const auto lack = checkPlaces(workspace(), m_request.mask); !lack.empty())
+            report.notes.push_back(lack);
         if (m_translated > 0)
             report.notes.push_back(concat("Without references, the decoder read the original model's translations of ",
                                           m_translated, " of the ", report.sentences, " sentences."));

@@ -33,8 +33,9 @@ void SweepAnalysis::prepare() {
 
 std::vector<HeadId> SweepAnalysis::triedHeads() const {
     auto tried = subject.info().layout.heads();
-    std::erase_if(
-        tried, [this](HeadId head) { return subject.mask.isOff(head) || (!heads.empty() && !heads.contains(head)); });
+    std::erase_if(tried, [this](HeadId head) {
+        return subject.mask.isOffEverywhere(head) || (!heads.empty() && !heads.contains(head));
+    });
     return tried;
 }
 

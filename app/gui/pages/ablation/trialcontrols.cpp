@@ -237,7 +237,7 @@ QString TrialControls::problem() const {
     try {
         const auto typed = typedHeads();
         const auto isTried = [&, mask = base()](HeadId head) {
-            return !mask.isOff(head) && (typed.empty() || typed.contains(head));
+            return !mask.isOffEverywhere(head) && (typed.empty() || typed.contains(head));
         };
         if (std::ranges::none_of(m_desk.document.info()->layout.heads(), isTried))
             return tr("None of these heads is on. Name others, or start from the original.");

@@ -36,25 +36,24 @@ AnalysisPage::AnalysisPage(Desk& desk, std::shared_ptr<const Analysis> unasked, 
     connect(addAction(tr("Run: %1").arg(toQString(kind.title))), &QAction::triggered, this, &AnalysisPage::run);
     connect(m_box, &RunBox::startRequested, this, &AnalysisPage::run);
     connect(m_box, &RunBox::stopRequested, this, [&desk, &kind] { desk.runner.stopAll(kind); });
-    connect(m_form, &FieldForm::changed, this, [this] {
-        m_furtherOptions.clear();
-        refreshIfVisible();
-    });
+    connect(m_form, &FieldForm::changed, this, &AnalysisPage::refreshIfVisible);
     connect(m_form, &FieldForm::submitted, this, &AnalysisPage::run);
     connect(m_tabs, &QTabBar::currentChanged, this, &AnalysisPage::refreshIfVisible);
     connect(&desk.focus, &Focus::questionPosed, this, [this](const Analysis& posed) {
         if (&posed.kind() != &m_unasked->kind())
             return;
         this->desk().runner.stopAll(posed.kind());
+        m_posedMask = posed.subject.mask;
         showOptionsOf(posed);
         run();
     });
     connect(&desk.document, &Document::opened, this, [this, &desk] { m_form->suit(*desk.document.info()); });
+    connect(&desk.document, &Document::maskChanged, this, [this] { m_posedMask.reset(); });
     for (const auto signal : {&Document::maskChanged, &Document::metricChanged, &Document::decodingChanged})
         connect(&desk.document, signal, this, &AnalysisPage::refreshIfVisible);
     connect(&desk.document, &Document::leaving, this, [this] {
         m_question = nullptr;
-        m_furtherOptions.clear();
+        m_posedMask.reset();
     });
     connect(&desk.document, &Document::restored, this, [this] {
         if (const auto* latest = shownFor(nullptr))
@@ -68,16 +67,7 @@ void AnalysisPage::addControl(QWidget* control) {
 }
 
 void AnalysisPage::showOptionsOf(const Analysis& question) {
-    {
-        const QSignalBlocker notTheUser(m_form);
-        m_form->showOptionsOf(question);
-    }
-    m_furtherOptions.clear();
-    const auto copy = question.clone();
-    for (const auto fields = copy->boundFields(); const auto& field : fields.all())
-        if (field.title.empty() && !field.get().empty())
-            m_furtherOptions[field.name] = field.get();
-    refreshIfVisible();
+    m_form->showOptionsOf(question);
 }
 
 std::shared_ptr<Analysis> AnalysisPage::question() const {
@@ -86,10 +76,9 @@ std::shared_ptr<Analysis> AnalysisPage::question() const {
     if (needs.data == Needs::Use::Required && !document.hasData())
         throw InputError(noTestSet().toStdString());
     auto question = m_unasked->clone();
-    question->subject = {document.workspace(), document.mask(),
+    question->subject = {document.workspace(), m_posedMask.value_or(document.mask()),
                          needs.decoding ? document.decoding() : DecodingOptions(),
                          needs.secondSet ? document.secondSet() : nullptr};
-    question->boundFields().set(m_furtherOptions);
     const Texts metric{std::string(metricName(document.metric()))};
     question->boundFields().set({{"--metric", metric}, {"--metrics", metric}});
     m_form->fill(*question);
@@ -118,6 +107,8 @@ QStringList AnalysisPage::doubtsAbout(const Analysis& shown, const Analysis* que
         doubts << tr("Of other settings, or another metric or search, than those chosen now.");
     else if (document.mask().weights() && !subject.mask.weights())
         doubts << tr("With the original weights, not the changed ones.");
+    if (m_posedMask && !m_posedMask->computesSameAs(document.mask()))
+        doubts << tr("Of the original model, as its reply was clicked.");
     if (const auto* edit = study().editOf(subject.mask))
         doubts << toQString(calibrationCaveat(*edit, subject.set));
     for (const auto& [text, isWarning] : shown.caveats())
@@ -218,7 +209,9 @@ Figure AnalysisPage::figure(std::size_t view) {
     figure.caption = toQString(spellWorkspace(shown->subject.info()) + ". " + shown->summary());
     figure.caveat = doubtsAbout(*shown, m_question.get()).join(' ');
     figure.command = commandFor(*shown);
-    figure.numbers = [result = shown->clone()] { return result->table(); };
+    figure.numbers = [result = shown->clone(), view] {
+        return result->views().at(view).numbers.value_or(result->table());
+    };
     return figure;
 }
 

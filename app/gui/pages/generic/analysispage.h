@@ -23,7 +23,6 @@ protected:
     void refresh() override;
     /// Under the form.
     void addControl(QWidget* control);
-    /// Those that the form lacks hold until the user edits it.
     void showOptionsOf(const Analysis& question);
     /// What refresh() last found. Null if the form asks nothing that can be answered.
     const Analysis* lastQuestion() const { return m_question.get(); }
@@ -46,7 +45,8 @@ private:
     QBoxLayout* m_controls = nullptr;
     QTabBar* m_tabs;
     QBoxLayout* m_views;
-    GivenOptions m_furtherOptions;
+    /// That of a question from another page, until the mask changes.
+    std::optional<HeadMask> m_posedMask;
     std::vector<ViewPane*> m_panes;
     /// The views that can be saved, by index and title.
     std::vector<std::pair<int, QString>> m_figures;

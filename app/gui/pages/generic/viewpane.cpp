@@ -104,25 +104,20 @@ QWidget* ViewPane::draw(const CsvTable& table, bool /*isFinal*/) {
 
 QWidget* ViewPane::draw(const Grid& grid, bool /*isFinal*/) {
     if (!m_grid) {
-        m_grid = new GridView(this);
+        m_gridScroller = scrollerAround(m_grid = new GridView, tr("The map"));
         connect(m_grid, &GridView::maskPicked, this, &ViewPane::togglePlace);
     }
     m_grid->setCells(grid);
-    return m_grid;
+    m_grid->setAccessibleName(m_title->text());
+    return m_gridScroller;
 }
 
 void ViewPane::togglePlace(const std::string& spelling) {
     auto mask = m_desk.document.mask();
     const auto picked = HeadMask::parse(spelling, m_desk.document.info()->layout);
     const auto& [head, places] = *picked.places().begin();
-    auto own = mask.placesOf(head);
-    const bool isOffThere = own.erase(*places.begin()) > 0 || (own.empty() && mask.isOff(head));
-    if (isOffThere)
-        mask.setOff(head, false);
-    if (!isOffThere || !own.empty())
-        mask.setOffAt(head, isOffThere ? own : places);
-    m_desk.document.editMask(
-        mask, (isOffThere ? tr("Switch on %1") : tr("Switch off %1")).arg(menuText(toQString(spelling))));
+    mask.toggleAt(head, *places.begin());
+    m_desk.document.editMask(mask, tr("Switch %1").arg(menuText(toQString(spelling))));
 }
 
 QWidget* ViewPane::draw(const Bars& bars, bool /*isFinal*/) {
@@ -156,7 +151,7 @@ QWidget* ViewPane::draw(const Excerpts& excerpts, bool /*isFinal*/) {
 
 Figure ViewPane::figure() const {
     auto figure = m_shown == m_heatmap           ? m_heatmap->figure()
-                  : m_shown == m_grid            ? m_grid->figure()
+                  : m_shown == m_gridScroller    ? m_grid->figure()
                   : m_shown == m_bars            ? m_bars->figure()
                   : m_shown == m_circuit         ? m_circuit->figure()
                   : m_shown == m_excerptScroller ? m_excerpts->figure()

@@ -51,6 +51,7 @@ private:
     CurvePlot* m_plot = nullptr;
     TextTable* m_table = nullptr;
     GridView* m_grid = nullptr;
+    QWidget* m_gridScroller = nullptr;
     RankPlot* m_bars = nullptr;
     CircuitView* m_circuit = nullptr;
     ExcerptView* m_excerpts = nullptr;

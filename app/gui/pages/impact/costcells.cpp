@@ -50,6 +50,8 @@ void MaskCell::refresh() {
         const auto ablation = tr("Ablation: %1").arg(toQString(ablationName(kind)));
         text = isRefitting || areBack || mask.weights() ? ablation + " · " + text : ablation;
     }
+    if (!mask.places().empty())
+        text = tr("By position, %1").arg(toQString(ablationName(mask.ablation().kind)));
     m_weights->setText(text);
     setTone(m_weights, isRefitting || areBack ? Tone::Caution : Tone::Muted);
     setToolTip(

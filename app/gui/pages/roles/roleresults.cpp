@@ -143,8 +143,9 @@ void RoleResults::showEvidence(const QString& title) {
 QString RoleResults::whyUntested(HeadId head) const {
     if (head.layer.kind == AttentionKind::Cross)
         return tr("roles are defined for self-attention");
-    return m_desk.document.study().latest<RoleAnalysis>()->subject.mask.isOff(head) ? tr("it was off")
-                                                                                    : tr("it had no sentences to read");
+    return m_desk.document.study().latest<RoleAnalysis>()->subject.mask.isOffEverywhere(head)
+               ? tr("it was off")
+               : tr("it had no sentences to read");
 }
 
 void RoleResults::markRow(const RoleScore* test) {

@@ -47,7 +47,7 @@ QString AttentionChoice::remark(const Inspection& inspection, HeadId head, const
                                             : QObject::tr("no change: the mask does not reach this head"));
     if (whose != Whose::Difference && options.hidesSpecial)
         parts << QObject::tr("%1% goes to hidden tokens").arg(formatNumber(100 * hiddenShare(grid), 0));
-    if (whose != Whose::Before && inspection.mask.isOff(head))
+    if (whose != Whose::Before && inspection.mask.isOffEverywhere(head))
         parts << QObject::tr("off: it attends, but its output is not used");
     return parts.join(" · ");
 }

@@ -197,7 +197,10 @@ CsvTable HeadThumbnails::numbers() const {
 
 QString HeadThumbnails::toolTipAt(const QPoint& pixel) const {
     const auto head = headAt(pixel);
-    return head ? toQString(head->name()) + (m_mask.isOff(*head) ? tr(" (off)") : QString()) : QString();
+    return head ? toQString(head->name()) + (m_mask.isOffEverywhere(*head) ? tr(" (off)")
+                                             : m_mask.isOff(*head)         ? tr(" (off at some positions)")
+                                                                           : QString())
+                : QString();
 }
 
 void HeadThumbnails::changeEvent(QEvent* event) {

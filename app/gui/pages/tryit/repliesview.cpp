@@ -67,8 +67,9 @@ RepliesView::RepliesView(Desk& desk, QWidget* parent)
         box->setKeyboardTracking(false);
         connect(box, &QSpinBox::valueChanged, this, askAgain);
     }
-    for (auto* pane : {m_before, m_after})
-        connect(pane, &ReplyPane::tokensPicked, this, &RepliesView::explain);
+    connect(m_before, &ReplyPane::tokensPicked, this, [this](const auto& ids) { explain(ids, {}); });
+    connect(m_after, &ReplyPane::tokensPicked, this,
+            [this, &desk](const auto& ids) { explain(ids, desk.document.mask()); });
     connect(m_showsTokens, &QCheckBox::toggled, this, &RepliesView::refreshIfVisible);
     connect(&desk.document, &Document::maskChanged, this, [this] {
         m_isDue = true;
@@ -136,8 +137,9 @@ GenerateAnalysis RepliesView::question() const {
     return asked;
 }
 
-void RepliesView::explain(const std::vector<std::int64_t>& ids) {
+void RepliesView::explain(const std::vector<std::int64_t>& ids, const HeadMask& writer) {
     AttributionAnalysis attribution;
+    attribution.subject = {desk().document.workspace(), writer};
     attribution.prompts = {.text = m_read.prompt,
                            .corrupted = question().corrupted.value_or(""),
                            .reply = ids,
@@ -168,8 +170,8 @@ void RepliesView::refresh() {
     m_read = shown.before.ids.empty() ? shown.after : shown.before;
     m_system->setEnabled(m_chat->isChecked());
     m_draw->setVisible(m_samples->isChecked());
-    m_notes->setText(withControlNames(toQStrings(shown.before.notes).join(' ')));
-    m_notes->setVisible(!shown.before.notes.empty());
+    m_notes->setText(withControlNames(toQStrings(shown.notes()).join(' ')));
+    m_notes->setVisible(!shown.notes().empty());
     m_differ = shown.before.isFinished && shown.after.isFinished ? std::optional(shown.before.ids != shown.after.ids)
                                                                  : std::nullopt;
     emit changed();

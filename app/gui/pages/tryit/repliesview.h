@@ -42,7 +42,7 @@ private:
     void hideEvent(QHideEvent*) override;
     GenerateAnalysis question() const;
     /// Has the heads scored for the last of these tokens of a reply.
-    void explain(const std::vector<std::int64_t>& ids);
+    void explain(const std::vector<std::int64_t>& ids, const HeadMask& writer);
 
     QCheckBox* m_chat;
     QLineEdit* m_system;
