@@ -9,7 +9,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 MOST_FILES = 60
 # From the bottom up.
-ENGINE = "core jobs io jinja weights hub data text model task probe circuit export prune train study analyses report api"
+ENGINE = (
+    "core jobs io jinja weights hub data text model task probe circuit export prune train study analyses report api"
+)
 ABOVE = "widgets app/options app/cli app/gui/state app/gui/controls app/gui/open app/gui/export app/gui/pages"
 LAYERS = [f"engine/{name}" for name in ENGINE.split()] + ABOVE.split() + ["app/gui/shell", "app/gui"]
 

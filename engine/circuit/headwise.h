@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/circuit.h"
+#include "engine/core/circuits/circuit.h"
 #include "engine/model/pass.h"
 
 /// A layer's attention, taken apart by head.

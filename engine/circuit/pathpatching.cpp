@@ -103,9 +103,9 @@ Tensor deliver(const TwinRuns& runs, Offers offers, const std::set<Receiver>& re
 }
 
 /// [tokens, width]: the sender's corrupted output less its clean one.
-Tensor changeIn(const TwinRuns& runs, const Node& sender) {
+Tensor changeIn(const TwinRuns& runs, const CircuitNode& sender) {
     const auto layer = sender.head.layer;
-    if (sender.kind == Node::Kind::Embedding)
+    if (sender.kind == CircuitNode::Kind::Embedding)
         return runs.corrupted.tape.front().residual - runs.clean.tape.front().residual;
     if (!sender.isHead())
         return runs.corrupted.feedForwardOf(layer).output - runs.clean.feedForwardOf(layer).output;
@@ -148,7 +148,7 @@ Tensor patchEdge(const TwinRuns& runs, const Edge& edge) {
     const auto change = changeIn(runs, edge.sender);
     const auto& node = edge.receiver.node;
     const auto layer = node.head.layer;
-    if (node.kind == Node::Kind::Logits) {
+    if (node.kind == CircuitNode::Kind::Logits) {
         const auto& last = runs.clean.tape.back();
         return runs.effects(model.stackOf(model.architecture.inputKind())
                                 .finalNorm.forward(runs.batch.atAnswers(last.residual + last.output + change)));

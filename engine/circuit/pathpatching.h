@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/circuit/twinruns.h"
-#include "engine/core/circuit.h"
+#include "engine/core/circuits/circuit.h"
 
 /// Each gives the change in each case's logit difference. Heads that are off stay off.
 namespace headscope {

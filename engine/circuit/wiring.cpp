@@ -13,7 +13,7 @@ void requireOneSum(const Architecture& architecture) {
                          ". Path patching (the command 'paths') works on this model.");
 }
 
-Wiring::Wiring(const Model& model) : senders{{Node::Kind::Embedding}}, width(model.architecture.width) {
+Wiring::Wiring(const Model& model) : senders{{CircuitNode::Kind::Embedding}}, width(model.architecture.width) {
     const auto& architecture = model.architecture;
     requireOneSum(architecture);
     const auto add = [this](Receiver receiver, std::size_t reach) {
@@ -24,10 +24,10 @@ Wiring::Wiring(const Model& model) : senders{{Node::Kind::Embedding}}, width(mod
         const auto earlier = senders.size();
         for (const auto inlet : headInlets)
             for (const auto head : block.selfAttention.heads)
-                add({{Node::Kind::Head, head}, inlet}, earlier);
+                add({{CircuitNode::Kind::Head, head}, inlet}, earlier);
         for (const auto head : block.selfAttention.heads)
-            senders.push_back({Node::Kind::Head, head});
-        const Node feedForward{Node::Kind::FeedForward, {block.selfAttention.id}};
+            senders.push_back({CircuitNode::Kind::Head, head});
+        const CircuitNode feedForward{CircuitNode::Kind::FeedForward, {block.selfAttention.id}};
         add({feedForward}, architecture.hasParallelBranches ? earlier : senders.size());
         senders.push_back(feedForward);
     }

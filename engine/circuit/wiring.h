@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/circuit.h"
+#include "engine/core/circuits/circuit.h"
 
 namespace headscope {
 
@@ -27,7 +27,7 @@ struct Wiring {
     double bytesPerToken() const;
 
     /// In the order of a pass: the embedding, then each layer's heads and its feed-forward.
-    std::vector<Node> senders;
+    std::vector<CircuitNode> senders;
     /// Each layer's queries, keys, values and feed-forward, and last the logits.
     std::vector<Receiver> receivers;
     /// For each receiver, how many of the first senders it reads.

@@ -2,8 +2,8 @@
 
 #include "engine/core/ablation.h"
 #include "engine/core/changedweights.h"
+#include "engine/core/circuits/place.h"
 #include "engine/core/headlayout.h"
-#include "engine/core/place.h"
 
 #include <optional>
 #include <set>

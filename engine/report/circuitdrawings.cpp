@@ -58,7 +58,7 @@ std::string drawing(const View& view, const Circuit& circuit) {
     constexpr double margin = 24, width = 860, height = 380;
     const Circuit main{circuit.mainEdges()};
     const auto spots = main.layOut();
-    const auto placeOf = [&spots](const Node& node) {
+    const auto placeOf = [&spots](const CircuitNode& node) {
         return std::pair(margin + width * spots.at(node).x, margin + height * spots.at(node).y);
     };
     const double largest = circuit.largestEffect();

@@ -4,11 +4,11 @@ namespace headscope {
 
 // These serve this file alone, but templates find only what shares their arguments' namespace.
 
-static void transfer(const Archive& archive, Node& node) {
+static void transfer(const Archive& archive, CircuitNode& node) {
     transferChoice(archive.field("kind"), node.kind, {"embedding", "head", "mlp", "logits"});
     if (node.isHead())
         archive("head", node.head);
-    else if (node.kind == Node::Kind::FeedForward)
+    else if (node.kind == CircuitNode::Kind::FeedForward)
         archive("layer", node.head.layer);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/core/circuit.h"
+#include "engine/core/circuits/circuit.h"
+#include "engine/core/circuits/pictures.h"
 #include "engine/core/csv.h"
 #include "engine/core/headscores.h"
-#include "engine/core/pictures.h"
 
 #include <variant>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/core/circuits/place.h"
 #include "engine/core/inspection.h"
-#include "engine/core/place.h"
 #include "engine/text/tokenizer.h"
 
 namespace headscope {

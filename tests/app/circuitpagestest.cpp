@@ -58,7 +58,7 @@ private slots:
 
         auto* graph = user.onPage<CircuitView>();
         const auto circuit = graph->circuit();
-        const Node node{Node::Kind::Head, circuit.heads().front()};
+        const CircuitNode node{CircuitNode::Kind::Head, circuit.heads().front()};
         const auto centre = graph->nodeRect(node).center().toPoint();
         QMouseEvent hover(QEvent::MouseMove, centre, centre, Qt::NoButton, {}, {});
         QCoreApplication::sendEvent(graph, &hover);

@@ -52,7 +52,9 @@ def transformer_lens(model: Any, rows: Rows, by_position: bool) -> tuple[float, 
         return (logits[:, -1].gather(1, right) - logits[:, -1].gather(1, wrong)).mean()
 
     length = clean.size(1)
-    places = [(layer, *at) for layer in range(LAYERS) for at in ([(at,) for at in range(length)] if by_position else [()])]
+    places = [
+        (layer, *at) for layer in range(LAYERS) for at in ([(at,) for at in range(length)] if by_position else [()])
+    ]
     setter = patching.layer_pos_head_vector_patch_setter if by_position else patching.layer_head_vector_patch_setter
     before = difference(model(clean))
     _, cache = model.run_with_cache(corrupted)
@@ -87,7 +89,10 @@ def main() -> None:
         theirs, ours = (median(run[side][0] for run in runs) for side in (0, 1))
         (_, expected), (_, found) = runs[-1]
         error = max(abs(found[place] - effect) for place, effect in expected.items())
-        print(f"| {name} | {len(prompts)} | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f} | {error:.0e} |", flush=True)
+        print(
+            f"| {name} | {len(prompts)} | {theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f} | {error:.0e} |",
+            flush=True,
+        )
         if error > 1e-3:
             raise SystemExit("The effects differ by more than rounding.")
 

@@ -136,7 +136,7 @@ private slots:
         std::set<Inlet> compared;
         for (const auto found = bench.ask<CircuitAnalysis>(typed + TypedOptions{{"--verify", "200"}});
              const auto& edge : *found.edges) {
-            if (!edge.sender.isHead() || edge.receiver.node.kind == Node::Kind::FeedForward ||
+            if (!edge.sender.isHead() || edge.receiver.node.kind == CircuitNode::Kind::FeedForward ||
                 !compared.insert(edge.receiver.inlet).second)
                 continue;
             const TypedOptions path{

@@ -189,7 +189,9 @@ class KnownValues(Case):
         ):
             found = self.on_names("circuit", "--steps", str(steps), "--verify", "100")
             self.close(found, {"all_edges": 32491, "embedding_estimate": from_embedding, "whole_change": -2.9230})
-            self.close({edge["edge"]: edge["estimate"] for edge in found["edges"]}, dict(zip(edges, estimates, strict=False)))
+            self.close(
+                {edge["edge"]: edge["estimate"] for edge in found["edges"]}, dict(zip(edges, estimates, strict=False))
+            )
             measured = {edge["edge"]: edge["measured"] for edge in found["edges"]}
             self.close(measured, dict(zip(edges, (-1.9216, -0.4935, -0.7625), strict=True)))
 

@@ -21,7 +21,7 @@ QString describeEdge(const Edge& edge) {
     return edge.measured ? CircuitView::tr("%1, patched %2").arg(estimate, formatChange(*edge.measured, 3)) : estimate;
 }
 
-std::vector<Edge> edgesOf(const Node& node, const Circuit& circuit) {
+std::vector<Edge> edgesOf(const CircuitNode& node, const Circuit& circuit) {
     std::vector<Edge> edges;
     for (const auto& edge : circuit.edges)
         if (edge.touches(node) && std::ssize(edges) < mostHighlightedEdges)
@@ -56,7 +56,7 @@ void CircuitView::setHeadMask(const HeadMask& mask) {
     update();
 }
 
-QRectF CircuitView::nodeRect(const Node& node, const QSizeF& area) const {
+QRectF CircuitView::nodeRect(const CircuitNode& node, const QSizeF& area) const {
     const QSizeF size(std::min(fontMetrics().horizontalAdvance("00.00") + 4.0, area.width() / m_columns - 2),
                       fontMetrics().height() + 2);
     const auto [x, y] = m_spots.at(node);
@@ -86,7 +86,7 @@ QPen CircuitView::penOf(Inlet inlet, double share) const {
     return pen;
 }
 
-void CircuitView::drawNode(QPainter& painter, const Node& node, const QSizeF& area, bool isFaint) const {
+void CircuitView::drawNode(QPainter& painter, const CircuitNode& node, const QSizeF& area, bool isFaint) const {
     const auto rect = nodeRect(node, area);
     const auto paper = palette().color(QPalette::Base);
     const bool isOff = node.isHead() && m_mask.isOff(node.head);
@@ -155,7 +155,7 @@ Figure CircuitView::figure() {
             .paint = [this](QPainter& painter, QSizeF area) { draw(painter, area); }};
 }
 
-std::optional<Node> CircuitView::nodeAt(const QPointF& pixel) const {
+std::optional<CircuitNode> CircuitView::nodeAt(const QPointF& pixel) const {
     for (const auto& node : m_spots | std::views::keys | std::views::reverse)
         if (nodeRect(node).contains(pixel))
             return node;
@@ -178,7 +178,7 @@ QString CircuitView::toolTipAt(const QPointF& pixel) const {
     return {};
 }
 
-void CircuitView::highlight(std::optional<Node> node) {
+void CircuitView::highlight(std::optional<CircuitNode> node) {
     if (std::exchange(m_highlighted, node) == node)
         return;
     setCursor(node && node->isHead() ? Qt::PointingHandCursor : Qt::ArrowCursor);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/circuit.h"
+#include "engine/core/circuits/circuit.h"
 #include "widgets/figures/figure.h"
 
 #include <QPainterPath>
@@ -20,9 +20,9 @@ public:
     const Circuit& circuit() const { return m_circuit; }
     void setHeadMask(const HeadMask& mask);
     /// In the widget's pixels.
-    QRectF nodeRect(const Node& node) const { return nodeRect(node, size()); }
+    QRectF nodeRect(const CircuitNode& node) const { return nodeRect(node, size()); }
     /// The node whose edges stand out.
-    std::optional<Node> highlighted() const { return m_highlighted; }
+    std::optional<CircuitNode> highlighted() const { return m_highlighted; }
     QString toolTipAt(const QPointF& pixel) const;
     Figure figure();
 
@@ -41,20 +41,20 @@ protected:
 
 private:
     void draw(QPainter& painter, const QSizeF& area) const;
-    void drawNode(QPainter& painter, const Node& node, const QSizeF& area, bool isFaint) const;
+    void drawNode(QPainter& painter, const CircuitNode& node, const QSizeF& area, bool isFaint) const;
     void drawLegend(QPainter& painter, const QSizeF& area) const;
     QPen penOf(Inlet inlet, double share) const;
-    QRectF nodeRect(const Node& node, const QSizeF& area) const;
+    QRectF nodeRect(const CircuitNode& node, const QSizeF& area) const;
     QPainterPath pathOf(const Edge& edge, const QSizeF& area) const;
-    std::optional<Node> nodeAt(const QPointF& pixel) const;
-    void highlight(std::optional<Node> node);
+    std::optional<CircuitNode> nodeAt(const QPointF& pixel) const;
+    void highlight(std::optional<CircuitNode> node);
 
     Circuit m_circuit;
     std::vector<Edge> m_usualEdges;
-    std::map<Node, Circuit::Spot> m_spots;
+    std::map<CircuitNode, Circuit::Spot> m_spots;
     int m_columns = 1;
     HeadMask m_mask;
-    std::optional<Node> m_highlighted;
+    std::optional<CircuitNode> m_highlighted;
 };
 
 } // namespace headscope

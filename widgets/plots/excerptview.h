@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/core/pictures.h"
+#include "engine/core/circuits/pictures.h"
 #include "widgets/figures/figure.h"
 
 #include <QWidget>

@@ -142,7 +142,7 @@ private:
         };
         std::ranges::stable_sort(m_wires, std::greater(), [&](Wiring::Wire wire) { return std::abs(scoreOf(wire)); });
         std::vector<Edge> edges;
-        std::map<Node, int> edgesOfHead;
+        std::map<CircuitNode, int> edgesOfHead;
         bool isInCircuit = true;
         for (int rank = 0; const auto wire : m_wires) {
             auto edge = m_wiring.edgeOf(wire);

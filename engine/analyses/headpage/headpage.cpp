@@ -169,7 +169,7 @@ Steps HeadPageAnalysis::run(Context& context) {
     if (const auto* found = part ? as<CircuitAnalysis>(*part) : nullptr) {
         edgePrompts = found->rankingPrompts;
         std::ranges::copy_if(*found->edges, std::back_inserter(edges), [this](const Edge& edge) {
-            return edge.touches({Node::Kind::Head, head()});
+            return edge.touches({CircuitNode::Kind::Head, head()});
         });
     }
     edges.resize(std::min(edges.size(), shownEdges));

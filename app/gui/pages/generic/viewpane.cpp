@@ -15,6 +15,7 @@
 #include <QLabel>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QScrollBar>
 
 namespace headscope {
 
@@ -104,7 +105,11 @@ QWidget* ViewPane::draw(const CsvTable& table, bool /*isFinal*/) {
 
 QWidget* ViewPane::draw(const Grid& grid, bool /*isFinal*/) {
     if (!m_grid) {
-        m_gridScroller = scrollerAround(m_grid = new GridView, tr("The map"));
+        auto* scroller = scrollerAround(m_grid = new GridView, tr("The map"));
+        m_gridScroller = scroller;
+        // The last layers and the columns' names are at the bottom.
+        auto* bar = scroller->verticalScrollBar();
+        connect(bar, &QScrollBar::rangeChanged, bar, [bar](int, int bottom) { bar->setValue(bottom); });
         connect(m_grid, &GridView::maskPicked, this, &ViewPane::togglePlace);
     }
     m_grid->setCells(grid);

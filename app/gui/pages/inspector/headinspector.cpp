@@ -29,17 +29,14 @@ int rankAmong(const HeadScores& scores, double value) {
 HeadInspector::HeadInspector(Desk& desk, QWidget* parent)
     : LazyView(desk, parent), m_name(lineLabel("inspectedHead", Tone::Plain, typeScale::title)),
       m_switch(pushButton("switchHead", tr("Switch off"))), m_lock(quietButton("lockHead", tr("Lock"), "lock")),
-      m_rank(lineLabel("headRank", Tone::Muted)), m_openPage(quietButton("openHeadPage", tr("Page"))),
+      m_rank(lineLabel("headRank", Tone::Muted)), m_openPage(quietButton("openHeadPage", tr("Open its page"))),
       m_guess(lineLabel("headGuess")), m_measured(lineLabel("headMeasured")), m_roles(lineLabel("headRoles")),
       m_openAttention(quietButton("openAttention", tr("Enlarge"))), m_attention(new AttentionGlimpse),
       m_hurt(new QListWidget) {
     auto* layout = columnIn(this, spacing::tight);
     layout->addLayout(createHeading());
-    auto* ranking = new QHBoxLayout;
-    ranking->addWidget(m_rank, 1);
-    ranking->addWidget(m_openPage);
-    layout->addLayout(ranking);
-    m_openPage->setToolTip(tr("Open this head's page: its texts, scores and edges, and your note"));
+    layout->addWidget(m_rank);
+    m_openPage->setToolTip(tr("The texts that excite this head most, its scores and edges, and your note"));
     connect(m_openPage, &QToolButton::clicked, this, [&desk] {
         HeadPageAnalysis page;
         page.subject = desk.document.subject();
@@ -47,6 +44,7 @@ HeadInspector::HeadInspector(Desk& desk, QWidget* parent)
         desk.focus.pose(page);
     });
     layout->addLayout(createFacts());
+    layout->addWidget(m_openPage, 0, Qt::AlignRight);
     m_evidence = createEvidence();
     layout->addWidget(m_evidence, 1);
     layout->addStretch();

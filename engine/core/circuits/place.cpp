@@ -1,4 +1,4 @@
-#include "engine/core/place.h"
+#include "engine/core/circuits/place.h"
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"

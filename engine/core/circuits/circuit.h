@@ -5,7 +5,7 @@
 namespace headscope {
 
 /// What writes to the residual stream, or reads from it.
-struct Node {
+struct CircuitNode {
     enum class Kind : std::uint8_t { Embedding, Head, FeedForward, Logits };
 
     Kind kind = Kind::Logits;
@@ -17,7 +17,7 @@ struct Node {
     std::string name() const;
     /// For a drawing: "in", "9.9", "m3" or "out".
     std::string label() const;
-    auto operator<=>(const Node&) const = default;
+    auto operator<=>(const CircuitNode&) const = default;
 };
 
 /// The way into a node. Only a head has more than one.
@@ -26,7 +26,7 @@ enum class Inlet : std::uint8_t { Stream, Query, Key, Value };
 inline constexpr std::array headInlets{Inlet::Query, Inlet::Key, Inlet::Value};
 
 struct Receiver {
-    Node node;
+    CircuitNode node;
     Inlet inlet = Inlet::Stream;
 
     /// As in "dec.9.9:q".
@@ -40,7 +40,7 @@ std::set<Receiver> parseReceivers(std::string_view text, const HeadLayout& layou
 
 /// Its figures are changes in the logit difference if the receiver alone saw the sender's corrupted output.
 struct Edge {
-    Node sender;
+    CircuitNode sender;
     Receiver receiver;
     double estimate = 0;
     std::optional<double> measured;
@@ -48,7 +48,7 @@ struct Edge {
     /// As in "dec.8.6 → dec.9.9:q".
     std::string name() const;
     double effect() const { return measured.value_or(estimate); }
-    bool touches(const Node& node) const { return sender == node || receiver.node == node; }
+    bool touches(const CircuitNode& node) const { return sender == node || receiver.node == node; }
 };
 
 struct Circuit {
@@ -68,7 +68,7 @@ struct Circuit {
     /// Few enough to draw: the strongest, and each node's strongest in and out.
     std::vector<Edge> mainEdges() const;
     /// A column for each layer, with every head near those that it is tied to and the feed-forwards in a row below.
-    std::map<Node, Spot> layOut() const;
+    std::map<CircuitNode, Spot> layOut() const;
     double largestEffect() const;
 };
 

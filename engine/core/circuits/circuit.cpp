@@ -1,4 +1,4 @@
-#include "engine/core/circuit.h"
+#include "engine/core/circuits/circuit.h"
 
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
@@ -12,14 +12,15 @@ namespace {
 
 constexpr std::string_view inletLetters = " qkv";
 
-int depthOf(const Node& node) {
-    return node.kind == Node::Kind::Embedding ? -1
-           : node.kind == Node::Kind::Logits  ? std::numeric_limits<int>::max()
-                                              : node.head.layer.index;
+int depthOf(const CircuitNode& node) {
+    return node.kind == CircuitNode::Kind::Embedding ? -1
+           : node.kind == CircuitNode::Kind::Logits  ? std::numeric_limits<int>::max()
+                                                     : node.head.layer.index;
 }
 
 /// The mean height of the heads that it is tied to, by the edges' strength.
-double pullOn(const Node& node, const std::vector<Edge>& edges, const std::map<Node, Circuit::Spot>& spots) {
+double pullOn(const CircuitNode& node, const std::vector<Edge>& edges,
+              const std::map<CircuitNode, Circuit::Spot>& spots) {
     double sum = 0, weights = 0;
     for (const auto& edge : edges) {
         if (const auto& other = edge.sender == node ? edge.receiver.node : edge.sender;
@@ -33,14 +34,14 @@ double pullOn(const Node& node, const std::vector<Edge>& edges, const std::map<N
 
 } // namespace
 
-std::string Node::name() const {
+std::string CircuitNode::name() const {
     return kind == Kind::Embedding ? "embedding"
            : kind == Kind::Logits  ? "logits"
            : isHead()              ? head.name()
                                    : head.layer.name() + ".mlp";
 }
 
-std::string Node::label() const {
+std::string CircuitNode::label() const {
     return kind == Kind::Embedding ? "in"
            : kind == Kind::Logits  ? "out"
            : isHead()              ? concat(head.layer.index, '.', head.index)
@@ -65,7 +66,7 @@ std::set<Receiver> parseReceivers(std::string_view text, const HeadLayout& layou
                              "dec.9.9:q or dec.8.*:kv, or logits alone.");
         for (const auto head : HeadMask::wholeHeads(parts.front(), layout))
             for (const char letter : letters)
-                receivers.insert({{Node::Kind::Head, head}, static_cast<Inlet>(inletLetters.find(letter))});
+                receivers.insert({{CircuitNode::Kind::Head, head}, static_cast<Inlet>(inletLetters.find(letter))});
     }
     return receivers;
 }
@@ -86,7 +87,7 @@ std::vector<HeadId> Circuit::heads() const {
 std::vector<Edge> Circuit::mainEdges() const {
     constexpr std::size_t strongest = 40;
     std::vector<Edge> main;
-    std::set<Node> senders, receivers;
+    std::set<CircuitNode> senders, receivers;
     for (const auto& edge : edges) {
         const bool isFirstOut = senders.insert(edge.sender).second;
         if (receivers.insert(edge.receiver.node).second || isFirstOut || main.size() < strongest)
@@ -95,14 +96,14 @@ std::vector<Edge> Circuit::mainEdges() const {
     return main;
 }
 
-std::map<Node, Circuit::Spot> Circuit::layOut() const {
+std::map<CircuitNode, Circuit::Spot> Circuit::layOut() const {
     constexpr int rounds = 4;
     constexpr double headsEnd = 0.86;
-    std::map<Node, Spot> spots;
+    std::map<CircuitNode, Spot> spots;
     for (const auto& edge : edges)
         for (const auto& node : {edge.sender, edge.receiver.node})
-            spots[node].y = node.kind == Node::Kind::FeedForward ? 1 : headsEnd / 2;
-    std::map<int, std::vector<Node>> columns;
+            spots[node].y = node.kind == CircuitNode::Kind::FeedForward ? 1 : headsEnd / 2;
+    std::map<int, std::vector<CircuitNode>> columns;
     for (const auto& [node, spot] : spots)
         if (auto& heads = columns[depthOf(node)]; node.isHead())
             heads.push_back(node);
@@ -111,10 +112,10 @@ std::map<Node, Circuit::Spot> Circuit::layOut() const {
                  static_cast<double>(std::max<std::size_t>(1, columns.size() - 1));
     for (int round = 0; round < rounds; ++round) {
         for (int column = 0; auto& [depth, heads] : columns) {
-            std::map<Node, double> pulls;
+            std::map<CircuitNode, double> pulls;
             for (const auto& node : heads)
                 pulls[node] = pullOn(node, edges, spots);
-            std::ranges::stable_sort(heads, {}, [&pulls](const Node& node) { return pulls.at(node); });
+            std::ranges::stable_sort(heads, {}, [&pulls](const CircuitNode& node) { return pulls.at(node); });
             // Staggered, so that an edge does not run through the heads of the columns between its ends.
             double row = 0.2 + 0.3 * (column++ % 3);
             for (const auto& node : heads)

@@ -1,4 +1,4 @@
-#include "engine/core/pictures.h"
+#include "engine/core/circuits/pictures.h"
 
 #include <algorithm>
 #include <cmath>
