@@ -191,9 +191,10 @@ std::vector<Tensor> byBucket(const Tensor& packed, const Tensor& rows, const Ten
     counts.reserve(buckets.size() + 1);
     for (const auto& bucket : buckets)
         counts.push_back(std::ssize(bucket.spans) * bucket.*length);
-    const auto padded = !rows.defined()                                  ? packed
-                        : paddedRows.defined() && packed.requires_grad() ? Repacking::apply(packed, &paddedRows, &rows)
-                                                                         : packed.index_select(0, rows);
+    const bool isReversible = paddedRows.defined() && paddedRows.size(0) == packed.size(0);
+    const auto padded = !rows.defined()                          ? packed
+                        : isReversible && packed.requires_grad() ? Repacking::apply(packed, &paddedRows, &rows)
+                                                                 : packed.index_select(0, rows);
     // A KV cache has more rows than are read.
     if (const auto rest = padded.size(0) - std::reduce(counts.begin(), counts.end()); rest > 0)
         counts.push_back(rest);
