@@ -275,6 +275,7 @@ Cases caseOfExample(const Workspace& workspace, int index, std::string_view meth
 
 void warnOfPlaces(PromptFacts& facts, const Cases& cases, const HeadMask& mask, const Workspace& workspace) {
     std::vector<const Encoding*> sources;
+    sources.reserve(cases.all.size());
     for (const auto& one : cases.all)
         sources.push_back(one.source.get());
     facts.warning = trimmed(facts.warning + ' ' + checkPlaces(sources, mask, workspace.encoder().tokenizer()));

@@ -119,6 +119,7 @@ Tensor changeIn(const TwinRuns& runs, const CircuitNode& sender) {
 Tensor patchHeads(const TwinRuns& runs, const HeadMask& heads) {
     const auto chosen = chosenFeatures(runs, heads);
     std::vector<LayerId> layers;
+    layers.reserve(chosen.size());
     for (const auto& [layer, features] : chosen)
         layers.push_back(layer);
     const auto replace = [&](BranchTrace& branch) {

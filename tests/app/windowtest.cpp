@@ -266,6 +266,7 @@ private slots:
                                                              {"english-german.tsv", {translation(), translation()}},
                                                              {"english.txt", {language, language}},
                                                              {"indirect-objects.tsv", {language, language}},
+                                                             {"colours.tsv", {language, language}},
                                                              {"conversations.jsonl", {language, conversation()}},
                                                              {"questions.jsonl", {language, multipleChoice()}},
                                                              {"minimal-pairs.jsonl", {language, minimalPairs()}},
