@@ -221,7 +221,7 @@ std::vector<Tensor> AttentionPlan::Layout::keysOf(const Tensor& packed, std::int
 Tensor AttentionPlan::Layout::packed(std::vector<Tensor> parts) const {
     for (auto& part : parts)
         part = part.transpose(1, 2).flatten(2).flatten(0, 1);
-    const auto padded = parts.size() == 1 ? parts.front() : at::cat(parts);
+    auto padded = parts.size() == 1 ? parts.front() : at::cat(parts);
     if (!paddedRows.defined())
         return padded;
     return padded.requires_grad() ? Repacking::apply(padded, &paddedRows, static_cast<const Tensor*>(nullptr))
