@@ -138,6 +138,7 @@ void addCurrentMask(HtmlPage& html, const Study& study) {
 
 void addNotes(HtmlPage& html, const Study& study) {
     std::vector<std::pair<std::string, std::string>> notes;
+    notes.reserve(study.notes.size());
     for (const auto& [head, note] : study.notes)
         notes.emplace_back(head.name(), note);
     html.addFacts(notes);

@@ -41,9 +41,9 @@ std::string marked(const Excerpts& excerpts) {
     std::string text;
     for (auto excerpt : excerpts) {
         auto& key = (excerpt.keys.empty() ? excerpt.queries : excerpt.keys)[excerpt.peak.key];
-        key = '{' + key + '}';
+        key = fmt::format("{{{}}}", key);
         auto& query = excerpt.queries[excerpt.peak.query];
-        query = '[' + query + ']';
+        query = fmt::format("[{}]", query);
         text += fmt::format(
             "{:.2f}  {}\n", excerpt.peak.weight,
             oneLine(join(excerpt.keys, " ") + (excerpt.keys.empty() ? "" : "  |  ") + join(excerpt.queries, " ")));
