@@ -44,13 +44,18 @@ Tensor CaseBatch::run(const Pass& pass, AttentionKind kind, const Stream& from, 
     return model.architecture.hasBothStacks() ? decodeWhole(targets, sources, states, pass) : states;
 }
 
+Tensor CaseBatch::answerIds(std::optional<TokenId> Case::*answer) const {
+    TokenIds tokens;
+    tokens.reserve(cases.size());
+    for (const auto& one : cases)
+        tokens.push_back((one.*answer).value());
+    return indexTensor(tokens, model.device());
+}
+
 Tensor CaseBatch::differences(const Tensor& answerStates) const {
     const auto features = outputFeatures(model, answerStates).to(at::kFloat);
     const auto logitsOf = [&](std::optional<TokenId> Case::*answer) {
-        TokenIds tokens;
-        for (const auto& one : cases)
-            tokens.push_back((one.*answer).value());
-        const auto ids = indexTensor(tokens, model.device());
+        const auto ids = answerIds(answer);
         auto logits = (features * model.output.weight.columns(ids)).sum(1);
         if (model.output.bias.defined())
             logits = logits + model.output.bias.index_select(0, ids).to(at::kFloat);

@@ -16,11 +16,17 @@ struct CaseBatch {
     const TokenBatch& queriesOf(AttentionKind kind) const {
         return kind == model.architecture.inputKind() ? sources : targets;
     }
+    /// The last stack's kind of self-attention.
+    AttentionKind outputKind() const {
+        return model.architecture.decoder.layers > 0 ? AttentionKind::Decoder : AttentionKind::Encoder;
+    }
     /// The last stack's output. With `from`, the pass resumes in the stack of that kind, and a second stack reads
     /// `encoded`.
     Tensor run(const Pass& pass, AttentionKind kind, const Stream& from = {}, const Tensor& encoded = {}) const;
     /// A row for each case, from the last stack's.
     Tensor atAnswers(const Tensor& rows) const { return rows.index_select(0, answerRows).to(at::kFloat); }
+    /// Each case's right answer, or its wrong one. All must have it.
+    Tensor answerIds(std::optional<TokenId> Case::*answer) const;
     /// Each case's right logit less its wrong one, from its final state. Differentiable.
     Tensor differences(const Tensor& answerStates) const;
 

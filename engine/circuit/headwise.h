@@ -17,6 +17,11 @@ std::int64_t indexOf(HeadId head, const Attention& attention);
 AttentionInputs withoutGroups(AttentionInputs inputs);
 Tensor& inputAt(AttentionInputs& inputs, Inlet inlet);
 
+/// What an attention or a feed-forward adds to the stream, from its hidden features.
+template <typename Weights>
+Tensor outputOf(const Weights& weights, const Tensor& hidden) {
+    return weights.outputNorm.forward(weights.output.forward(hidden));
+}
 /// [heads, tokens, width]: each head's features through its part of the output projection, without the bias.
 Tensor projectedByHead(const Attention& attention, const Tensor& hidden);
 /// [heads, tokens, width]: how much more each head adds to the stream with `hidden` than with `other`. A norm on the

@@ -28,11 +28,6 @@ LayerId earliestOf(const std::vector<LayerId>& layers) {
                             [](LayerId layer) { return std::pair(layer.kind != AttentionKind::Encoder, layer.index); });
 }
 
-template <typename Weights>
-Tensor outputOf(const Weights& weights, const Tensor& hidden) {
-    return weights.outputNorm.forward(weights.output.forward(hidden));
-}
-
 /// A stack's pass with the senders patched and every other head held. No head attends in it.
 struct Relay {
     /// With `rows`, only those tokens are computed.
@@ -131,7 +126,7 @@ Tensor patchHeads(const TwinRuns& runs, const HeadMask& heads) {
 
 Tensor patchPath(const TwinRuns& runs, const Path& path) {
     const auto& architecture = runs.batch.model.architecture;
-    const auto lastKind = architecture.decoder.layers > 0 ? AttentionKind::Decoder : AttentionKind::Encoder;
+    const auto lastKind = runs.batch.outputKind();
     if (path.receivers.empty())
         return runs.effects(Relay(runs, path, lastKind, runs.batch.answerRows).states);
     Relay relay(runs, path, architecture.inputKind());

@@ -9,9 +9,8 @@
 namespace headscope {
 namespace {
 
-Tensor outputOf(const FeedForward& feedForward, const Tensor& stream, const Pass& pass) {
-    return feedForward.outputNorm.forward(
-        feedForward.output.forward(openFeedForward(feedForward, stream, stream, pass).hidden));
+Tensor outputFromStream(const FeedForward& feedForward, const Tensor& stream, const Pass& pass) {
+    return outputOf(feedForward, openFeedForward(feedForward, stream, stream, pass).hidden);
 }
 
 /// How far the senders' outputs are from the corrupted prompt's, for those that differ and are read.
@@ -148,12 +147,12 @@ Tensor WiredPasses::estimates(double share) {
                                              .transpose(0, 1)
                                              .contiguous()
                                              .flatten(1);
-            x = x + attention.outputNorm.forward(attention.output.forward(attend(attention, inputs)));
+            x = x + outputOf(attention, attend(attention, inputs));
         } else {
             x = x + clean.output;
         }
         const auto& read = m_runs.batch.model.architecture.hasParallelBranches ? blockInput : x;
-        x = x + outputOf(feedForward, copied(read, 1).squeeze(0), pass);
+        x = x + outputFromStream(feedForward, copied(read, 1).squeeze(0), pass);
     }
     const auto differences = differencesOf(copied(x, 1).squeeze(0));
     auto scores = x.new_zeros({std::ssize(m_wiring.receivers), std::ssize(m_wiring.senders)});
@@ -193,8 +192,8 @@ Tensor WiredPasses::keepingOnly(std::span<const Wiring::Wire> wires) const {
         if (const auto& units = corrupted.feedForwardOf(attention.id);
             departures.isRead(sender) && departures.reaches(receiver)) {
             const auto& read = m_runs.batch.model.architecture.hasParallelBranches ? heads.residual : units.residual;
-            departures.add(sender,
-                           outputOf(feedForward, departures.streamsOf({receiver}, read)[0], pass) - units.output);
+            departures.add(sender, outputFromStream(feedForward, departures.streamsOf({receiver}, read)[0], pass) -
+                                       units.output);
         }
         ++sender;
         ++receiver;

@@ -72,10 +72,7 @@ private:
     std::pair<Tensor, Tensor> answerDirection(Tensor& mean) const {
         const auto& output = m_model.output;
         const auto rowsOf = [&](std::optional<TokenId> Case::*answer) {
-            TokenIds tokens;
-            for (const auto& one : m_batch.cases)
-                tokens.push_back((one.*answer).value());
-            const auto ids = indexTensor(tokens, m_model.device());
+            const auto ids = m_batch.answerIds(answer);
             return std::pair(output.weight.columns(ids),
                              output.bias.defined() ? output.bias.index_select(0, ids).to(at::kFloat) : Tensor());
         };

@@ -204,10 +204,11 @@ std::vector<Caveat> CircuitAnalysis::caveats() const {
 }
 
 OrderedJson CircuitAnalysis::json() const {
+    const auto kept = circuit();
     auto heads = OrderedJson::array();
-    for (const auto head : circuit().heads())
+    for (const auto head : kept.heads())
         heads.push_back(head.name());
-    const auto mask = circuit().mask;
+    const auto& mask = kept.mask;
     OrderedJson json{{"ablation", "patch"},
                      {"ranking_examples", rankingPrompts},
                      {"all_edges", allEdges},

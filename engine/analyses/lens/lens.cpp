@@ -23,7 +23,7 @@ Cases casesFor(const LensAnalysis& lens) {
 
 /// The last stack's stream before each layer and after the last, at these positions of the batch's one case.
 std::vector<Tensor> streamsOf(const CaseBatch& batch, const Pass& pass, std::int64_t first, std::int64_t count) {
-    const auto kind = batch.model.architecture.decoder.layers > 0 ? AttentionKind::Decoder : AttentionKind::Encoder;
+    const auto kind = batch.outputKind();
     std::vector<Tensor> streams;
     watchBranches(batch.sources, batch.targets, pass, [&](const BranchTrace& branch) {
         if (streams.empty() && branch.attention && branch.attention->id.kind == kind)
