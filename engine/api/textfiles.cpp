@@ -33,8 +33,9 @@ TranslationScores scoreTranslations(const fs::path& hypotheses, const std::vecto
     auto dataset = readParallelText({.path = hypotheses, .references = references, .encoding = encoding});
     const auto& examples = dataset.examples;
     const auto tokenizer = asked.value_or(bleuTokenizerFor(examples));
-    if (auto advice = bleuTokenizerAdvice(examples, asked))
-        dataset.notes.push_back(std::move(*advice));
+    for (const auto& advice : {bleuTokenizerAdvice(examples, asked), tokenizedTextAdvice(examples, true)})
+        if (advice)
+            dataset.notes.push_back(*advice);
     BleuCounts bleu;
     ChrfCounts chrf;
     std::size_t mostReferences = 0;

@@ -107,7 +107,14 @@ public:
         Checkpoint checkpoint{.folder = model->folder(), .adapter = isAdapter ? own->folder() : fs::path()};
         for (const auto& source : {own, model})
             fetchEmbedderFiles(*source);
-        m_request.vetConfig(checkpoint);
+        try {
+            m_request.vetConfig(checkpoint);
+        } catch (const InputError& error) {
+            if (!isAdapter)
+                throw;
+            throw InputError(error.what(), " This is the base model of the adapter ", own->name(),
+                             "; --base names another.");
+        }
         for (const auto& source : {own, model})
             source->fetch(std::string(generationConfigName));
         checkpoint.tokenizer = findTokenizer(own, model);

@@ -10,19 +10,22 @@
 namespace headscope {
 namespace {
 
-constexpr long connectSeconds = 15;
-constexpr long stalledSeconds = 60;
+using Clock = std::chrono::steady_clock;
 
 struct Transfer {
     CURL* handle;
     const HttpClient::Sink* sink;
     const Cancellation& cancellation;
+    std::chrono::seconds timeout;
     HttpResponse response;
     std::exception_ptr sinkError;
+    Clock::time_point lastHeard = Clock::now();
 };
 
 std::size_t onHeader(char* data, std::size_t, std::size_t size, void* context) {
-    auto& headers = static_cast<Transfer*>(context)->response.headers;
+    auto& transfer = *static_cast<Transfer*>(context);
+    transfer.lastHeard = Clock::now();
+    auto& headers = transfer.response.headers;
     const std::string line(data, size);
     if (line.starts_with("HTTP/"))
         headers.clear();
@@ -37,6 +40,7 @@ std::size_t onBody(char* data, std::size_t, std::size_t size, void* context) {
     try {
         if (transfer.sink && transfer.response.status / 100 == 2)
             (*transfer.sink)(transfer.response, {data, size});
+        transfer.lastHeard = Clock::now();
         return size;
     } catch (...) {
         // An exception must not unwind through libcurl.
@@ -45,8 +49,10 @@ std::size_t onBody(char* data, std::size_t, std::size_t size, void* context) {
     }
 }
 
+/// libcurl's own limit is on an average speed, which notices silence only seconds later.
 int onTick(void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-    return static_cast<Transfer*>(context)->cancellation.isCancelled() ? 1 : 0;
+    const auto& transfer = *static_cast<Transfer*>(context);
+    return transfer.cancellation.isCancelled() || Clock::now() - transfer.lastHeard > transfer.timeout ? 1 : 0;
 }
 
 std::optional<std::int64_t> leadingNumber(std::string_view text) {
@@ -111,13 +117,13 @@ HttpClient::HttpClient(const std::string& trustedUrl, std::string bearerToken, C
     : m_trustedOrigin(originOf(trustedUrl)), m_token(std::move(bearerToken)), m_cancellation(std::move(cancellation)),
       m_handle(curl_easy_init(), curl_easy_cleanup) {}
 
-HttpResponse HttpClient::head(const std::string& url) {
-    return perform(url, 0, nullptr);
+HttpResponse HttpClient::head(const std::string& url, std::chrono::seconds timeout) {
+    return perform(url, timeout, 0, nullptr);
 }
 
-HttpResponse HttpClient::get(std::string url, std::uint64_t fromByte, const Sink& sink) {
+HttpResponse HttpClient::get(std::string url, std::chrono::seconds timeout, std::uint64_t fromByte, const Sink& sink) {
     for (int hop = 0; hop < mostRedirects; ++hop) {
-        auto response = perform(url, fromByte, &sink);
+        auto response = perform(url, timeout, fromByte, &sink);
         if (response.redirect.empty())
             return response;
         url = response.redirect;
@@ -125,12 +131,13 @@ HttpResponse HttpClient::get(std::string url, std::uint64_t fromByte, const Sink
     throw NetworkError("too many redirects");
 }
 
-HttpResponse HttpClient::perform(const std::string& url, std::uint64_t fromByte, const Sink* sink) {
+HttpResponse HttpClient::perform(const std::string& url, std::chrono::seconds timeout, std::uint64_t fromByte,
+                                 const Sink* sink) {
     const auto origin = originOf(url);
     if (origin.empty())
         throw NetworkError("a redirect leads to something that is not a web address");
     CURL* handle = m_handle.get();
-    Transfer transfer{handle, sink, m_cancellation};
+    Transfer transfer{handle, sink, m_cancellation, timeout};
     const auto set = [handle](CURLoption option, auto value) { curl_easy_setopt(handle, option, value); };
     curl_easy_reset(handle);
     set(CURLOPT_URL, url.c_str());
@@ -138,9 +145,6 @@ HttpResponse HttpClient::perform(const std::string& url, std::uint64_t fromByte,
     set(CURLOPT_USERAGENT, ("headscope/" + releaseNumber()).c_str());
     set(CURLOPT_NOBODY, sink ? 0L : 1L);
     set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, connectSeconds);
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, stalledSeconds);
     set(CURLOPT_HEADERFUNCTION, onHeader);
     set(CURLOPT_HEADERDATA, &transfer);
     set(CURLOPT_WRITEFUNCTION, onBody);
@@ -165,9 +169,17 @@ HttpResponse HttpClient::perform(const std::string& url, std::uint64_t fromByte,
     m_cancellation.check();
     if (transfer.sinkError)
         std::rethrow_exception(transfer.sinkError);
-    if (code != CURLE_OK)
-        throw NetworkError("no complete answer from ", origin, ": ", curl_easy_strerror(code),
-                           proxy.empty() ? "" : " (" + proxy + " is set)");
+    if (code != CURLE_OK) {
+        long proxyStatus = 0;
+        curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &proxyStatus);
+        const auto cause =
+            code == CURLE_ABORTED_BY_CALLBACK ? concat("silent for ", timeout.count(), " s") : curl_easy_strerror(code);
+        const auto message =
+            concat("no complete answer from ", origin, ": ", cause, proxy.empty() ? "" : " (" + proxy + " is set)");
+        if (proxyStatus >= 400 || code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE)
+            throw NetworkError(message);
+        throw BrokenConnection(message);
+    }
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &transfer.response.status);
     const char* redirect = nullptr;
     curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &redirect);

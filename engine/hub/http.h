@@ -3,6 +3,7 @@
 #include "engine/core/cancellation.h"
 #include "engine/core/errors.h"
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -11,10 +12,16 @@
 
 namespace headscope {
 
-/// No answer, or one that broke off.
+/// No answer that serves.
 class NetworkError : public InputError {
 public:
     using InputError::InputError;
+};
+
+/// No answer, or one that broke off, so that asking again may help.
+class BrokenConnection : public NetworkError {
+public:
+    using NetworkError::NetworkError;
 };
 
 struct HttpResponse {
@@ -41,14 +48,15 @@ public:
     /// The token goes only to the scheme, host and port of `trustedUrl`, wherever redirects lead.
     HttpClient(const std::string& trustedUrl, std::string bearerToken, Cancellation cancellation);
 
-    /// Follows no redirect.
-    HttpResponse head(const std::string& url);
-    HttpResponse get(std::string url, std::uint64_t fromByte, const Sink& sink);
+    /// Follows no redirect. Both give up once the server has been silent for `timeout`.
+    HttpResponse head(const std::string& url, std::chrono::seconds timeout);
+    HttpResponse get(std::string url, std::chrono::seconds timeout, std::uint64_t fromByte, const Sink& sink);
 
     static constexpr int mostRedirects = 10;
 
 private:
-    HttpResponse perform(const std::string& url, std::uint64_t fromByte, const Sink* sink);
+    HttpResponse perform(const std::string& url, std::chrono::seconds timeout, std::uint64_t fromByte,
+                         const Sink* sink);
 
     std::string m_trustedOrigin;
     std::string m_token;

@@ -95,9 +95,8 @@ private:
     }
 
     bool download(const std::string& file) {
-        const bool isUnlisted = !listing().empty() && std::ranges::find(listing(), file) == listing().end();
-        const auto remote =
-            isUnlisted ? RemoteFile{.commit = m_commit} : m_client->describe({name(), m_commit, file}, Patience::Retry);
+        // The list of files may be incomplete, so only an answer about this one shows that it is absent.
+        const auto remote = m_client->describe({name(), m_commit, file}, Patience::Retry);
         if (!remote.exists()) {
             if (remote.commit == m_commit)
                 m_cache.markAbsent(m_commit, file);
@@ -106,14 +105,16 @@ private:
         if (remote.commit != m_commit)
             throw NetworkError("the server gives ", file, " from another commit. Check HF_ENDPOINT");
         const auto blob = m_cache.blob(remote.etag);
-        fs::create_directories(blob.parent_path());
-        fs::create_directories(m_cache.lockFile(remote.etag).parent_path());
+        m_cache.prepareFor(remote.etag);
         File lock(m_cache.lockFile(remote.etag), File::Mode::Append);
         while (!lock.tryLock())
             m_client->pause({"Waiting for another download of " + file});
-        if (!fs::exists(blob))
+        if (holds(file))
+            return true;
+        const bool isNew = !fs::exists(blob);
+        if (isNew)
             m_client->download({name(), m_commit, file}, remote, blob);
-        m_cache.link(remote.etag, m_commit, file);
+        m_cache.link(remote.etag, m_commit, file, isNew);
         return true;
     }
 

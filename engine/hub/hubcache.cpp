@@ -1,20 +1,16 @@
 #include "engine/hub/hubcache.h"
 
 #include "engine/core/strings.h"
+#include "engine/hub/hubvariables.h"
 
 namespace headscope {
 namespace {
-
-fs::path pathVariable(const char* name) {
-    const auto value = environmentVariable(name);
-    return value.starts_with("~/") ? environmentVariable("HOME") + value.substr(1) : value;
-}
 
 fs::path home() {
     if (auto path = pathVariable("HF_HOME"); !path.empty())
         return path;
     const auto caches = pathVariable("XDG_CACHE_HOME");
-    return (caches.empty() ? pathVariable("HOME") / ".cache" : caches) / "huggingface";
+    return (caches.empty() ? fs::path(environmentVariable("HOME")) / ".cache" : caches) / "huggingface";
 }
 
 fs::path cacheRoot() {
@@ -102,13 +98,24 @@ void HubCache::markAbsent(const std::string& commit, const std::string& name) co
     writeIfPossible(m_folder / ".no_exist" / commit / name, "");
 }
 
-void HubCache::link(const std::string& etag, const std::string& commit, const std::string& name) const {
+void HubCache::prepareFor(const std::string& etag) const {
+    fs::create_directories(blob(etag).parent_path());
+    fs::create_directories(lockFile(etag).parent_path());
+    // Backup programs pass over a folder with this tag.
+    if (const auto tag = m_folder.parent_path() / "CACHEDIR.TAG"; !fs::exists(tag))
+        writeIfPossible(tag, "Signature: 8a477f597d28d172789f06886806bc55\n");
+}
+
+void HubCache::link(const std::string& etag, const std::string& commit, const std::string& name, bool isNew) const {
     const auto entry = snapshot(commit) / name;
     fs::create_directories(entry.parent_path());
     const auto temporary = temporaryNameBeside(entry);
     std::error_code noSymlinks;
-    fs::create_symlink(blob(etag).lexically_relative(entry.parent_path()), temporary, noSymlinks);
-    if (noSymlinks)
+    if (!isVariableOn("HF_HUB_DISABLE_SYMLINKS"))
+        fs::create_symlink(blob(etag).lexically_relative(entry.parent_path()), temporary, noSymlinks);
+    if (!fs::is_symlink(temporary) && isNew)
+        fs::rename(blob(etag), temporary);
+    else if (!fs::is_symlink(temporary))
         fs::copy_file(blob(etag), temporary);
     fs::rename(temporary, entry);
 }

@@ -36,8 +36,10 @@ public:
     void setCommitOf(const std::string& revision, const std::string& commit) const;
     bool isKnownAbsent(const std::string& commit, const std::string& name) const;
     void markAbsent(const std::string& commit, const std::string& name) const;
-    /// Makes a finished blob appear in the snapshot.
-    void link(const std::string& etag, const std::string& commit, const std::string& name) const;
+    /// Makes the folders of the blob and its lock.
+    void prepareFor(const std::string& etag) const;
+    /// Makes a finished blob appear in the snapshot. Without links a new one is moved; an older one may have links.
+    void link(const std::string& etag, const std::string& commit, const std::string& name, bool isNew) const;
 
 private:
     fs::path m_folder;

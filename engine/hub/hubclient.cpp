@@ -2,6 +2,7 @@
 
 #include "engine/core/strings.h"
 #include "engine/hub/hubcache.h"
+#include "engine/hub/hubvariables.h"
 #include "engine/io/config.h"
 #include "engine/io/digest.h"
 
@@ -14,18 +15,16 @@ namespace {
 
 constexpr std::size_t sha1Digits = 40;
 constexpr std::size_t sha256Digits = 64;
-constexpr int mostRetries = 4;
-constexpr int mostBreaks = 3;
-/// A download that got this far before it broke off is getting somewhere, and the break is not counted.
-constexpr std::uint64_t headwayBytes = 16 << 20;
+// These are huggingface_hub's.
+constexpr std::array secondsBeforeRetry{0, 1, 2, 4, 8, 8};
+constexpr std::array passingStatuses{408, 429, 500, 502, 503, 504};
+constexpr std::chrono::seconds retryTimeout{60};
+constexpr int mostBreaks = 5;
+/// A download that got this far before it broke off is getting somewhere, and its breaks are counted anew.
+constexpr std::uint64_t headwayBytes = 10 << 20;
 constexpr std::size_t largestListing = 16 << 20;
 /// In all. The Hub counts requests in windows of five minutes.
 constexpr std::int64_t mostSecondsWaited = 330;
-
-bool isOn(const char* variable) {
-    const auto value = asciiLower(environmentVariable(variable));
-    return value == "1" || value == "on" || value == "yes" || value == "true";
-}
 
 std::string endpoint() {
     auto url = environmentVariable("HF_ENDPOINT");
@@ -45,39 +44,37 @@ std::string accessToken() {
         token = trimmed(readFile(HubCache::tokenFile()));
     // A line break would end the header that carries it.
     std::erase_if(token, [](unsigned char letter) { return letter < ' '; });
-    return isOn("HF_HUB_DISABLE_IMPLICIT_TOKEN") ? "" : token;
+    return isVariableOn("HF_HUB_DISABLE_IMPLICIT_TOKEN") ? "" : token;
 }
 
-/// An ETag is the SHA-256 of a large file or Git's hash of a small one. A mirror's may be neither.
+/// An ETag is the SHA-256 of a large file or Git's hash of a small one. A mirror's may be a plain SHA-1, or no hash.
 bool matchesEtag(const fs::path& path, const std::string& etag, const Cancellation& cancellation) {
-    if (!isHexadecimal(etag, sha1Digits) && !isHexadecimal(etag, sha256Digits))
-        return true;
-    const bool isGits = etag.size() == sha1Digits;
-    Digest digest(isGits ? Digest::Kind::Sha1 : Digest::Kind::Sha256);
-    if (isGits)
-        digest.add(concat("blob ", fs::file_size(path), '\0'));
-    digest.addFile(path, cancellation);
-    return digest.finish() == etag;
+    const auto matches = [&](Digest::Kind kind, const std::string& opening) {
+        Digest digest(kind);
+        digest.add(opening);
+        digest.addFile(path, cancellation);
+        return digest.finish() == etag;
+    };
+    if (isHexadecimal(etag, sha1Digits))
+        return matches(Digest::Kind::Sha1, concat("blob ", fs::file_size(path), '\0')) ||
+               matches(Digest::Kind::Sha1, "");
+    return !isHexadecimal(etag, sha256Digits) || matches(Digest::Kind::Sha256, "");
 }
-
-/// An answer that asking again would not change, as opposed to a connection that broke.
-class Refusal : public NetworkError {
-public:
-    using NetworkError::NetworkError;
-};
 
 } // namespace
 
 HubClient::HubClient(Cancellation cancellation, ProgressCallback progress)
     : m_cancellation(std::move(cancellation)), m_progress(std::move(progress)), m_endpoint(endpoint()),
-      m_hasToken(!accessToken().empty()), m_http(m_endpoint, accessToken(), m_cancellation) {}
+      m_hasToken(!accessToken().empty()), m_http(m_endpoint, accessToken(), m_cancellation),
+      m_headTimeout(timeoutVariable("HF_HUB_ETAG_TIMEOUT")),
+      m_downloadTimeout(timeoutVariable("HF_HUB_DOWNLOAD_TIMEOUT")) {}
 
 const char* HubClient::offlineVariable() {
     return environmentVariable("HF_HUB_OFFLINE").empty() ? "TRANSFORMERS_OFFLINE" : "HF_HUB_OFFLINE";
 }
 
 bool HubClient::isOffline() {
-    return isOn(offlineVariable());
+    return isVariableOn(offlineVariable());
 }
 
 std::string HubClient::resolve(const std::string& model, const std::string& revision, Patience patience) {
@@ -99,7 +96,7 @@ std::vector<std::string> HubClient::listFiles(const std::string& model, const st
     try {
         std::string body;
         const auto url = concat(m_endpoint, isDatasetId(model) ? "/api/" : "/api/models/", model, "/revision/", commit);
-        m_http.get(url, 0, [&body](const HttpResponse&, std::string_view bytes) {
+        m_http.get(url, m_headTimeout, 0, [&body](const HttpResponse&, std::string_view bytes) {
             if (body.append(bytes).size() > largestListing)
                 throw NetworkError("the list of files is too long");
         });
@@ -107,14 +104,14 @@ std::vector<std::string> HubClient::listFiles(const std::string& model, const st
             for (const auto& sibling : info["siblings"].items())
                 names.push_back(sibling["rfilename"].text());
     } catch (const InputError&) {
-        // The list only saves requests: each file can be asked for.
+        // Files of known names can be asked for without it.
         names.clear();
     }
     return names;
 }
 
 RemoteFile HubClient::describe(const HubAddress& address, Patience patience) {
-    const auto response = withRetries([&] { return headFollowingRedirects(urlOf(address)); }, patience);
+    const auto response = headWithRetries(urlOf(address), patience);
     const auto code = response.header("x-error-code");
     RemoteFile file{.commit = response.header("x-repo-commit")};
     if (code == "RevisionNotFound")
@@ -145,13 +142,13 @@ void HubClient::download(const HubAddress& address, const RemoteFile& remote, co
         try {
             appendRest(address, remote, partial);
             break;
-        } catch (const Refusal&) {
-            throw;
-        } catch (const NetworkError& error) {
+        } catch (const BrokenConnection& error) {
             const auto reached = fs::file_size(partial);
-            if (reached < furthest + headwayBytes && ++breaks == mostBreaks)
+            breaks = reached < furthest + headwayBytes ? breaks + 1 : 1;
+            if (breaks > mostBreaks)
                 throw NetworkError(address.file, " broke off (", error.what(), "). Try again; it will resume");
             furthest = std::max(furthest, reached);
+            wait(1, "Waiting to resume " + address.file);
         }
     }
     m_progress({"Checking " + address.file});
@@ -169,7 +166,7 @@ void HubClient::download(const HubAddress& address, const RemoteFile& remote, co
 void HubClient::pause(const Progress& reason) const {
     m_progress(reason);
     m_cancellation.check();
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    std::this_thread::sleep_for(tenth);
 }
 
 std::string HubClient::urlOf(const HubAddress& address) const {
@@ -177,26 +174,44 @@ std::string HubClient::urlOf(const HubAddress& address) const {
                   replaceAll(urlComponent(address.file), "%2F", "/"));
 }
 
-HttpResponse HubClient::withRetries(const std::function<HttpResponse()>& send, Patience patience) {
+void HubClient::wait(std::int64_t seconds, const std::string& activity) const {
+    for (std::int64_t tenths = 0; tenths < 10 * seconds; ++tenths)
+        pause({activity, tenths / 10, seconds});
+}
+
+bool HubClient::waitsToRetry(const HttpResponse& response, int retry) {
+    const bool isUnanswered = response.status == 0;
+    if (retry == std::ssize(secondsBeforeRetry) ||
+        (!isUnanswered && std::ranges::count(passingStatuses, response.status) == 0))
+        return false;
+    const auto requested = response.requestedWait();
+    if (requested >= mostSecondsWaited - m_secondsWaited)
+        return false;
+    // The server has rounded down.
+    const auto seconds = requested ? *requested + 1 : secondsBeforeRetry[retry];
+    m_secondsWaited += requested ? seconds : 0;
+    wait(seconds, response.status == 429 ? "Waiting for the Hub's rate limit" : "Waiting to ask the Hub again");
+    return true;
+}
+
+HttpResponse HubClient::headWithRetries(const std::string& url, Patience patience) {
     for (int retry = 0;; ++retry) {
-        auto response = send();
-        const bool isLimited = response.status == 429;
-        const bool mayPass = isLimited || response.status == 408 || response.status >= 500;
-        const auto seconds = response.requestedWait();
-        if (!mayPass || patience == Patience::None || retry == mostRetries ||
-            seconds > mostSecondsWaited - m_tenthsWaited / 10)
-            return response;
-        const auto tenths = std::max<std::int64_t>(seconds.value_or(0) * 10, 2 << retry);
-        const auto* activity = isLimited ? "Waiting for the Hub's rate limit" : "Waiting to ask the Hub again";
-        for (std::int64_t tenth = 0; tenth < tenths; ++tenth, ++m_tenthsWaited)
-            pause({activity, tenth / 10, (tenths + 9) / 10});
+        try {
+            auto response =
+                headFollowingRedirects(url, retry == 0 ? m_headTimeout : std::max(m_headTimeout, retryTimeout));
+            if (patience == Patience::None || !waitsToRetry(response, retry))
+                return response;
+        } catch (const BrokenConnection&) {
+            if (patience == Patience::None || !waitsToRetry({}, retry))
+                throw;
+        }
     }
 }
 
-HttpResponse HubClient::headFollowingRedirects(std::string url) {
+HttpResponse HubClient::headFollowingRedirects(std::string url, std::chrono::seconds timeout) {
     std::string commit;
     for (int hop = 0; hop < HttpClient::mostRedirects; ++hop) {
-        auto response = m_http.head(url);
+        auto response = m_http.head(url, timeout);
         commit = response.headers.try_emplace("x-repo-commit", commit).first->second;
         // A redirect to storage describes the file itself; the storage's ETag would be no hash of it.
         const bool leavesTheHub = !commit.empty() && originOf(response.redirect) != originOf(url);
@@ -223,13 +238,16 @@ void HubClient::appendRest(const HubAddress& address, const RemoteFile& remote, 
         have += bytes.size();
         if (remote.size > 0 && have > remote.size) {
             output.truncate();
-            throw NetworkError("the server sent more than it announced");
+            throw BrokenConnection("the server sent more than it announced");
         }
         output.write(bytes);
         m_progress(
             {"Downloading " + address.file, static_cast<std::int64_t>(have), static_cast<std::int64_t>(remote.size)});
     };
-    const auto response = withRetries([&] { return m_http.get(urlOf(address), have, write); }, Patience::Retry);
+    const auto send = [&] { return m_http.get(urlOf(address), m_downloadTimeout, have, write); };
+    auto response = send();
+    for (int retry = 1; waitsToRetry(response, retry); ++retry)
+        response = send();
     // 416: nothing lies beyond what is here, and the checksum will tell whether that is right.
     if (response.status / 100 != 2 && response.status != 416)
         reportRefusal(response, address.model);
@@ -241,20 +259,20 @@ void HubClient::reportRefusal(const HttpResponse& response, const std::string& i
     const auto status = response.status;
     const auto* tokenAdvice = m_hasToken ? "check that your token is valid and may read it" : "set HF_TOKEN";
     if (response.header("x-error-code") == "GatedRepo")
-        throw Refusal("it is gated. Accept its terms on its Hub page, and ", tokenAdvice);
+        throw NetworkError("it is gated. Accept its terms on its Hub page, and ", tokenAdvice);
     if (status == 401 || status == 404)
-        throw Refusal("there is no such folder, and the Hub has no such ", kind, " that you may read (HTTP ", status,
-                      "). Check the spelling; for a private ", kind, ", ", tokenAdvice);
+        throw NetworkError("there is no such folder, and the Hub has no such ", kind, " that you may read (HTTP ",
+                           status, "). Check the spelling; for a private ", kind, ", ", tokenAdvice);
     if (status == 403)
-        throw Refusal("access is forbidden (HTTP 403). Ask its owner for access, and ", tokenAdvice);
+        throw NetworkError("access is forbidden (HTTP 403). Ask its owner for access, and ", tokenAdvice);
     if (status == 407)
-        throw Refusal("the proxy wants a password (HTTP 407). Put it in the proxy's address");
+        throw NetworkError("the proxy wants a password (HTTP 407). Put it in the proxy's address");
     const auto seconds = response.requestedWait();
     const auto when = seconds ? concat("in ", *seconds, " s") : "later";
     if (status == 429)
-        throw Refusal("the Hub's rate limit is reached (HTTP 429). Try again ", when,
-                      m_hasToken ? "" : ", or set HF_TOKEN for a higher limit");
-    throw Refusal("the Hub answered HTTP ", status, ". Try again ", when);
+        throw NetworkError("the Hub's rate limit is reached (HTTP 429). Try again ", when,
+                           m_hasToken ? "" : ", or set HF_TOKEN for a higher limit");
+    throw NetworkError("the Hub answered HTTP ", status, ". Try again ", when);
 }
 
 } // namespace headscope

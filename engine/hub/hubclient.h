@@ -20,7 +20,7 @@ struct RemoteFile {
     bool exists() const { return !etag.empty(); }
 };
 
-/// Whether to wait out rate limits and server errors.
+/// Whether to wait out rate limits, server errors and broken connections.
 enum class Patience { None, Retry };
 
 /// Speaks to the Hub that the environment names. A failure for which a cached copy may stand in is a NetworkError,
@@ -43,10 +43,16 @@ public:
     /// Sleeps for a tenth of a second, unless cancelled.
     void pause(const Progress& reason) const;
 
+    /// How long that is. Tests shorten it.
+    static inline std::chrono::milliseconds tenth{100};
+
 private:
     std::string urlOf(const HubAddress& address) const;
-    HttpResponse withRetries(const std::function<HttpResponse()>& send, Patience patience);
-    HttpResponse headFollowingRedirects(std::string url);
+    void wait(std::int64_t seconds, const std::string& activity) const;
+    /// Waits before that retry, counted from 0, unless asking again is no use.
+    bool waitsToRetry(const HttpResponse& response, int retry);
+    HttpResponse headWithRetries(const std::string& url, Patience patience);
+    HttpResponse headFollowingRedirects(std::string url, std::chrono::seconds timeout);
     void appendRest(const HubAddress& address, const RemoteFile& remote, const fs::path& partial);
     [[noreturn]] void reportRefusal(const HttpResponse& response, const std::string& id) const;
 
@@ -55,7 +61,9 @@ private:
     std::string m_endpoint;
     bool m_hasToken;
     HttpClient m_http;
-    std::int64_t m_tenthsWaited = 0;
+    std::chrono::seconds m_headTimeout;
+    std::chrono::seconds m_downloadTimeout;
+    std::int64_t m_secondsWaited = 0;
 };
 
 } // namespace headscope

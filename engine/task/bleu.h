@@ -29,5 +29,7 @@ BleuTokenizer bleuTokenizerFor(const std::vector<Example>& examples);
 /// suit.
 std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examples,
                                                std::optional<BleuTokenizer> asked);
+/// A warning if the references, or the texts where those are the translations, seem to be tokenised already.
+std::optional<std::string> tokenizedTextAdvice(const std::vector<Example>& examples, bool areTextsTranslations);
 
 } // namespace headscope

@@ -204,4 +204,19 @@ std::optional<std::string> bleuTokenizerAdvice(const std::vector<Example>& examp
                   ", or go by chrF.");
 }
 
+std::optional<std::string> tokenizedTextAdvice(const std::vector<Example>& examples, bool areTextsTranslations) {
+    // As in sacreBLEU. In a smaller set, most of the lines are enough.
+    constexpr std::ptrdiff_t manyLines = 100, fewLines = 10;
+    const auto isTokenized = [](const std::string& line) { return line.ends_with(" ."); };
+    const auto lines = std::ranges::count_if(examples, [&](const Example& example) {
+        return std::ranges::any_of(example.references, isTokenized) ||
+               (areTextsTranslations && isTokenized(example.text));
+    });
+    if (lines < std::clamp(std::ssize(examples) / 2, fewLines, manyLines))
+        return std::nullopt;
+    return concat(lines, " lines end in a space and a full stop, so the ",
+                  areTextsTranslations ? "texts" : "references",
+                  " seem to be tokenised. BLEU compares with published scores only on text as it is written.");
+}
+
 } // namespace headscope

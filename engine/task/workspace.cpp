@@ -48,7 +48,7 @@ void addPrefixNote(WorkspaceInfo& info, const Architecture& architecture) {
         info.notes.push_back("Each text is read after the embedder's default prompt, \"" +
                              excerpt(architecture.usualPrefix) + "\".");
     } else if (given.empty() && !architecture.taskPrefixes.empty()) {
-        info.notes.push_back("No prefix is set (--prefix). This model was trained with: \"" +
+        info.notes.push_back("No prefix is set (--prefix). The model's config lists: \"" +
                              join(architecture.taskPrefixes, "\", \"") + "\".");
     }
 }
@@ -83,8 +83,11 @@ void addModelNotes(WorkspaceInfo& info, const Model& model, const Tokenizer& tok
     if (const auto advice = tokenizer.adviceOn(info.request.prefix + info.examples.front().text))
         info.notes.push_back(*advice);
     addPrefixNote(info, model.architecture);
-    if (info.task->decodes && info.hasAnswers)
-        if (const auto advice = bleuTokenizerAdvice(info.examples, info.request.bleuTokenizer))
+    if (!info.task->decodes || !info.hasAnswers)
+        return;
+    for (const auto& advice :
+         {bleuTokenizerAdvice(info.examples, info.request.bleuTokenizer), tokenizedTextAdvice(info.examples, false)})
+        if (advice)
             info.addCaveat(*advice);
 }
 

@@ -11,8 +11,8 @@ namespace headscope {
 namespace {
 
 // Field numbers from sentencepiece_model.proto.
-constexpr int modelPiece = 1, modelNormaliser = 3, modelDenormaliser = 5;
-constexpr int pieceText = 1, pieceScore = 2, pieceKind = 3, normaliserMap = 2;
+constexpr int modelPiece = 1, modelTrainer = 2, modelNormaliser = 3, modelDenormaliser = 5;
+constexpr int pieceText = 1, pieceScore = 2, pieceKind = 3, normaliserMap = 2, trainerType = 3, unigramType = 1;
 
 /// Steps through a protobuf message. SentencePiece's package ships no headers for its own.
 class Fields {
@@ -93,6 +93,9 @@ SentencePieceFile::SentencePieceFile(const fs::path& path) : bytes(readFile(path
     while (model.next()) {
         if (model.is(modelPiece))
             pieces.push_back(readPiece(model.inner()));
+        for (auto settings = model.inner(); model.is(modelTrainer) && settings.next();)
+            if (settings.is(trainerType))
+                isUnigram = settings.integer() == unigramType;
         if (!model.is(modelNormaliser) && !model.is(modelDenormaliser))
             continue;
         for (auto rules = model.inner(); rules.next();) {

@@ -6,7 +6,7 @@ namespace headscope {
 
 /// What Transformers takes from a SentencePiece model when it builds a tokenizer of its own.
 struct SentencePieceFile {
-    enum class Kind { Normal = 1, Unknown = 2, Control = 3, UserDefined = 4 };
+    enum class Kind { Normal = 1, Unknown = 2, Control = 3, UserDefined = 4, Byte = 6 };
     struct Piece {
         std::string text;
         float score = 0;
@@ -17,6 +17,7 @@ struct SentencePieceFile {
     explicit SentencePieceFile(const fs::path& path);
 
     std::vector<Piece> pieces;
+    bool isUnigram = true;
     std::string characterMap;
     std::string bytes;
 };

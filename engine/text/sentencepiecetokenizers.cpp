@@ -10,7 +10,11 @@
 namespace headscope {
 namespace {
 
-using Processor = std::shared_ptr<const sentencepiece::SentencePieceProcessor>;
+struct PieceModel : sentencepiece::SentencePieceProcessor {
+    /// Unset unless it is a unigram model whose pieces spell the normalised text.
+    PieceSearch search;
+};
+using Processor = std::shared_ptr<const PieceModel>;
 
 /// In the order of their ids, which follow the vocabulary's.
 constexpr std::string_view m2m100Languages =
@@ -19,17 +23,29 @@ constexpr std::string_view m2m100Languages =
     "sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk ur uz vi wo xh yi yo zh zu";
 constexpr std::string_view wmt21Languages = "en ha is ja cs ru zh de";
 
+PieceSearch searchOf(const SentencePieceFile& file) {
+    using Kind = SentencePieceFile::Kind;
+    if (!file.isUnigram || std::ranges::count(file.pieces, Kind::Byte, &SentencePieceFile::Piece::kind) > 0)
+        return {};
+    std::vector<ScoredPiece> pieces;
+    for (const auto& [text, score, kind] : file.pieces)
+        if (kind == Kind::Normal || kind == Kind::UserDefined)
+            pieces.push_back({text, kind == Kind::Normal ? score : 0.1 * static_cast<double>(text.size() - 1)});
+    return sentencePieceSearch(std::move(pieces));
+}
+
 Processor loadProcessor(const TokenizerFiles& files, const char* name) {
     if (const auto options = files.settings["sp_model_kwargs"]; !options.keys().empty())
         options.reject("is not supported");
     const SentencePieceFile file(files.folder / name);
-    auto processor = std::make_shared<sentencepiece::SentencePieceProcessor>();
+    auto processor = std::make_shared<PieceModel>();
     // The library's trie throws on a zero byte.
     if (std::ranges::any_of(file.pieces,
                             [](const auto& piece) { return piece.text.find('\0') != std::string::npos; }) ||
         !processor->LoadFromSerializedProto(file.bytes).ok())
         throw InputError((files.folder / name).string(),
                          " is not a valid SentencePiece model. Copy or download it again.");
+    processor->search = searchOf(file);
     return processor;
 }
 
@@ -79,7 +95,7 @@ Splitter splitterOf(const Processor& processor, const fs::path& vocabularyFile, 
                 if (!processor->Encode(withShortUnknownRuns(text, processor), &pieces).ok())
                     throw InputError("The SentencePiece model beside ", vocabularyFile.string(),
                                      " cannot split a text. Copy or download it again.");
-                for (const auto& piece : pieces)
+                for (const auto& piece : processor->search ? processor->search(join(pieces, "")) : pieces)
                     ids.push_back(vocabulary->find(piece).value_or(unknown));
             }};
 }

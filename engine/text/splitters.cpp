@@ -40,19 +40,24 @@ struct WordPiece {
     std::size_t longestWord = 0;
 };
 
-/// Takes the split with the best score. SentencePiece's own search would break ties differently from Transformers,
-/// because it sums scores in single precision over the whole line.
+/// Takes the split with the best score. Rounding decides ties: Transformers sums in double, and SentencePiece in float.
+template <typename Score>
 struct Unigram {
     struct Path {
-        double score = 0;
+        Score score = 0;
         std::size_t lastLength = 0; ///< Zero until a path is found.
         TokenId lastId = 0;
     };
 
     std::vector<Path> bestPaths(std::string_view word) const {
         std::vector<Path> best(word.size() + 1);
-        for (std::size_t start = 0; start < word.size();) {
-            const auto offer = [&](std::size_t length, TokenId id, double score) {
+        for (std::size_t start = 0, furthest = 0; start < word.size();) {
+            // SentencePiece starts its sums anew before they lose too many digits.
+            if (const auto offset = best[start].score; std::is_same_v<Score, float> && std::abs(offset) > 1e5F)
+                for (auto end = start; end <= furthest; ++end)
+                    best[end].score -= offset;
+            const auto offer = [&](std::size_t length, TokenId id, Score score) {
+                furthest = std::max(furthest, start + length);
                 auto& path = best[start + length];
                 if (path.lastLength == 0 || best[start].score + score > path.score)
                     path = {best[start].score + score, length, id};
@@ -73,31 +78,53 @@ struct Unigram {
         return best;
     }
 
-    void operator()(std::string_view word, TokenIds& ids) const {
+    /// A run of unknown characters is one piece.
+    std::vector<Trie::Entry> piecesOf(std::string_view word) const {
         const auto best = bestPaths(word);
-        TokenIds reversed;
+        std::vector<Trie::Entry> pieces;
         for (auto end = word.size(); end > 0;) {
             const auto id = best[end].lastId;
             auto start = end - best[end].lastLength;
             while (id == options.unknown && start > 0 && best[start].lastId == id)
                 start -= best[start].lastLength;
-            const auto bytes = id == options.unknown && options.fallsBackOnBytes
-                                   ? fallbackBytes(word.substr(start, end - start), *vocabulary)
-                                   : TokenIds();
-            reversed.insert(reversed.end(), bytes.rbegin(), bytes.rend());
-            if (bytes.empty())
-                reversed.push_back(id);
+            pieces.push_back({word.substr(start, end - start), id});
             end = start;
         }
-        ids.insert(ids.end(), reversed.rbegin(), reversed.rend());
+        std::ranges::reverse(pieces);
+        return pieces;
+    }
+
+    void operator()(std::string_view word, TokenIds& ids) const {
+        for (const auto& [text, id] : piecesOf(word)) {
+            const auto bytes =
+                id == options.unknown && options.fallsBackOnBytes ? fallbackBytes(text, *vocabulary) : TokenIds();
+            ids.insert(ids.end(), bytes.begin(), bytes.end());
+            if (bytes.empty())
+                ids.push_back(id);
+        }
     }
 
     std::shared_ptr<const Vocabulary> vocabulary;
     Trie trie;
-    std::vector<double> scores;
-    double unknownScore = 0;
+    std::vector<Score> scores;
+    Score unknownScore = 0;
     UnigramOptions options;
 };
+
+template <typename Score>
+Unigram<Score> unigramOf(const std::vector<ScoredPiece>& pieces, const UnigramOptions& options) {
+    constexpr Score unknownPenalty = 10;
+    if (options.unknown.value_or(0) >= std::ssize(pieces))
+        throw InputError("The tokenizer's vocabulary ends before its unknown token. Copy its files again.");
+    const auto vocabulary = std::make_shared<Vocabulary>();
+    std::vector<Score> scores;
+    for (const auto& piece : pieces) {
+        vocabulary->add(piece.text, std::ssize(scores));
+        scores.push_back(static_cast<Score>(piece.score));
+    }
+    const Score unknownScore = std::ranges::min(scores) - unknownPenalty;
+    return {vocabulary, trieOf(*vocabulary), std::move(scores), unknownScore, options};
+}
 
 } // namespace
 
@@ -109,18 +136,20 @@ Splitter wordPieceSplitter(Vocabulary vocabulary, const WordPieceOptions& option
 }
 
 Splitter unigramSplitter(const std::vector<ScoredPiece>& pieces, const UnigramOptions& options) {
-    constexpr double unknownPenalty = 10;
-    if (options.unknown.value_or(0) >= std::ssize(pieces))
-        throw InputError("The tokenizer's vocabulary ends before its unknown token. Copy its files again.");
-    const auto vocabulary = std::make_shared<Vocabulary>();
-    std::vector<double> scores;
-    for (const auto& piece : pieces) {
-        vocabulary->add(piece.text, std::ssize(scores));
-        scores.push_back(piece.score);
-    }
-    const double unknownScore = std::ranges::min(scores) - unknownPenalty;
-    return {vocabulary, vocabulary->size(),
-            Unigram{vocabulary, trieOf(*vocabulary), std::move(scores), unknownScore, options}};
+    auto unigram = unigramOf<double>(pieces, options);
+    const auto vocabulary = unigram.vocabulary;
+    return {vocabulary, vocabulary->size(), std::move(unigram)};
+}
+
+PieceSearch sentencePieceSearch(std::vector<ScoredPiece> pieces) {
+    // No text begins with the empty piece, so it can stand for the unknown.
+    pieces.emplace_back();
+    return [unigram = unigramOf<float>(pieces, {std::ssize(pieces) - 1})](std::string_view text) {
+        std::vector<std::string> found;
+        std::ranges::transform(unigram.piecesOf(text), std::back_inserter(found),
+                               [](const auto& piece) { return std::string(piece.key); });
+        return found;
+    };
 }
 
 TokenIds fallbackBytes(std::string_view text, const Vocabulary& vocabulary) {

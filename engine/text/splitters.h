@@ -53,6 +53,10 @@ struct UnigramOptions {
 
 Splitter unigramSplitter(const std::vector<ScoredPiece>& pieces, const UnigramOptions& options);
 
+using PieceSearch = std::function<std::vector<std::string>(std::string_view)>;
+/// Splits a normalised line as SentencePiece 0.2.3 does. Earlier releases break ties otherwise.
+PieceSearch sentencePieceSearch(std::vector<ScoredPiece> pieces);
+
 /// The pieces such as <0xE6> that spell `text`; none unless the vocabulary has them all.
 TokenIds fallbackBytes(std::string_view text, const Vocabulary& vocabulary);
 

@@ -70,6 +70,23 @@ private slots:
             QCOMPARE(adviceOn(text, BleuTokenizer::Standard), "");
     }
 
+    void warnsOfTextThatIsTokenisedAlready() {
+        const auto notesOn = [](int tokenised, int plain) {
+            const Scratch scratch;
+            std::string lines, translations;
+            for (int line = 0; line < tokenised + plain; ++line) {
+                lines += line < tokenised ? "Das ist gut .\n" : "Das ist gut.\n";
+                translations += "Gut.\n";
+            }
+            return scoreTranslations(scratch.write("out", translations), {scratch.write("de", lines)}, std::nullopt)
+                .notes;
+        };
+        VERIFY_CONTAINS(notesOn(100, 900).at(0).c_str(), "100 lines end in a space and a full stop");
+        VERIFY_CONTAINS(notesOn(20, 5).at(0).c_str(), "tokenised");
+        QVERIFY(notesOn(99, 900).empty());
+        QVERIFY(notesOn(3, 0).empty());
+    }
+
     void passesTheWarningOnWithTheScores() {
         const Scratch scratch;
         const auto path = scratch.write("zh", "今天很热。\n");

@@ -1,4 +1,5 @@
 #include "engine/core/strings.h"
+#include "engine/model/families/families.h"
 #include "engine/weights/tensorstore.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
@@ -63,6 +64,18 @@ private slots:
         const auto folder = scratch.copyModel(family.toStdString());
         Scratch::patchJson(folder / "config.json", changes.toStdString());
         VERIFY_CONTAINS(refusalToOpen(folder), complaint);
+    }
+
+    void takesNullForAsManyKeyValueHeadsAsHeads() {
+        for (const char* family : {"qwen2", "qwen3", "mistral"}) {
+            const Scratch scratch;
+            const auto folder = scratch.copyModel(family);
+            Scratch::patchJson(folder / "config.json", R"({"num_key_value_heads": "none"})");
+            writeFileAtomically(folder / "config.json",
+                                replaceAll(readFile(folder / "config.json"), "\"none\"", "null"));
+            const auto decoder = describeCheckpoint(locateCheckpoint({folder})).decoder;
+            QCOMPARE(decoder.keyValueHeads.value_or(decoder.heads), decoder.heads);
+        }
     }
 
     void namesAnyFileThatIsMissingOrTruncated() {

@@ -1,10 +1,12 @@
 #include "engine/hub/checkpoint.h"
 #include "engine/hub/http.h"
+#include "engine/hub/hubvariables.h"
 #include "engine/weights/tensorstore.h"
 #include "tests/support/fixture.h"
 #include "tests/support/mockhub.h"
 #include "tests/support/suite.h"
 
+#include <QCryptographicHash>
 #include <QEventLoop>
 #include <future>
 
@@ -49,6 +51,25 @@ void answerNext(MockHub& hub, int count, const QByteArray& part, const QByteArra
     };
 }
 
+/// The seconds of each pause that a download makes.
+std::vector<std::int64_t> pausesOfDownload(QString* refusal = nullptr) {
+    std::vector<std::int64_t> pauses;
+    std::int64_t tenthsLeft = 0;
+    const auto count = [&](const Progress& step) {
+        if (!step.activity.starts_with("Waiting"))
+            return;
+        if (tenthsLeft == 0)
+            tenthsLeft = 10 * pauses.emplace_back(step.total);
+        --tenthsLeft;
+    };
+    const auto fetch = [&] { locate({.model = MockHub::model, .progress = count}); };
+    if (refusal)
+        *refusal = refusalOf(fetch);
+    else
+        fetch();
+    return pauses;
+}
+
 void verifyWeights(const fs::path& snapshot) {
     QVERIFY(readFile(snapshot / "model.safetensors") == readFile(fixtureFolder() / "t5/model.safetensors"));
 }
@@ -82,15 +103,94 @@ private slots:
         QCOMPARE(download(), snapshot);
     }
 
-    void asksOnlyForListedFilesButDoesWithoutAList() {
+    void marksAFileAbsentOnlyAfterA404() {
         MockHub hub(fixtureFolder() / "t5");
         const auto files = checkpointFiles(locate({MockHub::model}));
-        // The look-up, the list and the redirect of the weights; then a HEAD and a GET for each file.
-        QCOMPARE(hub.requests.size(), 3 + 2 * files.size());
+        const auto list =
+            QByteArray("{'sha': 'SHA', 'siblings': [{'rfilename': 'config.json'}, {'rfilename': 'model.safetensors'}]}")
+                .replace("SHA", MockHub::commit)
+                .replace('\'', '"');
+        for (const QByteArray& answer : {QByteArray(MockHub::head(200, {}, list.size()) + list), MockHub::head(404)}) {
+            fs::remove_all(hub.cacheFolder());
+            answerNext(hub, 100, "/api/", answer);
+            QCOMPARE(checkpointFiles(locate({MockHub::model})), files);
+            const auto marks = hub.cacheFolder() / ".no_exist" / MockHub::commit;
+            QVERIFY(fs::exists(marks / "merges.txt"));
+            for (const auto& mark : fs::directory_iterator(marks))
+                QVERIFY(!fs::exists(fixtureFolder() / "t5" / mark.path().filename()));
+        }
+        QVERIFY(readFile(hub.cacheFolder().parent_path() / "CACHEDIR.TAG").starts_with("Signature: 8a477f59"));
+    }
+
+    void expandsVariablesInTheCachesPath() {
+        const MockHub hub(fixtureFolder() / "distilbert");
+        const Scratch scratch;
+        const auto restoreHome = qScopeGuard([home = qgetenv("HOME")] { qputenv("HOME", home); });
+        qunsetenv("HF_HUB_CACHE");
+        qputenv("HOME", scratch.path().c_str());
+        for (const auto& [value, inside] :
+             {std::pair{"$HOME/a", "a"}, {"${HOME}/b", "b"}, {"~", ""}, {"~/$NOT_SET", "$NOT_SET"}}) {
+            qputenv("HF_HOME", value);
+            QCOMPARE(download(), scratch.path() / inside / "hub/models--acme--tiny/snapshots" / MockHub::commit);
+        }
+    }
+
+    void keepsOneCopyWhereLinksAreNotWanted() {
+        const MockHub hub(fixtureFolder() / "t5");
+        qputenv("HF_HUB_DISABLE_SYMLINKS", "1");
+        const auto snapshot = download();
+        verifyWeights(snapshot);
+        QVERIFY(
+            std::ranges::none_of(fs::directory_iterator(snapshot), [](const auto& file) { return file.is_symlink(); }));
+        QVERIFY(fs::is_empty(hub.cacheFolder() / "blobs"));
+    }
+
+    void acceptsAPlainSha1AsTheEtag() {
+        MockHub hub(fixtureFolder() / "t5");
+        const auto config = QByteArray::fromStdString(readFile(fixtureFolder() / "t5/config.json"));
+        const auto etag = QCryptographicHash::hash(config, QCryptographicHash::Sha1).toHex();
+        const QByteArray headers = "X-Repo-Commit: " + QByteArray(MockHub::commit) + "\r\nETag: " + etag + "\r\n";
+        answerNext(hub, 2, "/config.json", MockHub::head(200, headers, config.size()));
+        QCOMPARE(fs::read_symlink(download() / "config.json").filename(), etag.toStdString());
+    }
+
+    void outlastsAnOutageWithPythonsPauses() {
+        using Seconds = std::vector<std::int64_t>;
+        MockHub hub(fixtureFolder() / "t5");
+        // The connection is closed without an answer.
+        answerNext(hub, 4, "/", {});
+        QCOMPARE(pausesOfDownload(), (Seconds{1, 2, 4}));
         fs::remove_all(hub.cacheFolder());
-        hub.listsFiles = false;
-        QCOMPARE(checkpointFiles(locate({MockHub::model})), files);
-        QVERIFY(fs::exists(hub.cacheFolder() / ".no_exist" / MockHub::commit / "merges.txt"));
+        answerNext(hub, 5, "/cdn/", {});
+        QCOMPARE(pausesOfDownload(), Seconds(5, 1));
+        verifyWeights(download());
+
+        // With a cached copy, nobody waits.
+        answerNext(hub, 100, "/", {});
+        QCOMPARE(pausesOfDownload(), Seconds());
+        fs::remove_all(hub.cacheFolder());
+        QString refusal;
+        QCOMPARE(pausesOfDownload(&refusal), (Seconds{1, 2, 4, 8, 8}));
+        VERIFY_CONTAINS(refusal, "no complete answer");
+    }
+
+    void heedsPythonsTimeouts() {
+        MockHub hub(fixtureFolder() / "t5");
+        qputenv("HF_HUB_DOWNLOAD_TIMEOUT", "1");
+        hub.intercept = [&hub](const Request&) {
+            hub.stalls = hub.weightDownloads().size() == 1;
+            return Reply();
+        };
+        verifyWeights(download());
+        QCOMPARE(hub.weightDownloads().size(), 2U);
+
+        hub.isSilent = true;
+        qputenv("HF_HUB_ETAG_TIMEOUT", "1");
+        VERIFY_CONTAINS(locate({MockHub::model}).notes.at(0).c_str(), "silent for 1 s");
+        qputenv("HF_HUB_ETAG_TIMEOUT", "soon");
+        VERIFY_CONTAINS(refusalToDownload(), "HF_HUB_ETAG_TIMEOUT takes a whole number");
+        qputenv("HF_HUB_ETAG_TIMEOUT", "0");
+        QCOMPARE(timeoutVariable("HF_HUB_ETAG_TIMEOUT").count(), 10);
     }
 
     void followsPythonsOrderOfCacheVariables() {
@@ -224,6 +324,17 @@ private slots:
         VERIFY_CONTAINS(locate({MockHub::model}).notes.at(0).c_str(), "a tokenizer of its own");
     }
 
+    void tellsAQloraAdapterToNameAnotherBase() {
+        const Scratch scratch;
+        const auto base = scratch.copyModel("t5");
+        Scratch::patchJson(base / "config.json", "{\"quantization_config\": {\"load_in_4bit\": true}}");
+        const auto adapter = scratch.copyModel("t5-lora");
+        const auto refusal =
+            refusalOf([&] { BlockingSession().open({.model = adapter, .modelOptions = {.base = base}}); });
+        VERIFY_CONTAINS(refusal, "quantised");
+        VERIFY_CONTAINS(refusal, "--base names another");
+    }
+
     void followsARenamedRepository() {
         MockHub hub(fixtureFolder() / "t5");
         hub.intercept = [](Request request) -> Reply {
@@ -251,7 +362,7 @@ private slots:
             int tenths = 0;
             const auto count = [&tenths](const Progress& step) { tenths += step.activity.ends_with("rate limit"); };
             verifyWeights(locate({.model = MockHub::model, .progress = count}).folder);
-            QCOMPARE(tenths, 10);
+            QCOMPARE(tenths, 20);
         }
         fs::remove_all(hub.cacheFolder());
         answerNext(hub, 2, "spiece.model", MockHub::head(502));
@@ -266,12 +377,12 @@ private slots:
         VERIFY_CONTAINS(refusalToDownload(), "rate limit");
         answerNext(hub, 100, "/", MockHub::head(500));
         VERIFY_CONTAINS(refusalToDownload(), "HTTP 500");
-        QCOMPARE(hub.requests.size(), 7U);
+        QCOMPARE(hub.requests.size(), 9U);
 
         answerNext(hub, 1, "/", MockHub::head(429, "Retry-After: 300\r\n"));
         CheckpointRequest request{MockHub::model};
         request.progress = [&request](const Progress& step) {
-            if (step.total == 300)
+            if (step.total == 301)
                 request.cancellation.cancel();
         };
         QVERIFY_THROWS_EXCEPTION(Cancelled, locate(request));
@@ -299,7 +410,7 @@ private slots:
         VERIFY_CONTAINS(refusalToDownload(), "model.safetensors broke off");
         hub.breaksAfter = -1;
         verifyWeights(download());
-        VERIFY_CONTAINS(hub.weightDownloads().back().headers, "Range: bytes=3000-");
+        VERIFY_CONTAINS(hub.weightDownloads().back().headers, "Range: bytes=6000-");
     }
 
     void startsAgainWhereTheServerCannotResume() {

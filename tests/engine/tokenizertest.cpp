@@ -1,6 +1,7 @@
 #include "engine/text/tokenizer.h"
 #include "engine/core/strings.h"
 #include "engine/core/utf8.h"
+#include "engine/text/splitters.h"
 #include "tests/support/fixture.h"
 #include "tests/support/suite.h"
 
@@ -142,6 +143,19 @@ private slots:
             for (TokenId id = -1; id <= tokenizer->vocabulary(Side::Target).size(); ++id)
                 QVERIFY(isValidUtf8(tokenizer->decode({id}) + tokenizer->shownPieces({id}, Side::Target).front()));
         }
+    }
+
+    /// The pieces and their scores are T5's. SentencePiece 0.1 puts the short pieces last.
+    void breaksTiesAsTheLatestSentencePieceDoes() {
+        using Pieces = std::vector<std::string>;
+        const auto search = sentencePieceSearch({{"▁No", -8.770307540893555},
+                                                 {".", -3.5449328422546387},
+                                                 {"......", -12.076404571533203},
+                                                 {"o", -5.925558090209961},
+                                                 {"oooo", -12.285419464111328}});
+        QCOMPARE(search("▁No......."), (Pieces{"▁No", ".", "......"}));
+        QCOMPARE(search("▁Nooooooo"), (Pieces{"▁No", "o", "o", "oooo"}));
+        QCOMPARE(search("▁No日本."), (Pieces{"▁No", "日本", "."}));
     }
 
     void choosesLanguagesFromTheOptionsOrElseTheSettings() {

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import huggingface_hub
+import sentencepiece
 import transformers
 from generate_tokenizer_fixtures import FIXTURES, LANGUAGES, ROOT, TEXTS, answer, open_folder, open_variant, variants
 
@@ -95,6 +97,20 @@ class Tokenizers(unittest.TestCase):
                 tokenizer = open_folder(folder, languages)
                 questions = [{"text": line} for line in lines[::50]] + awkward_questions(tokenizer, 200)
                 self.check(tokenizer, folder, questions, languages, lines)
+
+    def test_marian_breaks_ties_as_transformers_does(self):
+        """T5's pieces stand in for a published Marian's, since the tiny model's have no ties."""
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "marian")
+        shutil.copytree(FIXTURES / "marian", folder)
+        shutil.copyfile(huggingface_hub.hf_hub_download("google-t5/t5-small", "spiece.model"), folder / "source.spm")
+        model = sentencepiece.SentencePieceProcessor(model_file=str(folder / "source.spm"))
+        vocabulary = json.loads((folder / "vocab.json").read_text())
+        for piece in model.id_to_piece(list(range(len(model)))):
+            vocabulary.setdefault(piece, len(vocabulary))
+        (folder / "vocab.json").write_text(json.dumps(vocabulary))
+        lines = [word + letter * count for word in ("Well", "It is no") for letter in ".o!-a0" for count in range(30)]
+        lines += (DATA / FILES[0]).read_text().splitlines() + [" ".join(lines * 12)]
+        self.check(open_folder(folder), folder, [], lines=lines)
 
     def test_bert_cleans_and_splits_each_character_as_transformers_does(self):
         """Every character that Python knows."""

@@ -1,5 +1,7 @@
 #include "tests/support/mockhub.h"
 
+#include "engine/hub/hubclient.h"
+
 #include <QCryptographicHash>
 #include <QRegularExpression>
 #include <QTcpSocket>
@@ -13,13 +15,32 @@ MockHub::MockHub(const fs::path& folder) {
             qFatal("Cannot listen on the loopback address.");
         connect(&m_servers[server], &QTcpServer::newConnection, this, [this, server] { accept(server); });
     }
-    for (const char* variable : {"HF_ENDPOINT", "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME",
-                                 "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
-                                 "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN", "http_proxy", "HTTP_PROXY",
-                                 "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
+    for (const char* variable : {"HF_ENDPOINT",
+                                 "HF_HOME",
+                                 "HF_HUB_CACHE",
+                                 "HUGGINGFACE_HUB_CACHE",
+                                 "XDG_CACHE_HOME",
+                                 "HF_HUB_OFFLINE",
+                                 "TRANSFORMERS_OFFLINE",
+                                 "HF_TOKEN",
+                                 "HUGGING_FACE_HUB_TOKEN",
+                                 "HF_TOKEN_PATH",
+                                 "HF_HUB_DISABLE_IMPLICIT_TOKEN",
+                                 "HF_HUB_DISABLE_SYMLINKS",
+                                 "HF_HUB_ETAG_TIMEOUT",
+                                 "HF_HUB_DOWNLOAD_TIMEOUT",
+                                 "http_proxy",
+                                 "HTTP_PROXY",
+                                 "https_proxy",
+                                 "HTTPS_PROXY",
+                                 "all_proxy",
+                                 "ALL_PROXY",
+                                 "no_proxy",
+                                 "NO_PROXY"}) {
         m_formerEnvironment[variable] = qgetenv(variable);
         qunsetenv(variable);
     }
+    HubClient::tenth = {};
     qputenv("HF_ENDPOINT", url(Server::Hub));
     qputenv("HF_HUB_CACHE", m_cache.path().toUtf8());
     qputenv("XDG_CACHE_HOME", m_cache.filePath("home").toUtf8());
@@ -72,8 +93,9 @@ void MockHub::accept(Server server) {
         const auto path = words[1].startsWith("http://") ? words[1].mid(words[1].indexOf('/', 7)) : words[1];
         const auto& request = requests.emplace_back(Request{words[0], path, socket->readAll(), server});
         const auto intercepted = intercept ? intercept(request) : std::nullopt;
-        socket->write(intercepted ? *intercepted : answer(request));
-        if (!stalls || !path.startsWith("/cdn/"))
+        if (!isSilent)
+            socket->write(intercepted ? *intercepted : answer(request));
+        if (!isSilent && (!stalls || !path.startsWith("/cdn/")))
             socket->disconnectFromHost();
     });
 }

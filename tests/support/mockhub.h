@@ -12,6 +12,7 @@ namespace headscope::test {
 
 /// Serves folders as Hub models on the loopback address, with the weights behind a redirect to a second port. While
 /// it lives, the environment points at it and at an empty cache, and holds no token or proxy of the user's.
+/// Pauses before retries take no time.
 class MockHub : public QObject {
 public:
     /// The proxy answers plain requests as their target would, and refuses tunnels.
@@ -48,6 +49,8 @@ public:
     qsizetype breaksAfter = -1;
     /// Downloads of weights send their headers and then nothing.
     bool stalls = false;
+    /// No request is answered, and no connection closed.
+    bool isSilent = false;
     bool corrupts = false;
     bool ignoresRanges = false;
     bool isGated = false;

@@ -37,7 +37,10 @@ Architecture describeRotaryDecoder(const Config& config, Task task, const Defaul
     model.biases.queryKeyValue = model.biases.attentionOutput = config["attention_bias"].flag(false);
 
     const int heads = readCount(config["num_attention_heads"], defaults.heads);
-    const int keyValueHeads = config["num_key_value_heads"].size(defaults.keyValueHeads.value_or(heads));
+    // Null, unlike a missing key, means as many as the heads.
+    const bool isStated = std::ranges::count(config.keys(), "num_key_value_heads") > 0;
+    const int keyValueHeads =
+        config["num_key_value_heads"].size(isStated ? heads : defaults.keyValueHeads.value_or(heads));
     if (heads % keyValueHeads != 0)
         config["num_key_value_heads"].reject(concat("should divide the number of heads, ", heads));
     const std::string layer = "model.layers.{}.";
