@@ -3,6 +3,7 @@ project(Headscope VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEADSCOPE_GUI "Build the window and the Qt Test suites" ON)
 option(BUILD_TESTING "With the window, build the suites too" ON)
+option(HEADSCOPE_PYTHON "Build the Python package, into python/ of the build folder" OFF)
 option(HEADSCOPE_CUDA "Link LibTorch's CUDA half where the wheel has it" ON)
 option(HEADSCOPE_ARROW "Read Parquet and Arrow files, with the libraries of the pyarrow wheel" ON)
 option(HEADSCOPE_MPI "Let the CLI share its work under mpirun or srun, where MPI is installed" ON)
@@ -46,9 +47,20 @@ function(optimise_lightly)
     endforeach()
 endfunction()
 
+# In the Python that the package is built for, or else in python3.
+function(folder_of_python_package name variable)
+    find_program(Python_EXECUTABLE python3)
+    execute_process(COMMAND ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/packaging/python/libraries.py ${name}
+        OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set(${variable} "${folder}" PARENT_SCOPE)
+endfunction()
+
 add_subdirectory(engine)
 add_subdirectory(app/options)
 add_subdirectory(app/cli)
+if(HEADSCOPE_PYTHON)
+    add_subdirectory(app/python)
+endif()
 
 if(HEADSCOPE_GUI)
     find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport Svg Test)
@@ -69,4 +81,6 @@ if(HEADSCOPE_GUI)
     endif()
 endif()
 
-add_subdirectory(packaging)
+if(NOT SKBUILD)
+    add_subdirectory(packaging)
+endif()

@@ -12,7 +12,9 @@ MOST_FILES = 60
 ENGINE = (
     "core jobs io jinja weights hub data text model task probe circuit export prune train study analyses report api"
 )
-ABOVE = "widgets app/options app/cli app/gui/state app/gui/controls app/gui/open app/gui/export app/gui/pages"
+ABOVE = (
+    "widgets app/options app/cli app/python app/gui/state app/gui/controls app/gui/open app/gui/export app/gui/pages"
+)
 LAYERS = [f"engine/{name}" for name in ENGINE.split()] + ABOVE.split() + ["app/gui/shell", "app/gui"]
 
 

@@ -36,7 +36,7 @@ endfunction()
 # One source sees Arrow's headers, and is compiled into whatever links this.
 add_library(headscope_arrow INTERFACE)
 if(HEADSCOPE_ARROW)
-    find_package(ArrowWheel 27 REQUIRED GLOBAL)
+    find_package(ArrowWheel 25 REQUIRED GLOBAL)
     target_link_libraries(headscope_arrow INTERFACE ArrowWheel::Parquet)
     target_sources(headscope_arrow INTERFACE data/arrow/arrowtable.cpp)
 else()

@@ -1,9 +1,8 @@
-# What `cmake --install` and CPack ship. The component "archive" is the server's command line; see package.sh.
+# What `cmake --install` and CPack ship. The component "archive" is the command line without MPI; see package.sh.
 set(private lib/headscope)
 set(documents share/doc/headscope)
-get_filename_component(wheels "${TORCH_ROOT}" DIRECTORY)
+set(HEADSCOPE_BUNDLE "" CACHE PATH "LibTorch's libraries and licences, to be installed beside the programs")
 get_target_property(torch_version TorchWheel::Torch WHEEL_VERSION)
-get_target_property(links_cuda TorchWheel::Torch LINKS_CUDA)
 
 set(programs headscope-cli)
 if(HEADSCOPE_GUI)
@@ -15,30 +14,21 @@ endif()
 install(TARGETS ${programs} DESTINATION bin COMPONENT window)
 install(TARGETS headscope-cli-portable DESTINATION bin COMPONENT archive EXCLUDE_FROM_ALL)
 
-if(links_cuda)
-    # Five gigabytes of CUDA libraries stay in their wheels.
-    set_target_properties(${programs} headscope-cli-portable PROPERTIES
-        INSTALL_RPATH "${TORCH_ROOT}/lib;$ORIGIN/../${private}")
+# A PyTorch wheel's libraries stay where they are: some are NVIDIA's, and may not be passed on with GPL code.
+set(search_path "$ORIGIN/../${private}")
+if(HEADSCOPE_BUNDLE)
+    install(DIRECTORY ${HEADSCOPE_BUNDLE}/lib/ DESTINATION ${private} COMPONENT common)
+    install(DIRECTORY ${HEADSCOPE_BUNDLE}/licences DESTINATION ${documents} COMPONENT common)
 else()
-    set_target_properties(${programs} headscope-cli-portable PROPERTIES INSTALL_RPATH "$ORIGIN/../${private}")
-    file(GLOB libraries "${TORCH_ROOT}/lib/libtorch_cpu.so" "${TORCH_ROOT}/lib/libc10.so"
-        "${TORCH_ROOT}/lib/libgomp*.so*" "${wheels}/nvidia/*/lib/libcudart.so.*" "${wheels}/nvidia/*/lib/libcupti.so.*")
-    install(FILES ${libraries} DESTINATION ${private} COMPONENT common)
-    file(GLOB notices LIST_DIRECTORIES ON "${wheels}/torch-*.dist-info" "${wheels}/nvidia_cuda_runtime*.dist-info"
-        "${wheels}/nvidia_cuda_cupti*.dist-info")
-    foreach(notice IN LISTS notices)
-        get_filename_component(wheel "${notice}" NAME_WLE)
-        install(DIRECTORY "${notice}/licenses/" DESTINATION ${documents}/licences/${wheel} COMPONENT common OPTIONAL)
-    endforeach()
+    list(PREPEND search_path "${TORCH_ROOT}/lib")
 endif()
+set_target_properties(${programs} headscope-cli-portable PROPERTIES INSTALL_RPATH "${search_path}")
 if(HEADSCOPE_ARROW)
     get_target_property(libraries ArrowWheel::Parquet INTERFACE_LINK_LIBRARIES)
     install(FILES ${libraries} DESTINATION ${private} COMPONENT common)
     file(GLOB notices "${ARROW_ROOT}-*.dist-info/licenses/*.txt")
     install(FILES ${notices} DESTINATION ${documents}/licences/pyarrow COMPONENT common)
 endif()
-# The old kind of search path also serves the libraries' own dependencies, which the archive carries.
-target_link_options(headscope-cli-portable PRIVATE -Wl,--disable-new-dtags)
 
 file(READ cuda-checks.sh cuda_checks)
 string(REGEX REPLACE "^# shellcheck[^\n]*\n# " "" cuda_checks "${cuda_checks}")
@@ -47,9 +37,10 @@ configure_file(headscope-add-cuda.sh headscope-add-cuda @ONLY)
 install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/headscope-add-cuda DESTINATION bin COMPONENT common)
 install(DIRECTORY ../tests/fixtures DESTINATION share/headscope COMPONENT common PATTERN tokenizers EXCLUDE)
 install(DIRECTORY ../resources/samples DESTINATION share/headscope COMPONENT common PATTERN *.py EXCLUDE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share DESTINATION . COMPONENT common)
 install(DIRECTORY ../docs DESTINATION ${documents} COMPONENT common)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE desktop/copyright DESTINATION ${documents} COMPONENT common)
-foreach(package IN ITEMS libboost-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
+foreach(package IN ITEMS libboost-dev libcli11-dev libfmt-dev libprotozero-dev nlohmann-json3-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${documents}/licences/${package}
         COMPONENT common OPTIONAL)
 endforeach()
@@ -64,6 +55,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_THREADS 0)
 # Loaded as plug-ins, or read as data.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, fonts-dejavu-core, qt6-qpa-plugins")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-wqy-microhei, openmpi-bin, python3-venv")

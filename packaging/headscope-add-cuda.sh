@@ -1,5 +1,5 @@
 #!/bin/sh
-# Gives an installed Headscope the CUDA half of its LibTorch, from PyTorch's wheel. It needs no root.
+# Gives an installed Headscope a LibTorch with CUDA, from PyTorch's wheel. It needs no root.
 set -eu
 
 # @cuda_checks@

@@ -67,7 +67,7 @@ roots=()
 for name in "${linked[@]}"; do roots+=("$libraries/lib$name.so"); done
 while read -r library; do add_library "$library"; done < <(
     printf '%s\n' "${roots[@]}"
-    ldd "${roots[@]}" "${plugins[@]/#/$libraries/qt6/plugins/}" | awk '$2 == "=>" { print $3 }' | sort -u
+    libraries_of "${roots[@]}" "${plugins[@]/#/$libraries/qt6/plugins/}"
 )
 for plugin in "${plugins[@]}"; do install -D {,"$kit"}"$libraries/qt6/plugins/$plugin"; done
 

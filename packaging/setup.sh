@@ -16,7 +16,7 @@ build_packages=(
     ca-certificates ccache cmake g++ ninja-build python3 python3-venv
     libcli11-dev libcurl4-openssl-dev libfmt-dev libpcre2-dev libsentencepiece-dev libssl-dev libutf8proc-dev
     libarchive-dev libboost-dev libopenmpi-dev libprotozero-dev libpugixml-dev libyaml-cpp-dev nlohmann-json3-dev
-    openmpi-bin zlib1g-dev
+    openmpi-bin pybind11-dev python3-dev zlib1g-dev
     fonts-dejavu-core fonts-wqy-microhei libgl-dev libqcustomplot-dev qt6-base-dev qt6-qpa-plugins qt6-svg-dev
 )
 
@@ -47,6 +47,11 @@ install_packages() {
 # owner_of LIBRARY: its Debian package. Other architectures' have files of the same name.
 owner_of() {
     dpkg-query --search "*/$(uname -m)-linux-gnu/$(basename "$(realpath "$1")")" | awk -F: 'NR == 1 { print $1 }'
+}
+
+# libraries_of FILE...: the paths of all that they load.
+libraries_of() {
+    ldd "$@" | sed -nE 's/.* => (\/.*) \(0x.*/\1/p' | sort -u
 }
 
 # install_wheels NAME DESCRIPTION PIP_ARGUMENT...: fills the virtual environment $deps/NAME.
@@ -86,9 +91,16 @@ install_libtorch() {
     fi
 }
 
+# What the Python package's tests need.
+install_pytorch() {
+    install_wheels reference "Transformers and all of PyTorch (about 5 GB on disk)" \
+        "$torch_wheel" "$transformers_wheel" "$arrow_wheel" datasets pandas protobuf sentencepiece
+}
+
 install_transformers() {
-    install_wheels reference "Transformers, sacreBLEU, ONNX Runtime and all of PyTorch (about 5 GB on disk)" \
-        "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' sentencepiece protobuf peft scikit-learn \
+    install_pytorch
+    install_wheels reference "sacreBLEU, ONNX Runtime and the other references" \
+        "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' peft scikit-learn ipykernel nbclient \
         'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*' lm-eval==0.4.13 'sentence-transformers==6.3.*' \
         accelerate gguf setuptools-scm wheel
     install_wheels reference CTranslate2 'ctranslate2==4.9.*'
@@ -104,7 +116,8 @@ set_up_and_build() {
     install_libtorch "$cuda"
     install_wheels torch "Apache Arrow (190 MB on disk)" --no-deps "$arrow_wheel"
     local torch_root=("$deps"/torch/lib/python3*/site-packages/torch)
-    local options=(-DTORCH_ROOT="${torch_root[0]}" -DHEADSCOPE_CUDA="$cuda") stamp=$root/build/configured-with
+    local options=(-DTORCH_ROOT="${torch_root[0]}" -DHEADSCOPE_CUDA="$cuda" -DHEADSCOPE_PYTHON=ON
+        -DPython_EXECUTABLE=/usr/bin/python3) stamp=$root/build/configured-with
     if [[ $(cat "$stamp" 2>/dev/null) != "${options[*]}" ]]; then
         say "Configuring"
         (cd "$root" && cmake --preset default "${options[@]}")

@@ -47,7 +47,8 @@ add_test(NAME command-reference
     COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/interface/write_reference.py $<TARGET_FILE:headscope-cli> --check)
 add_test(NAME transformers COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/reference/run-transformers.sh)
 add_test(NAME reference-cases COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/reference/check_cases.py)
-set_tests_properties(transformers reference-cases PROPERTIES LABELS second-tier TIMEOUT 1800 PROCESSORS 2
+add_test(NAME python COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/python/run.sh)
+set_tests_properties(python transformers reference-cases PROPERTIES LABELS second-tier TIMEOUT 1800 PROCESSORS 2
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} ENVIRONMENT HEADSCOPE_CLI=$<TARGET_FILE:headscope-cli>)
 
 add_executable(headscope-tokenize-lines EXCLUDE_FROM_ALL reference/tokenizelines.cpp)

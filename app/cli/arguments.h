@@ -1,13 +1,29 @@
 #pragma once
 
+#include "app/cli/console.h"
 #include "engine/core/ranks.h"
-#include "engine/study/inputs.h"
+#include "engine/study/study.h"
 
 namespace headscope::cli {
 
+/// What Python holds open from one command to the next, in the place of --model, --data and --study.
+struct HeldStudy {
+    Study whole;
+    /// What the latest analysis would have saved by itself.
+    Study latest;
+    /// Of each command that does not give its own.
+    DecodingOptions decoding;
+};
+
 /// What all commands share.
 struct Arguments : Inputs {
-    std::shared_ptr<Ranks> ranks;
+    Console* console = nullptr;
+    std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
+    /// As in SessionOptions.
+    bool isGuest = false;
+    HeldStudy* held = nullptr;
+    /// Unset for a command that reads no test set, and shares only the held weights.
+    bool usesHeldSet = false;
     std::filesystem::path resume;
     std::filesystem::path study;
     GivenOptions given;

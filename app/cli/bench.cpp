@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 #include "engine/analyses/speed/speed.h"
 
 namespace headscope::cli {
@@ -20,7 +19,7 @@ public:
             throw InputError("Give only one of --off, --remove and --against.");
         for (const char* option : {"--ablation", "--prefix", "--start-token", "--max-length"})
             if (given.contains(option))
-                printNote(concat(option, " plays no part in a timing."));
+                console().note(concat(option, " plays no part in a timing."));
         arguments.ablation.kind = AblationKind::Zero;
         Engine engine(arguments);
         auto subject = engine.openSubject(false);

@@ -1,6 +1,5 @@
 #include "app/cli/command.h"
 
-#include "app/cli/messages.h"
 #include "engine/core/wording.h"
 #include "engine/task/placecheck.h"
 
@@ -8,6 +7,16 @@
 #include <utility>
 
 namespace headscope::cli {
+
+Report Command::answer() {
+    auto report = run();
+    if (!console().warnings().empty())
+        report.json["warnings"] = console().warnings();
+    for (const auto& warning : console().warnings())
+        report.text += concat("Warning: ", warning, '\n');
+    report.hasFailed = report.hasFailed || !console().errors().empty();
+    return report;
+}
 
 void AnalysisCommand::fields(Fields& fields) {
     const auto& kind = m_analysis->kind();
@@ -31,7 +40,7 @@ void AnalysisCommand::pose(Engine& engine, const Subject& subject) {
     m_analysis->prepare();
     // The others may read a typed text, and check what they read.
     if (m_analysis->kind().needs.data == Needs::Use::Required)
-        printWarning(checkPlaces(*subject.set, subject.mask));
+        console().warn(checkPlaces(*subject.set, subject.mask));
     if (arguments.ablation.kind != AblationKind::Zero)
         m_analysis->subject.mask = engine.withAblation(m_analysis->subject);
     m_analysis->resume(engine.study());
@@ -44,7 +53,8 @@ Report AnalysisCommand::run() {
     if (needs.model != Needs::Use::None)
         pose(engine, engine.openSubject(needs.trials));
     auto answer = m_analysis;
-    const bool streams = m_analysis->kind().isStreamed && !arguments.json && arguments.ranks->isFirst();
+    const bool streams =
+        m_analysis->kind().isStreamed && !arguments.json && !arguments.isGuest && arguments.ranks->isFirst();
     std::string shown;
     engine.follow(*m_analysis, [&](const Analysis& latest) {
         answer = latest.clone();
@@ -61,21 +71,24 @@ Report AnalysisCommand::run() {
 Report AnalysisCommand::reportOn(const Analysis& answer, double seconds) const {
     for (const auto& [text, isWarning] : answer.caveats())
         if (!text.empty())
-            (isWarning ? printWarning : printNote)(text);
+            isWarning ? console().warn(text) : console().note(text);
+    Report report{.answers = {answer.clone()}};
     if (!arguments.json)
-        return {{}, concat(answer.text(), "Time: ", spellDuration(seconds), '\n')};
-    auto json = answer.json();
+        report.text = concat(answer.text(), "Time: ", spellDuration(seconds), '\n');
+    if (!arguments.json && !arguments.isGuest)
+        return report;
+    report.json = answer.json();
     if (answer.subject.set)
-        json.update(
+        report.json.update(
             {{"device", answer.subject.info().device}, {"precision", precisionName(answer.subject.info().precision)}});
-    json["seconds"] = seconds;
-    return {json};
+    report.json["seconds"] = seconds;
+    return report;
 }
 
 void AnalysisCommand::saveFiles(const Analysis& answer) const {
     if (arguments.ranks->isFirst())
         for (const auto& [path, text] : answer.files(arguments.csv))
-            saveOutput(path, text);
+            console().saveOutput(path, text);
 }
 
 CommandEntry entryOf(const AnalysisKind& kind, std::shared_ptr<Command> command) {

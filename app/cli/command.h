@@ -16,6 +16,10 @@ struct Report {
     bool hasFailed = false;
     /// Likewise, with the status of an interrupt.
     bool wasInterrupted = false;
+    /// For a notebook to draw.
+    std::vector<std::shared_ptr<const Analysis>> answers;
+    /// What --csv saves. Empty: the first answer's.
+    CsvTable table;
 };
 
 /// One run of a command.
@@ -29,6 +33,11 @@ public:
     virtual Report run() = 0;
     /// Whether ranks share its work.
     virtual bool isParallel() const { return false; }
+    /// Runs it, and adds the warnings to the report.
+    Report answer();
+
+protected:
+    Console& console() const { return *arguments.console; }
 };
 
 struct CommandEntry {

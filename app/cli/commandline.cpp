@@ -16,6 +16,8 @@ CommandEntry trainCommand();
 CommandEntry exportCommand();
 CommandEntry reportCommand();
 CommandEntry selfTestCommand();
+CommandEntry completionCommand();
+CommandEntry manCommand();
 
 namespace {
 
@@ -31,8 +33,9 @@ std::vector<CommandEntry> allCommands() {
         else if (known - commands.begin() >= written)
             known->variants.push_back(command);
     }
-    commands.insert(commands.end(), {compareCommand(), tokenizeCommand(), scoreCommand(), trainCommand(),
-                                     exportCommand(), reportCommand(), selfTestCommand()});
+    commands.insert(commands.end(),
+                    {compareCommand(), tokenizeCommand(), scoreCommand(), trainCommand(), exportCommand(),
+                     reportCommand(), selfTestCommand(), completionCommand(), manCommand()});
     return commands;
 }
 
@@ -63,6 +66,8 @@ std::shared_ptr<Command> chosenVariant(const CommandEntry& entry, const GivenOpt
         const auto& selector = *selectorOf(fields);
         name = selector.name;
         choices.insert(choices.end(), selector.choices.begin(), selector.choices.end());
+        if (!given.contains(name))
+            throw InputError(name, " is required.");
         if (std::ranges::count(selector.choices, given.at(name).front()) > 0)
             chosen = variant;
         for (const auto& field : fields.all())
@@ -74,34 +79,60 @@ std::shared_ptr<Command> chosenVariant(const CommandEntry& entry, const GivenOpt
     for (const auto fields = fieldsOf(*chosen); const auto& [option, values] : given)
         if (!fields.find(option) && owners.contains(option))
             throw InputError(option, " belongs to ", name, ' ', join(owners.at(option), ", "), ".");
-    for (const auto fields = fieldsOf(*chosen); const auto& field : fields.all())
-        if (field.isRequired && !given.contains(field.name))
-            throw InputError(field.name, " is required.");
     return chosen;
+}
+
+/// The held study stands for the options that name a model, a test set or a study.
+void adoptHeldStudy(Arguments& arguments, const Fields& fields) {
+    arguments.open = infoOf(arguments.held->whole.sets.front()).request;
+    arguments.decoding = arguments.held->decoding;
+    const auto* data = fields.find("--data");
+    arguments.usesHeldSet = data != nullptr;
+    if (!data)
+        arguments.open.data = {};
+    else if (data->isRequired && arguments.open.data.path.empty())
+        throw InputError("--data is required.");
+}
+
+void requireOptions(const Fields& fields, const Arguments& arguments) {
+    for (const auto& field : fields.all())
+        if (const bool isHeld =
+                arguments.held && (field.name == "--model" || field.name == "--data" || field.name == "--study");
+            field.isRequired && !isHeld && !arguments.given.contains(field.name))
+            throw InputError(field.name, " is required.");
 }
 
 } // namespace
 
-std::shared_ptr<Command> parseCommandLine(const Texts& words, std::shared_ptr<Ranks> ranks) {
-    const auto commands = allCommands();
+Syntax programSyntax() {
+    return {"headscope-cli", "See which attention heads of a Transformer matter, and remove the rest."};
+}
+
+std::vector<Syntax> commandSyntaxes() {
     std::vector<Syntax> syntaxes;
-    for (const auto& [syntax, variants] : commands)
+    for (const auto& [syntax, variants] : allCommands())
         for (auto& whole = syntaxes.emplace_back(syntax); const auto& variant : variants)
             whole.add(fieldsOf(*variant));
-    const auto parsed = parseArguments(
-        {"headscope-cli", "See which attention heads of a Transformer matter, and remove the rest."}, syntaxes, words);
-    if (!parsed)
-        return nullptr;
-    auto command = chosenVariant(commands[parsed->command], parsed->given);
-    if (ranks->count() > 1 && !command->isParallel())
-        throw InputError(
-            "'", words.front(),
-            "' runs in one process. Only eval, heads, gates, train and prune --distil share their work among ranks.");
-    auto& arguments = command->arguments;
+    return syntaxes;
+}
+
+std::shared_ptr<Command> commandWith(const std::string& name, const GivenOptions& given, const Arguments& start) {
+    const auto commands = allCommands();
+    const auto entry = std::ranges::find(commands, name, [](const auto& known) { return known.syntax.name; });
+    if (entry == commands.end())
+        throw InputError("'", name, "' is not a command.");
+    auto command = chosenVariant(*entry, given);
+    auto& arguments = command->arguments = start;
+    arguments.given = given;
     const auto fields = fieldsOf(*command);
-    fields.set(parsed->given);
-    arguments.ranks = std::move(ranks);
-    arguments.given = parsed->given;
+    if (arguments.held)
+        adoptHeldStudy(arguments, fields);
+    requireOptions(fields, arguments);
+    if (arguments.ranks->count() > 1 && !command->isParallel())
+        throw InputError(
+            "'", name,
+            "' runs in one process. Only eval, heads, gates, train and prune --distil share their work among ranks.");
+    fields.set(given);
     for (const auto& [option, values] : arguments.given) {
         const auto* field = fields.find(option);
         if (field && field->kind == Field::Kind::Input)
@@ -112,6 +143,12 @@ std::shared_ptr<Command> parseCommandLine(const Texts& words, std::shared_ptr<Ra
     arguments.checkAgreement();
     arguments.checkOutputs({});
     return command;
+}
+
+std::shared_ptr<Command> parseCommandLine(const Texts& words, const Arguments& start) {
+    const auto syntaxes = commandSyntaxes();
+    const auto parsed = parseArguments(programSyntax(), syntaxes, words);
+    return parsed ? commandWith(syntaxes[parsed->command].name, parsed->given, start) : nullptr;
 }
 
 } // namespace headscope::cli

@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 #include "engine/analyses/scores/scores.h"
 #include "engine/analyses/sweep/sweep.h"
 #include "engine/api/textfiles.h"
@@ -82,7 +81,7 @@ public:
         }
         if (x.values().empty())
             throw InputError("No head has both scores.");
-        saveOutput(arguments.csv, toCsv(table));
+        console().saveOutput(arguments.csv, toCsv(table));
 
         const auto overall = correlate(x, y), within = correlateWithinLayers(x, y);
         json.update(correlationJson(overall));
@@ -90,12 +89,14 @@ public:
         const auto rowOf = [](const char* title, const Correlation& own) {
             return CsvRow{title, spellShort(own.pearson), spellShort(own.spearman), own.heads};
         };
-        return {json, toText({m_names[0] + " against " + m_names[1], CsvTable{{"", "Pearson", "Spearman", "heads"},
-                                                                              rowOf("all heads", overall),
-                                                                              rowOf("within layers", within)}}) +
-                          (m_isScaled ? "Importance and relevance are normalised within layers, as in the file; heads "
-                                        "--raw saves them without that.\n"
-                                      : "")};
+        return {.json = json,
+                .text = toText({m_names[0] + " against " + m_names[1], CsvTable{{"", "Pearson", "Spearman", "heads"},
+                                                                                rowOf("all heads", overall),
+                                                                                rowOf("within layers", within)}}) +
+                        (m_isScaled ? "Importance and relevance are normalised within layers, as in the file; heads "
+                                      "--raw saves them without that.\n"
+                                    : ""),
+                .table = table};
     }
 
 private:

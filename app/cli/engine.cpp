@@ -1,32 +1,15 @@
 #include "app/cli/engine.h"
 
-#include "app/cli/messages.h"
 #include "app/cli/trialfile.h"
 #include "engine/probe/referencejob.h"
 #include "engine/study/context.h"
 #include "engine/task/evaluationjob.h"
 
-#include <csignal>
 #include <sched.h>
 #include <unistd.h>
 
 namespace headscope::cli {
 namespace {
-
-volatile std::sig_atomic_t isInterrupted = 0;
-
-void onInterrupt(int signal) {
-    isInterrupted = 1;
-    // What reads the output may have been ended by the same signal.
-    std::signal(SIGPIPE, SIG_IGN);
-    // A second one ends the program at once. A closing terminal sends two by itself.
-    if (signal != SIGHUP)
-        std::signal(signal, SIG_DFL);
-}
-
-void printNoteOn(const WorkspaceInfo& info, const std::string& note, const std::string& prefix) {
-    (note == info.oneClassWarning ? printWarning : printNote)(prefix + note);
-}
 
 /// Ranks on one machine divide its cores, unless the launcher has bound each to fewer.
 int threadsFor(const Arguments& arguments) {
@@ -57,18 +40,21 @@ Study studyOf(Study sets, const Study& results) {
 }
 
 Engine::Engine(const Arguments& arguments, Labels labels)
-    : m_arguments(arguments), m_session({Pace::Throughput, threadsFor(arguments), arguments.ranks}), m_labels(labels) {
-    std::signal(SIGINT, onInterrupt);
-    std::signal(SIGTERM, onInterrupt);
-    // Under nohup it stays ignored.
-    if (std::signal(SIGHUP, onInterrupt) == SIG_IGN)
-        std::signal(SIGHUP, SIG_IGN);
+    : m_arguments(arguments), m_console(*arguments.console),
+      m_session({Pace::Throughput, threadsFor(arguments), arguments.ranks, arguments.isGuest}), m_labels(labels) {
+    m_console.catchInterrupts();
+}
+
+void Engine::noteOn(const WorkspaceInfo& info, const std::string& note, const std::string& prefix) {
+    note == info.oneClassWarning ? m_console.warn(prefix + note) : m_console.note(prefix + note);
 }
 
 WorkspaceHandle Engine::open(const OpenRequest& request) {
-    auto workspace = call<WorkspaceHandle>(&Session::open, request);
+    auto workspace = m_arguments.held ? m_arguments.held->whole.sets.front() : nullptr;
+    if (!m_arguments.usesHeldSet || (request.precision && request.precision != infoOf(workspace).precision))
+        workspace = call<WorkspaceHandle>(&Session::reopen, workspace, request);
     for (const auto& note : infoOf(workspace).notes)
-        printNoteOn(infoOf(workspace), note, "");
+        noteOn(infoOf(workspace), note, "");
     m_arguments.checkOutputs(infoOf(workspace).files);
     m_arguments.checkOutputs(infoOf(workspace).dataFiles);
     return workspace;
@@ -104,13 +90,20 @@ void Engine::addSet(const WorkspaceHandle& set) {
         throw InputError(path.string(), " has no corrupted prompts to patch from. Use prompt contrasts with a "
                                         "'corrupted' column, or another kind of ablation.");
     m_study.sets.push_back(set);
+    if (isOnHeldSet() && m_arguments.held->whole.sets.size() == Study::mostSets &&
+        std::ranges::count(m_arguments.held->whole.sets, set) == 0)
+        throw InputError("A study holds ", Study::mostSets,
+                         " test sets, and this one has its second. Open another study for ",
+                         infoOf(set).request.data.path.string(), ".");
     if (!m_arguments.study.empty() && m_arguments.ranks->isFirst())
         call<Study>(&Session::previewSave, SaveRequest{m_arguments.study, m_study, SaveRequest::Mode::Extend});
 }
 
-Study Engine::openStudy() {
-    auto opened =
-        call<OpenedStudy>(&Session::openStudy, StudyRequest{m_arguments.study, {}, m_arguments.open.device, 0});
+Study Engine::openStudy(std::optional<std::int64_t> cacheBytes) {
+    if (m_arguments.held)
+        return m_arguments.held->whole;
+    auto opened = call<OpenedStudy>(&Session::openStudy,
+                                    StudyRequest{m_arguments.study, {}, m_arguments.open.device, cacheBytes});
     if (opened.missing)
         throw InputError(m_arguments.study.string(), " needs ", opened.missing->path.string(),
                          ". Put it there, or beside the study.");
@@ -129,16 +122,31 @@ void Engine::reviewLabels(const WorkspaceHandle& set) {
     listen<Evaluation>(
         [&warning](const Evaluation& original) { warning = original.labelWarning; },
         [&](auto listener) { return m_session.submit(createEvaluationJob, set, request, std::move(listener)); });
-    printWarning(warning);
+    m_console.warn(warning);
+}
+
+WorkspaceHandle Engine::heldSecondSet(const WorkspaceHandle& first, const DataRequest& request) const {
+    if (!isOnHeldSet() || first == m_arguments.held->whole.sets.back())
+        return nullptr;
+    const auto& second = m_arguments.held->whole.sets.back();
+    const auto& held = infoOf(second).request;
+    const auto& usual = infoOf(first).request.modelOptions;
+    const auto orUsual = [](const std::string& own, const std::string& other) { return own.empty() ? other : own; };
+    const bool isSame = held.data == request.data && held.prefix == request.prefix &&
+                        held.modelOptions.sourceLanguage == orUsual(request.sourceLanguage, usual.sourceLanguage) &&
+                        held.modelOptions.targetLanguage == orUsual(request.targetLanguage, usual.targetLanguage);
+    return isSame ? second : nullptr;
 }
 
 WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
-    auto workspace = call<WorkspaceHandle>(&Session::openData, first, request);
+    auto workspace = heldSecondSet(first, request);
+    if (!workspace)
+        workspace = call<WorkspaceHandle>(&Session::openData, first, request);
     m_arguments.checkOutputs(infoOf(workspace).dataFiles);
     for (const auto& note : infoOf(workspace).notes)
         if (std::ranges::count(infoOf(first).notes, note) == 0 &&
             (!request.data.ignoresAnswers || note.find("dense model") == std::string::npos))
-            printNoteOn(infoOf(workspace), note, request.data.path.filename().string() + ": ");
+            noteOn(infoOf(workspace), note, request.data.path.filename().string() + ": ");
     reviewLabels(workspace);
     return workspace;
 }
@@ -163,17 +171,16 @@ HeadMask Engine::withAblation(const Subject& subject) {
 }
 
 void Engine::follow(const Analysis& question, const std::function<void(const Analysis&)>& take) {
-    Companions companions{[this](const std::string& text) { note(text); }};
+    Companions companions{[this](const std::string& text) { m_console.note(text); }};
     if (!m_arguments.resume.empty())
         companions.openTrialLog = [this](const auto& info, const auto& request) {
-            m_progress.clear();
             return std::make_unique<TrialFile>(m_arguments, info, request);
         };
     Study published;
     const auto keep = [&](const std::shared_ptr<Analysis>& result) {
         if (&result->kind() == &question.kind())
             take(*result);
-        if (!m_arguments.study.empty() && !result->kind().key.empty() && result->isWorthKeeping())
+        if ((!m_arguments.study.empty() || isOnHeldSet()) && !result->kind().key.empty() && result->isWorthKeeping())
             published.put(result);
     };
     try {
@@ -188,9 +195,20 @@ void Engine::follow(const Analysis& question, const std::function<void(const Ana
     addToStudy(published);
 }
 
+bool Engine::isOnHeldSet() const {
+    return m_arguments.held && !m_study.sets.empty() && m_study.sets.front() == m_arguments.held->whole.sets.front();
+}
+
 void Engine::addToStudy(const Study& results) {
+    if (isOnHeldSet()) {
+        auto& held = *m_arguments.held;
+        held.whole.sets.resize(std::max(held.whole.sets.size(), m_study.sets.size()), m_study.sets.back());
+        held.latest = studyOf(m_study, results);
+        held.whole.absorb(held.latest);
+        return;
+    }
     m_hasAddedToStudy = !results.results.empty() && m_arguments.ranks->isFirst() &&
-                        writeOutput("The results were not added to the study. ", [&] {
+                        m_console.writeOutput("The results were not added to the study. ", [&] {
                             saveStudy({m_arguments.study, studyOf(m_study, results), SaveRequest::Mode::Extend});
                         });
 }
@@ -206,23 +224,13 @@ void Engine::saveStudy(const SaveRequest& request) {
     call<std::filesystem::path>(&Session::saveStudy, request);
 }
 
-void Engine::show(const Progress& progress) {
-    if (!areNotesSilent())
-        m_progress.show(progress);
-}
-
-void Engine::note(const std::string& text) {
-    m_progress.clear();
-    printNote(text);
-}
-
 void Engine::wait(std::future<Ending>& future, const Cancellation& cancellation) {
     const auto start = Clock::now();
     while (future.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
-        if (isInterrupted != 0 && m_heedsInterrupt)
+        if (m_console.isInterrupted() && m_heedsInterrupt)
             cancellation.cancel();
     m_seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    m_progress.clear();
+    m_console.clearProgress();
 
     future.get().requireDone();
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/cli/arguments.h"
-#include "app/cli/progressline.h"
 #include "engine/api/session.h"
 #include "engine/study/study.h"
 
@@ -9,7 +8,7 @@
 
 namespace headscope::cli {
 
-/// Runs a session's requests to completion, showing progress on standard error and cancelling on Ctrl-C.
+/// Runs a session's requests to completion, showing progress on the console and cancelling on its interrupt.
 class Engine {
 public:
     enum class Labels {
@@ -26,7 +25,7 @@ public:
     /// What the options name, with --off still under zero ablation. Streams are cached if masks will share them.
     Subject openSubject(bool triesManyMasks);
     /// Opens --study with its model and sets. Throws InputError if one is missing.
-    Study openStudy();
+    Study openStudy(std::optional<std::int64_t> cacheBytes = 0);
     /// With --ablation, for which this may run the reference set.
     HeadMask withAblation(const Subject& subject);
     /// The sets and the reference set that are open, without results.
@@ -57,13 +56,13 @@ public:
     void listen(std::function<void(Result)> onResult, Submit submit) {
         const auto ending = std::make_shared<std::promise<Ending>>();
         auto future = ending->get_future();
-        wait(future, submit(Listener<Result>{std::move(onResult), [this](const Progress& progress) { show(progress); },
+        wait(future, submit(Listener<Result>{std::move(onResult),
+                                             [this](const Progress& progress) { m_console.show(progress); },
                                              [ending](const Ending& how) { ending->set_value(how); }}));
     }
     Session& session() { return m_session; }
 
-    /// Prints a note over the line of progress.
-    void note(const std::string& text);
+    Console& console() const { return m_console; }
     /// Of the last call or run.
     double seconds() const { return m_seconds; }
 
@@ -71,15 +70,19 @@ private:
     using Clock = std::chrono::steady_clock;
 
     WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
+    /// Null unless the held study has it open.
+    WorkspaceHandle heldSecondSet(const WorkspaceHandle& first, const DataRequest& request) const;
+    void noteOn(const WorkspaceInfo& info, const std::string& note, const std::string& prefix);
     void reviewLabels(const WorkspaceHandle& set);
     void addSet(const WorkspaceHandle& set);
+    /// Whether the results go to the held study.
+    bool isOnHeldSet() const;
     void addToStudy(const Study& results);
-    void show(const Progress& progress);
     void wait(std::future<Ending>& future, const Cancellation& cancellation);
 
     const Arguments& m_arguments;
+    Console& m_console;
     Session m_session;
-    ProgressLine m_progress;
     Study m_study;
     Labels m_labels;
     bool m_hasAddedToStudy = false;

@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 #include "engine/analyses/evaluate/evaluate.h"
 #include "engine/analyses/random/random.h"
 #include "engine/core/wording.h"
@@ -49,6 +48,7 @@ public:
             if (m_random.trials.size() > 1)
                 report.json["random"] = m_random.json();
             report.text += '\n' + m_random.text();
+            report.answers.push_back(m_random.clone());
             for (const auto& trial : m_random.trials | std::views::drop(1))
                 appendEvaluation(table, subject.info(), trial, "random", true);
         }
@@ -57,14 +57,16 @@ public:
             const auto confirmed = reportOn(confirmation, engine.seconds());
             const auto warning = heldOutWarning(confirmation.subject.info(), subject.info(),
                                                 engine.study().referenceTexts(impact.subject.mask.ablation()));
-            printWarning(warning);
+            console().warn(warning);
             report.json["held_out"] = confirmed.json;
             report.json["is_held_out"] = warning.empty();
             report.text += '\n' + confirmed.text;
+            report.answers.push_back(confirmed.answers.front());
             appendEvaluation(table, confirmation.subject.info(), *confirmation.evaluation, "own", true);
         }
         if (arguments.ranks->isFirst())
-            saveOutput(arguments.csv, toCsv(table));
+            console().saveOutput(arguments.csv, toCsv(table));
+        report.table = std::move(table);
         return report;
     }
 

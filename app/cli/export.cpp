@@ -1,5 +1,5 @@
 #include "app/cli/exporting.h"
-#include "app/cli/messages.h"
+#include "engine/analyses/prune/prune.h"
 #include "engine/api/exportchecks.h"
 
 namespace headscope::cli {
@@ -40,6 +40,13 @@ const NamedMask& chosenMask(const Study& study, const std::string& name) {
                      " Choose one with --mask: ", join(names, ", "));
 }
 
+bool wasFoundForSpeed(const Study& study, const HeadMask& mask) {
+    return std::ranges::any_of(study.all<PruneAnalysis>(), [&mask](const PruneAnalysis* pruning) {
+        return pruning->curve.plan.request.searchesShapes() &&
+               std::ranges::count(pruning->curve.points, mask, &CurvePoint::mask) > 0;
+    });
+}
+
 class ExportCommand : public Command {
 public:
     void fields(Fields& fields) override {
@@ -57,19 +64,21 @@ public:
         checkOptions();
         requireExportFolder(m_options.folder);
         Engine engine(arguments, Engine::Labels::LeaveToCommand);
-        auto [set, request] = arguments.study.empty() ? fromOptions(engine) : fromStudy(engine);
+        auto [set, request] = isFromStudy() ? fromStudy(engine) : fromOptions(engine);
         request.origin = m_origin.value_or(request.origin);
         if (!m_options.metrics.empty())
             request.metrics = m_options.metrics;
-        chooseFormat(m_options, arguments, set, request.mask);
+        chooseFormat(m_options, arguments, set, request.mask, m_isForSpeed);
         auto report = exportAs(m_options, engine, set, request);
         leadWith(report, request.headline);
         return report;
     }
 
 private:
+    bool isFromStudy() const { return arguments.held ? arguments.given.contains("--mask") : !arguments.study.empty(); }
+
     void checkOptions() const {
-        if (!arguments.study.empty())
+        if (isFromStudy())
             return arguments.allowOnly({"--study", "--mask", "--out", "--format", "--int8", "--keep-type", "--origin",
                                         "--metrics", "--device"},
                                        "The study has the model, the mask and the data");
@@ -102,13 +111,14 @@ private:
         return {subject.set, request};
     }
 
-    std::pair<WorkspaceHandle, ExportRequest> fromStudy(Engine& engine) const {
+    std::pair<WorkspaceHandle, ExportRequest> fromStudy(Engine& engine) {
         const auto study = engine.openStudy();
         if (!study.staleness.empty())
             throw InputError(arguments.study.string(), " is stale. ", join(study.staleness, " "),
                              " Recompute it in the window.");
         auto chosen = exportOf(study, chosenMask(study, m_maskName));
-        printWarning(infoOf(chosen.first).oneClassWarning);
+        console().warn(infoOf(chosen.first).oneClassWarning);
+        m_isForSpeed = wasFoundForSpeed(study, chosen.second.mask);
         return chosen;
     }
 
@@ -116,6 +126,7 @@ private:
     std::optional<std::string> m_origin;
     std::string m_maskName;
     bool m_isHeldOut = false;
+    bool m_isForSpeed = false;
 };
 
 } // namespace

@@ -1,6 +1,5 @@
 #include "app/cli/exporting.h"
 
-#include "app/cli/messages.h"
 #include "engine/api/exportchecks.h"
 #include "engine/export/exporttext.h"
 
@@ -59,7 +58,7 @@ Report exportAs(const ExportRequest& options, Engine& engine, const WorkspaceHan
                         speed->speedUp, speed->batchSize, speed->length);
     }
     if (const auto& evaluation = report.evaluation) {
-        printWarning(evaluation->labelWarning);
+        engine.console().warn(evaluation->labelWarning);
         answer.json["examples"] = evaluation->total;
         answer.json["held_out"] = !request.dataChoseMask;
         addEstimates(answer.json, evaluation->estimates, true);

@@ -1,6 +1,5 @@
 #include "engine/analyses/gates/gates.h"
 #include "app/cli/exporting.h"
-#include "app/cli/messages.h"
 #include "engine/api/exportchecks.h"
 
 namespace headscope::cli {
@@ -61,7 +60,7 @@ private:
         const auto& level = *gates.lastLevel->result;
         m_exporting.folder = request.training.folder / level.target.name();
         if (std::filesystem::exists(m_exporting.folder)) {
-            printNote(m_exporting.folder.string() + " was exported before, and stays as it is.");
+            console().note(m_exporting.folder.string() + " was exported before, and stays as it is.");
             return {{"folder", m_exporting.folder.string()}};
         }
         // Heads that are named may have been picked with these figures in sight.
@@ -72,8 +71,8 @@ private:
                                      .decoding = request.training.decoding,
                                      .headline = level.headline};
         Json json;
-        writeOutput("The training is saved, and --resume goes on from this export. ",
-                    [&] { json = exportAs(m_exporting, engine, split.reportingSet, exported).json; });
+        console().writeOutput("The training is saved, and --resume goes on from this export. ",
+                              [&] { json = exportAs(m_exporting, engine, split.reportingSet, exported).json; });
         return json;
     }
 

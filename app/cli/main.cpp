@@ -1,8 +1,9 @@
 #include "app/cli/commandline.h"
 #include "app/cli/launch.h"
-#include "app/cli/messages.h"
+#include "app/cli/terminal.h"
 #include "engine/core/cancellation.h"
 #include "engine/core/errors.h"
+#include "engine/model/runtime/runtime.h"
 
 #include <csignal>
 #include <iostream>
@@ -33,19 +34,16 @@ int main(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);
     auto ranks = std::make_shared<Ranks>();
     try {
+        prepareProcess(argv);
         ranks = cli::joinLaunch();
-        if (!ranks->isFirst())
-            cli::silenceNotes();
+        cli::Terminal terminal(!ranks->isFirst());
         int status = 0;
-        if (const auto command = cli::parseCommandLine({argv + 1, argv + argc}, ranks)) {
-            auto report = command->run();
-            status = report.wasInterrupted                        ? interrupted
-                     : report.hasFailed || cli::hasOutputFailed() ? otherFailure
-                                                                  : 0;
-            if (!cli::warnings().empty())
-                report.json["warnings"] = cli::warnings();
-            for (const auto& warning : cli::warnings())
-                report.text += concat("Warning: ", warning, '\n');
+        if (const auto command =
+                cli::parseCommandLine({argv + 1, argv + argc}, {.console = &terminal, .ranks = ranks})) {
+            const auto report = command->answer();
+            status = report.wasInterrupted ? interrupted : report.hasFailed ? otherFailure : 0;
+            if (report.wasInterrupted)
+                cli::printRaw("Interrupted.\n");
             const auto replaceBadUtf8 = cli::Json::error_handler_t::replace;
             if (ranks->isFirst())
                 std::cout << (command->arguments.json ? report.json.dump(-1, ' ', false, replaceBadUtf8) + '\n'

@@ -1,6 +1,5 @@
 #include "app/cli/progressline.h"
 
-#include "app/cli/messages.h"
 #include "engine/core/strings.h"
 #include "engine/core/utf8.h"
 #include "engine/core/wording.h"
@@ -37,6 +36,10 @@ std::string barOf(const Progress& progress, std::optional<double> secondsLeft) {
 }
 
 } // namespace
+
+void printRaw(const std::string& text) {
+    std::fwrite(text.data(), 1, text.size(), stderr);
+}
 
 void ProgressLine::show(const Progress& progress) {
     static const bool isTerminal = isatty(STDERR_FILENO) != 0 && environmentVariable("TERM") != "dumb";

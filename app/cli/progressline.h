@@ -6,6 +6,9 @@
 
 namespace headscope::cli {
 
+/// To standard error. It never fails, so that a terminal that has gone cannot keep work from being saved.
+void printRaw(const std::string& text);
+
 /// Progress on standard error: a bar that is redrawn on a terminal, and elsewhere a line every ten seconds.
 class ProgressLine {
 public:

@@ -1,7 +1,6 @@
 #include "engine/analyses/prune/prune.h"
 #include "app/cli/exporting.h"
 #include "app/cli/keptrun.h"
-#include "app/cli/messages.h"
 #include "engine/analyses/prune/curves.h"
 #include "engine/api/exportchecks.h"
 #include "engine/probe/trialsjob.h"
@@ -45,9 +44,7 @@ public:
                 throw;
             noteEnding(error);
         }
-        const auto described = reportOn(m_pruning, engine.seconds());
-        m_report.json = described.json;
-        m_report.text = described.text;
+        m_report = reportOn(m_pruning, engine.seconds());
         saveFiles(m_pruning);
         try {
             if (m_curve.isFinished && !last().mask().isEmpty())
@@ -55,13 +52,15 @@ public:
         } catch (const std::exception& error) {
             noteEnding(error);
         }
-        keepWhatIsLeft(engine);
+        if (!arguments.held)
+            keepWhatIsLeft(engine);
         if (last().mask().isEmpty() && !m_exporting.folder.empty())
-            printNote(m_curve.plan.request.aimsAtSpeed() ? "Nothing is removed, so nothing is exported."
-                                                         : "No head is removed, so nothing is exported.");
+            console().note(m_curve.plan.request.aimsAtSpeed() ? "Nothing is removed, so nothing is exported."
+                                                              : "No head is removed, so nothing is exported.");
         auto headline = last().measured.headline;
         headline.sentence += m_curve.isFinished ? "" : " The run was stopped there.";
         leadWith(m_report, headline);
+        m_report.wasInterrupted = m_wasInterrupted;
         return m_report;
     }
 
@@ -131,6 +130,8 @@ private:
     }
 
     Study storedStudy(Engine& engine) const {
+        if (arguments.held)
+            return arguments.held->whole;
         try {
             std::error_code unreadable;
             return exists(m_store, unreadable)
@@ -144,9 +145,10 @@ private:
     }
 
     void noteEnding(const std::exception& error) {
-        const bool isInterrupt = dynamic_cast<const Cancelled*>(&error) != nullptr;
-        (isInterrupt ? m_report.wasInterrupted : m_report.hasFailed) = true;
-        printRaw(isInterrupt ? "Interrupted.\n" : concat("error: ", error.what(), '\n'));
+        if (dynamic_cast<const Cancelled*>(&error))
+            m_wasInterrupted = true;
+        else
+            console().fail(error.what());
     }
 
     void exportResult(Engine& engine) {
@@ -198,13 +200,14 @@ private:
         try {
             create_directories(m_store.parent_path());
             engine.saveStudy({m_store, studyOf(engine.study(), {.results = {m_pruning.clone()}})});
-            printNote(
+            console().note(
                 concat("The latest ", mostStateFiles, " such runs are kept. --out or --study keeps one for good."));
             for (const auto& older : removeOldStateFiles(keptRunPrefix))
-                printNote(concat("The oldest has been removed: ", older.string()));
+                console().note(concat("The oldest has been removed: ", older.string()));
             return true;
         } catch (const std::exception& error) {
-            printWarning(concat("The model could not be kept; --out or --study names a place for it. ", error.what()));
+            console().warn(
+                concat("The model could not be kept; --out or --study names a place for it. ", error.what()));
             return false;
         }
     }
@@ -215,6 +218,7 @@ private:
     /// The study that a stopped run goes into, and is resumed from.
     std::filesystem::path m_store;
     Report m_report;
+    bool m_wasInterrupted = false;
 };
 
 } // namespace

@@ -1,6 +1,5 @@
 #include "engine/report/report.h"
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 #include "engine/api/textfiles.h"
 
 namespace headscope::cli {
@@ -22,7 +21,7 @@ public:
             arguments.checkOutputs(info.files);
             arguments.checkOutputs(info.dataFiles);
         }
-        printWarning(caveatOf(study));
+        console().warn(caveatOf(study));
         saveText(m_page, reportOf(study));
         return {{{"report", m_page.string()}, {"results", study.results.size()}},
                 concat("The report is in ", m_page.string(), ".\n")};

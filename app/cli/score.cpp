@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 #include "engine/api/textfiles.h"
 
 #include <fmt/format.h>
@@ -19,7 +18,7 @@ public:
         const auto scores =
             scoreTranslations(m_hypotheses, data.references, arguments.open.bleuTokenizer, data.encoding);
         for (const auto& note : scores.notes)
-            printNote(note);
+            console().note(note);
         return {{{"examples", scores.examples},
                  {"metrics", {{"bleu", scores.bleu}, {"chrf", scores.chrf}}},
                  {"signature", fmt::format("BLEU|{} chrF2|{}", scores.bleuSignature, scores.chrfSignature)}},

@@ -1,6 +1,6 @@
 #include "app/cli/commandline.h"
-#include "app/cli/messages.h"
 #include "app/cli/selftestcases.h"
+#include "app/cli/terminal.h"
 #include "engine/core/errors.h"
 #include "engine/core/strings.h"
 
@@ -73,7 +73,9 @@ Json answerOf(Texts words, const std::string& device, Precision precision, const
     for (auto& word : words)
         if (word.starts_with('@'))
             word = folder / word.substr(1);
-    const auto command = parseCommandLine(words, std::make_shared<Ranks>());
+    // Its notes and warnings are about the tiny models, whose weights are random.
+    Terminal quiet(true);
+    const auto command = parseCommandLine(words, {.console = &quiet});
     command->arguments.open.precision = precision;
     return command->run().json;
 }
@@ -107,7 +109,6 @@ Report SelfTestCommand::run() {
     std::erase_if(cases, [&](const SelfTestCase& test) { return test.name.find(m_only) == std::string::npos; });
     if (cases.empty())
         throw InputError("No check has '", excerpt(m_only), "' in its name (--only).");
-    silenceNotes();
     const auto info = [&] {
         Engine engine(arguments);
         const OpenRequest request{.model = m_fixtures / "t5", .device = arguments.open.device};
@@ -143,8 +144,6 @@ Report SelfTestCommand::run() {
                                          {"problem", hasPassed ? Json() : Json(comparison.problem)}});
         report.text += hasPassed ? "" : fmt::format("{}\n  {}\n", test.name, comparison.problem);
     }
-    // They are about the tiny models, whose weights are random.
-    forgetWarnings();
     report.json["failures"] = failures;
     report.text +=
         fmt::format("{} of {} checks on {} agree with the CPU.\n", std::ssize(cases) - failures, cases.size(), device);

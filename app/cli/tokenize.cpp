@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 
 #include <fmt/format.h>
 
@@ -20,7 +19,8 @@ public:
         const auto [ids, tokens, notes] = Engine(arguments).call<Tokenization>(
             &Session::tokenize,
             TokenizeRequest{open.model, m_text, m_pair, open.prefix, open.modelOptions, open.maxLength});
-        std::ranges::for_each(notes, printNote);
+        for (const auto& note : notes)
+            console().note(note);
         Report report{{{"ids", ids}, {"tokens", tokens}}};
         // Gemma has tokens that are line feeds.
         for (std::size_t index = 0; index < ids.size(); ++index)

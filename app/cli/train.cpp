@@ -1,5 +1,4 @@
 #include "app/cli/command.h"
-#include "app/cli/messages.h"
 #include "engine/analyses/gates/trainingrun.h"
 #include "engine/core/wording.h"
 
@@ -74,11 +73,11 @@ public:
         HistoryLog log;
         const auto take = [&](ScratchUpdate update) {
             for (const auto& note : latest ? Texts() : update.notes)
-                engine.note(note);
+                console().note(note);
             if (!latest)
-                engine.note(update.split);
+                console().note(update.split);
             for (const auto& line : log.newLines(update.history, false))
-                engine.note(line);
+                console().note(line);
             latest = std::move(update);
         };
         engine.listen<ScratchUpdate>(take, [&](auto listener) {
@@ -88,8 +87,10 @@ public:
         for (const auto& point : latest->history.points)
             table.push_back(withPoint({}, point));
         if (arguments.ranks->isFirst())
-            saveOutput(arguments.csv, toCsv(table));
-        return describeTraining(*latest, engine.seconds());
+            console().saveOutput(arguments.csv, toCsv(table));
+        auto report = describeTraining(*latest, engine.seconds());
+        report.table = std::move(table);
+        return report;
     }
 
     bool isParallel() const override { return true; }

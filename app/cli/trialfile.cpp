@@ -1,6 +1,5 @@
 #include "app/cli/trialfile.h"
 
-#include "app/cli/messages.h"
 #include "engine/api/textfiles.h"
 #include "engine/core/errors.h"
 #include "engine/data/sources/datasource.h"
@@ -96,13 +95,13 @@ std::vector<Estimate> estimatesOf(const OrderedJson& json, const std::vector<Met
 } // namespace
 
 TrialFile::TrialFile(const Arguments& arguments, const WorkspaceInfo& info, const TrialsRequest& request)
-    : m_path(arguments.resume), m_layout(info.layout), m_metrics(request.metrics),
+    : m_console(*arguments.console), m_path(arguments.resume), m_layout(info.layout), m_metrics(request.metrics),
       m_description(describeTrials(arguments, info, request)), m_isWritten(arguments.ranks->isFirst()) {
     std::ifstream file(m_path);
     adopt(concat(file.rdbuf()));
     const auto known =
         std::ranges::count_if(request.masks, [this](const auto& mask) { return TrialFile::find(mask).has_value(); });
-    printNote(concat(m_path.string(), " has ", known, " of these ", request.masks.size(), " masks."));
+    m_console.note(concat(m_path.string(), " has ", known, " of these ", request.masks.size(), " masks."));
 }
 
 void TrialFile::adopt(const std::string& text) {
@@ -159,8 +158,8 @@ void TrialFile::add(const Evaluation& evaluation) {
             {"examples", evaluation.done}, {"estimates", estimatesJson(evaluation.estimates)}, {"slices", slices}};
         return m_json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
     };
-    m_isWritten =
-        m_isWritten && writeOutput("The run cannot be resumed from here on. ", [&] { updateText(m_path, withTrial); });
+    m_isWritten = m_isWritten && m_console.writeOutput("The run cannot be resumed from here on. ",
+                                                       [&] { updateText(m_path, withTrial); });
 }
 
 } // namespace headscope::cli

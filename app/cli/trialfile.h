@@ -21,6 +21,7 @@ public:
 private:
     void adopt(const std::string& text);
 
+    Console& m_console;
     std::filesystem::path m_path;
     HeadLayout m_layout;
     std::vector<Metric> m_metrics;

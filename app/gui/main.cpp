@@ -1,6 +1,7 @@
 #include "app/gui/shell/mainwindow.h"
 #include "engine/core/errors.h"
 #include "engine/core/version.h"
+#include "engine/model/runtime/runtime.h"
 
 #include <QApplication>
 #include <QLocale>
@@ -21,6 +22,7 @@ bool hasDisplay() {
 } // namespace
 
 int main(int argc, char** argv) {
+    prepareProcess(argv);
     // A limit on the size of files is then an error to report, and does not end the program.
     std::signal(SIGXFSZ, SIG_IGN);
     QApplication::setApplicationName("Headscope");

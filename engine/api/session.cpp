@@ -37,6 +37,8 @@ struct Session::Threads {
     explicit Threads(Pace pace)
         : engine(pace == Pace::Interactive ? JobRunner::Priority::Background : JobRunner::Priority::Normal) {}
 
+    /// First, so that it outlasts all work.
+    std::shared_ptr<void> borrowedRuntime;
     JobRunner engine;
     JobRunner loader;
     /// After the engine, on which an export waits, so that it stops first.
@@ -47,7 +49,10 @@ struct Session::Threads {
 
 Session::Session(const SessionOptions& options)
     : m_pace(options.pace), m_ranks(options.ranks), m_threads(std::make_unique<Threads>(options.pace)) {
-    configureRuntime(options.threads);
+    if (options.isGuest)
+        m_threads->borrowedRuntime = borrowRuntime();
+    else
+        configureRuntime(options.threads);
 }
 
 Session::~Session() = default;

@@ -25,6 +25,9 @@ struct SessionOptions {
     int threads = 0;
     /// With several, every rank must make the same requests, one at a time.
     std::shared_ptr<Ranks> ranks = std::make_shared<Ranks>();
+    /// The process is another's, as Python's is. LibTorch is then left as it was found, its threads too, and only one
+    /// session may live at a time.
+    bool isGuest = false;
 };
 
 struct TokenizeRequest {

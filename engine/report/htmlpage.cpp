@@ -98,8 +98,7 @@ std::string tableForPaper(std::span<const CsvRow> rows) {
 
 } // namespace
 
-HtmlPage::HtmlPage(const std::string& title, bool isForPaper)
-    : m_title(title), m_body(element("h1", title) + '\n'), m_isForPaper(isForPaper) {}
+HtmlPage::HtmlPage(const std::string& title, bool isForPaper) : m_title(title), m_isForPaper(isForPaper) {}
 
 void HtmlPage::addTiles(const std::vector<Tile>& tiles) {
     m_body += R"(<table class="tiles" width="100%"><tr>)";
@@ -162,7 +161,21 @@ void HtmlPage::addNumbers(const CsvTable& table) {
 }
 
 std::string HtmlPage::text() const {
-    return pageHead + element("title", m_title) + "\n</head>\n<body>\n" + m_body + "</body>\n</html>\n";
+    return pageHead + element("title", m_title) + "\n</head>\n<body>\n" + element("h1", m_title) + '\n' + m_body +
+           "</body>\n</html>\n";
+}
+
+std::string HtmlPage::fragment() const {
+    return R"(<div class="headscope"><style>
+.headscope { color: #111; background: #fff; padding: 0.5em; }
+.headscope figure { display: inline-block; vertical-align: top; max-width: 100%; margin: 0.5em 1em 0.5em 0; }
+.headscope figcaption, .headscope .warning { font-weight: bold; }
+.headscope svg { max-width: 100%; height: auto; }
+.headscope .scrolls { max-height: 30em; overflow: auto; }
+.headscope .warning { color: #be2a1d; }
+</style>
+)" + m_body +
+           "</div>\n";
 }
 
 } // namespace headscope

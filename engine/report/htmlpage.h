@@ -31,6 +31,8 @@ public:
     void addNumbers(const CsvTable& table);
 
     std::string text() const;
+    /// Without the title, and without styles that would reach the page around it.
+    std::string fragment() const;
 
 private:
     void addTable(const CsvTable& table);

@@ -84,6 +84,15 @@ bool isOpening(const Headline& headline, const Study& study) {
                .find(figuresIn(headline)) != std::string::npos;
 }
 
+void addFigures(HtmlPage& html, const Analysis& result,
+                const std::function<std::string(const std::string&)>& spellCaveat) {
+    for (const auto& view : result.views())
+        html.addView(view);
+    html.addParagraph(result.summary());
+    for (const auto& [text, isWarning] : result.caveats())
+        (html.*(isWarning ? &HtmlPage::addWarning : &HtmlPage::addParagraph))(spellCaveat(text));
+}
+
 void addResult(HtmlPage& html, const Analysis& result, const Study& study) {
     const auto& subject = result.subject;
     html.addWarning(result.partialCaveat());
@@ -91,11 +100,7 @@ void addResult(HtmlPage& html, const Analysis& result, const Study& study) {
         addHeadline(html, result.headline());
     if (const auto* edit = subject.set ? study.editOf(subject.mask) : nullptr)
         html.addWarning(calibrationCaveat(*edit, subject.set, subject.leftOut));
-    for (const auto& view : result.views())
-        html.addView(view);
-    html.addParagraph(result.summary());
-    for (const auto& [text, isWarning] : result.caveats())
-        (html.*(isWarning ? &HtmlPage::addWarning : &HtmlPage::addParagraph))(withoutFolders(text, study));
+    addFigures(html, result, [&study](const std::string& text) { return withoutFolders(text, study); });
     html.addNumbers(result.table());
     html.addCommand(commandOf(result, study, Paths::Bare));
 }
@@ -225,6 +230,16 @@ std::string reportOf(const Study& study, const ReportOptions& options) {
         }
     }
     return html.text();
+}
+
+std::string fragmentOf(const std::vector<std::shared_ptr<const Analysis>>& results) {
+    HtmlPage html("", false);
+    for (const auto& result : results) {
+        html.addWarning(result->partialCaveat());
+        addHeadline(html, result->headline());
+        addFigures(html, *result, std::identity());
+    }
+    return html.fragment();
 }
 
 std::vector<std::string> reportSectionsOf(const Study& study) {

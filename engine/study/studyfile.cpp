@@ -66,8 +66,10 @@ std::vector<WorkspaceHandle> setsFor(const StudySource& source, const SaveReques
     const auto& own = request.study.sets;
     std::vector<WorkspaceHandle> sets;
     for (const auto& saved : source.inputs().sets) {
-        const auto same = std::ranges::find_if(own, [&saved](const WorkspaceHandle& set) {
-            return saved.request.data.path.empty() || isSameSet(saved, set->info());
+        const auto same = std::ranges::find_if(own, [&](const WorkspaceHandle& set) {
+            // Two files may hold the same examples.
+            return std::ranges::count(sets, set) == 0 &&
+                   (saved.request.data.path.empty() || isSameSet(saved, set->info()));
         });
         if (const auto missing = source.missingData(saved); missing && same == own.end())
             throw InputError(request.path.string(), " needs ", missing->path.string(),

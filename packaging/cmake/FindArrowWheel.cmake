@@ -1,20 +1,19 @@
 # Finds Apache Arrow's C++ libraries inside a pyarrow wheel and defines ArrowWheel::Parquet.
 #
-# ARROW_ROOT names the wheel's `pyarrow` folder. Without it, the one that set-up puts beside PyTorch's is used, or else
-# the one that python3 would import.
+# ARROW_ROOT names the wheel's `pyarrow` folder, or a conda prefix. Without it, the one that set-up puts beside
+# PyTorch's is used, or else the one that python3 would import.
 
 if(NOT ARROW_ROOT)
     get_filename_component(found_root "${TORCH_ROOT}/../pyarrow" ABSOLUTE)
-    if(NOT EXISTS "${found_root}")
-        execute_process(
-            COMMAND python3 -c "import importlib.util as u; print(u.find_spec('pyarrow').submodule_search_locations[0])"
-            OUTPUT_VARIABLE found_root OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    if(SKBUILD OR NOT EXISTS "${found_root}")
+        folder_of_python_package(pyarrow found_root)
     endif()
     set(ARROW_ROOT "${found_root}" CACHE PATH "The pyarrow folder of a wheel" FORCE)
 endif()
 
 if(EXISTS "${ARROW_ROOT}/include/arrow/util/config.h")
-    file(GLOB ArrowWheel_LIBRARIES "${ARROW_ROOT}/libarrow.so.*" "${ARROW_ROOT}/libparquet.so.*")
+    file(GLOB ArrowWheel_LIBRARIES "${ARROW_ROOT}/libarrow.so.*" "${ARROW_ROOT}/libparquet.so.*"
+        "${ARROW_ROOT}/lib/libarrow.so" "${ARROW_ROOT}/lib/libparquet.so")
     file(STRINGS "${ARROW_ROOT}/include/arrow/util/config.h" version_line REGEX "ARROW_VERSION_STRING")
     string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" ArrowWheel_VERSION "${version_line}")
 endif()
@@ -28,6 +27,7 @@ find_package_handle_standard_args(ArrowWheel
 
 if(ArrowWheel_FOUND AND NOT TARGET ArrowWheel::Parquet)
     add_library(ArrowWheel::Parquet INTERFACE IMPORTED)
+    set_target_properties(ArrowWheel::Parquet PROPERTIES WHEEL_VERSION ${ArrowWheel_VERSION})
     target_include_directories(ArrowWheel::Parquet INTERFACE "${ARROW_ROOT}/include")
     target_link_libraries(ArrowWheel::Parquet INTERFACE ${ArrowWheel_LIBRARIES})
     # libparquet exports an OpenSSL of its own. The system's must be loaded before it, or TLS would mix the two.

@@ -1,18 +1,17 @@
 # Finds LibTorch inside a PyTorch wheel and defines TorchWheel::Torch.
 # The wheel's own CMake package is not used, because it demands the CUDA toolkit.
 #
-# TORCH_ROOT names the wheel's `torch` folder. Without it, the one that python3 would import is used.
+# TORCH_ROOT names the wheel's `torch` folder, or a conda prefix with libtorch. Without it, the one that
+# python3 would import is used.
 
 if(NOT TORCH_ROOT)
-    execute_process(
-        COMMAND python3 -c "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
-        OUTPUT_VARIABLE found_root OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    folder_of_python_package(torch found_root)
     set(TORCH_ROOT "${found_root}" CACHE PATH "The torch folder of a PyTorch wheel" FORCE)
 endif()
 
 if(EXISTS "${TORCH_ROOT}/lib/libtorch_cpu.so")
     set(TorchWheel_LIBRARY "${TORCH_ROOT}/lib/libtorch_cpu.so")
-    file(STRINGS "${TORCH_ROOT}/version.py" version_line REGEX "^__version__")
+    file(STRINGS "${TORCH_ROOT}/include/torch/headeronly/version.h" version_line REGEX "\"[0-9]+\\.[0-9]+\\.[0-9]+")
     string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" TorchWheel_VERSION "${version_line}")
 endif()
 
@@ -29,6 +28,11 @@ if(TorchWheel_FOUND AND NOT TARGET TorchWheel::Torch)
         "${TORCH_ROOT}/include" "${TORCH_ROOT}/include/torch/csrc/api/include")
     target_link_libraries(TorchWheel::Torch INTERFACE "${TorchWheel_LIBRARY}" "${TORCH_ROOT}/lib/libc10.so")
 
+    # conda-forge's needs a newer C++ library than the compiler may have, and brings it.
+    if(EXISTS "${TORCH_ROOT}/lib/libstdc++.so.6")
+        target_link_libraries(TorchWheel::Torch INTERFACE "${TORCH_ROOT}/lib/libstdc++.so.6")
+    endif()
+
     # For sources that call at::parallel_for, which must run on the same OpenMP library as LibTorch.
     file(GLOB bundled_openmp "${TORCH_ROOT}/lib/libgomp*.so*")
     add_library(TorchWheel::OpenMP INTERFACE IMPORTED)
@@ -41,7 +45,6 @@ if(TorchWheel_FOUND AND NOT TARGET TorchWheel::Torch)
         # No symbol of it is named, so the linker would drop it and CUDA would silently vanish.
         target_link_libraries(TorchWheel::Torch INTERFACE
             "-Wl,--push-state,--no-as-needed,${TORCH_ROOT}/lib/libtorch_cuda.so,--pop-state")
-        set_target_properties(TorchWheel::Torch PROPERTIES LINKS_CUDA ON)
         message(STATUS "LibTorch: CPU and CUDA")
     else()
         message(STATUS "LibTorch: CPU only")

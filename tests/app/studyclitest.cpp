@@ -50,6 +50,16 @@ private slots:
         QCOMPARE(evaluation.estimates.back().value, last.json()["metrics"]["loss"].number());
     }
 
+    void twoFilesOfTheSameExamplesStayTwoSets() {
+        const Scratch scratch;
+        fs::copy(fixtureFolder() / "bert.tsv", scratch.path("copy.tsv"));
+        const auto answer = run(commandOn(scratch, "eval --model bert --data bert.tsv --off enc.0.1")
+                                << "--eval-data" << scratch.path("copy.tsv").c_str());
+        QVERIFY2(answer.status == 0, qPrintable(answer.errors));
+        BlockingSession engine;
+        QCOMPARE(studyIn(engine, scratch).all<ImpactAnalysis>().size(), 2U);
+    }
+
     void curvesOfOtherMethodsStayInAStudy() {
         const Scratch scratch;
         for (const auto* method : {"refit", "michel", "random", "michel"}) {

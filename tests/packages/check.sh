@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Tries what packaging/package.sh has built on a bare Debian 12, which sees no checkout. Needs root.
+# Tries what packaging/package.sh has built on a bare Debian 12, and the window's archive on a bare Debian 13.
+# Neither sees a checkout. Needs root.
 # --cuda also adds the CUDA libraries; --clone also builds a fresh clone of HEAD with the README's command.
 set -euo pipefail
 # shellcheck source=packaging/setup.sh
@@ -8,13 +9,18 @@ source "$(dirname "$0")/../../packaging/setup.sh"
 install_packages debootstrap git
 work=$(mktemp -d)
 trap 'rm -rf --one-file-system "$work"' EXIT
-say "Making a bare Debian 12"
-debootstrap --variant=minbase bookworm "$work/bare" >/dev/null
-# The way to the package registries, and nothing else of this machine's.
-for file in /etc/{hosts,resolv.conf,pip.conf,apt/apt.conf.d/*{prox,registry}*} /usr/local/share/ca-certificates/*; do
-    [[ ! -f $file ]] || install -D --mode=644 "$file" "$work/bare$file"
-done
-cp "$root"/build/packages/* "$root"/tests/{packages/main-job.sh,datafiles/reviews{.parquet,-mac.zip}} "$work/bare/opt/"
+
+# make_root NAME RELEASE
+make_root() {
+    say "Making a bare $2"
+    debootstrap --variant=minbase "$2" "$work/$1" >/dev/null
+    # The way to the package registries, and nothing else of this machine's.
+    for file in /etc/{hosts,resolv.conf,pip.conf,apt/apt.conf.d/*{prox,registry}*} /usr/local/share/ca-certificates/*; do
+        [[ ! -f $file ]] || install -D --mode=644 "$file" "$work/$1$file"
+    done
+    cp "$root"/build/packages/* "$root"/tests/{packages/main-job.sh,datafiles/reviews{.parquet,-mac.zip}} "$work/$1/opt/"
+}
+make_root bare bookworm
 
 # inside NAME COMMANDS: runs them in that copy of the bare system.
 inside() {
@@ -30,7 +36,7 @@ install='apt-get update -qq; apt-get install -y -qq --no-install-recommends'
 shows='for _ in {1..2400}; do xwininfo -root -tree | grep -F "$0" && exit; kill -0 $! || exit; sleep 1; done; exit 1'
 
 say "The archive"
-inside archive 'tar xf /opt/*.tar.gz; mv headscope-cli-* "moved here"; bash /opt/main-job.sh "/root/moved here"'
+inside archive 'tar xf /opt/headscope-cli-*.tar.gz; mv headscope-cli-* "moved here"; bash /opt/main-job.sh "/root/moved here"'
 if [[ " $* " == *" --cuda "* ]]; then
     say "Adding CUDA"
     inside archive "$install ca-certificates python3-venv >/dev/null; 'moved here/bin/headscope-add-cuda' | tail -1
@@ -44,6 +50,15 @@ inside deb "$install /opt/*.deb >/dev/null; bash /opt/main-job.sh /usr
     $install xvfb xauth x11-utils desktop-file-utils >/dev/null
     desktop-file-validate /usr/share/applications/headscope.desktop
     xvfb-run bash -c 'headscope work.headscope & $shows' work.headscope"
+
+rm -rf --one-file-system "$work/deb"
+
+make_root other trixie
+say "The window's archive"
+inside other "tar xf /opt/headscope-[0-9]*.tar.gz; mv headscope-* 'moved here'; bash /opt/main-job.sh '/root/moved here'
+    QT_QPA_PLATFORM=offscreen 'moved here/bin/headscope' --version
+    $install xvfb xauth x11-utils fonts-dejavu-core >/dev/null
+    xvfb-run bash -c '\"moved here/bin/headscope\" work.headscope & $shows' work.headscope"
 
 if [[ " $* " == *" --clone "* ]]; then
     say "A fresh clone"

@@ -5,6 +5,10 @@ cli=$1/bin/headscope-cli
 fixtures=$1/share/headscope/fixtures
 data=(--data "$fixtures/t5.tsv" --max-new-tokens 16)
 
+if find "$1/lib/headscope" | grep -E '/lib(cuda|cupti|cublas|nv|mkl)'; then
+    echo "These libraries may not be passed on."
+    exit 1
+fi
 "$cli" eval --model "$fixtures/distilbert" --data /opt/reviews.parquet | grep -i accuracy
 "$cli" eval --model "$fixtures/distilbert" --data /opt/reviews-mac.zip | grep -i accuracy
 

@@ -7,8 +7,10 @@
 #include <array>
 #include <charconv>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fstream>
 #include <torch/version.h>
+#include <unistd.h>
 
 namespace headscope {
 namespace {
@@ -55,6 +57,28 @@ std::string firstWordOf(const fs::path& file) {
 }
 
 } // namespace
+
+void restartOnAddedLibTorch(char** arguments) {
+    // Marks the second start, and holds what the programs that this one starts should find in LD_PRELOAD.
+    constexpr auto formerPreload = "HEADSCOPE_FORMER_PRELOAD";
+    if (const char* former = std::getenv(formerPreload)) {
+        setenv("LD_PRELOAD", former, /*replace=*/1);
+        unsetenv(formerPreload);
+        return;
+    }
+    std::error_code missing;
+    const auto library = fs::canonical(addedLibrary(), missing);
+    if (missing || isCudaLoaded())
+        return;
+    // LD_PRELOAD cannot hold a path with a space, so the folder is named by a descriptor that stays open.
+    const auto folder = concat("/proc/self/fd/", open(library.parent_path().c_str(), O_PATH | O_DIRECTORY));
+    const auto preload = environmentVariable("LD_PRELOAD");
+    setenv(formerPreload, preload.c_str(), /*replace=*/1);
+    setenv("LD_PRELOAD", concat(preload, ' ', folder, "/libtorch_cpu.so ", folder, "/libc10.so").c_str(),
+           /*replace=*/1);
+    execv(fs::read_symlink("/proc/self/exe").c_str(), arguments);
+    throw std::system_error(errno, std::generic_category(), "Cannot start again on " + library.parent_path().string());
+}
 
 void loadCudaLibraries() {
     loadOnce();

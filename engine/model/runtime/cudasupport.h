@@ -7,6 +7,9 @@
 /// Reaching CUDA from a program that was linked without it, and saying why a GPU stands idle.
 namespace headscope {
 
+/// Starts the program anew on the LibTorch of headscope-add-cuda, if that is there and the program is not on it yet.
+/// The CUDA half fits only the CPU half that was built with it.
+void restartOnAddedLibTorch(char** arguments);
 /// Loads LibTorch's CUDA half from where headscope-add-cuda puts it, if it is there. Call it before LibTorch is first
 /// asked about devices.
 void loadCudaLibraries();
