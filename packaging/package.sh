@@ -70,8 +70,10 @@ make_archive() {
 
 # It gets copies of the system's libraries, under names that clash with no other wheel's.
 make_wheel() {
-    install_wheels wheel auditwheel 'auditwheel==6.*' wheel
-    "${PYTHON:-python3}" -m pip wheel --no-deps --wheel-dir "$work/plain" "$root"
+    install_wheels wheel auditwheel 'auditwheel==6.*' patchelf wheel
+    # Under the same name each time, so that ccache knows it.
+    rm -rf "$root/build-wheel"
+    "${PYTHON:-python3}" -m pip wheel --no-deps --config-settings build-dir="$root/build-wheel" --wheel-dir "$work/plain" "$root"
     "$deps/wheel/bin/wheel" unpack --dest "$work/unpacked" "$work"/plain/*.whl
     local tree=("$work"/unpacked/*) package
     local licences=("${tree[0]}"/*.dist-info/licenses)
@@ -82,7 +84,7 @@ make_wheel() {
         keep_licence "$package" "${licences[0]}"
     done
     "$deps/wheel/bin/wheel" pack --dest-dir "$work" "${tree[0]}"
-    "$deps/wheel/bin/auditwheel" repair --wheel-dir "$packages" "$work"/*.whl \
+    PATH=$deps/wheel/bin:$PATH auditwheel repair --wheel-dir "$packages" "$work"/*.whl \
         --exclude='lib'{torch_cpu,c10,gomp,arrow,parquet}'.so*' 2>"$work/log" || { cat "$work/log" >&2; exit 1; }
 }
 

@@ -102,16 +102,15 @@ Answer runCommand(const std::string& name, const GivenOptions& given, cli::HeldS
     return answer;
 }
 
-void saveHeldStudy(const cli::HeldStudy& held, const std::filesystem::path& path, bool replaces,
-                   cli::Console& console) {
+void saveHeldStudy(const cli::HeldStudy& held, SaveRequest request, cli::Console& console) {
     const cli::Arguments arguments{
-        .console = &console, .isGuest = true, .study = path, .outputFiles = {{"--study", path}}};
+        .console = &console, .isGuest = true, .study = request.path, .outputFiles = {{"--study", request.path}}};
     for (const auto& set : held.whole.sets) {
         arguments.checkOutputs(infoOf(set).files);
         arguments.checkOutputs(infoOf(set).dataFiles);
     }
-    cli::Engine(arguments).saveStudy(
-        {path, held.whole, replaces ? SaveRequest::Mode::Replace : SaveRequest::Mode::Extend});
+    request.study = held.whole;
+    cli::Engine(arguments).saveStudy(request);
 }
 
 Json tableOf(const Answer& answer) {

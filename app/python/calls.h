@@ -17,7 +17,8 @@ cli::Json describeCommands();
 cli::HeldStudy openHeldStudy(const GivenOptions& given, cli::Console& console);
 /// `held` is null for a command that needs no model.
 Answer runCommand(const std::string& name, const GivenOptions& given, cli::HeldStudy* held, cli::Console& console);
-void saveHeldStudy(const cli::HeldStudy& held, const std::filesystem::path& path, bool replaces, cli::Console& console);
+/// The request lacks the study.
+void saveHeldStudy(const cli::HeldStudy& held, SaveRequest request, cli::Console& console);
 
 /// Its columns and rows; null if it has no table.
 cli::Json tableOf(const Answer& answer);

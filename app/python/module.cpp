@@ -127,11 +127,14 @@ void defineModule(py::module_& module) {
                          const py::object& listener) {
         return resultOf<Answer>(listener, [&](auto& console) { return runCommand(name, given, held, console); });
     });
-    module.def("save",
-               [](const cli::HeldStudy& held, const std::string& path, bool replaces, const py::object& listener) {
-                   PythonConsole console(listener);
-                   console.attend([&] { saveHeldStudy(held, path, replaces, console); });
-               });
+    module.def("save", [](const cli::HeldStudy& held, const std::string& path, bool replaces,
+                          const std::string& temporaryInputs, const py::object& listener) {
+        const SaveRequest request{.path = path,
+                                  .mode = replaces ? SaveRequest::Mode::Replace : SaveRequest::Mode::Extend,
+                                  .temporaryInputs = temporaryInputs};
+        PythonConsole console(listener);
+        console.attend([&] { saveHeldStudy(held, request, console); });
+    });
 }
 
 } // namespace

@@ -85,7 +85,7 @@ void transfer(const Archive& archive, std::string& value) {
 }
 
 void transfer(const Archive& archive, std::filesystem::path& value) {
-    auto text = wholePath(value).string();
+    auto text = (archive.isReading() ? value : archive.context().locate(wholePath(value))).string();
     transfer(archive, text);
     if (archive.isReading())
         value = text.empty() ? std::filesystem::path() : archive.context().locate(text);

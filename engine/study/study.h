@@ -151,6 +151,8 @@ struct SaveRequest {
     Mode mode = Mode::Replace;
     /// If set, the save fails where the file has another time, since something else has then written it.
     std::optional<std::filesystem::file_time_type> replaces;
+    /// A folder of inputs that will not last. The file names their copies beside it instead.
+    std::filesystem::path temporaryInputs;
 };
 
 } // namespace headscope

@@ -16,7 +16,8 @@ WorkspaceHandle openBeside(const Workspace& sibling, OpenRequest request, const 
     return std::make_shared<Workspace>(sibling, request, work.pace, work.cancellation, work.progress);
 }
 
-void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
+void replaceFile(const SaveRequest& request, Study study, const StudyWork& work) {
+    const auto& path = request.path;
     const auto& first = *study.sets.front();
     StudyInputs inputs{.model = fingerprintOfModel(first, work.cancellation), .layout = first.info().layout};
     for (const auto& set : study.sets) {
@@ -31,6 +32,10 @@ void replaceFile(const fs::path& path, Study study, const StudyWork& work) {
     AttachmentWriter attachments(root, *first.model());
     context.attachments = &attachments;
     auto folder = fs::absolute(path).parent_path();
+    context.locate = [&](const fs::path& input) {
+        return input.has_parent_path() && input.parent_path() == request.temporaryInputs ? folder / input.filename()
+                                                                                         : input;
+    };
     root("folder", folder)("inputs", inputs);
     transfer(root, study);
     attachments.write(path, studyTextName, json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
@@ -142,7 +147,7 @@ void writeStudy(const SaveRequest& request, const StudyWork& work) {
     const WriterTurn turn(path, work.cancellation);
     if (fs::exists(path) && request.replaces && fs::last_write_time(path) != *request.replaces)
         throw InputError("Something else has just written ", path.string(), ". Save again to choose what to keep.");
-    replaceFile(path, withStored(request, work), work);
+    replaceFile(request, withStored(request, work), work);
 }
 
 } // namespace headscope

@@ -54,7 +54,7 @@ static void transfer(const Archive& archive, SliceFigures& figures) {
 static void transferSource(const Archive& archive, std::string& source) {
     std::error_code unreadable;
     if (!archive.isReading() && std::filesystem::is_directory(source, unreadable))
-        source = wholePath(source);
+        source = archive.context().locate(wholePath(source));
     transfer(archive, source);
     if (archive.isReading() && source.starts_with('/'))
         source = archive.context().locate(source).string();

@@ -11,7 +11,7 @@ import torch
 from support import FIXTURES, ScratchTest, open_fixture, run_python
 
 UNTOUCHED = """
-import ctypes, os, signal, sys, torch
+import ctypes, sys, torch
 
 c10 = ctypes.CDLL("libc10.so")
 allocator = c10["_ZN3c1015GetCPUAllocatorEv"]
@@ -22,8 +22,9 @@ torch.set_num_threads(1)
 torch.manual_seed(5)
 
 def state():
-    return (allocator(), torch.get_num_threads(), torch.get_rng_state().tolist(), torch.backends.cuda.cudnn_sdp_enabled(),
-            libc.getenv(b"ONEDNN_PRIMITIVE_CACHE_CAPACITY"), [line[-8:] for line in open("/proc/self/status") if line.startswith(("SigIgn", "SigCgt"))])
+    signals = [line[-8:] for line in open("/proc/self/status") if line.startswith(("SigIgn", "SigCgt"))]
+    return (allocator(), torch.get_num_threads(), torch.get_rng_state().tolist(), signals,
+            torch.backends.cuda.cudnn_sdp_enabled(), libc.getenv(b"ONEDNN_PRIMITIVE_CACHE_CAPACITY"))
 
 before = state()
 import headscope

@@ -70,8 +70,9 @@ class Keeping(ScratchTest):
         study.heads("importance")
         wanted = study.evaluate(off=["enc.0.1", "enc.1.2"], eval_data=table_of("bert")[:30]).metrics
         study.save(path := self.scratch / "a.headscope")
-        del study
+        study = headscope.open(path)
         gc.collect()
+        self.assertEqual(study.export(self.scratch / "export", off="enc.0.0").heads_off, 1)
         self.assertEqual(cli("report", "--study", path, "--out", self.scratch / "a.html")["results"], 3)
         self.assertEqual(headscope.open(path).evaluate(off="enc.0.1,enc.1.2").metrics, wanted)
 
@@ -83,9 +84,10 @@ class Keeping(ScratchTest):
         study.heads("confidence")
         study.save(path)
         self.assertEqual(headscope.open(path).report(self.scratch / "a.html").results, 2)
-        other = open_fixture("distilbert")
+        other = headscope.open(FIXTURES / "distilbert", data=table_of("distilbert"))
         with self.assertRaisesRegex(headscope.InputError, "another model"):
             other.save(path)
+        self.assertEqual(list(self.scratch.glob("*data*")), [])
         other.save(path, replace=True)
         self.assertEqual(headscope.open(path).report(self.scratch / "a.html").results, 0)
 

@@ -1,5 +1,6 @@
 """Python's values as the engine's options. What is in memory becomes a file, so that it is read as any other is."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -8,10 +9,10 @@ import pathlib
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from ._errors import InputError
+from ._errors import Error, InputError
 
 
 class Saveable(Protocol):
@@ -35,7 +36,7 @@ class Copies:
 
     @functools.cached_property
     def _folder(self) -> str:
-        folder = tempfile.mkdtemp(prefix="headscope-")
+        folder = os.path.abspath(tempfile.mkdtemp(prefix="headscope-"))
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return folder
 
@@ -54,13 +55,29 @@ class Copies:
             return self._add("data", ".parquet", lambda file: _write_table(data, file))
         return self._add("data", ".jsonl", lambda file: _write_rows(data, file))
 
-    def put_beside(self, study: pathlib.Path) -> None:
-        """A study looks beside itself for inputs that have gone."""
-        for path in self._paths:
-            if not (target := study.parent / path.name).exists():
-                with tempfile.TemporaryDirectory(prefix=".", dir=study.parent) as staging:
-                    copy = shutil.copytree if path.is_dir() else shutil.copyfile
-                    pathlib.Path(copy(path, pathlib.Path(staging, path.name))).rename(target)
+    @contextlib.contextmanager
+    def beside(self, study: pathlib.Path) -> Iterator[str]:
+        """Copies them for a study that the block saves, and yields their own folder. A refused save leaves none."""
+        if not self._paths:
+            yield ""
+            return
+        try:
+            staging = tempfile.TemporaryDirectory(prefix=".", dir=study.parent)
+        except OSError as error:
+            raise InputError(f"Cannot write in {study.parent}: {error.strerror}.") from error
+        with staging as folder:
+            missing = [path for path in self._paths if not (study.parent / path.name).exists()]
+            for path in missing:
+                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, pathlib.Path(folder, path.name))
+            try:
+                yield self._folder
+            except Error:
+                missing.clear()
+                raise
+            finally:
+                # After Ctrl-C too, which the save outlasts.
+                for path in missing:
+                    pathlib.Path(folder, path.name).rename(study.parent / path.name)
 
     def _add(self, stem: str, suffix: str, write: Callable[[pathlib.Path], None]) -> pathlib.Path:
         with tempfile.TemporaryDirectory(dir=self._folder) as staging:
@@ -105,8 +122,8 @@ def options_of(values: Mapping[str, Any], copies: Copies) -> dict[str, list[byte
             raise InputError(f"`{name}` takes a folder, a Hub id or a Transformers {name}, not {type(part).__name__}.")
     if tokenizer is not None:
         del values["--tokenizer"]
-    elif model is not None and getattr(model, "name_or_path", ""):
-        values.setdefault("--tokenizer", model.name_or_path)
+    elif model is not None and (source := getattr(model, "name_or_path", None)):
+        values.setdefault("--tokenizer", source)
     if model is not None or tokenizer is not None:
         values["--tokenizer" if model is None else "--model"] = copies.of_model(model, tokenizer)
     return {option: _words_of(option, value) for option, value in values.items()}

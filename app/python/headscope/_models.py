@@ -19,7 +19,7 @@ class _Layer(NamedTuple):
 
     path: str
     head_size: int
-    count: int
+    head_count: int
     kept: list[int]
 
 
@@ -117,7 +117,7 @@ def _heads_named(heads: Heads, layers: dict[str, _Layer]) -> dict[str, set[int]]
             for head in own
         ]
     text = heads if isinstance(heads, str) else ",".join(map(str, heads))
-    counts = {name: layer.count for name, layer in layers.items()}
+    counts = {name: layer.head_count for name, layer in layers.items()}
     return engine.heads_named(text, counts, {name: set(layer.kept) for name, layer in layers.items()})
 
 
@@ -152,7 +152,7 @@ def _cut(model: Any, layer: _Layer, family: Any, kept: list[int]) -> None:
     """The loader gives the layer its new shape, and the weights that stay are copied into that."""
     compact, attention = _compact(), model.get_submodule(layer.path)
     config = model.config.get_text_config() if family.is_decoder_only else model.config
-    group_size = layer.count // (getattr(config, "num_key_value_heads", None) or layer.count)
+    group_size = layer.head_count // (getattr(config, "num_key_value_heads", None) or layer.head_count)
     groups = sorted({head // group_size for head in layer.kept})
     queries = [layer.kept.index(head) for head in kept]
     keys = sorted({groups.index(head // group_size) for head in kept})

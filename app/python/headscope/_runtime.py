@@ -34,7 +34,7 @@ def turn(notes_seen: set[str]) -> Iterator[Listener]:
 @contextlib.contextmanager
 def _exact_products() -> Iterator[None]:
     """TF32, which training scripts often switch on, would make the figures differ from the command line's."""
-    backends = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]
+    backends = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]  # type: ignore[attr-defined]
     precisions = [backend.fp32_precision for backend in backends]
     if set(precisions) <= {"none", "ieee"}:
         yield

@@ -28,9 +28,8 @@ class OpenStudy:
             path: The file. If it exists, the results are added to it.
             replace: Write over it instead.
         """
-        with turn(self._notes_seen) as listener:
-            engine.save(self._held, os.fsencode(path), replace, listener)
-        self._copies.put_beside(pathlib.Path(path))
+        with turn(self._notes_seen) as listener, self._copies.beside(pathlib.Path(path)) as temporary_inputs:
+            engine.save(self._held, os.fsencode(path), replace, os.fsencode(temporary_inputs), listener)
 
     def __repr__(self) -> str:
         return f"<headscope.Study of {' on '.join(self._sources)}>"
