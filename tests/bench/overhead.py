@@ -27,7 +27,7 @@ JOBS = {
     "eval, bf16": ("eval", SST | {"precision": "bf16"}, {"off": "enc.1.11"}),
     "translate": ("eval", T5 | {"limit": 150}, {}),
     "importance": ("heads", SST | {"limit": 300}, {"score": "importance"}),
-    "relevance": ("heads", T5 | {"limit": 24}, {"score": "attnlrp", "positions": 64}),
+    "relevance": ("heads", T5 | {"limit": 100}, {"score": "attnlrp"}),
     "sweep": ("heads", SST | {"limit": 24}, {"score": "ablation"}),
     "generate": ("generate", CHAT, {"text": "Tell me a long story.", "max_new_tokens": 256}),
     "prune": ("prune", SST | {"limit": 100}, {"remove": "20%", "step": "20%"}),

@@ -60,7 +60,7 @@ public:
 
 private:
     static constexpr std::size_t smallestBlock = 16 << 10;
-    static constexpr std::size_t largestBlock = 32 << 20;
+    static constexpr std::size_t largestBlock = 128 << 20;
     static constexpr std::size_t mostSpareBytes = 256 << 20;
 
     static void release(void* block) { instance().takeBack(block); }
