@@ -94,13 +94,13 @@ install_libtorch() {
 # What the Python package's tests need.
 install_pytorch() {
     install_wheels reference "Transformers and all of PyTorch (about 5 GB on disk)" \
-        "$torch_wheel" "$transformers_wheel" "$arrow_wheel" datasets pandas protobuf sentencepiece
+        "$torch_wheel" "$transformers_wheel" "$arrow_wheel" datasets pandas peft protobuf sentencepiece
 }
 
 install_transformers() {
     install_pytorch
     install_wheels reference "sacreBLEU, ONNX Runtime and the other references" \
-        "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' peft scikit-learn ipykernel nbclient \
+        "$torch_wheel" "$transformers_wheel" 'sacrebleu==2.6.*' scikit-learn ipykernel nbclient \
         'onnx==1.24.*' 'onnxruntime==1.32.*' 'onnxscript==0.7.*' lm-eval==0.4.13 'sentence-transformers==6.3.*' \
         accelerate gguf setuptools-scm wheel
     install_wheels reference CTranslate2 'ctranslate2==4.9.*'

@@ -3,6 +3,7 @@
 #include "app/cli/trialfile.h"
 #include "engine/probe/referencejob.h"
 #include "engine/study/context.h"
+#include "engine/study/fingerprint.h"
 #include "engine/task/evaluationjob.h"
 
 #include <sched.h>
@@ -125,23 +126,13 @@ void Engine::reviewLabels(const WorkspaceHandle& set) {
     m_console.warn(warning);
 }
 
-WorkspaceHandle Engine::heldSecondSet(const WorkspaceHandle& first, const DataRequest& request) const {
-    if (!isOnHeldSet() || first == m_arguments.held->whole.sets.back())
-        return nullptr;
-    const auto& second = m_arguments.held->whole.sets.back();
-    const auto& held = infoOf(second).request;
-    const auto& usual = infoOf(first).request.modelOptions;
-    const auto orUsual = [](const std::string& own, const std::string& other) { return own.empty() ? other : own; };
-    const bool isSame = held.data == request.data && held.prefix == request.prefix &&
-                        held.modelOptions.sourceLanguage == orUsual(request.sourceLanguage, usual.sourceLanguage) &&
-                        held.modelOptions.targetLanguage == orUsual(request.targetLanguage, usual.targetLanguage);
-    return isSame ? second : nullptr;
-}
-
 WorkspaceHandle Engine::openData(const WorkspaceHandle& first, const DataRequest& request) {
-    auto workspace = heldSecondSet(first, request);
-    if (!workspace)
-        workspace = call<WorkspaceHandle>(&Session::openData, first, request);
+    auto workspace = call<WorkspaceHandle>(&Session::openData, first, request);
+    // Earlier results belong to the held one, which serves as long as its file has the same examples.
+    if (const auto held = isOnHeldSet() ? m_arguments.held->whole.sets.back() : first;
+        held != first && areSameSet(held, workspace) &&
+        fingerprintOfData(infoOf(held)) == fingerprintOfData(infoOf(workspace)))
+        workspace = held;
     m_arguments.checkOutputs(infoOf(workspace).dataFiles);
     for (const auto& note : infoOf(workspace).notes)
         if (std::ranges::count(infoOf(first).notes, note) == 0 &&

@@ -70,8 +70,6 @@ private:
     using Clock = std::chrono::steady_clock;
 
     WorkspaceHandle openData(const WorkspaceHandle& first, const DataRequest& request);
-    /// Null unless the held study has it open.
-    WorkspaceHandle heldSecondSet(const WorkspaceHandle& first, const DataRequest& request) const;
     void noteOn(const WorkspaceInfo& info, const std::string& note, const std::string& prefix);
     void reviewLabels(const WorkspaceHandle& set);
     void addSet(const WorkspaceHandle& set);

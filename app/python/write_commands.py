@@ -27,7 +27,7 @@ OPENING = '''"""Written by write_commands.py."""
 from collections.abc import Sequence
 from typing import Literal
 
-from ._inputs import Data, Examples, Model, Path, Tokenizer, flag, yes_or_no
+from ._inputs import Data, Examples, Model, Path, Tokenizer, expanded, flag, several, yes_or_no
 from ._results import Result
 from ._study import OpenStudy, export_of, run_alone
 
@@ -65,11 +65,12 @@ class Option(NamedTuple):
 
     @property
     def value(self) -> str:
-        if self.holds_examples:
-            return f"Examples({self.keyword})"
-        if self.choices == ["yes", "no"]:
-            return f"yes_or_no({self.keyword})"
-        return f"flag({self.keyword})" if self.kind == "flag" else self.keyword
+        if self.choices == ["yes", "no"] or self.kind == "flag":
+            return f"{'flag' if self.kind == 'flag' else 'yes_or_no'}({self.keyword})"
+        value = (
+            f"expanded({self.keyword})" if self.kind in ("input", "path") and not self.holds_examples else self.keyword
+        )
+        return f"Examples({value})" if self.holds_examples else f"several({value})" if self.is_list else value
 
     @property
     def parameter(self) -> str:

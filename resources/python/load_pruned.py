@@ -160,6 +160,10 @@ def _class_of(config: Any, folder: Path) -> Any:
     """By task, as Headscope chooses: `architectures` may be absent, or name a class for pre-training."""
     modules = json.loads(path.read_bytes()) if (path := folder / "modules.json").is_file() else []
     named = config.architectures[0] if config.architectures else ""
+    for auto_class in getattr(config, "auto_map", None) or ():
+        mapping = getattr(getattr(transformers, auto_class, None), "_model_mapping", {})
+        if getattr(saved_from := mapping.get(type(config), None), "__name__", None) == named:
+            return saved_from
     is_bare = named.endswith("Model") and not (
         config.is_encoder_decoder or _FAMILIES[config.model_type].is_decoder_only
     )

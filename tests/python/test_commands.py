@@ -5,13 +5,16 @@ import contextlib
 import inspect
 import json
 import keyword
+import pickle
 import re
 import shlex
 import sys
 from pathlib import Path
 
 import headscope
+import numpy
 import pandas
+import torch
 from support import FIXTURES, ROOT, ScratchTest, cli, open_fixture, run_cli
 
 sys.path.insert(0, str(ROOT / "tests/interface"))
@@ -126,6 +129,17 @@ class Commands(ScratchTest):
             with self.subTest(words), self.assertRaises(headscope.InputError) as raised:
                 call(*map(str, words))
             self.assertEqual(f"error: {raised.exception}\n", run_cli(*words, check=False).stderr)
+
+    def test_values_are_taken_as_people_have_them(self):
+        study = open_fixture("gpt2", start_token=numpy.True_, limit=numpy.int64(4))
+        result = study.evaluate(off=numpy.array(["dec.0.0", "dec.0.1"]), metrics=("loss",), random=torch.tensor(2))
+        wanted = open_fixture("gpt2", start_token="yes", limit=4).evaluate(
+            off="dec.0.0,dec.0.1", metrics="loss", random=2
+        )
+        self.assertEqual(result | {"seconds": 0}, wanted | {"seconds": 0})
+        self.assertEqual(pickle.loads(pickle.dumps(result)), json.loads(json.dumps(result)))
+        for text in ["a", "b"], [{"role": "user", "content": "hi"}]:
+            self.assertRaisesRegex(headscope.InputError, "one text", study.generate, text)
 
     def test_a_doubt_is_a_warning_at_the_callers_line(self):
         with self.assertWarnsRegex(headscope.FigureWarning, "label") as caught:

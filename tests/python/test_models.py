@@ -4,6 +4,7 @@ import copy
 import json
 
 import headscope
+import peft
 import torch
 import transformers
 from headscope.load_pruned import _FAMILIES, _class_of, load_pruned
@@ -107,7 +108,7 @@ class Families(ScratchTest):
             model(IDS, labels=IDS).loss.backward()
             self.assertTrue(all(one.grad is not None for key, one in model.named_parameters() if ".1." in key))
             model.save_pretrained(self.scratch / name)
-            auto_class = getattr(transformers, next(iter(model.config.auto_map)))
+            auto_class = transformers.AutoModelForSeq2SeqLM if name == "t5" else transformers.AutoModelForCausalLM
             self.assert_close(
                 logits_of(auto_class.from_pretrained(self.scratch / name, trust_remote_code=True)), logits_of(model)
             )
@@ -120,10 +121,67 @@ class Families(ScratchTest):
         with headscope.masked(whole, "enc.0.1,enc.0.2"):
             self.assert_close(logits_of(model), logits_of(whole))
 
+    def test_a_cut_model_of_any_task_comes_back_as_its_own_class(self):
+        for name, auto_class in (
+            ("bert-mlm", transformers.AutoModelForQuestionAnswering),
+            ("llama", transformers.AutoModel),
+        ):
+            model = auto_class.from_pretrained(FIXTURES / name)
+            headscope.prune_heads(torch.compile(model, backend="eager"), {0: 1})
+            model.save_pretrained(self.scratch / name)
+            again = auto_class.from_pretrained(self.scratch / name, trust_remote_code=True)
+            self.assertIs(type(again), type(model))
+            self.assert_close(again(IDS)[0], model(IDS)[0])
+
+    def test_wrappers_change_nothing(self):
+        with headscope.masked(load(FIXTURES / "bert"), "enc.0.0,enc.0.1") as whole:
+            wanted = logits_of(whole)
+        for wrap in (
+            lambda model: torch.compile(model, backend="eager"),
+            lambda model: peft.get_peft_model(model, peft.LoraConfig(target_modules=["query", "dense"])).eval(),
+        ):
+            model = load(FIXTURES / "bert")
+            headscope.prune_heads(model, "enc.0.0")
+            before = logits_of(wrapped := wrap(model))
+            with headscope.masked(wrapped, "enc.0.1"):
+                self.assert_close(logits_of(wrapped), wanted)
+            self.assert_close(logits_of(wrapped), before)
+
+    def test_an_adapted_model_is_measured_as_it_computes(self):
+        model = load(FIXTURES / "bert")
+        headscope.prune_heads(model, "enc.0.*")
+        adapted = peft.get_peft_model(model, peft.LoraConfig(target_modules=["dense"], layers_to_transform=1))
+        adapted.add_adapter(
+            "b", peft.LoraConfig(target_modules=["value"], layers_to_transform=2, init_lora_weights=False)
+        )
+        adapted.set_adapter("b")
+        tokens = transformers.AutoTokenizer.from_pretrained(FIXTURES / "bert")("the man", return_tensors="pt")
+        found = headscope.open(adapted, data=[("the man", 1)]).evaluate().metrics["loss"]
+        self.assertAlmostEqual(found, adapted.eval()(**tokens, labels=torch.tensor([1])).loss.item(), 4)
+        with adapted.disable_adapter():
+            self.assertRaisesRegex(headscope.InputError, "adapter", headscope.open, adapted)
+
+    def test_a_mask_ends_with_its_block(self):
+        model = load(FIXTURES / "bert")
+        dense = logits_of(model)
+        with headscope.masked(model, "enc.0.*"):
+            twin = copy.deepcopy(model)
+            self.assertRaisesRegex(headscope.InputError, "within", headscope.prune_heads, model, "enc.0.0")
+            self.assertRaisesRegex(headscope.InputError, "within", headscope.open, model)
+        self.assertTrue(logits_of(twin).equal(dense))
+
     def test_a_bad_name_changes_nothing(self):
         model = load(FIXTURES / "bert")
         dense = logits_of(model)
-        for heads in "enc.0.0,enc.9.0", {0: [0, 99]}, "dec.0.0", "enc.0.0@-1":
+        for heads in (
+            "enc.0.0,enc.9.0",
+            {0: [0, 99]},
+            "dec.0.0",
+            "enc.0.0@-1",
+            {0: torch.tensor([True, False])},
+            {0: [1.7]},
+            {0: "12"},
+        ):
             self.assertRaises(headscope.InputError, headscope.prune_heads, model, heads)
         with self.assertRaises(KeyError), headscope.masked(model, "enc.0.*"):
             raise KeyError

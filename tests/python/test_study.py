@@ -30,6 +30,12 @@ class Inputs(ScratchTest):
                 "dicts": table.to_dict("records"),
                 "columns": {key: numpy.array(column) for key, column in table.items()},
                 "tuples": list(table.itertuples(index=False, name=None)),
+                "by index": table.to_dict(),
+                "array": table.values,
+                "records": table.assign(seen=pandas.Timestamp(0), rest=pandas.NA).to_records(index=False),
+                "transformed": datasets.Dataset.from_pandas(table.add_prefix("_")).with_transform(
+                    lambda batch: {key[1:]: column for key, column in batch.items()}
+                ),
                 "generator": table.itertuples(index=False),
             }.items():
                 with self.subTest(name=name, form=form):
@@ -50,6 +56,7 @@ class Inputs(ScratchTest):
             ([("a", 0), 3], "Example 2"),
             (splits, r"data\['dev'\]"),
             ({"text": ["a", "b"], "label": [0]}, "one length"),
+            ({"good": 1, "bad": 0}, "one length"),
             (pandas.DataFrame({"text": ["a", "b"], "label": [0, "x"]}), "one type"),
         ):
             with self.subTest(complaint), self.assertRaisesRegex(headscope.InputError, complaint):
@@ -103,6 +110,13 @@ class Keeping(ScratchTest):
             self.assertIn("held_out", study.evaluate(off=off, eval_data=second))
         with self.assertRaisesRegex(headscope.InputError, "has its second"):
             study.evaluate(eval_data=second[:9])
+
+    def test_a_rewritten_second_set_is_not_taken_for_the_first(self):
+        study, file = open_fixture("bert"), self.scratch / "second.csv"
+        table_of("bert")[:24].to_csv(file, index=False)
+        self.assertEqual(study.evaluate(eval_data=file).held_out["examples"], 24)
+        table_of("bert")[:5].to_csv(file, index=False)
+        self.assertRaisesRegex(headscope.InputError, "has its second", study.evaluate, eval_data=file)
 
     def test_a_pruned_model_exports_as_the_command_does_whatever_came_after(self):
         study = open_fixture("bert")

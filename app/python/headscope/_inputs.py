@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import hashlib
-import json
 import os
 import pathlib
 import shutil
@@ -13,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from ._errors import Error, InputError
+from ._examples import is_table, write_rows, write_table
+from ._models import self_contained
 
 
 class Saveable(Protocol):
@@ -23,9 +24,6 @@ Path: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = Path | Saveable
 Tokenizer: TypeAlias = Path | Saveable
 Data: TypeAlias = Path | Iterable[Any]
-
-# The engine takes "target" for a label or for a translation, as the model needs.
-_TUPLE_COLUMNS = {1: ("text",), 2: ("text", "target"), 3: ("sentence1", "sentence2", "target")}
 
 
 class Copies:
@@ -51,9 +49,9 @@ class Copies:
         return self._add(type(tokenizer if model is None else model).__name__, "", write)
 
     def of_data(self, data: Any) -> pathlib.Path:
-        if hasattr(data, "to_parquet"):
-            return self._add("data", ".parquet", lambda file: _write_table(data, file))
-        return self._add("data", ".jsonl", lambda file: _write_rows(data, file))
+        if is_table(data):
+            return self._add("data", ".parquet", lambda file: write_table(data, file))
+        return self._add("data", ".jsonl", lambda file: write_rows(data, file))
 
     @contextlib.contextmanager
     def beside(self, study: pathlib.Path) -> Iterator[str]:
@@ -99,12 +97,29 @@ class Examples(NamedTuple):
     data: Data | None
 
 
+class Several(NamedTuple):
+    """The value of an option that takes a list."""
+
+    items: Any
+
+
+def several(items: Any) -> Several | None:
+    return None if items is None else Several(items)
+
+
+def expanded(paths: Any) -> Any:
+    """As a shell has it for the command line."""
+    if isinstance(paths, list | tuple):
+        return [expanded(path) for path in paths]
+    return os.path.expanduser(paths) if _is_path(paths) else paths
+
+
 def flag(is_set: bool) -> str | None:
     return "true" if is_set else None
 
 
 def yes_or_no(choice: str | bool | None) -> str | None:
-    return ("yes" if choice else "no") if isinstance(choice, bool) else choice
+    return choice if choice is None or isinstance(choice, str) else "yes" if choice else "no"
 
 
 def options_of(values: Mapping[str, Any], copies: Copies) -> dict[str, list[bytes]]:
@@ -112,11 +127,13 @@ def options_of(values: Mapping[str, Any], copies: Copies) -> dict[str, list[byte
     values = dict(values)
     for option, value in values.items():
         if isinstance(value, Examples):
-            values[option] = value.data if value.data is None or _is_path(value.data) else copies.of_data(value.data)
+            is_in_memory = value.data is not None and not _is_path(value.data)
+            values[option] = copies.of_data(value.data) if is_in_memory else expanded(value.data)
     values = {option: value for option, value in values.items() if value is not None}
     model, tokenizer = (
         None if _is_path(values.get(option)) else values.get(option) for option in ("--model", "--tokenizer")
     )
+    model = self_contained(model) if hasattr(model, "named_modules") else model
     for name, part in ("model", model), ("tokenizer", tokenizer):
         if part is not None and not hasattr(part, "save_pretrained"):
             raise InputError(f"`{name}` takes a folder, a Hub id or a Transformers {name}, not {type(part).__name__}.")
@@ -134,51 +151,16 @@ def _is_path(value: Any) -> bool:
 
 
 def _words_of(option: str, value: Any) -> list[bytes]:
-    if isinstance(value, Mapping):
-        raise InputError(f"{option} takes a text, a number or a list of them, not a {type(value).__name__}.")
-    items = list(value) if isinstance(value, Iterable) and not _is_path(value) else [value]
-    return [
-        os.fspath(item).encode("utf-8", "surrogateescape") if _is_path(item) else str(item).encode() for item in items
-    ] or [b""]
-
-
-def _write_table(table: Any, file: pathlib.Path) -> None:
-    try:
-        # A DataFrame's index is no column.
-        table.to_parquet(str(file), **({"index": False} if hasattr(table, "iloc") else {}))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The table cannot be read: {error}. Give each column one type.") from error
-
-
-def _write_rows(data: Any, file: pathlib.Path) -> None:
-    if not isinstance(data, Iterable):
-        raise InputError(f"A test set is a path, a list, a DataFrame or a Dataset, not {type(data).__name__}.")
-    if isinstance(data, Mapping):
-        if any(hasattr(column, "to_parquet") for column in data.values()):
-            raise InputError(
-                f"The data set has the splits {', '.join(data)}. Choose one, as in data[{next(iter(data))!r}]."
-            )
-        if any(_is_path(column) for column in data.values()) or len({len(column) for column in data.values()}) > 1:
-            raise InputError("The columns of a test set must be lists of one length.")
-        data = [dict(zip(data, cells, strict=True)) for cells in zip(*data.values(), strict=True)]
-    with file.open("w", encoding="ascii") as lines:
-        for number, example in enumerate(data, 1):
-            print(json.dumps(_row_of(example, number), default=_plain), file=lines)
-
-
-def _row_of(example: Any, number: int) -> dict[str, Any]:
-    if isinstance(example, Mapping):
-        return dict(example)
-    if hasattr(example, "_asdict"):
-        return dict(example._asdict())
-    cells = [example] if isinstance(example, str) else example
-    if not isinstance(cells, list | tuple) or len(cells) not in _TUPLE_COLUMNS or not isinstance(cells[0], str):
-        raise InputError(f"Example {number} should be a text, (text, label), (text, second text, label) or a dict.")
-    return dict(zip(_TUPLE_COLUMNS[len(cells)], cells, strict=True))
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's and PyTorch's numbers and arrays."""
-    if not hasattr(value, "tolist"):
-        raise InputError(f"A test set cannot hold a {type(value).__name__}.")
-    return value.tolist()
+    items = value.items if isinstance(value, Several) else value
+    items = items.tolist() if hasattr(items, "tolist") else items
+    is_list = isinstance(value, Several) and isinstance(items, Iterable) and not isinstance(items, str | Mapping)
+    words = []
+    for item in items if is_list else [items]:
+        plain = item.tolist() if hasattr(item, "tolist") else item
+        if not isinstance(plain, str | os.PathLike | int | float):
+            amount = "texts or numbers" if isinstance(value, Several) else "one text or number"
+            raise InputError(f"{option} takes {amount}, not a {type(plain).__name__}.")
+        words.append(
+            str(os.fspath(plain) if isinstance(plain, os.PathLike) else plain).encode("utf-8", "surrogateescape")
+        )
+    return words or [b""]

@@ -1,15 +1,17 @@
 """Switches heads off in an ordinary Transformers model, or cuts them out."""
 
 import contextlib
+import copy
 import functools
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple, TypeAlias
 
 from ._errors import InputError
-from ._runtime import engine
+from ._runtime import engine, torch
 
 Heads: TypeAlias = str | Iterable[str] | Mapping[int, Iterable[int]] | Mapping[str, Iterable[int]]
 
@@ -23,6 +25,21 @@ class _Layer(NamedTuple):
     kept: list[int]
 
 
+class _Silencer:
+    """The hook that zeroes some inputs of an output projection. A copy of the model shares it, and so loses it too."""
+
+    def __init__(self, features: list[int]) -> None:
+        self.features = features
+
+    def __call__(self, _: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        states = arguments[0].clone()
+        states[..., self.features] = 0
+        return states, *arguments[1:]
+
+    def __deepcopy__(self, _: Any) -> "_Silencer":
+        return self
+
+
 @contextlib.contextmanager
 def masked(model: Any, heads: Heads) -> Iterator[Any]:
     """Within the block, these heads of a Transformers model give zeros. No weight changes.
@@ -32,13 +49,17 @@ def masked(model: Any, heads: Heads) -> Iterator[Any]:
         heads: Names, as in "enc.0.3,cross.5.*", or `{layer: [heads]}`. A layer that is a bare number is the encoder's,
             if the model has one.
     """
-    family, layers = _layers_of(model)
+    family, layers = _layers_of(inner := _unwrapped(model))
     with contextlib.ExitStack() as hooks:
+        # Code that was compiled earlier would not call the hooks.
+        if "torch._dynamo" in sys.modules:
+            hooks.enter_context(torch.compiler.set_stance("force_eager"))
         for name, off in _heads_named(heads, layers).items():
             layer = layers[name]
-            output = model.get_submodule(_compact()._output_of(layer.path, family))
-            silenced = _features_of([layer.kept.index(head) for head in off], layer.head_size)
-            hooks.enter_context(output.register_forward_pre_hook(functools.partial(_with_zeros, silenced)))
+            output = inner.get_submodule(_compact()._output_of(layer.path, family))
+            silencer = _Silencer(_features_of([layer.kept.index(head) for head in off], layer.head_size))
+            hooks.enter_context(output.register_forward_pre_hook(silencer))
+            hooks.callback(silencer.features.clear)
         yield model
 
 
@@ -52,7 +73,8 @@ def prune_heads(model: Any, heads: Heads) -> None:
         model: Of any family that Headscope opens but OLMo 2.
         heads: As for `masked`.
     """
-    family, layers = _layers_of(model)
+    family, layers = _layers_of(model := _unwrapped(model))
+    _require_unmasked(model, "Cut heads out before or after it.")
     named = _heads_named(heads, layers)
     if model.config.model_type == "olmo2":
         raise InputError("OLMo 2's norms span all heads, so none can be cut out. Use headscope.masked().")
@@ -66,6 +88,33 @@ def prune_heads(model: Any, heads: Heads) -> None:
         layers[name] = layers[name]._replace(kept=kept)
     if named:
         _save_as_compact(model, {name: layer.kept for name, layer in layers.items()})
+
+
+def self_contained(model: Any) -> Any:
+    """The model, or a copy of it, whose `save_pretrained()` writes all that it computes with."""
+    _require_unmasked(model, "Open it outside, and give those heads as `off`.")
+    inner = _unwrapped(model)
+    adapted = next((module for module in model.modules() if hasattr(module, "peft_config")), None)
+    if adapted is None:
+        return inner
+    is_disabled = any(getattr(module, "disable_adapters", False) is True for module in model.modules())
+    if is_disabled or not hasattr(adapted, "merge_and_unload"):
+        raise InputError(
+            "This model's adapter cannot be merged as it is. Give the adapter's folder, or a PeftModel with LoRA."
+        )
+    return copy.deepcopy(adapted).merge_and_unload()
+
+
+def _unwrapped(model: Any) -> Any:
+    """Without what torch.compile, DataParallel or PEFT have put around it."""
+    modules = model.modules() if isinstance(model, torch.nn.Module) else ()
+    return next((one for one in modules if isinstance(one, _compact().transformers.PreTrainedModel)), model)
+
+
+def _require_unmasked(model: Any, remedy: str) -> None:
+    hooks = (hook for module in model.modules() for hook in module._forward_pre_hooks.values())
+    if any(isinstance(hook, _Silencer) and hook.features for hook in hooks):
+        raise InputError(f"The model is within headscope.masked(). {remedy}")
 
 
 def _compact() -> ModuleType:
@@ -112,23 +161,26 @@ def _heads_named(heads: Heads, layers: dict[str, _Layer]) -> dict[str, set[int]]
     if isinstance(heads, Mapping):
         kind = "enc" if "enc.0" in layers else "dec"
         heads = [
-            f"{layer if '.' in str(layer) else f'{kind}.{int(layer)}'}.{int(head)}"
+            f"{layer if '.' in str(layer) else f'{kind}.{int(layer)}'}.{head}"
             for layer, own in heads.items()
-            for head in own
+            for head in _numbers_of(own)
         ]
     text = heads if isinstance(heads, str) else ",".join(map(str, heads))
     counts = {name: layer.head_count for name, layer in layers.items()}
     return engine.heads_named(text, counts, {name: set(layer.kept) for name, layer in layers.items()})
 
 
+def _numbers_of(heads: Any) -> list[int]:
+    plain = heads.tolist() if hasattr(heads, "tolist") else heads
+    items = plain if isinstance(plain, Iterable) and not isinstance(plain, str) else [plain]
+    numbers = [item.tolist() if hasattr(item, "tolist") else item for item in items]
+    if any(type(number) is not int for number in numbers):
+        raise InputError(f"A layer's heads are given by their numbers, as in {{0: [1, 3]}}, and not as {heads!r}.")
+    return numbers
+
+
 def _features_of(places: Iterable[int], size: int) -> list[int]:
     return [place * size + offset for place in places for offset in range(size)]
-
-
-def _with_zeros(features: list[int], _: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    states = arguments[0].clone()
-    states[..., features] = 0
-    return states, *arguments[1:]
 
 
 def _projections_of(layer: _Layer, family: Any) -> list[str]:
@@ -199,15 +251,9 @@ def _save_as_compact(model: Any, kept_heads: dict[str, list[int]]) -> None:
         compact._MANIFEST: json.dumps(manifest).encode(),
     }
     model.save_pretrained = functools.partial(compact._save, model, companions)
-    for task in (
-        "",
-        "ForCausalLM",
-        "ForMaskedLM",
-        "ForSeq2SeqLM",
-        "ForSequenceClassification",
-        "ForTokenClassification",
-    ):
-        if getattr(compact.transformers, "AutoModel" + task)._model_mapping.get(type(model.config), None) is type(
-            model
-        ):
-            model.config.auto_map = {"AutoModel" + task: "load_pruned.PrunedModel"}
+    for name in dir(compact.transformers):
+        mapping = (
+            getattr(getattr(compact.transformers, name), "_model_mapping", {}) if name.startswith("AutoModel") else {}
+        )
+        if mapping.get(type(model.config), None) is type(model):
+            model.config.auto_map = (getattr(model.config, "auto_map", None) or {}) | {name: "load_pruned.PrunedModel"}

@@ -1,5 +1,4 @@
 import json
-from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._errors import Error
@@ -17,12 +16,12 @@ class Outcome(NamedTuple):
     copies: Copies
 
 
-class Result(Mapping[str, Any]):
+class Result(dict[str, Any]):
     """A command's answer. It has the keys of the command's JSON, as items and as attributes, and draws itself."""
 
     def __init__(self, outcome: Outcome) -> None:
+        super().__init__(json.loads(outcome.answer.json()))
         self._outcome = outcome
-        self._json: dict[str, Any] = json.loads(outcome.answer.json())
 
     def to_pandas(self) -> "pandas.DataFrame":
         """The table that the command's CSV has."""
@@ -32,21 +31,16 @@ class Result(Mapping[str, Any]):
             raise Error(f"This result is no table. It has {', '.join(self)}.")
         return pandas.DataFrame(table[1:], columns=table[0])
 
-    def __getitem__(self, key: str) -> Any:
-        return self._json[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._json)
-
-    def __len__(self) -> int:
-        return len(self._json)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its figures alone, since the rest is the engine's."""
+        return dict, (dict(self),)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name not in self._json:
+        if name not in self:
             raise AttributeError(f"This result has no {name}. It has {', '.join(self)}.")
-        return self._json[name]
+        return self[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self]

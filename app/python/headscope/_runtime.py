@@ -19,7 +19,7 @@ if "pyarrow" in _libraries.NEEDED:
 
 from . import _engine as engine  # noqa: E402
 
-__all__ = ["engine", "turn"]
+__all__ = ["engine", "torch", "turn"]
 
 _lock = threading.Lock()
 

@@ -3,6 +3,7 @@ import pathlib
 from collections.abc import Mapping
 from typing import Any
 
+from ._errors import InputError
 from ._inputs import Copies, Path, options_of
 from ._results import Outcome
 from ._runtime import engine, turn
@@ -28,7 +29,10 @@ class OpenStudy:
             path: The file. If it exists, the results are added to it.
             replace: Write over it instead.
         """
-        with turn(self._notes_seen) as listener, self._copies.beside(pathlib.Path(path)) as temporary_inputs:
+        path = pathlib.Path(path).expanduser()
+        if path.suffix != ".headscope":
+            raise InputError(f"A study's name ends in .headscope, and {path} does not.")
+        with turn(self._notes_seen) as listener, self._copies.beside(path) as temporary_inputs:
             engine.save(self._held, os.fsencode(path), replace, os.fsencode(temporary_inputs), listener)
 
     def __repr__(self) -> str:
