@@ -1,6 +1,7 @@
 find_path(Boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 find_path(Protozero_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(LibArchive 3.4 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
@@ -46,7 +47,7 @@ endif()
 # LibTorch brings the headers of another fmt, which would not fit the system's library.
 add_engine_library(core PUBLIC fmt::fmt-header-only PRIVATE Utf8proc)
 add_engine_library(jobs PUBLIC headscope_core Threads::Threads)
-add_engine_library(io PUBLIC headscope_core nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
+add_engine_library(io PUBLIC headscope_core nlohmann_json::nlohmann_json PRIVATE Iconv::Iconv OpenSSL::Crypto)
 add_engine_library(jinja PUBLIC headscope_core nlohmann_json::nlohmann_json)
 add_engine_library(weights PUBLIC headscope_io)
 add_engine_library(hub PUBLIC headscope_weights PRIVATE CURL::libcurl)
@@ -103,6 +104,6 @@ set_source_files_properties(model/attention/attentionkernel.cpp
 # The outside libraries of the parsers, for their sanitised build in tests/properties.
 set(parser_links
     fmt::fmt-header-only nlohmann_json::nlohmann_json OpenSSL::Crypto Pcre2 SentencePiece Utf8proc pugixml::pugixml
-    CURL::libcurl LibArchive::LibArchive YamlCpp ZLIB::ZLIB)
+    CURL::libcurl Iconv::Iconv LibArchive::LibArchive YamlCpp ZLIB::ZLIB)
 add_library(headscope_parser_dependencies INTERFACE)
 target_link_libraries(headscope_parser_dependencies INTERFACE ${parser_links})

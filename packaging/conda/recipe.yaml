@@ -42,6 +42,7 @@ requirements:
     - libarchive
     - libboost-headers
     - libcurl
+    - libiconv
     - libsentencepiece
     - libutf8proc
     - nlohmann_json
