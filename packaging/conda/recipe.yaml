@@ -45,6 +45,7 @@ requirements:
     - libiconv
     - libsentencepiece
     - libutf8proc
+    - llvm-openmp
     - nlohmann_json
     - openssl
     - pcre2

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Scores, prunes and exports a tiny model with the Headscope that is installed under $1, and measures the export.
+# $2 holds its share folder, if $1 does not.
 set -euo pipefail
 cli=$1/bin/headscope-cli
-fixtures=$1/share/headscope/fixtures
+fixtures=${2:-$1}/share/headscope/fixtures
 data=(--data "$fixtures/t5.tsv" --max-new-tokens 16)
 
-if find "$1/lib/headscope" | grep -E '/lib(cuda|cupti|cublas|nv|mkl)'; then
+if [[ -d $1/lib/headscope ]] && find "$1/lib/headscope" | grep -E '/lib(cuda|cupti|cublas|nv|mkl)'; then
     echo "These libraries may not be passed on."
     exit 1
 fi
