@@ -31,7 +31,7 @@ build_programs() {
     say "Building"
     cmake -S "$root" -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF -DHEADSCOPE_CUDA=OFF \
         -DTORCH_ROOT="$free_libtorch" -DARROW_ROOT="${arrow[0]}" -DHEADSCOPE_BUNDLE="$free_libtorch/bundle" \
-        -DSentencePiece{,Trainer}_INCLUDE_DIR="$free_libtorch/include" \
+        -DSentencePiece{,Trainer}_INCLUDE_DIR="$free_libtorch/include" -DZLIB_LIBRARY="$free_libtorch/lib/libz.so.1" \
         -DSentencePiece_LIBRARY="$free_libtorch/lib/libsentencepiece.so" \
         -DSentencePieceTrainer_LIBRARY="$free_libtorch/lib/libsentencepiece_train.so" >/dev/null
     cmake --build "$build" --parallel "$(nproc)" --target headscope headscope-cli headscope-cli-portable

@@ -42,6 +42,7 @@ inside archive 'tar xf /opt/headscope-cli-*.tar.gz; mv headscope-cli-* "moved he
 if [[ " $* " == *" --cuda "* ]]; then
     say "Adding CUDA"
     inside archive "$install ca-certificates python3-venv >/dev/null; 'moved here/bin/headscope-add-cuda' | tail -1
+        LD_BIND_NOW=1 'moved here/bin/headscope-cli' --version
         LD_DEBUG=files bash /opt/main-job.sh '/root/moved here' 2>loaded
         grep -m1 'calling init: .*libtorch_cuda.so' loaded; grep -m1 'calling init: .*libtorch_cuda_linalg.so' loaded"
 fi
@@ -59,7 +60,7 @@ make_root other trixie
 say "The window's archive"
 inside other "tar xf /opt/headscope-[0-9]*.tar.gz; mv headscope-* 'moved here'; bash /opt/main-job.sh '/root/moved here'
     QT_QPA_PLATFORM=offscreen 'moved here/bin/headscope' --version
-    $install xvfb xauth x11-utils fonts-dejavu-core >/dev/null
+    $install xvfb xauth x11-utils fontconfig fonts-dejavu-core >/dev/null
     xvfb-run bash -c '\"moved here/bin/headscope\" work.headscope & $shows' work.headscope"
 
 rm -rf --one-file-system "$work/other"
