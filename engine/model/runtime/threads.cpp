@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <atomic>
 #include <condition_variable>
+#include <dlfcn.h>
 #include <fstream>
 #include <omp.h>
 #include <thread>
@@ -34,9 +35,20 @@ std::chrono::nanoseconds timeWithoutCores() {
     return std::chrono::nanoseconds(total);
 }
 
+/// LLVM's OpenMP, which conda-forge's LibTorch runs on, lets each thread say how long its team spins. GNU's does not.
+void letTeamSpin(bool spins) {
+    static const auto get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "kmp_get_blocktime"));
+    static const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "kmp_set_blocktime"));
+    if (!get || !set)
+        return;
+    thread_local const int usualMilliseconds = get();
+    set(spins ? usualMilliseconds : 0);
+}
+
 /// GNU OpenMP reads its waiting policy only as it is loaded, but it stops spinning whenever it has more threads than
 /// cores. So this keeps an idle team that takes it past that number.
 void holdIdleTeam(const std::stop_token& stop, int idleThreads, Clock::duration time) {
+    letTeamSpin(false);
 #pragma omp parallel num_threads(idleThreads + 1)
     {
 #pragma omp barrier
@@ -69,6 +81,7 @@ void adaptToOtherPrograms() {
     thread_local Clock::duration sharing;
     thread_local std::jthread holder;
     const auto now = Clock::now();
+    letTeamSpin(!sharesCores);
     if (sharesCores)
         since = {};
     if (sharesCores || now - since < watchedTime || at::get_num_threads() == 1)
