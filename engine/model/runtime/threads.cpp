@@ -7,6 +7,7 @@
 #include <fstream>
 #include <omp.h>
 #include <thread>
+#include <utility>
 
 namespace headscope {
 namespace {
@@ -37,12 +38,12 @@ std::chrono::nanoseconds timeWithoutCores() {
 
 /// LLVM's OpenMP, which conda-forge's LibTorch runs on, lets each thread say how long its team spins. GNU's does not.
 void letTeamSpin(bool spins) {
-    static const auto get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "kmp_get_blocktime"));
+    // Its default, which kmp_get_blocktime() hides while there are more threads than cores.
+    constexpr int usualMilliseconds = 200;
     static const auto set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "kmp_set_blocktime"));
-    if (!get || !set)
-        return;
-    thread_local const int usualMilliseconds = get();
-    set(spins ? usualMilliseconds : 0);
+    thread_local bool spun = true;
+    if (set && std::exchange(spun, spins) != spins)
+        set(spins ? usualMilliseconds : 0);
 }
 
 /// GNU OpenMP reads its waiting policy only as it is loaded, but it stops spinning whenever it has more threads than
