@@ -96,9 +96,9 @@ void raiseAs(const char* type, const std::exception& error) {
                     pythonText(std::string(error.what())).ptr());
 }
 
-void translateError(std::exception_ptr error) { // NOLINT(performance-unnecessary-value-param): pybind11's signature.
+void translateError(std::exception_ptr error) {
     try {
-        std::rethrow_exception(error);
+        std::rethrow_exception(std::move(error));
     } catch (const py::builtin_exception&) {
         throw;
     } catch (const InputError& badInput) {
