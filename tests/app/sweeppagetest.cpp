@@ -122,7 +122,8 @@ private slots:
         const Scratch scratch;
         auto request = Fixture("distilbert").request;
         auto table = readFile(request.data.path);
-        for (int doubling = 0; doubling < 5; ++doubling)
+        // So long that the sweep cannot end while the window handles one round of events.
+        for (int doubling = 0; doubling < 8; ++doubling)
             table += table.substr(table.find('\n') + 1);
         request.data.path = scratch.write("long.tsv", table);
         AblationUser user(request);
