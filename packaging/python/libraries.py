@@ -39,30 +39,29 @@ def find(name: str) -> Installed | None:
     return None
 
 
-def suits(name: str) -> bool:
+def usable_release(name: str) -> tuple[int, ...] | None:
     """A PyTorch that is too old is refused, since replacing it is not the installer's choice to make."""
     found = find(name)
     if found and name == "torch" and found.release < LIBRARIES[name].oldest:
         sys.exit(f"Headscope needs PyTorch {spelt(LIBRARIES[name].oldest)} or later, not {spelt(found.release)}.")
-    return found is not None and found.release >= LIBRARIES[name].oldest
+    return found.release if found and found.release >= LIBRARIES[name].oldest else None
 
 
 def spelt(release: tuple[int, ...]) -> str:
     return ".".join(map(str, release))
 
 
-def requirement(name: str) -> str:
-    found = find(name) if suits(name) else None
-    return f"{name}=={spelt(found.release if found else LIBRARIES[name].usual)}.*"
+def requirement(name: str, release: tuple[int, ...] | None = None) -> str:
+    return f"{name}=={spelt(release or LIBRARIES[name].usual)}.*"
 
 
 def get_requires_for_dynamic_metadata(_: Mapping[str, Any]) -> list[str]:
-    return [requirement(name) for name in LIBRARIES if not suits(name)]
+    return [requirement(name) for name in LIBRARIES if not usable_release(name)]
 
 
 def dynamic_metadata(_: Mapping[str, Any], __: Mapping[str, Any]) -> dict[str, list[str]]:
     # PyTorch warns at every start without NumPy.
-    return {"dependencies": [*map(requirement, LIBRARIES), "numpy", "tqdm"]}
+    return {"dependencies": [*(requirement(name, usable_release(name)) for name in LIBRARIES), "numpy", "tqdm"]}
 
 
 def dynamic_wheel(_: Mapping[str, Any]) -> dict[str, bool]:

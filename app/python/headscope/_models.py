@@ -22,6 +22,8 @@ class _Layer(NamedTuple):
     path: str
     head_size: int
     head_count: int
+    # The query heads that share a key and a value.
+    group_size: int
     kept: list[int]
 
 
@@ -145,14 +147,14 @@ def _layers_of(model: Any) -> tuple[Any, dict[str, _Layer]]:
     for path, module in model.named_modules():
         if not hasattr(module, family.inputs[0]) or "vision_tower" in path:
             continue
-        name = (
-            "cross" + compact._layer_of(path, family)[3:]
-            if "crossattention" in path
-            else compact._layer_of(path, family)
-        )
+        name = compact._layer_of(path, family)
+        if "crossattention" in path:
+            name = "cross" + name[3:]
         is_decoders = not name.startswith("enc") and hasattr(config, "decoder_attention_heads")
         count = config.decoder_attention_heads if is_decoders else config.num_attention_heads
-        layers[name] = _Layer(path, getattr(module, family.head_size), count, kept_heads.get(name, list(range(count))))
+        group_size = count // (getattr(config, "num_key_value_heads", None) or count)
+        kept = kept_heads.get(name, list(range(count)))
+        layers[name] = _Layer(path, getattr(module, family.head_size), count, group_size, kept)
     return family, layers
 
 
@@ -203,11 +205,9 @@ def _require_plain_weights(model: Any, layer: _Layer, family: Any) -> None:
 def _cut(model: Any, layer: _Layer, family: Any, kept: list[int]) -> None:
     """The loader gives the layer its new shape, and the weights that stay are copied into that."""
     compact, attention = _compact(), model.get_submodule(layer.path)
-    config = model.config.get_text_config() if family.is_decoder_only else model.config
-    group_size = layer.head_count // (getattr(config, "num_key_value_heads", None) or layer.head_count)
-    groups = sorted({head // group_size for head in layer.kept})
+    groups = sorted({head // layer.group_size for head in layer.kept})
     queries = [layer.kept.index(head) for head in kept]
-    keys = sorted({groups.index(head // group_size) for head in kept})
+    keys = sorted({groups.index(head // layer.group_size) for head in kept})
     if len(family.inputs) > 1:
         places = [queries, keys, keys]
     elif model.config.model_type == "gpt_neox":
@@ -217,7 +217,7 @@ def _cut(model: Any, layer: _Layer, family: Any, kept: list[int]) -> None:
 
     paths = _projections_of(layer, family)
     wholes = [model.get_submodule(path) for path in paths]
-    _forget_earlier_cut(attention, group_size)
+    _forget_earlier_cut(attention, layer.group_size)
     compact._cut_layer(model, layer.path, family, kept)
     for path, whole, own in zip(paths, wholes, [*places, queries], strict=True):
         narrow, features, is_output = model.get_submodule(path), _features_of(own, layer.head_size), path == paths[-1]
